@@ -1,0 +1,1 @@
+"""The gateway: decides who may ask, and speaks NDJSON, gRPC and HTTP."""

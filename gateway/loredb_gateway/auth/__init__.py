@@ -1,0 +1,1 @@
+"""Tokens, and the one decision that guards every protocol."""

@@ -1,0 +1,158 @@
+"""The tokens in force: those configured, plus those added at run time, less those revoked.
+
+Run-time changes are memories in the system namespace, so every gateway sees them. A gateway
+trusts its copy for under a second; after that a request waits for a fresh one, or fails.
+"""
+
+import asyncio
+import logging
+from hmac import compare_digest
+from time import monotonic, time
+
+from loredb.access import ANYONE, SYSTEM, SYSTEM_NAMESPACE, Caller
+from loredb.errors import Code, LoreError, StartupError
+from loredb.interfaces import MemoryService
+from loredb.limits import MAX_BATCH
+from loredb.v1 import memory_pb2 as api
+from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
+from loredb_gateway.auth import tokens
+from loredb_gateway.auth.tokens import Token
+from loredb_gateway.config import GatewayConfig
+
+REFRESH_AFTER_S = 0.4
+TRUSTED_FOR_S = 0.9
+
+COLLECTION = "_tokens"  # keyed by digest; the text is the token's line, or REVOKED
+REVOKED = "revoked"
+REVISION = "revision"  # the key of a memory that is rewritten with every change
+ALSO_IN_FILE = "token file"
+UNGUARDED = "tokens need --cluster-secret-file or --cluster-tls-ca on every role"
+
+log = logging.getLogger(__name__)
+
+
+class Keyring:
+    def __init__(self, config: GatewayConfig, query: MemoryService) -> None:
+        self._config = config
+        self._query = query
+        try:
+            from_flags = [Token(tokens.parse_secret(secret)) for secret in config.auth_token]
+        except LoreError as error:
+            raise StartupError(f"--auth-token: {error}") from None
+        self._from_flags = {token.id: token for token in from_flags}
+        path = config.auth_token_file
+        self._from_file = tokens.read_token_file(path) if path else {}
+        self.in_force: dict[str, Token] = {}
+        self.required = bool(from_flags or path)  # never goes back to false
+        if self.required and not config.backend_guarded:
+            raise StartupError(UNGUARDED)
+        self._revision = -1
+        self._checked_at = -float("inf")
+        self._lock = asyncio.Lock()
+        self._early_refresh: asyncio.Task[None] | None = None
+
+    async def authenticate(self, secret: str | None) -> Caller:
+        if not self._config.alone:
+            await self._keep_fresh()
+        if not self.required:
+            return ANYONE
+        if not self._config.backend_guarded:
+            raise LoreError(Code.UNAVAILABLE, UNGUARDED)
+        if not secret:
+            raise LoreError(Code.UNAUTHORIZED, "this server needs a token", "token")
+        digest = tokens.digest_of(secret)
+        token = self.in_force.get(digest[: tokens.ID_DIGITS])
+        if token is None or not compare_digest(token.digest, digest):
+            raise LoreError(Code.UNAUTHORIZED, "the token is unknown or revoked", "token")
+        if 0 < token.expires_at <= time() * 1000:
+            raise LoreError(Code.UNAUTHORIZED, "the token has expired", "token")
+        return token.caller
+
+    async def add(self, token: Token) -> bool:
+        """Returns whether the token file was rewritten."""
+        if not self._config.backend_guarded:
+            raise LoreError(Code.NOT_READY, UNGUARDED)
+        return await self._change(token, token.line())
+
+    async def revoke(self, token: Token) -> bool:
+        return await self._change(token, REVOKED)
+
+    async def refresh(self, older_than_s: float = 0) -> None:
+        async with self._lock:
+            if (started := monotonic()) - self._checked_at >= older_than_s:
+                await self._load()
+                self._checked_at = started
+
+    async def _keep_fresh(self) -> None:
+        age = monotonic() - self._checked_at
+        if age > TRUSTED_FOR_S:
+            await self.refresh(TRUSTED_FOR_S)
+        elif age > REFRESH_AFTER_S and (not self._early_refresh or self._early_refresh.done()):
+            self._early_refresh = asyncio.create_task(self.refresh(REFRESH_AFTER_S))
+            # A failure shows on the first request that finds the copy too old.
+            self._early_refresh.add_done_callback(lambda t: t.cancelled() or t.exception())
+
+    async def _change(self, token: Token, text: str) -> bool:
+        async with self._lock:
+            in_file = self._rewrite_file(token, keep=text != REVOKED)
+            entries = [_entry(token.digest, text), _entry(REVISION, REVISION)]
+            entries[0].source = ALSO_IN_FILE if in_file else ""
+            await self._query.insert(api.InsertRequest(records=entries), SYSTEM)
+            await self._load()
+        return in_file
+
+    def _rewrite_file(self, token: Token, keep: bool) -> bool:
+        if (path := self._config.auth_token_file) is None:
+            return False
+        try:
+            listed = tokens.read_token_file(path)  # again, so that edits since the start survive
+            listed.pop(token.id, None)
+            listed |= {token.id: token} if keep else {}
+            tokens.write_token_file(path, listed.values())
+        except (OSError, StartupError) as error:
+            log.warning("the token file was not rewritten: %s", error)
+            return False
+        self._from_file = listed
+        return True
+
+    async def _load(self) -> None:
+        marker = api.GetRequest(namespace=SYSTEM_NAMESPACE, collection=COLLECTION, key=REVISION)
+        try:
+            revision = (await self._query.get(marker, SYSTEM)).record.version
+        except LoreError as error:
+            if error.code is not Code.NOT_FOUND:
+                raise
+            revision = 0
+        if revision == self._revision:
+            return
+        in_force = self._from_flags | self._from_file
+        # For a lone gateway the file has the last word, so deleting a line ends its token.
+        file_rules = self._config.alone and self._config.auth_token_file
+        for entry in await self._entries() if revision else ():
+            if entry.data == REVOKED:
+                in_force.pop(entry.key[: tokens.ID_DIGITS], None)
+            elif entry.key != REVISION and not (file_rules and entry.source == ALSO_IN_FILE):
+                token = tokens.parse_line(entry.data)
+                in_force[token.id] = token
+        self.in_force, self._revision = in_force, revision
+        self.required |= revision > 0
+
+    async def _entries(self) -> list[Memory]:
+        entries: list[Memory] = []
+        ask = api.ExportRequest(namespace=SYSTEM_NAMESPACE, collection=COLLECTION, limit=MAX_BATCH)
+        while True:
+            page = await self._query.export(ask, SYSTEM)
+            entries += page.records
+            ask.after_id = page.cursor
+            if not page.has_more:
+                return entries
+
+
+def _entry(key: str, text: str) -> Memory:
+    return Memory(
+        namespace=SYSTEM_NAMESPACE,
+        collection=COLLECTION,
+        type=MEMORY_TYPE_SEMANTIC,
+        key=key,
+        data=text,
+    )

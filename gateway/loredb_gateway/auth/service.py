@@ -1,0 +1,79 @@
+"""TokenService."""
+
+import secrets
+
+from loredb import limits
+from loredb.access import Caller, Grant
+from loredb.errors import Code, invalid, refused
+from loredb.v1 import token_pb2 as api
+from loredb.v1.record_pb2 import SCOPE_ADMIN, SCOPE_RO, SCOPE_RW, Scope
+from loredb_gateway.auth.keyring import Keyring
+from loredb_gateway.auth.tokens import Token, digest_of
+
+
+def new_token(request: api.TokenAddRequest) -> tuple[Token, str]:
+    """The token that a request describes, and its secret."""
+    secret = request.new_token if request.HasField("new_token") else secrets.token_hex(32)
+    if not 0 < len(secret.encode()) <= limits.MAX_SECRET_BYTES:
+        raise invalid("new_token", f"must be 1 to {limits.MAX_SECRET_BYTES} bytes")
+    asked = [(grant.namespace, grant.scope) for grant in request.grants]
+    if request.HasField("namespace"):
+        asked.insert(0, (request.namespace, request.scope))
+    if request.scope == SCOPE_ADMIN:
+        asked = []
+    elif request.scope and not asked:
+        raise invalid("namespace", "is required unless the scope is admin")
+    grants = []
+    for namespace, scope in asked:
+        scope = scope or request.scope or SCOPE_RW
+        if scope not in (SCOPE_RO, SCOPE_RW):
+            raise invalid("scope", "must be ro or rw for a namespace")
+        grants.append(Grant(namespace, writable=scope == SCOPE_RW))
+    return Token(digest_of(secret), tuple(grants), request.name, request.expires_at), secret
+
+
+class TokenService:
+    def __init__(self, keyring: Keyring) -> None:
+        self._keyring = keyring
+
+    async def token_list(
+        self, request: api.TokenListRequest, caller: Caller
+    ) -> api.TokenListResponse:
+        await self._keyring.refresh()
+        return api.TokenListResponse(tokens=map(_describe, self._keyring.in_force.values()))
+
+    async def token_add(self, request: api.TokenAddRequest, caller: Caller) -> api.TokenAddResponse:
+        token, secret = new_token(request)
+        await self._keyring.refresh()
+        if token.id in self._keyring.in_force:
+            raise invalid("new_token", "is in use already: revoke that token first")
+        return api.TokenAddResponse(
+            id=token.id,
+            persisted=await self._keyring.add(token),
+            token=None if request.HasField("new_token") else secret,
+        )
+
+    async def token_revoke(
+        self, request: api.TokenRevokeRequest, caller: Caller
+    ) -> api.TokenRevokeResponse:
+        if not request.id:
+            raise invalid("id", "is required, as text")
+        await self._keyring.refresh()
+        if (token := self._keyring.in_force.get(request.id)) is None:
+            raise refused(Code.NOT_FOUND, "id", "no such token")
+        return api.TokenRevokeResponse(revoked=True, persisted=await self._keyring.revoke(token))
+
+
+def _describe(token: Token) -> api.Token:
+    return api.Token(
+        id=token.id,
+        scope=_scope(token.grants[0]) if token.grants else SCOPE_ADMIN,
+        namespace=token.grants[0].namespace if token.grants else None,
+        name=token.name or None,
+        expires_at=token.expires_at or None,
+        grants=[api.Grant(namespace=g.namespace, scope=_scope(g)) for g in token.grants[1:]],
+    )
+
+
+def _scope(grant: Grant) -> Scope:
+    return SCOPE_RW if grant.writable else SCOPE_RO

@@ -1,0 +1,167 @@
+"""A token, and its line in a token file.
+
+    SECRET [admin | NAMESPACE [ro|rw|admin]] [name=USER] [expires=TIME] [grant=NAMESPACE:SCOPE]...
+
+Only a secret's SHA-256 is kept. Secrets are meant to be random, so there is no salt to add.
+"""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+
+from loredb import limits
+from loredb.access import Caller, Grant
+from loredb.errors import LoreError, StartupError, invalid
+from loredb.files import read_setting_file
+
+HASHED = "sha256$"
+ID_DIGITS = 12
+_OPTION = re.compile(r"(name|expires|grant)=(.*)")
+
+
+def digest_of(secret: str) -> str:
+    return sha256(secret.encode(errors="surrogateescape")).hexdigest()
+
+
+@dataclass(frozen=True)
+class Token:
+    digest: str
+    grants: tuple[Grant, ...] = ()  # none means admin
+    name: str = ""
+    expires_at: int = 0
+
+    def __post_init__(self) -> None:
+        if len(self.grants) > limits.MAX_GRANTS:
+            raise invalid("grants", f"may be at most {limits.MAX_GRANTS}")
+        for grant in self.grants:
+            _check_word("namespace", grant.namespace)
+        if self.name:
+            _check_word("name", self.name)
+        if not 0 <= self.expires_at <= limits.MAX_TIME:
+            raise invalid("expires_at", "must be a time from 1970 to 9999")
+
+    @property
+    def id(self) -> str:
+        return self.digest[:ID_DIGITS]
+
+    @cached_property
+    def caller(self) -> Caller:
+        return Caller(self.name or self.id, admin=not self.grants, grants=self.grants)
+
+    def line(self) -> str:
+        options = [f"grant={grant.namespace}:{_scope(grant)}" for grant in self.grants[1:]]
+        if self.name:
+            options.append(f"name={self.name}")
+        if self.expires_at:
+            time = datetime.fromtimestamp(self.expires_at / 1000, UTC)
+            options.append(f"expires={time.isoformat(timespec='milliseconds')}")
+        if self.grants:
+            options[:0] = self.grants[0].namespace, _scope(self.grants[0])
+        elif options:
+            options.insert(0, "admin")
+        return " ".join([HASHED + self.digest, *options])
+
+
+def parse_secret(field: str) -> str:
+    """The digest of a secret that is given in plain or already hashed."""
+    if not field.startswith(HASHED):
+        return digest_of(field)
+    if not re.fullmatch("[0-9a-fA-F]{64}", field.removeprefix(HASHED)):
+        raise invalid("secret", f"{HASHED} must be followed by 64 hex digits")
+    return field.removeprefix(HASHED).lower()
+
+
+def parse_line(line: str) -> Token:
+    secret, *fields = re.split("[ \t]+", line)
+    if not secret.isprintable():  # such as a no-break space, which would leave an admin token
+        raise invalid("secret", "holds an invisible character; separate fields by spaces or tabs")
+    options = []
+    while len(fields) > 1 and (option := _OPTION.fullmatch(fields[-1])):
+        options.append(option.groups())
+        fields.pop()
+
+    grants = []
+    match fields:
+        case [] | ["admin"] | [_, "admin"]:
+            pass
+        case [namespace] if _OPTION.fullmatch(namespace):
+            raise invalid(
+                "namespace", "put `admin` or a namespace before name=, expires= or grant="
+            )
+        case [namespace]:
+            grants.append(Grant(namespace, writable=True))
+        case [namespace, scope]:
+            grants.append(_grant(namespace, scope))
+        case _:
+            raise invalid("scope", "only name=, expires= and grant= may follow it; no comments")
+
+    name, expires_at = "", 0
+    for key, value in reversed(options):
+        if key == "name":
+            name = value
+        elif key == "expires":
+            expires_at = parse_time(value)
+        elif grants:
+            grants.append(_grant(*value.rpartition(":")[::2]))
+    return Token(parse_secret(secret), tuple(grants), name, expires_at)
+
+
+def parse_time(text: str) -> int:
+    """ISO 8601, in UTC unless it says otherwise, or Unix milliseconds."""
+    if re.fullmatch("[0-9]{12,15}", text):
+        return int(text)
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        raise invalid("expires", "must look like 2027-06-30 or 2027-06-30T17:00+02:00") from None
+    return round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1000) or 1
+
+
+def read_token_file(path: Path) -> dict[str, Token]:
+    """By id, in the file's order. Errors never quote a line, as it may hold a secret."""
+    tokens = {}
+    for number, line in enumerate(read_setting_file(path, "--auth-token-file").split("\n"), 1):
+        if (line := line.strip()) and not line.startswith("#"):
+            try:
+                token = parse_line(line)
+            except LoreError as error:
+                raise StartupError(f"--auth-token-file {path}, line {number}: {error}") from None
+            tokens[token.id] = token
+    return tokens
+
+
+def write_token_file(path: Path, tokens: Iterable[Token]) -> None:
+    path = path.resolve()
+    descriptor, unfinished = tempfile.mkstemp(dir=path.parent)  # mode 0600
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            file.writelines(f"{token.line()}\n" for token in tokens)
+            file.flush()
+            os.fsync(descriptor)
+        Path(unfinished).replace(path)
+    finally:
+        Path(unfinished).unlink(missing_ok=True)
+
+
+def _grant(namespace: str, scope: str) -> Grant:
+    if scope not in ("ro", "rw"):
+        raise invalid("scope", "must be ro, rw or admin")
+    return Grant(namespace, writable=scope == "rw")
+
+
+def _scope(grant: Grant) -> str:
+    return "rw" if grant.writable else "ro"
+
+
+def _check_word(field: str, text: str) -> None:
+    if not text.isprintable() or " " in text or not 0 < len(text.encode()) <= limits.MAX_NAME_BYTES:
+        rule = (
+            f"must be 1 to {limits.MAX_NAME_BYTES} bytes, with no white space or control character"
+        )
+        raise invalid(field, rule)

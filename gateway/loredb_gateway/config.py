@@ -1,0 +1,39 @@
+"""The gateway's settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from loredb.limits import DEFAULT_MAX_PAYLOAD_BYTES, MIB, PAYLOADS_PER_REQUEST
+
+
+@dataclass(frozen=True)
+class GatewayConfig:
+    """Fields that share a name with a server flag are described there."""
+
+    bind: str = "127.0.0.1"
+    port: int = 9470
+    grpc_port: int = 9471
+    http_port: int = 9472
+    insecure: bool = False
+    auth_token: Sequence[str] = ()
+    auth_token_file: Path | None = None
+    admin_only_bulk_delete: bool = False
+    tenant_rate_qps: float = 0
+    read_only: bool = False
+    phase: int = 4
+    max_payload: int = DEFAULT_MAX_PAYLOAD_BYTES
+    max_connections: int = 0
+    max_buffered_bytes: int = 256 * MIB
+    idle_timeout_sec: int = 60
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    tls_ports: Sequence[str] = ("ndjson", "grpc", "http")
+    # No other gateway can reach the same storage node, so only this one changes tokens.
+    alone: bool = True
+    # Nobody can get at the query node but through a gateway. Tokens mean nothing otherwise.
+    backend_guarded: bool = True
+
+    @property
+    def max_request_bytes(self) -> int:
+        return PAYLOADS_PER_REQUEST * self.max_payload

@@ -1,0 +1,69 @@
+"""What this gateway has served since it started, for `stats`."""
+
+from bisect import bisect_left
+from collections import Counter
+from itertools import accumulate
+from time import monotonic, perf_counter
+from typing import Any
+
+from loredb.errors import Code
+from loredb.v1.stats_pb2 import Latency, StatsResponse
+
+OPERATIONS = (
+    *("ping", "insert", "get", "update", "delete", "search", "recall", "count", "promote"),
+    *("relate", "traverse", "stats", "history", "export", "purge", "consolidate", "forget"),
+)
+BOUNDS_MICROS = (100, 250, 500, 1000, 2500, 5000, 10_000, 25_000, 50_000, 100_000, 250_000)
+BUCKET_NAMES = (*map(str, BOUNDS_MICROS), "+Inf")
+_OUTCOMES = {"consolidate": "merged", "forget": "forgotten", "purge": "purged"}
+
+
+class Counters:
+    def __init__(self) -> None:
+        self._started = monotonic()
+        self._by_op = dict.fromkeys((*OPERATIONS, "other"), 0)
+        self._totals: Counter[str] = Counter()
+        self._buckets = [0] * len(BUCKET_NAMES)
+        self._recall_micros = 0
+
+    def count_request(self, operation: str, started: float, failure: Code | None) -> None:
+        micros = round((perf_counter() - started) * 1e6)
+        operation = "delete" if operation == "delete_matching" else operation
+        self._by_op[operation if operation in self._by_op else "other"] += 1
+        self._totals["dispatch_micros"] += micros
+        if failure:
+            self._totals["errors"] += 1
+            self._totals["unauthorized"] += failure is Code.UNAUTHORIZED
+        elif operation in ("search", "recall"):
+            self._buckets[bisect_left(BOUNDS_MICROS, micros)] += 1
+            self._recall_micros += micros
+
+    def count_outcome(self, operation: str, response: Any) -> None:
+        if (field := _OUTCOMES.get(operation)) and not getattr(response, "dry_run", False):
+            self._totals[f"memories_{field}"] += getattr(response, field)
+
+    def report(self, stats: StatsResponse) -> None:
+        stats.uptime_ms = round((monotonic() - self._started) * 1000)
+        stats.metrics.requests = sum(self._by_op.values())
+        stats.metrics.by_op.update(self._by_op)
+        for name, total in self._totals.items():
+            setattr(stats.metrics, name, total)
+        if count := sum(self._buckets):
+            latency = Latency(
+                count=count,
+                micros_total=self._recall_micros,
+                mean_micros=self._recall_micros / count,
+                p50_micros=self._percentile(0.50),
+                p95_micros=self._percentile(0.95),
+                p99_micros=self._percentile(0.99),
+                buckets=dict(zip(BUCKET_NAMES, accumulate(self._buckets), strict=True)),
+            )
+            stats.metrics.recall_latency.CopyFrom(latency)
+
+    def _percentile(self, share: float) -> float:
+        remaining, lower = share * sum(self._buckets), 0
+        for upper, count in zip(BOUNDS_MICROS, self._buckets, strict=False):
+            if remaining <= count:
+                return lower + (upper - lower) * remaining / count
+            remaining, lower = remaining - count, upper
+        return lower

@@ -1,0 +1,105 @@
+"""The path that every request takes, whichever port it came by."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from google.protobuf.message import Message
+
+from loredb import __version__, methods
+from loredb.access import SYSTEM, Caller
+from loredb.errors import StartupError
+from loredb.interfaces import MemoryService
+from loredb.methods import Method
+from loredb.network import is_loopback
+from loredb.v1.memory_pb2 import PingRequest, PingResponse
+from loredb.v1.record_pb2 import SCOPE_RO
+from loredb.v1.stats_pb2 import StatsResponse
+from loredb_gateway.auth import policy
+from loredb_gateway.auth.keyring import Keyring
+from loredb_gateway.auth.service import TokenService
+from loredb_gateway.config import GatewayConfig
+from loredb_gateway.counters import Counters
+from loredb_gateway.sharing import ByteBudget, RateLimiter, Slots, Turns
+
+FULL_PHASE = 4
+READS_PER_TENANT = 8  # at once; each may be building a reply of the largest size
+
+
+class Gateway:
+    def __init__(self, config: GatewayConfig, query: MemoryService) -> None:
+        if unscoped := [method.rpc for method in methods.PUBLIC.values() if not method.scope]:
+            raise StartupError(f"these RPCs declare no scope: {', '.join(unscoped)}")
+        self.config = config
+        self.keyring = Keyring(config, query)
+        self.counters = Counters()
+        self.turns = Turns()
+        self.budget = ByteBudget(max(config.max_buffered_bytes, 2 * config.max_request_bytes))
+        self._query = query
+        self._rates = RateLimiter(config.tenant_rate_qps) if config.tenant_rate_qps else None
+        self._reads = Slots(READS_PER_TENANT)
+        self._identity: PingResponse | None = None
+        tokens = TokenService(self.keyring)
+        self._handlers = {name: getattr(query, name) for name in methods.MEMORY}
+        self._handlers |= {name: getattr(tokens, name) for name in methods.TOKENS}
+
+    async def prepare(self) -> None:
+        """Call before listening."""
+        config = self.config
+        exposed = not (is_loopback(config.bind) or config.insecure or self.keyring.required)
+        if config.alone or exposed:
+            await self.keyring.refresh()
+        if exposed and not self.keyring.required:
+            raise StartupError(
+                f"anyone who reaches {config.bind} could read and erase every memory: "
+                "pass --auth-token-file (see `loredb gen-token`), or --insecure to accept that"
+            )
+
+    async def ping(self) -> PingResponse:
+        """Once storage has answered, the gateway answers alone."""
+        if self._identity is None:
+            self._identity = await self._query.ping(PingRequest(), SYSTEM)
+            self._identity.version, self._identity.phase = __version__, self.config.phase
+        return self._identity
+
+    async def admit(self, method: Method, caller: Caller, namespace: str | None) -> Hashable:
+        """The checks that need no valid request, in NDJSON's order. Returns the tenant."""
+        tenant = caller.user or ("namespace", namespace)
+        await self.turns.take(tenant)
+        policy.check_write(method, caller, self.config)
+        if self._rates and not caller.admin:
+            # Naming someone else's namespace must not spend that one's budget.
+            granted = namespace if namespace is not None and caller.may_read(namespace) else None
+            self._rates.spend(caller.home or granted or ("user", caller.user))
+        policy.check_admin(method, caller, self.config)
+        return tenant
+
+    async def call(
+        self,
+        method: Method,
+        caller: Caller,
+        namespace: str | None,
+        build_request: Callable[[], Message],
+        pin: bool = False,
+    ) -> Any:
+        tenant = await self.admit(method, caller, namespace)
+        request = build_request()
+        caller = policy.bind_namespace(method, request, caller, pin)
+        if self.config.phase < FULL_PHASE:
+            policy.check_phase(method, request, self.config.phase)
+        handler = self._handlers[method.name]
+        if method.scope == SCOPE_RO:
+            async with self._reads.of(tenant):
+                return await handler(request, caller)
+        response = await handler(request, caller)
+        self.counters.count_outcome(method.name, response)
+        if method.name == "stats":
+            self._complete(response)
+        return response
+
+    def _complete(self, stats: StatsResponse) -> None:
+        stats.version, stats.phase = __version__, self.config.phase
+        self.counters.report(stats)
+        stats.tenant_limits.rate_qps = self.config.tenant_rate_qps
+        if not stats.tenant_limits.ListFields():
+            stats.ClearField("tenant_limits")
+            stats.ClearField("tenants")

@@ -1,0 +1,1 @@
+"""JSON requests and replies, for NDJSON and HTTP. Nothing here touches a socket."""

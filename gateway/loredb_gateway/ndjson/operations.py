@@ -1,0 +1,165 @@
+"""A JSON request in, a JSON reply out: the envelope, and what is particular to AegisDB."""
+
+import logging
+from dataclasses import replace
+from time import perf_counter
+from typing import Any
+
+from loredb import limits, methods
+from loredb.access import Caller
+from loredb.errors import Code, LoreError, internal, invalid, refused
+from loredb.v1.memory_pb2 import InsertRequest
+from loredb.v1.record_pb2 import Memory
+from loredb_gateway.counters import BUCKET_NAMES
+from loredb_gateway.gateway import Gateway
+from loredb_gateway.ndjson.parsing import Json
+from loredb_gateway.ndjson.replies import record_json, to_json
+from loredb_gateway.ndjson.requests import Decoder
+
+# In AegisDB's operations, one of its fields counts as absent if it has the wrong JSON type.
+_LENIENT = frozenset(
+    """namespace include_embeddings id as_of type data tags importance confidence embedding
+    embeddings ttl_ms session_id match start_time end_time max_importance query top_k offset
+    min_score half_life_ms order track_usage explain working_id to_type from_id to_id kind kinds
+    depth direction min_similarity min_retention usage_weight max_forget dry_run after_id limit
+    compact scope new_token""".split()  # noqa: SIM905
+)
+# Not delete by filter: a mistyped filter there would delete more than was meant.
+_LENIENT_OPERATIONS = frozenset(
+    """get history update delete count search promote relate traverse consolidate forget export
+    purge token_add token_revoke""".split()  # noqa: SIM905
+)
+_DECODERS = {
+    name: Decoder(method.request, _LENIENT if name in _LENIENT_OPERATIONS else ())
+    for name, method in methods.PUBLIC.items()
+    if name != "insert"
+}
+_SET_BY_SERVER = {f.name for f in Memory.DESCRIPTOR.fields if f.number >= Memory.ID_FIELD_NUMBER}
+_RECORD = Decoder(Memory, _LENIENT, skip=_SET_BY_SERVER)
+_INSERT = Decoder(InsertRequest, _LENIENT, skip={"records"})
+_BATCH_DEFAULTS = ("agent_id", "namespace", "session_id", "ttl_ms", "collection", "visibility")
+_WITH_EMBEDDINGS = {
+    name
+    for name, method in methods.PUBLIC.items()
+    if "include_embeddings" in method.request.DESCRIPTOR.fields_by_name
+}
+
+# AegisDB's operations that no RPC stands behind. There are no typed facts to list or to clash.
+_FIXED_REPLIES: dict[str, Json] = {
+    "predicates": {"predicates": [], "total": 0, "enforced": False},
+    "conflicts": {"conflicts": [], "total": 0, "capped": False, "truncated": False},
+}
+OPERATIONS = methods.PUBLIC | {
+    name: replace(methods.PUBLIC[scoped_like], name=name)
+    for name, scoped_like in {
+        "predicates": "count",
+        "conflicts": "count",
+        "snapshot": "stats",
+    }.items()
+}
+
+log = logging.getLogger(__name__)
+
+
+def failure(error: LoreError) -> Json:
+    # On this protocol the namespace goes by another name.
+    message = error.message.replace("namespace: ", "agent_id: ", 1)
+    if error.field.rpartition(".")[2] != "namespace":
+        message = error.message
+    return {"ok": False, "error": {"code": error.code.value, "message": message}}
+
+
+async def answer(gateway: Gateway, body: Json, pin: bool) -> Json:
+    """Never raises. `pin` lets a one-namespace token override the request's `agent_id`."""
+    started, code = perf_counter(), None
+    operation = _text(body, "operation") or ""
+    try:
+        reply = {"ok": True} | await _run(gateway, operation, body, pin)
+    except LoreError as error:
+        code, reply = error.code, failure(error)
+    except Exception:
+        log.exception("%s failed", operation)
+        code, reply = Code.INTERNAL, failure(internal())
+    if (request_id := _text(body, "request_id")) is not None:
+        reply["request_id"] = request_id
+    gateway.counters.count_request(operation, started, code)
+    return reply
+
+
+async def _run(gateway: Gateway, operation: str, body: Json, pin: bool) -> Json:
+    if operation == "delete" and "id" not in body:
+        operation = "delete_matching"
+    try:
+        if (method := OPERATIONS.get(operation)) is None:
+            raise invalid("operation", f"must be one of {', '.join(sorted(OPERATIONS))}")
+        if operation == "ping":
+            await gateway.turns.take("ping")
+            return to_json(await gateway.ping())
+        caller = await gateway.keyring.authenticate(_text(body, "token"))
+    except LoreError:
+        await gateway.turns.take(None)  # all who are refused share one turn
+        raise
+
+    namespace = _text(body, "agent_id") or _text(body, "namespace")
+    if operation not in methods.PUBLIC:
+        await gateway.admit(method, caller, namespace)
+        if operation not in _FIXED_REPLIES:
+            raise LoreError(Code.NOT_READY, f"this version has no {operation}")
+        return _FIXED_REPLIES[operation]
+
+    pin = pin and body.get("strict_namespace") is not True
+    response = await gateway.call(
+        method, caller, namespace, lambda: _request(operation, body, caller), pin
+    )
+    if operation == "insert" and type(body.get("records")) is not list:
+        return {"record": record_json(response.records[0])}
+    reply = to_json(response)
+    if operation == "insert":
+        reply["count"] = len(response.records)
+    elif operation == "stats":
+        _tidy_stats(reply)
+    return reply
+
+
+def _request(operation: str, body: Json, caller: Caller) -> Any:
+    _refuse_typed_facts(body)
+    if caller.admin and body.get("agent_id") == "" and operation in ("insert", "export"):
+        raise invalid("agent_id", f"must be 1 to {limits.MAX_NAME_BYTES} bytes")
+    defaults = {"include_embeddings": True} if operation in _WITH_EMBEDDINGS else {}
+    if operation != "insert":
+        return _DECODERS[operation](body, **defaults)
+
+    request = _INSERT(body, **defaults)
+    if type(records := body.get("records")) is not list:
+        request.records.add(**_RECORD.fields(body, {}))
+        return request
+    if len(records) > limits.MAX_BATCH:
+        raise invalid("records", f"must hold 1 to {limits.MAX_BATCH} records")
+    shared = _RECORD.fields({key: body.get(key) for key in _BATCH_DEFAULTS}, {})
+    for position, record in enumerate(records):
+        try:
+            if type(record) is not dict:
+                raise LoreError(Code.INVALID_REQUEST, "must be an object")
+            _refuse_typed_facts(record)
+            request.records.add(**_RECORD.fields(record, shared.copy()))
+        except LoreError as error:
+            raise error.within(f"records[{position}]") from None
+    return request
+
+
+def _refuse_typed_facts(body: Json) -> None:
+    for field in ("fact", "pattern", "subsume"):
+        if field in body and body[field] is not None and body[field] is not False:
+            raise refused(Code.NOT_READY, field, "LoreDB has no typed facts")
+
+
+def _tidy_stats(reply: Json) -> None:
+    if "tenant_limits" not in reply:
+        del reply["tenants"]
+    if latency := reply["metrics"].get("recall_latency"):
+        latency["buckets"] = {name: latency["buckets"][name] for name in BUCKET_NAMES}
+
+
+def _text(body: Json, key: str) -> str | None:
+    value = body.get(key)
+    return value if type(value) is str else None

@@ -1,0 +1,48 @@
+"""One JSON object from bytes."""
+
+import json
+import re
+from typing import Any
+
+import orjson
+
+from loredb.errors import Code, LoreError
+
+Json = dict[str, Any]
+
+_KEY_END = re.compile(rb'"\s*:')
+
+
+def parse_object(text: bytes) -> Json:
+    text = text.removeprefix(b"\xef\xbb\xbf")
+    try:
+        body = orjson.loads(text)
+        # orjson keeps the last of two equal keys, where the protocol says the first.
+        if type(body) is dict and _may_repeat_keys(text, body):
+            body = json.loads(text, object_pairs_hook=_first_wins)
+    except (ValueError, RecursionError) as error:
+        raise LoreError(Code.INVALID_REQUEST, f"the request is not valid JSON: {error}") from None
+    if type(body) is not dict:
+        raise LoreError(Code.INVALID_REQUEST, "the request must be a JSON object")
+    return body
+
+
+def _may_repeat_keys(text: bytes, body: Json) -> bool:
+    """False only if the text has no more places where a key could end than there are keys."""
+    keys = _count_keys(body)
+    return text.count(b":") > keys and len(_KEY_END.findall(text)) > keys
+
+
+def _count_keys(body: Json) -> int:
+    """Counting too few is safe, so this looks no further than a request usually goes."""
+    count, records, metadata = len(body), body.get("records"), body.get("metadata")
+    if type(records) is list:
+        count += sum(_count_keys(record) for record in records if type(record) is dict)
+    return count + (len(metadata) if type(metadata) is dict else 0)
+
+
+def _first_wins(pairs: list[tuple[str, Any]]) -> Json:
+    result: Json = {}
+    for key, value in pairs:
+        result.setdefault(key, value)
+    return result

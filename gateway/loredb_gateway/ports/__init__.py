@@ -1,0 +1,1 @@
+"""The listening ports: thin shells that move bytes."""

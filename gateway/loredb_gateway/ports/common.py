@@ -1,0 +1,23 @@
+"""What the ports share: a listening socket, and the Authorization header."""
+
+import errno
+import socket
+
+from loredb.errors import StartupError
+from loredb.network import address_of
+
+
+def listen(host: str, port: int, flag: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+    except OSError as error:
+        cause = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
+        raise StartupError(
+            f"cannot listen on {address_of(host, port)} ({cause}): change {flag} or --bind"
+        ) from error
+
+
+def bearer_token(authorization: str) -> str | None:
+    scheme, _, token = authorization.partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None

@@ -1,0 +1,83 @@
+"""The public gRPC port."""
+
+import asyncio
+from contextlib import AbstractAsyncContextManager
+from time import perf_counter
+from typing import Any
+
+import grpc
+from google.protobuf.message import DecodeError, Message
+
+from loredb import methods
+from loredb.errors import Code, LoreError
+from loredb.grpc_support import Context, abort, grpc_server
+from loredb.methods import Method
+from loredb.network import address_of
+from loredb_gateway.gateway import Gateway
+from loredb_gateway.ports.common import bearer_token
+from loredb_gateway.ports.tls import Certificate
+from loredb_gateway.sharing import Slots
+
+UPLOADS_PER_USER = 16  # at once; a message's size is unknown until all of it has arrived
+UPLOAD_TIMEOUT_S = 60
+STREAMS_PER_CONNECTION = 128
+
+
+def grpc_port(gateway: Gateway, tls: Certificate | None) -> AbstractAsyncContextManager[None]:
+    config, uploads = gateway.config, Slots(UPLOADS_PER_USER)
+
+    async def serve(method: Method, context: Context) -> Message:
+        if method.name == "ping":
+            return await gateway.ping()
+        header = dict(context.invocation_metadata() or ()).get("authorization", "")
+        caller = await gateway.keyring.authenticate(bearer_token(str(header)))
+        async with uploads.of(caller.user or context.peer()), asyncio.timeout(UPLOAD_TIMEOUT_S):
+            request = _parse(method, await context.read())
+        gateway.budget.hold_for_task(request.ByteSize())
+        first = request.records[0] if method.name == "insert" and request.records else request
+        namespace = getattr(first, "namespace", None) or None
+        response: Message = await gateway.call(method, caller, namespace, lambda: request)
+        return response
+
+    def handler_for(method: Method) -> "grpc.RpcMethodHandler[Any, Any]":
+        async def handle(_: object, context: Context) -> bytes:
+            started, code = perf_counter(), None
+            try:
+                reply = (await serve(method, context)).SerializeToString()
+            except Exception as error:
+                code = error.code if isinstance(error, LoreError) else Code.INTERNAL
+                await abort(context, error)
+            finally:
+                gateway.counters.count_request(method.name, started, code)
+            gateway.budget.hold_for_task(len(reply))
+            return reply
+
+        # The same as unary on the wire, but the message is not read until the token has passed.
+        return grpc.stream_unary_rpc_method_handler(handle)
+
+    options = [
+        ("grpc.max_receive_message_length", min(config.max_request_bytes, (1 << 31) - 1)),
+        ("grpc.max_concurrent_streams", STREAMS_PER_CONNECTION),
+    ]
+    if config.max_connections:
+        options.append(("grpc.max_allowed_incoming_connections", config.max_connections))
+    address = address_of(config.bind, config.grpc_port)
+    credentials = _credentials(tls) if tls else None
+    return grpc_server(address, methods.PUBLIC.values(), handler_for, credentials, options)
+
+
+def _parse(method: Method, raw: object) -> Any:
+    if not isinstance(raw, bytes):
+        raise LoreError(Code.PAYLOAD_TOO_LARGE, "the request is missing, or over the size limit")
+    try:
+        return method.request.FromString(raw)
+    except DecodeError as error:
+        raise LoreError(Code.INVALID_REQUEST, f"the request is malformed: {error}") from None
+
+
+def _credentials(tls: Certificate) -> grpc.ServerCredentials:
+    def current() -> grpc.ServerCertificateConfiguration:
+        tls.refresh()
+        return grpc.ssl_server_certificate_configuration([(tls.key_pem, tls.chain_pem)])
+
+    return grpc.dynamic_ssl_server_credentials(current(), current)

@@ -1,0 +1,122 @@
+"""The HTTP port: `POST /v1/OPERATION`, with NDJSON's requests and replies as bodies."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from urllib.parse import urlsplit
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from loredb.errors import STATUS, Code, LoreError
+from loredb.limits import KIB
+from loredb.network import is_loopback
+from loredb_gateway.gateway import Gateway
+from loredb_gateway.ndjson.operations import answer, failure
+from loredb_gateway.ndjson.parsing import Json, parse_object
+from loredb_gateway.ndjson.replies import encode
+from loredb_gateway.ports.common import bearer_token, listen
+
+CHUNK_BYTES = 256 * KIB
+DRAIN_S = 2
+
+
+class _Server(uvicorn.Server):
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        return nullcontext()  # the process has one handler for all of its ports
+
+
+class _Reply(Response):
+    """Sent in chunks, so that its task, and its share of the byte budget, last until it is."""
+
+    media_type = "application/json"
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        head = {"status": self.status_code, "headers": self.raw_headers}
+        await send({"type": "http.response.start", **head})
+        for start in range(0, len(self.body), CHUNK_BYTES):
+            end = start + CHUNK_BYTES
+            chunk = {"body": self.body[start:end], "more_body": end < len(self.body)}
+            await send({"type": "http.response.body", **chunk})
+
+
+@asynccontextmanager
+async def http_port(gateway: Gateway, tls: ssl.SSLContext | None) -> AsyncIterator[None]:
+    async def operation(request: Request) -> Response:
+        try:
+            _check_site(gateway, request)
+            body = parse_object(await _read_body(gateway, request) or b"{}")
+        except LoreError as error:
+            return _respond(gateway, failure(error))
+        except ClientDisconnect:
+            return Response(status_code=400)
+        body["operation"] = request.path_params.get("operation", "ping")
+        body["token"] = bearer_token(request.headers.get("authorization", ""))
+        return _respond(gateway, await answer(gateway, body, pin=False))
+
+    routes = [Route("/v1/ping", operation), Route("/v1/{operation}", operation, methods=["POST"])]
+    config = uvicorn.Config(
+        Starlette(routes=routes),
+        http="h11",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        limit_concurrency=gateway.config.max_connections + 1
+        if gateway.config.max_connections
+        else None,
+        timeout_graceful_shutdown=DRAIN_S,
+    )
+    config.load()
+    config.ssl = tls
+    server = _Server(config)
+    listener = listen(gateway.config.bind, gateway.config.http_port, "--http-port")
+    serving = asyncio.create_task(server.serve([listener]))
+    try:
+        while not (server.started or serving.done()):
+            await asyncio.sleep(0)
+        yield
+    finally:
+        server.should_exit = True
+        await serving
+
+
+def _check_site(gateway: Gateway, request: Request) -> None:
+    """Without tokens, nothing else stops a web page from using its visitor's server."""
+    if gateway.keyring.required:
+        return
+    host, origin = request.headers.get("host", ""), request.headers.get("origin")
+    try:
+        local = is_loopback(urlsplit(f"//{host}").hostname or "") or gateway.config.insecure
+    except ValueError:
+        local = False
+    if not local or (origin is not None and origin.partition("://")[2] != host):
+        raise LoreError(Code.FORBIDDEN, "without tokens, a foreign Host or Origin is refused")
+
+
+async def _read_body(gateway: Gateway, request: Request) -> bytes:
+    body, limit = bytearray(), gateway.config.max_request_bytes
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise LoreError(Code.PAYLOAD_TOO_LARGE, f"a request may be at most {limit} bytes")
+        gateway.budget.hold_for_task(len(body))
+    return bytes(body)
+
+
+def _respond(gateway: Gateway, reply: Json) -> Response:
+    status = 200 if reply["ok"] else STATUS[Code(reply["error"]["code"])].http
+    headers = {"x-content-type-options": "nosniff", "cache-control": "no-store"}
+    if status == 401:
+        headers["www-authenticate"] = "Bearer"
+    body = encode(reply)
+    gateway.budget.hold_for_task(len(body))
+    return _Reply(body, status, headers)

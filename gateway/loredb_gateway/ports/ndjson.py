@@ -1,0 +1,180 @@
+"""The NDJSON port. A connection's requests run one at a time and are answered in order."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from time import monotonic
+from typing import cast
+
+from loredb.errors import Code, LoreError
+from loredb.limits import KIB, MIB
+from loredb_gateway.gateway import Gateway
+from loredb_gateway.ndjson.framing import Fatal, LineDecoder
+from loredb_gateway.ndjson.operations import answer, failure
+from loredb_gateway.ndjson.parsing import parse_object
+from loredb_gateway.ndjson.replies import encode
+from loredb_gateway.ports.common import listen
+
+READ_AHEAD_BYTES = 256 * KIB
+WRITE_AHEAD_BYTES = 4 * MIB
+CONNECTION_BYTES = 4 * KIB  # what an idle one costs
+LINGER_S = 2.0
+DRAIN_S = 2.0
+
+
+@asynccontextmanager
+async def ndjson_port(gateway: Gateway, tls: ssl.SSLContext | None) -> AsyncIterator[None]:
+    connections: set[Connection] = set()
+    server = await asyncio.get_running_loop().create_server(
+        lambda: Connection(gateway, connections),
+        sock=listen(gateway.config.bind, gateway.config.port, "--port"),
+        ssl=tls,
+        backlog=1024,
+    )
+    try:
+        yield
+    finally:
+        server.close()
+        if serving := [connection.finish() for connection in connections]:
+            await asyncio.wait(serving, timeout=DRAIN_S)
+            for task in serving:
+                task.cancel()
+            await asyncio.wait(serving)
+
+
+class Connection(asyncio.Protocol):
+    def __init__(self, gateway: Gateway, connections: set["Connection"]) -> None:
+        self._gateway = gateway
+        self._connections = connections
+        self._loop = asyncio.get_running_loop()
+        self._decoder = LineDecoder(gateway.config.max_request_bytes)
+        self._wake: asyncio.Future[None] | None = None
+        self._running_bytes = 0  # of the request in progress
+        self._unsent_bytes = 0
+        self._moved_at = monotonic()
+        self._input_ended = self._write_blocked = self._read_paused = self._stopping = False
+        self._idle_timer: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        if 0 < self._gateway.config.max_connections <= len(self._connections):
+            transport.close()
+            return
+        self._connections.add(self)
+        self._transport.set_write_buffer_limits(WRITE_AHEAD_BYTES)
+        self._task = self._loop.create_task(self._serve())
+        self._account()
+        if self._gateway.config.idle_timeout_sec:
+            self._check_idle()
+
+    def data_received(self, data: bytes) -> None:
+        self._moved_at = monotonic()
+        self._decoder.feed(data)
+        busy = self._wake is None or self._write_blocked
+        if busy and len(self._decoder) > READ_AHEAD_BYTES and not self._read_paused:
+            self._read_paused = True
+            self._transport.pause_reading()
+        if len(self._decoder) > CONNECTION_BYTES:
+            self._account()
+        self._rouse()
+
+    def eof_received(self) -> bool:
+        self._input_ended = True
+        self._rouse()
+        return self._transport.can_write_eof()  # stay open for the replies; TLS cannot
+
+    def pause_writing(self) -> None:
+        self._write_blocked = True
+
+    def resume_writing(self) -> None:
+        self._write_blocked = False
+        self._account()
+        self._rouse()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._connections.discard(self)
+        self._stopping = True
+        self._gateway.budget.hold(self._drop, 0)
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        self._rouse()
+
+    def finish(self) -> asyncio.Task[None]:
+        """Answer the request in progress, then close."""
+        self._stopping = True
+        self._rouse()
+        return self._task
+
+    async def _serve(self) -> None:
+        try:
+            while not self._stopping:
+                event = None if self._write_blocked else self._decoder.next_event()
+                if isinstance(event, bytes):
+                    self._running_bytes = len(event)
+                    self._send(await self._reply_to(event))
+                elif event is Fatal.TOO_LONG:
+                    await self._refuse_long_line()
+                elif event is Fatal.HTTP or (self._input_ended and not self._write_blocked):
+                    return
+                else:
+                    await self._wait()
+        finally:
+            self._transport.close()  # sends what is buffered first
+
+    async def _reply_to(self, line: bytes) -> bytes:
+        try:
+            body = parse_object(line)
+        except LoreError as error:
+            await self._gateway.turns.take(None)
+            return encode(failure(error))
+        return encode(await answer(self._gateway, body, pin=True))
+
+    def _send(self, reply: bytes) -> None:
+        self._running_bytes, self._moved_at = 0, monotonic()
+        if not self._transport.is_closing():
+            self._transport.write(reply)
+            self._account()
+
+    async def _wait(self) -> None:
+        if self._read_paused and not self._write_blocked:
+            self._read_paused = False
+            self._transport.resume_reading()
+        self._wake = self._loop.create_future()
+        await self._wake
+
+    def _rouse(self) -> None:
+        wake, self._wake = self._wake, None
+        if wake and not wake.done():
+            wake.set_result(None)
+
+    async def _refuse_long_line(self) -> None:
+        rule = f"a line may be at most {self._gateway.config.max_request_bytes} bytes"
+        self._send(encode(failure(LoreError(Code.PAYLOAD_TOO_LARGE, rule))))
+        # Closing on unread input resets the connection, and the client could lose the reply.
+        if self._transport.can_write_eof() and not self._transport.is_closing():
+            self._transport.write_eof()
+        self._loop.call_later(LINGER_S, self.finish)
+        while not (self._input_ended or self._stopping):
+            await self._wait()
+        self._stopping = True
+
+    def _account(self) -> None:
+        if self in self._connections:
+            self._unsent_bytes = self._transport.get_write_buffer_size()
+            held = len(self._decoder) + self._running_bytes + self._unsent_bytes
+            self._gateway.budget.hold(self._drop, CONNECTION_BYTES + held)
+
+    def _drop(self) -> None:
+        self._connections.discard(self)
+        self._transport.abort()
+
+    def _check_idle(self) -> None:
+        if self._running_bytes or self._transport.get_write_buffer_size() != self._unsent_bytes:
+            self._moved_at = monotonic()
+            self._account()
+        left_s = self._moved_at + self._gateway.config.idle_timeout_sec - monotonic()
+        if left_s > 0:
+            self._idle_timer = self._loop.call_later(max(left_s, 0.01), self._check_idle)
+        else:
+            self._drop()

@@ -1,0 +1,37 @@
+"""A gateway with its ports open."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from loredb.errors import StartupError
+from loredb.interfaces import MemoryService
+from loredb_gateway.config import GatewayConfig
+from loredb_gateway.gateway import Gateway
+from loredb_gateway.ports.ndjson import ndjson_port
+from loredb_gateway.ports.tls import Certificate
+
+
+@asynccontextmanager
+async def open_gateway(config: GatewayConfig, query: MemoryService) -> AsyncIterator[Gateway]:
+    gateway = Gateway(config, query)
+    await gateway.prepare()
+    if bool(config.tls_cert) != bool(config.tls_key):
+        raise StartupError("--tls-cert and --tls-key go together")
+    secured: dict[str, Certificate] = {}
+    if config.tls_cert and config.tls_key:
+        secured = dict.fromkeys(config.tls_ports, Certificate(config.tls_cert, config.tls_key))
+    contexts = {port: certificate.context for port, certificate in secured.items()}
+
+    # gRPC and HTTP are imported only if wanted: they would double the time to start.
+    async with AsyncExitStack() as ports:
+        if config.grpc_port:
+            from loredb_gateway.ports.grpc import grpc_port
+
+            await ports.enter_async_context(grpc_port(gateway, secured.get("grpc")))
+        if config.http_port:
+            from loredb_gateway.ports.http import http_port
+
+            await ports.enter_async_context(http_port(gateway, contexts.get("http")))
+        # Last, so that whoever waits for this port finds the others open too.
+        await ports.enter_async_context(ndjson_port(gateway, contexts.get("ndjson")))
+        yield gateway

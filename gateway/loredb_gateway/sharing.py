@@ -1,0 +1,107 @@
+"""What keeps one tenant from using up the server: rates, turns and a budget of bytes."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Hashable
+from time import monotonic
+from typing import Any
+from weakref import WeakValueDictionary
+
+from loredb.errors import Code, LoreError
+
+
+class RateLimiter:
+    """A token bucket for each key."""
+
+    def __init__(self, qps: float) -> None:
+        self._qps = qps
+        self._burst = max(1.0, qps)
+        self._buckets: dict[Hashable, tuple[float, float]] = {}  # units, as of when
+        self._prune_at = 1024
+
+    def spend(self, key: Hashable) -> None:
+        now = monotonic()
+        units = self._units(key, now)
+        if units < 1:
+            wait_s = (1 - units) / self._qps
+            rule = f"over {self._qps:g} requests a second: retry in {wait_s:.2f} s"
+            raise LoreError(Code.RATE_LIMITED, rule)
+        self._buckets[key] = (units - 1, now)
+        if len(self._buckets) > self._prune_at:  # a full bucket is the same as none
+            used = (k for k in self._buckets if self._units(k, now) < self._burst)
+            self._buckets = {k: self._buckets[k] for k in used}
+            self._prune_at = 1024 + 2 * len(self._buckets)
+
+    def _units(self, key: Hashable, now: float) -> float:
+        units, since = self._buckets.get(key, (self._burst, now))
+        return min(self._burst, units + (now - since) * self._qps)
+
+
+class Turns:
+    """Starts one request for each tenant in each round of the event loop.
+
+    A tenant with a thousand requests waiting then delays another by one request, not a thousand.
+    """
+
+    def __init__(self) -> None:
+        self._queues: dict[Hashable, deque[asyncio.Future[None]]] = {}
+
+    async def take(self, tenant: Hashable) -> None:
+        loop = asyncio.get_running_loop()
+        if (queue := self._queues.get(tenant)) is None:
+            self._queues[tenant] = deque()
+            loop.call_soon(self._next, tenant, loop)
+        else:
+            queue.append(turn := loop.create_future())
+            await turn
+
+    def _next(self, tenant: Hashable, loop: asyncio.AbstractEventLoop) -> None:
+        if queue := self._queues[tenant]:
+            if not (turn := queue.popleft()).cancelled():
+                turn.set_result(None)
+            loop.call_soon(self._next, tenant, loop)
+        else:
+            del self._queues[tenant]
+
+
+class Slots:
+    """A semaphore for each tenant, kept only while it is in use."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._in_use: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
+
+    def of(self, tenant: Hashable) -> asyncio.Semaphore:
+        if (slots := self._in_use.get(tenant)) is None:
+            slots = self._in_use[tenant] = asyncio.Semaphore(self._size)
+        return slots
+
+
+class ByteBudget:
+    """The bytes of requests and replies that all connections together may hold.
+
+    When it runs out, whoever holds the most is dropped. Making others wait instead would let
+    a few stalled connections block everyone.
+    """
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._total = 0
+        self._held: dict[Callable[[], object], int] = {}
+
+    def hold(self, drop: Callable[[], object], size: int) -> None:
+        """Record what the holder that `drop` ends has now."""
+        self._total += size - self._held.pop(drop, 0)
+        if size:
+            self._held[drop] = size
+        while self._total > self._limit:
+            largest = max(self._held, key=self._held.__getitem__)
+            self._total -= self._held.pop(largest)
+            largest()
+
+    def hold_for_task(self, size: int) -> None:
+        """`hold`, for a request that has a task of its own, until that task ends."""
+        task: Any = asyncio.current_task()
+        if task.cancel not in self._held:
+            task.add_done_callback(lambda _: self.hold(task.cancel, 0))
+        self.hold(task.cancel, size)

@@ -1,0 +1,38 @@
+"""The bounds on every input and answer. docs/api.md lists them for users."""
+
+KIB = 1 << 10
+MIB = 1 << 20
+
+DEFAULT_MAX_PAYLOAD_BYTES = MIB
+# A full batch with one vector a record has to fit in a request.
+PAYLOADS_PER_REQUEST = 32
+MAX_REPLY_BYTES = 32 * MIB
+
+MAX_BATCH = 1000
+MAX_TAGS = 32
+MAX_TAG_BYTES = 64
+MAX_VECTORS = 64
+MAX_NAME_BYTES = 128  # namespaces, collections, users
+MAX_SESSION_BYTES = 256
+MAX_KEY_BYTES = KIB
+MAX_SOURCE_BYTES = KIB
+MAX_IDEMPOTENCY_KEY_BYTES = 256
+MAX_METADATA_BYTES = 64 * KIB
+MAX_METADATA_DEPTH = 32
+MAX_QUERY_BYTES = 64 * KIB
+# The last millisecond of the year 9999, and the first of the year 1.
+MAX_TIME = 253_402_300_799_999
+MIN_TIME = -62_135_596_800_000
+
+MAX_TOP_K = 1000
+MAX_OFFSET = 100_000
+MAX_DEADLINE_MS = 60_000
+
+MAX_EDGES = 4096
+MAX_KIND_BYTES = 64
+MAX_KINDS = 16
+MAX_DEPTH = 64
+MAX_TRAVERSED = 8192
+
+MAX_GRANTS = 256
+MAX_SECRET_BYTES = 512

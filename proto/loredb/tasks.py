@@ -1,0 +1,57 @@
+"""Sharing the event loop: long work in short slices, and background jobs that survive errors."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from time import perf_counter
+
+SLICE_S = 0.001
+RETRY_S = 1.0
+
+log = logging.getLogger(__name__)
+
+
+class Pacer:
+    """Await `breathe` inside a long loop; it lets others run about once a millisecond."""
+
+    def __init__(self) -> None:
+        self._until = perf_counter() + SLICE_S
+
+    async def breathe(self) -> None:
+        if perf_counter() > self._until:
+            await asyncio.sleep(0)
+            self._until = perf_counter() + SLICE_S
+
+
+async def wait_for_event(event: asyncio.Event, seconds: float) -> bool:
+    try:
+        async with asyncio.timeout(seconds):
+            return await event.wait()
+    except TimeoutError:
+        return False
+
+
+@asynccontextmanager
+async def repeating(*steps: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
+    """Run each step over and over in a task of its own while the block lasts."""
+    tasks = [asyncio.create_task(_repeat(step)) for step in steps]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _repeat(step: Callable[[], Awaitable[None]]) -> None:
+    last_failure = ""
+    while True:
+        try:
+            await step()
+            last_failure = ""
+        except Exception as error:
+            if repr(error) != last_failure:
+                log.exception("a background job failed and will be retried")
+            last_failure = repr(error)
+            await asyncio.sleep(RETRY_S)

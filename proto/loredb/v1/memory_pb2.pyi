@@ -1,0 +1,460 @@
+from loredb.v1 import record_pb2 as _record_pb2
+from loredb.v1 import stats_pb2 as _stats_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class PingRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class PingResponse(_message.Message):
+    __slots__ = ("version", "phase", "embedding_dimensions")
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    PHASE_FIELD_NUMBER: _ClassVar[int]
+    EMBEDDING_DIMENSIONS_FIELD_NUMBER: _ClassVar[int]
+    version: str
+    phase: int
+    embedding_dimensions: int
+    def __init__(self, version: _Optional[str] = ..., phase: _Optional[int] = ..., embedding_dimensions: _Optional[int] = ...) -> None: ...
+
+class InsertRequest(_message.Message):
+    __slots__ = ("records", "idempotency_key", "include_embeddings")
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    idempotency_key: str
+    include_embeddings: bool
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+
+class InsertResponse(_message.Message):
+    __slots__ = ("records",)
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ...) -> None: ...
+
+class GetRequest(_message.Message):
+    __slots__ = ("namespace", "collection", "id", "key", "as_of", "include_embeddings")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    collection: str
+    id: int
+    key: str
+    as_of: int
+    include_embeddings: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., key: _Optional[str] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+
+class GetResponse(_message.Message):
+    __slots__ = ("record",)
+    RECORD_FIELD_NUMBER: _ClassVar[int]
+    record: _record_pb2.Memory
+    def __init__(self, record: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ...) -> None: ...
+
+class HistoryRequest(_message.Message):
+    __slots__ = ("namespace", "collection", "id", "include_embeddings")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    collection: str
+    id: int
+    include_embeddings: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+
+class HistoryResponse(_message.Message):
+    __slots__ = ("id", "versions", "count")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    VERSIONS_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    versions: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    count: int
+    def __init__(self, id: _Optional[int] = ..., versions: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., count: _Optional[int] = ...) -> None: ...
+
+class UpdateRequest(_message.Message):
+    __slots__ = ("namespace", "collection", "id", "expected_version", "data", "tags", "importance", "confidence", "embeddings", "source", "metadata", "visibility", "occurred_at", "ended_at", "include_embeddings")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_VERSION_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
+    IMPORTANCE_FIELD_NUMBER: _ClassVar[int]
+    CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
+    VISIBILITY_FIELD_NUMBER: _ClassVar[int]
+    OCCURRED_AT_FIELD_NUMBER: _ClassVar[int]
+    ENDED_AT_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    collection: str
+    id: int
+    expected_version: int
+    data: str
+    tags: _record_pb2.TagList
+    importance: float
+    confidence: float
+    embeddings: _containers.RepeatedCompositeFieldContainer[_record_pb2.Vector]
+    source: str
+    metadata: str
+    visibility: _record_pb2.Visibility
+    occurred_at: int
+    ended_at: int
+    include_embeddings: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., expected_version: _Optional[int] = ..., data: _Optional[str] = ..., tags: _Optional[_Union[_record_pb2.TagList, _Mapping]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[_record_pb2.Vector, _Mapping]]] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+
+class UpdateResponse(_message.Message):
+    __slots__ = ("record",)
+    RECORD_FIELD_NUMBER: _ClassVar[int]
+    record: _record_pb2.Memory
+    def __init__(self, record: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ...) -> None: ...
+
+class DeleteRequest(_message.Message):
+    __slots__ = ("namespace", "collection", "id", "expected_version")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_VERSION_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    collection: str
+    id: int
+    expected_version: int
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., expected_version: _Optional[int] = ...) -> None: ...
+
+class DeleteResponse(_message.Message):
+    __slots__ = ("id", "deleted")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    DELETED_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    deleted: bool
+    def __init__(self, id: _Optional[int] = ..., deleted: _Optional[bool] = ...) -> None: ...
+
+class DeleteMatchingRequest(_message.Message):
+    __slots__ = ("namespace", "filter")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    filter: _record_pb2.Filter
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ...) -> None: ...
+
+class DeleteMatchingResponse(_message.Message):
+    __slots__ = ("deleted",)
+    DELETED_FIELD_NUMBER: _ClassVar[int]
+    deleted: int
+    def __init__(self, deleted: _Optional[int] = ...) -> None: ...
+
+class CountRequest(_message.Message):
+    __slots__ = ("namespace", "filter")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    filter: _record_pb2.Filter
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ...) -> None: ...
+
+class CountResponse(_message.Message):
+    __slots__ = ("count", "capped")
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    CAPPED_FIELD_NUMBER: _ClassVar[int]
+    count: int
+    capped: bool
+    def __init__(self, count: _Optional[int] = ..., capped: _Optional[bool] = ...) -> None: ...
+
+class SearchRequest(_message.Message):
+    __slots__ = ("namespace", "filter", "query", "embedding", "top_k", "offset", "min_score", "half_life_ms", "order", "track_usage", "explain", "include_embeddings")
+    class Order(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        ORDER_UNSPECIFIED: _ClassVar[SearchRequest.Order]
+        ORDER_OLDEST: _ClassVar[SearchRequest.Order]
+        ORDER_NEWEST: _ClassVar[SearchRequest.Order]
+    ORDER_UNSPECIFIED: SearchRequest.Order
+    ORDER_OLDEST: SearchRequest.Order
+    ORDER_NEWEST: SearchRequest.Order
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    QUERY_FIELD_NUMBER: _ClassVar[int]
+    EMBEDDING_FIELD_NUMBER: _ClassVar[int]
+    TOP_K_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    MIN_SCORE_FIELD_NUMBER: _ClassVar[int]
+    HALF_LIFE_MS_FIELD_NUMBER: _ClassVar[int]
+    ORDER_FIELD_NUMBER: _ClassVar[int]
+    TRACK_USAGE_FIELD_NUMBER: _ClassVar[int]
+    EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    filter: _record_pb2.Filter
+    query: str
+    embedding: _record_pb2.Vector
+    top_k: int
+    offset: int
+    min_score: float
+    half_life_ms: int
+    order: SearchRequest.Order
+    track_usage: bool
+    explain: bool
+    include_embeddings: bool
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., query: _Optional[str] = ..., embedding: _Optional[_Union[_record_pb2.Vector, _Mapping]] = ..., top_k: _Optional[int] = ..., offset: _Optional[int] = ..., min_score: _Optional[float] = ..., half_life_ms: _Optional[int] = ..., order: _Optional[_Union[SearchRequest.Order, str]] = ..., track_usage: _Optional[bool] = ..., explain: _Optional[bool] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+
+class SearchResponse(_message.Message):
+    __slots__ = ("records", "total")
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    total: int
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., total: _Optional[int] = ...) -> None: ...
+
+class RecallRequest(_message.Message):
+    __slots__ = ("namespace", "filter", "query", "top_k", "budget_tokens", "deadline_ms", "track_usage", "explain", "include_embeddings")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    QUERY_FIELD_NUMBER: _ClassVar[int]
+    TOP_K_FIELD_NUMBER: _ClassVar[int]
+    BUDGET_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    DEADLINE_MS_FIELD_NUMBER: _ClassVar[int]
+    TRACK_USAGE_FIELD_NUMBER: _ClassVar[int]
+    EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    filter: _record_pb2.Filter
+    query: str
+    top_k: int
+    budget_tokens: int
+    deadline_ms: int
+    track_usage: bool
+    explain: bool
+    include_embeddings: bool
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., query: _Optional[str] = ..., top_k: _Optional[int] = ..., budget_tokens: _Optional[int] = ..., deadline_ms: _Optional[int] = ..., track_usage: _Optional[bool] = ..., explain: _Optional[bool] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+
+class RecallResponse(_message.Message):
+    __slots__ = ("records", "context", "tokens", "degraded", "degraded_reasons")
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    DEGRADED_FIELD_NUMBER: _ClassVar[int]
+    DEGRADED_REASONS_FIELD_NUMBER: _ClassVar[int]
+    records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    context: str
+    tokens: int
+    degraded: bool
+    degraded_reasons: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., context: _Optional[str] = ..., tokens: _Optional[int] = ..., degraded: _Optional[bool] = ..., degraded_reasons: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ListWorkingRequest(_message.Message):
+    __slots__ = ("namespace", "session_id", "include_embeddings")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    session_id: str
+    include_embeddings: bool
+    def __init__(self, namespace: _Optional[str] = ..., session_id: _Optional[str] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+
+class ListWorkingResponse(_message.Message):
+    __slots__ = ("records",)
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ...) -> None: ...
+
+class PromoteRequest(_message.Message):
+    __slots__ = ("namespace", "session_id", "working_id", "to_type", "include_embeddings")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    WORKING_ID_FIELD_NUMBER: _ClassVar[int]
+    TO_TYPE_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    session_id: str
+    working_id: int
+    to_type: _record_pb2.MemoryType
+    include_embeddings: bool
+    def __init__(self, namespace: _Optional[str] = ..., session_id: _Optional[str] = ..., working_id: _Optional[int] = ..., to_type: _Optional[_Union[_record_pb2.MemoryType, str]] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+
+class PromoteResponse(_message.Message):
+    __slots__ = ("record",)
+    RECORD_FIELD_NUMBER: _ClassVar[int]
+    record: _record_pb2.Memory
+    def __init__(self, record: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ...) -> None: ...
+
+class RelateRequest(_message.Message):
+    __slots__ = ("namespace", "collection", "from_id", "to_id", "kind")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    FROM_ID_FIELD_NUMBER: _ClassVar[int]
+    TO_ID_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    collection: str
+    from_id: int
+    to_id: int
+    kind: str
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., from_id: _Optional[int] = ..., to_id: _Optional[int] = ..., kind: _Optional[str] = ...) -> None: ...
+
+class RelateResponse(_message.Message):
+    __slots__ = ("relationship",)
+    RELATIONSHIP_FIELD_NUMBER: _ClassVar[int]
+    relationship: _record_pb2.Edge
+    def __init__(self, relationship: _Optional[_Union[_record_pb2.Edge, _Mapping]] = ...) -> None: ...
+
+class TraverseRequest(_message.Message):
+    __slots__ = ("namespace", "collection", "id", "depth", "kinds", "direction", "include_embeddings")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    DEPTH_FIELD_NUMBER: _ClassVar[int]
+    KINDS_FIELD_NUMBER: _ClassVar[int]
+    DIRECTION_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    collection: str
+    id: int
+    depth: int
+    kinds: _containers.RepeatedScalarFieldContainer[str]
+    direction: _record_pb2.Direction
+    include_embeddings: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., depth: _Optional[int] = ..., kinds: _Optional[_Iterable[str]] = ..., direction: _Optional[_Union[_record_pb2.Direction, str]] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+
+class TraverseResponse(_message.Message):
+    __slots__ = ("records", "total", "capped")
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    CAPPED_FIELD_NUMBER: _ClassVar[int]
+    records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    total: int
+    capped: bool
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., total: _Optional[int] = ..., capped: _Optional[bool] = ...) -> None: ...
+
+class ConsolidateRequest(_message.Message):
+    __slots__ = ("namespace", "collection", "min_similarity")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    MIN_SIMILARITY_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    collection: str
+    min_similarity: float
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., min_similarity: _Optional[float] = ...) -> None: ...
+
+class ConsolidateResponse(_message.Message):
+    __slots__ = ("clusters", "merged")
+    CLUSTERS_FIELD_NUMBER: _ClassVar[int]
+    MERGED_FIELD_NUMBER: _ClassVar[int]
+    clusters: int
+    merged: int
+    def __init__(self, clusters: _Optional[int] = ..., merged: _Optional[int] = ...) -> None: ...
+
+class ForgetRequest(_message.Message):
+    __slots__ = ("namespace", "collection", "type", "half_life_ms", "min_retention", "usage_weight", "max_forget", "dry_run")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    HALF_LIFE_MS_FIELD_NUMBER: _ClassVar[int]
+    MIN_RETENTION_FIELD_NUMBER: _ClassVar[int]
+    USAGE_WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    MAX_FORGET_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    collection: str
+    type: _record_pb2.MemoryType
+    half_life_ms: int
+    min_retention: float
+    usage_weight: float
+    max_forget: int
+    dry_run: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., type: _Optional[_Union[_record_pb2.MemoryType, str]] = ..., half_life_ms: _Optional[int] = ..., min_retention: _Optional[float] = ..., usage_weight: _Optional[float] = ..., max_forget: _Optional[int] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+
+class ForgetResponse(_message.Message):
+    __slots__ = ("scanned", "forgotten", "dry_run", "usage_weight")
+    SCANNED_FIELD_NUMBER: _ClassVar[int]
+    FORGOTTEN_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    USAGE_WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    scanned: int
+    forgotten: int
+    dry_run: bool
+    usage_weight: float
+    def __init__(self, scanned: _Optional[int] = ..., forgotten: _Optional[int] = ..., dry_run: _Optional[bool] = ..., usage_weight: _Optional[float] = ...) -> None: ...
+
+class ExportRequest(_message.Message):
+    __slots__ = ("namespace", "collection", "after_id", "limit", "include_embeddings")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    AFTER_ID_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    collection: str
+    after_id: int
+    limit: int
+    include_embeddings: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., after_id: _Optional[int] = ..., limit: _Optional[int] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+
+class ExportResponse(_message.Message):
+    __slots__ = ("namespace", "records", "count", "cursor", "has_more")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    HAS_MORE_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    count: int
+    cursor: int
+    has_more: bool
+    def __init__(self, namespace: _Optional[str] = ..., records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., count: _Optional[int] = ..., cursor: _Optional[int] = ..., has_more: _Optional[bool] = ...) -> None: ...
+
+class PurgeRequest(_message.Message):
+    __slots__ = ("namespace", "dry_run", "compact")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    COMPACT_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    dry_run: bool
+    compact: bool
+    def __init__(self, namespace: _Optional[str] = ..., dry_run: _Optional[bool] = ..., compact: _Optional[bool] = ...) -> None: ...
+
+class PurgeResponse(_message.Message):
+    __slots__ = ("namespace", "purged", "dry_run", "compacted")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    PURGED_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    COMPACTED_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    purged: int
+    dry_run: bool
+    compacted: bool
+    def __init__(self, namespace: _Optional[str] = ..., purged: _Optional[int] = ..., dry_run: _Optional[bool] = ..., compacted: _Optional[bool] = ...) -> None: ...
+
+class NamespaceListRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class NamespaceListResponse(_message.Message):
+    __slots__ = ("namespaces",)
+    NAMESPACES_FIELD_NUMBER: _ClassVar[int]
+    namespaces: _containers.RepeatedCompositeFieldContainer[_stats_pb2.NamespaceUsage]
+    def __init__(self, namespaces: _Optional[_Iterable[_Union[_stats_pb2.NamespaceUsage, _Mapping]]] = ...) -> None: ...
+
+class NamespaceRenameRequest(_message.Message):
+    __slots__ = ("old_name", "new_name")
+    OLD_NAME_FIELD_NUMBER: _ClassVar[int]
+    NEW_NAME_FIELD_NUMBER: _ClassVar[int]
+    old_name: str
+    new_name: str
+    def __init__(self, old_name: _Optional[str] = ..., new_name: _Optional[str] = ...) -> None: ...
+
+class NamespaceRenameResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...

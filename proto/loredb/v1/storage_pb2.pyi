@@ -1,0 +1,257 @@
+from loredb.v1 import memory_pb2 as _memory_pb2
+from loredb.v1 import record_pb2 as _record_pb2
+from loredb.v1 import stats_pb2 as _stats_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Weighting(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    WEIGHTING_UNSPECIFIED: _ClassVar[Weighting]
+    WEIGHTING_SEARCH: _ClassVar[Weighting]
+    WEIGHTING_RECALL: _ClassVar[Weighting]
+WEIGHTING_UNSPECIFIED: Weighting
+WEIGHTING_SEARCH: Weighting
+WEIGHTING_RECALL: Weighting
+
+class Mutation(_message.Message):
+    __slots__ = ("insert", "update", "delete", "relate", "promote", "best_effort")
+    INSERT_FIELD_NUMBER: _ClassVar[int]
+    UPDATE_FIELD_NUMBER: _ClassVar[int]
+    DELETE_FIELD_NUMBER: _ClassVar[int]
+    RELATE_FIELD_NUMBER: _ClassVar[int]
+    PROMOTE_FIELD_NUMBER: _ClassVar[int]
+    BEST_EFFORT_FIELD_NUMBER: _ClassVar[int]
+    insert: _record_pb2.Memory
+    update: _memory_pb2.UpdateRequest
+    delete: _memory_pb2.DeleteRequest
+    relate: _memory_pb2.RelateRequest
+    promote: _memory_pb2.PromoteRequest
+    best_effort: bool
+    def __init__(self, insert: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., update: _Optional[_Union[_memory_pb2.UpdateRequest, _Mapping]] = ..., delete: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., relate: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., promote: _Optional[_Union[_memory_pb2.PromoteRequest, _Mapping]] = ..., best_effort: _Optional[bool] = ...) -> None: ...
+
+class WriteRequest(_message.Message):
+    __slots__ = ("mutations", "idempotency_key", "include_embeddings")
+    MUTATIONS_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    mutations: _containers.RepeatedCompositeFieldContainer[Mutation]
+    idempotency_key: str
+    include_embeddings: bool
+    def __init__(self, mutations: _Optional[_Iterable[_Union[Mutation, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+
+class WriteResponse(_message.Message):
+    __slots__ = ("records", "deleted")
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    DELETED_FIELD_NUMBER: _ClassVar[int]
+    records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    deleted: int
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ...) -> None: ...
+
+class ReadRequest(_message.Message):
+    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    LOCATORS_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_USAGE_FIELD_NUMBER: _ClassVar[int]
+    TRACK_USAGE_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    collection: str
+    ids: _containers.RepeatedScalarFieldContainer[int]
+    key: str
+    locators: _containers.RepeatedScalarFieldContainer[int]
+    as_of: int
+    include_embeddings: bool
+    include_usage: bool
+    track_usage: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ...) -> None: ...
+
+class ReadResponse(_message.Message):
+    __slots__ = ("records", "truncated")
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+    records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    truncated: bool
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., truncated: _Optional[bool] = ...) -> None: ...
+
+class NoteRecallsRequest(_message.Message):
+    __slots__ = ("locators",)
+    LOCATORS_FIELD_NUMBER: _ClassVar[int]
+    locators: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, locators: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class NoteRecallsResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class CandidatesRequest(_message.Message):
+    __slots__ = ("namespace", "filter", "text", "bm25_b", "vector", "model", "min_similarity", "limit", "weighting", "half_life_ms", "score_all", "current_only", "vector_wait_ms")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    BM25_B_FIELD_NUMBER: _ClassVar[int]
+    VECTOR_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    MIN_SIMILARITY_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTING_FIELD_NUMBER: _ClassVar[int]
+    HALF_LIFE_MS_FIELD_NUMBER: _ClassVar[int]
+    SCORE_ALL_FIELD_NUMBER: _ClassVar[int]
+    CURRENT_ONLY_FIELD_NUMBER: _ClassVar[int]
+    VECTOR_WAIT_MS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    filter: _record_pb2.Filter
+    text: str
+    bm25_b: float
+    vector: _record_pb2.Vector
+    model: str
+    min_similarity: float
+    limit: int
+    weighting: Weighting
+    half_life_ms: int
+    score_all: bool
+    current_only: bool
+    vector_wait_ms: int
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., text: _Optional[str] = ..., bm25_b: _Optional[float] = ..., vector: _Optional[_Union[_record_pb2.Vector, _Mapping]] = ..., model: _Optional[str] = ..., min_similarity: _Optional[float] = ..., limit: _Optional[int] = ..., weighting: _Optional[_Union[Weighting, str]] = ..., half_life_ms: _Optional[int] = ..., score_all: _Optional[bool] = ..., current_only: _Optional[bool] = ..., vector_wait_ms: _Optional[int] = ...) -> None: ...
+
+class CandidatesResponse(_message.Message):
+    __slots__ = ("locators", "ids", "weights", "bm25", "similarities", "records", "embedding_backlog")
+    LOCATORS_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    BM25_FIELD_NUMBER: _ClassVar[int]
+    SIMILARITIES_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    EMBEDDING_BACKLOG_FIELD_NUMBER: _ClassVar[int]
+    locators: _containers.RepeatedScalarFieldContainer[int]
+    ids: _containers.RepeatedScalarFieldContainer[int]
+    weights: _containers.RepeatedScalarFieldContainer[float]
+    bm25: _containers.RepeatedScalarFieldContainer[float]
+    similarities: _containers.RepeatedScalarFieldContainer[float]
+    records: int
+    embedding_backlog: int
+    def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., weights: _Optional[_Iterable[float]] = ..., bm25: _Optional[_Iterable[float]] = ..., similarities: _Optional[_Iterable[float]] = ..., records: _Optional[int] = ..., embedding_backlog: _Optional[int] = ...) -> None: ...
+
+class ScanRequest(_message.Message):
+    __slots__ = ("namespace", "filter", "order", "after_id", "limit")
+    class Order(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        ORDER_UNSPECIFIED: _ClassVar[ScanRequest.Order]
+        ORDER_OLDEST: _ClassVar[ScanRequest.Order]
+        ORDER_NEWEST: _ClassVar[ScanRequest.Order]
+    ORDER_UNSPECIFIED: ScanRequest.Order
+    ORDER_OLDEST: ScanRequest.Order
+    ORDER_NEWEST: ScanRequest.Order
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    ORDER_FIELD_NUMBER: _ClassVar[int]
+    AFTER_ID_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    filter: _record_pb2.Filter
+    order: ScanRequest.Order
+    after_id: int
+    limit: int
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ScanRequest.Order, str]] = ..., after_id: _Optional[int] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class ScanResponse(_message.Message):
+    __slots__ = ("locators", "ids")
+    LOCATORS_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    locators: _containers.RepeatedScalarFieldContainer[int]
+    ids: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class EdgesRequest(_message.Message):
+    __slots__ = ("namespace", "collection", "ids", "direction", "kinds", "visited", "limit")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    DIRECTION_FIELD_NUMBER: _ClassVar[int]
+    KINDS_FIELD_NUMBER: _ClassVar[int]
+    VISITED_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    collection: str
+    ids: _containers.RepeatedScalarFieldContainer[int]
+    direction: _record_pb2.Direction
+    kinds: _containers.RepeatedScalarFieldContainer[str]
+    visited: _containers.RepeatedScalarFieldContainer[int]
+    limit: int
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., direction: _Optional[_Union[_record_pb2.Direction, str]] = ..., kinds: _Optional[_Iterable[str]] = ..., visited: _Optional[_Iterable[int]] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class EdgesResponse(_message.Message):
+    __slots__ = ("steps",)
+    class Step(_message.Message):
+        __slots__ = ("id", "traversal")
+        ID_FIELD_NUMBER: _ClassVar[int]
+        TRAVERSAL_FIELD_NUMBER: _ClassVar[int]
+        id: int
+        traversal: _record_pb2.Traversal
+        def __init__(self, id: _Optional[int] = ..., traversal: _Optional[_Union[_record_pb2.Traversal, _Mapping]] = ...) -> None: ...
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    steps: _containers.RepeatedCompositeFieldContainer[EdgesResponse.Step]
+    def __init__(self, steps: _Optional[_Iterable[_Union[EdgesResponse.Step, _Mapping]]] = ...) -> None: ...
+
+class ClaimTextsRequest(_message.Message):
+    __slots__ = ("model", "limit", "wait_ms", "max_chars")
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    WAIT_MS_FIELD_NUMBER: _ClassVar[int]
+    MAX_CHARS_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    limit: int
+    wait_ms: int
+    max_chars: int
+    def __init__(self, model: _Optional[str] = ..., limit: _Optional[int] = ..., wait_ms: _Optional[int] = ..., max_chars: _Optional[int] = ...) -> None: ...
+
+class Claim(_message.Message):
+    __slots__ = ("collection", "after_row", "last_row", "rows", "model")
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    AFTER_ROW_FIELD_NUMBER: _ClassVar[int]
+    LAST_ROW_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    collection: int
+    after_row: int
+    last_row: int
+    rows: _containers.RepeatedScalarFieldContainer[int]
+    model: str
+    def __init__(self, collection: _Optional[int] = ..., after_row: _Optional[int] = ..., last_row: _Optional[int] = ..., rows: _Optional[_Iterable[int]] = ..., model: _Optional[str] = ...) -> None: ...
+
+class ClaimTextsResponse(_message.Message):
+    __slots__ = ("claim", "texts")
+    CLAIM_FIELD_NUMBER: _ClassVar[int]
+    TEXTS_FIELD_NUMBER: _ClassVar[int]
+    claim: Claim
+    texts: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, claim: _Optional[_Union[Claim, _Mapping]] = ..., texts: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class PutVectorsRequest(_message.Message):
+    __slots__ = ("claim", "dimensions", "vectors")
+    CLAIM_FIELD_NUMBER: _ClassVar[int]
+    DIMENSIONS_FIELD_NUMBER: _ClassVar[int]
+    VECTORS_FIELD_NUMBER: _ClassVar[int]
+    claim: Claim
+    dimensions: int
+    vectors: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, claim: _Optional[_Union[Claim, _Mapping]] = ..., dimensions: _Optional[int] = ..., vectors: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
+class PutVectorsResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class StorageStatsRequest(_message.Message):
+    __slots__ = ("model",)
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    def __init__(self, model: _Optional[str] = ...) -> None: ...

@@ -1,0 +1,1 @@
+"""The query node: decides what is relevant. It keeps nothing that a restart would lose."""

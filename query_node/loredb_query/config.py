@@ -1,0 +1,17 @@
+"""The query node's settings."""
+
+from dataclasses import dataclass
+
+from loredb.limits import DEFAULT_MAX_PAYLOAD_BYTES
+
+DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+NO_EMBEDDER = "none"
+
+
+@dataclass(frozen=True)
+class QueryConfig:
+    """Each field is described by the server flag of its name."""
+
+    max_payload: int = DEFAULT_MAX_PAYLOAD_BYTES
+    query_scan_cap: int = 0
+    embedder: str = DEFAULT_EMBEDDER

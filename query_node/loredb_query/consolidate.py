@@ -1,0 +1,93 @@
+"""`consolidate`: merging semantic memories whose caller-supplied vectors nearly coincide."""
+
+from collections.abc import Sequence
+
+from loredb import limits
+from loredb.access import Caller, namespace_of
+from loredb.errors import Code, LoreError
+from loredb.interfaces import StorageService
+from loredb.tasks import Pacer
+from loredb.v1 import memory_pb2 as api
+from loredb.v1 import record_pb2 as rec
+from loredb.v1 import storage_pb2 as st
+from loredb.v1.record_pb2 import Memory
+from loredb_query.paging import matching_records
+from loredb_query.pruning import deletion_of
+
+DEFAULT_MIN_SIMILARITY = 0.95
+MAX_CLUSTER = 256
+ROUNDING = 1e-6  # in 32 bits, a vector's cosine with itself can fall just short of 1
+SUPERSEDES = "supersedes"
+
+
+async def consolidate(
+    storage: StorageService, request: api.ConsolidateRequest, caller: Caller
+) -> api.ConsolidateResponse:
+    floor = request.min_similarity if request.HasField("min_similarity") else DEFAULT_MIN_SIMILARITY
+    where = rec.Filter(type=rec.MEMORY_TYPE_SEMANTIC, collection=request.collection)
+    response, pacer = api.ConsolidateResponse(), Pacer()
+    merged: set[int] = set()
+    async for page in matching_records(storage, caller, namespace_of(request), where, True):
+        for seed in page:
+            await pacer.breathe()
+            if not seed.embeddings or seed.id in merged:
+                continue
+            cluster = await _cluster_around(storage, seed, where, floor - ROUNDING, caller)
+            if len(cluster) < 2:
+                continue
+            try:
+                result = await storage.write(st.WriteRequest(mutations=merge(cluster)), caller)
+            except LoreError as error:
+                if error.code in (Code.CONFLICT, Code.NOT_FOUND, Code.QUOTA_EXCEEDED):
+                    continue  # changed meanwhile, or too many edges: left as it is
+                raise
+            merged |= {memory.id for memory in cluster}
+            response.clusters += 1
+            response.merged += result.deleted
+    return response
+
+
+def merge(cluster: Sequence[Memory]) -> list[st.Mutation]:
+    survivor, *others = sorted(cluster, key=lambda m: (m.updated, m.id), reverse=True)
+    tags = dict.fromkeys(tag for memory in (survivor, *others) for tag in memory.tags)
+    update = api.UpdateRequest(
+        id=survivor.id,
+        collection=survivor.collection,
+        expected_version=survivor.version,
+        tags=rec.TagList(values=list(tags)[: limits.MAX_TAGS]),
+        importance=max((m.importance for m in cluster if m.HasField("importance")), default=None),
+        confidence=max(memory.confidence for memory in cluster),
+    )
+    members = {memory.id for memory in cluster}
+    links = [(e.to_id, e.kind) for m in others for e in m.relationships if e.to_id not in members]
+    links += [(memory.id, SUPERSEDES) for memory in others]
+    relations = (
+        api.RelateRequest(collection=survivor.collection, from_id=survivor.id, to_id=to, kind=kind)
+        for to, kind in links
+    )
+    return [
+        st.Mutation(update=update),
+        *(st.Mutation(relate=relation, best_effort=True) for relation in relations),
+        *(st.Mutation(delete=deletion_of(memory)) for memory in others),
+    ]
+
+
+async def _cluster_around(
+    storage: StorageService, seed: Memory, where: rec.Filter, floor: float, caller: Caller
+) -> list[Memory]:
+    ask = st.CandidatesRequest(
+        namespace=seed.namespace,
+        filter=where,
+        vector=seed.embeddings[0],
+        min_similarity=floor,
+        limit=MAX_CLUSTER,
+    )
+    near = await storage.candidates(ask, caller)
+    if len(near.ids) < 2:
+        return []
+    records = (await storage.read(st.ReadRequest(locators=near.locators), caller)).records
+    return [memory for memory in records if _audience(memory) == _audience(seed)]
+
+
+def _audience(memory: Memory) -> str | None:
+    return memory.author if memory.visibility == rec.VISIBILITY_PRIVATE else None

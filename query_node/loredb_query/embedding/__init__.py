@@ -1,0 +1,1 @@
+"""The vectors that the server makes, for `recall`."""

@@ -1,0 +1,218 @@
+"""The query node: MemoryService, as validation in front of storage calls."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from loredb import limits
+from loredb.access import Caller, namespace_of
+from loredb.errors import LoreError, invalid, not_found
+from loredb.interfaces import StorageService
+from loredb.tasks import Pacer, repeating
+from loredb.v1 import memory_pb2 as api
+from loredb.v1 import record_pb2 as rec
+from loredb.v1 import storage_pb2 as st
+from loredb.v1.stats_pb2 import StatsRequest, StatsResponse
+from loredb_query import validation as rules
+from loredb_query.config import QueryConfig
+from loredb_query.consolidate import consolidate
+from loredb_query.embedding.embedder import Embedder
+from loredb_query.pruning import delete_matching, forget
+from loredb_query.recall.recall import Recaller
+from loredb_query.search import scan_cap_applies, search
+from loredb_query.traverse import traverse
+
+DEFAULT_EXPORT_LIMIT = 100
+_SELECTIVE = {"type", "tags", "session_id", "start_time", "end_time"}
+
+
+@asynccontextmanager
+async def open_query(config: QueryConfig, storage: StorageService) -> AsyncIterator["QueryNode"]:
+    embedder = Embedder(config.embedder, storage)
+    async with repeating(*([embedder.work] if embedder.name else [])):
+        yield QueryNode(config, storage, embedder)
+
+
+class QueryNode:
+    def __init__(self, config: QueryConfig, storage: StorageService, embedder: Embedder) -> None:
+        self._config = config
+        self._storage = storage
+        self._embedder = embedder
+        self._recaller = Recaller(storage, embedder)
+
+    async def ping(self, request: api.PingRequest, caller: Caller) -> api.PingResponse:
+        return await self._storage.ping(request, caller)
+
+    async def insert(self, request: api.InsertRequest, caller: Caller) -> api.InsertResponse:
+        records, pacer = request.records, Pacer()
+        if not 0 < len(records) <= limits.MAX_BATCH:
+            raise invalid("records", f"must hold 1 to {limits.MAX_BATCH} records")
+        rules.check_label("idempotency_key", request.idempotency_key)
+        write = st.WriteRequest(
+            idempotency_key=request.idempotency_key, include_embeddings=request.include_embeddings
+        )
+        for position, memory in enumerate(records):
+            try:
+                rules.check_new_memory(memory, caller, self._config.max_payload)
+            except LoreError as error:
+                raise error.within(f"records[{position}]") if len(records) > 1 else error from None
+            write.mutations.add(insert=memory)
+            await pacer.breathe()
+        return api.InsertResponse(records=(await self._storage.write(write, caller)).records)
+
+    async def get(self, request: api.GetRequest, caller: Caller) -> api.GetResponse:
+        if request.HasField("id") == bool(request.key):
+            raise invalid("id", "is required, as a whole number, unless key is given instead")
+        read = st.ReadRequest(
+            namespace=namespace_of(request),
+            collection=request.collection,
+            ids=None if request.key else [request.id],
+            key=request.key,
+            as_of=request.as_of if request.HasField("as_of") else None,
+            include_embeddings=request.include_embeddings,
+            include_usage=True,
+        )
+        if records := (await self._storage.read(read, caller)).records:
+            return api.GetResponse(record=records[0])
+        raise not_found("key" if request.key else "id")
+
+    async def history(self, request: api.HistoryRequest, caller: Caller) -> api.HistoryResponse:
+        rules.require(request, "id")
+        return await self._storage.history(request, caller)
+
+    async def update(self, request: api.UpdateRequest, caller: Caller) -> api.UpdateResponse:
+        rules.require(request, "id")
+        rules.check_content(request, self._config.max_payload)
+        done = await self._write(st.Mutation(update=request), caller, request.include_embeddings)
+        return api.UpdateResponse(record=done.records[0])
+
+    async def delete(self, request: api.DeleteRequest, caller: Caller) -> api.DeleteResponse:
+        rules.require(request, "id")
+        await self._write(st.Mutation(delete=request), caller)
+        return api.DeleteResponse(id=request.id, deleted=True)
+
+    async def delete_matching(
+        self, request: api.DeleteMatchingRequest, caller: Caller
+    ) -> api.DeleteMatchingResponse:
+        rules.check_filter(request.filter)
+        if _SELECTIVE.isdisjoint(field.name for field, _ in request.filter.ListFields()):
+            raise invalid("id", "is required, or else a type, tags, a session_id or a time range")
+        if request.filter.HasField("as_of"):
+            raise invalid("as_of", "cannot choose what to delete")
+        return await delete_matching(self._storage, request, caller)
+
+    async def count(self, request: api.CountRequest, caller: Caller) -> api.CountResponse:
+        rules.check_filter(request.filter)
+        response, cap = await self._storage.count(request, caller), self._config.query_scan_cap
+        if 0 < cap < response.count and scan_cap_applies(request.filter):
+            return api.CountResponse(count=cap, capped=True)
+        return response
+
+    async def search(self, request: api.SearchRequest, caller: Caller) -> api.SearchResponse:
+        rules.check_filter(request.filter)
+        rules.check_size("query", request.query, limits.MAX_QUERY_BYTES)
+        rules.check_number("min_score", request.min_score)
+        if request.HasField("embedding"):
+            rules.check_vectors([request.embedding])
+        return await search(self._storage, request, caller, self._config.query_scan_cap)
+
+    async def recall(self, request: api.RecallRequest, caller: Caller) -> api.RecallResponse:
+        rules.check_filter(request.filter)
+        rules.check_size("query", request.query, limits.MAX_QUERY_BYTES)
+        if not request.query.strip():
+            raise invalid("query", "is required, and must be text that is not empty")
+        return await self._recaller.recall(request, caller)
+
+    async def list_working(
+        self, request: api.ListWorkingRequest, caller: Caller
+    ) -> api.ListWorkingResponse:
+        if not request.session_id:
+            raise invalid("session_id", "is required")
+        return await self._storage.list_working(request, caller)
+
+    async def promote(self, request: api.PromoteRequest, caller: Caller) -> api.PromoteResponse:
+        rules.require(request, "working_id")
+        if not request.session_id:
+            raise invalid("session_id", "is required")
+        rules.check_type("to_type", request.to_type)
+        if request.to_type == rec.MEMORY_TYPE_WORKING:
+            raise invalid("to_type", "must be episodic, semantic or procedural")
+        done = await self._write(st.Mutation(promote=request), caller, request.include_embeddings)
+        return api.PromoteResponse(record=done.records[0])
+
+    async def relate(self, request: api.RelateRequest, caller: Caller) -> api.RelateResponse:
+        rules.require(request, "from_id", "to_id")
+        rules.check_label("kind", request.kind)
+        if request.from_id == request.to_id:
+            raise invalid("to_id", "must differ from from_id")
+        await self._write(st.Mutation(relate=request), caller)
+        edge = rec.Edge(from_id=request.from_id, to_id=request.to_id, kind=request.kind)
+        return api.RelateResponse(relationship=edge)
+
+    async def traverse(self, request: api.TraverseRequest, caller: Caller) -> api.TraverseResponse:
+        rules.require(request, "id")
+        rules.check_count("kinds", request.kinds, limits.MAX_KINDS)
+        return await traverse(self._storage, request, caller)
+
+    async def consolidate(
+        self, request: api.ConsolidateRequest, caller: Caller
+    ) -> api.ConsolidateResponse:
+        rules.check_number("min_similarity", request.min_similarity)
+        return await consolidate(self._storage, request, caller)
+
+    async def forget(self, request: api.ForgetRequest, caller: Caller) -> api.ForgetResponse:
+        rules.check_type("type", request.type)
+        rules.check_number("min_retention", request.min_retention)
+        rules.check_number("usage_weight", request.usage_weight, 0)
+        return await forget(self._storage, request, caller)
+
+    async def export(self, request: api.ExportRequest, caller: Caller) -> api.ExportResponse:
+        rules.require(request, "namespace")
+        limit = min(request.limit or DEFAULT_EXPORT_LIMIT, limits.MAX_BATCH)
+        where = rec.Filter(collection=request.collection)
+        scan = st.ScanRequest(
+            namespace=request.namespace, filter=where, after_id=request.after_id, limit=limit + 1
+        )
+        locators = (await self._storage.scan(scan, caller)).locators
+        read = st.ReadRequest(
+            locators=locators[:limit], include_embeddings=request.include_embeddings
+        )
+        page = await self._storage.read(read, caller)
+        return api.ExportResponse(
+            namespace=request.namespace,
+            records=page.records,
+            count=len(page.records),
+            cursor=page.records[-1].id if page.records else request.after_id,
+            has_more=page.truncated or len(locators) > limit,
+        )
+
+    async def purge(self, request: api.PurgeRequest, caller: Caller) -> api.PurgeResponse:
+        if not request.namespace:
+            raise invalid("namespace", "is required")
+        return await self._storage.purge(request, caller)
+
+    async def namespace_list(
+        self, request: api.NamespaceListRequest, caller: Caller
+    ) -> api.NamespaceListResponse:
+        return await self._storage.namespace_list(request, caller)
+
+    async def namespace_rename(
+        self, request: api.NamespaceRenameRequest, caller: Caller
+    ) -> api.NamespaceRenameResponse:
+        if not request.new_name:
+            raise invalid("new_name", "is required")
+        rules.check_label("new_name", request.new_name)
+        return await self._storage.namespace_rename(request, caller)
+
+    async def stats(self, request: StatsRequest, caller: Caller) -> StatsResponse:
+        model = self._embedder.name
+        response = await self._storage.stats(st.StorageStatsRequest(model=model), caller)
+        response.embedder.model, response.embedder.status = model, self._embedder.status
+        if not model:
+            response.embedding_backlog = 0  # nothing is coming, so nothing waits
+        return response
+
+    async def _write(
+        self, mutation: st.Mutation, caller: Caller, include_embeddings: bool = False
+    ) -> st.WriteResponse:
+        request = st.WriteRequest(mutations=[mutation], include_embeddings=include_embeddings)
+        return await self._storage.write(request, caller)

@@ -1,0 +1,27 @@
+"""Reading more from storage than one reply holds."""
+
+from collections.abc import AsyncIterator, Sequence
+
+from loredb.access import Caller
+from loredb.interfaces import StorageService
+from loredb.limits import MAX_BATCH
+from loredb.v1.record_pb2 import Filter, Memory
+from loredb.v1.storage_pb2 import ReadRequest, ScanRequest
+
+
+async def matching_records(
+    storage: StorageService,
+    caller: Caller,
+    namespace: str | None,
+    where: Filter,
+    include_embeddings: bool = False,
+) -> AsyncIterator[Sequence[Memory]]:
+    """Pages of the records that pass a filter, by ascending id, with their usage."""
+    scan = ScanRequest(namespace=namespace, filter=where, limit=MAX_BATCH)
+    while (found := await storage.scan(scan, caller)).ids:
+        read = ReadRequest(
+            locators=found.locators, include_usage=True, include_embeddings=include_embeddings
+        )
+        page = await storage.read(read, caller)
+        scan.after_id = page.records[-1].id if page.truncated else found.ids[-1]
+        yield page.records

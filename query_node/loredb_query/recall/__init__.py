@@ -1,0 +1,1 @@
+"""From a question in plain words to the context for a prompt."""

@@ -1,0 +1,149 @@
+"""The rules for each field of a request. Every refusal names the field and the rule."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import orjson
+
+from loredb import limits
+from loredb.access import Caller
+from loredb.errors import Code, invalid, refused
+from loredb.v1 import record_pb2 as rec
+from loredb.v1.memory_pb2 import UpdateRequest
+from loredb.vectors import to_array
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_LABEL_BYTES = {
+    "collection": limits.MAX_NAME_BYTES,
+    "session_id": limits.MAX_SESSION_BYTES,
+    "key": limits.MAX_KEY_BYTES,
+    "source": limits.MAX_SOURCE_BYTES,
+    "idempotency_key": limits.MAX_IDEMPOTENCY_KEY_BYTES,
+    "kind": limits.MAX_KIND_BYTES,
+    "new_name": limits.MAX_NAME_BYTES,
+}
+
+
+def require(request: Any, *fields: str) -> None:
+    for field in fields:
+        if not request.HasField(field):
+            raise invalid(field, "is required")
+
+
+def check_label(field: str, text: str, max_bytes: int = 0) -> None:
+    """A name or other short text on one line."""
+    max_bytes = max_bytes or _LABEL_BYTES[field]
+    if len(text.encode()) > max_bytes:
+        raise invalid(field, f"must be at most {max_bytes} bytes")
+    if _CONTROL.search(text):
+        raise invalid(field, "must hold no control characters")
+
+
+def check_namespace(namespace: str, caller: Caller) -> None:
+    if not caller.system:
+        check_label("namespace", namespace, limits.MAX_NAME_BYTES)
+
+
+def check_size(field: str, text: str, max_bytes: int) -> None:
+    if 4 * len(text) > max_bytes and (size := len(text.encode())) > max_bytes:
+        rule = f"is {size} bytes, and the most is {max_bytes}"
+        raise refused(Code.PAYLOAD_TOO_LARGE, field, rule)
+
+
+def check_count(field: str, items: Sequence[object], most: int) -> None:
+    if len(items) > most:
+        raise invalid(field, f"has {len(items)} entries, and the most is {most}")
+
+
+def check_number(field: str, value: float, least: float = -np.inf, most: float = np.inf) -> None:
+    if not least <= value <= most:  # NaN fails too
+        span = f"from {least} to {most}" if most < np.inf else f"at least {least}"
+        raise invalid(field, f"must be {span}" if least > -np.inf else "must be a number")
+
+
+def check_type(field: str, value: int) -> None:
+    if not 0 <= value <= rec.MEMORY_TYPE_PROCEDURAL:
+        raise invalid(field, "must be episodic, semantic, procedural or working")
+
+
+def check_vectors(vectors: Sequence[rec.Vector]) -> None:
+    check_count("embeddings", vectors, limits.MAX_VECTORS)
+    for vector in vectors:
+        if not np.isfinite(to_array(vector)).all():
+            raise invalid("embedding", "must hold finite numbers")
+
+
+def check_content(content: rec.Memory | UpdateRequest, max_payload: int) -> None:
+    """The fields that an insert and an update share."""
+    for field, value in content.ListFields():
+        match name := field.name:
+            case "data":
+                if not value:
+                    raise invalid("data", "must not be empty")
+                check_size("data", value, max_payload)
+            case "tags":
+                _check_tags(value.values if isinstance(value, rec.TagList) else value)
+            case "importance" | "confidence":
+                check_number(name, value, 0, 1)
+            case "embeddings":
+                check_vectors(value)
+            case "collection" | "session_id" | "key" | "source":
+                check_label(name, value)
+            case "occurred_at" | "ended_at":
+                check_number(name, value, limits.MIN_TIME, limits.MAX_TIME)
+            case "metadata" if value:
+                _check_metadata(value)
+            case "visibility" if value not in rec.Visibility.values():
+                raise invalid(name, "must be shared or private")
+
+
+def check_new_memory(memory: rec.Memory, caller: Caller, max_payload: int) -> None:
+    if not memory.type:
+        raise invalid("type", "is required: episodic, semantic, procedural or working")
+    check_type("type", memory.type)
+    if not memory.data:
+        raise invalid("data", "is required, and must be text that is not empty")
+    if memory.type == rec.MEMORY_TYPE_WORKING and not memory.session_id:
+        raise invalid("session_id", "is required for a working memory")
+    check_namespace(memory.namespace, caller)
+    check_content(memory, max_payload)
+
+
+def check_filter(where: rec.Filter) -> None:
+    """Also brings times beyond the calendar back to its end."""
+    for field, value in where.ListFields():
+        match name := field.name:
+            case "type":
+                check_type(name, value)
+            case "tags":
+                check_count(name, value, limits.MAX_TAGS)
+            case "max_importance":
+                check_number(name, value)
+            case "as_of" | "valid_at":
+                setattr(where, name, min(value, limits.MAX_TIME))
+
+
+def _check_tags(tags: Sequence[str]) -> None:
+    check_count("tags", tags, limits.MAX_TAGS)
+    for tag in tags:
+        if not tag.isprintable() or not 0 < len(tag.encode()) <= limits.MAX_TAG_BYTES:
+            rule = f"each must be 1 to {limits.MAX_TAG_BYTES} bytes of printable text"
+            raise invalid("tags", f"{rule}, and {tag[:70]!r} is not")
+
+
+def _check_metadata(text: str) -> None:
+    check_size("metadata", text, limits.MAX_METADATA_BYTES)
+    try:
+        level = [orjson.loads(text)]
+    except orjson.JSONDecodeError as error:
+        raise invalid("metadata", f"is not JSON: {error}") from None
+    if not isinstance(level[0], dict):
+        raise invalid("metadata", "must be a JSON object")
+    for _ in range(limits.MAX_METADATA_DEPTH):
+        children = (c for node in level for c in (node.values() if type(node) is dict else node))
+        level = [child for child in children if isinstance(child, dict | list)]
+        if not level:
+            return
+    raise invalid("metadata", f"must be at most {limits.MAX_METADATA_DEPTH} levels deep")

@@ -1,0 +1,1 @@
+"""The `loredb` command."""

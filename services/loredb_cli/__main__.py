@@ -1,0 +1,3 @@
+from loredb_cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The everyday commands. Each is a client of one server."""

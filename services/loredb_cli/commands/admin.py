@@ -1,0 +1,122 @@
+"""stats, and the token and namespace commands."""
+
+import re
+import sys
+import time
+from typing import Annotated
+
+import typer
+from rich.filesize import decimal
+
+from loredb.errors import invalid
+from loredb_cli.commands.session import Session, command, local_time, print_table
+from loredb_client.results import Json
+from loredb_gateway.auth.tokens import parse_time
+
+app = typer.Typer()
+tokens = typer.Typer(help="Add, list and revoke tokens.", no_args_is_help=True)
+namespaces = typer.Typer(help="List and rename namespaces.", no_args_is_help=True)
+app.add_typer(tokens, name="token")
+app.add_typer(namespaces, name="namespace")
+
+_UNITS_S = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+
+@command(app, namespaced=False)
+def stats(session: Session) -> None:
+    """Show the server's size and activity."""
+    reply = session.ask("stats")
+    metrics, embedder = reply["metrics"], reply["embedder"]
+    rows = [
+        ("version", f"{reply['version']}, up {reply['uptime_ms'] // 60_000} min"),
+        ("memories", f"{reply['records']:,} ({reply['tombstones']:,} deleted ones in history)"),
+        ("working memories", f"{reply['indexes']['working']:,}"),
+        ("model", ": ".join(filter(None, (embedder["model"], embedder["status"])))),
+        ("waiting for vectors", f"{reply['embedding_backlog']:,}"),
+        ("on disk", f"{decimal(reply['log_bytes'])}, durability {reply['durability']}"),
+        ("indexes in memory", decimal(reply["memory"]["index_bytes_total"])),
+        ("requests", f"{metrics['requests']:,} ({metrics['errors']:,} refused or failed)"),
+    ]
+    if latency := metrics.get("recall_latency"):
+        rows.append(("recall and search", f"{latency['mean_micros'] / 1000:.1f} ms on average"))
+    print_table(rows)
+
+
+@command(tokens, "add", namespaced=False)
+def add_token(
+    session: Session,
+    name: Annotated[str, typer.Argument(help="The user: the author of what the token writes.")],
+    rw: Annotated[
+        list[str] | None, typer.Option("--rw", help="A namespace to read and write, or PREFIX*.")
+    ] = None,
+    ro: Annotated[
+        list[str] | None, typer.Option("--ro", help="A namespace to read, or PREFIX*.")
+    ] = None,
+    admin: Annotated[bool, typer.Option("--admin", help="Allow everything.")] = False,
+    expires: Annotated[str | None, typer.Option(help="Such as 12h, 90d or 2027-06-30.")] = None,
+) -> None:
+    """Make a token, and print it once. The first one must be an admin's, and turns tokens on."""
+    grants = [{"namespace": each, "scope": "rw"} for each in rw or ()]
+    grants += [{"namespace": each, "scope": "ro"} for each in ro or ()]
+    if admin == bool(grants):
+        raise invalid("scope", "give either --admin, or namespaces with --rw and --ro")
+    first = not session.client.call("token_list")["tokens"]
+    if first and (grants or expires):
+        rule = "the first token turns tokens on, so make it with --admin and without --expires"
+        raise invalid("scope", rule)
+    expires_at = _expiry(expires) if expires else None
+    reply = session.ask("token_add", name=name, grants=grants, expires_at=expires_at)
+    print(reply["token"])
+    print(f"That is token {reply['id']}, for {name}. It cannot be shown again.", file=sys.stderr)
+    if first:
+        print("Every request now needs a token: set LOREDB_TOKEN to this one.", file=sys.stderr)
+
+
+@command(tokens, "list", namespaced=False)
+def list_tokens(session: Session) -> None:
+    """List the tokens in force."""
+    if listed := session.ask("token_list")["tokens"]:
+        print_table(map(_token_row, listed), ("id", "user", "grants", "expires"))
+    else:
+        print("Tokens are off. `loredb token add NAME --admin` turns them on.")
+
+
+@command(tokens, namespaced=False)
+def revoke(
+    session: Session, id: Annotated[str, typer.Argument(help="From `loredb token list`.")]
+) -> None:
+    """End a token, on every gateway within a second."""
+    session.ask("token_revoke", id=id)
+    print(f"Revoked {id}")
+
+
+@command(namespaces, "list", namespaced=False)
+def list_namespaces(session: Session) -> None:
+    """List the namespaces with their sizes."""
+    rows = [
+        (each["namespace"] or "(default)", f"{each['records']:,}", decimal(each["bytes"]))
+        for each in session.ask("namespace_list")["namespaces"]
+    ]
+    print_table(rows, ("namespace", "memories", "size"))
+
+
+@command(namespaces, namespaced=False)
+def rename(session: Session, old: str, new: str) -> None:
+    """Rename a namespace. Tokens name namespaces, so their grants do not follow."""
+    session.ask("namespace_rename", old_name=old, new_name=new)
+    print(f"Renamed {old or '(default)'} to {new}")
+
+
+def _expiry(text: str) -> int:
+    if span := re.fullmatch(r"(\d{1,6})([mhdw])", text):
+        return round((time.time() + int(span[1]) * _UNITS_S[span[2]]) * 1000)
+    if (expires_at := parse_time(text)) <= time.time() * 1000:
+        raise invalid("expires", "is in the past")
+    return expires_at
+
+
+def _token_row(token: Json) -> tuple[str, ...]:
+    grants = [token, *token["grants"]] if "namespace" in token else []
+    described = ", ".join(f"{each['namespace']} ({each['scope']})" for each in grants)
+    expires = local_time(token["expires_at"]) if "expires_at" in token else "never"
+    return token["id"], token.get("name", ""), described or "admin", expires

@@ -1,0 +1,150 @@
+"""remember, recall, get and delete."""
+
+import json
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+from rich.padding import Padding
+
+from loredb.errors import invalid
+from loredb.files import decode_text
+from loredb.limits import DEFAULT_MAX_PAYLOAD_BYTES, PAYLOADS_PER_REQUEST
+from loredb_cli.commands.session import Session, command, console, local_time, plain, print_table
+from loredb_client.results import Json
+
+app = typer.Typer()
+
+_TIMES = ("created", "updated", "occurred_at", "ended_at", "expires_at", "last_recalled")
+
+
+class Type(StrEnum):
+    semantic = "semantic"
+    episodic = "episodic"
+    procedural = "procedural"
+
+
+Id = Annotated[int, typer.Argument(min=0, help="The memory's id.", show_default=False)]
+Tags = Annotated[
+    list[str] | None, typer.Option("--tag", "--tags", "-t", help="Repeat it, or use commas.")
+]
+
+
+@command(app)
+def remember(
+    session: Session,
+    text: Annotated[list[str], typer.Argument(help="What to remember; - reads standard input.")],
+    tags: Tags = None,
+    type: Annotated[Type, typer.Option(help="A fact, an event or a how-to.")] = Type.semantic,
+    importance: Annotated[float | None, typer.Option(min=0, max=1, help="0.5 is usual.")] = None,
+    confidence: Annotated[float | None, typer.Option(min=0, max=1, help="1 is sure.")] = None,
+    key: Annotated[str | None, typer.Option("--key", help="Replace what has this key.")] = None,
+    source: Annotated[str | None, typer.Option(help="Where it came from.")] = None,
+    private: Annotated[bool, typer.Option("--private", help="Hide it from teammates.")] = False,
+) -> None:
+    """Store a memory."""
+    record = session.ask(
+        "insert",
+        data=_text(text),
+        type=type,
+        tags=_split(tags),
+        importance=importance,
+        confidence=confidence,
+        key=key,
+        source=source,
+        visibility="private" if private else None,
+    )["record"]
+    version = f", version {record['version']}" if record["version"] > 1 else ""
+    place = f" in {record['agent_id']}" if "agent_id" in record else ""
+    print(f"Remembered as #{record['id']}{version}{place}")
+
+
+@command(app)
+def recall(
+    session: Session,
+    question: Annotated[list[str], typer.Argument(help="In any words; - reads standard input.")],
+    top_k: Annotated[int, typer.Option("--top-k", "-k", min=1, help="The most memories.")] = 10,
+    budget_tokens: Annotated[int, typer.Option(min=0, help="The most that they may cost.")] = 2000,
+    tags: Tags = None,
+    type: Annotated[Type | None, typer.Option(help="Only memories of this type.")] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Show why each ranked.")] = False,
+    context: Annotated[bool, typer.Option("--context", help="Print the prompt text.")] = False,
+) -> None:
+    """Find the memories that answer a question."""
+    reply = session.ask(
+        "recall",
+        query=_text(question),
+        top_k=top_k,
+        budget_tokens=budget_tokens,
+        tags=_split(tags),
+        type=type,
+        explain=explain,
+    )
+    if context:
+        print(plain(reply["context"]) if sys.stdout.isatty() else reply["context"], end="")
+    elif not reply["records"]:
+        print("No memory matches within the budget.")
+    else:
+        for record in reply["records"]:
+            _print_hit(record)
+    for reason in reply["degraded_reasons"]:
+        print(f"Note: {reason}.", file=sys.stderr)
+
+
+@command(app)
+def get(session: Session, id: Id) -> None:
+    """Show one memory in full."""
+    record = session.ask("get", id=id)["record"]
+    console.print(plain(record.pop("data")), end="\n\n", soft_wrap=True)
+    links = record.pop("relationships", ())
+    record["namespace"] = record.pop("agent_id", "")
+    record["links"] = [f"{link.get('kind', 'to')} #{link['to_id']}" for link in links]
+    print_table((name, _show(name, value)) for name, value in record.items() if value)
+
+
+@command(app)
+def delete(session: Session, id: Id) -> None:
+    """Delete a memory. Its history stays for the retention period."""
+    session.ask("delete", id=id)
+    print(f"Deleted #{id}")
+
+
+def _text(words: list[str]) -> str:
+    if words != ["-"]:
+        return " ".join(words)
+    limit = PAYLOADS_PER_REQUEST * DEFAULT_MAX_PAYLOAD_BYTES
+    if len(raw := sys.stdin.buffer.read(limit + 1)) > limit:
+        raise invalid("standard input", f"is longer than {limit} bytes")
+    try:
+        return decode_text(raw).rstrip("\n")
+    except ValueError as error:
+        raise invalid("standard input", str(error)) from None
+
+
+def _split(tags: list[str] | None) -> list[str]:
+    return [tag for group in tags or () for tag in map(str.strip, group.split(",")) if tag]
+
+
+def _show(name: str, value: object) -> object:
+    if name in _TIMES and isinstance(value, int):
+        return local_time(value)
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    return ", ".join(value) if isinstance(value, list) else value
+
+
+def _print_hit(record: Json) -> None:
+    facts = [local_time(record.get("occurred_at") or record["updated"])[:10]]
+    facts += [record.get(name, "") for name in ("agent_id", "author", "source")]
+    facts.append(", ".join(record["tags"]))
+    heading = plain(f"#{record['id']}", "bold cyan") + plain(f"  {record['score']:.2f}  ", "dim")
+    console.print(heading + plain(" · ".join(filter(None, facts)), "dim"), soft_wrap=True)
+    if console.is_terminal:
+        console.print(Padding(plain(record["data"]), (0, 0, 0, 2), expand=False))
+    else:  # unwrapped, for grep
+        print("  " + plain(record["data"]).plain.replace("\n", "\n  "))
+    if explain := record.get("explain"):
+        parts = sorted(explain["parts"].items(), key=lambda part: -part[1])
+        shown = ", ".join(f"{name} {part:+.2f}" for name, part in parts if round(part, 2))
+        console.print(plain(f"  why: {shown}", "dim"))

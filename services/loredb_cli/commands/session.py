@@ -1,0 +1,115 @@
+"""What every everyday command shares: its connection options, its output and its errors."""
+
+import inspect
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Annotated, Any, Concatenate
+
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from loredb.errors import Code, LoreError, StartupError
+from loredb_cli.connection import connect
+from loredb_client import Client
+from loredb_client.results import Json
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_HINTS = {
+    Code.UNAVAILABLE: "Start one with `loredb serve`, or name yours with --host and --port.",
+    Code.UNAUTHORIZED: "Pass a token with --token, or set LOREDB_TOKEN.",
+}
+
+console = Console(highlight=False, markup=False, emoji=False)
+
+
+def plain(value: object, style: str = "") -> Text:
+    """Stored text, made unable to drive the terminal."""
+    text = str(value).replace("\r\n", "\n")
+    return Text(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], text), style)
+
+
+def local_time(unix_ms: int) -> str:
+    time = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=unix_ms)
+    return (time.astimezone() if 1970 < time.year < 9999 else time).isoformat(" ", "minutes")[:16]
+
+
+def print_table(rows: Iterable[Sequence[object]], headings: Sequence[str] = ()) -> None:
+    table = Table(box=None, show_header=bool(headings), pad_edge=False)
+    for heading in headings or ("", ""):
+        table.add_column(heading, overflow="fold")
+    for first, *rest in rows:
+        table.add_row(plain(first, "" if headings else "dim"), *map(plain, rest))
+    console.print(table)
+
+
+@dataclass(frozen=True)
+class Session:
+    client: Client
+    as_json: bool
+
+    def ask(self, operation: str, /, **fields: Any) -> Json:
+        """The reply. With --json, it is printed and the command ends here."""
+        reply = self.client.call(operation, **fields)
+        if self.as_json:
+            print(json.dumps(reply, ensure_ascii=False))
+            raise typer.Exit
+        return reply
+
+
+def _option(help: str, *names: str) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel="Connection", show_default=False)
+
+
+def _common_options(
+    *,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the reply as JSON.")] = False,
+    namespace: Annotated[str | None, _option("The namespace.", "--namespace", "-n")] = None,
+    host: Annotated[str | None, _option("The server, as HOST or HOST:PORT.")] = None,
+    port: Annotated[int | None, _option("Its NDJSON port; 9470 unless given.")] = None,
+    token: Annotated[str | None, _option("The token; LOREDB_TOKEN is safer.", "--token")] = None,
+    tls: Annotated[bool | None, _option("Connect with TLS.", "--tls")] = None,
+    tls_ca: Annotated[Path | None, _option("Connect with TLS, trusting this PEM file.")] = None,
+) -> None:
+    """Only the signature is used."""
+
+
+def command(
+    app: typer.Typer, name: str | None = None, *, namespaced: bool = True
+) -> Callable[[Callable[Concatenate[Session, ...], None]], None]:
+    """Register a function that takes a Session, adding the options that make one."""
+    common = dict(inspect.signature(_common_options).parameters)
+    if not namespaced:
+        del common["namespace"]
+
+    def register(function: Callable[Concatenate[Session, ...], None]) -> None:
+        def run(**arguments: Any) -> None:
+            flags = {option: arguments.pop(option) for option in common}
+            as_json = flags.pop("as_json")
+            try:
+                with connect(**flags) as client:
+                    function(Session(client, as_json), **arguments)
+            except (LoreError, StartupError) as error:
+                _report(error, as_json)
+                raise typer.Exit(1) from None
+
+        parameters = [*list(inspect.signature(function).parameters.values())[1:], *common.values()]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        app.command(name or function.__name__, help=function.__doc__)(run)
+
+    return register
+
+
+def _report(error: LoreError | StartupError, as_json: bool) -> None:
+    code = error.code if isinstance(error, LoreError) else Code.INVALID_REQUEST
+    if as_json:
+        print(json.dumps({"ok": False, "error": {"code": code, "message": str(error)}}))
+    message = plain(str(error).replace("agent_id: ", "namespace: ", 1))
+    print(f"loredb: {message}", *filter(None, [_HINTS.get(code)]), sep="\n", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Running the roles: settings, wiring, transport and the life of the process."""

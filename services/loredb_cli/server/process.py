@@ -1,0 +1,84 @@
+"""A server process, from its arguments to its exit code."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import sys
+from contextlib import AsyncExitStack
+
+import uvloop
+
+from loredb import __version__
+from loredb.errors import StartupError
+from loredb.network import address_of
+from loredb_cli.server.banner import banner
+from loredb_cli.server.settings import FLAG_FORM, Values, make_parser, read_settings
+
+# Read when the libraries are first imported.
+_LIBRARY_SETTINGS = {
+    "OPENBLAS_NUM_THREADS": "1",  # its spinning workers cost more than they save on one query
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    "GRPC_ENABLE_FORK_SUPPORT": "0",  # the child that writes a checkpoint never uses gRPC
+    "GRPC_VERBOSITY": "NONE",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+}
+
+log = logging.getLogger("loredb")
+
+
+def run_server(role: str, arguments: list[str]) -> int:
+    try:
+        values = read_settings(role, arguments)
+        if role == FLAG_FORM and (exit_code := _one_shot(values)) is not None:
+            return exit_code
+        for name, value in _LIBRARY_SETTINGS.items():
+            os.environ.setdefault(name, value)
+        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+        for package in ("loredb", "loredb_storage", "loredb_query", "loredb_gateway"):
+            logging.getLogger(package).setLevel(values["log_level"].upper())
+        uvloop.run(_serve(role, values))
+    except StartupError as error:
+        print(f"loredb: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _one_shot(values: Values) -> int | None:
+    if values["help"]:
+        from loredb_cli.commands.app import overview
+
+        print(overview(), make_parser(FLAG_FORM).format_help(), sep="\n", file=sys.stderr)
+        return 0
+    if values["hash_token"] is not None or values["health_check"]:
+        from loredb_cli import aegis_tools
+
+        if values["health_check"]:
+            return aegis_tools.health_check(values["port"])
+        return aegis_tools.hash_token(values["hash_token"])
+    return None
+
+
+async def _serve(role: str, values: Values) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    from loredb_cli.server import wiring  # only now, so that the library settings apply
+
+    async with AsyncExitStack() as running:
+        if role in (FLAG_FORM, "serve"):
+            gateway = await wiring.start_together(values, running)
+        else:
+            gateway = await wiring.start_apart(role, values, running)  # type: ignore[assignment]
+        if role == "serve":
+            print(banner(values, gateway.keyring.required), flush=True)
+        else:
+            address = address_of(values["bind"], values.get("port") or values[f"{role}_port"])
+            log.info(
+                "LoreDB %s %s is listening on %s", __version__, role or "(NDJSON only)", address
+            )
+        gc.freeze()  # a full collection need not walk all of the imported code again
+        await stop.wait()
+        log.info("stopping")

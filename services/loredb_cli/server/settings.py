@@ -1,0 +1,225 @@
+"""The servers' settings. One table makes the flags, variables, file keys and help."""
+
+import argparse
+import math
+from collections.abc import Callable
+from dataclasses import MISSING, dataclass, fields
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+from platformdirs import user_data_path
+
+from loredb.errors import StartupError
+from loredb.limits import MIB
+from loredb_cli.server.cluster import ClusterConfig
+from loredb_cli.sources import Found, from_environment, parse_switch, read_section
+from loredb_gateway.config import GatewayConfig
+from loredb_query.config import DEFAULT_EMBEDDER, NO_EMBEDDER, QueryConfig
+from loredb_storage.config import StorageConfig
+
+Config = TypeVar("Config", StorageConfig, QueryConfig, GatewayConfig, ClusterConfig)
+Values = dict[str, Any]
+
+FLAG_FORM = ""  # AegisDB's: no subcommand, NDJSON only, no model
+DESCRIPTIONS = {
+    "serve": "Run the whole server in one process.",
+    "storage": "Run a storage node: the durable log and its indexes.",
+    "query": "Run a query node: embedding and ranking.",
+    "gateway": "Run a gateway: the public ports and tokens.",
+}
+
+
+def number(least: float, most: float = 2**63 - 1, kind: type = int) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        try:
+            value = kind(text)
+        except ValueError:
+            value = math.nan
+        if not least <= value <= most:
+            span = f"from {least} to {most}" if most < 2**63 - 1 else f"of at least {least}"
+            raise ValueError(f"must be a {'whole ' * (kind is int)}number {span}, not {text!r}")
+        return value
+
+    return parse
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text not in choices:
+            raise ValueError(f"must be one of {', '.join(choices)}, not {text!r}")
+        return text
+
+    return parse
+
+
+def _text(text: str) -> str:
+    if not text:
+        raise ValueError("must not be empty")
+    return text
+
+
+def _path(text: str) -> Path:
+    return Path(_text(text)).expanduser()
+
+
+def _ports(text: str) -> list[str]:
+    return [one_of("ndjson", "grpc", "http")(name.strip()) for name in text.split(",")]
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    parse: Callable[[str], Any]
+    help: str
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+
+_port, _count, _positive = number(1, 65535), number(0), number(1)
+SETTINGS = (
+    Setting("data_dir", _path, "where the memories are kept"),
+    Setting("bind", _text, "the address to listen on"),
+    Setting("port", _port, "the NDJSON port"),
+    Setting("grpc_port", number(0, 65535), "the gRPC port; 0 is off"),
+    Setting("http_port", number(0, 65535), "the HTTP port; 0 is off"),
+    Setting("storage_port", _port, "the port that query nodes call"),
+    Setting("query_port", _port, "the port that gateways call"),
+    Setting("storage", _text, "the storage node, as HOST:PORT"),
+    Setting("query", _text, "the query node, as HOST:PORT"),
+    Setting("embedder", one_of(DEFAULT_EMBEDDER, NO_EMBEDDER), "the model for recall, or none"),
+    Setting("embedding_dim", number(1, 65536), "the width of callers' own vectors"),
+    Setting("auth_token", _text, "an admin token; may be repeated"),
+    Setting("auth_token_file", _path, "a file of tokens, one on each line"),
+    Setting("insecure", parse_switch, "listen beyond loopback even without tokens"),
+    Setting("admin_only_bulk_delete", parse_switch, "keep purge and delete by filter for admins"),
+    Setting("tls_cert", _path, "a PEM certificate chain for the public ports"),
+    Setting("tls_key", _path, "its private key"),
+    Setting("tls_ports", _ports, "which ports use that certificate"),
+    Setting("cluster_secret_file", _path, "a file with the secret that the roles share"),
+    Setting("cluster_tls_ca", _path, "for mutual TLS between roles: the authority"),
+    Setting("cluster_tls_cert", _path, "for mutual TLS between roles: this one's certificate"),
+    Setting("cluster_tls_key", _path, "for mutual TLS between roles: this one's key"),
+    Setting("tenant_max_records", _count, "live memories for each namespace; 0 is unlimited"),
+    Setting("tenant_max_bytes", _count, "their size for each namespace; 0 is unlimited"),
+    Setting("tenant_rate_qps", number(0, kind=float), "requests a second for each; 0 is unlimited"),
+    Setting("max_payload", number(1, 64 * MIB), "bytes of text in a memory; a request holds 32"),
+    Setting("max_connections", _count, "connections to each port; 0 is unlimited"),
+    Setting("max_buffered_bytes", _positive, "requests and replies held for all connections"),
+    Setting("max_index_bytes", _count, "refuse inserts once indexes are this large; 0 is never"),
+    Setting("idle_timeout_sec", _count, "close a silent NDJSON connection; 0 is never"),
+    Setting("query_scan_cap", _count, "stop counts and unranked searches here; 0 is never"),
+    Setting("working_capacity", _positive, "working memories for each session"),
+    Setting("retention_days", number(0, 100_000), "keep a deleted memory's history; 0 is for ever"),
+    Setting("durability", one_of("sync", "batch", "interval"), "sync, batch or interval"),
+    Setting("fsync_batch", _positive, "with batch: sync after this many writes"),
+    Setting("fsync_interval_ms", _positive, "with interval: sync this often"),
+    Setting("checkpoint_sec", _count, "save a busy index this often; 0 is never"),
+    Setting("ann_threshold", _count, "build an HNSW graph from this many vectors"),
+    Setting("ann_ef_search", number(1, 100_000), "how widely to search that graph"),
+    Setting("read_only", parse_switch, "refuse writes"),
+    Setting("no_lexical_index", parse_switch, "keep no index of words"),
+    Setting("no_usage_feedback", parse_switch, "do not count recalls"),
+    Setting("phase", number(1, 4), "turn off AegisDB's later features; 4 has all"),
+    Setting("log_level", one_of("error", "warn", "info", "debug"), "error, warn, info or debug"),
+)
+_OTHER_VARIABLES = {"port": ["AEGIS_PORT"], "log_level": ["AEGISDB_LOG_LEVEL"]}
+_IGNORED = ("--io-threads", "--workers", "--ann-shard-target", "--compact-sec")
+_UNSUPPORTED = (
+    "--encryption-key-file",
+    "--encrypt-migrate",
+    "--restore",
+    "--replication-port",
+    "--replication-token",
+    "--replicate-from",
+)
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise StartupError(f"{message}; see `{self.prog} --help`")
+
+
+def _defaults(role: str) -> Values:
+    """A role takes exactly the settings that have a default here."""
+    configs: dict[str, list[Any]] = {
+        "storage": [StorageConfig, ClusterConfig],
+        "query": [QueryConfig, ClusterConfig],
+        "gateway": [GatewayConfig, ClusterConfig],
+    }
+    values: Values = {"log_level": "info"}
+    for config in configs.get(role, [StorageConfig, QueryConfig, GatewayConfig]):
+        values |= {each.name: each.default for each in fields(config)}
+    if values.get("data_dir") is MISSING:
+        values["data_dir"] = user_data_path("loredb")
+    if role == FLAG_FORM:
+        values |= {
+            "data_dir": Path("data"),
+            "grpc_port": 0,
+            "http_port": 0,
+            "embedder": NO_EMBEDDER,
+        }
+    links = {"storage": ["storage_port"], "query": ["query_port", "storage"], "gateway": ["query"]}
+    foreign = {"storage_port", "query_port", "storage", "query"} - set(links.get(role, ()))
+    return {name: value for name, value in values.items() if name not in foreign}
+
+
+def make_parser(role: str) -> Parser:
+    parser = Parser(
+        prog=f"loredb {role}".strip(),
+        usage="%(prog)s [FLAGS]",
+        description=DESCRIPTIONS.get(role, "With no command, be a server in place of AegisDB."),
+        epilog="Each flag is also a variable, such as LOREDB_DATA_DIR, and a key under [server] "
+        "in the settings file.",
+        allow_abbrev=False,
+        add_help=role != FLAG_FORM,
+    )
+    defaults = _defaults(role)
+    for setting in (each for each in SETTINGS if each.name in defaults):
+        flags = [setting.flag, *["--port"] * (setting.name == f"{role}_port")]
+        default = defaults[setting.name]
+        shown = ",".join(default) if isinstance(default, tuple) else default
+        text = setting.help + (f" (default: {shown})".replace("%", "%%") if shown else "")
+        if setting.parse is parse_switch:
+            parser.add_argument(*flags, action="append_const", const="true", help=text)
+        else:
+            placeholder = "PATH" if setting.parse is _path else "VALUE"
+            parser.add_argument(*flags, action="append", metavar=placeholder, help=text)
+    if role == FLAG_FORM:
+        parser.add_argument("--hash-token", metavar="TOKEN", help="print its hash, and exit")
+        parser.add_argument("--health-check", action="store_true", help="ping --port, and exit")
+        parser.add_argument("-h", "--help", action="store_true", help="show this, and exit")
+    if role in (FLAG_FORM, "serve"):
+        parser.add_argument(*_IGNORED, type=int, dest="ignored", help=argparse.SUPPRESS)
+        parser.add_argument("--ann-quantize", action="store_true", help=argparse.SUPPRESS)
+    return parser
+
+
+def read_settings(role: str, arguments: list[str]) -> Values:
+    for flag in _UNSUPPORTED:
+        if flag in arguments:
+            raise StartupError(f"this version does not support {flag}")
+    given = vars(make_parser(role).parse_args(arguments))
+    values, in_file = given | _defaults(role), read_section("server", {s.name for s in SETTINGS})
+    for setting in (each for each in SETTINGS if each.name in given):
+        name = setting.name
+        found = (
+            (given[name] and Found(given[name], setting.flag))
+            or from_environment(f"LOREDB_{name.upper()}", *_OTHER_VARIABLES.get(name, ()))
+            or in_file.get(name)
+        )
+        if found:
+            texts = found.value if isinstance(found.value, list) else [found.value]
+            if name == "tls_ports":
+                texts = [",".join(map(str, texts))]
+            try:
+                parsed = [setting.parse(str(text)) for text in texts or [""]]
+            except ValueError as error:
+                raise StartupError(f"{found.origin} {error}") from None
+            values[name] = parsed if name == "auth_token" else parsed[-1]
+    return values
+
+
+def config_from(config: type[Config], values: Values, **extra: Any) -> Config:
+    return config(**{f.name: values[f.name] for f in fields(config) if f.name in values} | extra)

@@ -1,0 +1,24 @@
+"""The Python client.
+
+with Client(namespace="shop") as memory:
+    memory.remember("Orders live in Postgres", tags=["db"])
+    print(memory.recall("where are purchases stored?").context)
+"""
+
+from loredb.errors import Code, LoreError
+from loredb_client.calls import Content, Filters, NewMemory
+from loredb_client.client import AsyncClient, Client
+from loredb_client.results import Edge, Memory, Recall
+
+__all__ = [
+    "AsyncClient",
+    "Client",
+    "Code",
+    "Content",
+    "Edge",
+    "Filters",
+    "LoreError",
+    "Memory",
+    "NewMemory",
+    "Recall",
+]

@@ -1,0 +1,199 @@
+"""Each call as data: a request, and how to read its reply. Both clients are made from these.
+
+Every call that takes `namespace` uses the client's own when it is not given.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, Required, TypedDict, TypeVar, Unpack
+from uuid import uuid4
+
+from loredb_client.results import Edge, Json, Memory, MemoryType, Recall, Visibility
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Generic[T]):
+    operation: str
+    fields: Json
+    read: Callable[[Json], T]
+    repeatable: bool = False  # safe to send again if the connection breaks
+
+
+class Place(TypedDict, total=False):
+    namespace: str
+    collection: str
+
+
+class Content(Place, total=False):
+    tags: Sequence[str]
+    importance: float
+    confidence: float
+    embedding: Sequence[float]
+    metadata: Json
+    source: str
+    visibility: Visibility
+    occurred_at: int
+    ended_at: int
+
+
+class _Creation(Content, total=False):
+    type: MemoryType  # semantic unless given
+    key: str
+    session_id: str
+    ttl_ms: int
+
+
+class NewMemory(_Creation, total=False):
+    data: Required[str]
+
+
+class Filters(Place, total=False):
+    type: MemoryType
+    tags: Sequence[str]
+    match: Literal["all", "any"]
+    start_time: int
+    end_time: int
+    max_importance: float
+    session_id: str
+    as_of: int
+    valid_at: int
+
+
+def _record(reply: Json) -> Memory:
+    return Memory.from_json(reply["record"])
+
+
+def _records(reply: Json) -> list[Memory]:
+    return [Memory.from_json(record) for record in reply.get("versions") or reply["records"]]
+
+
+def call(operation: str, /, **fields: Any) -> Call[Json]:
+    """Any operation, with its reply as it came."""
+    return Call(operation, fields, lambda reply: reply)
+
+
+def ping() -> Call[Json]:
+    """The server's `version`, `phase` and `embedding_dimensions`."""
+    return Call("ping", {}, lambda reply: reply, repeatable=True)
+
+
+def stats() -> Call[Json]:
+    """Sizes and counters. Needs an admin token where tokens are on."""
+    return Call("stats", {}, lambda reply: reply, repeatable=True)
+
+
+def remember(
+    data: str, *, idempotency_key: str | None = None, **fields: Unpack[_Creation]
+) -> Call[Memory]:
+    """Store one memory. It is on disk when this returns."""
+    batch = remember_many([{"data": data, **fields}], idempotency_key=idempotency_key)
+    return Call("insert", batch.fields, lambda reply: _records(reply)[0], batch.repeatable)
+
+
+def remember_many(
+    memories: Iterable[NewMemory], *, idempotency_key: str | None = None
+) -> Call[list[Memory]]:
+    """Store up to 1,000 memories: all of them, or none."""
+    records = [{"type": "semantic", **memory} for memory in memories]
+    fields = {"records": records, "idempotency_key": idempotency_key or uuid4().hex}
+    return Call("insert", fields, _records, all(r["type"] != "working" for r in records))
+
+
+def recall(
+    query: str,
+    *,
+    top_k: int | None = None,
+    budget_tokens: int | None = None,
+    deadline_ms: int | None = None,
+    track_usage: bool = True,
+    explain: bool = False,
+    **filters: Unpack[Filters],
+) -> Call[Recall]:
+    """The memories that best answer a question, with `context` ready for a prompt."""
+    return Call("recall", _arguments(locals()), Recall.from_json, repeatable=True)
+
+
+def search(
+    query: str | None = None,
+    *,
+    embedding: Sequence[float] | None = None,
+    top_k: int | None = None,
+    offset: int | None = None,
+    min_score: float | None = None,
+    half_life_ms: int | None = None,
+    order: Literal["oldest", "newest"] | None = None,
+    track_usage: bool = True,
+    explain: bool = False,
+    include_embeddings: bool = False,
+    **filters: Unpack[Filters],
+) -> Call[list[Memory]]:
+    """Rank by keywords, by your own vector or by both. With neither, list by time."""
+    return Call("search", _arguments(locals()), _records, repeatable=True)
+
+
+def count(**filters: Unpack[Filters]) -> Call[int]:
+    """How many memories pass the filters."""
+    return Call("count", {**filters}, lambda reply: reply["count"], repeatable=True)
+
+
+def get(
+    id: int | None = None,
+    *,
+    key: str | None = None,
+    as_of: int | None = None,
+    include_embeddings: bool = False,
+    **place: Unpack[Place],
+) -> Call[Memory]:
+    """One memory, by id or by key."""
+    return Call("get", _arguments(locals()), _record, repeatable=True)
+
+
+def history(id: int, **place: Unpack[Place]) -> Call[list[Memory]]:
+    """Every version, oldest first."""
+    return Call("history", {"id": id, **place}, _records, repeatable=True)
+
+
+def update(
+    id: int, data: str | None = None, *, expected_version: int = 0, **content: Unpack[Content]
+) -> Call[Memory]:
+    """Write a new version in which the given fields replace the old ones."""
+    return Call("update", _arguments(locals()), _record)
+
+
+def delete(id: int, *, expected_version: int = 0, **place: Unpack[Place]) -> Call[None]:
+    """Hide a memory. Its history stays until the retention period ends."""
+    return Call("delete", _arguments(locals()), lambda _: None)
+
+
+def promote(
+    working_id: int, session_id: str, *, to_type: MemoryType = "episodic", **place: Unpack[Place]
+) -> Call[Memory]:
+    """Move a working memory into storage."""
+    return Call("promote", _arguments(locals()), _record)
+
+
+def relate(from_id: int, to_id: int, kind: str = "", **place: Unpack[Place]) -> Call[Edge]:
+    """Link two memories."""
+    fields = _arguments(locals())
+    return Call("relate", fields, lambda r: Edge.from_json(r["relationship"]), repeatable=True)
+
+
+def traverse(
+    id: int,
+    *,
+    depth: int = 1,
+    kinds: Sequence[str] = (),
+    direction: Literal["out", "in", "both"] = "out",
+    **place: Unpack[Place],
+) -> Call[list[Memory]]:
+    """A memory, then those that its edges lead to, level by level."""
+    return Call("traverse", _arguments(locals()), _records, repeatable=True)
+
+
+def _arguments(named: Json) -> Json:
+    """A function's arguments, with its ** ones beside the rest."""
+    for group in ("filters", "place", "content"):
+        named |= named.pop(group, {})
+    return named

@@ -1,0 +1,192 @@
+"""The two clients. Each keeps a pool of connections, so threads or tasks may share one."""
+
+import asyncio
+import inspect
+import select
+import socket
+from collections.abc import Callable, Coroutine
+from contextlib import ExitStack
+from functools import cached_property
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from loredb_client import calls
+from loredb_client.calls import Call
+from loredb_client.endpoint import Endpoint
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+READ_BYTES = 1 << 18
+CLOSED = "it closed the connection"
+
+
+def _describe(method: Any, build: Callable[..., Any]) -> None:
+    """Give a method its call's name, help and parameters, for `help()` and editors."""
+    receiver = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
+    method.__name__ = method.__qualname__ = build.__name__
+    method.__doc__ = build.__doc__
+    method.__signature__ = inspect.Signature(
+        [receiver, *inspect.signature(build).parameters.values()]
+    )
+
+
+def _blocking(build: Callable[P, Call[T]]) -> Callable[Concatenate["Client", P], T]:
+    def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return self._run(build(*args, **kwargs))
+
+    _describe(method, build)
+    return method
+
+
+def _awaitable(
+    build: Callable[P, Call[T]],
+) -> Callable[Concatenate["AsyncClient", P], Coroutine[Any, Any, T]]:
+    async def method(self: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._run(build(*args, **kwargs))
+
+    _describe(method, build)
+    return method
+
+
+class Client(Endpoint):
+    """Raises LoreError, whose `code` says what went wrong."""
+
+    call = _blocking(calls.call)
+    ping = _blocking(calls.ping)
+    stats = _blocking(calls.stats)
+    remember = _blocking(calls.remember)
+    remember_many = _blocking(calls.remember_many)
+    recall = _blocking(calls.recall)
+    search = _blocking(calls.search)
+    count = _blocking(calls.count)
+    get = _blocking(calls.get)
+    history = _blocking(calls.history)
+    update = _blocking(calls.update)
+    delete = _blocking(calls.delete)
+    promote = _blocking(calls.promote)
+    relate = _blocking(calls.relate)
+    traverse = _blocking(calls.traverse)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def _idle(self) -> list[socket.socket]:
+        return []
+
+    def _run(self, call: Call[T]) -> T:
+        request = self._encode(call)
+        try:
+            try:
+                return self._decode(call, self._exchange(request))
+            except ConnectionError:
+                if not call.repeatable:
+                    raise
+                return self._decode(call, self._exchange(request))
+        except OSError as error:
+            raise self._unavailable(error) from error
+
+    def _exchange(self, request: bytes) -> bytes:
+        with ExitStack() as on_failure:
+            connection = on_failure.enter_context(self._connection())
+            connection.sendall(request)
+            chunks = [connection.recv(READ_BYTES)]
+            while not chunks[-1].endswith(b"\n"):
+                if not chunks[-1]:
+                    raise ConnectionError(CLOSED)
+                chunks.append(connection.recv(READ_BYTES))
+            on_failure.pop_all()
+        self._idle.append(connection)
+        return b"".join(chunks)
+
+    def _connection(self) -> socket.socket:
+        while True:
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                break
+            poll = select.poll()
+            poll.register(connection, select.POLLIN)
+            if not poll.poll(0):  # an idle connection is readable only once it is closed
+                return connection
+            connection.close()
+        connection = socket.create_connection((self.host, self.port), self.timeout_s)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if self._tls_context:
+            return self._tls_context.wrap_socket(connection, server_hostname=self.host)
+        return connection
+
+
+class AsyncClient(Endpoint):
+    """Client's calls, to be awaited."""
+
+    call = _awaitable(calls.call)
+    ping = _awaitable(calls.ping)
+    stats = _awaitable(calls.stats)
+    remember = _awaitable(calls.remember)
+    remember_many = _awaitable(calls.remember_many)
+    recall = _awaitable(calls.recall)
+    search = _awaitable(calls.search)
+    count = _awaitable(calls.count)
+    get = _awaitable(calls.get)
+    history = _awaitable(calls.history)
+    update = _awaitable(calls.update)
+    delete = _awaitable(calls.delete)
+    promote = _awaitable(calls.promote)
+    relate = _awaitable(calls.relate)
+    traverse = _awaitable(calls.traverse)
+
+    async def close(self) -> None:
+        while self._idle:
+            self._idle.pop()[1].close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    @cached_property
+    def _idle(self) -> list[tuple[asyncio.StreamReader, asyncio.StreamWriter]]:
+        return []
+
+    async def _run(self, call: Call[T]) -> T:
+        request = self._encode(call)
+        try:
+            async with asyncio.timeout(self.timeout_s):
+                try:
+                    return self._decode(call, await self._exchange(request))
+                except ConnectionError:
+                    if not call.repeatable:
+                        raise
+                    return self._decode(call, await self._exchange(request))
+        except OSError as error:
+            raise self._unavailable(error) from error
+
+    async def _exchange(self, request: bytes) -> bytes:
+        reader, writer = await self._connection()
+        with ExitStack() as on_failure:
+            on_failure.callback(writer.close)
+            writer.write(request)
+            reply = await reader.readline()
+            if not reply.endswith(b"\n"):
+                raise ConnectionError(CLOSED)
+            on_failure.pop_all()
+        self._idle.append((reader, writer))
+        return reply
+
+    async def _connection(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        while self._idle:
+            reader, writer = self._idle.pop()
+            if not (reader.at_eof() or writer.is_closing()):
+                return reader, writer
+            writer.close()
+        tls = self._tls_context
+        return await asyncio.open_connection(self.host, self.port, ssl=tls, limit=1 << 30)

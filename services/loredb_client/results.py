@@ -1,0 +1,78 @@
+"""What calls return. record.proto and memory.proto describe each field."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, Self
+
+Json = dict[str, Any]
+MemoryType = Literal["working", "episodic", "semantic", "procedural"]
+Visibility = Literal["shared", "private"]
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    from_id: int
+    to_id: int
+    kind: str = ""
+
+    @classmethod
+    def from_json(cls, edge: Json) -> Self:
+        return cls(edge["from_id"], edge["to_id"], edge.get("kind", ""))
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    id: int
+    type: MemoryType
+    data: str
+    created: int
+    updated: int
+    version: int = 1
+    namespace: str = ""
+    collection: str = ""
+    key: str = ""
+    tags: list[str] = field(default_factory=list)
+    metadata: Json = field(default_factory=dict)
+    importance: float = 0.0
+    confidence: float = 1.0
+    visibility: Visibility = "shared"
+    author: str = ""
+    source: str = ""
+    session_id: str = ""
+    occurred_at: int | None = None
+    ended_at: int | None = None
+    expires_at: int | None = None
+    embeddings: list[list[float]] = field(default_factory=list)
+    relationships: list[Edge] = field(default_factory=list)
+    recall_count: int = 0
+    last_recalled: int | None = None
+    deleted: bool = False
+    score: float | None = None
+    explain: Json | None = None
+    traversal: Json | None = None
+
+    @classmethod
+    def from_json(cls, record: Json) -> Self:
+        known = {name: record[name] for name in _MEMORY_FIELDS & record.keys()}
+        known["namespace"] = record.get("agent_id", "")
+        known["relationships"] = [Edge.from_json(e) for e in record.get("relationships", ())]
+        if "embedding" in record:
+            known["embeddings"] = [record["embedding"]]
+        return cls(**known)
+
+
+_MEMORY_FIELDS = {each.name for each in fields(Memory)}
+
+
+@dataclass(frozen=True, slots=True)
+class Recall:
+    records: list[Memory]
+    context: str
+    tokens: int
+    degraded: bool
+    degraded_reasons: list[str]
+
+    @classmethod
+    def from_json(cls, reply: Json) -> Self:
+        plain: Json = {each.name: reply[each.name] for each in fields(cls)}
+        plain["records"] = [Memory.from_json(record) for record in reply["records"]]
+        return cls(**plain)

@@ -1,0 +1,1 @@
+"""The storage node: the durable log, and the indexes derived from it."""

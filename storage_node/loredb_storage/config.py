@@ -1,0 +1,40 @@
+"""The storage node's settings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from time import time_ns
+from typing import Literal
+
+Durability = Literal["sync", "batch", "interval"]
+
+DAY_MS = 86_400_000
+
+
+def wall_clock() -> int:
+    return time_ns() // 1_000_000
+
+
+@dataclass(frozen=True)
+class StorageConfig:
+    """Fields that share a name with a server flag are described there."""
+
+    data_dir: Path
+    embedding_dim: int = 384
+    read_only: bool = False
+    durability: Durability = "sync"
+    fsync_batch: int = 1000
+    fsync_interval_ms: int = 1000
+    retention_days: int = 90
+    working_capacity: int = 256
+    tenant_max_records: int = 0
+    tenant_max_bytes: int = 0
+    max_index_bytes: int = 0
+    no_lexical_index: bool = False
+    no_usage_feedback: bool = False
+    checkpoint_sec: int = 60
+    ann_threshold: int = 10_000
+    ann_ef_search: int = 50
+    # Fewer rows than this are replayed about as fast as a checkpoint is read.
+    checkpoint_min_rows: int = 1000
+    clock: Callable[[], int] = wall_clock

@@ -1,0 +1,103 @@
+"""RocksDB, reduced to what the ledger needs. `sync` and `compact` release the GIL."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import rocksdict
+
+from loredb.errors import StartupError
+from loredb.limits import MIB
+from loredb_storage.disk.codec import Codec
+
+PAGE = 64
+
+Range = tuple[bytes, bytes]  # from the first key, up to but without the second
+
+
+def _options() -> rocksdict.Options:
+    table = rocksdict.BlockBasedOptions()
+    table.set_bloom_filter(10, False)
+    table.set_block_cache(rocksdict.Cache(16 * MIB))
+    options = rocksdict.Options(raw_mode=True)  # otherwise values are pickled
+    options.set_block_based_table_factory(table)
+    # Vectors are most of the bytes and do not compress.
+    options.set_compression_type(rocksdict.DBCompressionType.none())
+    options.set_write_buffer_size(16 * MIB)
+    options.set_max_write_buffer_number(3)
+    options.set_keep_log_file_num(2)
+    options.set_max_open_files(512)
+    return options
+
+
+class Database:
+    def __init__(self, path: Path, codec: Codec) -> None:
+        self._path = path
+        self._codec = codec
+        try:
+            self._db: Any = rocksdict.Rdict(str(path), _options())
+        except Exception as error:  # rocksdict raises nothing narrower
+            raise StartupError(f"cannot open the database in {path}: {error}") from error
+
+    def get(self, key: bytes) -> bytes | None:
+        sealed = self._db.get(key)
+        return None if sealed is None else self._codec.open(key, sealed)
+
+    def scan(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        """The items under `prefix`, in order. An open scan keeps old files on disk."""
+        cursor = self._db.iter()
+        cursor.seek(start or prefix)
+        while cursor.valid():
+            key = cursor.key()
+            if not key.startswith(prefix):
+                return
+            yield key, self._codec.open(key, cursor.value())
+            cursor.next()
+        cursor.status()  # a damaged file also ends a scan; this raises if that was why
+
+    def pages(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        """`scan` for a consumer that pauses: nothing stays open between items."""
+        while page := list(islice(self.scan(prefix, start), PAGE)):
+            yield from page
+            start = page[-1][0] + b"\0"
+            if len(page) < PAGE:
+                return
+
+    def write(self, changes: Mapping[bytes, bytes | None], ranges: Iterable[Range] = ()) -> None:
+        """Delete the ranges, then apply the changes (None deletes). Atomic, but not synced."""
+        batch = rocksdict.WriteBatch(raw_mode=True)
+        for first, end in ranges:
+            batch.delete_range(first, end)
+        seal = self._codec.seal
+        for key, value in changes.items():
+            if value is None:
+                batch.delete(key)
+            else:
+                batch.put(key, seal(key, value))
+        self._db.write(batch)
+
+    def sync(self) -> None:
+        self._db.flush_wal(True)
+
+    def compact(self, ranges: Iterable[Range]) -> None:
+        """Rewrite the files so that nothing deleted in these ranges is left in any of them."""
+        self._db.flush(True)
+        options = rocksdict.CompactOptions()
+        options.set_bottommost_level_compaction(
+            rocksdict.BottommostLevelCompaction.force_optimized()
+        )
+        for first, end in ranges:
+            self._db.compact_range(first, end, options)
+
+    def size_bytes(self) -> int:
+        total = 0
+        for path in self._path.iterdir():
+            try:
+                total += path.stat().st_size
+            except FileNotFoundError:  # compaction removed it
+                continue
+        return total
+
+    def close(self) -> None:
+        self._db.close()

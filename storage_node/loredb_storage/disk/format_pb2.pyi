@@ -1,0 +1,133 @@
+from loredb.v1 import record_pb2 as _record_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Identity(_message.Message):
+    __slots__ = ("salt", "embedding_dim")
+    SALT_FIELD_NUMBER: _ClassVar[int]
+    EMBEDDING_DIM_FIELD_NUMBER: _ClassVar[int]
+    salt: bytes
+    embedding_dim: int
+    def __init__(self, salt: _Optional[bytes] = ..., embedding_dim: _Optional[int] = ...) -> None: ...
+
+class Counters(_message.Message):
+    __slots__ = ("epoch", "seq", "time", "id", "internal_id", "number")
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    SEQ_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    INTERNAL_ID_FIELD_NUMBER: _ClassVar[int]
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    epoch: int
+    seq: int
+    time: int
+    id: int
+    internal_id: int
+    number: int
+    def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., id: _Optional[int] = ..., internal_id: _Optional[int] = ..., number: _Optional[int] = ...) -> None: ...
+
+class LogEntry(_message.Message):
+    __slots__ = ("epoch", "seq", "time", "actor", "changes", "renamed", "purged", "idempotency_key", "request")
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    SEQ_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    ACTOR_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    RENAMED_FIELD_NUMBER: _ClassVar[int]
+    PURGED_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    epoch: int
+    seq: int
+    time: int
+    actor: str
+    changes: _containers.RepeatedCompositeFieldContainer[Change]
+    renamed: int
+    purged: int
+    idempotency_key: bytes
+    request: bytes
+    def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., actor: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., renamed: _Optional[int] = ..., purged: _Optional[int] = ..., idempotency_key: _Optional[bytes] = ..., request: _Optional[bytes] = ...) -> None: ...
+
+class Change(_message.Message):
+    __slots__ = ("kind", "collection", "row", "id")
+    class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        KIND_UNSPECIFIED: _ClassVar[Change.Kind]
+        KIND_INSERT: _ClassVar[Change.Kind]
+        KIND_UPDATE: _ClassVar[Change.Kind]
+        KIND_RELATE: _ClassVar[Change.Kind]
+        KIND_DELETE: _ClassVar[Change.Kind]
+        KIND_EXPIRE: _ClassVar[Change.Kind]
+    KIND_UNSPECIFIED: Change.Kind
+    KIND_INSERT: Change.Kind
+    KIND_UPDATE: Change.Kind
+    KIND_RELATE: Change.Kind
+    KIND_DELETE: Change.Kind
+    KIND_EXPIRE: Change.Kind
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    ROW_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    kind: Change.Kind
+    collection: int
+    row: int
+    id: int
+    def __init__(self, kind: _Optional[_Union[Change.Kind, str]] = ..., collection: _Optional[int] = ..., row: _Optional[int] = ..., id: _Optional[int] = ...) -> None: ...
+
+class Row(_message.Message):
+    __slots__ = ("memory", "previous_row", "content_row", "ended_row", "vectors", "edges", "size", "edges_size")
+    MEMORY_FIELD_NUMBER: _ClassVar[int]
+    PREVIOUS_ROW_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_ROW_FIELD_NUMBER: _ClassVar[int]
+    ENDED_ROW_FIELD_NUMBER: _ClassVar[int]
+    VECTORS_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    EDGES_SIZE_FIELD_NUMBER: _ClassVar[int]
+    memory: _record_pb2.Memory
+    previous_row: int
+    content_row: int
+    ended_row: int
+    vectors: int
+    edges: int
+    size: int
+    edges_size: int
+    def __init__(self, memory: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., previous_row: _Optional[int] = ..., content_row: _Optional[int] = ..., ended_row: _Optional[int] = ..., vectors: _Optional[int] = ..., edges: _Optional[int] = ..., size: _Optional[int] = ..., edges_size: _Optional[int] = ...) -> None: ...
+
+class CollectionState(_message.Message):
+    __slots__ = ("namespace", "name", "rows", "written_at", "records", "bytes", "vectors", "tombstones", "removed_rows", "last_removed_row", "model", "model_dim", "embedded_row", "unembedded")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    WRITTEN_AT_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    BYTES_FIELD_NUMBER: _ClassVar[int]
+    VECTORS_FIELD_NUMBER: _ClassVar[int]
+    TOMBSTONES_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_ROWS_FIELD_NUMBER: _ClassVar[int]
+    LAST_REMOVED_ROW_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    MODEL_DIM_FIELD_NUMBER: _ClassVar[int]
+    EMBEDDED_ROW_FIELD_NUMBER: _ClassVar[int]
+    UNEMBEDDED_FIELD_NUMBER: _ClassVar[int]
+    namespace: int
+    name: str
+    rows: int
+    written_at: int
+    records: int
+    bytes: int
+    vectors: int
+    tombstones: int
+    removed_rows: int
+    last_removed_row: int
+    model: str
+    model_dim: int
+    embedded_row: int
+    unembedded: int
+    def __init__(self, namespace: _Optional[int] = ..., name: _Optional[str] = ..., rows: _Optional[int] = ..., written_at: _Optional[int] = ..., records: _Optional[int] = ..., bytes: _Optional[int] = ..., vectors: _Optional[int] = ..., tombstones: _Optional[int] = ..., removed_rows: _Optional[int] = ..., last_removed_row: _Optional[int] = ..., model: _Optional[str] = ..., model_dim: _Optional[int] = ..., embedded_row: _Optional[int] = ..., unembedded: _Optional[int] = ...) -> None: ...

@@ -1,0 +1,91 @@
+"""Where everything lives in RocksDB. A key holds numbers and digests, never a user's text.
+
+Numbers are big-endian, so byte order is numeric order. All that belongs to one collection
+shares a prefix, so erasing it is one range.
+"""
+
+from enum import IntEnum
+from struct import Struct
+
+IDENTITY = b"\0identity"
+COUNTERS = b"\0counters"
+
+NAMESPACES = b"N"  # number -> name
+STATES = b"S"  # collection -> CollectionState
+ERASURES = b"X"  # collection -> nothing; purged, and perhaps still on disk
+LOG = b"L"  # seq -> LogEntry
+HEADS = b"H"  # id -> HEAD
+REQUESTS = b"I"  # digest of an idempotency key -> SEQ
+TIMERS = b"T"  # time, Timer, subject -> nothing
+COLLECTIONS = b"C"  # collection, one of the kinds below, ...
+
+ROWS = b"r"  # row -> Row
+VECTORS = b"v"  # content row -> the caller's vectors, as floats
+MODEL_VECTORS = b"m"  # content row -> the server's vectors, as floats
+EDGES_OUT = b"o"  # from id, the version that added it -> Edge
+EDGES_IN = b"i"  # to id, from id, the version that added it -> Edge
+USAGE = b"u"  # id -> RECALLS
+USER_KEYS = b"k"  # digest of a key -> ID
+
+HEAD = Struct(">IQ")  # collection, latest row
+RECALLS = Struct(">Qq")  # count, last time
+ID = SEQ = Struct(">Q")
+
+_NUMBERED = Struct(">cI")
+_ITEM = Struct(">cIcQ")
+_TIMER = Struct(">cQB")
+
+
+class Timer(IntEnum):
+    EXPIRE = 1  # subject: id
+    RETIRE = 2  # subject: id
+    FORGET_REQUEST = 3  # subject: digest
+
+
+def numbered(table: bytes, number: int) -> bytes:
+    return _NUMBERED.pack(table, number)
+
+
+def number_of(key: bytes) -> int:
+    return int.from_bytes(key[1:5])
+
+
+def entry(seq: int) -> bytes:
+    return LOG + SEQ.pack(seq)
+
+
+def head(memory_id: int) -> bytes:
+    return HEADS + ID.pack(memory_id)
+
+
+def section(collection: int, kind: bytes) -> bytes:
+    return _NUMBERED.pack(COLLECTIONS, collection) + kind
+
+
+def item(collection: int, kind: bytes, row_or_id: int) -> bytes:
+    return _ITEM.pack(COLLECTIONS, collection, kind, row_or_id)
+
+
+def row_of(key: bytes) -> int:
+    return int.from_bytes(key[-8:])
+
+
+def edge_out(collection: int, from_id: int, version: int) -> bytes:
+    return item(collection, EDGES_OUT, from_id) + version.to_bytes(4)
+
+
+def edge_in(collection: int, to_id: int, from_id: int, version: int) -> bytes:
+    return item(collection, EDGES_IN, to_id) + ID.pack(from_id) + version.to_bytes(4)
+
+
+def version_of(edge_key: bytes) -> int:
+    return int.from_bytes(edge_key[-4:])
+
+
+def timer(due: int, kind: Timer, subject: bytes) -> bytes:
+    return _TIMER.pack(TIMERS, due, kind) + subject
+
+
+def parse_timer(key: bytes) -> tuple[int, Timer, bytes]:
+    _, due, kind = _TIMER.unpack_from(key)
+    return due, Timer(kind), key[_TIMER.size :]

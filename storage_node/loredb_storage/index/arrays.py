@@ -1,0 +1,33 @@
+"""Columns are `array`s, which append cheaply, read through numpy views, which copy nothing.
+
+An array cannot grow while a view of it exists, so no view may outlive a synchronous call.
+"""
+
+from array import array
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Positions = NDArray[np.int64]
+Scores = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+NO_POSITIONS: Positions = np.empty(0, np.int64)
+NO_SCORES: Scores = np.empty(0)
+
+
+def view(column: "array[Any]") -> NDArray[Any]:
+    return np.frombuffer(column, column.typecode)
+
+
+def size_bytes(column: "array[Any]") -> int:
+    return len(column) * column.itemsize
+
+
+def best(keys: NDArray[Any], positions: Positions, ids: NDArray[Any], limit: int) -> Positions:
+    """Indices of the `limit` highest keys, best first. Ties go to the lower id."""
+    if len(keys) <= 4 * limit + 64:
+        return np.lexsort((ids[positions], -keys))[:limit]
+    near = np.flatnonzero(keys >= np.partition(keys, -limit)[-limit])
+    return near[np.lexsort((ids[positions[near]], -keys[near]))[:limit]]

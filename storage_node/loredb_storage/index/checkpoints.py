@@ -1,0 +1,73 @@
+"""The folder of checkpoints. One that is missing, damaged or out of step is simply not used."""
+
+import asyncio
+import logging
+import os
+from pathlib import Path
+from time import monotonic
+
+from loredb_storage.disk.codec import Codec, DamagedError
+from loredb_storage.index import state_file
+from loredb_storage.index.index import Index
+from loredb_storage.ledger.log import Log
+
+# Raise this when an index would hold something else for the same rows: terms, columns, weights.
+INDEX_VERSION = 1
+
+logger = logging.getLogger(__name__)
+
+
+class Checkpoints:
+    def __init__(self, folder: Path, codec: Codec, log: Log) -> None:
+        self._folder = folder
+        self._codec = codec
+        self._log = log
+        self._lock = asyncio.Lock()  # one child at a time, and no erasure beside one
+        for unfinished in folder.glob("*.tmp"):
+            unfinished.unlink()
+
+    async def restore(self, index: Index) -> None:
+        collection = index.collection
+        path = self._path(collection.number)
+        if not path.exists():
+            return
+        try:
+            state = await asyncio.to_thread(state_file.load, path, self._codec)
+        except (DamagedError, OSError) as error:
+            logger.warning("rebuilding an index, as %s is unreadable: %s", path, error)
+            return
+        # An index that has not seen a removed row would never learn of that deletion.
+        first, last = collection.state.last_removed_row, collection.committed_rows
+        if state["stamp"] == self._stamp(index) and first <= state["applied_row"] <= last:
+            await index.restore(state)
+
+    async def save(self, index: Index) -> None:
+        path = self._path(index.collection.number)
+        unfinished = path.with_suffix(f".{os.getpid()}.tmp")
+        async with self._lock:
+            if self._log.view.collection(index.collection.number) is None:
+                return
+            index.saved_at = monotonic()
+            async with index.lock:
+                progress = index.progress
+                child = state_file.start_saving(
+                    unfinished, self._codec, lambda: index.dump() | {"stamp": self._stamp(index)}
+                )
+            try:
+                await state_file.finish_saving(child)
+                await self._log.sync()  # a checkpoint must never hold what the log can lose
+                unfinished.replace(path)
+            finally:
+                unfinished.unlink(missing_ok=True)
+            index.saved_progress = progress
+
+    async def remove(self, number: int) -> None:
+        async with self._lock:
+            self._path(number).unlink(missing_ok=True)
+
+    def _path(self, number: int) -> Path:
+        return self._folder / f"{number}.index"
+
+    def _stamp(self, index: Index) -> str:
+        lexical = not self._log.config.no_lexical_index
+        return self._log.view.digest(f"{INDEX_VERSION} {index.collection.number} {lexical}").hex()

@@ -1,0 +1,146 @@
+"""All the indexes of one collection, kept level with its committed rows.
+
+Writes never touch an index. It reads the rows that it has not seen, whether they were written
+a moment ago or before a crash, so there is one path for both.
+"""
+
+import asyncio
+from collections import Counter
+from time import monotonic
+
+from loredb.tasks import Pacer
+from loredb_storage.config import StorageConfig
+from loredb_storage.disk import keys
+from loredb_storage.disk.database import Database
+from loredb_storage.disk.format_pb2 import Row
+from loredb_storage.index.arrays import Mask
+from loredb_storage.index.state_file import State
+from loredb_storage.index.table import Table
+from loredb_storage.index.text import Corpus, TextIndex
+from loredb_storage.index.tokenizer import terms_of
+from loredb_storage.index.vectors import VectorSpace
+from loredb_storage.ledger.catalog import Collection
+
+WORDS_PER_STEP = 200
+
+
+class Index:
+    def __init__(self, collection: Collection, database: Database, config: StorageConfig) -> None:
+        self.collection = collection
+        # Held to read or change anything below: the graphs grow in another thread.
+        self.lock = asyncio.Lock()
+        self.table = Table()
+        self.text = TextIndex()
+        self.caller_vectors = VectorSpace(config.embedding_dim)
+        self.model_vectors = VectorSpace(1)
+        self.model = ""
+        self.applied_row = 0
+        self.embedded_row = 0
+        self.removed_rows = collection.state.removed_rows  # those that this index never saw
+        self.saved_progress = 0
+        self.saved_at = self.changed_at = monotonic()
+        self.read_at = 0.0
+        self._database = database
+        self._lexical = not config.no_lexical_index
+        self._corpora: dict[tuple[str | None, int], Corpus] = {}
+
+    @property
+    def spaces(self) -> tuple[VectorSpace, VectorSpace]:
+        return self.caller_vectors, self.model_vectors
+
+    @property
+    def is_level(self) -> bool:
+        state = self.collection.state
+        rows_level = self.applied_row >= self.collection.committed_rows
+        return rows_level and self.embedded_row == state.embedded_row and self.model == state.model
+
+    @property
+    def unsaved(self) -> int:
+        """How much work a crash would cost, roughly in rows."""
+        return abs(self.progress - self.saved_progress)
+
+    @property
+    def progress(self) -> int:
+        return self.applied_row + len(self.model_vectors) + sum(s.in_graph for s in self.spaces)
+
+    async def catch_up(self) -> None:
+        """Apply what was committed before this call. Safe to cancel and repeat."""
+        pacer, number, state = Pacer(), self.collection.number, self.collection.state
+        self.changed_at, target = monotonic(), self.collection.committed_rows
+        if self.applied_row < target:
+            start = keys.item(number, keys.ROWS, self.applied_row + 1)
+            for key, value in self._database.pages(keys.section(number, keys.ROWS), start):
+                if (row_number := keys.row_of(key)) > target:
+                    break
+                await self._apply(row_number, Row.FromString(value), pacer)
+                await pacer.breathe()
+            self.applied_row = target
+
+        if self.model != state.model:
+            self.model, self.embedded_row = state.model, 0
+            self.model_vectors = VectorSpace(state.model_dim)
+        if self.embedded_row < state.embedded_row:
+            start = keys.item(number, keys.MODEL_VECTORS, self.embedded_row + 1)
+            for key, value in self._database.pages(keys.section(number, keys.MODEL_VECTORS), start):
+                row_number = keys.row_of(key)
+                if row_number > state.embedded_row or self.collection.state.model != self.model:
+                    break
+                if (position := self.table.position_of(row_number)) is not None:
+                    self.model_vectors.add(position, value)
+                self.embedded_row = row_number
+                await pacer.breathe()
+            self.embedded_row = state.embedded_row
+
+    async def _apply(self, row_number: int, row: Row, pacer: Pacer) -> None:
+        memory, counts, vectors = row.memory, Counter[str](), None
+        has_content = row.content_row == row_number
+        if has_content and self._lexical:
+            words = memory.data.split()
+            for start in range(0, len(words), WORDS_PER_STEP):
+                counts.update(terms_of(words[start : start + WORDS_PER_STEP]))
+                await pacer.breathe()
+        if has_content and row.vectors:
+            vectors = self._database.get(
+                keys.item(self.collection.number, keys.VECTORS, row_number)
+            )
+
+        # From here on nothing waits or fails, so a row is applied whole or not at all.
+        if row.ended_row:
+            self.table.end(row.ended_row, memory.updated)
+        if has_content:
+            position = self.table.append(row_number, memory)
+            self.text.add(position, counts)
+            if vectors:
+                self.caller_vectors.add(position, vectors)
+        elif not memory.deleted:
+            self.table.touch(row.content_row, row_number, memory.updated)
+        self.applied_row = row_number
+
+    def current_corpus(self, viewer: str | None, visible: Mask) -> Corpus:
+        key = (viewer if self.table.summary.owners else None, self.table.generation)
+        if key not in self._corpora:
+            self._corpora = {k: v for k, v in self._corpora.items() if k[1] == key[1]}
+            self._corpora[key] = self.text.corpus(visible)
+        return self._corpora[key]
+
+    def dump(self) -> State:
+        return {
+            "applied_row": self.applied_row,
+            "embedded_row": self.embedded_row,
+            "removed_rows": self.removed_rows,
+            "model": self.model,
+            "table": self.table.dump(),
+            "text": self.text.dump(),
+            "spaces": {"caller": self.caller_vectors.dump(), "model": self.model_vectors.dump()},
+        }
+
+    async def restore(self, state: State) -> None:
+        pacer = Pacer()
+        for steps in (self.table.restore(state["table"]), self.text.restore(state["text"])):
+            for _ in steps:
+                await pacer.breathe()
+        self.caller_vectors = VectorSpace.restore(state["spaces"].pop("caller"))
+        self.model_vectors = VectorSpace.restore(state["spaces"].pop("model"))
+        self.applied_row, self.embedded_row = state["applied_row"], state["embedded_row"]
+        self.removed_rows, self.model = state["removed_rows"], state["model"]
+        self.saved_progress = self.progress

@@ -1,0 +1,157 @@
+"""The indexes in memory: loaded on demand, tended in the background, dropped when idle."""
+
+import asyncio
+import heapq
+import os
+from time import monotonic
+
+from loredb.tasks import wait_for_event
+from loredb_storage.index.checkpoints import Checkpoints
+from loredb_storage.index.graph import Graph
+from loredb_storage.index.index import Index
+from loredb_storage.index.vectors import VectorSpace
+from loredb_storage.ledger.catalog import Collection
+from loredb_storage.ledger.log import Log
+
+MAX_LOADED = 256  # beyond this, those too small for a checkpoint make room
+WARMED_AT_START = 4
+IDLE_S = 1800.0
+QUIET_S = 1.0
+GATHER_S = 0.02  # lets writes pile up, so that they are indexed together
+# A search waits for the batch that is being linked, so batches shrink while searches come.
+LINK_BATCH_BUSY = 16
+LINK_BATCH_QUIET = 512
+
+
+class IndexPool:
+    def __init__(self, log: Log, checkpoints: Checkpoints) -> None:
+        self._log = log
+        self._config = log.config
+        self._checkpoints = checkpoints
+        self.loaded: dict[int, Index] = {}
+        self._loading: dict[int, asyncio.Task[Index]] = {}
+        collections = log.view.catalog.collections.values()
+        recent = heapq.nlargest(WARMED_AT_START, collections, lambda c: c.state.written_at)
+        self._written = dict.fromkeys(recent)  # an ordered set
+        self._work = asyncio.Event()
+        log.on_commit.append(self.note_change)
+
+    def note_change(self, collection: Collection) -> None:
+        self._written[collection] = None
+        self._work.set()
+
+    async def open(self, collection: Collection) -> Index:
+        """The collection's index. Lock it and catch it up before reading."""
+        number = collection.number
+        if index := self.loaded.get(number):
+            return index
+        if number not in self._loading:
+            self._loading[number] = asyncio.create_task(self._load(collection))
+        return await asyncio.shield(self._loading[number])
+
+    async def level(self, collection: Collection) -> Index:
+        index = await self.open(collection)
+        if not index.is_level:
+            async with index.lock:
+                await index.catch_up()
+        return index
+
+    async def level_loaded(self) -> None:
+        """Bring in the latest writes, so that figures about the loaded indexes include them."""
+        for collection in list(self._written):
+            if self._is_wanted(collection):
+                await self.level(collection)
+
+    async def erase(self, number: int) -> None:
+        if loading := self._loading.get(number):
+            await asyncio.wait([loading])
+        self.loaded.pop(number, None)
+        await self._checkpoints.remove(number)
+
+    async def index_writes(self) -> None:
+        """One round of background indexing: new rows, then a batch for each graph."""
+        if not self._written:
+            self._work.clear()
+            await wait_for_event(self._work, IDLE_S)
+            await asyncio.sleep(GATHER_S)
+        for collection in list(self._written):
+            del self._written[collection]
+            if self._is_wanted(collection):
+                index = await self.level(collection)
+                for space in filter(self._needs_linking, index.spaces):
+                    await self._link(index, space)
+                    self._written[collection] = None
+
+    async def tidy(self) -> None:
+        """Save the indexes that are due, and drop those that are idle or mostly holes."""
+        for number, index in list(self.loaded.items()):
+            idle = monotonic() - max(index.read_at, index.changed_at) > IDLE_S
+            holes = index.collection.state.removed_rows - index.removed_rows
+            if holes * 4 > len(index.table):
+                await self.erase(number)
+                self.note_change(index.collection)
+                continue
+            if self._worth_saving(index) and (idle or self._is_due(index)):
+                await self._checkpoints.save(index)
+            if idle:
+                self.loaded.pop(number, None)
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._loading.values(), return_exceptions=True)
+        for index in filter(self._worth_saving, list(self.loaded.values())):
+            await self._checkpoints.save(index)
+
+    async def _load(self, collection: Collection) -> Index:
+        try:
+            index = Index(collection, self._log.view.database, self._config)
+            await self._checkpoints.restore(index)
+        finally:
+            del self._loading[collection.number]
+        if len(self.loaded) >= MAX_LOADED:
+            small = [i for i in self.loaded.values() if not self._is_large(i.collection)]
+            if stalest := min(small, key=lambda i: max(i.read_at, i.changed_at), default=None):
+                del self.loaded[stalest.collection.number]
+        if self._log.view.collection(collection.number):
+            self.loaded[collection.number] = index
+            self.note_change(collection)
+        return index
+
+    async def _link(self, index: Index, space: VectorSpace) -> None:
+        busy = monotonic() - index.read_at < QUIET_S
+        writing = monotonic() - index.changed_at < QUIET_S
+        threads = max(1, min(os.cpu_count() or 1, 8) - (busy or writing))
+        async with index.lock:
+            space.graph = space.graph or Graph(space.dimensions)
+            vectors = space.unlinked(LINK_BATCH_BUSY if busy else LINK_BATCH_QUIET)
+            linking = asyncio.ensure_future(asyncio.to_thread(space.graph.add, vectors, threads))
+            try:
+                await asyncio.shield(linking)
+            finally:
+                await linking  # even when cancelled, keep the lock until the thread is done
+
+    def _is_large(self, collection: Collection) -> bool:
+        return collection.committed_rows >= self._config.checkpoint_min_rows
+
+    def _is_wanted(self, collection: Collection) -> bool:
+        if self._log.view.collection(collection.number) is None:
+            return False
+        roomy = len(self.loaded) < MAX_LOADED
+        return roomy or collection.number in self.loaded or self._is_large(collection)
+
+    def _needs_linking(self, space: VectorSpace) -> bool:
+        return space.in_graph < len(space) and len(space) >= self._config.ann_threshold
+
+    def _worth_saving(self, index: Index) -> bool:
+        enabled = self._config.checkpoint_sec and not self._log.failure
+        return bool(enabled) and index.unsaved >= self._config.checkpoint_min_rows
+
+    def _is_due(self, index: Index) -> bool:
+        """A checkpoint rewrites the whole index, so it waits for a fair share of new work."""
+        now, share = monotonic(), index.unsaved / max(index.progress, 1)
+        settled = now - index.changed_at > QUIET_S and not any(
+            map(self._needs_linking, index.spaces)
+        )
+        overdue = now - index.saved_at > self._config.checkpoint_sec
+        return (settled and share > 0.1 and now - index.saved_at > QUIET_S) or (
+            overdue and share > 0.01
+        )

@@ -1,0 +1,57 @@
+"""What one query may return, and what each position weighs: filter first, then rank."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from loredb.v1.storage_pb2 import WEIGHTING_RECALL, WEIGHTING_SEARCH, Weighting
+from loredb_storage.index.arrays import Mask, Positions, Scores, best, view
+from loredb_storage.index.table import Table
+
+
+@dataclass(slots=True)
+class Ranking:
+    """The best positions of a stream, with their raw scores."""
+
+    positions: Positions
+    scores: Scores
+    cutoff: float  # the last one's weighted score; -inf if there is room for more
+
+    def as_dict(self) -> dict[int, float]:
+        return dict(zip(self.positions.tolist(), self.scores.tolist(), strict=True))
+
+
+@dataclass(slots=True)
+class Selection:
+    table: Table
+    mask: Mask
+    limit: int
+    weighting: Weighting
+    half_life_ms: int
+    now: int
+
+    @property
+    def max_weight(self) -> float:
+        if self.weighting == WEIGHTING_SEARCH:
+            return self.table.summary.max_search_weight
+        return self.table.summary.max_recall_weight if self.weighting == WEIGHTING_RECALL else 1.0
+
+    def weights(self, positions: Positions) -> Scores:
+        columns = self.table.columns
+        weights: Scores
+        if self.weighting == WEIGHTING_SEARCH:
+            weights = view(columns.search_weight)[positions]
+        elif self.weighting == WEIGHTING_RECALL:
+            weights = view(columns.recall_weight)[positions]
+        else:
+            weights = np.ones(len(positions))
+        if self.half_life_ms:
+            age = np.maximum(self.now - view(columns.updated)[positions], 0)
+            weights *= np.exp2(-age / float(self.half_life_ms))
+        return weights
+
+    def rank(self, positions: Positions, scores: Scores) -> Ranking:
+        weighted = scores * self.weights(positions) if self.weighting else scores
+        chosen = best(weighted, positions, view(self.table.columns.id), self.limit)
+        cutoff = float(weighted[chosen[-1]]) if len(chosen) == self.limit else -np.inf
+        return Ranking(positions[chosen], scores[chosen], cutoff)

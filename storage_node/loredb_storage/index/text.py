@@ -1,0 +1,153 @@
+"""BM25, with statistics over exactly the memories that the caller can see.
+
+Common words have long lists and little weight. So the rare words are scored first; once the
+others together could not lift a memory into the top, they are only looked up for the memories
+already found. The result is the same as scoring everything.
+"""
+
+import math
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from loredb_storage.index.arrays import NO_POSITIONS, NO_SCORES, Mask, Positions, Scores, view
+from loredb_storage.index.postings import COUNT_BITS, COUNT_MASK, Postings
+from loredb_storage.index.selection import Ranking, Selection
+from loredb_storage.index.state_file import State
+
+K1 = 1.2
+FIRST_POSTINGS = 1024  # scoring this many costs about as much as deciding not to
+
+
+@dataclass(slots=True)
+class Corpus:
+    documents: int
+    mean_length: float
+    whole: bool  # every position is visible, so a list's length is its document frequency
+    frequencies: dict[str, int] = field(default_factory=dict)
+
+
+class TextIndex:
+    def __init__(self) -> None:
+        self.postings = Postings()
+        self.lengths = array("i")
+
+    def add(self, position: int, counts: Mapping[str, int]) -> None:
+        self.postings.add(position, counts)
+        self.lengths.append(sum(counts.values()))
+
+    def corpus(self, visible: Mask) -> Corpus:
+        whole = bool(visible.all())
+        lengths = view(self.lengths) if whole else view(self.lengths)[visible]
+        documents = int(np.count_nonzero(lengths))
+        return Corpus(documents, int(lengths.sum()) / max(documents, 1), whole)
+
+    def query(self, terms: list[str], corpus: Corpus, visible: Mask, b: float) -> "TextQuery":
+        weighted = []
+        for term in terms:
+            if postings := self.postings.lists.get(term):
+                if not corpus.whole and term not in corpus.frequencies:
+                    seen = visible[self.postings.positions(term)]
+                    corpus.frequencies[term] = int(np.count_nonzero(seen))
+                if df := corpus.frequencies.get(term, len(postings)):
+                    idf = math.log(1 + (corpus.documents - df + 0.5) / (df + 0.5))
+                    weighted.append((idf * (K1 + 1), postings))
+        weighted.sort(key=lambda pair: -pair[0])
+        return TextQuery(self.lengths, weighted, K1 * (1 - b), K1 * b / (corpus.mean_length or 1))
+
+    def dump(self) -> State:
+        return {"lengths": self.lengths, "postings": self.postings.dump()}
+
+    def restore(self, state: State) -> Iterator[None]:
+        self.lengths = state["lengths"]
+        return self.postings.restore(state["postings"])
+
+
+@dataclass(slots=True)
+class TextQuery:
+    lengths: "array[int]"
+    terms: "list[tuple[float, array[int]]]"  # the most that a term can add, and its list
+    norm_base: float
+    norm_per_term: float
+
+    def top(self, selection: Selection) -> Ranking:
+        ranking = Ranking(NO_POSITIONS, NO_SCORES, -np.inf)
+        if not self.terms:
+            return ranking
+        sizes = list(accumulate(len(postings) for _, postings in self.terms))
+        # rest[n] is the most that the terms from n on can add together.
+        rest = [*accumulate(bound for bound, _ in reversed(self.terms))][::-1] + [0.0]  # noqa: RUF005
+        heaviest, scanned = selection.max_weight, 0
+        while scanned < len(self.terms) and rest[scanned] * heaviest >= ranking.cutoff:
+            if ranking.cutoff > 0:
+                scanned = next(n for n, most in enumerate(rest) if most * heaviest < ranking.cutoff)
+            else:
+                budget = 4 * sizes[scanned - 1] if scanned else FIRST_POSTINGS
+                scanned = max(scanned + 1, bisect_right(sizes, budget))
+            positions, scores = self._scan(scanned, selection.mask)
+            if scanned < len(self.terms):
+                positions, scores = self._prune(
+                    positions, scores, rest[scanned], selection, ranking
+                )
+                scores = self._look_up(scanned, positions, scores)
+            ranking = selection.rank(positions, scores)
+        return ranking
+
+    def scores(self, positions: Positions) -> Scores:
+        return self._look_up(0, positions, np.zeros(len(positions)))
+
+    def _scan(self, count: int, mask: Mask) -> tuple[Positions, Scores]:
+        """The partial scores of every position that holds one of the first `count` terms."""
+        bounds, lists = zip(*self.terms[:count], strict=True)
+        postings = np.frombuffer(b"".join(lists), np.int64)
+        positions = postings >> COUNT_BITS
+        parts = self._saturate(postings & COUNT_MASK, self._norms(positions))
+        parts *= np.repeat(bounds, [len(each) for each in lists]) if count > 1 else bounds[0]
+        if count > 1 and len(positions) * 16 > len(mask):
+            sums = np.bincount(positions, parts, len(mask))
+            positions = np.flatnonzero((sums > 0) & mask)
+            return positions, sums[positions].astype(np.float64, copy=False)
+        if count > 1:
+            order = np.argsort(positions, kind="stable")
+            positions = positions[order]
+            first = np.concatenate(([True], positions[1:] != positions[:-1]))
+            positions, parts = positions[first], np.bincount(first.cumsum() - 1, parts[order])  # type: ignore[assignment]
+        allowed = mask[positions]
+        return positions[allowed], parts[allowed]
+
+    @staticmethod
+    def _prune(
+        positions: Positions, partial: Scores, rest: float, selection: Selection, known: Ranking
+    ) -> tuple[Positions, Scores]:
+        """Drop what cannot reach the top even if it holds all of the remaining terms."""
+        if len(positions) <= 4 * selection.limit:
+            return positions, partial
+        weights = selection.weights(positions)
+        floor = max(
+            known.cutoff, np.partition(partial * weights, -selection.limit)[-selection.limit]
+        )
+        hopeful = (partial + rest) * weights >= floor
+        return positions[hopeful], partial[hopeful]
+
+    def _look_up(self, start: int, positions: Positions, scores: Scores) -> Scores:
+        wanted, norms = positions << COUNT_BITS, self._norms(positions)
+        for bound, postings in self.terms[start:]:
+            listed = view(postings)
+            # A posting of the wanted position differs from it in the count's bits alone.
+            counts = listed.take(listed.searchsorted(wanted), mode="clip") ^ wanted
+            counts[counts > COUNT_MASK] = 0
+            scores += self._saturate(counts, norms) * bound
+        return scores
+
+    def _norms(self, positions: Positions) -> Scores:
+        norms: Scores = view(self.lengths)[positions] * self.norm_per_term + self.norm_base
+        return norms
+
+    @staticmethod
+    def _saturate(counts: NDArray[np.int64], norms: Scores) -> Scores:
+        return counts / (counts + norms)

@@ -1,0 +1,173 @@
+"""One vector space: an exact scan, and an HNSW graph where that is cheaper.
+
+A slot is one vector. A position has any number of them, side by side, and the best counts.
+"""
+
+from array import array
+from collections import Counter
+
+import numpy as np
+
+from loredb.vectors import Floats
+from loredb_storage.index.arrays import Positions, Scores, size_bytes, view
+from loredb_storage.index.graph import LINKS, Graph
+from loredb_storage.index.selection import Ranking, Selection
+from loredb_storage.index.state_file import State
+
+# What the plans cost, in units of one vector scanned in order. bench/crossover.py measures them.
+GATHER_COST = 3
+GRAPH_COST_PER_RESULT = 50
+GATHER_CHUNK = 256  # stays in the processor's cache
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scaled to length 1; a zero vector stays zero. Squares can overflow 32 bits."""
+    wide = vectors.astype(np.float64)
+    if wide.ndim == 1:
+        return (wide / (float(wide @ wide) ** 0.5 or 1.0)).astype(np.float32)
+    lengths = np.sqrt(np.einsum("ij,ij->i", wide, wide))
+    return (wide / np.where(lengths, lengths, 1)[:, None]).astype(np.float32)
+
+
+class VectorSpace:
+    def __init__(self, dimensions: int) -> None:
+        self.dimensions = dimensions
+        self.graph: Graph | None = None
+        self._values = array("f")
+        self._positions = array("q")  # by slot, ascending
+        self._several = False  # some position has more than one slot
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    @property
+    def in_graph(self) -> int:
+        return self.graph.size if self.graph else 0
+
+    def add(self, position: int, raw: bytes) -> None:
+        vectors = np.frombuffer(raw, np.float32)
+        count = len(vectors) // self.dimensions
+        if count != 1:
+            vectors, self._several = vectors.reshape(count, self.dimensions), True
+        self._values.frombytes(unit(vectors).tobytes())
+        self._positions.extend([position] * count)
+
+    def unlinked(self, limit: int) -> Floats:
+        """A copy of the next vectors that the graph lacks."""
+        return self._matrix()[self.in_graph : self.in_graph + limit].copy()
+
+    def similarities(self, query: Floats, positions: Positions) -> Scores:
+        """The exact cosine of each position; NaN where it has no vector."""
+        owners = view(self._positions)
+        first = owners.searchsorted(positions)
+        result = np.full(len(positions), np.nan)
+        if self._several:
+            counts = owners.searchsorted(positions, "right") - first
+            held = counts > 0
+            starts = (counts.cumsum() - counts)[held]
+            slots = np.repeat(first[held] - starts, counts[held]) + np.arange(counts.sum())
+            result[held] = np.maximum.reduceat(self._gather(query, slots), starts)
+        elif len(owners):
+            held = owners.take(first, mode="clip") == positions
+            result[held] = self._gather(query, first[held])
+        return result
+
+    def top(
+        self, query: Floats, selection: Selection, floor: float, ef: int, plans: Counter[str]
+    ) -> Ranking:
+        """The best by weighted cosine, among those whose raw cosine is at least `floor`."""
+        allowed = int(np.count_nonzero(selection.mask))
+        share = allowed / max(len(selection.mask), 1)
+        exact_cost = len(self) * min(1.0, share * GATHER_COST)
+        if self.graph and allowed:
+            wanted = max(ef, selection.limit + ef // 2)
+            width = int(wanted / share)
+            while width * GRAPH_COST_PER_RESULT + len(self) - self.in_graph < exact_cost:
+                if ranking := self._by_graph(query, selection, floor, width, wanted // 2):
+                    plans["hnsw"] += 1
+                    return ranking
+                width *= 4
+        plans["exact"] += 1
+        if share * GATHER_COST < 1:
+            positions = np.flatnonzero(selection.mask)
+            return _rank(selection, positions, self.similarities(query, positions), floor)
+        cosines = (self._matrix() @ query).astype(np.float64)
+        positions, cosines = self._best_of_each(view(self._positions), cosines)
+        keep = selection.mask[positions]
+        return _rank(selection, positions[keep], cosines[keep], floor)
+
+    def _by_graph(
+        self, query: Floats, selection: Selection, floor: float, width: int, enough: int
+    ) -> Ranking | None:
+        """Rank the `width` nearest. None means that something farther off might belong."""
+        nearest = self.graph.nearest(query, width) if self.graph else None
+        if nearest is None:
+            return None
+        slots, cosines = nearest
+        horizon = float(cosines[-1])  # nothing unseen is nearer than this
+        positions = view(self._positions)[slots]
+        # The far end of the list is its least reliable part, so a filter must leave plenty.
+        if horizon >= floor and np.count_nonzero(selection.mask[positions]) < enough:
+            return None
+        if self.in_graph < len(self):
+            positions = np.concatenate((positions, view(self._positions)[self.in_graph :]))
+            cosines = np.concatenate((cosines, self._matrix()[self.in_graph :] @ query))
+        if self._several:
+            order = positions.argsort()
+            positions, cosines = self._best_of_each(positions[order], cosines[order])
+        keep = selection.mask[positions]
+        ranking = _rank(selection, positions[keep], cosines[keep], floor)
+        if horizon < floor or 0 < horizon * selection.max_weight <= ranking.cutoff:
+            return ranking
+        if horizon <= 0 or ranking.cutoff <= 0:
+            return None
+
+        # Only a heavier memory can win from beyond the horizon. If those are few, try them all.
+        rivals = np.flatnonzero(selection.mask)
+        rivals = rivals[selection.weights(rivals) * horizon > ranking.cutoff]
+        if len(rivals) * GATHER_COST > 4 * width * GRAPH_COST_PER_RESULT:
+            return None
+        rivals = np.union1d(rivals, ranking.positions)
+        return _rank(selection, rivals, self.similarities(query, rivals), floor)
+
+    def _best_of_each(self, positions: Positions, cosines: Scores) -> tuple[Positions, Scores]:
+        if not self._several:
+            return positions, cosines
+        starts = np.flatnonzero(np.diff(positions, prepend=-1))
+        return positions[starts], np.maximum.reduceat(cosines, starts)
+
+    def _gather(self, query: Floats, slots: Positions) -> Floats:
+        matrix, cosines = self._matrix(), np.empty(len(slots), np.float32)
+        for start in range(0, len(slots), GATHER_CHUNK):
+            chunk = slice(start, start + GATHER_CHUNK)
+            cosines[chunk] = matrix.take(slots[chunk], axis=0) @ query
+        return cosines
+
+    def _matrix(self) -> Floats:
+        return view(self._values).reshape(len(self), self.dimensions)
+
+    def size_bytes(self) -> int:
+        per_node = 4 * self.dimensions + 8 * LINKS + 100
+        return size_bytes(self._values) + size_bytes(self._positions) + per_node * self.in_graph
+
+    def dump(self) -> State:
+        return {
+            "dimensions": self.dimensions,
+            "values": self._values,
+            "positions": self._positions,
+            "several": self._several,
+            "graph": self.graph.dump() if self.graph else None,
+        }
+
+    @classmethod
+    def restore(cls, state: State) -> "VectorSpace":
+        space = cls(state["dimensions"])
+        space._values, space._positions = state["values"], state["positions"]
+        space._several = state["several"]
+        space.graph = Graph(space.dimensions, state["graph"]) if state["graph"] else None
+        return space
+
+
+def _rank(selection: Selection, positions: Positions, cosines: Scores, floor: float) -> Ranking:
+    keep = cosines >= floor  # false for NaN too
+    return selection.rank(positions[keep], cosines[keep])

@@ -1,0 +1,1 @@
+"""The truth: versions of memories, and the log that commits them."""

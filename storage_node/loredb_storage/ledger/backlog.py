@@ -1,0 +1,117 @@
+"""Texts that wait for a server-made vector.
+
+There is no queue: a collection is embedded in row order, so one row number says what is left,
+and setting it to zero starts again with another model.
+"""
+
+import asyncio
+from time import monotonic
+
+from loredb.access import SYSTEM_NAMESPACE
+from loredb.tasks import wait_for_event
+from loredb.v1 import storage_pb2 as st
+from loredb_storage.disk import keys
+from loredb_storage.disk.format_pb2 import Row
+from loredb_storage.ledger.catalog import Collection
+from loredb_storage.ledger.log import Log
+
+LEASE_S = 5.0
+MAX_ROWS_PER_CLAIM = 512
+
+
+def unembedded(collection: Collection, model: str) -> int:
+    state = collection.state
+    return state.unembedded if state.model == model else state.records
+
+
+class Backlog:
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._view = log.view
+        self._model = ""
+        self._behind: dict[Collection, float] = {}  # in turn order, with the end of any lease
+        self._work = asyncio.Event()
+        self._progress = asyncio.Event()
+        log.on_commit.append(self._note)
+
+    async def claim(self, request: st.ClaimTextsRequest) -> st.ClaimTextsResponse:
+        if request.model != self._model:
+            self._model = request.model
+            for collection in self._view.catalog.collections.values():
+                self._note(collection)
+        give_up = monotonic() + request.wait_ms / 1000
+        while (chosen := self._next()) is None:
+            if monotonic() >= give_up:
+                return st.ClaimTextsResponse()
+            self._work.clear()
+            await wait_for_event(self._work, min([give_up, *self._behind.values()]) - monotonic())
+        self._behind[chosen] = monotonic() + LEASE_S
+        return self._texts(chosen, request)
+
+    async def put(self, request: st.PutVectorsRequest) -> Collection | None:
+        claim = request.claim
+        async with self._log.transaction() as transaction:
+            collection = transaction.collection(claim.collection)
+            if collection is None or claim.after_row != _embedded_row(collection, claim.model):
+                return None
+            state, number = transaction.state(collection), collection.number
+            if state.model != claim.model:
+                old = keys.item(number, keys.MODEL_VECTORS, 0)
+                end = keys.item(number, keys.MODEL_VECTORS, state.rows + 1)
+                transaction.deleted_ranges += [(old, end)] if state.model else []
+                state.model, state.unembedded = claim.model, state.records
+            state.model_dim, state.embedded_row = request.dimensions, claim.last_row
+            for row, vectors in zip(claim.rows, request.vectors, strict=True):
+                if version := transaction.at(collection, row):  # else retention has taken it
+                    transaction.changes[keys.item(number, keys.MODEL_VECTORS, row)] = vectors
+                    latest = transaction.latest(version.content.id)
+                    if latest and latest.row.content_row == row and not latest.row.memory.deleted:
+                        state.unembedded -= 1
+        self._behind.pop(collection, None)
+        self._note(collection)  # at the back, so that collections take turns
+        self._progress.set()
+        return collection
+
+    async def wait_until_embedded(self, collection: Collection, model: str, wait_s: float) -> None:
+        target, give_up = collection.committed_rows, monotonic() + wait_s
+        while _embedded_row(collection, model) < target and monotonic() < give_up:
+            self._progress.clear()
+            await wait_for_event(self._progress, give_up - monotonic())
+
+    def _note(self, collection: Collection) -> None:
+        if self._model and collection.namespace.name != SYSTEM_NAMESPACE:
+            self._behind.setdefault(collection, 0.0)
+            self._work.set()
+
+    def _next(self) -> Collection | None:
+        level, chosen = [], None
+        for collection, leased_until in self._behind.items():
+            purged = self._view.collection(collection.number) is None
+            if purged or _embedded_row(collection, self._model) >= collection.committed_rows:
+                level.append(collection)
+            elif leased_until <= monotonic():
+                chosen = collection
+                break
+        for collection in level:
+            del self._behind[collection]
+        return chosen
+
+    def _texts(self, collection: Collection, ask: st.ClaimTextsRequest) -> st.ClaimTextsResponse:
+        after, number = _embedded_row(collection, ask.model), collection.number
+        claim = st.Claim(collection=number, after_row=after, model=ask.model)
+        claim.last_row = min(collection.committed_rows, after + MAX_ROWS_PER_CLAIM)
+        texts: list[str] = []
+        start = keys.item(number, keys.ROWS, after + 1)
+        for key, value in self._view.database.scan(keys.section(number, keys.ROWS), start):
+            if (row_number := keys.row_of(key)) > claim.last_row:
+                break
+            if text := Row.FromString(value).memory.data:
+                claim.rows.append(row_number)
+                texts.append(text[: ask.max_chars])
+            if len(texts) >= ask.limit or sum(map(len, texts)) >= ask.max_chars:
+                claim.last_row = row_number
+        return st.ClaimTextsResponse(claim=claim, texts=texts)
+
+
+def _embedded_row(collection: Collection, model: str) -> int:
+    return collection.state.embedded_row if collection.state.model == model else 0

@@ -1,0 +1,70 @@
+"""Which namespaces and collections exist. All of it is in memory, so sizes need no index."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from loredb.access import Caller
+from loredb.errors import Code, refused
+from loredb_storage.disk import keys
+from loredb_storage.disk.database import Database
+from loredb_storage.disk.format_pb2 import CollectionState
+
+
+@dataclass(eq=False, slots=True)
+class Namespace:
+    number: int
+    name: str
+    collections: dict[str, "Collection"] = field(default_factory=dict)
+
+
+@dataclass(eq=False, slots=True)
+class Collection:
+    number: int
+    namespace: Namespace
+    name: str
+    state: CollectionState  # includes writes that are not committed yet
+    committed_rows: int = 0
+
+
+def require_grant(caller: Caller, namespace: str, *, write: bool = False) -> None:
+    if not (caller.may_write(namespace) if write else caller.may_read(namespace)):
+        verb = "write to" if write else "read"
+        raise refused(Code.FORBIDDEN, "namespace", f"this token may not {verb} {namespace!r}")
+
+
+class Catalog:
+    def __init__(self, database: Database) -> None:
+        self.namespaces: dict[str, Namespace] = {}
+        self.collections: dict[int, Collection] = {}
+        by_number = {
+            keys.number_of(key): Namespace(keys.number_of(key), name.decode())
+            for key, name in database.scan(keys.NAMESPACES)
+        }
+        for key, value in database.scan(keys.STATES):
+            state = CollectionState.FromString(value)
+            namespace = by_number[state.namespace]
+            self.add(Collection(keys.number_of(key), namespace, state.name, state, state.rows))
+
+    def add(self, collection: Collection) -> None:
+        self.namespaces[collection.namespace.name] = collection.namespace
+        collection.namespace.collections[collection.name] = collection
+        self.collections[collection.number] = collection
+
+    def rename(self, namespace: Namespace, name: str) -> None:
+        self.namespaces[name] = self.namespaces.pop(namespace.name)
+        namespace.name = name
+
+    def remove(self, namespace: Namespace) -> None:
+        del self.namespaces[namespace.name]
+        for collection in namespace.collections.values():
+            del self.collections[collection.number]
+
+    def select(self, caller: Caller, namespace: str | None, collection: str) -> list[Collection]:
+        """The named collection in one namespace, or in all that the caller may read."""
+        chosen: Iterable[Namespace]
+        if namespace is None:
+            chosen = (each for each in self.namespaces.values() if caller.may_read(each.name))
+        else:
+            require_grant(caller, namespace)
+            chosen = [self.namespaces[namespace]] if namespace in self.namespaces else []
+        return [each.collections[collection] for each in chosen if collection in each.collections]

@@ -1,0 +1,170 @@
+"""The log, and group commit.
+
+A write goes to RocksDB at once, in order, under one lock. It is *committed* (acknowledged and
+shown to readers) only after a sync that began after it. Writes that arrive during a sync share
+the next one. After a failed write or sync nobody knows what the disk holds, so writes stop.
+"""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+
+from loredb.errors import Code, LoreError, StartupError
+from loredb_storage.config import StorageConfig
+from loredb_storage.disk import keys
+from loredb_storage.disk.database import Database
+from loredb_storage.disk.format_pb2 import Counters, Identity
+from loredb_storage.ledger.catalog import Catalog, Collection
+from loredb_storage.ledger.transaction import Transaction
+from loredb_storage.ledger.view import View
+
+logger = logging.getLogger(__name__)
+
+
+def _identify(database: Database, config: StorageConfig) -> Identity:
+    if stored := database.get(keys.IDENTITY):
+        identity = Identity.FromString(stored)
+    else:
+        identity = Identity(salt=os.urandom(16), embedding_dim=config.embedding_dim)
+        database.write({keys.IDENTITY: identity.SerializeToString()})
+    if identity.embedding_dim != config.embedding_dim:
+        raise StartupError(
+            f"{config.data_dir} was made with --embedding-dim {identity.embedding_dim}, "
+            f"not {config.embedding_dim}: pass that, or another --data-dir"
+        )
+    return identity
+
+
+class Log:
+    def __init__(self, database: Database, config: StorageConfig) -> None:
+        self.config = config
+        self.view = View(database, Catalog(database), _identify(database, config).salt)
+        self.counters = Counters.FromString(database.get(keys.COUNTERS) or b"")
+        self.durable_seq = self.committed_seq = self.counters.seq
+        self.next_timer = 0  # nothing is due before this
+        self.on_commit: list[Callable[[Collection], None]] = []
+        self.failure = ""
+        self._time = self.counters.time
+        self._lock = asyncio.Lock()
+        self._uncommitted: dict[Collection, int] = {}
+        self._waiters: list[asyncio.Future[None]] = []
+        self._syncing = False
+        self._thread = ThreadPoolExecutor(1, "fsync")
+        database.sync()  # what a killed process left in the page cache is about to be served
+
+    def now(self) -> int:
+        """The clock, except that it never steps back."""
+        self._time = max(self._time, self.config.clock())
+        return self._time
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Transaction]:
+        """Write what the block stages, unless it raises. Follow with `commit`."""
+        async with self._lock:
+            if self.failure:
+                raise LoreError(Code.READ_ONLY, self._failure_message())
+            transaction = Transaction(self.view, self.config, self.counters, self.now())
+            yield transaction
+            self._write(transaction)
+
+    async def commit(self) -> None:
+        """Return once everything written so far is committed."""
+        config = self.config
+        unsynced = self.counters.seq - self.durable_seq
+        if config.durability == "sync":
+            if unsynced:
+                await self.sync()
+        elif config.durability == "batch" and unsynced >= config.fsync_batch:
+            await self.sync()
+        else:
+            uncommitted, self._uncommitted = self._uncommitted, {}
+            self._publish(self.counters.seq, uncommitted)
+
+    async def sync(self) -> None:
+        """Return once everything written so far is on disk."""
+        waiter = asyncio.get_running_loop().create_future()
+        self._waiters.append(waiter)
+        if not self._syncing:
+            self._start_sync()
+        await waiter
+
+    async def close(self) -> None:
+        if not self.failure:
+            await self.sync()
+        self._thread.shutdown()
+
+    def _write(self, transaction: Transaction) -> None:
+        entry, counters, changes = transaction.entry, transaction.counters, transaction.changes
+        if entry.changes or entry.renamed or entry.purged:
+            counters.seq += 1
+            counters.time = entry.time = transaction.now
+            entry.epoch, entry.seq = counters.epoch, counters.seq
+            changes[keys.entry(entry.seq)] = entry.SerializeToString()
+            changes[keys.COUNTERS] = counters.SerializeToString()
+        for collection, state in transaction.states.items():
+            changes[keys.numbered(keys.STATES, collection.number)] = state.SerializeToString()
+        if not changes:
+            return
+        try:
+            self.view.database.write(changes, transaction.deleted_ranges)
+        except Exception as error:
+            raise self._fail(error) from error
+
+        self.counters = counters
+        self.next_timer = min([self.next_timer, *transaction.timers])
+        for collection in transaction.created.values():
+            self.view.catalog.add(collection)
+        for collection, state in transaction.states.items():
+            if state.rows > collection.state.rows:
+                self._uncommitted[collection] = state.rows
+            collection.state = state
+
+    def _start_sync(self) -> None:
+        loop = asyncio.get_running_loop()
+        seq, waiters, uncommitted = self.counters.seq, self._waiters, self._uncommitted
+        self._waiters, self._uncommitted, self._syncing = [], {}, True
+
+        def sync() -> None:
+            try:
+                self.view.database.sync()
+                loop.call_soon_threadsafe(finish, None)
+            except Exception as error:
+                loop.call_soon_threadsafe(finish, error)
+
+        def finish(error: Exception | None) -> None:
+            # A sync can succeed after an earlier one failed and lost its pages.
+            refusal = self._fail(error) if error or self.failure else None
+            self._syncing = False
+            if refusal is None:
+                self.durable_seq = seq
+                self._publish(seq, uncommitted)
+            for waiter in waiters:
+                if waiter.cancelled():
+                    continue
+                if refusal:
+                    waiter.set_exception(refusal)
+                else:
+                    waiter.set_result(None)
+            if self._waiters:
+                self._start_sync()
+
+        self._thread.submit(sync)
+
+    def _publish(self, seq: int, rows_by_collection: dict[Collection, int]) -> None:
+        self.committed_seq = max(self.committed_seq, seq)
+        for collection, rows in rows_by_collection.items():
+            collection.committed_rows = max(collection.committed_rows, rows)
+            for listener in self.on_commit:
+                listener(collection)
+
+    def _fail(self, error: Exception | None) -> LoreError:
+        if not self.failure:
+            self.failure = str(error)
+            logger.error(self._failure_message())
+        return LoreError(Code.INTERNAL, f"{self._failure_message()}; this write may be lost")
+
+    def _failure_message(self) -> str:
+        return f"writes are off until the server restarts, as the disk failed one: {self.failure}"

@@ -1,0 +1,127 @@
+"""The rules of each mutation: who may make it, what it needs, and which version it adds."""
+
+from copy import copy
+
+from loredb import limits
+from loredb.access import Caller, is_internal, namespace_of
+from loredb.errors import Code, LoreError, invalid, not_found, refused
+from loredb.v1 import memory_pb2 as api
+from loredb.v1 import record_pb2 as rec
+from loredb.v1.record_pb2 import Edge, Memory
+from loredb.vectors import to_bytes
+from loredb_storage.ledger.catalog import Collection, require_grant
+from loredb_storage.ledger.transaction import Transaction
+from loredb_storage.ledger.view import Version, key_owner
+
+_STORED = {"type", "data", "tags", "importance", "confidence", "session_id", "source", "metadata"}
+_STORED |= {"visibility", "key", "occurred_at", "ended_at"}
+_EPISODIC_EDITS = {"visibility", "ended_at"}
+_ADDRESSING = {"namespace", "collection", "id", "expected_version", "include_embeddings"}
+
+
+def content_of(given: Memory, caller: Caller, now: int) -> Memory:
+    """What is stored of a writer's record: their own fields, with defaults and author added."""
+    content = Memory(confidence=1.0, visibility=rec.VISIBILITY_SHARED)
+    content.MergeFrom(given)
+    content.DiscardUnknownFields()
+    for field, _ in given.ListFields():
+        if field.name not in _STORED:
+            content.ClearField(field.name)
+    content.author = caller.user
+    if 0 < given.ttl_ms <= limits.MAX_TIME - now:
+        content.expires_at = now + given.ttl_ms
+    return content
+
+
+class Mutations:
+    """Stages one caller's mutations in a transaction."""
+
+    def __init__(self, transaction: Transaction, caller: Caller) -> None:
+        self._transaction = transaction
+        self._caller = caller
+
+    def insert(self, given: Memory) -> Version:
+        transaction = self._transaction
+        self._require_writable(given.namespace, given.collection)
+        collection = transaction.open_collection(given.namespace, given.collection)
+        content = content_of(given, self._caller, transaction.now)
+        previous = None
+        if content.key:
+            previous = transaction.by_key(collection, content.key, key_owner(content))
+        if previous and self._is_live(previous) and _is_episodic(previous):
+            raise refused(Code.IMMUTABLE, "key", "names an episodic memory, which cannot change")
+        vectors = b"".join(map(to_bytes, given.embeddings))
+        return transaction.put(collection, content, vectors, previous)
+
+    def update(self, request: api.UpdateRequest) -> Version:
+        old = self._target(request, request.id, "id", request.expected_version)
+        edits = {f.name: value for f, value in request.ListFields() if f.name not in _ADDRESSING}
+        if _is_episodic(old) and not (edits and edits.keys() <= _EPISODIC_EDITS):
+            raise refused(Code.IMMUTABLE, "id", "an episodic memory cannot be edited")
+
+        content = copy(old.content)
+        vectors = b"".join(map(to_bytes, edits.pop("embeddings", ())))
+        if "tags" in edits:
+            content.tags[:] = edits.pop("tags").values
+        for name, value in edits.items():
+            setattr(content, name, value)
+        content.visibility = content.visibility or old.content.visibility
+        if content.visibility != old.content.visibility:
+            self._check_visibility_change(old.collection, content)
+        elif content.data != old.content.data and content.visibility == rec.VISIBILITY_SHARED:
+            content.author = self._caller.user
+        vectors = vectors or self._transaction.vectors(old)
+        return self._transaction.put(old.collection, content, vectors, old)
+
+    def delete(self, request: api.DeleteRequest) -> None:
+        self._transaction.delete(self._target(request, request.id, "id", request.expected_version))
+
+    def relate(self, request: api.RelateRequest) -> None:
+        source = self._target(request, request.from_id, "from_id")
+        target = self._target(request, request.to_id, "to_id")
+        if source.collection is not target.collection:
+            raise invalid("to_id", "is in another namespace than from_id")
+        edge = Edge(from_id=request.from_id, to_id=request.to_id, kind=request.kind)
+        if edge in self._transaction.edges(source):
+            return
+        if source.row.edges >= limits.MAX_EDGES:
+            rule = f"already has the most edges that a memory may have, {limits.MAX_EDGES}"
+            raise refused(Code.QUOTA_EXCEEDED, "from_id", rule)
+        self._transaction.link(source, edge)
+
+    def _target(
+        self,
+        request: api.UpdateRequest | api.DeleteRequest | api.RelateRequest,
+        memory_id: int,
+        field: str,
+        expected_version: int = 0,
+    ) -> Version:
+        namespace = namespace_of(request)
+        version = self._transaction.find(memory_id, self._caller, namespace, request.collection)
+        if version is None or not self._is_live(version):
+            raise not_found(field)
+        self._require_writable(version.collection.namespace.name, request.collection)
+        current = version.row.memory.version
+        if expected_version not in (0, current):
+            raise refused(Code.CONFLICT, "expected_version", f"the memory is at version {current}")
+        return version
+
+    def _is_live(self, version: Version) -> bool:
+        return version.is_live(self._transaction.now)
+
+    def _require_writable(self, namespace: str, collection: str) -> None:
+        require_grant(self._caller, namespace, write=True)
+        if is_internal(collection) and not self._caller.system:
+            raise refused(Code.FORBIDDEN, "collection", "names that start with _ are the server's")
+
+    def _check_visibility_change(self, collection: Collection, content: Memory) -> None:
+        if not (self._caller.admin or self._caller.user == content.author):
+            raise refused(Code.FORBIDDEN, "visibility", "only the author or an admin may change it")
+        if content.key:
+            holder = self._transaction.by_key(collection, content.key, key_owner(content))
+            if holder and self._is_live(holder):
+                raise LoreError(Code.CONFLICT, "another memory has this key at that visibility")
+
+
+def _is_episodic(version: Version) -> bool:
+    return version.content.type == rec.MEMORY_TYPE_EPISODIC

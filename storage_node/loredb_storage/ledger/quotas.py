@@ -1,0 +1,42 @@
+"""How much a namespace holds, and whether a write may add to it."""
+
+from collections.abc import Mapping
+
+from loredb.access import is_internal
+from loredb.errors import Code, LoreError
+from loredb.v1.stats_pb2 import NamespaceUsage
+from loredb_storage.disk.format_pb2 import CollectionState
+from loredb_storage.ledger.catalog import Collection, Namespace
+from loredb_storage.ledger.transaction import Transaction
+
+
+def usage_of(
+    namespace: Namespace, staged: Mapping[Collection, CollectionState] | None = None
+) -> NamespaceUsage:
+    states = {collection: collection.state for collection in namespace.collections.values()}
+    states |= {c: state for c, state in (staged or {}).items() if c.namespace is namespace}
+    counted = [state for state in states.values() if not is_internal(state.name)]
+    return NamespaceUsage(
+        namespace=namespace.name,
+        records=sum(state.records for state in counted),
+        bytes=sum(state.bytes for state in counted),
+    )
+
+
+def check_quotas(transaction: Transaction) -> None:
+    """Refuse a write that grows a namespace past a cap. One that shrinks it always passes."""
+    config = transaction.config
+    if not (config.tenant_max_records or config.tenant_max_bytes):
+        return
+    for namespace in {c.namespace for c in transaction.states if c.namespace.name}:
+        before, after = usage_of(namespace), usage_of(namespace, transaction.states)
+        for unit, cap, old, new in (
+            ("records", config.tenant_max_records, before.records, after.records),
+            ("bytes", config.tenant_max_bytes, before.bytes, after.bytes),
+        ):
+            if cap and new > max(cap, old):
+                raise LoreError(
+                    Code.QUOTA_EXCEEDED,
+                    f"namespace {namespace.name!r} would hold {new} {unit}, "
+                    f"and --tenant-max-{unit} is {cap}: delete something first",
+                )

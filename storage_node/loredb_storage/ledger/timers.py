@@ -1,0 +1,82 @@
+"""Work that falls due: expiry, the end of retention, and old idempotency keys.
+
+Timers are never cancelled. Each one checks, when due, whether it still applies.
+"""
+
+from collections.abc import Awaitable, Callable
+from itertools import islice
+
+from loredb.limits import MAX_TIME
+from loredb.v1.record_pb2 import Edge
+from loredb_storage.config import DAY_MS
+from loredb_storage.disk import keys
+from loredb_storage.disk.format_pb2 import Change
+from loredb_storage.ledger.catalog import Collection
+from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.transaction import Transaction
+from loredb_storage.ledger.view import Version, key_owner
+
+BATCH = 32
+
+
+async def fire_timers(log: Log, level_index: Callable[[Collection], Awaitable[object]]) -> None:
+    while log.next_timer <= log.now() and not log.failure:
+        now = log.now()
+        # Starting at next_timer skips the tombstones of those already fired.
+        start = keys.TIMERS + log.next_timer.to_bytes(8)
+        coming = [key for key, _ in islice(log.view.database.scan(keys.TIMERS, start), BATCH)]
+        log.next_timer = keys.parse_timer(coming[0])[0] if coming else MAX_TIME
+        due = [key for key in coming if keys.parse_timer(key)[0] <= now]
+        if not due:
+            return
+
+        # An index learns of a deletion from its row, so it must read the row before it goes.
+        for _, kind, subject in map(keys.parse_timer, due):
+            if kind is keys.Timer.RETIRE and (version := log.view.latest(int.from_bytes(subject))):
+                await level_index(version.collection)
+        async with log.transaction() as transaction:
+            for key in due:
+                _fire(transaction, key)
+        await log.sync()
+
+
+def _fire(transaction: Transaction, timer: bytes) -> None:
+    transaction.changes[timer] = None
+    _, kind, subject = keys.parse_timer(timer)
+    if kind is keys.Timer.FORGET_REQUEST:
+        transaction.changes[keys.REQUESTS + subject] = None
+        return
+    version = transaction.latest(int.from_bytes(subject))
+    if version is None:
+        return
+    if not version.row.memory.deleted:
+        if not version.is_live(transaction.now):
+            transaction.delete(version, Change.KIND_EXPIRE)
+    elif kind is keys.Timer.RETIRE and (days := transaction.config.retention_days):
+        due = version.row.memory.updated + days * DAY_MS
+        if due <= transaction.now:
+            _retire(transaction, version)
+        else:  # deleted again since, or the retention has been raised
+            transaction.set_timer(due, kind, subject)
+
+
+def _retire(transaction: Transaction, tombstone: Version) -> None:
+    """Remove a deleted memory with its whole history."""
+    collection, content = tombstone.collection, tombstone.content
+    number = collection.number
+    doomed = [keys.head(content.id), keys.item(number, keys.USAGE, content.id)]
+    rows = [version.row_number for version in transaction.back_from(tombstone)]
+    for kind in (keys.ROWS, keys.VECTORS, keys.MODEL_VECTORS):
+        doomed += (keys.item(number, kind, row) for row in rows)
+    for key, value in transaction.database.scan(keys.item(number, keys.EDGES_OUT, content.id)):
+        target = Edge.FromString(value).to_id
+        doomed += (key, keys.edge_in(number, target, content.id, keys.version_of(key)))
+    place = transaction.key_place(collection, content.key, key_owner(content))
+    if transaction.get(place) == keys.ID.pack(content.id):
+        doomed.append(place)
+    transaction.changes |= dict.fromkeys(doomed)
+
+    state = transaction.state(collection)
+    state.tombstones -= 1
+    state.removed_rows += len(rows)
+    state.last_removed_row = max(state.last_removed_row, tombstone.row_number)

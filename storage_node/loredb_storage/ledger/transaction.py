@@ -1,0 +1,185 @@
+"""The one path by which a version is stored, along with everything derived from it.
+
+A transaction changes nothing until the log takes it, so a refused write just drops it.
+"""
+
+from collections.abc import Iterator
+from copy import copy
+
+from loredb.access import is_internal
+from loredb.v1.record_pb2 import Edge, Memory
+from loredb_storage.config import DAY_MS, StorageConfig
+from loredb_storage.disk import keys
+from loredb_storage.disk.database import Range
+from loredb_storage.disk.format_pb2 import Change, CollectionState, Counters, LogEntry, Row
+from loredb_storage.ledger.catalog import Collection, Namespace
+from loredb_storage.ledger.view import Version, View, key_owner
+
+# Far above every shard's public ids, and still exact as a JavaScript number.
+FIRST_INTERNAL_ID = 1 << 52
+
+
+class Transaction(View):
+    """Sees its own changes, and all earlier ones whether committed or not."""
+
+    def __init__(self, view: View, config: StorageConfig, counters: Counters, now: int) -> None:
+        super().__init__(view.database, view.catalog, view.salt)
+        self.config = config
+        self.now = now
+        self.counters = copy(counters)
+        self.entry = LogEntry()
+        self.changes: dict[bytes, bytes | None] = {}
+        self.deleted_ranges: list[Range] = []
+        self.states: dict[Collection, CollectionState] = {}
+        self.created: dict[int, Collection] = {}
+        self.timers: list[int] = []
+        self._added_edges: dict[int, list[Edge]] = {}
+
+    def get(self, key: bytes) -> bytes | None:
+        return self.changes[key] if key in self.changes else self.database.get(key)
+
+    def collection(self, number: int) -> Collection | None:
+        return self.created.get(number) or super().collection(number)
+
+    def last_row(self, collection: Collection) -> int:
+        return self.states.get(collection, collection.state).rows
+
+    def edges(self, version: Version) -> Iterator[Edge]:
+        yield from super().edges(version)
+        yield from self._added_edges.get(version.content.id, ())
+
+    def state(self, collection: Collection) -> CollectionState:
+        """The collection's state, to be changed."""
+        if collection not in self.states:
+            self.states[collection] = copy(collection.state)
+        return self.states[collection]
+
+    def open_collection(self, namespace_name: str, name: str) -> Collection:
+        namespace = self.catalog.namespaces.get(namespace_name)
+        if namespace and name in namespace.collections:
+            return namespace.collections[name]
+        for collection in self.created.values():
+            if collection.namespace.name == namespace_name:
+                namespace = collection.namespace
+                if collection.name == name:
+                    return collection
+        if namespace is None:
+            self.counters.number += 1
+            namespace = Namespace(self.counters.number, namespace_name)
+            self.changes[keys.numbered(keys.NAMESPACES, namespace.number)] = namespace_name.encode()
+        self.counters.number += 1
+        state = CollectionState(namespace=namespace.number, name=name)
+        collection = Collection(self.counters.number, namespace, name, state)
+        self.created[collection.number] = collection
+        return collection
+
+    def set_timer(self, due: int, kind: keys.Timer, subject: bytes) -> None:
+        self.changes[keys.timer(due, kind, subject)] = b""
+        self.timers.append(due)
+
+    def put(
+        self, collection: Collection, content: Memory, vectors: bytes, previous: Version | None
+    ) -> Version:
+        """Store `content` as a new memory, or as the version after `previous`."""
+        state = self.state(collection)
+        row = self._next_row(previous)
+        memory = row.memory
+        memory.MergeFrom(content)
+        if previous is None:
+            memory.id, memory.version = self._new_id(collection), 1
+            memory.created = memory.updated = self.now
+        else:
+            self._follow(memory, previous)
+            memory.created = previous.content.created
+            self._end(previous, row)
+        row.content_row = state.rows + 1
+        row.vectors = len(vectors) // (4 * self.config.embedding_dim)
+        row.size = memory.ByteSize() + len(vectors) + row.edges_size
+        self._count(state, row, +1)
+
+        if vectors:
+            self.changes[keys.item(collection.number, keys.VECTORS, row.content_row)] = vectors
+        if memory.key:
+            place = self.key_place(collection, memory.key, key_owner(memory))
+            self.changes[place] = keys.ID.pack(memory.id)
+        if memory.expires_at:
+            self.set_timer(memory.expires_at, keys.Timer.EXPIRE, keys.ID.pack(memory.id))
+        kind = Change.KIND_UPDATE if previous else Change.KIND_INSERT
+        return self._append(kind, collection, row, memory)
+
+    def link(self, source: Version, edge: Edge) -> None:
+        row = self._contentless_row(source)
+        value = edge.SerializeToString()
+        row.edges += 1
+        row.edges_size += len(value)
+        row.size += len(value)
+        self.state(source.collection).bytes += len(value)
+        number, version = source.collection.number, row.memory.version
+        self.changes[keys.edge_out(number, edge.from_id, version)] = value
+        self.changes[keys.edge_in(number, edge.to_id, edge.from_id, version)] = value
+        self._added_edges.setdefault(edge.from_id, []).append(edge)
+        self._append(Change.KIND_RELATE, source.collection, row, source.content)
+
+    def delete(self, version: Version, kind: Change.Kind = Change.KIND_DELETE) -> None:
+        row = self._contentless_row(version)
+        row.memory.deleted = True
+        self._end(version, row)
+        self.state(version.collection).tombstones += 1
+        if self.config.retention_days:
+            due = row.memory.updated + self.config.retention_days * DAY_MS
+            self.set_timer(due, keys.Timer.RETIRE, keys.ID.pack(row.memory.id))
+        self._append(kind, version.collection, row, version.content)
+
+    def _new_id(self, collection: Collection) -> int:
+        if is_internal(collection.name):
+            self.counters.internal_id += 1
+            return FIRST_INTERNAL_ID + self.counters.internal_id
+        self.counters.id += 1
+        return self.counters.id
+
+    @staticmethod
+    def _next_row(previous: Version | None) -> Row:
+        if previous is None:
+            return Row()
+        old = previous.row
+        return Row(previous_row=previous.row_number, edges=old.edges, edges_size=old.edges_size)
+
+    def _contentless_row(self, previous: Version) -> Row:
+        row = self._next_row(previous)
+        old = previous.row
+        row.content_row, row.vectors, row.size = old.content_row, old.vectors, old.size
+        self._follow(row.memory, previous)
+        return row
+
+    def _follow(self, memory: Memory, previous: Version) -> None:
+        old = previous.row.memory
+        memory.id, memory.version = old.id, old.version + 1
+        memory.updated = max(self.now, old.updated + 1)
+
+    def _end(self, version: Version, successor: Row) -> None:
+        state = self.state(version.collection)
+        if version.row.memory.deleted:  # its key is being written again
+            state.tombstones -= 1
+        else:
+            successor.ended_row = version.row.content_row
+            self._count(state, version.row, -1)
+
+    @staticmethod
+    def _count(state: CollectionState, row: Row, sign: int) -> None:
+        state.records += sign
+        state.bytes += sign * row.size
+        state.vectors += sign * row.vectors
+        if row.content_row > state.embedded_row:
+            state.unembedded += sign
+
+    def _append(
+        self, kind: Change.Kind, collection: Collection, row: Row, content: Memory
+    ) -> Version:
+        state = self.state(collection)
+        state.rows += 1
+        state.written_at = self.now
+        number, row_number, memory_id = collection.number, state.rows, content.id
+        self.changes[keys.item(number, keys.ROWS, row_number)] = row.SerializeToString()
+        self.changes[keys.head(memory_id)] = keys.HEAD.pack(number, row_number)
+        self.entry.changes.add(kind=kind, collection=number, row=row_number, id=memory_id)
+        return Version(collection, row_number, row, content)

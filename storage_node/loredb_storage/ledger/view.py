@@ -1,0 +1,127 @@
+"""Reading versions.
+
+RocksDB shows a write before it is synced. Rows are only ever appended, though, so a reader
+gets the committed state by stepping back over those past the collection's committed row.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import blake2b
+
+from loredb.access import Caller
+from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Edge, Memory
+from loredb_storage.disk import keys
+from loredb_storage.disk.database import Database
+from loredb_storage.disk.format_pb2 import Row
+from loredb_storage.ledger.catalog import Catalog, Collection
+
+
+def is_visible(memory: Memory, caller: Caller) -> bool:
+    return caller.admin or memory.visibility != VISIBILITY_PRIVATE or memory.author == caller.user
+
+
+def key_owner(memory: Memory) -> str | None:
+    return memory.author if memory.visibility == VISIBILITY_PRIVATE else None
+
+
+@dataclass(slots=True)
+class Version:
+    collection: Collection
+    row_number: int
+    row: Row
+    content: Memory  # row.memory has this version's number and time; this has the rest
+
+    def is_live(self, now: int) -> bool:
+        return not self.row.memory.deleted and not 0 < self.content.expires_at <= now
+
+
+class View:
+    """The committed state."""
+
+    def __init__(self, database: Database, catalog: Catalog, salt: bytes) -> None:
+        self.database = database
+        self.catalog = catalog
+        self.salt = salt
+
+    def get(self, key: bytes) -> bytes | None:
+        return self.database.get(key)
+
+    def collection(self, number: int) -> Collection | None:
+        return self.catalog.collections.get(number)
+
+    def last_row(self, collection: Collection) -> int:
+        return collection.committed_rows
+
+    def at(self, collection: Collection, row_number: int) -> Version | None:
+        value = self.get(keys.item(collection.number, keys.ROWS, row_number))
+        if value is None:
+            return None
+        row = Row.FromString(value)
+        if row.content_row == row_number:
+            return Version(collection, row_number, row, row.memory)
+        holder = self.at(collection, row.content_row)
+        return Version(collection, row_number, row, holder.content) if holder else None
+
+    def previous(self, version: Version) -> Version | None:
+        row_number = version.row.previous_row
+        return self.at(version.collection, row_number) if row_number else None
+
+    def latest(self, memory_id: int) -> Version | None:
+        """The last version, which may be a deletion."""
+        head = self.get(keys.head(memory_id))
+        if head is None:
+            return None
+        number, row_number = keys.HEAD.unpack(head)
+        collection = self.collection(number)
+        if collection is None:
+            return None
+        version = self.at(collection, row_number)
+        while version and version.row_number > self.last_row(collection):
+            version = self.previous(version)
+        return version
+
+    def find(
+        self, memory_id: int, caller: Caller, namespace: str | None, collection: str
+    ) -> Version | None:
+        """The last version, if it is where the request looks and the caller may see it."""
+        version = self.latest(memory_id)
+        if version is None or version.collection.name != collection:
+            return None
+        home = version.collection.namespace.name
+        in_reach = namespace in (None, home) and caller.may_read(home)
+        return version if in_reach and is_visible(version.content, caller) else None
+
+    def by_key(self, collection: Collection, key: str, owner: str | None) -> Version | None:
+        """The last version under a shared key, or under `owner`'s private one."""
+        memory_id = self.get(self.key_place(collection, key, owner))
+        version = self.latest(keys.ID.unpack(memory_id)[0]) if memory_id else None
+        # A memory whose visibility changed leaves its old entry behind.
+        return version if version and key_owner(version.content) == owner else None
+
+    def key_place(self, collection: Collection, key: str, owner: str | None) -> bytes:
+        scope = "shared" if owner is None else f"private {owner}"
+        return keys.section(collection.number, keys.USER_KEYS) + self.digest(f"{scope}\0{key}")
+
+    def digest(self, text: str) -> bytes:
+        return blake2b(text.encode(), digest_size=16, key=self.salt).digest()
+
+    def back_from(self, version: Version | None) -> Iterator[Version]:
+        while version:
+            yield version
+            version = self.previous(version)
+
+    def as_of(self, version: Version, time: int) -> Version | None:
+        return next((v for v in self.back_from(version) if v.row.memory.updated <= time), None)
+
+    def vectors(self, version: Version) -> bytes:
+        place = keys.item(version.collection.number, keys.VECTORS, version.row.content_row)
+        return (self.get(place) or b"") if version.row.vectors else b""
+
+    def edges(self, version: Version) -> Iterator[Edge]:
+        """The outgoing edges that this version has, oldest first."""
+        if not version.row.edges:
+            return
+        prefix = keys.item(version.collection.number, keys.EDGES_OUT, version.content.id)
+        for key, value in self.database.scan(prefix):
+            if keys.version_of(key) <= version.row.memory.version:
+                yield Edge.FromString(value)

@@ -1,0 +1,235 @@
+"""The storage node: StorageService over one data directory."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+
+from loredb.access import SYSTEM_NAMESPACE, Caller, namespace_of
+from loredb.errors import Code, LoreError, refused
+from loredb.tasks import Pacer, repeating
+from loredb.v1 import memory_pb2 as api
+from loredb.v1 import storage_pb2 as st
+from loredb.v1.record_pb2 import Filter
+from loredb.v1.stats_pb2 import IndexMemory, StatsResponse
+from loredb_storage import stats
+from loredb_storage.config import StorageConfig
+from loredb_storage.disk import keys
+from loredb_storage.disk.codec import Codec
+from loredb_storage.disk.database import Database
+from loredb_storage.disk.directory import claim_directory
+from loredb_storage.edges import follow_edges
+from loredb_storage.finder import Finder
+from loredb_storage.index.checkpoints import Checkpoints
+from loredb_storage.index.pool import IndexPool
+from loredb_storage.ledger.backlog import Backlog
+from loredb_storage.ledger.catalog import require_grant
+from loredb_storage.ledger.erasure import Eraser
+from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.timers import fire_timers
+from loredb_storage.ledger.usage import Usage
+from loredb_storage.records import Records
+from loredb_storage.working import WorkingMemory
+from loredb_storage.writer import Write
+
+TICK_S = 1.0
+SLOW_TICK_S = 10.0
+
+
+@asynccontextmanager
+async def open_storage(config: StorageConfig) -> AsyncIterator["StorageNode"]:
+    codec = Codec()
+    with (
+        claim_directory(config.data_dir) as directory,
+        closing(Database(directory.database, codec)) as database,
+    ):
+        log = Log(database, config)
+        node = StorageNode(log, Checkpoints(directory.checkpoints, codec, log))
+        async with node.running():
+            yield node
+
+
+class StorageNode:
+    def __init__(self, log: Log, checkpoints: Checkpoints) -> None:
+        self._log = log
+        self._config = log.config
+        self._catalog = log.view.catalog
+        self._usage = Usage(log)
+        self._backlog = Backlog(log)
+        self._working = WorkingMemory(log.config.working_capacity)
+        self._pool = IndexPool(log, checkpoints)
+        self._eraser = Eraser(log, self._pool.erase)
+        self._records = Records(log, self._usage)
+        self._finder = Finder(log, self._pool, self._backlog)
+        self._indexes_full = False
+
+    async def ping(self, request: api.PingRequest, caller: Caller) -> api.PingResponse:
+        return api.PingResponse(embedding_dimensions=self._config.embedding_dim)
+
+    async def write(self, request: st.WriteRequest, caller: Caller) -> st.WriteResponse:
+        self._require_writable(caller)
+        write = Write(request, caller, self._working, self._indexes_full)
+        return await write.run(self._log, self._records)
+
+    async def read(self, request: st.ReadRequest, caller: Caller) -> st.ReadResponse:
+        return await self._records.read(request, caller)
+
+    async def note_recalls(
+        self, request: st.NoteRecallsRequest, caller: Caller
+    ) -> st.NoteRecallsResponse:
+        self._records.note_recalls(request, caller)
+        return st.NoteRecallsResponse()
+
+    async def history(self, request: api.HistoryRequest, caller: Caller) -> api.HistoryResponse:
+        return await self._records.history(request, caller)
+
+    async def edges(self, request: st.EdgesRequest, caller: Caller) -> st.EdgesResponse:
+        return await follow_edges(self._log.view, request, caller, self._log.now())
+
+    async def candidates(
+        self, request: st.CandidatesRequest, caller: Caller
+    ) -> st.CandidatesResponse:
+        return await self._finder.candidates(request, caller)
+
+    async def scan(self, request: st.ScanRequest, caller: Caller) -> st.ScanResponse:
+        return await self._finder.scan(request, caller)
+
+    async def count(self, request: api.CountRequest, caller: Caller) -> api.CountResponse:
+        where = request.filter
+        collections = self._catalog.select(caller, namespace_of(request), where.collection)
+        counts = [await self._finder.count(each, where, caller) for each in collections]
+        return api.CountResponse(count=sum(counts))
+
+    async def list_working(
+        self, request: api.ListWorkingRequest, caller: Caller
+    ) -> api.ListWorkingResponse:
+        now = self._log.now()
+        ring = self._working.session(caller, namespace_of(request), request.session_id, now)
+        response = api.ListWorkingResponse(records=ring)
+        for record in () if request.include_embeddings else response.records:
+            record.ClearField("embeddings")
+        return response
+
+    async def claim_texts(
+        self, request: st.ClaimTextsRequest, caller: Caller
+    ) -> st.ClaimTextsResponse:
+        _require(caller.system)
+        return await self._backlog.claim(request)
+
+    async def put_vectors(
+        self, request: st.PutVectorsRequest, caller: Caller
+    ) -> st.PutVectorsResponse:
+        _require(caller.system)
+        if collection := await self._backlog.put(request):
+            self._pool.note_change(collection)
+        return st.PutVectorsResponse()
+
+    async def purge(self, request: api.PurgeRequest, caller: Caller) -> api.PurgeResponse:
+        self._require_writable(caller)
+        name = request.namespace
+        require_grant(caller, name, write=True)
+        response = api.PurgeResponse(namespace=name, dry_run=request.dry_run)
+        namespace = self._catalog.namespaces.get(name)
+        for collection in list(namespace.collections.values()) if namespace else ():
+            response.purged += await self._finder.count(collection, Filter(), caller)
+        if not request.dry_run:
+            self._working.purge(name)
+            await self._eraser.unlist(name, caller.user)
+            if request.compact or not request.HasField("compact"):
+                await self._eraser.scrub()
+                response.compacted = response.purged > 0
+        return response
+
+    async def namespace_list(
+        self, request: api.NamespaceListRequest, caller: Caller
+    ) -> api.NamespaceListResponse:
+        _require(caller.admin)
+        return api.NamespaceListResponse(namespaces=stats.namespace_usage(self._catalog))
+
+    async def namespace_rename(
+        self, request: api.NamespaceRenameRequest, caller: Caller
+    ) -> api.NamespaceRenameResponse:
+        _require(caller.admin and SYSTEM_NAMESPACE not in (request.old_name, request.new_name))
+        self._require_writable(caller)
+        async with self._log.transaction() as transaction:
+            namespace = self._catalog.namespaces.get(request.old_name)
+            if namespace is None:
+                raise refused(Code.NOT_FOUND, "old_name", "no such namespace")
+            if request.new_name in self._catalog.namespaces:
+                raise refused(Code.CONFLICT, "new_name", "that namespace exists already")
+            transaction.entry.renamed, transaction.entry.actor = namespace.number, caller.user
+            place = keys.numbered(keys.NAMESPACES, namespace.number)
+            transaction.changes[place] = request.new_name.encode()
+        self._catalog.rename(namespace, request.new_name)
+        self._working.rename(request.old_name, request.new_name)
+        await self._log.sync()
+        return api.NamespaceRenameResponse()
+
+    async def stats(self, request: st.StorageStatsRequest, caller: Caller) -> StatsResponse:
+        _require(caller.admin)
+        await self._pool.level_loaded()
+        indexes = list(self._pool.loaded.values())
+        response = stats.ledger_stats(self._log, request.model)
+        response.indexes.MergeFrom(stats.index_counts(indexes))
+        response.indexes.working = len(self._working)
+        response.memory.CopyFrom(self._index_memory())
+        response.memory.index_bytes_limit = self._config.max_index_bytes
+        response.metrics.vector_plans.update(self._finder.vector_plans)
+        return response
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Do the background work, and at the end leave nothing for the next start to redo."""
+        jobs = [self._pool.index_writes, self._tidy_indexes, self._fire_timers, self._tidy_memory]
+        if self._config.durability == "interval":
+            jobs.append(self._sync_at_interval)
+        try:
+            async with repeating(*jobs):
+                yield
+        finally:
+            try:
+                await self._flush_usage()
+                await self._pool.close()
+            finally:
+                await self._log.close()
+
+    async def _tidy_indexes(self) -> None:
+        await asyncio.sleep(TICK_S)
+        if limit := self._config.max_index_bytes:
+            self._indexes_full = self._index_memory().index_bytes_total >= limit
+        if self._eraser.pending:
+            await self._eraser.scrub()
+        await self._pool.tidy()
+
+    async def _fire_timers(self) -> None:
+        if not self._config.read_only:
+            await fire_timers(self._log, self._pool.level)
+        await asyncio.sleep(TICK_S)
+
+    async def _tidy_memory(self) -> None:
+        await asyncio.sleep(SLOW_TICK_S)
+        await self._flush_usage()
+        pacer = Pacer()
+        for _ in self._working.sweep(self._log.now()):
+            await pacer.breathe()
+
+    async def _sync_at_interval(self) -> None:
+        await asyncio.sleep(self._config.fsync_interval_ms / 1000)
+        if self._log.durable_seq < self._log.counters.seq:
+            await self._log.sync()
+
+    async def _flush_usage(self) -> None:
+        while await self._usage.flush():
+            await asyncio.sleep(0)
+
+    def _index_memory(self) -> IndexMemory:
+        usage_bytes = 0 if self._config.no_usage_feedback else self._usage.size_bytes()
+        return stats.index_memory(self._pool.loaded.values(), usage_bytes)
+
+    def _require_writable(self, caller: Caller) -> None:
+        if self._config.read_only and not caller.system:
+            raise LoreError(Code.READ_ONLY, "this server runs with --read-only")
+
+
+def _require(allowed: bool) -> None:
+    if not allowed:
+        raise LoreError(Code.FORBIDDEN, "this caller may not make that call")

@@ -1,0 +1,127 @@
+"""Turning stored versions into the records that a caller sees."""
+
+from collections.abc import Iterator
+
+from loredb import limits, vectors
+from loredb.access import Caller, namespace_of
+from loredb.errors import Code, invalid, not_found, refused
+from loredb.tasks import Pacer
+from loredb.v1 import memory_pb2 as api
+from loredb.v1 import storage_pb2 as st
+from loredb.v1.record_pb2 import Memory
+from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.usage import Usage
+from loredb_storage.ledger.view import Version, is_visible
+
+ROW_BITS = 40  # a locator is a collection's number, then a row
+ROW_MASK = (1 << ROW_BITS) - 1
+
+
+class Records:
+    def __init__(self, log: Log, usage: Usage) -> None:
+        self._log = log
+        self._view = log.view
+        self._usage = None if log.config.no_usage_feedback else usage
+        self._vector_bytes = 4 * log.config.embedding_dim
+
+    def render(self, version: Version, caller: Caller, embeddings: bool, into: Memory) -> None:
+        row, collection = version.row, version.collection
+        into.CopyFrom(version.content)
+        if row.content_row != version.row_number:
+            into.MergeFrom(row.memory)
+        into.namespace, into.collection = collection.namespace.name, collection.name
+        if row.edges:
+            edges = self._view.edges(version)
+            into.relationships.extend(e for e in edges if self._may_know_of(e.to_id, caller))
+        if embeddings and row.vectors:
+            raw, size = self._view.vectors(version), self._vector_bytes
+            for start in range(0, len(raw), size):
+                into.embeddings.append(vectors.from_bytes(raw[start : start + size]))
+
+    async def read(self, request: st.ReadRequest, caller: Caller) -> st.ReadResponse:
+        response, pacer, size = st.ReadResponse(), Pacer(), 0
+        usage = self._usage if request.include_usage else None
+        recalled_at = self._log.now() if request.track_usage else 0
+        embeddings = request.include_embeddings
+        for version in self._versions(request, caller):
+            size += self._reply_bytes(version, embeddings)
+            if size > limits.MAX_REPLY_BYTES and response.records:
+                response.truncated = True
+                break
+            record = response.records.add()
+            self.render(version, caller, embeddings, record)
+            if usage:
+                recalls = usage.recalls(version.collection.number, record.id, recalled_at)
+                record.recall_count, record.last_recalled = recalls
+            await pacer.breathe()
+        return response
+
+    async def history(self, request: api.HistoryRequest, caller: Caller) -> api.HistoryResponse:
+        latest = self._view.find(request.id, caller, namespace_of(request), request.collection)
+        if latest is None:
+            raise not_found("id")
+        response, pacer, size, valid_to = api.HistoryResponse(id=request.id), Pacer(), 0, 0
+        for version in self._view.back_from(latest):
+            if is_visible(version.content, caller):
+                size += self._reply_bytes(version, request.include_embeddings)
+                if size > limits.MAX_REPLY_BYTES:
+                    rule = "has more history than fits a reply: read versions with get and as_of"
+                    raise refused(Code.PAYLOAD_TOO_LARGE, "id", rule)
+                record = response.versions.add()
+                self.render(version, caller, request.include_embeddings, record)
+                record.valid_to = valid_to
+            valid_to = version.row.memory.updated
+            await pacer.breathe()
+        response.versions.reverse()
+        response.count = len(response.versions)
+        return response
+
+    def note_recalls(self, request: st.NoteRecallsRequest, caller: Caller) -> None:
+        if self._usage:
+            for version in self._versions(st.ReadRequest(locators=request.locators), caller):
+                self._usage.recalls(version.collection.number, version.content.id, self._log.now())
+
+    def _reply_bytes(self, version: Version, embeddings: bool) -> int:
+        return version.row.size - (0 if embeddings else version.row.vectors * self._vector_bytes)
+
+    def _versions(self, request: st.ReadRequest, caller: Caller) -> Iterator[Version]:
+        view = self._view
+        as_of = request.as_of if request.HasField("as_of") else None
+        for locator in request.locators:
+            collection = view.collection(locator >> ROW_BITS)
+            if collection and caller.may_read(collection.namespace.name):
+                version = view.at(collection, locator & ROW_MASK)
+                if version and as_of is not None:
+                    version = view.as_of(version, as_of)
+                if version and is_visible(version.content, caller):
+                    yield version
+        namespace = namespace_of(request)
+        for memory_id in request.ids:
+            latest = view.find(memory_id, caller, namespace, request.collection)
+            if version := self._live(latest, caller, as_of):
+                yield version
+        if request.key:
+            collections = view.catalog.select(caller, namespace, request.collection)
+            found = []
+            for collection in collections:
+                for owner in (caller.user, None):
+                    latest = view.by_key(collection, request.key, owner)
+                    if version := self._live(latest, caller, as_of):
+                        found.append(version)
+                        break
+            if len(found) > 1:
+                raise invalid("namespace", "is needed, as several namespaces have this key")
+            yield from found
+
+    def _live(self, latest: Version | None, caller: Caller, as_of: int | None) -> Version | None:
+        version = latest if as_of is None or latest is None else self._view.as_of(latest, as_of)
+        time = self._log.now() if as_of is None else as_of
+        if version and version.is_live(time) and is_visible(version.content, caller):
+            return version
+        return None
+
+    def _may_know_of(self, memory_id: int, caller: Caller) -> bool:
+        if caller.admin:
+            return True
+        target = self._view.latest(memory_id)
+        return target is not None and is_visible(target.content, caller)

@@ -1,0 +1,71 @@
+"""The storage node's part of `stats`. It loads no index."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from loredb.access import SYSTEM_NAMESPACE
+from loredb.v1.stats_pb2 import IndexCounts, IndexMemory, NamespaceUsage, StatsResponse
+from loredb_storage.index.arrays import size_bytes, view
+from loredb_storage.index.index import Index
+from loredb_storage.ledger.catalog import Catalog
+from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.quotas import usage_of
+
+
+def namespace_usage(catalog: Catalog) -> list[NamespaceUsage]:
+    names = sorted(catalog.namespaces.keys() - {SYSTEM_NAMESPACE})
+    return [usage_of(catalog.namespaces[name]) for name in names]
+
+
+def ledger_stats(log: Log, model: str) -> StatsResponse:
+    config, catalog = log.config, log.view.catalog
+    states = [c.state for c in catalog.collections.values() if c.namespace.name != SYSTEM_NAMESPACE]
+    default = [state for state in states if not state.name]
+    records = sum(state.records for state in default)
+    stats = StatsResponse(
+        next_id=log.counters.id + 1,
+        durability=config.durability,
+        fsync_batch=config.fsync_batch if config.durability == "batch" else None,
+        fsync_interval_ms=config.fsync_interval_ms if config.durability == "interval" else None,
+        records=records,
+        tombstones=sum(state.tombstones for state in default),
+        log_bytes=log.view.database.size_bytes(),
+        log_flush_pending=log.durable_seq < log.counters.seq,
+        embedding_backlog=sum(s.unembedded if s.model == model else s.records for s in states),
+        indexes=IndexCounts(
+            time=records,
+            usage_tracked=0 if config.no_usage_feedback else records,
+            semantic=sum(state.vectors for state in default),
+        ),
+        tenants=namespace_usage(catalog),
+    )
+    stats.tenant_limits.max_records = config.tenant_max_records
+    stats.tenant_limits.max_bytes = config.tenant_max_bytes
+    return stats
+
+
+def index_counts(indexes: list[Index]) -> IndexCounts:
+    counts = IndexCounts(loaded=len(indexes))
+    for index in indexes:
+        counts.hnsw += sum(space.in_graph for space in index.spaces)
+        if not index.collection.name:
+            live = view(index.table.columns.live).view(np.bool_)
+            counts.lexical_docs += int(np.count_nonzero(view(index.text.lengths)[live]))
+            counts.tags += len(index.table.tags.lists)
+            counts.lexical_terms += len(index.text.postings.lists)
+    return counts
+
+
+def index_memory(indexes: Iterable[Index], usage_bytes: int) -> IndexMemory:
+    memory = IndexMemory(usage_bytes=usage_bytes)
+    for index in indexes:
+        columns = index.table.columns
+        lookup = sum(map(size_bytes, (columns.id, columns.content_row, columns.latest_row)))
+        memory.hash_bytes += lookup
+        memory.time_bytes += index.table.size_bytes() - lookup
+        memory.tag_bytes += index.table.tags.size_bytes()
+        memory.lexical_bytes += index.text.postings.size_bytes()
+        memory.semantic_bytes += sum(space.size_bytes() for space in index.spaces)
+    memory.index_bytes_total = sum(size for _, size in memory.ListFields())
+    return memory

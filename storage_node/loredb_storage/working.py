@@ -1,0 +1,117 @@
+"""Working memory: a ring for each session of each namespace. None of it reaches the disk."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from loredb.access import Caller
+from loredb.limits import MIB
+from loredb.v1.record_pb2 import Memory
+from loredb_storage.ledger.mutations import content_of
+from loredb_storage.ledger.view import is_visible
+
+DEFAULT_TTL_MS = 3_600_000
+MAX_NAMESPACE_BYTES = 32 * MIB
+MAX_TOTAL_BYTES = 256 * MIB
+OVERHEAD_BYTES = 1024  # what Python adds to each record and ring
+
+
+@dataclass(slots=True)
+class _Ring:
+    last_id: int = 0
+    records: dict[int, Memory] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class _Space:
+    size: int = 0
+    rings: dict[str, _Ring] = field(default_factory=dict)  # least recently written first
+
+
+class WorkingMemory:
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._spaces: dict[str, _Space] = {}
+        self._size = 0
+
+    def __len__(self) -> int:
+        return sum(len(r.records) for s in self._spaces.values() for r in s.rings.values())
+
+    def add(self, given: Memory, caller: Caller, now: int) -> Memory:
+        memory = content_of(given, caller, now)
+        memory.embeddings.extend(given.embeddings)
+        memory.namespace, memory.collection = given.namespace, given.collection
+        memory.version, memory.created, memory.updated = 1, now, now
+        if not given.ttl_ms:
+            memory.expires_at = now + DEFAULT_TTL_MS
+
+        space = self._spaces.setdefault(given.namespace, _Space())
+        ring = space.rings.pop(given.session_id, None) or _Ring()
+        space.rings[given.session_id] = ring
+        ring.last_id = memory.id = ring.last_id + 1
+        ring.records[memory.id] = memory
+        self._account(space, _size_of(memory))
+
+        if len(ring.records) > self._capacity:
+            self.remove(next(iter(ring.records.values())))
+        while space.size > MAX_NAMESPACE_BYTES:
+            self._evict(space)
+        while self._size > MAX_TOTAL_BYTES:
+            self._evict(max(self._spaces.values(), key=lambda each: each.size))
+        return memory
+
+    def session(
+        self, caller: Caller, namespace: str | None, session_id: str, now: int
+    ) -> Iterator[Memory]:
+        for name in self._spaces if namespace is None else [namespace]:
+            space = self._spaces.get(name) if caller.may_read(name) else None
+            ring = space.rings.get(session_id) if space else None
+            for memory in ring.records.values() if ring else ():
+                if is_visible(memory, caller) and not 0 < memory.expires_at <= now:
+                    yield memory
+
+    def remove(self, memory: Memory) -> None:
+        space = self._spaces.get(memory.namespace)
+        ring = space.rings.get(memory.session_id) if space else None
+        if space and ring and ring.records.pop(memory.id, None):
+            self._account(space, -_size_of(memory))
+
+    def sweep(self, now: int) -> Iterator[None]:
+        """Drop what has expired, pausing after each ring."""
+        for name, space in list(self._spaces.items()):
+            for session_id, ring in list(space.rings.items()):
+                expired = [m for m in ring.records.values() if 0 < m.expires_at <= now]
+                for memory in expired:
+                    self.remove(memory)
+                if not ring.records and space.rings.get(session_id) is ring:
+                    del space.rings[session_id]
+                yield
+            if not space.rings and self._spaces.get(name) is space:
+                del self._spaces[name]
+
+    def purge(self, namespace: str) -> None:
+        self._size -= self._spaces.pop(namespace, _Space()).size
+
+    def rename(self, old: str, new: str) -> None:
+        if space := self._spaces.pop(old, None):
+            self.purge(new)
+            self._spaces[new] = space
+            for ring in space.rings.values():
+                for memory in ring.records.values():
+                    memory.namespace = new
+
+    def _evict(self, space: _Space) -> None:
+        session_id, ring = next(iter(space.rings.items()))
+        if ring.records:
+            self.remove(next(iter(ring.records.values())))
+        else:
+            del space.rings[session_id]
+
+    def _account(self, space: _Space, size: int) -> None:
+        space.size += size
+        self._size += size
+
+
+def _size_of(memory: Memory) -> int:
+    """Leaves out the namespace, so that a rename does not change it."""
+    text = len(memory.data.encode()) + len(memory.metadata) + sum(map(len, memory.tags))
+    return OVERHEAD_BYTES + text + sum(4 * len(vector.values) for vector in memory.embeddings)

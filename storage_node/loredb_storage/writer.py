@@ -1,0 +1,121 @@
+"""A write from end to end: stage it, check it against the limits, commit it, answer."""
+
+from collections.abc import Callable
+from copy import copy
+
+from loredb.access import Caller, namespace_of
+from loredb.errors import Code, LoreError, not_found
+from loredb.tasks import Pacer
+from loredb.v1 import memory_pb2 as api
+from loredb.v1 import record_pb2 as rec
+from loredb.v1.record_pb2 import Memory
+from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
+from loredb.vectors import check_width
+from loredb_storage.ledger.catalog import require_grant
+from loredb_storage.ledger.idempotency import Idempotency
+from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.mutations import Mutations
+from loredb_storage.ledger.quotas import check_quotas
+from loredb_storage.ledger.transaction import Transaction
+from loredb_storage.ledger.view import Version
+from loredb_storage.records import Records
+from loredb_storage.working import WorkingMemory
+
+
+class Write:
+    def __init__(
+        self, request: WriteRequest, caller: Caller, working: WorkingMemory, indexes_full: bool
+    ) -> None:
+        self._request = request
+        self._caller = caller
+        self._working = working
+        self._indexes_full = indexes_full
+        self._response = WriteResponse()
+        self._results: list[Version | Memory] = []  # a Memory is one for the working ring
+        self._promoted: list[Memory] = []
+
+    async def run(self, log: Log, records: Records) -> WriteResponse:
+        async with log.transaction() as transaction:
+            await self._stage_all(transaction)
+        for memory in self._promoted:
+            self._working.remove(memory)
+        await log.commit()
+
+        embeddings, pacer = self._request.include_embeddings, Pacer()
+        for result in self._results:
+            record = self._response.records.add()
+            if isinstance(result, Version):
+                records.render(result, self._caller, embeddings, record)
+            else:
+                record.CopyFrom(self._working.add(result, self._caller, log.now()))
+                if not embeddings:
+                    record.ClearField("embeddings")
+            await pacer.breathe()
+        return self._response
+
+    async def _stage_all(self, transaction: Transaction) -> None:
+        request, caller = self._request, self._caller
+        transaction.entry.actor = caller.user
+        mutations, pacer = Mutations(transaction, caller), Pacer()
+        once = Idempotency(transaction, request, caller) if request.idempotency_key else None
+        earlier = once.earlier_result() if once else None
+
+        has_quota = bool(caller.user)  # without tokens there are no tenants
+
+        def store(memory: Memory) -> Version:
+            if earlier is not None:
+                return earlier.pop(0)
+            if self._indexes_full and not caller.system:
+                raise LoreError(Code.MEMORY_LIMIT, "the indexes have reached --max-index-bytes")
+            return mutations.insert(memory)
+
+        for position, mutation in enumerate(request.mutations):
+            try:
+                self._stage(mutation, mutations, store, transaction)
+                if has_quota and mutation.HasField("insert"):  # here, to name the record
+                    check_quotas(transaction)
+            except LoreError as error:
+                if not (mutation.best_effort and error.code in (Code.NOT_FOUND, Code.CONFLICT)):
+                    batch = len(request.mutations) > 1 and mutation.HasField("insert")
+                    raise error.within(f"records[{position}]") if batch else error from None
+            await pacer.breathe()
+        if has_quota:
+            check_quotas(transaction)
+        if once:
+            once.remember()
+
+    def _stage(
+        self,
+        mutation: Mutation,
+        mutations: Mutations,
+        store: Callable[[Memory], Version],
+        transaction: Transaction,
+    ) -> None:
+        now, width = transaction.now, transaction.config.embedding_dim
+        match mutation.WhichOneof("kind"):
+            case "insert":
+                memory = mutation.insert
+                require_grant(self._caller, memory.namespace, write=True)
+                check_width(memory.embeddings, width)
+                volatile = memory.type == rec.MEMORY_TYPE_WORKING
+                self._results.append(memory if volatile else store(memory))
+            case "promote":
+                self._results.append(store(self._take_working(mutation.promote, now)))
+            case "update":
+                check_width(mutation.update.embeddings, width)
+                self._results.append(mutations.update(mutation.update))
+            case "relate":
+                mutations.relate(mutation.relate)
+            case "delete":
+                mutations.delete(mutation.delete)
+                self._response.deleted += 1
+
+    def _take_working(self, request: api.PromoteRequest, now: int) -> Memory:
+        ring = self._working.session(self._caller, namespace_of(request), request.session_id, now)
+        original = next((memory for memory in ring if memory.id == request.working_id), None)
+        if original is None:
+            raise not_found("working_id")
+        self._promoted.append(original)
+        promoted = copy(original)
+        promoted.type = request.to_type or rec.MEMORY_TYPE_EPISODIC
+        return promoted
