@@ -1,0 +1,1 @@
+"""Benchmarks and evaluations. Each drives real server processes."""

@@ -1,12 +1,20 @@
 #!/bin/sh
-# Generates the protobuf stubs under the given root (default: in place).
+# Generates the protobuf stubs. With --check, fails if the committed ones differ instead.
 set -eu
-python=${PYTHON:-.venv/bin/python}
-out=${1:-.}
-mkdir -p "$out/proto" "$out/storage_node"
-"$python" -m grpc_tools.protoc -Iproto --python_out="$out/proto" --pyi_out="$out/proto" \
-  proto/loredb/v1/*.proto
-"$python" -m grpc_tools.protoc -Iproto --grpc_python_out="$out/proto" \
-  proto/loredb/v1/memory.proto proto/loredb/v1/token.proto
-"$python" -m grpc_tools.protoc -Iproto -Istorage_node --python_out="$out/storage_node" \
-  --pyi_out="$out/storage_node" storage_node/loredb_storage/disk/format.proto
+out=.
+if [ "${1:-}" = --check ]; then
+  out=$(mktemp -d)
+  trap 'rm -rf "$out"' EXIT
+  mkdir "$out/proto" "$out/storage_node"
+fi
+
+protoc() { .venv/bin/python -m grpc_tools.protoc -Iproto "$@"; }
+protoc --python_out="$out/proto" --pyi_out="$out/proto" proto/loredb/v1/*.proto
+protoc --grpc_python_out="$out/proto" proto/loredb/v1/memory.proto proto/loredb/v1/token.proto
+protoc -Istorage_node --python_out="$out/storage_node" --pyi_out="$out/storage_node" \
+  storage_node/loredb_storage/disk/format.proto
+
+[ "$out" = . ] && exit
+for stub in $(cd "$out" && find . -type f); do
+  cmp -s "$out/$stub" "$stub" || { echo "$stub is stale: run make stubs" >&2 && exit 1; }
+done

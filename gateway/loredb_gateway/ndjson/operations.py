@@ -109,7 +109,7 @@ async def _run(gateway: Gateway, operation: str, body: Json, pin: bool) -> Json:
 
     pin = pin and body.get("strict_namespace") is not True
     response = await gateway.call(
-        method, caller, namespace, lambda: _request(operation, body, caller), pin
+        method, caller, namespace, lambda: decode_request(operation, body, caller), pin
     )
     if operation == "insert" and type(body.get("records")) is not list:
         return {"record": record_json(response.records[0])}
@@ -121,7 +121,7 @@ async def _run(gateway: Gateway, operation: str, body: Json, pin: bool) -> Json:
     return reply
 
 
-def _request(operation: str, body: Json, caller: Caller) -> Any:
+def decode_request(operation: str, body: Json, caller: Caller) -> Any:
     _refuse_typed_facts(body)
     if caller.admin and body.get("agent_id") == "" and operation in ("insert", "export"):
         raise invalid("agent_id", f"must be 1 to {limits.MAX_NAME_BYTES} bytes")

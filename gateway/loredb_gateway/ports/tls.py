@@ -2,6 +2,7 @@
 
 import logging
 import ssl
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from loredb.errors import StartupError
@@ -34,7 +35,7 @@ class Certificate:
         peer.context = self._current
 
     def _load(self) -> None:
-        chain, key = pair = tuple(path.read_bytes() for path in self._paths)
+        chain, key = pair = tuple(path.read_bytes().removeprefix(BOM_UTF8) for path in self._paths)
         if pair != self._seen:
             self._seen = pair
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

@@ -4,9 +4,10 @@ import asyncio
 import gc
 import logging
 import os
+import resource
 import signal
 import sys
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 import uvloop
 
@@ -39,11 +40,19 @@ def run_server(role: str, arguments: list[str]) -> int:
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         for package in ("loredb", "loredb_storage", "loredb_query", "loredb_gateway"):
             logging.getLogger(package).setLevel(values["log_level"].upper())
+        _allow_many_open_files()
         uvloop.run(_serve(role, values))
     except StartupError as error:
         print(f"loredb: {error}", file=sys.stderr)
         return 1
     return 0
+
+
+def _allow_many_open_files() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in (65_536, 10_240, hard):  # macOS starts at 256, and may refuse the first
+        with suppress(ValueError, OSError):
+            return resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _one_shot(values: Values) -> int | None:

@@ -74,8 +74,12 @@ def edge_out(collection: int, from_id: int, version: int) -> bytes:
     return item(collection, EDGES_OUT, from_id) + version.to_bytes(4)
 
 
+def edges_between(collection: int, to_id: int, from_id: int) -> bytes:
+    return item(collection, EDGES_IN, to_id) + ID.pack(from_id)
+
+
 def edge_in(collection: int, to_id: int, from_id: int, version: int) -> bytes:
-    return item(collection, EDGES_IN, to_id) + ID.pack(from_id) + version.to_bytes(4)
+    return edges_between(collection, to_id, from_id) + version.to_bytes(4)
 
 
 def version_of(edge_key: bytes) -> int:

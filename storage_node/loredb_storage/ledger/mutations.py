@@ -82,7 +82,7 @@ class Mutations:
         if source.collection is not target.collection:
             raise invalid("to_id", "is in another namespace than from_id")
         edge = Edge(from_id=request.from_id, to_id=request.to_id, kind=request.kind)
-        if edge in self._transaction.edges(source):
+        if self._transaction.has_edge(source.collection, edge):
             return
         if source.row.edges >= limits.MAX_EDGES:
             rule = f"already has the most edges that a memory may have, {limits.MAX_EDGES}"

@@ -3,7 +3,6 @@
 A transaction changes nothing until the log takes it, so a refused write just drops it.
 """
 
-from collections.abc import Iterator
 from copy import copy
 
 from loredb.access import is_internal
@@ -44,9 +43,10 @@ class Transaction(View):
     def last_row(self, collection: Collection) -> int:
         return self.states.get(collection, collection.state).rows
 
-    def edges(self, version: Version) -> Iterator[Edge]:
-        yield from super().edges(version)
-        yield from self._added_edges.get(version.content.id, ())
+    def has_edge(self, collection: Collection, edge: Edge) -> bool:
+        between = keys.edges_between(collection.number, edge.to_id, edge.from_id)
+        stored = (Edge.FromString(value) for _, value in self.database.scan(between))
+        return edge in self._added_edges.get(edge.from_id, ()) or edge in stored
 
     def state(self, collection: Collection) -> CollectionState:
         """The collection's state, to be changed."""

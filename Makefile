@@ -1,0 +1,58 @@
+PYTHON ?= $(shell scripts/find-python.sh)
+PREFIX ?= $(HOME)/.local
+BIN := .venv/bin
+
+.PHONY: run test install check format stubs pins fuzz bench eval
+
+run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
+	@exec $(BIN)/loredb serve $(ARGS)
+
+test: .venv/dev.done ## The test suite
+	$(BIN)/pytest -q -n 2 $(ARGS)
+
+install: ## Put loredb on your PATH, apart from this checkout
+	@scripts/make-venv.sh "$(PYTHON)" "$(PREFIX)/lib/loredb"
+	"$(PREFIX)/lib/loredb/bin/python" -m pip install --quiet -r requirements/run.txt
+	"$(PREFIX)/lib/loredb/bin/python" -m pip install --quiet --no-deps --force-reinstall .
+	@mkdir -p "$(PREFIX)/bin" && ln -sf "$(PREFIX)/lib/loredb/bin/loredb" "$(PREFIX)/bin/loredb"
+	@echo "Installed $(PREFIX)/bin/loredb"
+	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; \
+	  *) echo 'Add this to your shell profile: export PATH="$(PREFIX)/bin:$$PATH"' ;; esac
+
+check: .venv/dev.done ## Lint, types, import rules and stale stubs
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	scripts/stubs.sh --check
+
+format: .venv/dev.done
+	$(BIN)/ruff check --fix --exit-zero --quiet .
+	$(BIN)/ruff format .
+
+stubs: .venv/dev.done ## After changing a .proto file
+	scripts/stubs.sh
+
+pins: ## After changing dependencies in pyproject.toml; needs uv
+	$(PIN) --group dev --group bench -o requirements/dev.txt
+	$(PIN) -c requirements/dev.txt -o requirements/run.txt
+PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+fuzz: .venv/dev.done ## Fuzz the NDJSON decoder for FUZZ_SECONDS (Linux)
+	$(BIN)/python -m pip install --quiet -r requirements/fuzz.txt
+	$(BIN)/python -m tests.fuzz_ndjson -max_total_time=$(or $(FUZZ_SECONDS),600)
+
+bench: .venv/dev.done ## Speed and memory; see docs/benchmarks.md
+	$(BIN)/python -m bench.speed $(ARGS)
+
+eval: .venv/dev.done ## Recall quality; see docs/recall.md
+	$(BIN)/python -m bench.quality $(ARGS)
+
+$(BIN)/python:
+	@scripts/make-venv.sh "$(PYTHON)" .venv
+
+.venv/%.done: requirements/%.txt pyproject.toml | $(BIN)/python
+	@echo "Installing dependencies into .venv. The first time takes a minute or two."
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check -r $<
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --editable .
+	@touch $@

@@ -1,0 +1,123 @@
+"""Real LoreDB processes on loopback, for the benchmarks and the tests."""
+
+import os
+import random
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from loredb_client import Client, LoreError
+
+Wiring = Literal["flags", "serve", "apart"]
+
+LOREDB = [sys.executable, "-m", "loredb_cli"]
+_SETTING_PREFIXES = ("LOREDB_", "AEGIS")
+_ports = random.SystemRandom()
+
+
+def free_port() -> int:
+    """Below the ephemeral range, so that no outgoing connection takes it meanwhile."""
+    while True:
+        with socket.socket() as probe:
+            try:
+                probe.bind(("127.0.0.1", port := _ports.randrange(12_000, 32_000)))
+            except OSError:
+                continue
+            return port
+
+
+def clean_environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
+    """This process's environment, without the settings of whoever runs it."""
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(_SETTING_PREFIXES)}
+    return inherited | {"LOREDB_CONFIG": os.devnull} | dict(extra or {})
+
+
+def wait_for_port(port: int, process: "subprocess.Popen[bytes]", log: Path) -> None:
+    give_up = time.monotonic() + 60
+    while process.poll() is None and time.monotonic() < give_up:
+        try:
+            socket.create_connection(("127.0.0.1", port)).close()
+        except OSError:
+            time.sleep(0.01)
+        else:
+            return
+    raise RuntimeError(f"the server did not start:\n{log.read_text()}")
+
+
+class Deployment:
+    """`settings` are named like the flags. Each role takes those that it knows."""
+
+    def __init__(self, folder: Path, wiring: Wiring = "flags", **settings: object) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.data_dir, self.log = folder / "data", folder / "server.log"
+        self.port, self.grpc_port, self.http_port = free_port(), free_port(), free_port()
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self.environment = {f"LOREDB_{name.upper()}": str(v) for name, v in settings.items()}
+        data = ["--data-dir", str(self.data_dir)]
+        public = [f"--grpc-port={self.grpc_port}", f"--http-port={self.http_port}"]
+        self.ports: dict[str, int] = {wiring: self.port}
+        self.commands: dict[str, list[str]]
+        if wiring == "apart":
+            self.ports = {"storage": free_port(), "query": free_port(), "gateway": self.port}
+            self.commands = {
+                "storage": ["storage", *data],
+                "query": ["query", f"--storage=localhost:{self.ports['storage']}"],
+                "gateway": ["gateway", f"--query=localhost:{self.ports['query']}", *public],
+            }
+        else:
+            self.commands = {wiring: data if wiring == "flags" else ["serve", *data, *public]}
+
+    def start(self, *roles: str, flags: Sequence[str] = ()) -> None:
+        for role in roles or self.commands:
+            command = [*LOREDB, *self.commands[role], "--port", str(self.ports[role]), *flags]
+            with self.log.open("ab") as log:
+                self.processes[role] = subprocess.Popen(
+                    command, stdout=log, stderr=log, env=clean_environment(self.environment)
+                )
+        for role in roles or self.commands:
+            wait_for_port(self.ports[role], self.processes[role], self.log)
+
+    def stop(self, *roles: str, how: signal.Signals = signal.SIGTERM) -> list[int]:
+        """Returns the exit codes."""
+        codes = []
+        for role in roles or list(reversed(self.processes)):
+            process = self.processes.pop(role)
+            process.send_signal(how)
+            codes.append(process.wait(120))
+        return codes
+
+    def kill(self, *roles: str) -> None:
+        self.stop(*roles, how=signal.SIGKILL)
+
+    @contextmanager
+    def running(self, *flags: str) -> Iterator["Deployment"]:
+        try:
+            self.start(flags=flags)
+            yield self
+        finally:
+            self.kill()
+
+
+def wait_until_embedded(client: Client, timeout_s: float = 3600) -> None:
+    give_up, status = time.monotonic() + timeout_s, "no answer"
+    while time.monotonic() < give_up:
+        try:
+            stats = client.stats()
+        except LoreError as error:
+            status = str(error)
+        else:
+            status = stats["embedder"]["status"]
+            if not stats["embedding_backlog"] and (
+                status == "ready" or not stats["embedder"]["model"]
+            ):
+                return
+            if "could not" in status:
+                break
+        time.sleep(0.02)
+    raise RuntimeError(f"the memories were not embedded: {status}")

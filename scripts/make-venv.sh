@@ -1,0 +1,22 @@
+#!/bin/sh
+# Usage: make-venv.sh PYTHON FOLDER. Checks the prerequisites, then makes the environment.
+set -eu
+python=$1 folder=$2
+
+missing() { # what, the Debian packages, the remedy on macOS
+  if [ "$(uname)" = Darwin ]; then remedy=$3; else remedy="sudo apt install $2"; fi
+  echo "LoreDB needs $1. Try: $remedy" >&2
+  exit 1
+}
+
+"$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null ||
+  missing "Python 3.11 or later" "python3.11 python3.11-venv python3.11-dev" "brew install python@3.13"
+"$python" -c 'import ensurepip, venv' 2>/dev/null ||
+  missing "Python's venv module" python3-venv "brew install python@3.13"
+compiler=${CXX:-c++}
+"${compiler%% *}" --version >/dev/null 2>&1 ||
+  missing "a C++ compiler, to build hnswlib" g++ "xcode-select --install"
+[ -f "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ] ||
+  missing "Python's headers, to build hnswlib" python3-dev "brew install python@3.13"
+
+"$python" -m venv "$folder"

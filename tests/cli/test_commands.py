@@ -1,0 +1,73 @@
+"""The everyday commands, and where their settings come from."""
+
+import json
+
+from bench.deployment import free_port
+from loredb import __version__
+from tests.support import Wire, loredb
+
+
+def test_remember_recall_get_delete(launch):
+    where = {"LOREDB_PORT": launch().port, "LOREDB_NAMESPACE": "shop"}
+    text = "[bold]Orders[/] live in \x1b[31mPostgres"
+    assert (
+        loredb("remember", "-", "-t", "db,sql", stdin=text + "\n", **where).stdout
+        == "Remembered as #1 in shop\n"
+    )
+    found = loredb("recall", "postgres", "orders", "--explain", **where)
+    assert "[bold]Orders[/] live in \\x1b[31mPostgres" in found.stdout
+    assert "words alone" in found.stderr
+    record = json.loads(loredb("get", 1, "--json", **where).stdout)["record"]
+    assert (record["data"], record["tags"], record["type"]) == (text, ["db", "sql"], "semantic")
+    assert "db, sql" in loredb("get", 1, **where).stdout
+    assert loredb("delete", 1, **where).stdout == "Deleted #1\n"
+    assert "1 deleted" in loredb("stats", **where).stdout
+    missing = loredb("get", 1, "--json", **where)
+    assert (missing.returncode, json.loads(missing.stdout)["error"]["code"]) == (1, "NOT_FOUND")
+
+
+def test_setting_up_a_team(launch):
+    port = launch().port
+    assert "--admin" in loredb("token", "add", "ann", "--rw", "shop", LOREDB_PORT=port).stderr
+    root = loredb("token", "add", "root", "--admin", LOREDB_PORT=port).stdout.strip()
+    assert "LOREDB_TOKEN" in loredb("stats", LOREDB_PORT=port).stderr
+
+    admin = {"LOREDB_PORT": port, "LOREDB_TOKEN": root}
+    grants = ["--rw", "acme/*", "--ro", "org", "--expires", "90d"]
+    ann = Wire(port, token=loredb("token", "add", "ann", *grants, **admin).stdout.strip())
+    assert ann.get(ann.put("x", agent_id="acme/api"))["author"] == "ann"
+    row = loredb("token", "list", **admin).stdout.splitlines()[-1]
+    assert "acme/* (rw), org (ro)" in row
+    loredb("namespace", "rename", "acme/api", "acme/core", **admin)
+    assert "acme/core" in loredb("namespace", "list", **admin).stdout
+    loredb("token", "revoke", row.split()[0], **admin)
+    assert ann.code("count") == "UNAUTHORIZED"
+
+
+def test_flags_beat_variables_which_beat_the_file(launch, tmp_path):
+    port, wrong = launch().port, free_port()
+    config = tmp_path / "config.toml"
+    config.write_bytes(f'[client]\r\nport = {port}\r\nnamespace = "file"'.encode("utf-8-sig"))
+
+    def namespace(*flags, **variables):
+        return loredb("remember", "x", *flags, LOREDB_CONFIG=config, **variables).stdout.split()[-1]
+
+    assert namespace() == "file"
+    assert namespace(AEGIS_NAMESPACE="aegis") == "aegis"
+    assert namespace(AEGIS_NAMESPACE="aegis", LOREDB_NAMESPACE="lore") == "lore"
+    assert namespace("-n", "flag", "--host", f"localhost:{port}", LOREDB_PORT=wrong) == "flag"
+    assert "loredb serve" in loredb("stats", "--port", wrong).stderr
+    assert "LOREDB_PORT must be a port" in loredb("stats", LOREDB_PORT="tcp://x").stderr
+    config.write_text("[server]\nprot = 1\n")
+    assert "no setting 'prot'" in loredb("serve", LOREDB_CONFIG=config).stderr
+
+
+def test_version_and_help():
+    assert loredb("--version").stdout == f"loredb {__version__}\n"
+    result = loredb("--help")
+    assert (result.returncode, "remember" in result.stderr, "--phase" in result.stderr) == (
+        0,
+        True,
+        True,
+    )
+    assert "--grpc-port" in loredb("help", "serve").stdout

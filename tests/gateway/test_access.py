@@ -1,0 +1,200 @@
+"""Who may see what. Every operation is tried, from the definitions, on every protocol."""
+
+import json
+
+import grpc
+import pytest
+from google.protobuf.json_format import MessageToDict, ParseDict
+
+from bench.deployment import Deployment
+from loredb.errors import STATUS
+from loredb.methods import PUBLIC
+from loredb.v1 import record_pb2 as rec
+from loredb_client import Client, LoreError
+from loredb_gateway.ndjson.operations import OPERATIONS
+from tests.support import Wire, code_of, post, rpc
+
+SECRET = "launch code 0000"
+TOKENS = """
+root
+ann acme/api rw name=ann
+ann2 acme/api rw name=ann
+bob acme/* rw name=bob grant=org:ro
+reader acme/api ro
+rival rival rw
+rivals rival rw grant=rival2:rw
+"""
+# Written out, so that a change of scope in a .proto file has to be made twice.
+READS = {"get", "history", "count", "search", "recall", "list_working", "traverse", "export"}
+READS |= {"predicates", "conflicts"}
+ADMIN = {"stats", "snapshot", "namespace_list", "namespace_rename"}
+ADMIN |= {"token_list", "token_add", "token_revoke"}
+
+
+@pytest.fixture(scope="module", params=["serve", "apart"])
+def team(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("team")
+    (folder / "tokens").write_text(TOKENS)
+    (folder / "secret").write_text("a long enough cluster secret\n")
+    settings = {"auth_token_file": folder / "tokens", "cluster_secret_file": folder / "secret"}
+    deployment = Deployment(folder, request.param, embedder="none", embedding_dim=4, **settings)
+    with deployment.running():
+        yield deployment
+
+
+@pytest.fixture(scope="module")
+def target(team):
+    """Fields that would make each operation read or damage acme/api, were it allowed."""
+    ann = Wire(team.port, token="ann")
+    first, second = ann.put_many([{"data": SECRET, "embedding": [1, 0, 0, 0], "importance": 0}] * 2)
+    fields = {"id": first, "from_id": first, "to_id": second, "query": "launch", "data": "defaced"}
+    fields |= {"session_id": "s", "working_id": ann.put(SECRET, type="working", session_id="s")}
+    return fields | {"old_name": "acme/api", "new_name": "stolen", "type": "semantic"}
+
+
+@pytest.fixture(params=["ndjson", "http", "grpc"])
+def attempt(request, team, target):
+    """Makes a call, and returns its code with all that it revealed."""
+    wire, channel = Wire(team.port), grpc.insecure_channel(f"127.0.0.1:{team.grpc_port}")
+
+    def over_grpc(operation, token, fields):
+        fields |= {"type": "MEMORY_TYPE_SEMANTIC"}
+        fields |= {"records": [fields.copy()], "filter": {"type": fields["type"]}}
+        if operation == "token_revoke":
+            fields["id"] = "0"
+        message = ParseDict(fields, PUBLIC[operation].request(), ignore_unknown_fields=True)
+        response = rpc(channel, operation, message, token)
+        if isinstance(response, grpc.RpcError):
+            codes = [code for code, status in STATUS.items() if status.grpc == response.code().name]
+            return codes[0], response.details()
+        return "OK", json.dumps(MessageToDict(response))
+
+    def call(operation, token, namespace):
+        fields = target | ({"namespace": namespace} if namespace else {})
+        if operation not in ("list_working", "promote"):
+            del fields["session_id"]
+        if request.param == "grpc" and operation in PUBLIC:
+            return over_grpc(operation, token, fields)
+        if request.param == "http":
+            reply = post(team.http_port, operation, fields, token)[1]
+        else:
+            reply = wire.send(operation, token=token, **fields)
+        return code_of(reply), json.dumps(reply)
+
+    yield call
+    channel.close()
+
+
+def contents(team):
+    root = Wire(team.port, token="root", agent_id="acme/api")
+    return root.ok("export"), root.ok("list_working", session_id="s"), root.ok("token_list")
+
+
+def test_no_operation_escapes_the_guard(team, attempt):
+    before = contents(team)
+    for operation in OPERATIONS.keys() - {"ping"}:
+        for token in (None, "wrong"):
+            assert attempt(operation, token, "acme/api")[0] == "UNAUTHORIZED", operation
+        code, _ = attempt(operation, "reader", "acme/api")
+        assert code == ("OK" if operation in READS else "FORBIDDEN"), operation
+        for token in ("rival", "rivals"):
+            for namespace in ("acme/api", None):
+                code, revealed = attempt(operation, token, namespace)
+                assert SECRET not in revealed and code != "INTERNAL", operation
+                assert code == "FORBIDDEN" or operation not in ADMIN, operation
+        assert contents(team) == before, operation
+    assert attempt("ping", "wrong", None)[0] == "OK"
+
+
+def test_those_attempts_do_reveal_the_text_to_someone_who_may_see_it(attempt):
+    for operation in READS - {"count", "predicates", "conflicts"}:
+        assert SECRET in attempt(operation, "reader", "acme/api")[1], operation
+
+
+def test_each_rpc_declares_the_scope_that_is_tested():
+    for name, method in OPERATIONS.items():
+        scope = (
+            rec.SCOPE_RO if name in READS else rec.SCOPE_ADMIN if name in ADMIN else rec.SCOPE_RW
+        )
+        assert method.scope == (rec.SCOPE_OPEN if name == "ping" else scope), name
+
+
+def test_a_one_namespace_token_pins_requests_but_never_our_clients(team):
+    rival = Wire(team.port, token="rival")
+    assert rival.get(rival.put("pinned", agent_id="acme/api"))["agent_id"] == "rival"
+    with pytest.raises(LoreError, match=r"this token has rival \(rw\)"):
+        Client(port=team.port, token="rival", namespace="acme/api").remember("misplaced")
+    assert Client(port=team.port, token="rival").remember("at home").namespace == "rival"
+
+
+def test_one_token_covers_many_repositories(team):
+    bob, root = Wire(team.port, token="bob"), Wire(team.port, token="root")
+    shared = root.put("quokka", agent_id="org", importance=0, type="procedural")
+    own = [bob.put("quokka", agent_id=f"acme/repo{n}", type="procedural") for n in range(30)]
+    root.put("quokka", agent_id="acmeish")
+    assert sorted(bob.ids(query="quokka", top_k=99)) == [shared, *own]
+    assert bob.code("insert", type="semantic", data="x", agent_id="org") == "FORBIDDEN"
+    assert bob.code("insert", type="semantic", data="x") == "FORBIDDEN"
+    assert bob.code("delete", id=shared) == "FORBIDDEN"
+    assert bob.ok("delete", type="procedural")["deleted"] == 30
+    assert bob.ids(query="quokka") == [shared]
+
+
+def test_a_private_memory_is_its_authors_alone(team):
+    where = {"agent_id": "acme/api", "collection": "privacy"}
+    ann, rotated, bob, root = (
+        Wire(team.port, token=t, **where) for t in ("ann", "ann2", "bob", "root")
+    )
+    shared, beyond = bob.put("plan one", key="k"), bob.put("other")
+
+    def bobs_view():
+        hits = bob.ok("search", query="plan", explain=True, track_usage=False)["records"]
+        return bob.ids(), bob.ok("count"), [hit["explain"] for hit in hits], bob.ids("export")
+
+    before = bobs_view()
+    private = ann.put(
+        "plan two", visibility="private", key="k", embedding=[1, 0, 0, 0], author="bob"
+    )
+    ann.put("note", type="working", session_id="p", visibility="private")
+    ann.ok("relate", from_id=shared, to_id=private)
+    ann.ok("relate", from_id=private, to_id=beyond)
+
+    assert bobs_view() == before
+    for operation in ("get", "history", "update", "delete"):
+        assert bob.code(operation, id=private) == "NOT_FOUND"
+    assert bob.code("relate", from_id=shared, to_id=private) == "NOT_FOUND"
+    assert bob.ids(embedding=[1, 0, 0, 0]) == bob.ids("list_working", session_id="p") == []
+    assert (
+        bob.ids("recall", query="plan two") == bob.ids("traverse", id=shared, depth=5) == [shared]
+    )
+    assert bob.ids("traverse", id=beyond, direction="in") == [beyond]
+    assert "relationships" not in json.dumps([bob.get(shared), bob.ok("history", id=shared)])
+    assert (bob.ok("get", key="k")["record"]["id"], ann.ok("get", key="k")["record"]["id"]) == (
+        shared,
+        private,
+    )
+    assert rotated.get(private)["author"] == root.get(private)["author"] == "ann"
+    assert ann.ids("traverse", id=shared, depth=5) == [shared, private, beyond]
+
+
+def test_sharing_and_hiding_are_the_authors_choice_and_cover_the_past(team):
+    where = {"agent_id": "acme/api", "collection": "sharing"}
+    ann, bob = Wire(team.port, token="ann", **where), Wire(team.port, token="bob", **where)
+    memory = ann.put("rough draft", visibility="private")
+    shared_at = ann.ok("update", id=memory, data="final", visibility="shared")["record"]["updated"]
+    assert [version["data"] for version in bob.ok("history", id=memory)["versions"]] == ["final"]
+    assert bob.code("update", id=memory, visibility="private") == "FORBIDDEN"
+    ann.ok("update", id=memory, visibility="private")
+    assert bob.code("get", id=memory, as_of=shared_at) == "NOT_FOUND"
+    assert bob.ids(as_of=shared_at) == []
+    assert bob.ok("update", id=ann.put("by ann"), data="by bob")["record"]["author"] == "bob"
+
+
+def test_the_servers_own_data_is_out_of_reach_even_for_admins(team):
+    root = Wire(team.port, token="root", collection="_tokens")
+    root.ok("token_add", namespace="somewhere")
+    assert root.ids() == []
+    for operation in ("export", "purge", "search"):
+        assert root.code(operation, agent_id="\0system") == "FORBIDDEN"
+    assert root.code("get", id=2**52 + 1) == "NOT_FOUND"
+    assert "\0system" not in [n["namespace"] for n in root.ok("namespace_list")["namespaces"]]

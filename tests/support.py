@@ -1,0 +1,115 @@
+"""Small clients that speak each protocol as it is on the wire."""
+
+import http.client
+import json
+import socket
+import subprocess
+import time
+
+import grpc
+
+from bench.deployment import LOREDB, clean_environment
+from loredb.methods import PUBLIC
+
+
+class Wire:
+    """One NDJSON connection. `defaults` go into every request."""
+
+    def __init__(self, port, **defaults):
+        self.socket = socket.create_connection(("127.0.0.1", port), timeout=60)
+        self.replies = self.socket.makefile("rb")
+        self.defaults = defaults
+
+    def raw(self, line):
+        self.socket.sendall(line)
+        return self.read()
+
+    def read(self):
+        return json.loads(self.replies.readline())
+
+    def send(self, operation, /, **fields):
+        request = {"operation": operation} | self.defaults | fields
+        return self.raw(json.dumps(request).encode() + b"\n")
+
+    def ok(self, operation, /, **fields):
+        reply = self.send(operation, **fields)
+        assert reply["ok"], reply
+        return reply
+
+    def code(self, operation, /, **fields):
+        return code_of(self.send(operation, **fields))
+
+    def put(self, data, /, **fields):
+        return self.ok("insert", **{"type": "semantic", "data": data} | fields)["record"]["id"]
+
+    def put_many(self, records, **fields):
+        batch = [{"type": "semantic", "data": "text"} | record for record in records]
+        pages = (batch[start : start + 1000] for start in range(0, len(batch), 1000))
+        replies = [self.ok("insert", records=p, include_embeddings=False, **fields) for p in pages]
+        return [record["id"] for reply in replies for record in reply["records"]]
+
+    def ids(self, operation="search", /, **fields):
+        return [record["id"] for record in self.ok(operation, **fields)["records"]]
+
+    def get(self, memory_id, **fields):
+        return self.ok("get", id=memory_id, **fields)["record"]
+
+    def is_closed(self):
+        try:
+            return self.replies.read(1) == b""
+        except ConnectionError:
+            return True
+
+    def close(self):
+        self.replies.close()
+        self.socket.close()
+
+
+def code_of(reply):
+    return "OK" if reply["ok"] else reply["error"]["code"]
+
+
+def post(port, operation, body, token=None, **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
+    if token:
+        headers["Authorization"] = f"Bearer {token}"
+    connection.request("POST", f"/v1/{operation}", json.dumps(body), headers)
+    response = connection.getresponse()
+    return response.status, json.load(response)
+
+
+def rpc(channel, operation, request, token=None):
+    """The response, or the grpc.RpcError."""
+    method = PUBLIC[operation]
+    call = channel.unary_unary(
+        f"/{method.service}/{method.rpc}",
+        method.request.SerializeToString,
+        method.response.FromString,
+    )
+    try:
+        return call(request, metadata=[("authorization", f"Bearer {token}")] if token else None)
+    except grpc.RpcError as error:
+        return error
+
+
+def loredb(*arguments, stdin="", **environment):
+    return subprocess.run(
+        [*LOREDB, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=60,
+        env=clean_environment({name: str(value) for name, value in environment.items()}),
+    )
+
+
+def eventually(condition, timeout_s=30):
+    give_up = time.monotonic() + timeout_s
+    while not (result := condition()):
+        assert time.monotonic() < give_up, "the condition never held"
+        time.sleep(0.02)
+    return result
+
+
+def files_holding(folder, text):
+    return [path for path in folder.rglob("*") if path.is_file() and text in path.read_bytes()]
