@@ -19,10 +19,13 @@ from loredb_gateway.auth.keyring import Keyring
 from loredb_gateway.auth.service import TokenService
 from loredb_gateway.config import GatewayConfig
 from loredb_gateway.counters import Counters
-from loredb_gateway.sharing import ByteBudget, RateLimiter, Slots, Turns
+from loredb_gateway.sharing import ByteBudget, RateLimiter, Turns, slots_by_tenant
 
 FULL_PHASE = 4
-READS_PER_TENANT = 8  # at once; each may be building a reply of the largest size
+# How many calls a tenant may have under way. A read may be building a reply of the largest size,
+# and other tenants' writes queue behind a bulk one. Small writes need company, to share a sync.
+READS, WRITES, BULK_WRITES = 8, 32, 2
+SMALL_BATCH = 16
 
 
 class Gateway:
@@ -36,7 +39,9 @@ class Gateway:
         self.budget = ByteBudget(max(config.max_buffered_bytes, 2 * config.max_request_bytes))
         self._query = query
         self._rates = RateLimiter(config.tenant_rate_qps) if config.tenant_rate_qps else None
-        self._reads = Slots(READS_PER_TENANT)
+        self._reads, self._writes, self._bulk_writes = map(
+            slots_by_tenant, (READS, WRITES, BULK_WRITES)
+        )
         self._identity: PingResponse | None = None
         tokens = TokenService(self.keyring)
         self._handlers = {name: getattr(query, name) for name in methods.MEMORY}
@@ -82,15 +87,23 @@ class Gateway:
         pin: bool = False,
     ) -> Any:
         tenant = await self.admit(method, caller, namespace)
-        request = build_request()
+        request: Any = build_request()
         caller = policy.bind_namespace(method, request, caller, pin)
         if self.config.phase < FULL_PHASE:
             policy.check_phase(method, request, self.config.phase)
-        handler = self._handlers[method.name]
-        if method.scope == SCOPE_RO:
-            async with self._reads.of(tenant):
-                return await handler(request, caller)
-        response = await handler(request, caller)
+        slots = self._reads if method.scope == SCOPE_RO else self._writes
+        if method.name == "insert":
+            slots = self._bulk_writes if len(request.records) > SMALL_BATCH else slots
+            if self._rates and not caller.admin:
+                for other in {record.namespace for record in request.records} - {
+                    caller.home,
+                    namespace,
+                }:
+                    self._rates.spend(other)
+        elif method.name in policy.BULK_DELETES:
+            slots = self._bulk_writes
+        async with slots(tenant):
+            response = await self._handlers[method.name](request, caller)
         self.counters.count_outcome(method.name, response)
         if method.name == "stats":
             self._complete(response)

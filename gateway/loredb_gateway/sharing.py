@@ -3,9 +3,9 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Hashable
+from functools import lru_cache
 from time import monotonic
 from typing import Any
-from weakref import WeakValueDictionary
 
 from loredb.errors import Code, LoreError
 
@@ -64,17 +64,9 @@ class Turns:
             del self._queues[tenant]
 
 
-class Slots:
-    """A semaphore for each tenant, kept only while it is in use."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._in_use: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
-
-    def of(self, tenant: Hashable) -> asyncio.Semaphore:
-        if (slots := self._in_use.get(tenant)) is None:
-            slots = self._in_use[tenant] = asyncio.Semaphore(self._size)
-        return slots
+def slots_by_tenant(size: int) -> Callable[[Hashable], asyncio.Semaphore]:
+    """A semaphore for each tenant that has been active of late."""
+    return lru_cache(maxsize=4096)(lambda _: asyncio.Semaphore(size))
 
 
 class ByteBudget:

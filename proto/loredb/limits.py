@@ -6,6 +6,8 @@ MIB = 1 << 20
 DEFAULT_MAX_PAYLOAD_BYTES = MIB
 # A full batch with one vector a record has to fit in a request.
 PAYLOADS_PER_REQUEST = 32
+MAX_JSON_CONTAINERS = 1_100_000  # more than one memory's text could hold
+MAX_JSON_VALUES = 5_000_000
 MAX_REPLY_BYTES = 32 * MIB
 
 MAX_BATCH = 1000

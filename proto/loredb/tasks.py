@@ -18,6 +18,10 @@ class Pacer:
     def __init__(self) -> None:
         self._until = perf_counter() + SLICE_S
 
+    def is_due(self) -> bool:
+        """For the hottest loops, where even making the coroutine shows."""
+        return perf_counter() > self._until
+
     async def breathe(self) -> None:
         if perf_counter() > self._until:
             await asyncio.sleep(0)

@@ -30,7 +30,7 @@ async def consolidate(
     async for page in matching_records(storage, caller, namespace_of(request), where, True):
         for seed in page:
             await pacer.breathe()
-            if not seed.embeddings or seed.id in merged:
+            if not seed.embeddings or seed.id in merged or not _is_mergeable(seed):
                 continue
             cluster = await _cluster_around(storage, seed, where, floor - ROUNDING, caller)
             if len(cluster) < 2:
@@ -86,7 +86,12 @@ async def _cluster_around(
     if len(near.ids) < 2:
         return []
     records = (await storage.read(st.ReadRequest(locators=near.locators), caller)).records
-    return [memory for memory in records if _audience(memory) == _audience(seed)]
+    return [m for m in records if _is_mergeable(m) and _audience(m) == _audience(seed)]
+
+
+def _is_mergeable(memory: Memory) -> bool:
+    """Merging would lose a key, or let a memory that is due to go take a lasting one along."""
+    return not (memory.key or memory.expires_at or memory.HasField("ended_at"))
 
 
 def _audience(memory: Memory) -> str | None:

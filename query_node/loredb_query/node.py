@@ -16,6 +16,7 @@ from loredb_query import validation as rules
 from loredb_query.config import QueryConfig
 from loredb_query.consolidate import consolidate
 from loredb_query.embedding.embedder import Embedder
+from loredb_query.messages import with_records_of
 from loredb_query.pruning import delete_matching, forget
 from loredb_query.recall.recall import Recaller
 from loredb_query.search import scan_cap_applies, search
@@ -43,7 +44,7 @@ class QueryNode:
         return await self._storage.ping(request, caller)
 
     async def insert(self, request: api.InsertRequest, caller: Caller) -> api.InsertResponse:
-        records, pacer = request.records, Pacer()
+        records, pacer = request.records[:], Pacer()
         if not 0 < len(records) <= limits.MAX_BATCH:
             raise invalid("records", f"must hold 1 to {limits.MAX_BATCH} records")
         rules.check_label("idempotency_key", request.idempotency_key)
@@ -56,8 +57,9 @@ class QueryNode:
             except LoreError as error:
                 raise error.within(f"records[{position}]") if len(records) > 1 else error from None
             write.mutations.add(insert=memory)
-            await pacer.breathe()
-        return api.InsertResponse(records=(await self._storage.write(write, caller)).records)
+            if pacer.is_due():
+                await pacer.breathe()
+        return with_records_of(await self._storage.write(write, caller), api.InsertResponse)
 
     async def get(self, request: api.GetRequest, caller: Caller) -> api.GetResponse:
         if request.HasField("id") == bool(request.key):

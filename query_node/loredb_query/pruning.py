@@ -5,10 +5,9 @@ from time import time_ns
 
 from loredb.access import Caller, namespace_of
 from loredb.interfaces import StorageService
-from loredb.limits import MAX_BATCH
 from loredb.v1 import memory_pb2 as api
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
-from loredb.v1.storage_pb2 import Mutation, ScanRequest, WriteRequest
+from loredb.v1.storage_pb2 import Mutation, WriteRequest
 from loredb.weights import importance_of
 from loredb_query.paging import matching_records
 from loredb_query.search import MIN_HALF_LIFE_MS
@@ -21,13 +20,8 @@ async def delete_matching(
     storage: StorageService, request: api.DeleteMatchingRequest, caller: Caller
 ) -> api.DeleteMatchingResponse:
     response = api.DeleteMatchingResponse()
-    scan = ScanRequest(namespace=namespace_of(request), filter=request.filter, limit=MAX_BATCH)
-    while ids := (await storage.scan(scan, caller)).ids:
-        deletions = (api.DeleteRequest(id=i, collection=request.filter.collection) for i in ids)
-        response.deleted += await _delete(storage, deletions, caller)
-        scan.after_id = ids[-1]
-        if len(ids) < MAX_BATCH:
-            break
+    async for page in matching_records(storage, caller, namespace_of(request), request.filter):
+        response.deleted += await _delete(storage, map(deletion_of, page), caller)
     return response
 
 

@@ -11,6 +11,7 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import SearchRequest, SearchResponse
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb.weights import search_weight
+from loredb_query.messages import with_records_of
 
 DEFAULT_TOP_K = 10
 MIN_HALF_LIFE_MS = 1000
@@ -55,7 +56,9 @@ async def search(
         by_id = {hit.id: hit for hit in hits}
         for record in found.records:
             _explain(record, by_id[record.id])
-    return SearchResponse(records=found.records, total=len(found.records))
+    response = with_records_of(found, SearchResponse)
+    response.total = len(found.records)
+    return response
 
 
 def scan_cap_applies(where: Filter) -> bool:
@@ -76,7 +79,7 @@ async def _listed(
         limit=scan_cap if backwards else min(end, scan_cap) if capped else end,
     )
     found = await storage.scan(scan, caller)
-    rows = list(zip(found.ids, found.locators, strict=True))
+    rows = list(zip(found.ids[:], found.locators[:], strict=True))
     return [Hit(-0.0, *row) for row in (rows[::-1] if backwards else rows)[:end]]
 
 
@@ -99,7 +102,7 @@ async def _ranked(
             ask.half_life_ms = max(request.half_life_ms, MIN_HALF_LIFE_MS)
     found = await storage.candidates(ask, caller)
     columns = found.ids, found.locators, found.weights, found.bm25, found.similarities
-    rows = list(zip(*columns, strict=True))
+    rows = list(zip(*(column[:] for column in columns), strict=True))
     if fused:
         return _by_reciprocal_rank(rows, end)
     return sorted(Hit(-row[2] * (row[3] or row[4]), *row) for row in rows)

@@ -1,7 +1,7 @@
 """The rules for each field of a request. Every refusal names the field and the rule."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,33 +70,20 @@ def check_type(field: str, value: int) -> None:
 
 def check_vectors(vectors: Sequence[rec.Vector]) -> None:
     check_count("embeddings", vectors, limits.MAX_VECTORS)
-    for vector in vectors:
-        if not np.isfinite(to_array(vector)).all():
+    for vector in vectors[:]:
+        if np.count_nonzero(np.isfinite(values := to_array(vector))) < len(values):
             raise invalid("embedding", "must hold finite numbers")
 
 
 def check_content(content: rec.Memory | UpdateRequest, max_payload: int) -> None:
     """The fields that an insert and an update share."""
     for field, value in content.ListFields():
-        match name := field.name:
-            case "data":
-                if not value:
-                    raise invalid("data", "must not be empty")
-                check_size("data", value, max_payload)
-            case "tags":
-                _check_tags(value.values if isinstance(value, rec.TagList) else value)
-            case "importance" | "confidence":
-                check_number(name, value, 0, 1)
-            case "embeddings":
-                check_vectors(value)
-            case "collection" | "session_id" | "key" | "source":
-                check_label(name, value)
-            case "occurred_at" | "ended_at":
-                check_number(name, value, limits.MIN_TIME, limits.MAX_TIME)
-            case "metadata" if value:
-                _check_metadata(value)
-            case "visibility" if value not in rec.Visibility.values():
-                raise invalid(name, "must be shared or private")
+        if check := _CONTENT_RULES.get(name := field.name):
+            check(name, value)
+        elif name == "data":
+            if not value:
+                raise invalid(name, "must not be empty")
+            check_size(name, value, max_payload)
 
 
 def check_new_memory(memory: rec.Memory, caller: Caller, max_payload: int) -> None:
@@ -125,25 +112,45 @@ def check_filter(where: rec.Filter) -> None:
                 setattr(where, name, min(value, limits.MAX_TIME))
 
 
-def _check_tags(tags: Sequence[str]) -> None:
-    check_count("tags", tags, limits.MAX_TAGS)
+def _check_tags(field: str, given: Sequence[str] | rec.TagList) -> None:
+    tags = (given.values if isinstance(given, rec.TagList) else given)[:]
+    check_count(field, tags, limits.MAX_TAGS)
     for tag in tags:
         if not tag.isprintable() or not 0 < len(tag.encode()) <= limits.MAX_TAG_BYTES:
             rule = f"each must be 1 to {limits.MAX_TAG_BYTES} bytes of printable text"
-            raise invalid("tags", f"{rule}, and {tag[:70]!r} is not")
+            raise invalid(field, f"{rule}, and {tag[:70]!r} is not")
 
 
-def _check_metadata(text: str) -> None:
-    check_size("metadata", text, limits.MAX_METADATA_BYTES)
+def _check_visibility(field: str, value: int) -> None:
+    if value not in rec.Visibility.values():
+        raise invalid(field, "must be shared or private")
+
+
+def _check_metadata(field: str, text: str) -> None:
+    check_size(field, text, limits.MAX_METADATA_BYTES)
     try:
-        level = [orjson.loads(text)]
+        level = [orjson.loads(text or "{}")]
     except orjson.JSONDecodeError as error:
-        raise invalid("metadata", f"is not JSON: {error}") from None
+        raise invalid(field, f"is not JSON: {error}") from None
     if not isinstance(level[0], dict):
-        raise invalid("metadata", "must be a JSON object")
+        raise invalid(field, "must be a JSON object")
     for _ in range(limits.MAX_METADATA_DEPTH):
         children = (c for node in level for c in (node.values() if type(node) is dict else node))
         level = [child for child in children if isinstance(child, dict | list)]
         if not level:
             return
-    raise invalid("metadata", f"must be at most {limits.MAX_METADATA_DEPTH} levels deep")
+    raise invalid(field, f"must be at most {limits.MAX_METADATA_DEPTH} levels deep")
+
+
+_CONTENT_RULES: dict[str, Callable[[str, Any], None]] = {
+    "tags": _check_tags,
+    "embeddings": lambda _, vectors: check_vectors(vectors),
+    "metadata": _check_metadata,
+    "visibility": _check_visibility,
+    **dict.fromkeys(("collection", "session_id", "key", "source"), check_label),
+    **dict.fromkeys(("importance", "confidence"), lambda f, value: check_number(f, value, 0, 1)),
+    **dict.fromkeys(
+        ("occurred_at", "ended_at"),
+        lambda field, time: check_number(field, time, limits.MIN_TIME, limits.MAX_TIME),
+    ),
+}

@@ -4,6 +4,7 @@ import argparse
 import json
 import secrets
 import socket
+import ssl
 import sys
 from typing import Any
 
@@ -15,7 +16,6 @@ from loredb_gateway.auth.service import new_token
 from loredb_gateway.auth.tokens import Token, digest_of
 
 HEALTH_TIMEOUT_S = 2
-CLIENT_TIMEOUT_S = 60
 
 
 def run_tool(arguments: list[str]) -> int:
@@ -39,9 +39,14 @@ def hash_token(secret: str) -> int:
     return 0
 
 
-def health_check(port: int) -> int:
+def health_check(port: int, tls: bool) -> int:
+    context = None
+    if tls:  # it sends no secret, and the certificate need not name the loopback address
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     try:
-        return 0 if _ask("127.0.0.1", port, {"operation": "ping"}, HEALTH_TIMEOUT_S)["ok"] else 1
+        reply = _ask(("127.0.0.1", port), context, {"operation": "ping"}, HEALTH_TIMEOUT_S)
+        return 0 if reply["ok"] else 1
     except (OSError, ValueError, LookupError, TypeError):
         return 1
 
@@ -60,7 +65,8 @@ def _client(request: dict[str, Any]) -> int:
     try:
         server = connect(**{name: request.pop(name, None) for name in ("host", "port", "token")})
         request["operation"] = {"put": "insert"}.get(request["operation"], request["operation"])
-        reply = _ask(server.host, server.port, request | {"token": server.token}, CLIENT_TIMEOUT_S)
+        request["token"] = server.token
+        reply = _ask((server.host, server.port), server.tls_context, request, server.timeout_s)
     except (OSError, ValueError, StartupError) as error:
         print(f"loredb: no answer from the server: {error}", file=sys.stderr)
         return 1
@@ -68,8 +74,11 @@ def _client(request: dict[str, Any]) -> int:
     return 0 if reply["ok"] else 1
 
 
-def _ask(host: str, port: int, request: dict[str, Any], timeout_s: float) -> Any:
-    with socket.create_connection((host, port), timeout_s) as connection:
+def _ask(
+    address: tuple[str, int], tls: ssl.SSLContext | None, request: dict[str, Any], timeout_s: float
+) -> Any:
+    plain = socket.create_connection(address, timeout_s)
+    with tls.wrap_socket(plain, server_hostname=address[0]) if tls else plain as connection:
         connection.sendall(json.dumps(request).encode() + b"\n")
         with connection.makefile("rb") as replies:
             return json.loads(replies.readline())

@@ -119,8 +119,8 @@ class Client(Endpoint):
             connection.close()
         connection = socket.create_connection((self.host, self.port), self.timeout_s)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        if self._tls_context:
-            return self._tls_context.wrap_socket(connection, server_hostname=self.host)
+        if self.tls_context:
+            return self.tls_context.wrap_socket(connection, server_hostname=self.host)
         return connection
 
 
@@ -188,5 +188,5 @@ class AsyncClient(Endpoint):
             if not (reader.at_eof() or writer.is_closing()):
                 return reader, writer
             writer.close()
-        tls = self._tls_context
+        tls = self.tls_context
         return await asyncio.open_connection(self.host, self.port, ssl=tls, limit=1 << 30)

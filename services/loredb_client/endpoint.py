@@ -27,7 +27,7 @@ class Endpoint:
     timeout_s: float = field(default=60.0, kw_only=True)
 
     @cached_property
-    def _tls_context(self) -> ssl.SSLContext | None:
+    def tls_context(self) -> ssl.SSLContext | None:
         if not self.tls:
             return None
         return ssl.create_default_context(cafile=None if self.tls is True else self.tls)

@@ -154,7 +154,9 @@ class StorageNode:
             namespace = self._catalog.namespaces.get(request.old_name)
             if namespace is None:
                 raise refused(Code.NOT_FOUND, "old_name", "no such namespace")
-            if request.new_name in self._catalog.namespaces:
+            if request.new_name in self._catalog.namespaces or self._working.holds(
+                request.new_name
+            ):
                 raise refused(Code.CONFLICT, "new_name", "that namespace exists already")
             transaction.entry.renamed, transaction.entry.actor = namespace.number, caller.user
             place = keys.numbered(keys.NAMESPACES, namespace.number)

@@ -1,6 +1,7 @@
 """Turning stored versions into the records that a caller sees."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from loredb import limits, vectors
 from loredb.access import Caller, namespace_of
@@ -29,7 +30,9 @@ class Records:
         into.CopyFrom(version.content)
         if row.content_row != version.row_number:
             into.MergeFrom(row.memory)
-        into.namespace, into.collection = collection.namespace.name, collection.name
+        into.namespace = collection.namespace.name
+        if collection.name:
+            into.collection = collection.name
         if row.edges:
             edges = self._view.edges(version)
             into.relationships.extend(e for e in edges if self._may_know_of(e.to_id, caller))
@@ -42,18 +45,18 @@ class Records:
         response, pacer, size = st.ReadResponse(), Pacer(), 0
         usage = self._usage if request.include_usage else None
         recalled_at = self._log.now() if request.track_usage else 0
-        embeddings = request.include_embeddings
+        embeddings, add = request.include_embeddings, response.records.add
         for version in self._versions(request, caller):
             size += self._reply_bytes(version, embeddings)
             if size > limits.MAX_REPLY_BYTES and response.records:
                 response.truncated = True
                 break
-            record = response.records.add()
-            self.render(version, caller, embeddings, record)
+            self.render(version, caller, embeddings, record := add())
             if usage:
                 recalls = usage.recalls(version.collection.number, record.id, recalled_at)
                 record.recall_count, record.last_recalled = recalls
-            await pacer.breathe()
+            if pacer.is_due():
+                await pacer.breathe()
         return response
 
     async def history(self, request: api.HistoryRequest, caller: Caller) -> api.HistoryResponse:
@@ -87,14 +90,15 @@ class Records:
     def _versions(self, request: st.ReadRequest, caller: Caller) -> Iterator[Version]:
         view = self._view
         as_of = request.as_of if request.HasField("as_of") else None
-        for locator in request.locators:
-            collection = view.collection(locator >> ROW_BITS)
+        for number, locators in groupby(request.locators[:], lambda locator: locator >> ROW_BITS):
+            collection = view.collection(number)
             if collection and caller.may_read(collection.namespace.name):
-                version = view.at(collection, locator & ROW_MASK)
-                if version and as_of is not None:
-                    version = view.as_of(version, as_of)
-                if version and is_visible(version.content, caller):
-                    yield version
+                for locator in locators:
+                    version = view.at(collection, locator & ROW_MASK)
+                    if version and as_of is not None:
+                        version = view.as_of(version, as_of)
+                    if version and is_visible(version.content, caller):
+                        yield version
         namespace = namespace_of(request)
         for memory_id in request.ids:
             latest = view.find(memory_id, caller, namespace, request.collection)

@@ -1,12 +1,14 @@
 """Working memory: a ring for each session of each namespace. None of it reaches the disk."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, field
 
 from loredb.access import Caller
+from loredb.errors import invalid
 from loredb.limits import MIB
 from loredb.v1.record_pb2 import Memory
-from loredb_storage.ledger.mutations import content_of
+from loredb_storage.ledger.mutations import stamp
 from loredb_storage.ledger.view import is_visible
 
 DEFAULT_TTL_MS = 3_600_000
@@ -18,6 +20,7 @@ OVERHEAD_BYTES = 1024  # what Python adds to each record and ring
 @dataclass(slots=True)
 class _Ring:
     last_id: int = 0
+    written_at: int = 0
     records: dict[int, Memory] = field(default_factory=dict)
 
 
@@ -37,7 +40,7 @@ class WorkingMemory:
         return sum(len(r.records) for s in self._spaces.values() for r in s.rings.values())
 
     def add(self, given: Memory, caller: Caller, now: int) -> Memory:
-        memory = content_of(given, caller, now)
+        stamp(memory := copy(given), caller.user, now)
         memory.embeddings.extend(given.embeddings)
         memory.namespace, memory.collection = given.namespace, given.collection
         memory.version, memory.created, memory.updated = 1, now, now
@@ -45,7 +48,10 @@ class WorkingMemory:
             memory.expires_at = now + DEFAULT_TTL_MS
 
         space = self._spaces.setdefault(given.namespace, _Space())
-        ring = space.rings.pop(given.session_id, None) or _Ring()
+        if (ring := space.rings.pop(given.session_id, None)) is None:
+            ring = _Ring()
+            self._account(space, OVERHEAD_BYTES)
+        ring.written_at = now
         space.rings[given.session_id] = ring
         ring.last_id = memory.id = ring.last_id + 1
         ring.records[memory.id] = memory
@@ -61,13 +67,17 @@ class WorkingMemory:
 
     def session(
         self, caller: Caller, namespace: str | None, session_id: str, now: int
-    ) -> Iterator[Memory]:
-        for name in self._spaces if namespace is None else [namespace]:
-            space = self._spaces.get(name) if caller.may_read(name) else None
-            ring = space.rings.get(session_id) if space else None
-            for memory in ring.records.values() if ring else ():
-                if is_visible(memory, caller) and not 0 < memory.expires_at <= now:
-                    yield memory
+    ) -> list[Memory]:
+        """Ids are a ring's own, so this reads one: the default namespace's, or the only one."""
+        names = self._spaces.keys() if namespace is None else self._spaces.keys() & {namespace}
+        names = {n for n in names if caller.may_read(n) and session_id in self._spaces[n].rings}
+        if len(names) > 1 and "" not in names:
+            raise invalid("namespace", "is needed, as several namespaces have this session")
+        records = self._spaces[min(names)].rings[session_id].records.values() if names else ()
+        return [m for m in records if is_visible(m, caller) and not 0 < m.expires_at <= now]
+
+    def holds(self, namespace: str) -> bool:
+        return namespace in self._spaces
 
     def remove(self, memory: Memory) -> None:
         space = self._spaces.get(memory.namespace)
@@ -82,8 +92,14 @@ class WorkingMemory:
                 expired = [m for m in ring.records.values() if 0 < m.expires_at <= now]
                 for memory in expired:
                     self.remove(memory)
-                if not ring.records and space.rings.get(session_id) is ring:
-                    del space.rings[session_id]
+                # An empty ring stays a while, so that its ids are not given out again.
+                unused = not ring.records and ring.written_at + DEFAULT_TTL_MS <= now
+                if (
+                    unused
+                    and self._spaces.get(name) is space
+                    and space.rings.get(session_id) is ring
+                ):
+                    self._drop_ring(space, session_id)
                 yield
             if not space.rings and self._spaces.get(name) is space:
                 del self._spaces[name]
@@ -93,7 +109,6 @@ class WorkingMemory:
 
     def rename(self, old: str, new: str) -> None:
         if space := self._spaces.pop(old, None):
-            self.purge(new)
             self._spaces[new] = space
             for ring in space.rings.values():
                 for memory in ring.records.values():
@@ -104,7 +119,11 @@ class WorkingMemory:
         if ring.records:
             self.remove(next(iter(ring.records.values())))
         else:
-            del space.rings[session_id]
+            self._drop_ring(space, session_id)
+
+    def _drop_ring(self, space: _Space, session_id: str) -> None:
+        del space.rings[session_id]
+        self._account(space, -OVERHEAD_BYTES)
 
     def _account(self, space: _Space, size: int) -> None:
         space.size += size

@@ -50,7 +50,8 @@ class Write:
                 record.CopyFrom(self._working.add(result, self._caller, log.now()))
                 if not embeddings:
                     record.ClearField("embeddings")
-            await pacer.breathe()
+            if pacer.is_due():
+                await pacer.breathe()
         return self._response
 
     async def _stage_all(self, transaction: Transaction) -> None:
@@ -60,27 +61,28 @@ class Write:
         once = Idempotency(transaction, request, caller) if request.idempotency_key else None
         earlier = once.earlier_result() if once else None
 
-        has_quota = bool(caller.user)  # without tokens there are no tenants
-
-        def store(memory: Memory) -> Version:
+        def store(memory: Memory, author: str) -> Version:
             if earlier is not None:
                 return earlier.pop(0)
             if self._indexes_full and not caller.system:
-                raise LoreError(Code.MEMORY_LIMIT, "the indexes have reached --max-index-bytes")
-            return mutations.insert(memory)
+                remedy = "raise it, or purge a namespace; a deleted memory's history is indexed too"
+                raise LoreError(
+                    Code.MEMORY_LIMIT, f"the indexes are at --max-index-bytes: {remedy}"
+                )
+            return mutations.insert(memory, author)
 
-        for position, mutation in enumerate(request.mutations):
+        for position, mutation in enumerate(request.mutations[:]):
             try:
                 self._stage(mutation, mutations, store, transaction)
-                if has_quota and mutation.HasField("insert"):  # here, to name the record
-                    check_quotas(transaction)
+                if mutation.HasField("insert"):  # here, to name the record
+                    check_quotas(transaction, caller)
             except LoreError as error:
                 if not (mutation.best_effort and error.code in (Code.NOT_FOUND, Code.CONFLICT)):
                     batch = len(request.mutations) > 1 and mutation.HasField("insert")
                     raise error.within(f"records[{position}]") if batch else error from None
-            await pacer.breathe()
-        if has_quota:
-            check_quotas(transaction)
+            if pacer.is_due():
+                await pacer.breathe()
+        check_quotas(transaction, caller)
         if once:
             once.remember()
 
@@ -88,19 +90,22 @@ class Write:
         self,
         mutation: Mutation,
         mutations: Mutations,
-        store: Callable[[Memory], Version],
+        store: Callable[[Memory, str], Version],
         transaction: Transaction,
     ) -> None:
         now, width = transaction.now, transaction.config.embedding_dim
         match mutation.WhichOneof("kind"):
             case "insert":
                 memory = mutation.insert
-                require_grant(self._caller, memory.namespace, write=True)
-                check_width(memory.embeddings, width)
-                volatile = memory.type == rec.MEMORY_TYPE_WORKING
-                self._results.append(memory if volatile else store(memory))
+                check_width(memory.embeddings[:], width)
+                if memory.type == rec.MEMORY_TYPE_WORKING:
+                    require_grant(self._caller, memory.namespace, write=True)
+                    self._results.append(memory)
+                else:
+                    self._results.append(store(memory, self._caller.user))
             case "promote":
-                self._results.append(store(self._take_working(mutation.promote, now)))
+                memory = self._take_working(mutation.promote, now)
+                self._results.append(store(memory, memory.author))
             case "update":
                 check_width(mutation.update.embeddings, width)
                 self._results.append(mutations.update(mutation.update))

@@ -54,8 +54,10 @@ def test_consolidate_keeps_the_latest_and_what_the_others_had(wire):
     private = wire.put("private", embedding=[1, 0, 0, 0], visibility="private")
     new = wire.put("new", embedding=[1, 0.01, 0, 0], tags=["b"], importance=0.1, confidence=0.6)
     wire.ok("update", id=new, data="newest")
+    special = [{"key": "k"}, {"ttl_ms": 10**9}, {"ended_at": 5}]
+    spared = wire.put_many([{"embedding": [1, 0, 0, 0]} | each for each in special])
     assert wire.ok("consolidate") == {"ok": True, "clusters": 1, "merged": 1}
-    assert wire.ids() == [cited, apart, private, new]
+    assert wire.ids() == [cited, apart, private, new, *spared]
     record = wire.get(new)
     assert (record["tags"], record["importance"], record["confidence"]) == (["b", "a"], 0.9, 0.6)
     assert [(e["to_id"], e["kind"]) for e in record["relationships"]] == [

@@ -74,10 +74,9 @@ def test_bad_input_names_its_field_and_stores_nothing(wire, fields, field, code)
     bad = {"type": "semantic", "data": "text"} | fields
     error = wire.send("insert", **bad)["error"]
     assert (error["code"], error["message"].split(":")[0]) == (code, field)
-    if fields != {"agent_id": ""}:
-        good = {"type": "semantic", "data": "fine"}
-        error = wire.send("insert", records=[good, good, bad, good])["error"]
-        assert (error["code"], error["message"].split(":")[0]) == (code, f"records[2].{field}")
+    good = {"type": "semantic", "data": "fine"}
+    error = wire.send("insert", records=[good, good, bad, good])["error"]
+    assert (error["code"], error["message"].split(":")[0]) == (code, f"records[2].{field}")
     assert wire.ok("count")["count"] == 0
 
 
@@ -174,6 +173,8 @@ def test_delete_by_filter_needs_a_sound_filter(wire):
         {},
         {"id": str(kept), "type": "semantic"},
         {"type": "semantic", "tags": "drop"},
+        {"type": "semantic", "key": "k"},
+        {"id": kept, "dry_run": True},
     ):
         assert wire.code("delete", **unsound) == "INVALID_REQUEST"
     assert wire.ok("delete", tags=["drop"])["deleted"] == 1200
@@ -190,6 +191,7 @@ def test_working_memory_is_a_ring_that_only_promote_moves(wire, server, namespac
     neighbour = Wire(server.port, agent_id=f"{namespace}-b")
     assert neighbour.put("theirs", type="working", session_id="s") == 1
     assert neighbour.code("promote", working_id=3, session_id="s") == "NOT_FOUND"
+    assert wire.code("promote", working_id=3, session_id="s", agent_id=None) == "INVALID_REQUEST"
 
     record = wire.ok("promote", working_id=3, session_id="s", to_type="semantic")["record"]
     assert (record["data"], record["type"], "expires_at" in record) == ("n2", "semantic", False)

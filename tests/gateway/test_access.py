@@ -198,3 +198,15 @@ def test_the_servers_own_data_is_out_of_reach_even_for_admins(team):
         assert root.code(operation, agent_id="\0system") == "FORBIDDEN"
     assert root.code("get", id=2**52 + 1) == "NOT_FOUND"
     assert "\0system" not in [n["namespace"] for n in root.ok("namespace_list")["namespaces"]]
+
+
+def test_taking_over_a_shared_memory_does_not_open_its_private_past(team):
+    where = {"agent_id": "acme/api", "collection": "takeover"}
+    ann, bob = Wire(team.port, token="ann", **where), Wire(team.port, token="bob", **where)
+    draft = ann.get(ann.put("draft", visibility="private", tags=["layoffs"]))
+    shared = ann.ok("update", id=draft["id"], tags=[], visibility="shared")["record"]
+    bob.ok("update", id=draft["id"], data="mine now")
+    bob.ok("update", id=draft["id"], visibility="private")
+    assert bob.ok("count", as_of=draft["updated"], tags=["layoffs"])["count"] == 0
+    bob.ok("update", id=draft["id"], visibility="shared")
+    assert ann.ok("count", as_of=shared["updated"])["count"] == 1

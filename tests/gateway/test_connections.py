@@ -133,3 +133,23 @@ def test_a_flooding_tenant_gets_no_more_turns_than_a_quiet_one(launch, tmp_path)
     before, *_, after = (quiet.read() for _ in range(102))
     overtaken_by = after["metrics"]["by_op"]["count"] - before["metrics"]["by_op"]["count"]
     assert 0 < overtaken_by < 1000  # with a turn for each connection it would be 10,000
+
+
+def test_a_stalled_http_request_is_closed(launch):
+    stalled = Wire(launch(wiring="serve", idle_timeout_sec=1).http_port)
+    stalled.socket.sendall(b"POST /v1/count HTTP/1.1\r\nHo")
+    assert stalled.is_closed()
+
+
+def test_a_tenants_batches_do_not_queue_ahead_of_anothers_write(launch):
+    server = launch()
+    batch = {
+        "operation": "insert",
+        "agent_id": "bulk",
+        "records": [{"type": "semantic", "data": "x"}] * 1000,
+    }
+    loaders, quiet = [Wire(server.port) for _ in range(20)], Wire(server.port, agent_id="quiet")
+    for loader in loaders:
+        loader.socket.sendall(json.dumps(batch).encode() + b"\n")
+    loaders[0].read()
+    assert quiet.put("small") < 15_000  # ids show the order of the writes

@@ -47,7 +47,18 @@ def test_a_long_line_is_refused_without_waiting_for_its_end():
 
 
 @pytest.mark.parametrize(
-    "line", [b" ", b"{", b"[]", b'{"a":NaN}', b'{"a":"\\ud800"}', b'{"a":"\xff"}', b"[" * 5000]
+    "line",
+    [
+        b" ",
+        b"{",
+        b"[]",
+        b'{"a":NaN}',
+        b'{"a":"\\ud800"}',
+        b'{"a":"\xff"}',
+        b"[" * 5000,
+        b'{"a":[' + b"{}," * 1_200_000 + b"{}]}",
+    ],
+    ids=lambda line: repr(line[:12]),
 )
 def test_what_is_not_a_json_object_is_refused(line):
     with pytest.raises(LoreError):

@@ -155,3 +155,14 @@ def test_stats_come_from_real_figures(launch):
     assert list(latency["buckets"].items())[-1] == ("+Inf", 1)
     assert list(latency["buckets"].values()) == sorted(latency["buckets"].values())
     assert latency["mean_micros"] == latency["micros_total"]
+
+
+def test_a_batch_spends_the_rate_of_the_namespaces_that_it_writes_to(launch, tmp_path):
+    (tmp_path / "tokens").write_text("wide acme/*\n")
+    server = launch("--auth-token-file", tmp_path / "tokens", "--tenant-rate-qps", 0.001)
+    wire, records = (
+        Wire(server.port, token="wide"),
+        [{"type": "semantic", "data": "x", "agent_id": "acme/a"}],
+    )
+    codes = [wire.code("insert", records=records, agent_id=f"acme/decoy{n}") for n in range(2)]
+    assert codes == ["OK", "RATE_LIMITED"]

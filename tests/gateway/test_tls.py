@@ -62,6 +62,8 @@ def test_every_port_takes_a_renewed_certificate_without_a_restart(launch, tmp_pa
     new = issue_certificate(tmp_path, "new")
     check_all_ports(server, new)
     assert loredb("stats", "--port", server.port, "--tls-ca", new).returncode == 0
+    assert loredb("client", "--port", server.port, "ping", LOREDB_TLS_CA=new).returncode == 0
+    assert loredb("--health-check", "--port", server.port, "--tls-cert", new).returncode == 0
     assert "certificate" in loredb("stats", "--port", server.port, "--tls-ca", old).stderr
 
 

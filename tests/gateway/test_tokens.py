@@ -49,6 +49,7 @@ def test_a_token_file_works_however_it_was_saved(tmp_path, encoding, newline):
         "s3cr3t ns ro extra",
         "sha256$s3cr3t",
         "s3cr3t name=x",
+        "s3cr3t expires=2020-01-01 admin",
         "s3cr3t\xa0ns",
         "s3cr3t ns rw expires=01/02/2027",
         "s3cr3t ns grant=other",

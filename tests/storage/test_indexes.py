@@ -128,5 +128,5 @@ def test_the_graph_and_the_unlinked_tail_are_searched_together(open_store):
     ],
 )
 def test_terms(text, terms):
-    assert list(terms_of(text.split())) == terms.split()
+    assert list(terms_of(text)) == terms.split()
     assert set(query_terms(text)) <= set(terms.split())

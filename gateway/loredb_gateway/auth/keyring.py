@@ -72,10 +72,10 @@ class Keyring:
         """Returns whether the token file was rewritten."""
         if not self._config.backend_guarded:
             raise LoreError(Code.NOT_READY, UNGUARDED)
-        return await self._change(token, token.line())
+        return await asyncio.shield(self._change(token, token.line()))
 
     async def revoke(self, token: Token) -> bool:
-        return await self._change(token, REVOKED)
+        return await asyncio.shield(self._change(token, REVOKED))  # even if the caller leaves
 
     async def refresh(self, older_than_s: float = 0) -> None:
         async with self._lock:

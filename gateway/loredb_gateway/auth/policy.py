@@ -9,8 +9,7 @@ from loredb.methods import Method
 from loredb.v1 import record_pb2 as rec
 from loredb_gateway.config import GatewayConfig
 
-BULK_DELETES = {"purge", "delete_matching"}
-_SWEEPS = {"delete_matching", "forget", "consolidate"}
+BULK_DELETES = {"purge", "delete_matching", "forget", "consolidate"}
 _PHASES = {"update": 2, "count": 2, "search": 2, "recall": 2, "consolidate": 3}
 _PHASES |= {"promote": 4, "relate": 4, "traverse": 4, "list_working": 4}
 _INSERT_PHASES = {rec.MEMORY_TYPE_EPISODIC: 1, rec.MEMORY_TYPE_WORKING: 4}
@@ -48,7 +47,7 @@ def bind_namespace(method: Method, request: Any, caller: Caller, pin: bool) -> C
         elif named is not None and not (caller.may_write if writes else caller.may_read)(named):
             rule = f"no grant to {'write to' if writes else 'read'} {named[:130]!r}"
             raise refused(Code.FORBIDDEN, "namespace", f"{rule}; {_grants(caller)}")
-    if method.name in _SWEEPS:  # over many namespaces, they pass by the read-only ones
+    if method.name in BULK_DELETES:  # over many namespaces, they pass by the read-only ones
         return replace(caller, grants=tuple(grant for grant in caller.grants if grant.writable))
     return caller
 

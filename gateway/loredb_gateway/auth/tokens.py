@@ -86,14 +86,12 @@ def parse_line(line: str) -> Token:
         options.append(option.groups())
         fields.pop()
 
+    if any(map(_OPTION.fullmatch, fields)):
+        raise invalid("scope", "name=, expires= and grant= go after `admin` or the namespace")
     grants = []
     match fields:
         case [] | ["admin"] | [_, "admin"]:
             pass
-        case [namespace] if _OPTION.fullmatch(namespace):
-            raise invalid(
-                "namespace", "put `admin` or a namespace before name=, expires= or grant="
-            )
         case [namespace]:
             grants.append(Grant(namespace, writable=True))
         case [namespace, scope]:

@@ -37,6 +37,7 @@ _DECODERS = {
 _SET_BY_SERVER = {f.name for f in Memory.DESCRIPTOR.fields if f.number >= Memory.ID_FIELD_NUMBER}
 _RECORD = Decoder(Memory, _LENIENT, skip=_SET_BY_SERVER)
 _INSERT = Decoder(InsertRequest, _LENIENT, skip={"records"})
+_NOT_FOR_DELETE = {"key", "ids", "query", "embedding", "dry_run"}
 _BATCH_DEFAULTS = ("agent_id", "namespace", "session_id", "ttl_ms", "collection", "visibility")
 _WITH_EMBEDDINGS = {
     name
@@ -123,8 +124,11 @@ async def _run(gateway: Gateway, operation: str, body: Json, pin: bool) -> Json:
 
 def decode_request(operation: str, body: Json, caller: Caller) -> Any:
     _refuse_typed_facts(body)
-    if caller.admin and body.get("agent_id") == "" and operation in ("insert", "export"):
-        raise invalid("agent_id", f"must be 1 to {limits.MAX_NAME_BYTES} bytes")
+    if operation in ("insert", "export"):
+        _refuse_empty_namespace(body, caller)
+    if operation in ("delete", "delete_matching"):
+        for field in _NOT_FOR_DELETE & body.keys():
+            raise invalid(field, "is not part of delete, which would go ahead without it")
     defaults = {"include_embeddings": True} if operation in _WITH_EMBEDDINGS else {}
     if operation != "insert":
         return _DECODERS[operation](body, **defaults)
@@ -141,10 +145,16 @@ def decode_request(operation: str, body: Json, caller: Caller) -> Any:
             if type(record) is not dict:
                 raise LoreError(Code.INVALID_REQUEST, "must be an object")
             _refuse_typed_facts(record)
+            _refuse_empty_namespace(record, caller)
             request.records.add(**_RECORD.fields(record, shared.copy()))
         except LoreError as error:
             raise error.within(f"records[{position}]") from None
     return request
+
+
+def _refuse_empty_namespace(body: Json, caller: Caller) -> None:
+    if caller.admin and body.get("agent_id") == "":
+        raise invalid("agent_id", f"must be 1 to {limits.MAX_NAME_BYTES} bytes")
 
 
 def _refuse_typed_facts(body: Json) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from loredb.errors import Code, LoreError
+from loredb.limits import MAX_JSON_CONTAINERS, MAX_JSON_VALUES
 
 Json = dict[str, Any]
 
@@ -15,6 +16,8 @@ _KEY_END = re.compile(rb'"\s*:')
 
 def parse_object(text: bytes) -> Json:
     text = text.removeprefix(b"\xef\xbb\xbf")
+    if len(text) > MAX_JSON_CONTAINERS:
+        _check_complexity(text)
     try:
         body = orjson.loads(text)
         # orjson keeps the last of two equal keys, where the protocol says the first.
@@ -25,6 +28,16 @@ def parse_object(text: bytes) -> Json:
     if type(body) is not dict:
         raise LoreError(Code.INVALID_REQUEST, "the request must be a JSON object")
     return body
+
+
+def _check_complexity(text: bytes) -> None:
+    """As Python objects, `{},` takes thirty times its size. Counting first costs far less."""
+    if (
+        text.count(b"{") + text.count(b"[") > MAX_JSON_CONTAINERS
+        or text.count(b",") > MAX_JSON_VALUES
+    ):
+        most = f"{MAX_JSON_CONTAINERS} opening brackets and {MAX_JSON_VALUES} commas"
+        raise LoreError(Code.PAYLOAD_TOO_LARGE, f"a request may hold at most {most}: split it")
 
 
 def _may_repeat_keys(text: bytes, body: Json) -> bool:

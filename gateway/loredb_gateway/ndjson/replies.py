@@ -6,6 +6,8 @@ Records are the hot path and AegisDB fixed their shape, so they are written out 
 
 from collections.abc import Callable
 from functools import cache
+from itertools import compress
+from operator import attrgetter
 from typing import Any
 
 import orjson
@@ -17,6 +19,9 @@ from loredb_gateway.ndjson.requests import enum_names
 
 _TYPES = enum_names(rec.MemoryType.DESCRIPTOR)
 _VISIBILITIES = enum_names(rec.Visibility.DESCRIPTOR)
+_IF_SET = ("author", "session_id", "source", "collection", "key", "expires_at", "last_recalled")
+_read_if_set = attrgetter(*_IF_SET)
+_OPTIONAL = ("recall_count", "occurred_at", "ended_at", "score", "explain", "traversal", "valid_to")
 
 
 def encode(reply: Json) -> bytes:
@@ -33,12 +38,34 @@ def to_json(message: Any) -> Json:
 
 
 def record_json(memory: rec.Memory) -> Json:
-    record: Json = {"id": 0, "type": "", "created": 0, "updated": 0, "importance": 0, "tags": []}
-    for field, value in memory.ListFields():
-        if special := _RECORD_FIELDS.get(field):
-            special(record, value)
-        else:
-            record[field.name] = value
+    record = {
+        "id": memory.id,
+        "type": _TYPES[memory.type],
+        "created": memory.created,
+        "updated": memory.updated,
+        "importance": memory.importance,
+        "confidence": memory.confidence,
+        "tags": memory.tags[:],
+        "data": memory.data,
+        "version": memory.version,
+        "visibility": _VISIBILITIES[memory.visibility],
+    }
+    values = _read_if_set(memory)
+    record.update(compress(zip(_IF_SET, values, strict=True), values))
+    if namespace := memory.namespace:
+        record["agent_id"] = namespace
+    if metadata := memory.metadata:
+        record["metadata"] = orjson.loads(metadata)
+    if edges := memory.relationships:
+        record["relationships"] = list(map(_edge_json, edges))
+    if vectors := memory.embeddings[:]:
+        arrays = list(map(to_array, vectors))
+        record |= {"embeddings": arrays} if arrays[1:] else {"embedding": arrays[0]}
+    for name in filter(memory.HasField, _OPTIONAL):
+        value = getattr(memory, name)
+        record[name] = to_json(value) if name in ("explain", "traversal") else value
+    if "valid_to" in record:
+        record |= {"valid_from": memory.updated, "deleted": memory.deleted}
     return record
 
 
@@ -46,38 +73,6 @@ def _edge_json(edge: rec.Edge) -> Json:
     return {"from_id": edge.from_id, "to_id": edge.to_id} | (
         {"kind": edge.kind} if edge.kind else {}
     )
-
-
-def _put_vectors(record: Json, vectors: Any) -> None:
-    if len(vectors) == 1:
-        record["embedding"] = to_array(vectors[0])
-    else:
-        record["embeddings"] = [to_array(vector) for vector in vectors]
-
-
-def _put_validity(record: Json, valid_to: int) -> None:
-    record |= {"valid_from": record["updated"], "valid_to": valid_to, "deleted": False}
-
-
-def _put(key: str, convert: Callable[[Any], Any]) -> Callable[[Json, Any], None]:
-    return lambda record, value: record.__setitem__(key, convert(value))
-
-
-_RECORD_FIELDS = {
-    rec.Memory.DESCRIPTOR.fields_by_name[name]: put
-    for name, put in {
-        "type": _put("type", _TYPES.get),
-        "namespace": _put("agent_id", str),
-        "tags": _put("tags", list),
-        "visibility": _put("visibility", _VISIBILITIES.get),
-        "metadata": _put("metadata", orjson.loads),
-        "relationships": _put("relationships", lambda edges: list(map(_edge_json, edges))),
-        "explain": _put("explain", to_json),
-        "traversal": _put("traversal", to_json),
-        "embeddings": _put_vectors,
-        "valid_to": _put_validity,
-    }.items()
-}
 
 
 @cache
@@ -97,4 +92,4 @@ def _converter(field: Any) -> Callable[[Any], Any] | None:
         by_hand: dict[Any, Callable[[Any], Json]]
         by_hand = {rec.Memory.DESCRIPTOR: record_json, rec.Edge.DESCRIPTOR: _edge_json}
         one = by_hand.get(field.message_type, to_json)
-    return (lambda values: list(map(one, values))) if field.is_repeated else one
+    return (lambda values: list(map(one, values[:]))) if field.is_repeated else one

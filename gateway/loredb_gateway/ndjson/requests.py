@@ -26,6 +26,7 @@ _INTEGER_RANGES = {
     FieldDescriptor.TYPE_UINT64: range(1 << 64),
     FieldDescriptor.TYPE_INT64: range(-(1 << 63), 1 << 63),
 }
+_OUTRANKED = {"embedding": "embeddings", "namespace": "agent_id"}  # where both are given
 
 
 class WrongTypeError(Exception):
@@ -69,8 +70,10 @@ class Decoder:
             if value is None or key not in known:
                 continue
             name, convert, lenient, in_filter = known[key]
-            if (key == "embedding" and type(body.get("embeddings")) is list and name != key) or (
-                key == "namespace" and type(body.get("agent_id")) is str
+            if (
+                key in _OUTRANKED
+                and body.get(_OUTRANKED[key]) is not None
+                and _OUTRANKED[key] in known
             ):
                 continue
             try:

@@ -16,7 +16,7 @@ from loredb.network import address_of
 from loredb_gateway.gateway import Gateway
 from loredb_gateway.ports.common import bearer_token
 from loredb_gateway.ports.tls import Certificate
-from loredb_gateway.sharing import Slots
+from loredb_gateway.sharing import slots_by_tenant
 
 UPLOADS_PER_USER = 16  # at once; a message's size is unknown until all of it has arrived
 UPLOAD_TIMEOUT_S = 60
@@ -24,14 +24,14 @@ STREAMS_PER_CONNECTION = 128
 
 
 def grpc_port(gateway: Gateway, tls: Certificate | None) -> AbstractAsyncContextManager[None]:
-    config, uploads = gateway.config, Slots(UPLOADS_PER_USER)
+    config, uploads = gateway.config, slots_by_tenant(UPLOADS_PER_USER)
 
     async def serve(method: Method, context: Context) -> Message:
         if method.name == "ping":
             return await gateway.ping()
         header = dict(context.invocation_metadata() or ()).get("authorization", "")
         caller = await gateway.keyring.authenticate(bearer_token(str(header)))
-        async with uploads.of(caller.user or context.peer()), asyncio.timeout(UPLOAD_TIMEOUT_S):
+        async with uploads(caller.user or context.peer()), asyncio.timeout(UPLOAD_TIMEOUT_S):
             request = _parse(method, await context.read())
         gateway.budget.hold_for_task(request.ByteSize())
         first = request.records[0] if method.name == "insert" and request.records else request

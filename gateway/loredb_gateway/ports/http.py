@@ -6,12 +6,14 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from urllib.parse import urlsplit
 
+import h11
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from loredb.errors import STATUS, Code, LoreError
 from loredb.limits import KIB
@@ -29,6 +31,37 @@ DRAIN_S = 2
 class _Server(uvicorn.Server):
     def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
         return nullcontext()  # the process has one handler for all of its ports
+
+
+def _closing_when_idle(timeout_s: int) -> type[H11Protocol]:
+    """uvicorn waits for ever on a client that stops half way through a request or a reply."""
+
+    class Protocol(H11Protocol):
+        moved = True
+
+        def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+            super().connection_made(transport)
+            self.check()
+
+        def data_received(self, data: bytes) -> None:
+            self.moved = True
+            super().data_received(data)
+
+        def resume_writing(self) -> None:
+            self.moved = True
+            super().resume_writing()
+
+        def check(self) -> None:
+            working = (
+                self.conn.their_state in (h11.DONE, h11.MUST_CLOSE) and not self.flow.write_paused
+            )
+            if not (self.moved or working):
+                self.transport.abort()
+            elif not self.transport.is_closing():
+                self.moved = False
+                self.loop.call_later(timeout_s, self.check)
+
+    return Protocol if timeout_s else H11Protocol
 
 
 class _Reply(Response):
@@ -62,7 +95,7 @@ async def http_port(gateway: Gateway, tls: ssl.SSLContext | None) -> AsyncIterat
     routes = [Route("/v1/ping", operation), Route("/v1/{operation}", operation, methods=["POST"])]
     config = uvicorn.Config(
         Starlette(routes=routes),
-        http="h11",
+        http=_closing_when_idle(gateway.config.idle_timeout_sec),
         ws="none",
         lifespan="off",
         log_config=None,

@@ -52,7 +52,8 @@ def _allow_many_open_files() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     for wanted in (65_536, 10_240, hard):  # macOS starts at 256, and may refuse the first
         with suppress(ValueError, OSError):
-            return resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+            break
 
 
 def _one_shot(values: Values) -> int | None:
@@ -65,7 +66,8 @@ def _one_shot(values: Values) -> int | None:
         from loredb_cli import aegis_tools
 
         if values["health_check"]:
-            return aegis_tools.health_check(values["port"])
+            tls = bool(values["tls_cert"]) and "ndjson" in values["tls_ports"]
+            return aegis_tools.health_check(values["port"], tls)
         return aegis_tools.hash_token(values["hash_token"])
     return None
 
@@ -89,5 +91,6 @@ async def _serve(role: str, values: Values) -> None:
                 "LoreDB %s %s is listening on %s", __version__, role or "(NDJSON only)", address
             )
         gc.freeze()  # a full collection need not walk all of the imported code again
+        gc.set_threshold(20_000)  # one batch allocates more than the default, and frees it all
         await stop.wait()
         log.info("stopping")

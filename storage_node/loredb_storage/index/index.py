@@ -6,6 +6,7 @@ a moment ago or before a crash, so there is one path for both.
 
 import asyncio
 from collections import Counter
+from math import inf
 from time import monotonic
 
 from loredb.tasks import Pacer
@@ -17,11 +18,9 @@ from loredb_storage.index.arrays import Mask
 from loredb_storage.index.state_file import State
 from loredb_storage.index.table import Table
 from loredb_storage.index.text import Corpus, TextIndex
-from loredb_storage.index.tokenizer import terms_of
+from loredb_storage.index.tokenizer import passages, terms_of
 from loredb_storage.index.vectors import VectorSpace
 from loredb_storage.ledger.catalog import Collection
-
-WORDS_PER_STEP = 200
 
 
 class Index:
@@ -39,7 +38,7 @@ class Index:
         self.removed_rows = collection.state.removed_rows  # those that this index never saw
         self.saved_progress = 0
         self.saved_at = self.changed_at = monotonic()
-        self.read_at = 0.0
+        self.read_at = -inf
         self._database = database
         self._lexical = not config.no_lexical_index
         self._corpora: dict[tuple[str | None, int], Corpus] = {}
@@ -63,10 +62,13 @@ class Index:
     def progress(self) -> int:
         return self.applied_row + len(self.model_vectors) + sum(s.in_graph for s in self.spaces)
 
-    async def catch_up(self) -> None:
+    async def catch_up(self, max_rows: int = 1 << 40) -> None:
         """Apply what was committed before this call. Safe to cancel and repeat."""
         pacer, number, state = Pacer(), self.collection.number, self.collection.state
-        self.changed_at, target = monotonic(), self.collection.committed_rows
+        self.changed_at, target = (
+            monotonic(),
+            min(self.collection.committed_rows, self.applied_row + max_rows),
+        )
         if self.applied_row < target:
             start = keys.item(number, keys.ROWS, self.applied_row + 1)
             for key, value in self._database.pages(keys.section(number, keys.ROWS), start):
@@ -79,26 +81,26 @@ class Index:
         if self.model != state.model:
             self.model, self.embedded_row = state.model, 0
             self.model_vectors = VectorSpace(state.model_dim)
-        if self.embedded_row < state.embedded_row:
+        if self.embedded_row < (embedded_row := min(state.embedded_row, self.applied_row)):
             start = keys.item(number, keys.MODEL_VECTORS, self.embedded_row + 1)
             for key, value in self._database.pages(keys.section(number, keys.MODEL_VECTORS), start):
                 row_number = keys.row_of(key)
-                if row_number > state.embedded_row or self.collection.state.model != self.model:
+                if row_number > embedded_row or self.collection.state.model != self.model:
                     break
                 if (position := self.table.position_of(row_number)) is not None:
                     self.model_vectors.add(position, value)
                 self.embedded_row = row_number
                 await pacer.breathe()
-            self.embedded_row = state.embedded_row
+            self.embedded_row = embedded_row
 
     async def _apply(self, row_number: int, row: Row, pacer: Pacer) -> None:
         memory, counts, vectors = row.memory, Counter[str](), None
         has_content = row.content_row == row_number
         if has_content and self._lexical:
-            words = memory.data.split()
-            for start in range(0, len(words), WORDS_PER_STEP):
-                counts.update(terms_of(words[start : start + WORDS_PER_STEP]))
-                await pacer.breathe()
+            for passage in passages(memory.data):
+                counts.update(terms_of(passage))
+                if pacer.is_due():
+                    await pacer.breathe()
         if has_content and row.vectors:
             vectors = self._database.get(
                 keys.item(self.collection.number, keys.VECTORS, row_number)
@@ -108,7 +110,7 @@ class Index:
         if row.ended_row:
             self.table.end(row.ended_row, memory.updated)
         if has_content:
-            position = self.table.append(row_number, memory)
+            position = self.table.append(row_number, memory, row.ended_row)
             self.text.add(position, counts)
             if vectors:
                 self.caller_vectors.add(position, vectors)

@@ -3,6 +3,7 @@
 import asyncio
 import heapq
 import os
+from math import inf
 from time import monotonic
 
 from loredb.tasks import wait_for_event
@@ -18,6 +19,11 @@ WARMED_AT_START = 4
 IDLE_S = 1800.0
 QUIET_S = 1.0
 GATHER_S = 0.02  # lets writes pile up, so that they are indexed together
+ROWS_PER_ROUND = 1000
+BULK_ROWS = 50
+BULK_PAUSE_S = 0.1
+UNREAD_S = 60.0
+MAX_LAG_ROWS = 100_000  # the first read after a bulk load waits for these
 # A search waits for the batch that is being linked, so batches shrink while searches come.
 LINK_BATCH_BUSY = 16
 LINK_BATCH_QUIET = 512
@@ -34,7 +40,13 @@ class IndexPool:
         recent = heapq.nlargest(WARMED_AT_START, collections, lambda c: c.state.written_at)
         self._written = dict.fromkeys(recent)  # an ordered set
         self._work = asyncio.Event()
-        log.on_commit.append(self.note_change)
+        self._bulk_written_at: dict[int, float] = {}
+        log.on_commit.append(self._note_commit)
+
+    def _note_commit(self, collection: Collection, rows: int) -> None:
+        if rows >= BULK_ROWS and not self._config.max_index_bytes:  # that limit needs true sizes
+            self._bulk_written_at[collection.number] = monotonic()
+        self.note_change(collection)
 
     def note_change(self, collection: Collection) -> None:
         self._written[collection] = None
@@ -57,9 +69,11 @@ class IndexPool:
         return index
 
     async def level_loaded(self) -> None:
-        """Bring in the latest writes, so that figures about the loaded indexes include them."""
+        """Bring in the last few writes, so that figures about the loaded indexes include them."""
         for collection in list(self._written):
-            if self._is_wanted(collection):
+            index = self.loaded.get(collection.number)
+            lag = collection.committed_rows - (index.applied_row if index else 0)
+            if lag <= ROWS_PER_ROUND and self._is_wanted(collection):
                 await self.level(collection)
 
     async def erase(self, number: int) -> None:
@@ -74,13 +88,24 @@ class IndexPool:
             self._work.clear()
             await wait_for_event(self._work, IDLE_S)
             await asyncio.sleep(GATHER_S)
+        postponed = False
         for collection in list(self._written):
             del self._written[collection]
-            if self._is_wanted(collection):
-                index = await self.level(collection)
-                for space in filter(self._needs_linking, index.spaces):
-                    await self._link(index, space)
-                    self._written[collection] = None
+            if not self._is_wanted(collection):
+                continue
+            index = await self.open(collection)
+            if self._is_bulk_loading(index):
+                self._written[collection], postponed = None, True
+                continue
+            async with index.lock:
+                await index.catch_up(ROWS_PER_ROUND)
+            if not index.is_level:
+                self._written[collection] = None
+                continue
+            for space in filter(self._needs_linking, index.spaces):
+                await self._link(index, space)
+                self._written[collection] = None
+        await asyncio.sleep(GATHER_S if postponed else 0)
 
     async def tidy(self) -> None:
         """Save the indexes that are due, and drop those that are idle or mostly holes."""
@@ -128,6 +153,13 @@ class IndexPool:
                 await asyncio.shield(linking)
             finally:
                 await linking  # even when cancelled, keep the lock until the thread is done
+
+    def _is_bulk_loading(self, index: Index) -> bool:
+        """While writes pour in and nobody reads, indexing would only slow them down."""
+        collection = index.collection
+        writing = monotonic() - self._bulk_written_at.get(collection.number, -inf) < BULK_PAUSE_S
+        unread = monotonic() - index.read_at > UNREAD_S
+        return writing and unread and collection.committed_rows - index.applied_row < MAX_LAG_ROWS
 
     def _is_large(self, collection: Collection) -> bool:
         return collection.committed_rows >= self._config.checkpoint_min_rows

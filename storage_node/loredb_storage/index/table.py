@@ -35,6 +35,7 @@ class Columns:
     live: "array[int]" = _column("b")
     type: "array[int]" = _column("b")
     owner: "array[int]" = _column("i")
+    latest_owner: "array[int]" = _column("i")  # a memory made private takes its past along
     session: "array[int]" = _column("i")
     importance: "array[float]" = _column("d")
     search_weight: "array[float]" = _column("d")
@@ -74,7 +75,7 @@ class Table:
         position = bisect_left(rows, content_row)
         return position if position < len(rows) and rows[position] == content_row else None
 
-    def append(self, row: int, memory: Memory) -> int:
+    def append(self, row: int, memory: Memory, ended_row: int) -> int:
         columns, summary, position = self.columns, self.summary, len(self)
         created, updated, expires = memory.created, memory.updated, memory.expires_at or NEVER
         by_search, by_recall = search_weight(memory), recall_weight(memory)
@@ -82,8 +83,8 @@ class Table:
         owner = SHARED
         if memory.visibility == VISIBILITY_PRIVATE:
             owner = summary.owners.setdefault(memory.author, len(summary.owners) + 1)
-            if memory.version > 1:  # made private, it takes its past along
-                view(columns.owner)[view(columns.id) == memory.id] = owner
+        if (before := self.position_of(ended_row)) is not None and columns.owner[before] != owner:
+            view(columns.latest_owner)[view(columns.id) == memory.id] = owner
 
         columns.content_row.append(row)
         columns.latest_row.append(row)
@@ -91,6 +92,7 @@ class Table:
         columns.live.append(True)
         columns.type.append(memory.type)
         columns.owner.append(owner)
+        columns.latest_owner.append(owner)
         columns.session.append(
             summary.sessions.setdefault(memory.session_id, len(summary.sessions))
         )
@@ -136,8 +138,11 @@ class Table:
         else:
             mask = (view(columns.known_from) <= as_of) & (view(columns.known_until) > as_of)
         if summary.owners and viewer is not None:
-            owner = view(columns.owner)
-            mask = mask & ((owner == SHARED) | (owner == summary.owners.get(viewer, SHARED)))
+            for column in (
+                [columns.owner] if as_of is None else [columns.owner, columns.latest_owner]
+            ):
+                owner = view(column)
+                mask = mask & ((owner == SHARED) | (owner == summary.owners.get(viewer, SHARED)))
         return mask
 
     def matching(self, mask: Mask, where: Filter) -> Mask:

@@ -8,7 +8,7 @@ already found. The result is the same as scoring everything.
 import math
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -22,6 +22,10 @@ from loredb_storage.index.state_file import State
 
 K1 = 1.2
 FIRST_POSTINGS = 1024  # scoring this many costs about as much as deciding not to
+FEW = 40  # and looking this many up, as pruning them
+ROUNDING = 1 - 1e-9
+
+Term = tuple[float, "array[int]"]  # the most that it can add to a score, and its postings
 
 
 @dataclass(slots=True)
@@ -71,35 +75,37 @@ class TextIndex:
 @dataclass(slots=True)
 class TextQuery:
     lengths: "array[int]"
-    terms: "list[tuple[float, array[int]]]"  # the most that a term can add, and its list
+    terms: "list[Term]"  # rarest first
     norm_base: float
     norm_per_term: float
 
     def top(self, selection: Selection) -> Ranking:
-        ranking = Ranking(NO_POSITIONS, NO_SCORES, -np.inf)
         if not self.terms:
-            return ranking
+            return selection.rank(NO_POSITIONS, NO_SCORES)
         sizes = list(accumulate(len(postings) for _, postings in self.terms))
         # rest[n] is the most that the terms from n on can add together.
-        rest = [*accumulate(bound for bound, _ in reversed(self.terms))][::-1] + [0.0]  # noqa: RUF005
-        heaviest, scanned = selection.max_weight, 0
-        while scanned < len(self.terms) and rest[scanned] * heaviest >= ranking.cutoff:
-            if ranking.cutoff > 0:
-                scanned = next(n for n, most in enumerate(rest) if most * heaviest < ranking.cutoff)
-            else:
-                budget = 4 * sizes[scanned - 1] if scanned else FIRST_POSTINGS
-                scanned = max(scanned + 1, bisect_right(sizes, budget))
+        rest = list(accumulate((bound for bound, _ in reversed(self.terms)), initial=0.0))[::-1]
+        heaviest, limit = selection.max_weight, selection.limit
+
+        scanned, enough, budget = 0, len(self.terms), FIRST_POSTINGS
+        while scanned < enough:
+            scanned = min(enough, max(scanned + 1, bisect_right(sizes, budget)))
+            budget = 8 * sizes[scanned - 1]
             positions, scores = self._scan(scanned, selection.mask)
-            if scanned < len(self.terms):
-                positions, scores = self._prune(
-                    positions, scores, rest[scanned], selection, ranking
-                )
-                scores = self._look_up(scanned, positions, scores)
-            ranking = selection.rank(positions, scores)
-        return ranking
+            weights = selection.weights(positions)
+            floor = _kth(scores * weights, limit)
+            enough = next((n for n, most in enumerate(rest) if most * heaviest < floor), enough)
+
+        for n in range(scanned, len(self.terms)):
+            if len(positions) > limit + FEW:
+                floor = max(floor, _kth(scores * weights, limit))
+                hopeful = np.flatnonzero((scores + rest[n]) * weights >= floor * ROUNDING)
+                positions, scores, weights = positions[hopeful], scores[hopeful], weights[hopeful]
+            scores += self._look_up(self.terms[n : n + 1], positions)
+        return selection.rank(positions, scores)
 
     def scores(self, positions: Positions) -> Scores:
-        return self._look_up(0, positions, np.zeros(len(positions)))
+        return self._look_up(self.terms, positions)
 
     def _scan(self, count: int, mask: Mask) -> tuple[Positions, Scores]:
         """The partial scores of every position that holds one of the first `count` terms."""
@@ -116,27 +122,17 @@ class TextQuery:
             order = np.argsort(positions, kind="stable")
             positions = positions[order]
             first = np.concatenate(([True], positions[1:] != positions[:-1]))
-            positions, parts = positions[first], np.bincount(first.cumsum() - 1, parts[order])  # type: ignore[assignment]
+            positions, parts = (
+                positions[first],
+                np.add.reduceat(parts[order], np.flatnonzero(first)),
+            )
         allowed = mask[positions]
         return positions[allowed], parts[allowed]
 
-    @staticmethod
-    def _prune(
-        positions: Positions, partial: Scores, rest: float, selection: Selection, known: Ranking
-    ) -> tuple[Positions, Scores]:
-        """Drop what cannot reach the top even if it holds all of the remaining terms."""
-        if len(positions) <= 4 * selection.limit:
-            return positions, partial
-        weights = selection.weights(positions)
-        floor = max(
-            known.cutoff, np.partition(partial * weights, -selection.limit)[-selection.limit]
-        )
-        hopeful = (partial + rest) * weights >= floor
-        return positions[hopeful], partial[hopeful]
-
-    def _look_up(self, start: int, positions: Positions, scores: Scores) -> Scores:
+    def _look_up(self, terms: "Sequence[Term]", positions: Positions) -> Scores:
         wanted, norms = positions << COUNT_BITS, self._norms(positions)
-        for bound, postings in self.terms[start:]:
+        scores = np.zeros(len(positions))
+        for bound, postings in terms:
             listed = view(postings)
             # A posting of the wanted position differs from it in the count's bits alone.
             counts = listed.take(listed.searchsorted(wanted), mode="clip") ^ wanted
@@ -151,3 +147,7 @@ class TextQuery:
     @staticmethod
     def _saturate(counts: NDArray[np.int64], norms: Scores) -> Scores:
         return counts / (counts + norms)
+
+
+def _kth(scores: Scores, k: int) -> float:
+    return float(np.partition(scores, -k)[-k]) if len(scores) >= k else -np.inf

@@ -6,7 +6,7 @@ and also in parts. Scripts written without spaces become overlapping pairs of ch
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
 
@@ -24,16 +24,21 @@ _LANGUAGE = r"(?<![a-z0-9])[a-z](?:\+\+|#)"  # C++, C#, F#, g++
 _ENDS_IN_LANGUAGE = re.compile(rf".*{_LANGUAGE}(?=[-.:/+#]*$)", re.IGNORECASE)
 _PIECE = re.compile(rf"{_LANGUAGE}(?![a-z])|[^-.:/+#_]+", re.IGNORECASE)
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_PASSAGE = re.compile(r".{1,1000}[!-~\w]{0,2000}", re.DOTALL)
 _ACCENTS = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
 
 _stem = Stemmer.Stemmer("english", 0).stemWord
 
 
-def terms_of(chunks: Iterable[str]) -> Iterator[str]:
-    """The terms of a stored text, given as `text.split()`."""
-    return chain.from_iterable(
-        _cached(chunk) if len(chunk) <= MAX_TERM_BYTES else _analyse(chunk) for chunk in chunks
-    )
+def passages(text: str) -> list[str]:
+    """A text in pieces that each take about a millisecond, cut between words where possible."""
+    return _PASSAGE.findall(text) if len(text) > 1000 else [text]
+
+
+def terms_of(text: str) -> Iterator[str]:
+    chunks = text.split()
+    short = max(map(len, chunks), default=0) <= MAX_TERM_BYTES  # or they would fill the cache
+    return chain.from_iterable(map(_cached if short else _analyse, chunks))
 
 
 def query_terms(text: str) -> list[str]:
@@ -62,8 +67,10 @@ _cached = lru_cache(maxsize=1 << 16)(_analyse)
 
 def _fold(chunk: str) -> str:
     """Drop accents, turn other scripts' punctuation into spaces, and set symbols apart."""
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", chunk))
-    return "".join(map(_spaced, unicodedata.normalize("NFC", plain)))
+    # In short pieces, as normalising takes quadratic time on a run of combining marks.
+    pieces = (chunk[start : start + 256] for start in range(0, len(chunk), 256))
+    plain = (_ACCENTS.sub("", unicodedata.normalize("NFKD", piece)) for piece in pieces)
+    return "".join(map(_spaced, "".join(unicodedata.normalize("NFC", each) for each in plain)))
 
 
 def _spaced(character: str) -> str:

@@ -18,6 +18,7 @@ from loredb_storage.index.state_file import State
 GATHER_COST = 3
 GRAPH_COST_PER_RESULT = 50
 GATHER_CHUNK = 256  # stays in the processor's cache
+SCALE_BATCH = 128
 
 
 def unit(vectors: Floats) -> Floats:
@@ -36,6 +37,7 @@ class VectorSpace:
         self._values = array("f")
         self._positions = array("q")  # by slot, ascending
         self._several = False  # some position has more than one slot
+        self._scaled = 0
 
     def __len__(self) -> int:
         return len(self._positions)
@@ -45,12 +47,12 @@ class VectorSpace:
         return self.graph.size if self.graph else 0
 
     def add(self, position: int, raw: bytes) -> None:
-        vectors = np.frombuffer(raw, np.float32)
-        count = len(vectors) // self.dimensions
-        if count != 1:
-            vectors, self._several = vectors.reshape(count, self.dimensions), True
-        self._values.frombytes(unit(vectors).tobytes())
+        count = len(raw) // (4 * self.dimensions)
+        self._several |= count != 1
+        self._values.frombytes(raw)
         self._positions.extend([position] * count)
+        if len(self._positions) - self._scaled >= SCALE_BATCH:
+            self._matrix()
 
     def unlinked(self, limit: int) -> Floats:
         """A copy of the next vectors that the graph lacks."""
@@ -59,6 +61,12 @@ class VectorSpace:
     def similarities(self, query: Floats, positions: Positions) -> Scores:
         """The exact cosine of each position; NaN where it has no vector."""
         owners = view(self._positions)
+        if (
+            not self._several
+            and len(owners)
+            and owners[-1] == len(owners) - 1 >= positions.max(initial=0)
+        ):
+            return self._gather(query, positions).astype(np.float64)  # slots are positions
         first = owners.searchsorted(positions)
         result = np.full(len(positions), np.nan)
         if self._several:
@@ -93,8 +101,7 @@ class VectorSpace:
             return _rank(selection, positions, self.similarities(query, positions), floor)
         cosines = (self._matrix() @ query).astype(np.float64)
         positions, cosines = self._best_of_each(view(self._positions), cosines)
-        keep = selection.mask[positions]
-        return _rank(selection, positions[keep], cosines[keep], floor)
+        return _rank(selection, positions, cosines, floor)
 
     def _by_graph(
         self, query: Floats, selection: Selection, floor: float, width: int, enough: int
@@ -115,8 +122,7 @@ class VectorSpace:
         if self._several:
             order = positions.argsort()
             positions, cosines = self._best_of_each(positions[order], cosines[order])
-        keep = selection.mask[positions]
-        ranking = _rank(selection, positions[keep], cosines[keep], floor)
+        ranking = _rank(selection, positions, cosines, floor)
         if horizon < floor or 0 < horizon * selection.max_weight <= ranking.cutoff:
             return ranking
         if horizon <= 0 or ranking.cutoff <= 0:
@@ -144,7 +150,11 @@ class VectorSpace:
         return cosines
 
     def _matrix(self) -> Floats:
-        return view(self._values).reshape(len(self), self.dimensions)
+        """Every vector, at length 1. Scaling them here does many for the price of one."""
+        matrix = view(self._values).reshape(-1, self.dimensions)
+        if self._scaled < len(matrix):
+            matrix[self._scaled :], self._scaled = unit(matrix[self._scaled :]), len(matrix)
+        return matrix
 
     def size_bytes(self) -> int:
         per_node = 4 * self.dimensions + 8 * LINKS + 100
@@ -156,6 +166,7 @@ class VectorSpace:
             "values": self._values,
             "positions": self._positions,
             "several": self._several,
+            "scaled": self._scaled,
             "graph": self.graph.dump() if self.graph else None,
         }
 
@@ -163,11 +174,11 @@ class VectorSpace:
     def restore(cls, state: State) -> "VectorSpace":
         space = cls(state["dimensions"])
         space._values, space._positions = state["values"], state["positions"]
-        space._several = state["several"]
+        space._several, space._scaled = state["several"], state["scaled"]
         space.graph = Graph(space.dimensions, state["graph"]) if state["graph"] else None
         return space
 
 
 def _rank(selection: Selection, positions: Positions, cosines: Scores, floor: float) -> Ranking:
-    keep = cosines >= floor  # false for NaN too
+    keep = selection.mask[positions] & (cosines >= floor)  # false for NaN too
     return selection.rank(positions[keep], cosines[keep])

@@ -32,7 +32,7 @@ class Backlog:
         self._behind: dict[Collection, float] = {}  # in turn order, with the end of any lease
         self._work = asyncio.Event()
         self._progress = asyncio.Event()
-        log.on_commit.append(self._note)
+        log.on_commit.append(lambda collection, _: self._note(collection))
 
     async def claim(self, request: st.ClaimTextsRequest) -> st.ClaimTextsResponse:
         if request.model != self._model:

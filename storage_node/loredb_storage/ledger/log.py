@@ -45,7 +45,7 @@ class Log:
         self.counters = Counters.FromString(database.get(keys.COUNTERS) or b"")
         self.durable_seq = self.committed_seq = self.counters.seq
         self.next_timer = 0  # nothing is due before this
-        self.on_commit: list[Callable[[Collection], None]] = []
+        self.on_commit: list[Callable[[Collection, int], None]] = []  # told how many rows
         self.failure = ""
         self._time = self.counters.time
         self._lock = asyncio.Lock()
@@ -156,9 +156,10 @@ class Log:
     def _publish(self, seq: int, rows_by_collection: dict[Collection, int]) -> None:
         self.committed_seq = max(self.committed_seq, seq)
         for collection, rows in rows_by_collection.items():
-            collection.committed_rows = max(collection.committed_rows, rows)
+            added = max(rows - collection.committed_rows, 0)
+            collection.committed_rows += added
             for listener in self.on_commit:
-                listener(collection)
+                listener(collection, added)
 
     def _fail(self, error: Exception | None) -> LoreError:
         if not self.failure:

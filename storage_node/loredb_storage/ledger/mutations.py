@@ -13,24 +13,24 @@ from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version, key_owner
 
-_STORED = {"type", "data", "tags", "importance", "confidence", "session_id", "source", "metadata"}
-_STORED |= {"visibility", "key", "occurred_at", "ended_at"}
+_NOT_STORED = ["namespace", "collection", "embeddings"]  # they have places of their own
+_NOT_STORED += [f.name for f in Memory.DESCRIPTOR.fields if f.number >= Memory.TTL_MS_FIELD_NUMBER]
 _EPISODIC_EDITS = {"visibility", "ended_at"}
 _ADDRESSING = {"namespace", "collection", "id", "expected_version", "include_embeddings"}
 
 
-def content_of(given: Memory, caller: Caller, now: int) -> Memory:
-    """What is stored of a writer's record: their own fields, with defaults and author added."""
-    content = Memory(confidence=1.0, visibility=rec.VISIBILITY_SHARED)
-    content.MergeFrom(given)
-    content.DiscardUnknownFields()
-    for field, _ in given.ListFields():
-        if field.name not in _STORED:
-            content.ClearField(field.name)
-    content.author = caller.user
-    if 0 < given.ttl_ms <= limits.MAX_TIME - now:
-        content.expires_at = now + given.ttl_ms
-    return content
+def stamp(memory: Memory, author: str, now: int) -> None:
+    """Turn a writer's record into what is stored of it: their fields, the defaults, the author."""
+    ttl_ms = memory.ttl_ms
+    memory.DiscardUnknownFields()
+    for name in _NOT_STORED:
+        memory.ClearField(name)
+    if not memory.HasField("confidence"):
+        memory.confidence = 1.0
+    memory.visibility = memory.visibility or rec.VISIBILITY_SHARED
+    memory.author = author
+    if 0 < ttl_ms <= limits.MAX_TIME - now:
+        memory.expires_at = now + ttl_ms
 
 
 class Mutations:
@@ -39,19 +39,21 @@ class Mutations:
     def __init__(self, transaction: Transaction, caller: Caller) -> None:
         self._transaction = transaction
         self._caller = caller
+        self._opened: dict[tuple[str, str], Collection] = {}
 
-    def insert(self, given: Memory) -> Version:
-        transaction = self._transaction
-        self._require_writable(given.namespace, given.collection)
-        collection = transaction.open_collection(given.namespace, given.collection)
-        content = content_of(given, self._caller, transaction.now)
+    def insert(self, memory: Memory, author: str) -> Version:
+        transaction, place = self._transaction, (memory.namespace, memory.collection)
+        if (collection := self._opened.get(place)) is None:
+            self._require_writable(*place)
+            collection = self._opened[place] = transaction.open_collection(*place)
+        vectors = b"".join(map(to_bytes, memory.embeddings[:]))
+        stamp(memory, author, transaction.now)
         previous = None
-        if content.key:
-            previous = transaction.by_key(collection, content.key, key_owner(content))
+        if memory.key:
+            previous = transaction.by_key(collection, memory.key, key_owner(memory))
         if previous and self._is_live(previous) and _is_episodic(previous):
             raise refused(Code.IMMUTABLE, "key", "names an episodic memory, which cannot change")
-        vectors = b"".join(map(to_bytes, given.embeddings))
-        return transaction.put(collection, content, vectors, previous)
+        return transaction.put(collection, memory, vectors, previous)
 
     def update(self, request: api.UpdateRequest) -> Version:
         old = self._target(request, request.id, "id", request.expected_version)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from loredb.access import is_internal
+from loredb.access import Caller, is_internal
 from loredb.errors import Code, LoreError
 from loredb.v1.stats_pb2 import NamespaceUsage
 from loredb_storage.disk.format_pb2 import CollectionState
@@ -23,12 +23,14 @@ def usage_of(
     )
 
 
-def check_quotas(transaction: Transaction) -> None:
+def check_quotas(transaction: Transaction, caller: Caller) -> None:
     """Refuse a write that grows a namespace past a cap. One that shrinks it always passes."""
     config = transaction.config
-    if not (config.tenant_max_records or config.tenant_max_bytes):
-        return
-    for namespace in {c.namespace for c in transaction.states if c.namespace.name}:
+    if not (caller.user and (config.tenant_max_records or config.tenant_max_bytes)):
+        return  # without tokens there are no tenants
+    for namespace in {
+        c.namespace for c in transaction.states if c.namespace.name or not caller.admin
+    }:
         before, after = usage_of(namespace), usage_of(namespace, transaction.states)
         for unit, cap, old, new in (
             ("records", config.tenant_max_records, before.records, after.records),

@@ -3,8 +3,6 @@
 A transaction changes nothing until the log takes it, so a refused write just drops it.
 """
 
-from copy import copy
-
 from loredb.access import is_internal
 from loredb.v1.record_pb2 import Edge, Memory
 from loredb_storage.config import DAY_MS, StorageConfig
@@ -25,17 +23,16 @@ class Transaction(View):
         super().__init__(view.database, view.catalog, view.salt)
         self.config = config
         self.now = now
-        self.counters = copy(counters)
+        self.counters = Counters.FromString(counters.SerializeToString())
         self.entry = LogEntry()
         self.changes: dict[bytes, bytes | None] = {}
+        staged, stored = self.changes, view.get
+        self.get = lambda key: staged[key] if key in staged else stored(key)
         self.deleted_ranges: list[Range] = []
         self.states: dict[Collection, CollectionState] = {}
         self.created: dict[int, Collection] = {}
         self.timers: list[int] = []
         self._added_edges: dict[int, list[Edge]] = {}
-
-    def get(self, key: bytes) -> bytes | None:
-        return self.changes[key] if key in self.changes else self.database.get(key)
 
     def collection(self, number: int) -> Collection | None:
         return self.created.get(number) or super().collection(number)
@@ -50,9 +47,10 @@ class Transaction(View):
 
     def state(self, collection: Collection) -> CollectionState:
         """The collection's state, to be changed."""
-        if collection not in self.states:
-            self.states[collection] = copy(collection.state)
-        return self.states[collection]
+        if (state := self.states.get(collection)) is None:
+            state = self.states[collection] = CollectionState()
+            state.CopyFrom(collection.state)
+        return state
 
     def open_collection(self, namespace_name: str, name: str) -> Collection:
         namespace = self.catalog.namespaces.get(namespace_name)
@@ -84,7 +82,7 @@ class Transaction(View):
         state = self.state(collection)
         row = self._next_row(previous)
         memory = row.memory
-        memory.MergeFrom(content)
+        memory.CopyFrom(content)
         if previous is None:
             memory.id, memory.version = self._new_id(collection), 1
             memory.created = memory.updated = self.now

@@ -4,7 +4,7 @@ RocksDB shows a write before it is synced. Rows are only ever appended, though, 
 gets the committed state by stepping back over those past the collection's committed row.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
 
@@ -42,9 +42,7 @@ class View:
         self.database = database
         self.catalog = catalog
         self.salt = salt
-
-    def get(self, key: bytes) -> bytes | None:
-        return self.database.get(key)
+        self.get: Callable[[bytes], bytes | None] = database.get
 
     def collection(self, number: int) -> Collection | None:
         return self.catalog.collections.get(number)

@@ -1,0 +1,13 @@
+"""Passing storage's records on to the caller."""
+
+from typing import TypeVar
+
+from loredb.v1.memory_pb2 import InsertResponse, SearchResponse
+from loredb.v1.storage_pb2 import ReadResponse, WriteResponse
+
+Response = TypeVar("Response", InsertResponse, SearchResponse)
+
+
+def with_records_of(found: ReadResponse | WriteResponse, kind: type[Response]) -> Response:
+    """All four keep `records` in field 1, and one parse is quicker than copying each record."""
+    return kind.FromString(found.SerializeToString())
