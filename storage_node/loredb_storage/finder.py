@@ -90,15 +90,17 @@ class Finder:
     async def _read(self, collection: Collection, read: Callable[[Index], T]) -> T:
         index = await self._pool.open(collection)
         index.read_at = monotonic()
-        async with index.lock:
-            if not index.is_level:
-                await index.catch_up()
-            try:
-                return read(index)
-            except Exception:
-                # The traceback keeps views of the columns alive, so they could not grow.
-                self._pool.loaded.pop(collection.number, None)
-                raise
+        await index.catch_up()
+        async with index.graph_lock:
+            return self._read_now(index, read)
+
+    def _read_now(self, index: Index, read: Callable[[Index], T]) -> T:
+        try:
+            return read(index)
+        except Exception:
+            # The traceback keeps views of the columns alive, so they could not grow.
+            self._pool.loaded.pop(index.collection.number, None)
+            raise
 
     def _masks(self, index: Index, where: Filter, caller: Caller) -> tuple[Mask, Mask]:
         """What the caller can see, and the part of it that passes the filter."""

@@ -181,7 +181,8 @@ class StorageNode:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Do the background work, and at the end leave nothing for the next start to redo."""
-        jobs = [self._pool.index_writes, self._tidy_indexes, self._fire_timers, self._tidy_memory]
+        jobs = [self._pool.index_writes, self._pool.grow_graphs, self._tidy_indexes]
+        jobs += [self._fire_timers, self._tidy_memory]
         if self._config.durability == "interval":
             jobs.append(self._sync_at_interval)
         try:

@@ -1,5 +1,6 @@
 """Turning stored versions into the records that a caller sees."""
 
+from collections import OrderedDict
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -10,12 +11,14 @@ from loredb.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Memory
+from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.usage import Usage
 from loredb_storage.ledger.view import Version, is_visible
 
 ROW_BITS = 40  # a locator is a collection's number, then a row
 ROW_MASK = (1 << ROW_BITS) - 1
+MAX_RECENT, MAX_RECENT_BYTES = 4096, 2048
 
 
 class Records:
@@ -24,6 +27,8 @@ class Records:
         self._view = log.view
         self._usage = None if log.config.no_usage_feedback else usage
         self._vector_bytes = 4 * log.config.embedding_dim
+        # Agents ask for the same memories again and again, and a row never changes.
+        self._recent: OrderedDict[int, Version] = OrderedDict()
 
     def render(self, version: Version, caller: Caller, embeddings: bool, into: Memory) -> None:
         row, collection = version.row, version.collection
@@ -94,7 +99,7 @@ class Records:
             collection = view.collection(number)
             if collection and caller.may_read(collection.namespace.name):
                 for locator in locators:
-                    version = view.at(collection, locator & ROW_MASK)
+                    version = self._recent.get(locator) or self._fetch(collection, locator)
                     if version and as_of is not None:
                         version = view.as_of(version, as_of)
                     if version and is_visible(version.content, caller):
@@ -116,6 +121,14 @@ class Records:
             if len(found) > 1:
                 raise invalid("namespace", "is needed, as several namespaces have this key")
             yield from found
+
+    def _fetch(self, collection: Collection, locator: int) -> Version | None:
+        version = self._view.at(collection, locator & ROW_MASK)
+        if version and self._reply_bytes(version, embeddings=False) <= MAX_RECENT_BYTES:
+            if len(self._recent) >= MAX_RECENT:
+                self._recent.popitem(last=False)
+            self._recent[locator] = version
+        return version
 
     def _live(self, latest: Version | None, caller: Caller, as_of: int | None) -> Version | None:
         version = latest if as_of is None or latest is None else self._view.as_of(latest, as_of)

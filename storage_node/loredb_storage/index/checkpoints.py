@@ -48,7 +48,7 @@ class Checkpoints:
             if self._log.view.collection(index.collection.number) is None:
                 return
             index.saved_at = monotonic()
-            async with index.lock:
+            async with index.graph_lock:
                 progress = index.progress
                 child = state_file.start_saving(
                     unfinished, self._codec, lambda: index.dump() | {"stamp": self._stamp(index)}

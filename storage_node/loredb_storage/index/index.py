@@ -26,8 +26,10 @@ from loredb_storage.ledger.catalog import Collection
 class Index:
     def __init__(self, collection: Collection, database: Database, config: StorageConfig) -> None:
         self.collection = collection
-        # Held to read or change anything below: the graphs grow in another thread.
-        self.lock = asyncio.Lock()
+        # Held while rows are applied. Readers need not take it, as each row is applied whole.
+        self._lock = asyncio.Lock()
+        # Held to search, save or grow the graphs, which grow in another thread.
+        self.graph_lock = asyncio.Lock()
         self.table = Table()
         self.text = TextIndex()
         self.caller_vectors = VectorSpace(config.embedding_dim)
@@ -64,6 +66,11 @@ class Index:
 
     async def catch_up(self, max_rows: int = 1 << 40) -> None:
         """Apply what was committed before this call. Safe to cancel and repeat."""
+        if not self.is_level:
+            async with self._lock:
+                await self._catch_up(max_rows)
+
+    async def _catch_up(self, max_rows: int) -> None:
         pacer, number, state = Pacer(), self.collection.number, self.collection.state
         self.changed_at, target = (
             monotonic(),

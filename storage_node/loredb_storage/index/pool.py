@@ -20,9 +20,7 @@ IDLE_S = 1800.0
 QUIET_S = 1.0
 GATHER_S = 0.02  # lets writes pile up, so that they are indexed together
 ROWS_PER_ROUND = 1000
-BULK_ROWS = 50
-BULK_PAUSE_S = 0.1
-UNREAD_S = 60.0
+BURST_ROWS, BURST_GAP_S = 100, 0.05
 MAX_LAG_ROWS = 100_000  # the first read after a bulk load waits for these
 # A search waits for the batch that is being linked, so batches shrink while searches come.
 LINK_BATCH_BUSY = 16
@@ -39,13 +37,14 @@ class IndexPool:
         collections = log.view.catalog.collections.values()
         recent = heapq.nlargest(WARMED_AT_START, collections, lambda c: c.state.written_at)
         self._written = dict.fromkeys(recent)  # an ordered set
-        self._work = asyncio.Event()
-        self._bulk_written_at: dict[int, float] = {}
+        self._work, self._unlinked = asyncio.Event(), asyncio.Event()
+        self._bursts: dict[int, tuple[float, int]] = {}  # the last write, and rows without a gap
         log.on_commit.append(self._note_commit)
 
     def _note_commit(self, collection: Collection, rows: int) -> None:
-        if rows >= BULK_ROWS and not self._config.max_index_bytes:  # that limit needs true sizes
-            self._bulk_written_at[collection.number] = monotonic()
+        since, count = self._bursts.get(collection.number, (-inf, 0))
+        count = rows + (count if monotonic() - since < BURST_GAP_S else 0)
+        self._bursts[collection.number] = monotonic(), count
         self.note_change(collection)
 
     def note_change(self, collection: Collection) -> None:
@@ -63,9 +62,7 @@ class IndexPool:
 
     async def level(self, collection: Collection) -> Index:
         index = await self.open(collection)
-        if not index.is_level:
-            async with index.lock:
-                await index.catch_up()
+        await index.catch_up()
         return index
 
     async def level_loaded(self) -> None:
@@ -83,7 +80,7 @@ class IndexPool:
         await self._checkpoints.remove(number)
 
     async def index_writes(self) -> None:
-        """One round of background indexing: new rows, then a batch for each graph."""
+        """One round of applying new rows."""
         if not self._written:
             self._work.clear()
             await wait_for_event(self._work, IDLE_S)
@@ -97,15 +94,21 @@ class IndexPool:
             if self._is_bulk_loading(index):
                 self._written[collection], postponed = None, True
                 continue
-            async with index.lock:
-                await index.catch_up(ROWS_PER_ROUND)
+            await index.catch_up(ROWS_PER_ROUND)
             if not index.is_level:
                 self._written[collection] = None
-                continue
+            if any(map(self._needs_linking, index.spaces)):
+                self._unlinked.set()
+        await asyncio.sleep(GATHER_S if postponed else 0)
+
+    async def grow_graphs(self) -> None:
+        """One round of linking: a batch for each graph that lacks vectors."""
+        await self._unlinked.wait()
+        self._unlinked.clear()
+        for index in list(self.loaded.values()):
             for space in filter(self._needs_linking, index.spaces):
                 await self._link(index, space)
-                self._written[collection] = None
-        await asyncio.sleep(GATHER_S if postponed else 0)
+                self._unlinked.set()
 
     async def tidy(self) -> None:
         """Save the indexes that are due, and drop those that are idle or mostly holes."""
@@ -145,7 +148,7 @@ class IndexPool:
         busy = monotonic() - index.read_at < QUIET_S
         writing = monotonic() - index.changed_at < QUIET_S
         threads = max(1, min(os.cpu_count() or 1, 8) - (busy or writing))
-        async with index.lock:
+        async with index.graph_lock:
             space.graph = space.graph or Graph(space.dimensions)
             vectors = space.unlinked(LINK_BATCH_BUSY if busy else LINK_BATCH_QUIET)
             linking = asyncio.ensure_future(asyncio.to_thread(space.graph.add, vectors, threads))
@@ -156,10 +159,12 @@ class IndexPool:
 
     def _is_bulk_loading(self, index: Index) -> bool:
         """While writes pour in and nobody reads, indexing would only slow them down."""
-        collection = index.collection
-        writing = monotonic() - self._bulk_written_at.get(collection.number, -inf) < BULK_PAUSE_S
-        unread = monotonic() - index.read_at > UNREAD_S
-        return writing and unread and collection.committed_rows - index.applied_row < MAX_LAG_ROWS
+        since, rows = self._bursts.get(index.collection.number, (-inf, 0))
+        pouring = rows >= BURST_ROWS and monotonic() - since < BURST_GAP_S
+        unread = monotonic() - index.read_at > QUIET_S
+        lag = index.collection.committed_rows - index.applied_row
+        # A limit on the indexes' size needs their true size.
+        return pouring and unread and lag < MAX_LAG_ROWS and not self._config.max_index_bytes
 
     def _is_large(self, collection: Collection) -> bool:
         return collection.committed_rows >= self._config.checkpoint_min_rows

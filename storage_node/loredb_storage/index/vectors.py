@@ -16,7 +16,7 @@ from loredb_storage.index.state_file import State
 
 # What the plans cost, in units of one vector scanned in order. bench/crossover.py measures them.
 GATHER_COST = 3
-GRAPH_COST_PER_RESULT = 50
+GRAPH_COST_PER_RESULT = 25
 GATHER_CHUNK = 256  # stays in the processor's cache
 SCALE_BATCH = 128
 
