@@ -60,7 +60,7 @@ class NdjsonDriver:
             if now == before and not stats.get("embedding_backlog"):
                 return
             before = now
-            time.sleep(1)
+            time.sleep(0.5)
 
 
 class GrpcDriver:

@@ -96,6 +96,7 @@ class Suite:
                     ]
                 )
             restart_s = server.restart_s(next(workload.requests("vector")))
+            server.connect().finish_indexing()
             writers = _one(server.connect, workload, "insert", connections=16, seconds=5)
         headings = (
             "Work",

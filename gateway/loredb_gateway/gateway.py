@@ -91,15 +91,12 @@ class Gateway:
         caller = policy.bind_namespace(method, request, caller, pin)
         if self.config.phase < FULL_PHASE:
             policy.check_phase(method, request, self.config.phase)
+        if self._rates and not caller.admin:
+            for other in policy.further_namespaces(method, request) - {caller.home, namespace}:
+                self._rates.spend(other)
         slots = self._reads if method.scope == SCOPE_RO else self._writes
         if method.name == "insert":
             slots = self._bulk_writes if len(request.records) > SMALL_BATCH else slots
-            if self._rates and not caller.admin:
-                for other in {record.namespace for record in request.records} - {
-                    caller.home,
-                    namespace,
-                }:
-                    self._rates.spend(other)
         elif method.name in policy.BULK_DELETES:
             slots = self._bulk_writes
         async with slots(tenant):

@@ -1,3 +1,5 @@
 """What LoreDB's roles share: the API, its errors and limits, and the caller."""
 
 __version__ = "0.1.0"
+
+SUPERSEDES = "supersedes"  # the kind of edge from a memory to one that it replaces

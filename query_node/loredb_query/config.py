@@ -1,6 +1,6 @@
 """The query node's settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from loredb.limits import DEFAULT_MAX_PAYLOAD_BYTES
 
@@ -15,3 +15,8 @@ class QueryConfig:
     max_payload: int = DEFAULT_MAX_PAYLOAD_BYTES
     query_scan_cap: int = 0
     embedder: str = DEFAULT_EMBEDDER
+    embedder_url: str = ""
+    embedder_key: str = field(default="", repr=False)
+    embedder_question_prefix: str = ""
+    embedder_text_prefix: str = ""
+    reranker: str = ""

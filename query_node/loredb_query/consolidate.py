@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from loredb import limits
+from loredb import SUPERSEDES, limits
 from loredb.access import Caller, namespace_of
 from loredb.errors import Code, LoreError
 from loredb.interfaces import StorageService
@@ -17,7 +17,6 @@ from loredb_query.pruning import deletion_of
 DEFAULT_MIN_SIMILARITY = 0.95
 MAX_CLUSTER = 256
 ROUNDING = 1e-6  # in 32 bits, a vector's cosine with itself can fall just short of 1
-SUPERSEDES = "supersedes"
 
 
 async def consolidate(

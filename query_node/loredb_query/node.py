@@ -15,8 +15,9 @@ from loredb.v1.stats_pb2 import StatsRequest, StatsResponse
 from loredb_query import validation as rules
 from loredb_query.config import QueryConfig
 from loredb_query.consolidate import consolidate
-from loredb_query.embedding.embedder import Embedder
 from loredb_query.messages import with_records_of
+from loredb_query.models.embedder import Embedder
+from loredb_query.models.reranker import Reranker
 from loredb_query.pruning import delete_matching, forget
 from loredb_query.recall.recall import Recaller
 from loredb_query.search import scan_cap_applies, search
@@ -28,17 +29,21 @@ _SELECTIVE = {"type", "tags", "session_id", "start_time", "end_time"}
 
 @asynccontextmanager
 async def open_query(config: QueryConfig, storage: StorageService) -> AsyncIterator["QueryNode"]:
-    embedder = Embedder(config.embedder, storage)
-    async with repeating(*([embedder.work] if embedder.name else [])):
-        yield QueryNode(config, storage, embedder)
+    embedder = Embedder(config, storage)
+    reranker = Reranker(config.reranker) if config.reranker else None
+    jobs = [embedder.work] if embedder.name else []
+    async with repeating(*jobs, *([reranker.work] if reranker else [])):
+        yield QueryNode(config, storage, embedder, Recaller(storage, embedder, reranker))
 
 
 class QueryNode:
-    def __init__(self, config: QueryConfig, storage: StorageService, embedder: Embedder) -> None:
+    def __init__(
+        self, config: QueryConfig, storage: StorageService, embedder: Embedder, recaller: Recaller
+    ) -> None:
         self._config = config
         self._storage = storage
         self._embedder = embedder
-        self._recaller = Recaller(storage, embedder)
+        self._recaller = recaller
 
     async def ping(self, request: api.PingRequest, caller: Caller) -> api.PingResponse:
         return await self._storage.ping(request, caller)
@@ -122,6 +127,9 @@ class QueryNode:
         rules.check_size("query", request.query, limits.MAX_QUERY_BYTES)
         if not request.query.strip():
             raise invalid("query", "is required, and must be text that is not empty")
+        rules.check_count("namespaces", request.namespaces, limits.MAX_NAMESPACES)
+        rules.check_count("exclude_ids", request.exclude_ids, limits.MAX_EXCLUDED)
+        rules.check_number("asked_at", request.asked_at, 0, limits.MAX_TIME)
         return await self._recaller.recall(request, caller)
 
     async def list_working(
@@ -206,10 +214,11 @@ class QueryNode:
         return await self._storage.namespace_rename(request, caller)
 
     async def stats(self, request: StatsRequest, caller: Caller) -> StatsResponse:
-        model = self._embedder.name
-        response = await self._storage.stats(st.StorageStatsRequest(model=model), caller)
-        response.embedder.model, response.embedder.status = model, self._embedder.status
-        if not model:
+        loader = self._embedder.loader
+        ask = st.StorageStatsRequest(model=loader.model.id if loader.model else "")
+        response = await self._storage.stats(ask, caller)
+        response.embedder.model, response.embedder.status = self._embedder.name, loader.status
+        if not self._embedder.name:
             response.embedding_backlog = 0  # nothing is coming, so nothing waits
         return response
 

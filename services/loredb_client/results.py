@@ -47,6 +47,7 @@ class Memory:
     last_recalled: int | None = None
     deleted: bool = False
     score: float | None = None
+    relevance: float | None = None
     explain: Json | None = None
     traversal: Json | None = None
 
@@ -70,6 +71,7 @@ class Recall:
     tokens: int
     degraded: bool
     degraded_reasons: list[str]
+    left_out: list[Json]
 
     @classmethod
     def from_json(cls, reply: Json) -> Self:

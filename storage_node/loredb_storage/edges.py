@@ -21,7 +21,7 @@ async def follow_edges(
         return version if version and version.is_live(now) else None
 
     for origin in filter(None, map(live, request.ids)):
-        for other, kind, direction, since in _edges(view, origin, request.direction):
+        for other, kind, direction, since in edges_of(view, origin, request.direction):
             await pacer.breathe()
             if other in seen or (kinds and kind not in kinds):
                 continue
@@ -38,12 +38,12 @@ async def follow_edges(
     return response
 
 
-def _edges(
+def edges_of(
     view: View, origin: Version, direction: rec.Direction
 ) -> Iterator[tuple[int, str, rec.Direction, int]]:
     """Each edge's other end, kind and direction, and the other end's first version to have it."""
     if direction != rec.DIRECTION_IN:
-        for edge in list(view.edges(origin)):
+        for edge in view.edges(origin):
             yield edge.to_id, edge.kind, rec.DIRECTION_OUT, 0
     if direction in (rec.DIRECTION_IN, rec.DIRECTION_BOTH):
         prefix = keys.item(origin.collection.number, keys.EDGES_IN, origin.content.id)

@@ -18,7 +18,7 @@ from loredb_storage.disk.codec import Codec
 from loredb_storage.disk.database import Database
 from loredb_storage.disk.directory import claim_directory
 from loredb_storage.edges import follow_edges
-from loredb_storage.finder import Finder
+from loredb_storage.finding.finder import Finder
 from loredb_storage.index.checkpoints import Checkpoints
 from loredb_storage.index.pool import IndexPool
 from loredb_storage.ledger.backlog import Backlog

@@ -32,7 +32,9 @@ def ledger_stats(log: Log, model: str) -> StatsResponse:
         tombstones=sum(state.tombstones for state in default),
         log_bytes=log.view.database.size_bytes(),
         log_flush_pending=log.durable_seq < log.counters.seq,
-        embedding_backlog=sum(s.unembedded if s.model == model else s.records for s in states),
+        embedding_backlog=sum(
+            s.unembedded if model in ("", s.model) else s.records for s in states
+        ),
         indexes=IndexCounts(
             time=records,
             usage_tracked=0 if config.no_usage_feedback else records,
@@ -64,7 +66,7 @@ def index_memory(indexes: Iterable[Index], usage_bytes: int) -> IndexMemory:
         lookup = sum(map(size_bytes, (columns.id, columns.content_row, columns.latest_row)))
         memory.hash_bytes += lookup
         memory.time_bytes += index.table.size_bytes() - lookup
-        memory.tag_bytes += index.table.tags.size_bytes()
+        memory.tag_bytes += index.table.tags.size_bytes() + index.names.postings.size_bytes()
         memory.lexical_bytes += index.text.postings.size_bytes()
         memory.semantic_bytes += sum(space.size_bytes() for space in index.spaces)
     memory.index_bytes_total = sum(size for _, size in memory.ListFields())

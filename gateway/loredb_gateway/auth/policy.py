@@ -38,6 +38,11 @@ def bind_namespace(method: Method, request: Any, caller: Caller, pin: bool) -> C
         return caller
     home, writes = caller.home, method.scope == rec.SCOPE_RW
     inserting = method.name == "insert"
+    if method.name == "recall":
+        for other in request.namespaces:
+            if not caller.may_read(other):
+                rule = f"no grant to read {other[:130]!r}; {_grants(caller)}"
+                raise refused(Code.FORBIDDEN, "namespaces", rule)
     for target in request.records if inserting else [request]:
         named = (target.namespace or None) if inserting else namespace_of(target)
         if home is not None and (pin or named is None):
@@ -50,6 +55,13 @@ def bind_namespace(method: Method, request: Any, caller: Caller, pin: bool) -> C
     if method.name in BULK_DELETES:  # over many namespaces, they pass by the read-only ones
         return replace(caller, grants=tuple(grant for grant in caller.grants if grant.writable))
     return caller
+
+
+def further_namespaces(method: Method, request: Any) -> set[str]:
+    """Those that a request reaches besides the one that it names at the top."""
+    if method.name == "insert":
+        return {record.namespace for record in request.records}
+    return set(request.namespaces) if method.name == "recall" else set()
 
 
 def check_phase(method: Method, request: Any, phase: int) -> None:

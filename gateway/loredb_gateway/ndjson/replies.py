@@ -21,7 +21,16 @@ _TYPES = enum_names(rec.MemoryType.DESCRIPTOR)
 _VISIBILITIES = enum_names(rec.Visibility.DESCRIPTOR)
 _IF_SET = ("author", "session_id", "source", "collection", "key", "expires_at", "last_recalled")
 _read_if_set = attrgetter(*_IF_SET)
-_OPTIONAL = ("recall_count", "occurred_at", "ended_at", "score", "explain", "traversal", "valid_to")
+_OPTIONAL = (
+    "recall_count",
+    "occurred_at",
+    "ended_at",
+    "score",
+    "relevance",
+    "explain",
+    "traversal",
+    "valid_to",
+)
 
 
 def encode(reply: Json) -> bytes:

@@ -218,7 +218,39 @@ class SearchResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., total: _Optional[int] = ...) -> None: ...
 
 class RecallRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "query", "top_k", "budget_tokens", "deadline_ms", "track_usage", "explain", "include_embeddings")
+    __slots__ = ("namespace", "filter", "query", "top_k", "budget_tokens", "deadline_ms", "track_usage", "explain", "include_embeddings", "namespaces", "unprompted", "exclude_ids", "max_per_session", "asked_at", "fusion", "without")
+    class Fusion(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        FUSION_UNSPECIFIED: _ClassVar[RecallRequest.Fusion]
+        FUSION_SCORE: _ClassVar[RecallRequest.Fusion]
+        FUSION_RANK: _ClassVar[RecallRequest.Fusion]
+    FUSION_UNSPECIFIED: RecallRequest.Fusion
+    FUSION_SCORE: RecallRequest.Fusion
+    FUSION_RANK: RecallRequest.Fusion
+    class Stage(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        STAGE_UNSPECIFIED: _ClassVar[RecallRequest.Stage]
+        STAGE_WORDS: _ClassVar[RecallRequest.Stage]
+        STAGE_MEANING: _ClassVar[RecallRequest.Stage]
+        STAGE_GRAPH: _ClassVar[RecallRequest.Stage]
+        STAGE_NEIGHBOURS: _ClassVar[RecallRequest.Stage]
+        STAGE_SESSION: _ClassVar[RecallRequest.Stage]
+        STAGE_SPEAKER: _ClassVar[RecallRequest.Stage]
+        STAGE_DETAIL: _ClassVar[RecallRequest.Stage]
+        STAGE_DATES: _ClassVar[RecallRequest.Stage]
+        STAGE_ENDING: _ClassVar[RecallRequest.Stage]
+        STAGE_RERANK: _ClassVar[RecallRequest.Stage]
+    STAGE_UNSPECIFIED: RecallRequest.Stage
+    STAGE_WORDS: RecallRequest.Stage
+    STAGE_MEANING: RecallRequest.Stage
+    STAGE_GRAPH: RecallRequest.Stage
+    STAGE_NEIGHBOURS: RecallRequest.Stage
+    STAGE_SESSION: RecallRequest.Stage
+    STAGE_SPEAKER: RecallRequest.Stage
+    STAGE_DETAIL: RecallRequest.Stage
+    STAGE_DATES: RecallRequest.Stage
+    STAGE_ENDING: RecallRequest.Stage
+    STAGE_RERANK: RecallRequest.Stage
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     QUERY_FIELD_NUMBER: _ClassVar[int]
@@ -228,6 +260,13 @@ class RecallRequest(_message.Message):
     TRACK_USAGE_FIELD_NUMBER: _ClassVar[int]
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACES_FIELD_NUMBER: _ClassVar[int]
+    UNPROMPTED_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_IDS_FIELD_NUMBER: _ClassVar[int]
+    MAX_PER_SESSION_FIELD_NUMBER: _ClassVar[int]
+    ASKED_AT_FIELD_NUMBER: _ClassVar[int]
+    FUSION_FIELD_NUMBER: _ClassVar[int]
+    WITHOUT_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     query: str
@@ -237,21 +276,58 @@ class RecallRequest(_message.Message):
     track_usage: bool
     explain: bool
     include_embeddings: bool
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., query: _Optional[str] = ..., top_k: _Optional[int] = ..., budget_tokens: _Optional[int] = ..., deadline_ms: _Optional[int] = ..., track_usage: _Optional[bool] = ..., explain: _Optional[bool] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+    namespaces: _containers.RepeatedScalarFieldContainer[str]
+    unprompted: bool
+    exclude_ids: _containers.RepeatedScalarFieldContainer[int]
+    max_per_session: int
+    asked_at: int
+    fusion: RecallRequest.Fusion
+    without: _containers.RepeatedScalarFieldContainer[RecallRequest.Stage]
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., query: _Optional[str] = ..., top_k: _Optional[int] = ..., budget_tokens: _Optional[int] = ..., deadline_ms: _Optional[int] = ..., track_usage: _Optional[bool] = ..., explain: _Optional[bool] = ..., include_embeddings: _Optional[bool] = ..., namespaces: _Optional[_Iterable[str]] = ..., unprompted: _Optional[bool] = ..., exclude_ids: _Optional[_Iterable[int]] = ..., max_per_session: _Optional[int] = ..., asked_at: _Optional[int] = ..., fusion: _Optional[_Union[RecallRequest.Fusion, str]] = ..., without: _Optional[_Iterable[_Union[RecallRequest.Stage, str]]] = ...) -> None: ...
 
 class RecallResponse(_message.Message):
-    __slots__ = ("records", "context", "tokens", "degraded", "degraded_reasons")
+    __slots__ = ("records", "context", "tokens", "degraded", "degraded_reasons", "left_out")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
     TOKENS_FIELD_NUMBER: _ClassVar[int]
     DEGRADED_FIELD_NUMBER: _ClassVar[int]
     DEGRADED_REASONS_FIELD_NUMBER: _ClassVar[int]
+    LEFT_OUT_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
     context: str
     tokens: int
     degraded: bool
     degraded_reasons: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., context: _Optional[str] = ..., tokens: _Optional[int] = ..., degraded: _Optional[bool] = ..., degraded_reasons: _Optional[_Iterable[str]] = ...) -> None: ...
+    left_out: _containers.RepeatedCompositeFieldContainer[LeftOut]
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., context: _Optional[str] = ..., tokens: _Optional[int] = ..., degraded: _Optional[bool] = ..., degraded_reasons: _Optional[_Iterable[str]] = ..., left_out: _Optional[_Iterable[_Union[LeftOut, _Mapping]]] = ...) -> None: ...
+
+class LeftOut(_message.Message):
+    __slots__ = ("id", "reason", "score", "relevance")
+    class Reason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        REASON_UNSPECIFIED: _ClassVar[LeftOut.Reason]
+        REASON_EXCLUDED: _ClassVar[LeftOut.Reason]
+        REASON_SUPERSEDED: _ClassVar[LeftOut.Reason]
+        REASON_SESSION_CAP: _ClassVar[LeftOut.Reason]
+        REASON_UNLIKELY: _ClassVar[LeftOut.Reason]
+        REASON_DUPLICATE: _ClassVar[LeftOut.Reason]
+        REASON_BUDGET: _ClassVar[LeftOut.Reason]
+    REASON_UNSPECIFIED: LeftOut.Reason
+    REASON_EXCLUDED: LeftOut.Reason
+    REASON_SUPERSEDED: LeftOut.Reason
+    REASON_SESSION_CAP: LeftOut.Reason
+    REASON_UNLIKELY: LeftOut.Reason
+    REASON_DUPLICATE: LeftOut.Reason
+    REASON_BUDGET: LeftOut.Reason
+    ID_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    RELEVANCE_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    reason: LeftOut.Reason
+    score: float
+    relevance: float
+    def __init__(self, id: _Optional[int] = ..., reason: _Optional[_Union[LeftOut.Reason, str]] = ..., score: _Optional[float] = ..., relevance: _Optional[float] = ...) -> None: ...
 
 class ListWorkingRequest(_message.Message):
     __slots__ = ("namespace", "session_id", "include_embeddings")

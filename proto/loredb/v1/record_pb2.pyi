@@ -57,7 +57,7 @@ SCOPE_FIELD_NUMBER: _ClassVar[int]
 scope: _descriptor.FieldDescriptor
 
 class Memory(_message.Message):
-    __slots__ = ("type", "data", "namespace", "tags", "importance", "confidence", "embeddings", "session_id", "source", "metadata", "visibility", "collection", "key", "occurred_at", "ended_at", "ttl_ms", "id", "version", "created", "updated", "expires_at", "author", "relationships", "recall_count", "last_recalled", "score", "explain", "traversal", "valid_to", "deleted")
+    __slots__ = ("type", "data", "namespace", "tags", "importance", "confidence", "embeddings", "session_id", "source", "metadata", "visibility", "collection", "key", "occurred_at", "ended_at", "ttl_ms", "id", "version", "created", "updated", "expires_at", "author", "relationships", "recall_count", "last_recalled", "score", "explain", "traversal", "valid_to", "deleted", "relevance")
     TYPE_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
@@ -88,6 +88,7 @@ class Memory(_message.Message):
     TRAVERSAL_FIELD_NUMBER: _ClassVar[int]
     VALID_TO_FIELD_NUMBER: _ClassVar[int]
     DELETED_FIELD_NUMBER: _ClassVar[int]
+    RELEVANCE_FIELD_NUMBER: _ClassVar[int]
     type: MemoryType
     data: str
     namespace: str
@@ -118,7 +119,8 @@ class Memory(_message.Message):
     traversal: Traversal
     valid_to: int
     deleted: bool
-    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., data: _Optional[str] = ..., namespace: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[Vector, _Mapping]]] = ..., session_id: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[Visibility, str]] = ..., collection: _Optional[str] = ..., key: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., id: _Optional[int] = ..., version: _Optional[int] = ..., created: _Optional[int] = ..., updated: _Optional[int] = ..., expires_at: _Optional[int] = ..., author: _Optional[str] = ..., relationships: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., recall_count: _Optional[int] = ..., last_recalled: _Optional[int] = ..., score: _Optional[float] = ..., explain: _Optional[_Union[Explanation, _Mapping]] = ..., traversal: _Optional[_Union[Traversal, _Mapping]] = ..., valid_to: _Optional[int] = ..., deleted: _Optional[bool] = ...) -> None: ...
+    relevance: float
+    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., data: _Optional[str] = ..., namespace: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[Vector, _Mapping]]] = ..., session_id: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[Visibility, str]] = ..., collection: _Optional[str] = ..., key: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., id: _Optional[int] = ..., version: _Optional[int] = ..., created: _Optional[int] = ..., updated: _Optional[int] = ..., expires_at: _Optional[int] = ..., author: _Optional[str] = ..., relationships: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., recall_count: _Optional[int] = ..., last_recalled: _Optional[int] = ..., score: _Optional[float] = ..., explain: _Optional[_Union[Explanation, _Mapping]] = ..., traversal: _Optional[_Union[Traversal, _Mapping]] = ..., valid_to: _Optional[int] = ..., deleted: _Optional[bool] = ..., relevance: _Optional[float] = ...) -> None: ...
 
 class Vector(_message.Message):
     __slots__ = ("values",)
@@ -137,8 +139,15 @@ class Edge(_message.Message):
     def __init__(self, from_id: _Optional[int] = ..., to_id: _Optional[int] = ..., kind: _Optional[str] = ...) -> None: ...
 
 class Explanation(_message.Message):
-    __slots__ = ("score", "semantic", "lexical", "importance", "confidence", "weight", "recency_factor", "similarity", "bm25", "rrf", "semantic_rank", "lexical_rank", "parts")
+    __slots__ = ("score", "semantic", "lexical", "importance", "confidence", "weight", "recency_factor", "similarity", "bm25", "rrf", "semantic_rank", "lexical_rank", "parts", "evidence")
     class PartsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    class EvidenceEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
@@ -158,6 +167,7 @@ class Explanation(_message.Message):
     SEMANTIC_RANK_FIELD_NUMBER: _ClassVar[int]
     LEXICAL_RANK_FIELD_NUMBER: _ClassVar[int]
     PARTS_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     score: float
     semantic: bool
     lexical: bool
@@ -171,7 +181,8 @@ class Explanation(_message.Message):
     semantic_rank: int
     lexical_rank: int
     parts: _containers.ScalarMap[str, float]
-    def __init__(self, score: _Optional[float] = ..., semantic: _Optional[bool] = ..., lexical: _Optional[bool] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., weight: _Optional[float] = ..., recency_factor: _Optional[float] = ..., similarity: _Optional[float] = ..., bm25: _Optional[float] = ..., rrf: _Optional[float] = ..., semantic_rank: _Optional[int] = ..., lexical_rank: _Optional[int] = ..., parts: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    evidence: _containers.ScalarMap[str, float]
+    def __init__(self, score: _Optional[float] = ..., semantic: _Optional[bool] = ..., lexical: _Optional[bool] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., weight: _Optional[float] = ..., recency_factor: _Optional[float] = ..., similarity: _Optional[float] = ..., bm25: _Optional[float] = ..., rrf: _Optional[float] = ..., semantic_rank: _Optional[int] = ..., lexical_rank: _Optional[int] = ..., parts: _Optional[_Mapping[str, float]] = ..., evidence: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class Traversal(_message.Message):
     __slots__ = ("depth", "via_id", "via_kind", "via_direction")

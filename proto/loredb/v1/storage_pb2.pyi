@@ -15,9 +15,22 @@ class Weighting(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     WEIGHTING_UNSPECIFIED: _ClassVar[Weighting]
     WEIGHTING_SEARCH: _ClassVar[Weighting]
     WEIGHTING_RECALL: _ClassVar[Weighting]
+
+class Trait(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    TRAIT_UNSPECIFIED: _ClassVar[Trait]
+    TRAIT_TURN: _ClassVar[Trait]
+    TRAIT_ASKS: _ClassVar[Trait]
+    TRAIT_TELLS_TIME: _ClassVar[Trait]
+    TRAIT_OTHER_SPEAKER: _ClassVar[Trait]
 WEIGHTING_UNSPECIFIED: Weighting
 WEIGHTING_SEARCH: Weighting
 WEIGHTING_RECALL: Weighting
+TRAIT_UNSPECIFIED: Trait
+TRAIT_TURN: Trait
+TRAIT_ASKS: Trait
+TRAIT_TELLS_TIME: Trait
+TRAIT_OTHER_SPEAKER: Trait
 
 class Mutation(_message.Message):
     __slots__ = ("insert", "update", "delete", "relate", "promote", "best_effort")
@@ -94,7 +107,7 @@ class NoteRecallsResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class CandidatesRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "text", "bm25_b", "vector", "model", "min_similarity", "limit", "weighting", "half_life_ms", "score_all", "current_only", "vector_wait_ms")
+    __slots__ = ("namespace", "filter", "text", "bm25_b", "vector", "model", "min_similarity", "limit", "weighting", "half_life_ms", "context")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
@@ -105,9 +118,7 @@ class CandidatesRequest(_message.Message):
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     WEIGHTING_FIELD_NUMBER: _ClassVar[int]
     HALF_LIFE_MS_FIELD_NUMBER: _ClassVar[int]
-    SCORE_ALL_FIELD_NUMBER: _ClassVar[int]
-    CURRENT_ONLY_FIELD_NUMBER: _ClassVar[int]
-    VECTOR_WAIT_MS_FIELD_NUMBER: _ClassVar[int]
+    CONTEXT_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     text: str
@@ -118,28 +129,78 @@ class CandidatesRequest(_message.Message):
     limit: int
     weighting: Weighting
     half_life_ms: int
-    score_all: bool
+    context: Context
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., text: _Optional[str] = ..., bm25_b: _Optional[float] = ..., vector: _Optional[_Union[_record_pb2.Vector, _Mapping]] = ..., model: _Optional[str] = ..., min_similarity: _Optional[float] = ..., limit: _Optional[int] = ..., weighting: _Optional[_Union[Weighting, str]] = ..., half_life_ms: _Optional[int] = ..., context: _Optional[_Union[Context, _Mapping]] = ...) -> None: ...
+
+class Context(_message.Message):
+    __slots__ = ("namespaces", "current_only", "vector_wait_ms", "index_wait_ms", "names", "speakers", "turns", "span_start", "span_end")
+    NAMESPACES_FIELD_NUMBER: _ClassVar[int]
+    CURRENT_ONLY_FIELD_NUMBER: _ClassVar[int]
+    VECTOR_WAIT_MS_FIELD_NUMBER: _ClassVar[int]
+    INDEX_WAIT_MS_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    SPEAKERS_FIELD_NUMBER: _ClassVar[int]
+    TURNS_FIELD_NUMBER: _ClassVar[int]
+    SPAN_START_FIELD_NUMBER: _ClassVar[int]
+    SPAN_END_FIELD_NUMBER: _ClassVar[int]
+    namespaces: _containers.RepeatedScalarFieldContainer[str]
     current_only: bool
     vector_wait_ms: int
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., text: _Optional[str] = ..., bm25_b: _Optional[float] = ..., vector: _Optional[_Union[_record_pb2.Vector, _Mapping]] = ..., model: _Optional[str] = ..., min_similarity: _Optional[float] = ..., limit: _Optional[int] = ..., weighting: _Optional[_Union[Weighting, str]] = ..., half_life_ms: _Optional[int] = ..., score_all: _Optional[bool] = ..., current_only: _Optional[bool] = ..., vector_wait_ms: _Optional[int] = ...) -> None: ...
+    index_wait_ms: int
+    names: str
+    speakers: str
+    turns: bool
+    span_start: int
+    span_end: int
+    def __init__(self, namespaces: _Optional[_Iterable[str]] = ..., current_only: _Optional[bool] = ..., vector_wait_ms: _Optional[int] = ..., index_wait_ms: _Optional[int] = ..., names: _Optional[str] = ..., speakers: _Optional[str] = ..., turns: _Optional[bool] = ..., span_start: _Optional[int] = ..., span_end: _Optional[int] = ...) -> None: ...
 
 class CandidatesResponse(_message.Message):
-    __slots__ = ("locators", "ids", "weights", "bm25", "similarities", "records", "embedding_backlog")
+    __slots__ = ("locators", "ids", "weights", "bm25", "similarities", "coverage", "names", "times", "lengths", "sessions", "turns", "session_bm25", "traits", "links", "records", "unembedded", "partial")
     LOCATORS_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
     WEIGHTS_FIELD_NUMBER: _ClassVar[int]
     BM25_FIELD_NUMBER: _ClassVar[int]
     SIMILARITIES_FIELD_NUMBER: _ClassVar[int]
+    COVERAGE_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    TIMES_FIELD_NUMBER: _ClassVar[int]
+    LENGTHS_FIELD_NUMBER: _ClassVar[int]
+    SESSIONS_FIELD_NUMBER: _ClassVar[int]
+    TURNS_FIELD_NUMBER: _ClassVar[int]
+    SESSION_BM25_FIELD_NUMBER: _ClassVar[int]
+    TRAITS_FIELD_NUMBER: _ClassVar[int]
+    LINKS_FIELD_NUMBER: _ClassVar[int]
     RECORDS_FIELD_NUMBER: _ClassVar[int]
-    EMBEDDING_BACKLOG_FIELD_NUMBER: _ClassVar[int]
+    UNEMBEDDED_FIELD_NUMBER: _ClassVar[int]
+    PARTIAL_FIELD_NUMBER: _ClassVar[int]
     locators: _containers.RepeatedScalarFieldContainer[int]
     ids: _containers.RepeatedScalarFieldContainer[int]
     weights: _containers.RepeatedScalarFieldContainer[float]
     bm25: _containers.RepeatedScalarFieldContainer[float]
     similarities: _containers.RepeatedScalarFieldContainer[float]
+    coverage: _containers.RepeatedScalarFieldContainer[float]
+    names: _containers.RepeatedScalarFieldContainer[float]
+    times: _containers.RepeatedScalarFieldContainer[int]
+    lengths: _containers.RepeatedScalarFieldContainer[float]
+    sessions: _containers.RepeatedScalarFieldContainer[int]
+    turns: _containers.RepeatedScalarFieldContainer[int]
+    session_bm25: _containers.RepeatedScalarFieldContainer[float]
+    traits: _containers.RepeatedScalarFieldContainer[int]
+    links: _containers.RepeatedCompositeFieldContainer[Link]
     records: int
-    embedding_backlog: int
-    def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., weights: _Optional[_Iterable[float]] = ..., bm25: _Optional[_Iterable[float]] = ..., similarities: _Optional[_Iterable[float]] = ..., records: _Optional[int] = ..., embedding_backlog: _Optional[int] = ...) -> None: ...
+    unembedded: float
+    partial: bool
+    def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., weights: _Optional[_Iterable[float]] = ..., bm25: _Optional[_Iterable[float]] = ..., similarities: _Optional[_Iterable[float]] = ..., coverage: _Optional[_Iterable[float]] = ..., names: _Optional[_Iterable[float]] = ..., times: _Optional[_Iterable[int]] = ..., lengths: _Optional[_Iterable[float]] = ..., sessions: _Optional[_Iterable[int]] = ..., turns: _Optional[_Iterable[int]] = ..., session_bm25: _Optional[_Iterable[float]] = ..., traits: _Optional[_Iterable[int]] = ..., links: _Optional[_Iterable[_Union[Link, _Mapping]]] = ..., records: _Optional[int] = ..., unembedded: _Optional[float] = ..., partial: _Optional[bool] = ...) -> None: ...
+
+class Link(_message.Message):
+    __slots__ = ("origin", "reached", "supersedes")
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    REACHED_FIELD_NUMBER: _ClassVar[int]
+    SUPERSEDES_FIELD_NUMBER: _ClassVar[int]
+    origin: int
+    reached: int
+    supersedes: bool
+    def __init__(self, origin: _Optional[int] = ..., reached: _Optional[int] = ..., supersedes: _Optional[bool] = ...) -> None: ...
 
 class ScanRequest(_message.Message):
     __slots__ = ("namespace", "filter", "order", "after_id", "limit")

@@ -1,145 +1,217 @@
-"""`recall`: embed the question, gather candidates, fuse their scores, and pack the winners."""
+"""`recall`: embed the question, gather candidates, rank them, and read and pack the winners."""
 
 import asyncio
 from contextlib import suppress
-from math import isnan
-
-import numpy as np
+from time import monotonic, time_ns
 
 from loredb import limits, vectors
 from loredb.access import Caller, namespace_of
 from loredb.errors import LoreError
 from loredb.interfaces import StorageService
 from loredb.v1 import storage_pb2 as st
-from loredb.v1.memory_pb2 import RecallRequest, RecallResponse
+from loredb.v1.memory_pb2 import LeftOut, RecallRequest, RecallResponse
 from loredb.v1.record_pb2 import Memory
-from loredb.weights import importance_of
-from loredb_query.embedding.embedder import Embedder
-from loredb_query.recall.context import estimate_tokens, fewest_tokens, line_of
-from loredb_query.recall.fusion import Scores, fuse
-from loredb_query.recall.question import keywords
+from loredb.vectors import Floats
+from loredb_query.models.embedder import Embedder, Space
+from loredb_query.models.remote import EmbeddingError
+from loredb_query.models.reranker import Reranker
+from loredb_query.recall.packing import Packer
+from loredb_query.recall.pool import Pool
+from loredb_query.recall.question import read_question
+from loredb_query.recall.ranking import Ranking
+from loredb_query.recall.scoring import DAY_MS, DAYS_AFTER
 
 DEFAULT_TOP_K = 10
 DEFAULT_BUDGET_TOKENS = 2000
 DEFAULT_DEADLINE_MS = 2000
 CANDIDATES_PER_STREAM = 50
-SPARES = 10  # read beyond top_k, to stand in for winners that do not fit
+SPARES = 5  # read beyond top_k, to stand in for winners that are left out
+MAX_READS = 4
+RERANKED = 20
+MAX_LEFT_OUT = 20
 BM25_B = 0.4  # a longer memory usually says more, so length is held against it only lightly
 VECTOR_WAIT_MS = 300
 NOTICEABLE_BACKLOG = 0.01
+# How much of the deadline may be gone when each step gives up.
+EMBEDDING_SHARE, INDEX_SHARE, RERANK_SHARE = 0.5, 0.8, 0.9
 
 
 class Recaller:
-    def __init__(self, storage: StorageService, embedder: Embedder) -> None:
-        self._storage = storage
-        self._embedder = embedder
+    def __init__(
+        self, storage: StorageService, embedder: Embedder, reranker: Reranker | None
+    ) -> None:
+        self.storage, self.embedder, self.reranker = storage, embedder, reranker
         self._notes: set[asyncio.Task[None]] = set()
 
     async def recall(self, request: RecallRequest, caller: Caller) -> RecallResponse:
-        response = RecallResponse()
-        deadline_ms = min(request.deadline_ms or DEFAULT_DEADLINE_MS, limits.MAX_DEADLINE_MS)
-        top_k = min(request.top_k or DEFAULT_TOP_K, limits.MAX_TOP_K)
-        ask = st.CandidatesRequest(
-            namespace=namespace_of(request),
-            filter=request.filter,
-            text=keywords(request.query),
-            bm25_b=BM25_B,
-            limit=max(CANDIDATES_PER_STREAM, top_k + SPARES),
-            weighting=st.WEIGHTING_RECALL,
-            score_all=True,
-            current_only=not request.filter.HasField("valid_at"),
-            vector_wait_ms=min(VECTOR_WAIT_MS, deadline_ms // 4),
-        )
-        try:
-            async with asyncio.timeout(deadline_ms / 1000):
-                await self._add_meaning(ask, request.query, deadline_ms / 2000, response)
-                found = await self._storage.candidates(ask, caller)
-        except TimeoutError:
-            response.degraded_reasons.append("the deadline passed before the search finished")
-        else:
-            if found.embedding_backlog > NOTICEABLE_BACKLOG * found.records:
-                reason = f"{found.embedding_backlog} memories are not embedded yet"
-                response.degraded_reasons.append(f"{reason}, and were matched by words alone")
-            await self._answer(request, caller, found, top_k, response)
-        response.degraded = bool(response.degraded_reasons)
-        return response
-
-    async def _add_meaning(
-        self, ask: st.CandidatesRequest, question: str, wait_s: float, response: RecallResponse
-    ) -> None:
-        try:
-            async with asyncio.timeout(wait_s):
-                vector, why_not = await self._embedder.embed_question(question), ""
-        except TimeoutError:
-            vector, why_not = None, "embedding the question would have missed the deadline"
-        if vector is None:
-            why_not = why_not or self._embedder.status
-            response.degraded_reasons.append(f"matched by words alone: {why_not}")
-        else:
-            ask.model = self._embedder.name
-            ask.vector.CopyFrom(vectors.from_bytes(vector.tobytes()))
-
-    async def _answer(
-        self,
-        request: RecallRequest,
-        caller: Caller,
-        found: st.CandidatesResponse,
-        top_k: int,
-        response: RecallResponse,
-    ) -> None:
-        if not found.ids:
-            return
-        parts = fuse(found)
-        scores = np.sum(list(parts.values()), axis=0)
-        # Of two equal matches, the newer is more likely to be true.
-        order = np.lexsort((np.array(found.ids), scores))[::-1][: top_k + SPARES].tolist()
-        candidate_of = {found.ids[i]: i for i in order}
-        read = st.ReadRequest(
-            locators=[found.locators[i] for i in order],
-            as_of=request.filter.as_of if request.filter.HasField("as_of") else None,
-            include_embeddings=request.include_embeddings,
-            include_usage=True,
-        )
-        budget = (
-            request.budget_tokens if request.HasField("budget_tokens") else DEFAULT_BUDGET_TOKENS
-        )
-        lines: list[str] = []
-        for record in (await self._storage.read(read, caller)).records:
-            if len(lines) == top_k or fewest_tokens(record.data) > budget - response.tokens:
-                continue
-            line = line_of(record)
-            if (cost := estimate_tokens(line)) <= budget - response.tokens:
-                record.score = scores[candidate_of[record.id]]
-                if request.explain:
-                    _explain(record, found, parts, candidate_of[record.id])
-                lines.append(line)
-                response.tokens += cost
-                response.records.append(record)
-        response.context = "".join(lines)
-        if lines and (request.track_usage or not request.HasField("track_usage")):
-            locators = [found.locators[candidate_of[record.id]] for record in response.records]
+        recall = _Recall(self, request, caller)
+        locators = await recall.run()
+        if locators and (request.track_usage or not request.HasField("track_usage")):
             note = asyncio.create_task(self._note_recalls(locators, caller))
             self._notes.add(note)
             note.add_done_callback(self._notes.discard)
+        recall.response.degraded = bool(recall.response.degraded_reasons)
+        return recall.response
 
     async def _note_recalls(self, locators: list[int], caller: Caller) -> None:
         with suppress(LoreError):  # the answer has gone out, and a lost count does little harm
-            await self._storage.note_recalls(st.NoteRecallsRequest(locators=locators), caller)
+            await self.storage.note_recalls(st.NoteRecallsRequest(locators=locators), caller)
 
 
-def _explain(
-    record: Memory, found: st.CandidatesResponse, parts: dict[str, Scores], candidate: int
-) -> None:
-    explain, bm25, cosine = record.explain, found.bm25[candidate], found.similarities[candidate]
-    explain.score, explain.weight, explain.recency_factor = (
-        record.score,
-        found.weights[candidate],
-        1,
-    )
-    explain.importance, explain.confidence = importance_of(record), record.confidence
-    explain.lexical, explain.semantic = bm25 > 0, not isnan(cosine)
-    if explain.lexical:
-        explain.bm25 = bm25
-    if explain.semantic:
-        explain.similarity = cosine
-    explain.parts.update({name: float(part[candidate]) for name, part in parts.items()})
+class _Recall:
+    def __init__(self, recaller: Recaller, request: RecallRequest, caller: Caller) -> None:
+        self._using, self._request, self._caller = recaller, request, caller
+        self.response = RecallResponse()
+        self._degrade = self.response.degraded_reasons.append
+        self._top_k = min(request.top_k or DEFAULT_TOP_K, limits.MAX_TOP_K)
+        self._without = set(request.without)
+        self._started = monotonic()
+        self._deadline_s = (
+            min(request.deadline_ms or DEFAULT_DEADLINE_MS, limits.MAX_DEADLINE_MS) / 1000
+        )
+        now = request.asked_at or max(request.filter.as_of, 0) or time_ns() // 1_000_000
+        self._question = read_question(request.query, now)
+
+    async def run(self) -> list[int]:
+        """Fill in the response, and return its records' locators."""
+        if self._request.unprompted and self._question.is_small_talk:
+            return []
+        ask = self._ask()
+        embedded = None if RecallRequest.STAGE_MEANING in self._without else await self._embed(ask)
+        ask.context.index_wait_ms = max(round(self._left_s(INDEX_SHARE) * 1000), 0)
+        try:
+            async with asyncio.timeout(self._left_s(1)):
+                found = await self._using.storage.candidates(ask, self._caller)
+        except TimeoutError:
+            self._degrade("the deadline passed before the search finished")
+            return []
+        if found.partial:
+            self._degrade("the deadline came before the latest memories were indexed")
+        if found.unembedded > NOTICEABLE_BACKLOG:
+            self._degrade("some memories are not embedded yet, and were matched by words alone")
+        if not found.ids:
+            return []
+        return await self._answer(Ranking(Pool(found, embedded), self._question, self._request))
+
+    def _left_s(self, share: float) -> float:
+        return self._started + share * self._deadline_s - monotonic()
+
+    def _ask(self) -> st.CandidatesRequest:
+        request, question, stages = self._request, self._question, RecallRequest
+
+        def unless(stage: int, text: str) -> str:
+            return "" if stage in self._without else text
+
+        named = namespace_of(request)
+        context = st.Context(
+            namespaces=[*([] if named is None else [named]), *request.namespaces],
+            current_only=not request.filter.HasField("valid_at"),
+            vector_wait_ms=min(VECTOR_WAIT_MS, round(self._deadline_s * 250)),
+            names=unless(stages.STAGE_GRAPH, question.keywords),
+            speakers=unless(stages.STAGE_SPEAKER, question.text),
+            turns=not self._without >= {stages.STAGE_NEIGHBOURS, stages.STAGE_ENDING},
+        )
+        if question.span and stages.STAGE_DATES not in self._without:
+            context.span_start = question.span[0]
+            context.span_end = question.span[1] + DAYS_AFTER * DAY_MS // 2
+        return st.CandidatesRequest(
+            filter=request.filter,
+            text=unless(stages.STAGE_WORDS, question.keywords),
+            bm25_b=BM25_B,
+            limit=max(CANDIDATES_PER_STREAM, self._top_k + SPARES + len(request.exclude_ids)),
+            weighting=st.WEIGHTING_RECALL,
+            context=context,
+        )
+
+    async def _embed(self, ask: st.CandidatesRequest) -> tuple[Space, Floats] | None:
+        try:
+            async with asyncio.timeout(self._left_s(EMBEDDING_SHARE)):
+                space, vector = await self._using.embedder.embed_question(self._question.text)
+        except (TimeoutError, EmbeddingError) as error:
+            cause = str(error) or "embedding the question would have missed the deadline"
+            self._degrade(f"matched by words alone: {cause}")
+            return None
+        ask.model = space.id
+        ask.vector.CopyFrom(vectors.from_bytes(vector.tobytes()))
+        return space, vector
+
+    async def _answer(self, ranking: Ranking) -> list[int]:
+        request, response, pool = self._request, self.response, ranking.pool
+        budget = (
+            request.budget_tokens if request.HasField("budget_tokens") else DEFAULT_BUDGET_TOKENS
+        )
+        packer, candidates = Packer(budget), ranking.candidates()
+        locators: list[int] = []
+        left_out: list[tuple[int, LeftOut.Reason]] = []
+        reranker = None if RecallRequest.STAGE_RERANK in self._without else self._using.reranker
+
+        # One read is nearly always enough. More follow only if duplicates filled the first.
+        for attempt in range(MAX_READS):
+            wanted, batch = max((self._top_k + SPARES) << attempt, RERANKED if reranker else 0), []
+            for index, reason in candidates:
+                left_out += [(index, reason)] if reason else []
+                batch += [] if reason else [index]
+                if len(batch) == wanted:
+                    break
+            records = await self._read(pool, batch)
+            if reranker and not attempt:
+                await self._rerank(reranker, ranking, records)
+            for record in records:
+                index = pool.index_of[record.id]
+                if len(locators) == self._top_k:
+                    break
+                if reason := packer.add(record):
+                    left_out.append((index, reason))
+                else:
+                    ranking.annotate(record, index)
+                    response.records.append(record)
+                    locators.append(pool.found.locators[index])
+            full = len(locators) == self._top_k or 2 * packer.tokens >= budget
+            if full or len(batch) < wanted or self._left_s(1) <= 0:
+                break
+
+        response.context, response.tokens = "".join(packer.lines), packer.tokens
+        if request.explain:
+            self._explain_omissions(ranking, left_out)
+        return locators
+
+    async def _read(self, pool: Pool, indices: list[int]) -> list[Memory]:
+        if not indices:
+            return []
+        where = self._request.filter
+        read = st.ReadRequest(
+            collection=where.collection,
+            as_of=where.as_of if where.HasField("as_of") else None,
+            include_embeddings=self._request.include_embeddings,
+            include_usage=True,
+        )
+        if pool.found.partial:  # by id, so that what has since been deleted or hidden is not read
+            read.ids.extend(pool.ids[index] for index in indices)
+        else:
+            read.locators.extend([pool.found.locators[index] for index in indices])
+        return (await self._using.storage.read(read, self._caller)).records[:]
+
+    async def _rerank(self, reranker: Reranker, ranking: Ranking, records: list[Memory]) -> None:
+        texts, index_of = [record.data for record in records[:RERANKED]], ranking.pool.index_of
+        until = monotonic() + self._left_s(RERANK_SHARE)
+        verdicts = await reranker.scores(self._question.text, texts, until)
+        if len(verdicts) < len(texts):
+            cause = "the deadline came first" if reranker.loader.model else reranker.loader.status
+            self._degrade(f"not all were reranked: {cause}")
+        if verdicts:
+            ranking.add_reranking([index_of[r.id] for r in records[: len(verdicts)]], verdicts)
+            records.sort(key=lambda record: -ranking.scores[index_of[record.id]])
+
+    def _explain_omissions(
+        self, ranking: Ranking, left_out: list[tuple[int, LeftOut.Reason]]
+    ) -> None:
+        records = self.response.records
+        floor = records[-1].score if len(records) == self._top_k else -float("inf")
+        for index, reason in sorted(left_out, key=lambda pair: -ranking.scores[pair[0]])[
+            :MAX_LEFT_OUT
+        ]:
+            if (score := ranking.scores[index]) >= floor:
+                chance = ranking.relevance[index]
+                self.response.left_out.add(
+                    id=ranking.pool.ids[index], reason=reason, score=score, relevance=chance
+                )

@@ -68,6 +68,10 @@ def recall(
     budget_tokens: Annotated[int, typer.Option(min=0, help="The most that they may cost.")] = 2000,
     tags: Tags = None,
     type: Annotated[Type | None, typer.Option(help="Only memories of this type.")] = None,
+    also: Annotated[list[str] | None, typer.Option(help="Read this namespace too.")] = None,
+    unprompted: Annotated[
+        bool, typer.Option("--unprompted", help="Only what is likely to help.")
+    ] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show why each ranked.")] = False,
     context: Annotated[bool, typer.Option("--context", help="Print the prompt text.")] = False,
 ) -> None:
@@ -79,15 +83,21 @@ def recall(
         budget_tokens=budget_tokens,
         tags=_split(tags),
         type=type,
+        namespaces=also,
+        unprompted=unprompted,
         explain=explain,
     )
     if context:
         print(plain(reply["context"]) if sys.stdout.isatty() else reply["context"], end="")
     elif not reply["records"]:
-        print("No memory matches within the budget.")
+        print("Nothing relevant was found that fits the budget.")
     else:
         for record in reply["records"]:
             _print_hit(record)
+    for omitted in () if context else reply["left_out"]:
+        console.print(
+            plain(f"#{omitted['id']} left out: {omitted['reason'].replace('_', ' ')}", "dim")
+        )
     for reason in reply["degraded_reasons"]:
         print(f"Note: {reason}.", file=sys.stderr)
 
@@ -138,7 +148,7 @@ def _print_hit(record: Json) -> None:
     facts = [local_time(record.get("occurred_at") or record["updated"])[:10]]
     facts += [record.get(name, "") for name in ("agent_id", "author", "source")]
     facts.append(", ".join(record["tags"]))
-    heading = plain(f"#{record['id']}", "bold cyan") + plain(f"  {record['score']:.2f}  ", "dim")
+    heading = plain(f"#{record['id']}", "bold cyan") + plain("  ")
     console.print(heading + plain(" · ".join(filter(None, facts)), "dim"), soft_wrap=True)
     if console.is_terminal:
         console.print(Padding(plain(record["data"]), (0, 0, 0, 2), expand=False))
@@ -147,4 +157,5 @@ def _print_hit(record: Json) -> None:
     if explain := record.get("explain"):
         parts = sorted(explain["parts"].items(), key=lambda part: -part[1])
         shown = ", ".join(f"{name} {part:+.2f}" for name, part in parts if round(part, 2))
-        console.print(plain(f"  why: {shown}", "dim"))
+        why = f"score {record['score']:.2f}{f' ({shown})' if shown else ''}"
+        console.print(plain(f"  {why}, relevance {record['relevance']:.0%}", "dim"), soft_wrap=True)

@@ -14,7 +14,7 @@ from loredb.limits import MIB
 from loredb_cli.server.cluster import ClusterConfig
 from loredb_cli.sources import Found, from_environment, parse_switch, read_section
 from loredb_gateway.config import GatewayConfig
-from loredb_query.config import DEFAULT_EMBEDDER, NO_EMBEDDER, QueryConfig
+from loredb_query.config import NO_EMBEDDER, QueryConfig
 from loredb_storage.config import StorageConfig
 
 Config = TypeVar("Config", StorageConfig, QueryConfig, GatewayConfig, ClusterConfig)
@@ -58,6 +58,12 @@ def _text(text: str) -> str:
     return text
 
 
+def _url(text: str) -> str:
+    if not text.startswith(("http://", "https://")):
+        raise ValueError("must start with http:// or https://")
+    return text
+
+
 def _path(text: str) -> Path:
     return Path(_text(text)).expanduser()
 
@@ -88,7 +94,14 @@ SETTINGS = (
     Setting("query_port", _port, "the port that gateways call"),
     Setting("storage", _text, "the storage node, as HOST:PORT"),
     Setting("query", _text, "the query node, as HOST:PORT"),
-    Setting("embedder", one_of(DEFAULT_EMBEDDER, NO_EMBEDDER), "the model for recall, or none"),
+    Setting(
+        "embedder", _text, "an ONNX repository or folder, openai:, ollama: or voyage:MODEL, or none"
+    ),
+    Setting("embedder_url", _url, "the API's base address, if not the provider's usual one"),
+    Setting("embedder_key", _text, "the API's key; the variable is safer than the flag"),
+    Setting("embedder_question_prefix", _text, "text that the model wants before a question"),
+    Setting("embedder_text_prefix", _text, "and before a memory"),
+    Setting("reranker", _text, "an ONNX cross-encoder, by repository or folder"),
     Setting("embedding_dim", number(1, 65536), "the width of callers' own vectors"),
     Setting("auth_token", _text, "an admin token; may be repeated"),
     Setting("auth_token_file", _path, "a file of tokens, one on each line"),

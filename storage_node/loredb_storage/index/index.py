@@ -10,14 +10,16 @@ from math import inf
 from time import monotonic
 
 from loredb.tasks import Pacer
+from loredb.v1.record_pb2 import Edge
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
 from loredb_storage.disk.database import Database
 from loredb_storage.disk.format_pb2 import Row
-from loredb_storage.index.arrays import Mask
+from loredb_storage.index.conversations import Conversations
+from loredb_storage.index.links import Links
 from loredb_storage.index.state_file import State
 from loredb_storage.index.table import Table
-from loredb_storage.index.text import Corpus, TextIndex
+from loredb_storage.index.text import TextIndex
 from loredb_storage.index.tokenizer import passages, terms_of
 from loredb_storage.index.vectors import VectorSpace
 from loredb_storage.ledger.catalog import Collection
@@ -32,6 +34,9 @@ class Index:
         self.graph_lock = asyncio.Lock()
         self.table = Table()
         self.text = TextIndex()
+        self.names = TextIndex()  # tags, sources and keys
+        self.conversations = Conversations()
+        self.links = Links()
         self.caller_vectors = VectorSpace(config.embedding_dim)
         self.model_vectors = VectorSpace(1)
         self.model = ""
@@ -43,7 +48,6 @@ class Index:
         self.read_at = -inf
         self._database = database
         self._lexical = not config.no_lexical_index
-        self._corpora: dict[tuple[str | None, int], Corpus] = {}
 
     @property
     def spaces(self) -> tuple[VectorSpace, VectorSpace]:
@@ -94,7 +98,7 @@ class Index:
                 row_number = keys.row_of(key)
                 if row_number > embedded_row or self.collection.state.model != self.model:
                     break
-                if (position := self.table.position_of(row_number)) is not None:
+                if value and (position := self.table.position_of(row_number)) is not None:
                     self.model_vectors.add(position, value)
                 self.embedded_row = row_number
                 await pacer.breathe()
@@ -112,6 +116,12 @@ class Index:
             vectors = self._database.get(
                 keys.item(self.collection.number, keys.VECTORS, row_number)
             )
+        is_link = not (has_content or memory.deleted)
+        edge = (
+            self._database.get(keys.edge_out(self.collection.number, memory.id, memory.version))
+            if is_link
+            else None
+        )
 
         # From here on nothing waits or fails, so a row is applied whole or not at all.
         if row.ended_row:
@@ -119,18 +129,15 @@ class Index:
         if has_content:
             position = self.table.append(row_number, memory, row.ended_row)
             self.text.add(position, counts)
+            names = " ".join((*memory.tags[:], memory.source, memory.key)) if self._lexical else ""
+            self.names.add(position, dict.fromkeys(terms_of(names), 1))
+            self.conversations.add(position, memory, self.table.columns.session[position])
             if vectors:
                 self.caller_vectors.add(position, vectors)
-        elif not memory.deleted:
+        elif edge:
+            self.links.add(Edge.FromString(edge))
             self.table.touch(row.content_row, row_number, memory.updated)
         self.applied_row = row_number
-
-    def current_corpus(self, viewer: str | None, visible: Mask) -> Corpus:
-        key = (viewer if self.table.summary.owners else None, self.table.generation)
-        if key not in self._corpora:
-            self._corpora = {k: v for k, v in self._corpora.items() if k[1] == key[1]}
-            self._corpora[key] = self.text.corpus(visible)
-        return self._corpora[key]
 
     def dump(self) -> State:
         return {
@@ -140,14 +147,18 @@ class Index:
             "model": self.model,
             "table": self.table.dump(),
             "text": self.text.dump(),
+            "names": self.names.dump(),
+            "conversations": self.conversations.dump(),
+            "links": vars(self.links),
             "spaces": {"caller": self.caller_vectors.dump(), "model": self.model_vectors.dump()},
         }
 
     async def restore(self, state: State) -> None:
         pacer = Pacer()
-        for steps in (self.table.restore(state["table"]), self.text.restore(state["text"])):
-            for _ in steps:
+        for part in ("table", "text", "names", "conversations"):
+            for _ in getattr(self, part).restore(state[part]):
                 await pacer.breathe()
+        self.links = Links(**state["links"])
         self.caller_vectors = VectorSpace.restore(state["spaces"].pop("caller"))
         self.model_vectors = VectorSpace.restore(state["spaces"].pop("model"))
         self.applied_row, self.embedded_row = state["applied_row"], state["embedded_row"]

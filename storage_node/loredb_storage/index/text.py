@@ -8,7 +8,8 @@ already found. The result is the same as scoring everything.
 import math
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -23,6 +24,7 @@ from loredb_storage.index.state_file import State
 K1 = 1.2
 FIRST_POSTINGS = 1024  # scoring this many costs about as much as deciding not to
 FEW = 40  # and looking this many up, as pruning them
+MAX_CORPORA = 8
 ROUNDING = 1 - 1e-9
 
 Term = tuple[float, "array[int]"]  # the most that it can add to a score, and its postings
@@ -30,39 +32,73 @@ Term = tuple[float, "array[int]"]  # the most that it can add to a score, and it
 
 @dataclass(slots=True)
 class Corpus:
+    """The visible part of one index. It holds until that changes."""
+
     documents: int
-    mean_length: float
+    length: int
     whole: bool  # every position is visible, so a list's length is its document frequency
     frequencies: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Statistics:
+    """What BM25 needs for one query. Those of several indexes can be added."""
+
+    documents: int = 0
+    length: int = 0
+    frequencies: Counter[str] = field(default_factory=Counter)
+
+    def add(self, other: "Statistics") -> None:
+        self.documents += other.documents
+        self.length += other.length
+        self.frequencies.update(other.frequencies)
+
+    @property
+    def mean_length(self) -> float:
+        return self.length / self.documents if self.length else 1.0
+
+    def idf(self, frequency: int) -> float:
+        return math.log(1 + (self.documents - frequency + 0.5) / (frequency + 0.5))
 
 
 class TextIndex:
     def __init__(self) -> None:
         self.postings = Postings()
         self.lengths = array("i")
+        self._corpora: dict[Hashable, Corpus] = {}
 
     def add(self, position: int, counts: Mapping[str, int]) -> None:
         self.postings.add(position, counts)
         self.lengths.append(sum(counts.values()))
 
-    def corpus(self, visible: Mask) -> Corpus:
+    def _corpus(self, visible: Mask) -> Corpus:
         whole = bool(visible.all())
         lengths = view(self.lengths) if whole else view(self.lengths)[visible]
-        documents = int(np.count_nonzero(lengths))
-        return Corpus(documents, int(lengths.sum()) / max(documents, 1), whole)
+        return Corpus(int(np.count_nonzero(lengths)), int(lengths.sum()), whole)
 
-    def query(self, terms: list[str], corpus: Corpus, visible: Mask, b: float) -> "TextQuery":
-        weighted = []
-        for term in terms:
-            if postings := self.postings.lists.get(term):
-                if not corpus.whole and term not in corpus.frequencies:
-                    seen = visible[self.postings.positions(term)]
-                    corpus.frequencies[term] = int(np.count_nonzero(seen))
-                if df := corpus.frequencies.get(term, len(postings)):
-                    idf = math.log(1 + (corpus.documents - df + 0.5) / (df + 0.5))
-                    weighted.append((idf * (K1 + 1), postings))
-        weighted.sort(key=lambda pair: -pair[0])
-        return TextQuery(self.lengths, weighted, K1 * (1 - b), K1 * b / (corpus.mean_length or 1))
+    def statistics(self, terms: list[str], visible: Mask, key: Hashable) -> Statistics:
+        """`key` must differ whenever `visible` does."""
+        if (corpus := self._corpora.get(key)) is None:
+            if len(self._corpora) >= MAX_CORPORA:
+                del self._corpora[next(iter(self._corpora))]
+            corpus = self._corpora[key] = self._corpus(visible)
+        frequencies: Counter[str] = Counter()
+        for term in self.postings.lists.keys() & terms:
+            if not corpus.whole and term not in corpus.frequencies:
+                seen = visible[self.postings.positions(term)]
+                corpus.frequencies[term] = int(np.count_nonzero(seen))
+            frequencies[term] = corpus.frequencies.get(term, len(self.postings.lists[term]))
+        return Statistics(corpus.documents, corpus.length, frequencies)
+
+    def query(self, terms: list[str], statistics: Statistics, b: float) -> "TextQuery":
+        lists, known = self.postings.lists, statistics.frequencies
+        held = [
+            (statistics.idf(known[t]) * (K1 + 1), lists[t])
+            for t in terms
+            if known[t] and t in lists
+        ]
+        held.sort(key=lambda term: -term[0])
+        return TextQuery(self.lengths, held, K1 * (1 - b), K1 * b / statistics.mean_length)
 
     def dump(self) -> State:
         return {"lengths": self.lengths, "postings": self.postings.dump()}
@@ -101,11 +137,19 @@ class TextQuery:
                 floor = max(floor, _kth(scores * weights, limit))
                 hopeful = np.flatnonzero((scores + rest[n]) * weights >= floor * ROUNDING)
                 positions, scores, weights = positions[hopeful], scores[hopeful], weights[hopeful]
-            scores += self._look_up(self.terms[n : n + 1], positions)
+            bound, postings = self.terms[n]
+            counts = _counts(postings, positions << COUNT_BITS)
+            scores += self._saturate(counts, self._norms(positions)) * bound
         return selection.rank(positions, scores)
 
-    def scores(self, positions: Positions) -> Scores:
-        return self._look_up(self.terms, positions)
+    def scores(self, positions: Positions) -> tuple[Scores, Scores]:
+        """BM25, and the sum of the idf of the terms that each position holds."""
+        if not self.terms:
+            return np.zeros(len(positions)), np.zeros(len(positions))
+        wanted, bounds = positions << COUNT_BITS, np.array([bound for bound, _ in self.terms])
+        counts = np.stack([_counts(postings, wanted) for _, postings in self.terms])
+        bm25 = bounds @ self._saturate(counts, self._norms(positions))
+        return bm25, bounds @ (counts > 0) / (K1 + 1)
 
     def _scan(self, count: int, mask: Mask) -> tuple[Positions, Scores]:
         """The partial scores of every position that holds one of the first `count` terms."""
@@ -129,17 +173,6 @@ class TextQuery:
         allowed = mask[positions]
         return positions[allowed], parts[allowed]
 
-    def _look_up(self, terms: "Sequence[Term]", positions: Positions) -> Scores:
-        wanted, norms = positions << COUNT_BITS, self._norms(positions)
-        scores = np.zeros(len(positions))
-        for bound, postings in terms:
-            listed = view(postings)
-            # A posting of the wanted position differs from it in the count's bits alone.
-            counts = listed.take(listed.searchsorted(wanted), mode="clip") ^ wanted
-            counts[counts > COUNT_MASK] = 0
-            scores += self._saturate(counts, norms) * bound
-        return scores
-
     def _norms(self, positions: Positions) -> Scores:
         norms: Scores = view(self.lengths)[positions] * self.norm_per_term + self.norm_base
         return norms
@@ -147,6 +180,14 @@ class TextQuery:
     @staticmethod
     def _saturate(counts: NDArray[np.int64], norms: Scores) -> Scores:
         return counts / (counts + norms)
+
+
+def _counts(postings: "array[int]", wanted: Positions) -> NDArray[np.int64]:
+    """A posting of a wanted position, shifted, differs from it in the count's bits alone."""
+    listed = view(postings)
+    counts: NDArray[np.int64] = listed.take(listed.searchsorted(wanted), mode="clip") ^ wanted
+    counts[counts > COUNT_MASK] = 0
+    return counts
 
 
 def _kth(scores: Scores, k: int) -> float:

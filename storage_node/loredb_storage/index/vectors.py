@@ -80,6 +80,13 @@ class VectorSpace:
             result[held] = self._gather(query, first[held])
         return result
 
+    def total(self, positions: Positions) -> Floats:
+        """The sum of these positions' first vectors."""
+        owners = view(self._positions)
+        slots = owners.searchsorted(positions)
+        total: Floats = self._matrix()[slots[owners.take(slots, mode="clip") == positions]].sum(0)
+        return total
+
     def top(
         self, query: Floats, selection: Selection, floor: float, ef: int, plans: Counter[str]
     ) -> Ranking:

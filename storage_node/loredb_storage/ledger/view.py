@@ -120,6 +120,6 @@ class View:
         if not version.row.edges:
             return
         prefix = keys.item(version.collection.number, keys.EDGES_OUT, version.content.id)
-        for key, value in self.database.scan(prefix):
+        for key, value in self.database.pages(prefix):
             if keys.version_of(key) <= version.row.memory.version:
                 yield Edge.FromString(value)

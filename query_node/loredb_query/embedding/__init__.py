@@ -1,1 +1,0 @@
-"""The vectors that the server makes, for `recall`."""

@@ -1,0 +1,1 @@
+"""The models behind `recall`: embedders, local and remote, and the reranker."""

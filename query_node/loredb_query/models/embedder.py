@@ -1,0 +1,162 @@
+"""The embedder: it embeds questions, and works off storage's backlog of texts.
+
+Nothing waits for the model but the vectors themselves. Writes and word search go on without it.
+"""
+
+import asyncio
+import logging
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
+from time import monotonic
+from typing import Protocol
+
+import numpy as np
+
+from loredb.access import SYSTEM
+from loredb.errors import Code, LoreError
+from loredb.interfaces import StorageService
+from loredb.tasks import RETRY_S
+from loredb.v1.storage_pb2 import ClaimTextsRequest, PutVectorsRequest
+from loredb.vectors import Floats
+from loredb_query.config import NO_EMBEDDER, QueryConfig
+from loredb_query.models.loading import Loader, in_background
+from loredb_query.models.probes import QUESTIONS_AND_ANSWERS, STEERING
+from loredb_query.models.remote import PROVIDERS, EmbeddingError, RemoteEmbedder
+
+TEXTS_PER_CLAIM = 64
+MAX_TEXT_CHARS = 65_536  # beyond this, a text is found by its words alone
+MAX_QUESTION_CHARS = 1000  # half from its start and half from its end
+CLAIM_WAIT_MS = 20_000
+QUIET_S = 2.0
+
+log = logging.getLogger(__name__)
+
+
+class Model(Protocol):
+    is_remote: bool
+    fingerprint: str
+
+    def embed_question(self, question: str) -> Floats: ...
+
+    def embed_texts(self, texts: Sequence[str]) -> list[Floats]:
+        """For each text, a row for each of its passages."""
+
+
+@dataclass(frozen=True)
+class Space:
+    """A loaded model, and what its vectors are like."""
+
+    model: Model
+    id: str  # changes whenever stored vectors would
+    dimensions: int
+    unrelated: float  # the usual cosine of a question with a text on another subject
+    related: float  # and with one that answers it in other words
+    steering: Floats
+
+    def like_steering(self, question: Floats) -> float:
+        """The mean cosine with the three most similar steering prompts."""
+        return float(np.sort(self.steering @ _unit(question))[-3:].mean())
+
+
+def _unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
+    return scaled
+
+
+def _open_space(config: QueryConfig, fetching: Callable[[], None]) -> Space:
+    model: Model
+    if config.embedder.partition(":")[0] in PROVIDERS:
+        fetching()
+        model = RemoteEmbedder(config)
+    else:
+        # Imported here: a server without a model starts sooner and stays smaller.
+        from loredb_query.models.files import ModelFiles
+        from loredb_query.models.onnx import OnnxEmbedder
+
+        model = OnnxEmbedder(ModelFiles(config.embedder, fetching), config)
+    questions = _unit(np.stack([model.embed_question(each) for each in QUESTIONS_AND_ANSWERS]))
+    texts = _unit(np.concatenate(model.embed_texts([*QUESTIONS_AND_ANSWERS.values(), *STEERING])))
+    answers, steering = np.split(texts, [len(questions)])
+    cosines, paired = questions @ answers.T, np.eye(len(questions), dtype=bool)
+    identity = f"{model.fingerprint} {texts.shape[1]} {config.embedder_text_prefix}"
+    return Space(
+        model,
+        id=sha256(identity.encode()).hexdigest()[:16],
+        dimensions=texts.shape[1],
+        unrelated=float(cosines[~paired].mean()),
+        related=float(cosines[paired].mean()),
+        steering=steering,
+    )
+
+
+class Embedder:
+    def __init__(self, config: QueryConfig, storage: StorageService) -> None:
+        self.name = "" if config.embedder == NO_EMBEDDER else config.embedder
+        self.loader = Loader("embedding model", self.name, partial(_open_space, config))
+        self._storage = storage
+        self._questions = ThreadPoolExecutor(2, "embed-question")
+        self._asked_at = 0.0
+
+    async def embed_question(self, question: str) -> tuple[Space, Floats]:
+        """Raises EmbeddingError, saying why not."""
+        if (space := await self.loader.soon()) is None:
+            raise EmbeddingError(self.loader.status)
+        self._asked_at, half = monotonic(), MAX_QUESTION_CHARS // 2
+        if len(question) > MAX_QUESTION_CHARS:
+            question = f"{question[:half]} {question[-half:]}"
+        embed = partial(space.model.embed_question, question)
+        if space.model.is_remote:
+            vector = await in_background(embed)
+        else:
+            vector = await asyncio.wrap_future(self._questions.submit(embed))
+        _check_width(space, vector)
+        return space, vector
+
+    async def work(self) -> None:
+        """One step of background work."""
+        try:
+            await self._embed_claim(await self.loader.ready())
+        except EmbeddingError as error:
+            log.warning("the backlog waits: %s", error)
+            await asyncio.sleep(10 * RETRY_S)
+        except LoreError as error:
+            if error.code not in (Code.UNAVAILABLE, Code.READ_ONLY):
+                raise
+            await asyncio.sleep(RETRY_S)
+
+    async def _embed_claim(self, space: Space) -> None:
+        ask = ClaimTextsRequest(
+            model=space.id, limit=TEXTS_PER_CLAIM, wait_ms=CLAIM_WAIT_MS, max_chars=MAX_TEXT_CHARS
+        )
+        work = await self._storage.claim_texts(ask, SYSTEM)
+        if not work.HasField("claim"):
+            return
+        # While questions come, they get a core to themselves.
+        cores = min(os.cpu_count() or 1, 4) - (monotonic() - self._asked_at < QUIET_S)
+        texts = work.texts[:]
+        share = -(-len(texts) // (1 if space.model.is_remote else max(cores, 1))) or 1
+        parts = (texts[start : start + share] for start in range(0, len(texts), share))
+        jobs = [self._embed_texts(space, part) for part in parts]
+        vectors = [each.tobytes() for part in await asyncio.gather(*jobs) for each in part]
+        done = PutVectorsRequest(claim=work.claim, dimensions=space.dimensions, vectors=vectors)
+        await self._storage.put_vectors(done, SYSTEM)
+
+    @staticmethod
+    async def _embed_texts(space: Space, texts: list[str]) -> list[Floats]:
+        # A local call is waited for at exit: ONNX Runtime must not be unloaded in the middle of it.
+        embed = partial(space.model.embed_texts, texts)
+        vectors = await (
+            in_background(embed) if space.model.is_remote else asyncio.to_thread(embed)
+        )
+        for each in vectors:
+            _check_width(space, each)
+        return vectors
+
+
+def _check_width(space: Space, vectors: Floats) -> None:
+    if vectors.size and vectors.shape[-1] != space.dimensions:
+        raise EmbeddingError("the embedding API's vectors have changed width: restart the server")

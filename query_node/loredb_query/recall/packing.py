@@ -1,0 +1,52 @@
+"""Filling the budget: whole memories, best first, and nothing twice."""
+
+import re
+
+from loredb.v1.memory_pb2 import LeftOut
+from loredb.v1.record_pb2 import Memory
+from loredb_query.recall.context import estimate_tokens, fewest_tokens, line_of
+
+_WORD = re.compile(r"\w+(?:[.'’+#-]+\w+)*[+#]*")
+_FILLER = frozenset("a an the is are our we that just please also".split())  # noqa: SIM905
+_TURNS_THE_SENSE = re.compile(r"not?|never|without|unless|except|only|instead|cannot|\w+n['’]t")
+MIN_OVERLAP = 0.8
+
+
+class Packer:
+    def __init__(self, budget_tokens: int) -> None:
+        self.tokens = 0
+        self.lines: list[str] = []
+        self._budget = budget_tokens
+        self._said: list[tuple[list[str], set[str]]] = []
+
+    def add(self, memory: Memory) -> LeftOut.Reason | None:
+        """None if it went in."""
+        room = self._budget - self.tokens
+        if (
+            fewest_tokens(memory.data) > room
+            or (cost := estimate_tokens(line := line_of(memory))) > room
+        ):
+            return LeftOut.REASON_BUDGET
+        words = [word for word in _WORD.findall(memory.data.casefold()) if word not in _FILLER]
+        words = words or [memory.data]
+        distinct = set(words)
+        if any(
+            distinct <= theirs and _repeats(words, said, theirs - distinct)
+            for said, theirs in self._said
+        ):
+            return LeftOut.REASON_DUPLICATE
+        self._said.append((words, distinct))
+        self.lines.append(line)
+        self.tokens += cost
+        return None
+
+
+def _repeats(words: list[str], said: list[str], omitted: set[str]) -> bool:
+    """The same words in the same order, but for a few that do not turn the sense round.
+
+    A memory that differs in a number, a name or a "not" is never a repeat.
+    """
+    if len(words) < MIN_OVERLAP * len(said) or any(map(_TURNS_THE_SENSE.fullmatch, omitted)):
+        return False
+    remaining = iter(said)
+    return all(word in remaining for word in words)

@@ -1,0 +1,99 @@
+"""The candidates in order, with all that is known of each before its text is read."""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import isnan
+
+import numpy as np
+
+from loredb.v1.memory_pb2 import LeftOut, RecallRequest
+from loredb.v1.record_pb2 import Memory
+from loredb.weights import importance_of
+from loredb_query.recall import relevance
+from loredb_query.recall.endings import find_ending
+from loredb_query.recall.pool import Pool
+from loredb_query.recall.question import Question
+from loredb_query.recall.scoring import score, total
+
+ENDING = 0.65  # of its opening's score
+RERANK = 0.5
+
+
+class Ranking:
+    def __init__(self, pool: Pool, question: Question, request: RecallRequest) -> None:
+        self.pool, self._request = pool, request
+        without = set(request.without)
+        self.parts = score(pool, question, request.fusion == RecallRequest.FUSION_RANK, without)
+        self.scores = total(self.parts)
+        match = self.parts["words"] + self.parts.get("meaning", 0)
+        self.evidence = relevance.evidence(pool, question, match)
+        self.relevance = relevance.relevance(self.evidence)
+        self._superseded: set[int] = set()
+        for link in pool.found.links:
+            if link.supersedes and link.origin in pool.index_of:
+                self._superseded.add(link.origin)
+                if link.reached in pool.index_of:
+                    self._inherit(pool.index_of[link.origin], [pool.index_of[link.reached]])
+        if pool.has_turns and RecallRequest.STAGE_ENDING not in without:
+            self._add_ending()
+
+    def candidates(self) -> Iterator[tuple[int, LeftOut.Reason | None]]:
+        """Best first, each with the reason to leave it out, if there is one already."""
+        request, ids = self._request, self.pool.ids
+        excluded, per_session = set(request.exclude_ids), Counter[int]()
+        # Of two equal matches, the newer is more likely to be true.
+        for index in np.lexsort((np.array(ids), self.scores))[::-1].tolist():
+            session = self.pool.found.sessions[index] if request.max_per_session else 0
+            if ids[index] in excluded:
+                yield index, LeftOut.REASON_EXCLUDED
+            elif ids[index] in self._superseded:
+                yield index, LeftOut.REASON_SUPERSEDED
+            elif request.unprompted and self.relevance[index] < relevance.WORTH_SPEAKING:
+                yield index, LeftOut.REASON_UNLIKELY
+            elif session and per_session[session] >= request.max_per_session:
+                yield index, LeftOut.REASON_SESSION_CAP
+            else:
+                per_session[session] += 1
+                yield index, None
+
+    def add_reranking(self, indices: list[int], verdicts: list[float]) -> None:
+        """Only ever raises a score, so the memories that were not read stay behind."""
+        part, given = np.zeros(len(self.scores)), np.array(verdicts)
+        part[indices] = RERANK * (given - given.min()) / (np.ptp(given) or 1)
+        self.parts["rerank"] = part
+        self.scores = self.scores + part
+
+    def annotate(self, record: Memory, index: int) -> None:
+        record.score, record.relevance = self.scores[index], self.relevance[index]
+        if not self._request.explain:
+            return
+        explain, found = record.explain, self.pool.found
+        explain.score, explain.weight, explain.recency_factor = (
+            record.score,
+            found.weights[index],
+            1,
+        )
+        explain.importance, explain.confidence = importance_of(record), record.confidence
+        explain.lexical, explain.semantic = (
+            found.bm25[index] > 0,
+            not isnan(found.similarities[index]),
+        )
+        if explain.lexical:
+            explain.bm25 = found.bm25[index]
+        if explain.semantic:
+            explain.similarity = found.similarities[index]
+        for shown, columns in ((explain.parts, self.parts), (explain.evidence, self.evidence)):
+            shown.update({name: c[index] for name, c in columns.items() if not isnan(c[index])})
+
+    def _add_ending(self) -> None:
+        if ending := find_ending(self.pool, self.scores):
+            opening, closing = ending
+            part = np.zeros(len(self.scores))
+            part[closing] = np.maximum(ENDING * self.scores[opening] - self.scores[closing], 0)
+            self.parts["ending"] = part
+            self.scores = self.scores + part
+            self._inherit(opening, closing)
+
+    def _inherit(self, origin: int, heirs: list[int]) -> None:
+        passed_on = relevance.INHERITED * self.relevance[origin]
+        self.relevance[heirs] = np.maximum(self.relevance[heirs], passed_on)

@@ -1,0 +1,87 @@
+"""One query's word and vector streams, run on one index after another."""
+
+from collections import Counter
+from collections.abc import Hashable
+
+import numpy as np
+
+from loredb.access import Caller
+from loredb.v1 import storage_pb2 as st
+from loredb.v1.record_pb2 import Filter
+from loredb.vectors import Floats, to_array
+from loredb_storage.index.arrays import Mask, Positions, view
+from loredb_storage.index.index import Index
+from loredb_storage.index.selection import Ranking, Selection
+from loredb_storage.index.tokenizer import query_terms
+from loredb_storage.index.vectors import VectorSpace, unit
+from loredb_storage.ledger.log import Log
+from loredb_storage.records import ROW_BITS
+
+
+def visible_to(caller: Caller, index: Index, where: Filter, now: int) -> Mask:
+    as_of = where.as_of if where.HasField("as_of") else None
+    return index.table.visible(None if caller.admin else caller.user, as_of, now)
+
+
+def locators_of(index: Index, positions: Positions) -> list[int]:
+    base = index.collection.number << ROW_BITS
+    return [base | row for row in view(index.table.columns.latest_row)[positions].tolist()]
+
+
+class Search:
+    def __init__(
+        self, request: st.CandidatesRequest, caller: Caller, log: Log, plans: Counter[str]
+    ) -> None:
+        self._request, self._caller, self._log, self._plans = request, caller, log, plans
+        self._where = where = request.filter
+        self._as_of = where.as_of if where.HasField("as_of") else None
+        self._terms = query_terms(request.text) if request.text else []
+        self._vector = unit(to_array(request.vector)) if request.HasField("vector") else None
+
+    def best_of_streams(self, index: Index, into: st.CandidatesResponse) -> None:
+        """Each stream's best, with a score only in the stream that found them."""
+        visible = self._visible(index)
+        selection = self._select(index, index.table.matching(visible, self._where))
+        by_words: dict[int, float] = {}
+        by_vector: dict[int, float] = {}
+        if self._terms:
+            statistics = index.text.statistics(self._terms, visible, self._view_key(index))
+            words = index.text.query(self._terms, statistics, self._request.bm25_b)
+            by_words = words.top(selection).as_dict()
+        if self._vector is not None and (space := self._space(index)):
+            by_vector = self._nearest(space, self._vector, selection).as_dict()
+        found = list(by_words | by_vector)
+        self._identify(index, np.array(found, np.int64), selection, into)
+        into.bm25.extend([by_words.get(position, 0.0) for position in found])
+        into.similarities.extend([by_vector.get(position, np.nan) for position in found])
+
+    def _visible(self, index: Index) -> Mask:
+        return visible_to(self._caller, index, self._where, self._log.now())
+
+    def _view_key(self, index: Index) -> Hashable:
+        """Differs whenever `_visible` would."""
+        sees_all = self._caller.admin or not index.table.summary.owners
+        return index.table.generation, self._as_of, None if sees_all else self._caller.user
+
+    def _select(self, index: Index, mask: Mask, limit: int = 0) -> Selection:
+        request, now = self._request, self._log.now() if self._as_of is None else self._as_of
+        limit = limit or request.limit
+        return Selection(index.table, mask, limit, request.weighting, request.half_life_ms, now)
+
+    def _space(self, index: Index) -> VectorSpace | None:
+        if not (model := self._request.model):
+            return index.caller_vectors
+        return index.model_vectors if model == index.model else None
+
+    def _nearest(self, space: VectorSpace, vector: Floats, selection: Selection) -> Ranking:
+        request = self._request
+        floor = request.min_similarity if request.HasField("min_similarity") else -np.inf
+        return space.top(vector, selection, floor, self._log.config.ann_ef_search, self._plans)
+
+    @staticmethod
+    def _identify(
+        index: Index, positions: Positions, selection: Selection, into: st.CandidatesResponse
+    ) -> None:
+        into.locators.extend(locators_of(index, positions))
+        into.ids.extend(view(index.table.columns.id)[positions].tolist())
+        into.weights.extend(selection.weights(positions).tolist())

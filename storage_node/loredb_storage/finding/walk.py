@@ -1,0 +1,62 @@
+"""A short walk along edges from a query's best candidates."""
+
+from itertools import islice
+
+import numpy as np
+
+from loredb.v1.record_pb2 import DIRECTION_BOTH
+from loredb.v1.storage_pb2 import CandidatesResponse
+from loredb_storage.edges import edges_of
+from loredb_storage.index.arrays import Mask, Positions, view
+from loredb_storage.index.index import Index
+from loredb_storage.ledger.view import View
+
+HOPS = 2
+MAX_EDGES = 8  # from each memory: a hub's edges say little about any one question
+MAX_STEPS = 32
+
+
+class Walk:
+    def __init__(self, ledger: View, index: Index, visible: Mask, mask: Mask) -> None:
+        self._ledger, self._index, self._visible, self._mask = ledger, index, visible, mask
+        self._reached: dict[int, int] = {}  # positions, by id
+
+    def run(self, seeds: Positions, candidates: Positions, into: CandidatesResponse) -> Positions:
+        """Record the links, and return the positions that they lead to."""
+        ids = view(self._index.table.columns.id)
+        level = list(dict.fromkeys(ids[seeds].tolist()))
+        expanded, steps = set(level), 0
+        for _ in range(HOPS):
+            following = []
+            for origin in level:
+                for other in self._neighbours(origin) if steps < MAX_STEPS else ():
+                    steps += 1
+                    if self._admit(other, self._mask):
+                        into.links.add(origin=origin, reached=other)
+                        following.append(other)
+            level = [other for other in dict.fromkeys(following) if other not in expanded]
+            expanded.update(level)
+
+        # Whatever replaces a candidate is one too, however long the chain.
+        unchecked = list({*ids[candidates].tolist(), *self._reached})
+        checked = set(unchecked)
+        for origin in unchecked:
+            for successor in self._index.links.successors.get(str(origin), ())[-MAX_EDGES:]:
+                if self._admit(successor, self._visible):
+                    into.links.add(origin=origin, reached=successor, supersedes=True)
+                    unchecked += {successor} - checked
+                    checked.add(successor)
+        return np.array([p for p in self._reached.values() if self._mask[p]], np.int64)
+
+    def _neighbours(self, memory_id: int) -> list[int]:
+        version = self._ledger.latest(memory_id)
+        edges = edges_of(self._ledger, version, DIRECTION_BOTH) if version else iter(())
+        return [other for other, *_ in islice(edges, MAX_EDGES)]
+
+    def _admit(self, memory_id: int, allowed: Mask) -> bool:
+        version = self._ledger.latest(memory_id)
+        position = self._index.table.position_of(version.row.content_row) if version else None
+        if position is None or not allowed[position]:
+            return False
+        self._reached[memory_id] = position
+        return True
