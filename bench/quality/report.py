@@ -10,7 +10,7 @@ from bench.quality.measure import RECIPES, STAGES, Loaded, firing, ranking
 
 KINDS = {"question": "Questions", "task": "Tasks", "right": "With the right memory"}
 KINDS |= {"everyday": "Everyday prompts", "off_topic": "Off-topic questions"}
-BANDS = (0, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
+BANDS = (0, 0.08, 0.2, 0.4, 0.6, 0.8, 1)
 
 
 def ranking_table(sets: Sequence[Loaded], ablate: bool, reranking: bool) -> str:

@@ -210,3 +210,21 @@ def test_taking_over_a_shared_memory_does_not_open_its_private_past(team):
     assert bob.ok("count", as_of=draft["updated"], tags=["layoffs"])["count"] == 0
     bob.ok("update", id=draft["id"], visibility="shared")
     assert ann.ok("count", as_of=shared["updated"])["count"] == 1
+
+
+def test_recall_reads_several_namespaces_only_within_the_grants(team, target):
+    bob, rival = Wire(team.port, token="bob"), Wire(team.port, token="rival")
+    assert bob.ids("recall", query="launch", agent_id="org", namespaces=["acme/api"])
+    assert rival.code("recall", query="launch", namespaces=["acme/api"]) == "FORBIDDEN"
+
+
+def test_recall_follows_no_edge_or_turn_to_a_private_memory(team):
+    where = {"agent_id": "acme/api", "collection": "expansion"}
+    ann, bob = Wire(team.port, token="ann", **where), Wire(team.port, token="bob", **where)
+    turn = {"type": "episodic", "session_id": "s"}
+    question = ann.put("which vault?", **turn)
+    answer = ann.put("the blue one", visibility="private", **turn)
+    ann.ok("relate", from_id=answer, to_id=question, kind="supersedes")
+    reply = bob.ok("recall", query="vault", explain=True)
+    assert ([record["id"] for record in reply["records"]], reply["left_out"]) == ([question], [])
+    assert ann.ids("recall", query="vault") == [answer]

@@ -129,3 +129,13 @@ def test_cold_namespaces_hold_no_index(open_store):
     assert (store.stats().records, store.stats().indexes.loaded < 10) == (600, True)
     assert len(store.candidates(text="word", limit=1).ids) == 600
     assert store.stats().indexes.loaded < 300
+
+
+def test_out_of_time_a_recall_gets_what_the_index_holds_so_far(open_store):
+    store = open_store()
+    early = store.insert({"data": "word"})
+    store.candidates(text="word", limit=9)
+    store.insert(*[{"data": "other " * 50}] * 1000)
+    hurried = store.candidates(text="word", limit=9, context={"index_wait_ms": 0})
+    assert (list(hurried.ids), hurried.partial) == (early, True)
+    assert not store.candidates(text="word", limit=9, context={"index_wait_ms": 60_000}).partial

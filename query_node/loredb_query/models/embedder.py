@@ -24,7 +24,7 @@ from loredb.v1.storage_pb2 import ClaimTextsRequest, PutVectorsRequest
 from loredb.vectors import Floats
 from loredb_query.config import NO_EMBEDDER, QueryConfig
 from loredb_query.models.loading import Loader, in_background
-from loredb_query.models.probes import QUESTIONS_AND_ANSWERS, STEERING
+from loredb_query.models.probes import QUESTIONS_AND_ANSWERS, STEERING, WORK
 from loredb_query.models.remote import PROVIDERS, EmbeddingError, RemoteEmbedder
 
 TEXTS_PER_CLAIM = 64
@@ -56,10 +56,14 @@ class Space:
     unrelated: float  # the usual cosine of a question with a text on another subject
     related: float  # and with one that answers it in other words
     steering: Floats
+    work: Floats
 
-    def like_steering(self, question: Floats) -> float:
-        """The mean cosine with the three most similar steering prompts."""
-        return float(np.sort(self.steering @ _unit(question))[-3:].mean())
+    def likeness(self, question: Floats) -> Floats:
+        """To steering, and to work: the mean cosine with the nearest two prompts of each."""
+        question = _unit(question)
+        return np.array(
+            [np.sort(each @ question)[-2:].mean() for each in (self.steering, self.work)]
+        )
 
 
 def _unit(vectors: Floats) -> Floats:
@@ -79,8 +83,10 @@ def _open_space(config: QueryConfig, fetching: Callable[[], None]) -> Space:
 
         model = OnnxEmbedder(ModelFiles(config.embedder, fetching), config)
     questions = _unit(np.stack([model.embed_question(each) for each in QUESTIONS_AND_ANSWERS]))
-    texts = _unit(np.concatenate(model.embed_texts([*QUESTIONS_AND_ANSWERS.values(), *STEERING])))
-    answers, steering = np.split(texts, [len(questions)])
+    texts = _unit(
+        np.concatenate(model.embed_texts([*QUESTIONS_AND_ANSWERS.values(), *STEERING, *WORK]))
+    )
+    answers, steering, work = np.split(texts, [len(questions), -len(WORK)])
     cosines, paired = questions @ answers.T, np.eye(len(questions), dtype=bool)
     identity = f"{model.fingerprint} {texts.shape[1]} {config.embedder_text_prefix}"
     return Space(
@@ -90,6 +96,7 @@ def _open_space(config: QueryConfig, fetching: Callable[[], None]) -> Space:
         unrelated=float(cosines[~paired].mean()),
         related=float(cosines[paired].mean()),
         steering=steering,
+        work=work,
     )
 
 

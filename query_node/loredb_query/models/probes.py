@@ -45,3 +45,27 @@ STEERING = (
     "that is all for today",
     "are you finished yet?",
 )
+
+# And what they say to set it to work, which is where a project's own ways matter.
+WORK = (
+    "ship it to staging",
+    "cut a new release",
+    "roll this out to customers",
+    "open a pull request for this",
+    "commit and push the branch",
+    "run the integration tests",
+    "write tests for this module",
+    "set up the development environment",
+    "add a database migration",
+    "upgrade the dependency",
+    "add an API endpoint",
+    "put a cache in front of it",
+    "add logging and metrics",
+    "store the credentials",
+    "handle authentication",
+    "fix the failing CI build",
+    "schedule a background job",
+    "style the new page",
+    "restart the server",
+    "investigate the outage",
+)

@@ -23,12 +23,14 @@ class Pool:
         self.ids: list[int] = found.ids[:]
         self.index_of = dict(zip(self.ids, range(len(self.ids)), strict=True))
         self.bm25, self.cosines = self.column("bm25"), self.column("similarities")
-        self.steering = np.nan
+        self.steering = self.work = np.nan
         if embedded:
             space, question = embedded
             stretch = (RELATED - UNRELATED) / max(space.related - space.unrelated, 0.01)
             self.cosines = UNRELATED + (self.cosines - space.unrelated) * stretch
-            self.steering = UNRELATED + (space.like_steering(question) - space.unrelated) * stretch
+            self.steering, self.work = (
+                UNRELATED + (space.likeness(question) - space.unrelated) * stretch
+            )
         self.has_turns = any(found.turns[:])
 
     def column(self, name: str) -> NDArray[Any]:

@@ -12,28 +12,35 @@ from loredb_query.recall.pool import Pool, Scores
 from loredb_query.recall.question import Question
 
 # That the prompt has a subject at all, and does not just steer the conversation.
-HAS_SUBJECT = {"bias": 5.92, "steering": -27.77, "subjects": 1.77, "points_back": -0.76}
+HAS_SUBJECT = {
+    "work": 6.13,
+    "bias": 5.0,
+    "steering": -26.94,
+    "subjects": 1.86,
+    "points_back": -0.97,
+}
 # That a memory helps with such a prompt.
 WITH_MEANING = {
-    "bias": -6.27,
-    "cosine": 9.77,
-    "coverage": 3.31,
-    "names": 2.25,
-    "size": -0.83,
-    "match": 3.18,
+    "work": 1.32,
+    "bias": -6.4,
+    "cosine": 8.92,
+    "coverage": 3.19,
+    "names": 2.09,
+    "size": -0.85,
+    "match": 3.53,
 }
 # Both at once, where there is no vector.
 BY_WORDS = {
-    "bias": -6.82,
-    "coverage": 6.01,
-    "names": 2.82,
-    "size": -0.46,
-    "match": 1.14,
-    "subjects": 2.37,
+    "bias": -6.73,
+    "coverage": 6.11,
+    "names": 2.51,
+    "size": -0.48,
+    "match": 1.03,
+    "subjects": 2.39,
 }
 
 # With `unprompted`, a memory must reach this. It is low because labels miss much that helps.
-WORTH_SPEAKING = 0.1
+WORTH_SPEAKING = 0.08
 INHERITED = 0.9  # by an episode's ending from its opening, and by a successor
 
 
@@ -47,6 +54,7 @@ def evidence(pool: Pool, question: Question, match: Scores) -> dict[str, Scores]
         "size": ones * np.log10(max(pool.found.records, 10)),  # more memories, more chance matches
         "match": match,
         "steering": ones * pool.steering,
+        "work": ones * pool.work,
         "points_back": ones * question.points_back,
         "subjects": ones * np.log(min(question.subjects, 4) + 0.25),
     }

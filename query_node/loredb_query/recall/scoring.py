@@ -18,7 +18,8 @@ DAY_MS = 86_400_000
 
 WORDS = 0.5  # and meaning has the rest
 COSINE_SPREAD = 0.4  # this far below the best cosine, meaning counts for nothing
-NAMES = 0.25
+FULL_MARKS_COSINE = 0.3  # a best cosine under this is mostly noise
+NAMES = 0.15  # times the match squared: one tag says little, and a whole file name much
 HOP = 0.5
 # The share of a neighbour's lead that a turn gains, by where the neighbour is.
 NEIGHBOURS = {-2: 0.3, -1: 0.4, 1: 0.3, 2: 0.2}
@@ -38,7 +39,7 @@ def score(
     parts = _ranked_streams(pool) if by_rank else _streams(pool)
     match = total(parts)
     if Ask.STAGE_GRAPH not in without:
-        parts["graph"] = NAMES * pool.column("names")
+        parts["graph"] = NAMES * pool.column("names") ** 2
     if pool.has_turns:
         for stage, name, part in (
             (Ask.STAGE_NEIGHBOURS, "neighbours", _neighbours),
@@ -69,7 +70,7 @@ def _streams(pool: Pool) -> dict[str, Scores]:
     words, embedded = _relative(pool.bm25), ~np.isnan(pool.cosines)
     if not embedded.any():
         return {"words": words}
-    below_best = pool.cosines[embedded].max() - pool.cosines
+    below_best = max(pool.cosines[embedded].max(), FULL_MARKS_COSINE) - pool.cosines
     # Beyond the spread a trace remains, so that the weakest still fall in order.
     meaning = np.maximum(1 - below_best / COSINE_SPREAD, (2 - below_best) / 1000)
     # A memory that has no vector yet is judged by its words alone, not marked down.

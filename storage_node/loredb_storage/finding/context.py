@@ -107,7 +107,7 @@ class ContextSearch(Search):
         into.bm25.extend(bm25.tolist())
         into.coverage.extend((matched / whole if whole > 0 else matched).tolist())
         unique = self._names.idf(1) if names.terms else K1
-        into.names.extend(np.minimum(names.scores(positions)[1] / unique, 1).tolist())
+        into.names.extend(np.minimum(names.scores(positions)[1] / unique, 2).tolist())
         into.lengths.extend(
             (view(index.text.lengths)[positions] / self._words.mean_length).tolist()
         )
