@@ -2,6 +2,7 @@
 
 import random
 import threading
+import time
 
 import pytest
 
@@ -120,3 +121,10 @@ def test_a_server_that_cannot_start_says_why(launch, tmp_path):
     assert "--embedding-dim 4, not 8" in refusal("--embedding-dim", 8)
     (server.data_dir / "loredb.format").write_text("99\n")
     assert "format '99'" in refusal("--embedding-dim", 4)
+
+
+@pytest.mark.parametrize("delay_s", [0, 0.15, 0.4])
+def test_sigterm_is_clean_while_the_model_loads(launch, delay_s):
+    server = launch(wiring="serve", embedder=DEFAULT_EMBEDDER)
+    time.sleep(delay_s)
+    assert server.stop() == [0]

@@ -44,7 +44,10 @@ def read(path: Path) -> list[Store]:
     text = decode_text(path.read_bytes())
     if not text.lstrip().startswith("["):
         return [_labelled(text)]
-    return [_locomo(each) if "qa" in each else _longmemeval(each) for each in json.loads(text)]
+    entries = json.loads(text)
+    if not any("qa" in each or "haystack_sessions" in each for each in entries):
+        return [_labelled("\n".join(map(json.dumps, entries)))]
+    return [_locomo(each) if "qa" in each else _longmemeval(each) for each in entries]
 
 
 def _turn(text: str, session: str, time: int) -> Json:

@@ -1,5 +1,6 @@
 """The entry point. It imports only what the chosen command needs, so each starts quickly."""
 
+import io
 import sys
 
 from loredb import __version__
@@ -9,6 +10,8 @@ AEGIS_TOOLS = ("client", "gen-token", "gen-key")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may not be UTF-8
     try:
         sys.exit(_dispatch(sys.argv[1:]))
     except KeyboardInterrupt:
@@ -29,7 +32,8 @@ def _dispatch(arguments: list[str]) -> int:
     if command in ROLES or command.startswith("-") or not arguments:
         from loredb_cli.server.process import run_server
 
-        return run_server(command, arguments[1:]) if command in ROLES else run_server("", arguments)
+        role = command if command in ROLES else ""
+        run_server(role, arguments[1:] if role else arguments)
 
     from loredb_cli.commands.app import app
 

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
+from itertools import chain
 from time import monotonic
 from typing import Protocol
 
@@ -147,21 +148,12 @@ class Embedder:
         texts = work.texts[:]
         share = -(-len(texts) // (1 if space.model.is_remote else max(cores, 1))) or 1
         parts = (texts[start : start + share] for start in range(0, len(texts), share))
-        jobs = [self._embed_texts(space, part) for part in parts]
-        vectors = [each.tobytes() for part in await asyncio.gather(*jobs) for each in part]
-        done = PutVectorsRequest(claim=work.claim, dimensions=space.dimensions, vectors=vectors)
+        jobs = [in_background(partial(space.model.embed_texts, part)) for part in parts]
+        done = PutVectorsRequest(claim=work.claim, dimensions=space.dimensions)
+        for vectors in chain.from_iterable(await asyncio.gather(*jobs)):
+            _check_width(space, vectors)
+            done.vectors.append(vectors.tobytes())
         await self._storage.put_vectors(done, SYSTEM)
-
-    @staticmethod
-    async def _embed_texts(space: Space, texts: list[str]) -> list[Floats]:
-        # A local call is waited for at exit: ONNX Runtime must not be unloaded in the middle of it.
-        embed = partial(space.model.embed_texts, texts)
-        vectors = await (
-            in_background(embed) if space.model.is_remote else asyncio.to_thread(embed)
-        )
-        for each in vectors:
-            _check_width(space, each)
-        return vectors
 
 
 def _check_width(space: Space, vectors: Floats) -> None:

@@ -8,6 +8,7 @@ from loredb import limits, vectors
 from loredb.access import Caller, namespace_of
 from loredb.errors import LoreError
 from loredb.interfaces import StorageService
+from loredb.tasks import Pacer
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import LeftOut, RecallRequest, RecallResponse
 from loredb.v1.record_pb2 import Memory
@@ -140,8 +141,9 @@ class _Recall:
         budget = (
             request.budget_tokens if request.HasField("budget_tokens") else DEFAULT_BUDGET_TOKENS
         )
-        packer, candidates = Packer(budget), ranking.candidates()
+        packer, candidates = Packer(min(budget, limits.MAX_BUDGET_TOKENS)), ranking.candidates()
         locators: list[int] = []
+        pacer = Pacer()
         left_out: list[tuple[int, LeftOut.Reason]] = []
         reranker = None if RecallRequest.STAGE_RERANK in self._without else self._using.reranker
 
@@ -160,6 +162,8 @@ class _Recall:
                 index = pool.index_of[record.id]
                 if len(locators) == self._top_k:
                     break
+                if pacer.is_due():
+                    await pacer.breathe()
                 if reason := packer.add(record):
                     left_out.append((index, reason))
                 else:

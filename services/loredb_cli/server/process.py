@@ -8,6 +8,7 @@ import resource
 import signal
 import sys
 from contextlib import AsyncExitStack, suppress
+from typing import NoReturn
 
 import uvloop
 
@@ -30,7 +31,16 @@ _LIBRARY_SETTINGS = {
 log = logging.getLogger("loredb")
 
 
-def run_server(role: str, arguments: list[str]) -> int:
+def run_server(role: str, arguments: list[str]) -> NoReturn:
+    exit_code = _run(role, arguments)
+    # Everything is closed by now, but a model may still be loading in a thread, and finalising
+    # Python under its native code would abort the process.
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(exit_code)
+
+
+def _run(role: str, arguments: list[str]) -> int:
     try:
         values = read_settings(role, arguments)
         if role == FLAG_FORM and (exit_code := _one_shot(values)) is not None:
