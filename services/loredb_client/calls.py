@@ -96,7 +96,7 @@ def remember_many(
     memories: Iterable[NewMemory], *, idempotency_key: str | None = None
 ) -> Call[list[Memory]]:
     """Store up to 1,000 memories: all of them, or none."""
-    records = [{"type": "semantic", **memory} for memory in memories]
+    records = [{"type": "semantic"} | _checked({**memory}, NewMemory) for memory in memories]
     fields = {"records": records, "idempotency_key": idempotency_key or uuid4().hex}
     return Call("insert", fields, _records, all(r["type"] != "working" for r in records))
 
@@ -142,7 +142,7 @@ def search(
 
 def count(**filters: Unpack[Filters]) -> Call[int]:
     """How many memories pass the filters."""
-    return Call("count", {**filters}, lambda reply: reply["count"], repeatable=True)
+    return Call("count", _arguments(locals()), lambda reply: reply["count"], repeatable=True)
 
 
 def get(
@@ -159,7 +159,7 @@ def get(
 
 def history(id: int, **place: Unpack[Place]) -> Call[list[Memory]]:
     """Every version, oldest first."""
-    return Call("history", {"id": id, **place}, _records, repeatable=True)
+    return Call("history", _arguments(locals()), _records, repeatable=True)
 
 
 def update(
@@ -201,6 +201,17 @@ def traverse(
 
 def _arguments(named: Json) -> Json:
     """A function's arguments, with its ** ones beside the rest."""
-    for group in ("filters", "place", "content"):
-        named |= named.pop(group, {})
+    for group, kind in (("filters", Filters), ("place", Place), ("content", Content)):
+        named |= _checked(named.pop(group, {}), kind)
     return named
+
+
+def _checked(fields: Json, kind: type) -> Json:
+    """The server ignores what it does not know, so a misspelling would pass in silence."""
+    if unknown := fields.keys() - kind.__annotations__.keys():
+        raise TypeError(
+            f"unexpected {min(unknown)!r}; this takes {', '.join(kind.__annotations__)}"
+        )
+    if isinstance(tags := fields.get("tags"), str):
+        raise TypeError(f"tags must be a list, such as [{tags!r}]")
+    return fields

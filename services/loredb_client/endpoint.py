@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import orjson
 
-from loredb.errors import Code, LoreError, invalid
+from loredb.errors import Code, LoreError
 from loredb.network import address_of
 from loredb_client.calls import Call
 
@@ -38,8 +38,6 @@ class Endpoint:
         request["include_embeddings"] = False
         if not call.operation.startswith("token_"):
             request["namespace"] = self.namespace
-        if isinstance(tags := call.fields.get("tags"), str):
-            raise invalid("tags", f"must be a list, such as [{tags!r}]")
         try:
             options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
             return orjson.dumps(request | call.fields, option=options)

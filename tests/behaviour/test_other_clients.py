@@ -100,6 +100,9 @@ def test_the_client_covers_the_main_job(server, namespace):
         with pytest.raises(LoreError) as raised:
             client.get(first.id)
         assert raised.value.code is Code.NOT_FOUND
+        for mistake in ({"tag": ["db"]}, {"tags": "db"}):
+            with pytest.raises(TypeError, match="tag"):
+                client.remember("refused", **mistake)
         with ThreadPoolExecutor(8) as threads:
             list(threads.map(client.remember, map(str, range(40))))
         assert client.count() == 42

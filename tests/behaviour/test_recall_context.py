@@ -46,6 +46,7 @@ def test_an_answer_is_found_through_the_question_before_it(wire, ask):
     question, answer = converse(wire, "s", "Which port does staging listen on?", "8443, since May.")
     converse(wire, "other", "Good morning!", "9000, I think.")
     assert ids(ask("staging port"))[:2] == [question, answer]
+    assert ids(ask("which port does staging listen on?", unprompted=True)) == [question, answer]
     without = ask("staging port", without=["neighbours", "session"])["records"]
     assert all("neighbours" not in record["explain"]["parts"] for record in without)
 
@@ -104,8 +105,13 @@ def test_what_is_superseded_gives_way_to_its_successor(wire, ask):
     wire.ok("relate", from_id=newest, to_id=newer, kind="supersedes")
     reply = ask("do jobs go through Redis?")
     assert (ids(reply)[0], left_out(reply)) == (newest, {old: "superseded", newer: "superseded"})
+    linked_at = wire.get(newer)["updated"]
+    assert ids(ask("do jobs go through Redis?", as_of=linked_at - 1))[0] == old
+    assert ids(ask("do jobs go through Redis?", as_of=linked_at + 10**6))[0] == newest
     wire.ok("delete", id=newest)
     assert ids(ask("do jobs go through Redis?"))[0] == newer
+    wire.ok("relate", from_id=old, to_id=newer, kind="supersedes")
+    assert ids(ask("do jobs go through Redis?"))[0] == old
 
 
 def test_repeats_are_dropped_and_look_alikes_kept(wire, ask):

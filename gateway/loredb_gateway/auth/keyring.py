@@ -59,7 +59,11 @@ class Keyring:
         if not self._config.backend_guarded:
             raise LoreError(Code.UNAVAILABLE, UNGUARDED)
         if not secret:
-            raise LoreError(Code.UNAUTHORIZED, "this server needs a token", "token")
+            raise LoreError(
+                Code.UNAUTHORIZED,
+                "this server needs a token (over HTTP and gRPC, as a Bearer)",
+                "token",
+            )
         digest = tokens.digest_of(secret)
         token = self.in_force.get(digest[: tokens.ID_DIGITS])
         if token is None or not compare_digest(token.digest, digest):

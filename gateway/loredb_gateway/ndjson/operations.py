@@ -124,6 +124,8 @@ async def _run(gateway: Gateway, operation: str, body: Json, pin: bool) -> Json:
 
 def decode_request(operation: str, body: Json, caller: Caller) -> Any:
     _refuse_typed_facts(body)
+    if type(body.get("filter")) is dict:
+        raise invalid("filter", "in JSON, a filter's fields stand beside the others")
     if operation in ("insert", "export"):
         _refuse_empty_namespace(body, caller)
     if operation in ("delete", "delete_matching"):

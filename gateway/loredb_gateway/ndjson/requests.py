@@ -135,7 +135,10 @@ def _number(value: Any) -> float:
 
 def _integer(allowed: range, value: Any) -> int:
     if type(value) not in (int, float) or value % 1 or int(value) not in allowed:
-        raise WrongTypeError(f"a whole number from {allowed[0]} to {allowed[-1]}")
+        signed = allowed[0] < 0  # only times are
+        raise WrongTypeError(
+            "a time in Unix milliseconds" if signed else "a whole number, 0 or more"
+        )
     return int(value)
 
 

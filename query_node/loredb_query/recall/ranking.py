@@ -8,6 +8,7 @@ import numpy as np
 
 from loredb.v1.memory_pb2 import LeftOut, RecallRequest
 from loredb.v1.record_pb2 import Memory
+from loredb.v1.storage_pb2 import TRAIT_ASKS
 from loredb.weights import importance_of
 from loredb_query.recall import relevance
 from loredb_query.recall.endings import find_ending
@@ -34,6 +35,11 @@ class Ranking:
                 self._superseded.add(link.origin)
                 if link.reached in pool.index_of:
                     self._inherit(pool.index_of[link.origin], [pool.index_of[link.reached]])
+        if "neighbours" in self.parts:  # an answer helps as much as its question matches
+            before = pool.turn_at(-1)
+            answers = (before >= 0) & pool.having(TRAIT_ASKS)[before]
+            passed_on = relevance.INHERITED * self.relevance[before] * answers
+            self.relevance = np.maximum(self.relevance, passed_on)
         if pool.has_turns and RecallRequest.STAGE_ENDING not in without:
             self._add_ending()
 

@@ -41,7 +41,7 @@ BY_WORDS = {
 
 # With `unprompted`, a memory must reach this. It is low because labels miss much that helps.
 WORTH_SPEAKING = 0.08
-INHERITED = 0.9  # by an episode's ending from its opening, and by a successor
+INHERITED = 0.9  # by an answer, an episode's ending and a successor
 
 
 def evidence(pool: Pool, question: Question, match: Scores) -> dict[str, Scores]:

@@ -90,7 +90,7 @@ def recall(
     if context:
         print(plain(reply["context"]) if sys.stdout.isatty() else reply["context"], end="")
     elif not reply["records"]:
-        print("Nothing relevant was found that fits the budget.")
+        print("Nothing was recalled. --explain shows what was found and left out, if anything.")
     else:
         for record in reply["records"]:
             _print_hit(record)

@@ -112,4 +112,6 @@ def _report(error: LoreError | StartupError, as_json: bool) -> None:
     if as_json:
         print(json.dumps({"ok": False, "error": {"code": code, "message": str(error)}}))
     message = plain(str(error).replace("agent_id: ", "namespace: ", 1))
-    print(f"loredb: {message}", *filter(None, [_HINTS.get(code)]), sep="\n", file=sys.stderr)
+    inner_fault = "no answer from the " in str(error)  # the gateway did answer
+    hint = None if inner_fault else _HINTS.get(code)
+    print(f"loredb: {message}", *filter(None, [hint]), sep="\n", file=sys.stderr)

@@ -8,7 +8,9 @@ from collections import Counter
 import numpy as np
 
 from loredb.access import Caller
+from loredb.limits import MAX_TIME
 from loredb.v1 import storage_pb2 as st
+from loredb.v1.record_pb2 import Filter
 from loredb.vectors import Floats
 from loredb_storage.finding.search import Search
 from loredb_storage.finding.turns import Turns, session_bm25
@@ -73,14 +75,18 @@ class ContextSearch(Search):
         if names.terms:
             ranked.append(names.top(self._select(index, mask, NAMED)).positions)
         positions = np.unique(np.concatenate(ranked))
-        turns = Turns(index, positions, mask)
+        turns = Turns(index, positions, visible)
         if context.turns and index.conversations:
-            positions = np.union1d(
-                positions, np.concatenate([turns.around(best) for best in ranked])
-            )
-        if index.links.count and self._as_of is None:
-            seeds = [best[:SEEDS_OF_WALK] for best in ranked] if context.names else [NO_POSITIONS]
-            walk = Walk(self._log.view, index, visible, mask)
+            around = np.concatenate([turns.around(best) for best in ranked])
+            positions = np.union1d(positions, around[mask[around]])
+        if index.links.count:
+            # Ordinary edges are followed in the present only.
+            hops = context.names and self._as_of is None
+            seeds = [best[:SEEDS_OF_WALK] for best in ranked] if hops else [NO_POSITIONS]
+            valid_at = self._where.valid_at if self._where.HasField("valid_at") else None
+            standing = table.matching(visible, Filter(valid_at=valid_at))
+            as_of = MAX_TIME if self._as_of is None else self._as_of
+            walk = Walk(self._log.view, index, as_of, standing, mask)
             positions = np.union1d(positions, walk.run(np.concatenate(seeds), positions, into))
 
         self._identify(index, positions, self._select(index, mask), into)

@@ -17,8 +17,10 @@ MAX_STEPS = 32
 
 
 class Walk:
-    def __init__(self, ledger: View, index: Index, visible: Mask, mask: Mask) -> None:
-        self._ledger, self._index, self._visible, self._mask = ledger, index, visible, mask
+    def __init__(self, ledger: View, index: Index, as_of: int, standing: Mask, mask: Mask) -> None:
+        """A memory in `standing` can supersede another, even if the filter's `mask` lacks it."""
+        self._ledger, self._index, self._as_of = ledger, index, as_of
+        self._standing, self._mask = standing, mask
         self._reached: dict[int, int] = {}  # positions, by id
 
     def run(self, seeds: Positions, candidates: Positions, into: CandidatesResponse) -> Positions:
@@ -41,8 +43,8 @@ class Walk:
         unchecked = list({*ids[candidates].tolist(), *self._reached})
         checked = set(unchecked)
         for origin in unchecked:
-            for successor in self._index.links.successors.get(str(origin), ())[-MAX_EDGES:]:
-                if self._admit(successor, self._visible):
+            for successor in self._index.links.successors(origin, self._as_of)[-MAX_EDGES:]:
+                if self._admit(successor, self._standing):
                     into.links.add(origin=origin, reached=successor, supersedes=True)
                     unchecked += {successor} - checked
                     checked.add(successor)
@@ -55,6 +57,7 @@ class Walk:
 
     def _admit(self, memory_id: int, allowed: Mask) -> bool:
         version = self._ledger.latest(memory_id)
+        version = self._ledger.as_of(version, self._as_of) if version else None
         position = self._index.table.position_of(version.row.content_row) if version else None
         if position is None or not allowed[position]:
             return False

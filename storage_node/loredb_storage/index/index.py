@@ -135,7 +135,7 @@ class Index:
             if vectors:
                 self.caller_vectors.add(position, vectors)
         elif edge:
-            self.links.add(Edge.FromString(edge))
+            self.links.add(Edge.FromString(edge), memory.updated)
             self.table.touch(row.content_row, row_number, memory.updated)
         self.applied_row = row_number
 

@@ -9,9 +9,22 @@ from loredb.v1.record_pb2 import Edge
 @dataclass
 class Links:
     count: int = 0
-    successors: dict[str, list[int]] = field(default_factory=dict)  # ids as text, for JSON
+    # By id, as text for JSON: the memories that supersede it, each with the time of its edge.
+    superseded: dict[str, list[list[int]]] = field(default_factory=dict)
 
-    def add(self, edge: Edge) -> None:
+    def add(self, edge: Edge, time: int) -> None:
         self.count += 1
         if edge.kind == SUPERSEDES:
-            self.successors.setdefault(str(edge.to_id), []).append(edge.from_id)
+            self.superseded.setdefault(str(edge.to_id), []).append([edge.from_id, time])
+
+    def successors(self, memory_id: int, as_of: int) -> list[int]:
+        """Of two memories that supersede each other, the one that did so last stands."""
+
+        def edges(to_id: int) -> list[list[int]]:
+            return [edge for edge in self.superseded.get(str(to_id), ()) if edge[1] <= as_of]
+
+        return [
+            successor
+            for successor, time in edges(memory_id)
+            if not any(other == memory_id and later > time for other, later in edges(successor))
+        ]
