@@ -79,9 +79,8 @@ class Finder:
         if request.text and config.no_lexical_index:
             raise refused(Code.NOT_READY, "query", "this server runs with --no-lexical-index")
         search = Search(request, caller, self._log, self.vector_plans)
-        for collection in self._catalog.select(
-            caller, namespace_of(request), request.filter.collection
-        ):
+        collections = self._catalog.select(caller, namespace_of(request), request.filter.collection)
+        for collection in collections:
             await self._read(collection, lambda index: search.best_of_streams(index, response))
         return response
 
@@ -103,10 +102,9 @@ class Finder:
                     await self._backlog.wait_until_embedded(collection, request.model, wait_s)
             index = self._pool.loaded.get(collection.number)
             if not (index and index.is_level):
+                wait_s = started + context.index_wait_ms / 1000 - monotonic()
                 try:
-                    async with asyncio.timeout(
-                        started + context.index_wait_ms / 1000 - monotonic()
-                    ):
+                    async with asyncio.timeout(wait_s):
                         (index := await self._pool.open(collection)).read_at = monotonic()
                         await index.catch_up()
                 except TimeoutError:
@@ -132,17 +130,22 @@ class Finder:
         index = await self._pool.open(collection)
         index.read_at = monotonic()
         await index.catch_up()
-        return await self._read_as_is(index, read)
+        async with index.graph_lock:
+            await index.catch_up()  # half of a batch may have been applied during the wait
+            return self._guarded(index, read)
 
     async def _read_as_is(self, index: Index, read: Callable[[Index], T]) -> T:
         index.read_at = monotonic()
         async with index.graph_lock:
-            try:
-                return read(index)
-            except Exception:
-                # The traceback keeps views of the columns alive, so they could not grow.
-                self._pool.loaded.pop(index.collection.number, None)
-                raise
+            return self._guarded(index, read)
+
+    def _guarded(self, index: Index, read: Callable[[Index], T]) -> T:
+        try:
+            return read(index)
+        except Exception:
+            # The traceback keeps views of the columns alive, so they could not grow.
+            self._pool.loaded.pop(index.collection.number, None)
+            raise
 
     def _mask(self, index: Index, where: Filter, caller: Caller) -> Mask:
         return index.table.matching(visible_to(caller, index, where, self._log.now()), where)

@@ -76,10 +76,8 @@ class Index:
 
     async def _catch_up(self, max_rows: int) -> None:
         pacer, number, state = Pacer(), self.collection.number, self.collection.state
-        self.changed_at, target = (
-            monotonic(),
-            min(self.collection.committed_rows, self.applied_row + max_rows),
-        )
+        self.changed_at = monotonic()
+        target = min(self.collection.committed_rows, self.applied_row + max_rows)
         if self.applied_row < target:
             start = keys.item(number, keys.ROWS, self.applied_row + 1)
             for key, value in self._database.pages(keys.section(number, keys.ROWS), start):
@@ -105,23 +103,18 @@ class Index:
             self.embedded_row = embedded_row
 
     async def _apply(self, row_number: int, row: Row, pacer: Pacer) -> None:
-        memory, counts, vectors = row.memory, Counter[str](), None
+        memory, counts, vectors, edge = row.memory, Counter[str](), None, None
         has_content = row.content_row == row_number
         if has_content and self._lexical:
             for passage in passages(memory.data):
                 counts.update(terms_of(passage))
                 if pacer.is_due():
                     await pacer.breathe()
+        number, read = self.collection.number, self._database.get
         if has_content and row.vectors:
-            vectors = self._database.get(
-                keys.item(self.collection.number, keys.VECTORS, row_number)
-            )
-        is_link = not (has_content or memory.deleted)
-        edge = (
-            self._database.get(keys.edge_out(self.collection.number, memory.id, memory.version))
-            if is_link
-            else None
-        )
+            vectors = read(keys.item(number, keys.VECTORS, row_number))
+        elif not (has_content or memory.deleted):
+            edge = read(keys.edge_out(number, memory.id, memory.version))
 
         # From here on nothing waits or fails, so a row is applied whole or not at all.
         if row.ended_row:

@@ -52,7 +52,7 @@ class IndexPool:
         self._work.set()
 
     async def open(self, collection: Collection) -> Index:
-        """The collection's index. Lock it and catch it up before reading."""
+        """The collection's index. It may be behind the log."""
         number = collection.number
         if index := self.loaded.get(number):
             return index
@@ -185,10 +185,7 @@ class IndexPool:
     def _is_due(self, index: Index) -> bool:
         """A checkpoint rewrites the whole index, so it waits for a fair share of new work."""
         now, share = monotonic(), index.unsaved / max(index.progress, 1)
-        settled = now - index.changed_at > QUIET_S and not any(
-            map(self._needs_linking, index.spaces)
-        )
+        linked = not any(map(self._needs_linking, index.spaces))
+        settled = linked and now - max(index.changed_at, index.saved_at) > QUIET_S
         overdue = now - index.saved_at > self._config.checkpoint_sec
-        return (settled and share > 0.1 and now - index.saved_at > QUIET_S) or (
-            overdue and share > 0.01
-        )
+        return (settled and share > 0.1) or (overdue and share > 0.01)
