@@ -1,4 +1,3 @@
-import os
 from contextlib import ExitStack
 from itertools import count
 from uuid import uuid4
@@ -6,9 +5,8 @@ from uuid import uuid4
 import pytest
 from hypothesis import HealthCheck, settings
 
-from bench.deployment import Deployment, wait_until_embedded
-from loredb_client import Client
-from tests.support import Wire
+from bench.deployment import Deployment
+from tests.support import Wire, wait_for_model
 
 settings.register_profile(
     "seeded",
@@ -44,17 +42,7 @@ def wire(server, namespace):
 @pytest.fixture
 def embedded():
     """Call it with a server, to wait until that has its model and no backlog."""
-
-    def wait(deployment):
-        try:
-            with Client(port=deployment.port) as client:
-                wait_until_embedded(client, 100)
-        except RuntimeError as error:
-            if os.environ.get("CI") or "could not" not in str(error):
-                raise
-            pytest.skip("the embedding model cannot be downloaded")
-
-    return wait
+    return wait_for_model
 
 
 @pytest.fixture

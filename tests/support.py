@@ -2,14 +2,17 @@
 
 import http.client
 import json
+import os
 import socket
 import subprocess
 import time
 
 import grpc
+import pytest
 
-from bench.deployment import LOREDB, clean_environment
+from bench.deployment import LOREDB, clean_environment, wait_until_embedded
 from loredb.methods import PUBLIC
+from loredb_client import Client
 
 
 class Wire:
@@ -111,5 +114,34 @@ def eventually(condition, timeout_s=30):
     return result
 
 
+def wait_for_model(deployment, token=None):
+    try:
+        with Client(port=deployment.port, token=token) as client:
+            wait_until_embedded(client, 100)
+    except RuntimeError as error:
+        if os.environ.get("CI") or "could not" not in str(error):
+            raise
+        pytest.skip("the embedding model cannot be downloaded")
+
+
 def files_holding(folder, text):
     return [path for path in folder.rglob("*") if path.is_file() and text in path.read_bytes()]
+
+
+def user(text):
+    return {"role": "user", "text": text}
+
+
+def assistant(text):
+    return {"role": "assistant", "text": text}
+
+
+def ran(command, failed=False, output=""):
+    return {"role": "tool", "name": "Bash", "command": command, "failed": failed, "output": output}
+
+
+def git(folder, *arguments):
+    folder.mkdir(parents=True, exist_ok=True)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    command = ["git", "-C", str(folder), *identity, *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()

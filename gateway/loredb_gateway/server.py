@@ -1,7 +1,8 @@
 """A gateway with its ports open."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
 
 from loredb.errors import StartupError
 from loredb.interfaces import MemoryService
@@ -12,7 +13,10 @@ from loredb_gateway.ports.tls import Certificate
 
 
 @asynccontextmanager
-async def open_gateway(config: GatewayConfig, query: MemoryService) -> AsyncIterator[Gateway]:
+async def open_gateway(
+    config: GatewayConfig, query: MemoryService, mounts: Mapping[str, Any]
+) -> AsyncIterator[Gateway]:
+    """`mounts` are ASGI apps for the HTTP port, by path."""
     gateway = Gateway(config, query)
     await gateway.prepare()
     if bool(config.tls_cert) != bool(config.tls_key):
@@ -31,7 +35,7 @@ async def open_gateway(config: GatewayConfig, query: MemoryService) -> AsyncIter
         if config.http_port:
             from loredb_gateway.ports.http import http_port
 
-            await ports.enter_async_context(http_port(gateway, contexts.get("http")))
+            await ports.enter_async_context(http_port(gateway, contexts.get("http"), mounts))
         # Last, so that whoever waits for this port finds the others open too.
         await ports.enter_async_context(ndjson_port(gateway, contexts.get("ndjson")))
         yield gateway

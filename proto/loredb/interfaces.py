@@ -7,6 +7,7 @@ LoreError, and a message belongs to whoever received it.
 from typing import Protocol
 
 from loredb.access import Caller
+from loredb.v1 import agent_pb2 as agent
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.stats_pb2 import StatsRequest, StatsResponse
@@ -27,6 +28,15 @@ class MemoryService(Protocol):
     async def count(self, request: api.CountRequest, caller: Caller) -> api.CountResponse: ...
     async def search(self, request: api.SearchRequest, caller: Caller) -> api.SearchResponse: ...
     async def recall(self, request: api.RecallRequest, caller: Caller) -> api.RecallResponse: ...
+    async def briefing(
+        self, request: agent.BriefingRequest, caller: Caller
+    ) -> agent.BriefingResponse: ...
+    async def capture(
+        self, request: agent.CaptureRequest, caller: Caller
+    ) -> agent.CaptureResponse: ...
+    async def feedback(
+        self, request: agent.FeedbackRequest, caller: Caller
+    ) -> agent.FeedbackResponse: ...
     async def list_working(
         self, request: api.ListWorkingRequest, caller: Caller
     ) -> api.ListWorkingResponse: ...

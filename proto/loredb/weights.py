@@ -7,10 +7,15 @@ so both need the same formulas.
 from loredb.v1.record_pb2 import Memory
 
 DEFAULT_IMPORTANCE = 0.5
+FEEDBACK_STEP = 0.2
 
 
 def importance_of(memory: Memory) -> float:
     return memory.importance if memory.HasField("importance") else DEFAULT_IMPORTANCE
+
+
+def importance_after(memory: Memory, helpful: bool) -> float:
+    return (1 - FEEDBACK_STEP) * importance_of(memory) + FEEDBACK_STEP * helpful
 
 
 def search_weight(memory: Memory) -> float:

@@ -8,17 +8,20 @@ from loredb.access import Caller, namespace_of
 from loredb.errors import LoreError, invalid, not_found
 from loredb.interfaces import StorageService
 from loredb.tasks import Pacer, repeating
+from loredb.v1 import agent_pb2 as agent
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.stats_pb2 import StatsRequest, StatsResponse
 from loredb_query import validation as rules
+from loredb_query.capture.capture import capture
 from loredb_query.config import QueryConfig
 from loredb_query.consolidate import consolidate
 from loredb_query.messages import with_records_of
 from loredb_query.models.embedder import Embedder
 from loredb_query.models.reranker import Reranker
 from loredb_query.pruning import delete_matching, forget
+from loredb_query.recall.briefing import briefing
 from loredb_query.recall.recall import Recaller
 from loredb_query.search import scan_cap_applies, search
 from loredb_query.traverse import traverse
@@ -127,10 +130,29 @@ class QueryNode:
         rules.check_size("query", request.query, limits.MAX_QUERY_BYTES)
         if not request.query.strip():
             raise invalid("query", "is required, and must be text that is not empty")
-        rules.check_count("namespaces", request.namespaces, limits.MAX_NAMESPACES)
-        rules.check_count("exclude_ids", request.exclude_ids, limits.MAX_EXCLUDED)
+        rules.check_reach(request)
         rules.check_number("asked_at", request.asked_at, 0, limits.MAX_TIME)
         return await self._recaller.recall(request, caller)
+
+    async def briefing(
+        self, request: agent.BriefingRequest, caller: Caller
+    ) -> agent.BriefingResponse:
+        rules.check_reach(request)
+        response = await briefing(self._storage, request, caller)
+        if self._embedder.loader.failed:
+            response.warnings.append(self._embedder.loader.status)
+        return response
+
+    async def capture(self, request: agent.CaptureRequest, caller: Caller) -> agent.CaptureResponse:
+        rules.check_capture(request, caller)
+        return await capture(self._storage, request, caller, self._config.max_payload)
+
+    async def feedback(
+        self, request: agent.FeedbackRequest, caller: Caller
+    ) -> agent.FeedbackResponse:
+        rules.require(request, "id", "helpful")
+        done = await self._write(st.Mutation(feedback=request), caller)
+        return agent.FeedbackResponse(record=done.records[0])
 
     async def list_working(
         self, request: api.ListWorkingRequest, caller: Caller

@@ -11,7 +11,8 @@ from loredb import limits
 from loredb.access import Caller
 from loredb.errors import Code, invalid, refused
 from loredb.v1 import record_pb2 as rec
-from loredb.v1.memory_pb2 import UpdateRequest
+from loredb.v1.agent_pb2 import BriefingRequest, CaptureRequest, Turn
+from loredb.v1.memory_pb2 import RecallRequest, UpdateRequest
 from loredb.vectors import to_array
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
@@ -110,6 +111,29 @@ def check_filter(where: rec.Filter) -> None:
                 check_number(name, value)
             case "as_of" | "valid_at":
                 setattr(where, name, min(value, limits.MAX_TIME))
+
+
+def check_reach(request: RecallRequest | BriefingRequest) -> None:
+    check_count("namespaces", request.namespaces, limits.MAX_NAMESPACES)
+    check_count("exclude_ids", request.exclude_ids, limits.MAX_EXCLUDED)
+
+
+def check_capture(request: CaptureRequest, caller: Caller) -> None:
+    if not request.session_id:
+        raise invalid("session_id", "is required")
+    check_label("session_id", request.session_id)
+    check_namespace(request.namespace, caller)
+    check_label("personal_namespace", request.personal_namespace, limits.MAX_NAME_BYTES)
+    _check_visibility("visibility", request.visibility)
+    for name, turns in (("turns", request.turns), ("earlier", request.earlier)):
+        check_count(name, turns, limits.MAX_TURNS)
+        for position, turn in enumerate(turns):
+            field = f"{name}[{position}]"
+            if not (turn.id and 0 < turn.kind <= Turn.KIND_EDIT):
+                raise invalid(field, "needs an id, and a kind: user, assistant, command or edit")
+            check_label(f"{field}.id", turn.id, limits.MAX_SESSION_BYTES)
+            check_size(f"{field}.text", turn.text, limits.MAX_TURN_BYTES)
+            check_number(f"{field}.time", turn.time, limits.MIN_TIME, limits.MAX_TIME)
 
 
 def _check_tags(field: str, given: Sequence[str] | rec.TagList) -> None:

@@ -6,12 +6,14 @@ import secrets
 import socket
 import ssl
 import sys
+from pathlib import Path
 from typing import Any
 
 from loredb.errors import LoreError, StartupError
 from loredb.v1.record_pb2 import Scope
 from loredb.v1.token_pb2 import TokenAddRequest
-from loredb_cli.connection import connect
+from loredb_agent.config.clients import connect
+from loredb_agent.config.settings import load_settings
 from loredb_gateway.auth.service import new_token
 from loredb_gateway.auth.tokens import Token, digest_of
 
@@ -63,7 +65,8 @@ def _gen_token(fields: dict[str, Any]) -> int:
 
 def _client(request: dict[str, Any]) -> int:
     try:
-        server = connect(**{name: request.pop(name, None) for name in ("host", "port", "token")})
+        flags = {name: request.pop(name, None) for name in ("host", "port", "token")}
+        server = connect(load_settings(Path(), flags).server)
         request["operation"] = {"put": "insert"}.get(request["operation"], request["operation"])
         request["token"] = server.token
         reply = _ask((server.host, server.port), server.tls_context, request, server.timeout_s)

@@ -22,6 +22,10 @@ def _dispatch(arguments: list[str]) -> int:
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:], "--help"] if arguments[1:] else arguments
     command = arguments[0] if arguments else ""
+    if command == "hook" and "--help" not in arguments:
+        from loredb_agent.hook.main import run_hook
+
+        run_hook()
     if command == "--version":
         print(f"loredb {__version__}")
         return 0

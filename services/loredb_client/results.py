@@ -45,6 +45,8 @@ class Memory:
     relationships: list[Edge] = field(default_factory=list)
     recall_count: int = 0
     last_recalled: int | None = None
+    helpful: int = 0
+    unhelpful: int = 0
     deleted: bool = False
     score: float | None = None
     relevance: float | None = None

@@ -101,6 +101,9 @@ class Write:
                 if memory.type == rec.MEMORY_TYPE_WORKING:
                     require_grant(self._caller, memory.namespace, write=True)
                     self._results.append(memory)
+                elif mutation.if_absent and (existing := mutations.existing(memory)):
+                    self._response.existing.append(len(self._results))
+                    self._results.append(existing)
                 else:
                     self._results.append(store(memory, self._caller.user))
             case "promote":
@@ -109,6 +112,8 @@ class Write:
             case "update":
                 check_width(mutation.update.embeddings, width)
                 self._results.append(mutations.update(mutation.update))
+            case "feedback":
+                self._results.append(mutations.feedback(mutation.feedback))
             case "relate":
                 mutations.relate(mutation.relate)
             case "delete":

@@ -26,7 +26,7 @@ rivals rival rw grant=rival2:rw
 """
 # Written out, so that a change of scope in a .proto file has to be made twice.
 READS = {"get", "history", "count", "search", "recall", "list_working", "traverse", "export"}
-READS |= {"predicates", "conflicts"}
+READS |= {"predicates", "conflicts", "briefing", "whoami"}
 ADMIN = {"stats", "snapshot", "namespace_list", "namespace_rename"}
 ADMIN |= {"token_list", "token_add", "token_revoke"}
 
@@ -107,7 +107,7 @@ def test_no_operation_escapes_the_guard(team, attempt):
 
 
 def test_those_attempts_do_reveal_the_text_to_someone_who_may_see_it(attempt):
-    for operation in READS - {"count", "predicates", "conflicts"}:
+    for operation in READS - {"whoami", "count", "predicates", "conflicts"}:
         assert SECRET in attempt(operation, "reader", "acme/api")[1], operation
 
 

@@ -11,6 +11,7 @@ from loredb_gateway.config import GatewayConfig
 
 BULK_DELETES = {"purge", "delete_matching", "forget", "consolidate"}
 _PHASES = {"update": 2, "count": 2, "search": 2, "recall": 2, "consolidate": 3}
+_PHASES |= {"briefing": 2, "feedback": 2, "capture": 4}
 _PHASES |= {"promote": 4, "relate": 4, "traverse": 4, "list_working": 4}
 _INSERT_PHASES = {rec.MEMORY_TYPE_EPISODIC: 1, rec.MEMORY_TYPE_WORKING: 4}
 
@@ -34,15 +35,14 @@ def bind_namespace(method: Method, request: Any, caller: Caller, pin: bool) -> C
 
     With `pin`, a token that has one namespace overrides the request's, as AegisDB's do.
     """
-    if caller.admin:
+    if caller.admin or method.name == "whoami":
         return caller
     home, writes = caller.home, method.scope == rec.SCOPE_RW
     inserting = method.name == "insert"
-    if method.name == "recall":
-        for other in request.namespaces:
-            if not caller.may_read(other):
-                rule = f"no grant to read {other[:130]!r}; {_grants(caller)}"
-                raise refused(Code.FORBIDDEN, "namespaces", rule)
+    for other in getattr(request, "namespaces", ()):
+        if not caller.may_read(other):
+            rule = f"no grant to read {other[:130]!r}; {_grants(caller)}"
+            raise refused(Code.FORBIDDEN, "namespaces", rule)
     for target in request.records if inserting else [request]:
         named = (target.namespace or None) if inserting else namespace_of(target)
         if home is not None and (pin or named is None):
@@ -61,7 +61,7 @@ def further_namespaces(method: Method, request: Any) -> set[str]:
     """Those that a request reaches besides the one that it names at the top."""
     if method.name == "insert":
         return {record.namespace for record in request.records}
-    return set(request.namespaces) if method.name == "recall" else set()
+    return set(getattr(request, "namespaces", ()))
 
 
 def check_phase(method: Method, request: Any, phase: int) -> None:

@@ -36,6 +36,11 @@ class TokenService:
     def __init__(self, keyring: Keyring) -> None:
         self._keyring = keyring
 
+    async def whoami(self, request: api.WhoamiRequest, caller: Caller) -> api.WhoamiResponse:
+        return api.WhoamiResponse(
+            user=caller.user, admin=caller.admin, grants=map(_grant, caller.grants)
+        )
+
     async def token_list(
         self, request: api.TokenListRequest, caller: Caller
     ) -> api.TokenListResponse:
@@ -71,8 +76,12 @@ def _describe(token: Token) -> api.Token:
         namespace=token.grants[0].namespace if token.grants else None,
         name=token.name or None,
         expires_at=token.expires_at or None,
-        grants=[api.Grant(namespace=g.namespace, scope=_scope(g)) for g in token.grants[1:]],
+        grants=map(_grant, token.grants[1:]),
     )
+
+
+def _grant(grant: Grant) -> api.Grant:
+    return api.Grant(namespace=grant.namespace, scope=_scope(grant))
 
 
 def _scope(grant: Grant) -> Scope:

@@ -19,7 +19,17 @@ from loredb_gateway.ndjson.requests import enum_names
 
 _TYPES = enum_names(rec.MemoryType.DESCRIPTOR)
 _VISIBILITIES = enum_names(rec.Visibility.DESCRIPTOR)
-_IF_SET = ("author", "session_id", "source", "collection", "key", "expires_at", "last_recalled")
+_IF_SET = (
+    "author",
+    "session_id",
+    "source",
+    "collection",
+    "key",
+    "expires_at",
+    "last_recalled",
+    "helpful",
+    "unhelpful",
+)
 _read_if_set = attrgetter(*_IF_SET)
 _OPTIONAL = (
     "recall_count",

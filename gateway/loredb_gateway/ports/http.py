@@ -2,7 +2,7 @@
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from urllib.parse import urlsplit
 
@@ -12,7 +12,7 @@ from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from loredb.errors import STATUS, Code, LoreError
@@ -78,8 +78,37 @@ class _Reply(Response):
             await send({"type": "http.response.body", **chunk})
 
 
+class _Mounted:
+    """Another app, behind the same checks. It reaches memories by `scope["loredb.call"]` alone."""
+
+    def __init__(self, gateway: Gateway, app: ASGIApp) -> None:
+        self._gateway, self._app = gateway, app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        gateway, request = self._gateway, Request(scope)
+        token = bearer_token(request.headers.get("authorization", ""))
+
+        async def call(operation: str, fields: Json) -> Json:
+            reply = await answer(
+                gateway, fields | {"operation": operation, "token": token}, pin=False
+            )
+            if not reply["ok"]:
+                raise LoreError(Code(reply["error"]["code"]), reply["error"]["message"])
+            return reply
+
+        try:
+            _check_site(gateway, request)
+            await gateway.keyring.authenticate(token)
+        except LoreError as error:
+            await _respond(gateway, failure(error))(scope, receive, send)
+        else:
+            await self._app(scope | {"loredb.call": call}, receive, send)  # type: ignore[operator]
+
+
 @asynccontextmanager
-async def http_port(gateway: Gateway, tls: ssl.SSLContext | None) -> AsyncIterator[None]:
+async def http_port(
+    gateway: Gateway, tls: ssl.SSLContext | None, mounts: Mapping[str, ASGIApp]
+) -> AsyncIterator[None]:
     async def operation(request: Request) -> Response:
         try:
             _check_site(gateway, request)
@@ -93,6 +122,9 @@ async def http_port(gateway: Gateway, tls: ssl.SSLContext | None) -> AsyncIterat
         return _respond(gateway, await answer(gateway, body, pin=False))
 
     routes = [Route("/v1/ping", operation), Route("/v1/{operation}", operation, methods=["POST"])]
+    routes += [
+        Route(path, _Mounted(gateway, app), methods=["POST"]) for path, app in mounts.items()
+    ]
     config = uvicorn.Config(
         Starlette(routes=routes),
         http=_closing_when_idle(gateway.config.idle_timeout_sec),

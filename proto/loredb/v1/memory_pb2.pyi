@@ -1,3 +1,4 @@
+from loredb.v1 import agent_pb2 as _agent_pb2
 from loredb.v1 import record_pb2 as _record_pb2
 from loredb.v1 import stats_pb2 as _stats_pb2
 from google.protobuf.internal import containers as _containers

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from loredb.v1 import agent_pb2 as loredb_dot_v1_dot_agent__pb2
 from loredb.v1 import memory_pb2 as loredb_dot_v1_dot_memory__pb2
 from loredb.v1 import stats_pb2 as loredb_dot_v1_dot_stats__pb2
 
@@ -84,6 +85,21 @@ class MemoryServiceStub:
                 '/loredb.v1.MemoryService/Recall',
                 request_serializer=loredb_dot_v1_dot_memory__pb2.RecallRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_memory__pb2.RecallResponse.FromString,
+                _registered_method=True)
+        self.Briefing = channel.unary_unary(
+                '/loredb.v1.MemoryService/Briefing',
+                request_serializer=loredb_dot_v1_dot_agent__pb2.BriefingRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_agent__pb2.BriefingResponse.FromString,
+                _registered_method=True)
+        self.Capture = channel.unary_unary(
+                '/loredb.v1.MemoryService/Capture',
+                request_serializer=loredb_dot_v1_dot_agent__pb2.CaptureRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_agent__pb2.CaptureResponse.FromString,
+                _registered_method=True)
+        self.Feedback = channel.unary_unary(
+                '/loredb.v1.MemoryService/Feedback',
+                request_serializer=loredb_dot_v1_dot_agent__pb2.FeedbackRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_agent__pb2.FeedbackResponse.FromString,
                 _registered_method=True)
         self.ListWorking = channel.unary_unary(
                 '/loredb.v1.MemoryService/ListWorking',
@@ -210,6 +226,27 @@ class MemoryServiceServicer:
 
     def Recall(self, request, context):
         """Answers a question in plain words with the memories that fit a token budget.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Briefing(self, request, context):
+        """What an agent should know at the start of a session, within a token budget.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Capture(self, request, context):
+        """Stores a session's exchanges, and the facts that they state. Safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Feedback(self, request, context):
+        """Records whether a memory helped.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -344,6 +381,21 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Recall,
                     request_deserializer=loredb_dot_v1_dot_memory__pb2.RecallRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_memory__pb2.RecallResponse.SerializeToString,
+            ),
+            'Briefing': grpc.unary_unary_rpc_method_handler(
+                    servicer.Briefing,
+                    request_deserializer=loredb_dot_v1_dot_agent__pb2.BriefingRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_agent__pb2.BriefingResponse.SerializeToString,
+            ),
+            'Capture': grpc.unary_unary_rpc_method_handler(
+                    servicer.Capture,
+                    request_deserializer=loredb_dot_v1_dot_agent__pb2.CaptureRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_agent__pb2.CaptureResponse.SerializeToString,
+            ),
+            'Feedback': grpc.unary_unary_rpc_method_handler(
+                    servicer.Feedback,
+                    request_deserializer=loredb_dot_v1_dot_agent__pb2.FeedbackRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_agent__pb2.FeedbackResponse.SerializeToString,
             ),
             'ListWorking': grpc.unary_unary_rpc_method_handler(
                     servicer.ListWorking,
@@ -671,6 +723,87 @@ class MemoryService:
             '/loredb.v1.MemoryService/Recall',
             loredb_dot_v1_dot_memory__pb2.RecallRequest.SerializeToString,
             loredb_dot_v1_dot_memory__pb2.RecallResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Briefing(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Briefing',
+            loredb_dot_v1_dot_agent__pb2.BriefingRequest.SerializeToString,
+            loredb_dot_v1_dot_agent__pb2.BriefingResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Capture(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Capture',
+            loredb_dot_v1_dot_agent__pb2.CaptureRequest.SerializeToString,
+            loredb_dot_v1_dot_agent__pb2.CaptureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Feedback(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Feedback',
+            loredb_dot_v1_dot_agent__pb2.FeedbackRequest.SerializeToString,
+            loredb_dot_v1_dot_agent__pb2.FeedbackResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -57,7 +57,7 @@ SCOPE_FIELD_NUMBER: _ClassVar[int]
 scope: _descriptor.FieldDescriptor
 
 class Memory(_message.Message):
-    __slots__ = ("type", "data", "namespace", "tags", "importance", "confidence", "embeddings", "session_id", "source", "metadata", "visibility", "collection", "key", "occurred_at", "ended_at", "ttl_ms", "id", "version", "created", "updated", "expires_at", "author", "relationships", "recall_count", "last_recalled", "score", "explain", "traversal", "valid_to", "deleted", "relevance")
+    __slots__ = ("type", "data", "namespace", "tags", "importance", "confidence", "embeddings", "session_id", "source", "metadata", "visibility", "collection", "key", "occurred_at", "ended_at", "ttl_ms", "id", "version", "created", "updated", "expires_at", "author", "relationships", "recall_count", "last_recalled", "score", "explain", "traversal", "valid_to", "deleted", "relevance", "helpful", "unhelpful")
     TYPE_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
@@ -89,6 +89,8 @@ class Memory(_message.Message):
     VALID_TO_FIELD_NUMBER: _ClassVar[int]
     DELETED_FIELD_NUMBER: _ClassVar[int]
     RELEVANCE_FIELD_NUMBER: _ClassVar[int]
+    HELPFUL_FIELD_NUMBER: _ClassVar[int]
+    UNHELPFUL_FIELD_NUMBER: _ClassVar[int]
     type: MemoryType
     data: str
     namespace: str
@@ -120,7 +122,9 @@ class Memory(_message.Message):
     valid_to: int
     deleted: bool
     relevance: float
-    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., data: _Optional[str] = ..., namespace: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[Vector, _Mapping]]] = ..., session_id: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[Visibility, str]] = ..., collection: _Optional[str] = ..., key: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., id: _Optional[int] = ..., version: _Optional[int] = ..., created: _Optional[int] = ..., updated: _Optional[int] = ..., expires_at: _Optional[int] = ..., author: _Optional[str] = ..., relationships: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., recall_count: _Optional[int] = ..., last_recalled: _Optional[int] = ..., score: _Optional[float] = ..., explain: _Optional[_Union[Explanation, _Mapping]] = ..., traversal: _Optional[_Union[Traversal, _Mapping]] = ..., valid_to: _Optional[int] = ..., deleted: _Optional[bool] = ..., relevance: _Optional[float] = ...) -> None: ...
+    helpful: int
+    unhelpful: int
+    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., data: _Optional[str] = ..., namespace: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[Vector, _Mapping]]] = ..., session_id: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[Visibility, str]] = ..., collection: _Optional[str] = ..., key: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., id: _Optional[int] = ..., version: _Optional[int] = ..., created: _Optional[int] = ..., updated: _Optional[int] = ..., expires_at: _Optional[int] = ..., author: _Optional[str] = ..., relationships: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., recall_count: _Optional[int] = ..., last_recalled: _Optional[int] = ..., score: _Optional[float] = ..., explain: _Optional[_Union[Explanation, _Mapping]] = ..., traversal: _Optional[_Union[Traversal, _Mapping]] = ..., valid_to: _Optional[int] = ..., deleted: _Optional[bool] = ..., relevance: _Optional[float] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ...) -> None: ...
 
 class Vector(_message.Message):
     __slots__ = ("values",)

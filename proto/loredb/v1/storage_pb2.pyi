@@ -1,3 +1,4 @@
+from loredb.v1 import agent_pb2 as _agent_pb2
 from loredb.v1 import memory_pb2 as _memory_pb2
 from loredb.v1 import record_pb2 as _record_pb2
 from loredb.v1 import stats_pb2 as _stats_pb2
@@ -33,20 +34,24 @@ TRAIT_TELLS_TIME: Trait
 TRAIT_OTHER_SPEAKER: Trait
 
 class Mutation(_message.Message):
-    __slots__ = ("insert", "update", "delete", "relate", "promote", "best_effort")
+    __slots__ = ("insert", "update", "delete", "relate", "promote", "feedback", "best_effort", "if_absent")
     INSERT_FIELD_NUMBER: _ClassVar[int]
     UPDATE_FIELD_NUMBER: _ClassVar[int]
     DELETE_FIELD_NUMBER: _ClassVar[int]
     RELATE_FIELD_NUMBER: _ClassVar[int]
     PROMOTE_FIELD_NUMBER: _ClassVar[int]
+    FEEDBACK_FIELD_NUMBER: _ClassVar[int]
     BEST_EFFORT_FIELD_NUMBER: _ClassVar[int]
+    IF_ABSENT_FIELD_NUMBER: _ClassVar[int]
     insert: _record_pb2.Memory
     update: _memory_pb2.UpdateRequest
     delete: _memory_pb2.DeleteRequest
     relate: _memory_pb2.RelateRequest
     promote: _memory_pb2.PromoteRequest
+    feedback: _agent_pb2.FeedbackRequest
     best_effort: bool
-    def __init__(self, insert: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., update: _Optional[_Union[_memory_pb2.UpdateRequest, _Mapping]] = ..., delete: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., relate: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., promote: _Optional[_Union[_memory_pb2.PromoteRequest, _Mapping]] = ..., best_effort: _Optional[bool] = ...) -> None: ...
+    if_absent: bool
+    def __init__(self, insert: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., update: _Optional[_Union[_memory_pb2.UpdateRequest, _Mapping]] = ..., delete: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., relate: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., promote: _Optional[_Union[_memory_pb2.PromoteRequest, _Mapping]] = ..., feedback: _Optional[_Union[_agent_pb2.FeedbackRequest, _Mapping]] = ..., best_effort: _Optional[bool] = ..., if_absent: _Optional[bool] = ...) -> None: ...
 
 class WriteRequest(_message.Message):
     __slots__ = ("mutations", "idempotency_key", "include_embeddings")
@@ -59,12 +64,14 @@ class WriteRequest(_message.Message):
     def __init__(self, mutations: _Optional[_Iterable[_Union[Mutation, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
 
 class WriteResponse(_message.Message):
-    __slots__ = ("records", "deleted")
+    __slots__ = ("records", "deleted", "existing")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     DELETED_FIELD_NUMBER: _ClassVar[int]
+    EXISTING_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
     deleted: int
-    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ...) -> None: ...
+    existing: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ..., existing: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class ReadRequest(_message.Message):
     __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage")
@@ -209,9 +216,11 @@ class ScanRequest(_message.Message):
         ORDER_UNSPECIFIED: _ClassVar[ScanRequest.Order]
         ORDER_OLDEST: _ClassVar[ScanRequest.Order]
         ORDER_NEWEST: _ClassVar[ScanRequest.Order]
+        ORDER_WEIGHTIEST: _ClassVar[ScanRequest.Order]
     ORDER_UNSPECIFIED: ScanRequest.Order
     ORDER_OLDEST: ScanRequest.Order
     ORDER_NEWEST: ScanRequest.Order
+    ORDER_WEIGHTIEST: ScanRequest.Order
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     ORDER_FIELD_NUMBER: _ClassVar[int]

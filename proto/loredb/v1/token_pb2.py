@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from loredb.v1 import record_pb2 as loredb_dot_v1_dot_record__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15loredb/v1/token.proto\x12\tloredb.v1\x1a\x16loredb/v1/record.proto\";\n\x05Grant\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.loredb.v1.Scope\"\xc0\x01\n\x05Token\x12\n\n\x02id\x18\x01 \x01(\t\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.loredb.v1.Scope\x12\x16\n\tnamespace\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04name\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x17\n\nexpires_at\x18\x05 \x01(\x03H\x02\x88\x01\x01\x12 \n\x06grants\x18\x06 \x03(\x0b\x32\x10.loredb.v1.GrantB\x0c\n\n_namespaceB\x07\n\x05_nameB\r\n\x0b_expires_at\"\x12\n\x10TokenListRequest\"5\n\x11TokenListResponse\x12 \n\x06tokens\x18\x01 \x03(\x0b\x32\x10.loredb.v1.Token\"\xc2\x01\n\x0fTokenAddRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.loredb.v1.Scope\x12\x16\n\tnew_token\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x12\n\nexpires_at\x18\x05 \x01(\x03\x12 \n\x06grants\x18\x06 \x03(\x0b\x32\x10.loredb.v1.GrantB\x0c\n\n_namespaceB\x0c\n\n_new_token\"O\n\x10TokenAddResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tpersisted\x18\x02 \x01(\x08\x12\x12\n\x05token\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_token\" \n\x12TokenRevokeRequest\x12\n\n\x02id\x18\x01 \x01(\t\"9\n\x13TokenRevokeResponse\x12\x0f\n\x07revoked\x18\x01 \x01(\x08\x12\x11\n\tpersisted\x18\x02 \x01(\x08\x32\xfb\x01\n\x0cTokenService\x12L\n\tTokenList\x12\x1b.loredb.v1.TokenListRequest\x1a\x1c.loredb.v1.TokenListResponse\"\x04\x98\xf0\x18\x04\x12I\n\x08TokenAdd\x12\x1a.loredb.v1.TokenAddRequest\x1a\x1b.loredb.v1.TokenAddResponse\"\x04\x98\xf0\x18\x04\x12R\n\x0bTokenRevoke\x12\x1d.loredb.v1.TokenRevokeRequest\x1a\x1e.loredb.v1.TokenRevokeResponse\"\x04\x98\xf0\x18\x04\x42/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15loredb/v1/token.proto\x12\tloredb.v1\x1a\x16loredb/v1/record.proto\";\n\x05Grant\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.loredb.v1.Scope\"\xc0\x01\n\x05Token\x12\n\n\x02id\x18\x01 \x01(\t\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.loredb.v1.Scope\x12\x16\n\tnamespace\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04name\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x17\n\nexpires_at\x18\x05 \x01(\x03H\x02\x88\x01\x01\x12 \n\x06grants\x18\x06 \x03(\x0b\x32\x10.loredb.v1.GrantB\x0c\n\n_namespaceB\x07\n\x05_nameB\r\n\x0b_expires_at\"\x0f\n\rWhoamiRequest\"O\n\x0eWhoamiResponse\x12\x0c\n\x04user\x18\x01 \x01(\t\x12\r\n\x05\x61\x64min\x18\x02 \x01(\x08\x12 \n\x06grants\x18\x03 \x03(\x0b\x32\x10.loredb.v1.Grant\"\x12\n\x10TokenListRequest\"5\n\x11TokenListResponse\x12 \n\x06tokens\x18\x01 \x03(\x0b\x32\x10.loredb.v1.Token\"\xc2\x01\n\x0fTokenAddRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.loredb.v1.Scope\x12\x16\n\tnew_token\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x12\n\nexpires_at\x18\x05 \x01(\x03\x12 \n\x06grants\x18\x06 \x03(\x0b\x32\x10.loredb.v1.GrantB\x0c\n\n_namespaceB\x0c\n\n_new_token\"O\n\x10TokenAddResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tpersisted\x18\x02 \x01(\x08\x12\x12\n\x05token\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_token\" \n\x12TokenRevokeRequest\x12\n\n\x02id\x18\x01 \x01(\t\"9\n\x13TokenRevokeResponse\x12\x0f\n\x07revoked\x18\x01 \x01(\x08\x12\x11\n\tpersisted\x18\x02 \x01(\x08\x32\xc0\x02\n\x0cTokenService\x12\x43\n\x06Whoami\x12\x18.loredb.v1.WhoamiRequest\x1a\x19.loredb.v1.WhoamiResponse\"\x04\x98\xf0\x18\x02\x12L\n\tTokenList\x12\x1b.loredb.v1.TokenListRequest\x1a\x1c.loredb.v1.TokenListResponse\"\x04\x98\xf0\x18\x04\x12I\n\x08TokenAdd\x12\x1a.loredb.v1.TokenAddRequest\x1a\x1b.loredb.v1.TokenAddResponse\"\x04\x98\xf0\x18\x04\x12R\n\x0bTokenRevoke\x12\x1d.loredb.v1.TokenRevokeRequest\x1a\x1e.loredb.v1.TokenRevokeResponse\"\x04\x98\xf0\x18\x04\x42/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,6 +33,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'loredb.v1.token_pb2', _glob
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.loredb.v1P\001Z\035loredb/gen/loredb/v1;loredbv1'
+  _globals['_TOKENSERVICE'].methods_by_name['Whoami']._loaded_options = None
+  _globals['_TOKENSERVICE'].methods_by_name['Whoami']._serialized_options = b'\230\360\030\002'
   _globals['_TOKENSERVICE'].methods_by_name['TokenList']._loaded_options = None
   _globals['_TOKENSERVICE'].methods_by_name['TokenList']._serialized_options = b'\230\360\030\004'
   _globals['_TOKENSERVICE'].methods_by_name['TokenAdd']._loaded_options = None
@@ -43,18 +45,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GRANT']._serialized_end=119
   _globals['_TOKEN']._serialized_start=122
   _globals['_TOKEN']._serialized_end=314
-  _globals['_TOKENLISTREQUEST']._serialized_start=316
-  _globals['_TOKENLISTREQUEST']._serialized_end=334
-  _globals['_TOKENLISTRESPONSE']._serialized_start=336
-  _globals['_TOKENLISTRESPONSE']._serialized_end=389
-  _globals['_TOKENADDREQUEST']._serialized_start=392
-  _globals['_TOKENADDREQUEST']._serialized_end=586
-  _globals['_TOKENADDRESPONSE']._serialized_start=588
-  _globals['_TOKENADDRESPONSE']._serialized_end=667
-  _globals['_TOKENREVOKEREQUEST']._serialized_start=669
-  _globals['_TOKENREVOKEREQUEST']._serialized_end=701
-  _globals['_TOKENREVOKERESPONSE']._serialized_start=703
-  _globals['_TOKENREVOKERESPONSE']._serialized_end=760
-  _globals['_TOKENSERVICE']._serialized_start=763
-  _globals['_TOKENSERVICE']._serialized_end=1014
+  _globals['_WHOAMIREQUEST']._serialized_start=316
+  _globals['_WHOAMIREQUEST']._serialized_end=331
+  _globals['_WHOAMIRESPONSE']._serialized_start=333
+  _globals['_WHOAMIRESPONSE']._serialized_end=412
+  _globals['_TOKENLISTREQUEST']._serialized_start=414
+  _globals['_TOKENLISTREQUEST']._serialized_end=432
+  _globals['_TOKENLISTRESPONSE']._serialized_start=434
+  _globals['_TOKENLISTRESPONSE']._serialized_end=487
+  _globals['_TOKENADDREQUEST']._serialized_start=490
+  _globals['_TOKENADDREQUEST']._serialized_end=684
+  _globals['_TOKENADDRESPONSE']._serialized_start=686
+  _globals['_TOKENADDRESPONSE']._serialized_end=765
+  _globals['_TOKENREVOKEREQUEST']._serialized_start=767
+  _globals['_TOKENREVOKEREQUEST']._serialized_end=799
+  _globals['_TOKENREVOKERESPONSE']._serialized_start=801
+  _globals['_TOKENREVOKERESPONSE']._serialized_end=858
+  _globals['_TOKENSERVICE']._serialized_start=861
+  _globals['_TOKENSERVICE']._serialized_end=1181
 # @@protoc_insertion_point(module_scope)

@@ -31,6 +31,20 @@ class Token(_message.Message):
     grants: _containers.RepeatedCompositeFieldContainer[Grant]
     def __init__(self, id: _Optional[str] = ..., scope: _Optional[_Union[_record_pb2.Scope, str]] = ..., namespace: _Optional[str] = ..., name: _Optional[str] = ..., expires_at: _Optional[int] = ..., grants: _Optional[_Iterable[_Union[Grant, _Mapping]]] = ...) -> None: ...
 
+class WhoamiRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class WhoamiResponse(_message.Message):
+    __slots__ = ("user", "admin", "grants")
+    USER_FIELD_NUMBER: _ClassVar[int]
+    ADMIN_FIELD_NUMBER: _ClassVar[int]
+    GRANTS_FIELD_NUMBER: _ClassVar[int]
+    user: str
+    admin: bool
+    grants: _containers.RepeatedCompositeFieldContainer[Grant]
+    def __init__(self, user: _Optional[str] = ..., admin: _Optional[bool] = ..., grants: _Optional[_Iterable[_Union[Grant, _Mapping]]] = ...) -> None: ...
+
 class TokenListRequest(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...

@@ -34,6 +34,11 @@ class TokenServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.Whoami = channel.unary_unary(
+                '/loredb.v1.TokenService/Whoami',
+                request_serializer=loredb_dot_v1_dot_token__pb2.WhoamiRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_token__pb2.WhoamiResponse.FromString,
+                _registered_method=True)
         self.TokenList = channel.unary_unary(
                 '/loredb.v1.TokenService/TokenList',
                 request_serializer=loredb_dot_v1_dot_token__pb2.TokenListRequest.SerializeToString,
@@ -53,6 +58,13 @@ class TokenServiceStub:
 
 class TokenServiceServicer:
     """Missing associated documentation comment in .proto file."""
+
+    def Whoami(self, request, context):
+        """Says who the caller is, and what it may do.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
     def TokenList(self, request, context):
         """Lists the tokens in force: the configured ones, then those added since.
@@ -78,6 +90,11 @@ class TokenServiceServicer:
 
 def add_TokenServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'Whoami': grpc.unary_unary_rpc_method_handler(
+                    servicer.Whoami,
+                    request_deserializer=loredb_dot_v1_dot_token__pb2.WhoamiRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_token__pb2.WhoamiResponse.SerializeToString,
+            ),
             'TokenList': grpc.unary_unary_rpc_method_handler(
                     servicer.TokenList,
                     request_deserializer=loredb_dot_v1_dot_token__pb2.TokenListRequest.FromString,
@@ -103,6 +120,33 @@ def add_TokenServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class TokenService:
     """Missing associated documentation comment in .proto file."""
+
+    @staticmethod
+    def Whoami(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.TokenService/Whoami',
+            loredb_dot_v1_dot_token__pb2.WhoamiRequest.SerializeToString,
+            loredb_dot_v1_dot_token__pb2.WhoamiResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def TokenList(request,

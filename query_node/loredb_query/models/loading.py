@@ -38,6 +38,7 @@ class Loader(Generic[T]):
         self._from_disk = f"the {what} is loading"
         self.status = self._from_disk if name else f"this server runs without an {what}"
         self.model: T | None = None
+        self.failed = False
 
     async def soon(self) -> T | None:
         """Waits for a model that is being read from disk, which takes a moment and no more."""
@@ -50,9 +51,10 @@ class Loader(Generic[T]):
         while self.model is None:
             try:
                 self.model = await in_background(lambda: self._load(self._note_network))
-                self.status = READY
+                self.status, self.failed = READY, False
                 log.info("the %s %s is ready", self._what, self._name)
             except Exception as error:
+                self.failed = True
                 self.status = f"the {self._what} could not be loaded; the server's log says why"
                 log.warning("recall goes on without the %s %s: %s", self._what, self._name, error)
                 await asyncio.sleep(retry_s)

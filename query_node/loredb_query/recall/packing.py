@@ -2,7 +2,9 @@
 
 import re
 
-from loredb.v1.memory_pb2 import LeftOut
+from loredb.limits import MAX_BUDGET_TOKENS
+from loredb.v1.agent_pb2 import BriefingRequest
+from loredb.v1.memory_pb2 import LeftOut, RecallRequest
 from loredb.v1.record_pb2 import Memory
 from loredb_query.recall.context import estimate_tokens, fewest_tokens, line_of
 
@@ -10,6 +12,12 @@ _WORD = re.compile(r"\w+(?:[.'’+#-]+\w+)*[+#]*")
 _FILLER = frozenset("a an the is are our we that just please also".split())  # noqa: SIM905
 _TURNS_THE_SENSE = re.compile(r"not?|never|without|unless|except|only|instead|cannot|\w+n['’]t")
 MIN_OVERLAP = 0.8
+DEFAULT_BUDGET_TOKENS = 2000
+
+
+def budget_of(request: RecallRequest | BriefingRequest) -> int:
+    given = request.HasField("budget_tokens")
+    return min(request.budget_tokens, MAX_BUDGET_TOKENS) if given else DEFAULT_BUDGET_TOKENS
 
 
 class Packer:
@@ -27,7 +35,8 @@ class Packer:
             or (cost := estimate_tokens(line := line_of(memory))) > room
         ):
             return LeftOut.REASON_BUDGET
-        words = [word for word in _WORD.findall(memory.data.casefold()) if word not in _FILLER]
+        text = memory.data.casefold().removeprefix("user: ").removeprefix("assistant: ")
+        words = [word for word in _WORD.findall(text) if word not in _FILLER]
         words = words or [memory.data]
         distinct = set(words)
         if any(

@@ -62,16 +62,19 @@ class Question:
 
 def read_question(text: str, now_ms: int) -> Question:
     keywords = _without(STOP_WORDS, text)
-    subject = _without(_CHATTER, keywords)[:2000]
     return Question(
         text=text,
         keywords=keywords if any(map(str.isalnum, keywords)) else text,
-        subjects=len(set(_SUBJECT.findall(subject.lower())))
-        + len(_IDEOGRAPH.findall(subject)) // 3,
+        subjects=count_subjects(text),
         points_back=bool(_POINTS_BACK.search(text)),
         asks_when=bool(_ASKS_WHEN.match(text)),
         span=named_span(text, now_ms),
     )
+
+
+def count_subjects(text: str) -> int:
+    subject = _without(_CHATTER, text[:4000])[:2000]
+    return len(set(_SUBJECT.findall(subject.lower()))) + len(_IDEOGRAPH.findall(subject)) // 3
 
 
 def _without(words: frozenset[str], text: str) -> str:

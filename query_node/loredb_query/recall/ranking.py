@@ -11,12 +11,13 @@ from loredb.v1.record_pb2 import Memory
 from loredb.v1.storage_pb2 import TRAIT_ASKS
 from loredb.weights import importance_of
 from loredb_query.recall import relevance
-from loredb_query.recall.endings import find_ending
+from loredb_query.recall.endings import find_conclusions, find_ending
 from loredb_query.recall.pool import Pool
 from loredb_query.recall.question import Question
 from loredb_query.recall.scoring import score, total
 
 ENDING = 0.65  # of its opening's score
+CONCLUSION, CONCLUSION_STEP = 0.99, 0.03  # the same for a session's facts, each a step lower
 RERANK = 0.5
 
 
@@ -40,7 +41,7 @@ class Ranking:
             answers = (before >= 0) & pool.having(TRAIT_ASKS)[before]
             passed_on = relevance.INHERITED * self.relevance[before] * answers
             self.relevance = np.maximum(self.relevance, passed_on)
-        if pool.has_turns and RecallRequest.STAGE_ENDING not in without:
+        if any(pool.found.sessions[:]) and RecallRequest.STAGE_ENDING not in without:
             self._add_ending()
 
     def candidates(self) -> Iterator[tuple[int, LeftOut.Reason | None]]:
@@ -92,13 +93,16 @@ class Ranking:
             shown.update({name: c[index] for name, c in columns.items() if not isnan(c[index])})
 
     def _add_ending(self) -> None:
-        if ending := find_ending(self.pool, self.scores):
+        scores, raised = self.scores, self.scores.copy()
+        if ending := find_ending(self.pool, scores):
             opening, closing = ending
-            part = np.zeros(len(self.scores))
-            part[closing] = np.maximum(ENDING * self.scores[opening] - self.scores[closing], 0)
-            self.parts["ending"] = part
-            self.scores = self.scores + part
+            raised[closing] = np.maximum(raised[closing], ENDING * scores[opening])
             self._inherit(opening, closing)
+        for hit, facts in find_conclusions(self.pool, scores):
+            shares = CONCLUSION - CONCLUSION_STEP * np.arange(len(facts))
+            raised[facts] = np.maximum(raised[facts], shares * scores[hit])
+            self._inherit(hit, facts)
+        self.parts["ending"], self.scores = raised - scores, raised
 
     def _inherit(self, origin: int, heirs: list[int]) -> None:
         passed_on = relevance.INHERITED * self.relevance[origin]

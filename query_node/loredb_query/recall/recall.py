@@ -16,14 +16,13 @@ from loredb.vectors import Floats
 from loredb_query.models.embedder import Embedder, Space
 from loredb_query.models.remote import EmbeddingError
 from loredb_query.models.reranker import Reranker
-from loredb_query.recall.packing import Packer
+from loredb_query.recall.packing import Packer, budget_of
 from loredb_query.recall.pool import Pool
 from loredb_query.recall.question import read_question
 from loredb_query.recall.ranking import Ranking
 from loredb_query.recall.scoring import DAY_MS, DAYS_AFTER
 
 DEFAULT_TOP_K = 10
-DEFAULT_BUDGET_TOKENS = 2000
 DEFAULT_DEADLINE_MS = 2000
 CANDIDATES_PER_STREAM = 50
 SPARES = 5  # read beyond top_k, to stand in for winners that are left out
@@ -138,10 +137,8 @@ class _Recall:
 
     async def _answer(self, ranking: Ranking) -> list[int]:
         request, response, pool = self._request, self.response, ranking.pool
-        budget = (
-            request.budget_tokens if request.HasField("budget_tokens") else DEFAULT_BUDGET_TOKENS
-        )
-        packer, candidates = Packer(min(budget, limits.MAX_BUDGET_TOKENS)), ranking.candidates()
+        budget = budget_of(request)
+        packer, candidates = Packer(budget), ranking.candidates()
         locators: list[int] = []
         pacer = Pacer()
         left_out: list[tuple[int, LeftOut.Reason]] = []

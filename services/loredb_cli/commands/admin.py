@@ -9,6 +9,7 @@ import typer
 from rich.filesize import decimal
 
 from loredb.errors import invalid
+from loredb_agent.config.identity import personal_namespace_of
 from loredb_cli.commands.session import Session, command, local_time, print_table
 from loredb_client.results import Json
 from loredb_gateway.auth.tokens import parse_time
@@ -52,12 +53,16 @@ def add_token(
     ro: Annotated[
         list[str] | None, typer.Option("--ro", help="A namespace to read, or PREFIX*.")
     ] = None,
+    personal: Annotated[
+        bool, typer.Option("--personal", help="Also user/NAME, for their own preferences.")
+    ] = False,
     admin: Annotated[bool, typer.Option("--admin", help="Allow everything.")] = False,
     expires: Annotated[str | None, typer.Option(help="Such as 12h, 90d or 2027-06-30.")] = None,
 ) -> None:
     """Make a token, and print it once. The first one must be an admin's, and turns tokens on."""
     grants = [{"namespace": each, "scope": "rw"} for each in rw or ()]
     grants += [{"namespace": each, "scope": "ro"} for each in ro or ()]
+    grants += [{"namespace": personal_namespace_of(name), "scope": "rw"}] * personal
     if admin == bool(grants):
         raise invalid("scope", "give either --admin, or namespaces with --rw and --ro")
     first = not session.client.call("token_list")["tokens"]

@@ -4,18 +4,19 @@ from typing import Any
 
 import typer
 
-from loredb_cli.commands import admin, memories
+from loredb_cli.commands import admin, agents, memories, setup
 from loredb_cli.server.settings import DESCRIPTIONS
 
 SUMMARY = "Long-term memory for AI agents."
 
 app = typer.Typer(help=SUMMARY, add_completion=False, pretty_exceptions_enable=False)
-app.add_typer(memories.app)
-app.add_typer(admin.app)
+for _module in (setup, agents, memories, admin):
+    app.add_typer(_module.app)
 
 # main.py runs these itself. They are registered so that help lists them.
 _ELSEWHERE = {
     "Servers": DESCRIPTIONS,
+    "Run by agents": {"hook": "Answer the event on standard input. It always exits with 0."},
     "As in AegisDB": {
         "client": "Send one request, and print the reply.",
         "gen-token": "Print a token and its line for a token file.",

@@ -1,4 +1,4 @@
-"""remember, recall, get and delete."""
+"""remember, recall, get, share and delete."""
 
 import json
 import sys
@@ -11,6 +11,7 @@ from rich.padding import Padding
 from loredb.errors import invalid
 from loredb.files import decode_text
 from loredb.limits import DEFAULT_MAX_PAYLOAD_BYTES, PAYLOADS_PER_REQUEST
+from loredb_agent.redaction import redact
 from loredb_cli.commands.session import Session, command, console, local_time, plain, print_table
 from loredb_client.results import Json
 
@@ -43,16 +44,21 @@ def remember(
     source: Annotated[str | None, typer.Option(help="Where it came from.")] = None,
     private: Annotated[bool, typer.Option("--private", help="Hide it from teammates.")] = False,
 ) -> None:
-    """Store a memory."""
+    """Store a memory, less any secrets. Inside a project, it goes to that project's namespace."""
+    settings, given = session.settings, _text(text)
+    in_project = settings.project.git or settings.named_namespace
+    if (data := redact(given)) != given:
+        print("Note: a secret or private passage was left out.", file=sys.stderr)
     record = session.ask(
         "insert",
-        data=_text(text),
+        namespace=settings.namespace if in_project else None,
+        data=data,
         type=type,
-        tags=_split(tags),
+        tags=list(map(redact, _split(tags))),
         importance=importance,
         confidence=confidence,
         key=key,
-        source=source,
+        source=source and redact(source),
         visibility="private" if private else None,
     )["record"]
     version = f", version {record['version']}" if record["version"] > 1 else ""
@@ -111,6 +117,13 @@ def get(session: Session, id: Id) -> None:
     record["namespace"] = record.pop("agent_id", "")
     record["links"] = [f"{link.get('kind', 'to')} #{link['to_id']}" for link in links]
     print_table((name, _show(name, value)) for name, value in record.items() if value)
+
+
+@command(app)
+def share(session: Session, id: Id) -> None:
+    """Let teammates see one of your private memories."""
+    session.ask("update", id=id, visibility="shared")
+    print(f"Shared #{id}")
 
 
 @command(app)

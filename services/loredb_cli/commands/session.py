@@ -4,7 +4,8 @@ import inspect
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -16,14 +17,15 @@ from rich.table import Table
 from rich.text import Text
 
 from loredb.errors import Code, LoreError, StartupError
-from loredb_cli.connection import connect
+from loredb_agent.config.clients import connect
+from loredb_agent.config.settings import Settings, load_settings
 from loredb_client import Client
 from loredb_client.results import Json
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _HINTS = {
     Code.UNAVAILABLE: "Start one with `loredb serve`, or name yours with --host and --port.",
-    Code.UNAUTHORIZED: "Pass a token with --token, or set LOREDB_TOKEN.",
+    Code.UNAUTHORIZED: "Pass a token with --token, set LOREDB_TOKEN, or use `loredb login`.",
 }
 
 console = Console(highlight=False, markup=False, emoji=False)
@@ -51,15 +53,19 @@ def print_table(rows: Iterable[Sequence[object]], headings: Sequence[str] = ()) 
 
 @dataclass(frozen=True)
 class Session:
+    settings: Settings
     client: Client
+    flags: Json
     as_json: bool
 
     def ask(self, operation: str, /, **fields: Any) -> Json:
         """The reply. With --json, it is printed and the command ends here."""
-        reply = self.client.call(operation, **fields)
+        return self.answer(self.client.call(operation, **fields))
+
+    def answer(self, reply: Json) -> Json:
         if self.as_json:
             print(json.dumps(reply, ensure_ascii=False))
-            raise typer.Exit
+            raise typer.Exit(not reply["ok"])
         return reply
 
 
@@ -71,6 +77,7 @@ def _common_options(
     *,
     as_json: Annotated[bool, typer.Option("--json", help="Print the reply as JSON.")] = False,
     namespace: Annotated[str | None, _option("The namespace.", "--namespace", "-n")] = None,
+    profile: Annotated[str | None, _option("A server saved by `loredb login`.")] = None,
     host: Annotated[str | None, _option("The server, as HOST or HOST:PORT.")] = None,
     port: Annotated[int | None, _option("Its NDJSON port; 9470 unless given.")] = None,
     token: Annotated[str | None, _option("The token; LOREDB_TOKEN is safer.", "--token")] = None,
@@ -81,23 +88,23 @@ def _common_options(
 
 
 def command(
-    app: typer.Typer, name: str | None = None, *, namespaced: bool = True
+    app: typer.Typer, name: str | None = None, *, namespaced: bool = True, as_json: bool = True
 ) -> Callable[[Callable[Concatenate[Session, ...], None]], None]:
     """Register a function that takes a Session, adding the options that make one."""
     common = dict(inspect.signature(_common_options).parameters)
     if not namespaced:
         del common["namespace"]
+    if not as_json:
+        del common["as_json"]
 
     def register(function: Callable[Concatenate[Session, ...], None]) -> None:
         def run(**arguments: Any) -> None:
             flags = {option: arguments.pop(option) for option in common}
-            as_json = flags.pop("as_json")
-            try:
-                with connect(**flags) as client:
-                    function(Session(client, as_json), **arguments)
-            except (LoreError, StartupError) as error:
-                _report(error, as_json)
-                raise typer.Exit(1) from None
+            wants_json = flags.pop("as_json", False)
+            with _errors_reported(wants_json):
+                settings = load_settings(Path(), flags)
+                with connect(settings.server, settings.named_namespace) as client:
+                    function(Session(settings, client, flags, wants_json), **arguments)
 
         parameters = [*list(inspect.signature(function).parameters.values())[1:], *common.values()]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -105,6 +112,18 @@ def command(
         app.command(name or function.__name__, help=function.__doc__)(run)
 
     return register
+
+
+@contextmanager
+def _errors_reported(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except (LoreError, StartupError) as error:
+        _report(error, as_json)
+        raise typer.Exit(1) from None
+
+
+reporting_errors = _errors_reported(as_json=False)  # a decorator, for commands with no Session
 
 
 def _report(error: LoreError | StartupError, as_json: bool) -> None:

@@ -33,6 +33,8 @@ def banner(values: Values, tokens_on: bool) -> str:
         f'  {command} remember "Orders live in Postgres, as refunds need transactions"{options}',
         f'  {command} recall "which database holds purchases?"{options}',
         "",
+        f"To give a project's coding agents this memory, run `{command} init` in it.",
+        "",
     ]
     return "\n".join(lines)
 

@@ -7,12 +7,11 @@ from dataclasses import MISSING, dataclass, fields
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from platformdirs import user_data_path
-
 from loredb.errors import StartupError
 from loredb.limits import MIB
+from loredb_agent.config.places import data_folder
+from loredb_agent.config.sources import Found, from_environment, parse_switch, read_section
 from loredb_cli.server.cluster import ClusterConfig
-from loredb_cli.sources import Found, from_environment, parse_switch, read_section
 from loredb_gateway.config import GatewayConfig
 from loredb_query.config import NO_EMBEDDER, QueryConfig
 from loredb_storage.config import StorageConfig
@@ -169,7 +168,7 @@ def _defaults(role: str) -> Values:
     for config in configs.get(role, [StorageConfig, QueryConfig, GatewayConfig]):
         values |= {each.name: each.default for each in fields(config)}
     if values.get("data_dir") is MISSING:
-        values["data_dir"] = user_data_path("loredb")
+        values["data_dir"] = data_folder()
     if role == FLAG_FORM:
         values |= {
             "data_dir": Path("data"),

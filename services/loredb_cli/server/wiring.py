@@ -20,7 +20,7 @@ async def start_together(values: Values, running: AsyncExitStack) -> Gateway:
     start = running.enter_async_context
     storage: StorageService = await start(open_storage(config_from(StorageConfig, values)))
     query: MemoryService = await start(open_query(config_from(QueryConfig, values), storage))
-    return await start(open_gateway(config_from(GatewayConfig, values), query))
+    return await _start_gateway(config_from(GatewayConfig, values), query, running)
 
 
 async def start_apart(role: str, values: Values, running: AsyncExitStack) -> Gateway | None:
@@ -39,6 +39,17 @@ async def start_apart(role: str, values: Values, running: AsyncExitStack) -> Gat
     remote = await start(remote_role("query node", cluster.query, methods.MEMORY, cluster))
     config = config_from(GatewayConfig, values, alone=False, backend_guarded=cluster.guarded)
     try:
-        return await start(open_gateway(config, remote))
+        return await _start_gateway(config, remote, running)
     except LoreError as error:
         raise StartupError(f"cannot tell whether any tokens are stored: {error}") from None
+
+
+async def _start_gateway(
+    config: GatewayConfig, query: MemoryService, running: AsyncExitStack
+) -> Gateway:
+    mounts = {}
+    if config.http_port:
+        from loredb_agent.mcp.http import mcp_app
+
+        mounts["/mcp"] = await running.enter_async_context(mcp_app())
+    return await running.enter_async_context(open_gateway(config, query, mounts))

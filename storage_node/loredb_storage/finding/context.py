@@ -13,7 +13,7 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Filter
 from loredb.vectors import Floats
 from loredb_storage.finding.search import Search
-from loredb_storage.finding.turns import Turns, session_bm25
+from loredb_storage.finding.turns import Turns, facts_beside, session_bm25
 from loredb_storage.finding.walk import Walk
 from loredb_storage.index.arrays import NO_POSITIONS, Mask, Positions, view
 from loredb_storage.index.index import Index
@@ -79,6 +79,9 @@ class ContextSearch(Search):
         if context.turns and index.conversations:
             around = np.concatenate([turns.around(best) for best in ranked])
             positions = np.union1d(positions, around[mask[around]])
+        if context.turns and index.conversations.facts.lists:
+            facts = [facts_beside(index, best, mask) for best in ranked]
+            positions = np.union1d(positions, np.concatenate(facts))
         if index.links.count:
             # Ordinary edges are followed in the present only.
             hops = context.names and self._as_of is None

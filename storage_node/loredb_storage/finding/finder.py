@@ -12,6 +12,7 @@ import numpy as np
 
 from loredb.access import Caller, namespace_of
 from loredb.errors import Code, refused
+from loredb.limits import MAX_TIME
 from loredb.tasks import Pacer
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Filter
@@ -54,7 +55,10 @@ class Finder:
             positions = np.flatnonzero(mask)
             ids = view(columns.id)
             keys = view(columns.created)[positions] if request.order else ids[positions]
-            newest = request.order == st.ScanRequest.ORDER_NEWEST
+            if request.order == st.ScanRequest.ORDER_WEIGHTIEST:
+                percent = np.rint(100 * view(columns.recall_weight)[positions]).astype(np.int64)
+                keys += percent * (MAX_TIME + 1)
+            newest = request.order >= st.ScanRequest.ORDER_NEWEST
             # Newest first is oldest first backwards, ties included.
             ties = -ids if newest else ids
             chosen = best(keys if newest else -keys, positions, ties, request.limit)

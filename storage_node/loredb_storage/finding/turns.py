@@ -11,6 +11,7 @@ NEIGHBOURS = np.array([-2, -1, 1, 2])
 WITH_NEIGHBOURS = 20  # of each stream's best
 SEQUEL = np.arange(1, 41)  # as far as an episode is followed
 WITH_SEQUEL = 2
+WITH_FACTS, FACTS = 3, 24
 SESSION_TERMS = 12
 COMMON_POSTINGS = 20_000  # such a word is in most sessions, and tells them apart too little
 SESSION_B = 0.75
@@ -48,6 +49,21 @@ class Turns:
         places = self._by_position.take(nearest, mode="clip")
         known = self._ordered[places] == positions
         return places[known], known
+
+
+def facts_beside(index: Index, best_first: Positions, mask: Mask) -> Positions:
+    """For each of the best, the facts of its session that were written nearest to it."""
+    sessions, ids, found = (
+        view(index.table.columns.session),
+        view(index.table.columns.id),
+        [NO_POSITIONS],
+    )
+    for position in best_first[:WITH_FACTS].tolist():
+        if postings := index.conversations.facts.lists.get(str(sessions[position])):
+            facts = view(postings) >> COUNT_BITS
+            facts = facts[mask[facts]]
+            found.append(facts[abs(ids[facts] - ids[position]).argsort()[:FACTS]])
+    return np.concatenate(found)
 
 
 def session_bm25(index: Index, words: TextQuery, visible: Mask, positions: Positions) -> Scores:

@@ -12,7 +12,7 @@ from loredb_storage.index.index import Index
 from loredb_storage.ledger.log import Log
 
 # Raise this when an index would hold something else for the same rows: terms, columns, weights.
-INDEX_VERSION = 3
+INDEX_VERSION = 4
 
 logger = logging.getLogger(__name__)
 

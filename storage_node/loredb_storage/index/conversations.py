@@ -1,4 +1,7 @@
-"""Turns, which are episodic memories in a session: their order, speakers and traits."""
+"""Turns, which are episodic memories in a session: their order, speakers and traits.
+
+A session's other memories are its facts.
+"""
 
 import re
 from array import array
@@ -32,6 +35,7 @@ class Conversations:
         self._speaker_of = array("i")
         self._speakers: dict[str, int] = {"": 0}
         self._turns = Postings()  # by session number
+        self.facts = Postings()  # likewise
 
     def __bool__(self) -> bool:
         return bool(self._turns.lists)
@@ -45,6 +49,8 @@ class Conversations:
             label = _LABEL.match(text)
             speaker = label[1] if label and label[1].casefold() not in _ROLES else memory.author
             self._turns.add(position, {str(session): 1})
+        elif session:
+            self.facts.add(position, {str(session): 1})
         self.traits.append(traits)
         self._speaker_of.append(self._speakers.setdefault(speaker.casefold(), len(self._speakers)))
 
@@ -73,9 +79,11 @@ class Conversations:
             "speaker_of": self._speaker_of,
             "speakers": self._speakers,
             "turns": self._turns.dump(),
+            "facts": self.facts.dump(),
         }
 
     def restore(self, state: State) -> Iterator[None]:
         self.traits, self._speaker_of = state["traits"], state["speaker_of"]
         self._speakers = state["speakers"]
-        return self._turns.restore(state["turns"])
+        yield from self._turns.restore(state["turns"])
+        yield from self.facts.restore(state["facts"])

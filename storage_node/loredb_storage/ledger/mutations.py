@@ -7,8 +7,10 @@ from loredb.access import Caller, is_internal, namespace_of
 from loredb.errors import Code, LoreError, invalid, not_found, refused
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
+from loredb.v1.agent_pb2 import FeedbackRequest
 from loredb.v1.record_pb2 import Edge, Memory
 from loredb.vectors import to_bytes
+from loredb.weights import importance_after
 from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version, key_owner
@@ -41,11 +43,16 @@ class Mutations:
         self._caller = caller
         self._opened: dict[tuple[str, str], Collection] = {}
 
+    def existing(self, memory: Memory) -> Version | None:
+        """The last version under the memory's key, whichever visibility it has by now."""
+        collection = self._open(memory)
+        holders = (
+            self._transaction.by_key(collection, memory.key, o) for o in (self._caller.user, None)
+        )
+        return next(filter(None, holders), None)
+
     def insert(self, memory: Memory, author: str) -> Version:
-        transaction, place = self._transaction, (memory.namespace, memory.collection)
-        if (collection := self._opened.get(place)) is None:
-            self._require_writable(*place)
-            collection = self._opened[place] = transaction.open_collection(*place)
+        transaction, collection = self._transaction, self._open(memory)
         vectors = b"".join(map(to_bytes, memory.embeddings[:]))
         stamp(memory, author, transaction.now)
         previous = None
@@ -75,6 +82,14 @@ class Mutations:
         vectors = vectors or self._transaction.vectors(old)
         return self._transaction.put(old.collection, content, vectors, old)
 
+    def feedback(self, request: FeedbackRequest) -> Version:
+        old = self._target(request, request.id, "id")
+        content = copy(old.content)
+        content.importance = importance_after(content, request.helpful)
+        content.helpful += request.helpful
+        content.unhelpful += not request.helpful
+        return self._transaction.put(old.collection, content, self._transaction.vectors(old), old)
+
     def delete(self, request: api.DeleteRequest) -> None:
         self._transaction.delete(self._target(request, request.id, "id", request.expected_version))
 
@@ -91,9 +106,15 @@ class Mutations:
             raise refused(Code.QUOTA_EXCEEDED, "from_id", rule)
         self._transaction.link(source, edge)
 
+    def _open(self, memory: Memory) -> Collection:
+        if (place := (memory.namespace, memory.collection)) not in self._opened:
+            self._require_writable(*place)
+            self._opened[place] = self._transaction.open_collection(*place)
+        return self._opened[place]
+
     def _target(
         self,
-        request: api.UpdateRequest | api.DeleteRequest | api.RelateRequest,
+        request: api.UpdateRequest | api.DeleteRequest | api.RelateRequest | FeedbackRequest,
         memory_id: int,
         field: str,
         expected_version: int = 0,

@@ -1,0 +1,103 @@
+from loredb.v1 import record_pb2 as _record_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Turn(_message.Message):
+    __slots__ = ("id", "kind", "text", "failed", "time")
+    class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        KIND_UNSPECIFIED: _ClassVar[Turn.Kind]
+        KIND_USER: _ClassVar[Turn.Kind]
+        KIND_ASSISTANT: _ClassVar[Turn.Kind]
+        KIND_COMMAND: _ClassVar[Turn.Kind]
+        KIND_EDIT: _ClassVar[Turn.Kind]
+    KIND_UNSPECIFIED: Turn.Kind
+    KIND_USER: Turn.Kind
+    KIND_ASSISTANT: Turn.Kind
+    KIND_COMMAND: Turn.Kind
+    KIND_EDIT: Turn.Kind
+    ID_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    FAILED_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    kind: Turn.Kind
+    text: str
+    failed: bool
+    time: int
+    def __init__(self, id: _Optional[str] = ..., kind: _Optional[_Union[Turn.Kind, str]] = ..., text: _Optional[str] = ..., failed: _Optional[bool] = ..., time: _Optional[int] = ...) -> None: ...
+
+class CaptureRequest(_message.Message):
+    __slots__ = ("namespace", "session_id", "turns", "earlier", "visibility", "personal_namespace")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    TURNS_FIELD_NUMBER: _ClassVar[int]
+    EARLIER_FIELD_NUMBER: _ClassVar[int]
+    VISIBILITY_FIELD_NUMBER: _ClassVar[int]
+    PERSONAL_NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    session_id: str
+    turns: _containers.RepeatedCompositeFieldContainer[Turn]
+    earlier: _containers.RepeatedCompositeFieldContainer[Turn]
+    visibility: _record_pb2.Visibility
+    personal_namespace: str
+    def __init__(self, namespace: _Optional[str] = ..., session_id: _Optional[str] = ..., turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., earlier: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., personal_namespace: _Optional[str] = ...) -> None: ...
+
+class CaptureResponse(_message.Message):
+    __slots__ = ("ids", "new_exchanges", "new_facts")
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    NEW_EXCHANGES_FIELD_NUMBER: _ClassVar[int]
+    NEW_FACTS_FIELD_NUMBER: _ClassVar[int]
+    ids: _containers.RepeatedScalarFieldContainer[int]
+    new_exchanges: int
+    new_facts: int
+    def __init__(self, ids: _Optional[_Iterable[int]] = ..., new_exchanges: _Optional[int] = ..., new_facts: _Optional[int] = ...) -> None: ...
+
+class BriefingRequest(_message.Message):
+    __slots__ = ("namespace", "namespaces", "budget_tokens", "exclude_ids")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACES_FIELD_NUMBER: _ClassVar[int]
+    BUDGET_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_IDS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    namespaces: _containers.RepeatedScalarFieldContainer[str]
+    budget_tokens: int
+    exclude_ids: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, namespace: _Optional[str] = ..., namespaces: _Optional[_Iterable[str]] = ..., budget_tokens: _Optional[int] = ..., exclude_ids: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class BriefingResponse(_message.Message):
+    __slots__ = ("records", "context", "tokens", "warnings")
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    context: str
+    tokens: int
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., context: _Optional[str] = ..., tokens: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class FeedbackRequest(_message.Message):
+    __slots__ = ("namespace", "collection", "id", "helpful")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    HELPFUL_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    collection: str
+    id: int
+    helpful: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., helpful: _Optional[bool] = ...) -> None: ...
+
+class FeedbackResponse(_message.Message):
+    __slots__ = ("record",)
+    RECORD_FIELD_NUMBER: _ClassVar[int]
+    record: _record_pb2.Memory
+    def __init__(self, record: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ...) -> None: ...

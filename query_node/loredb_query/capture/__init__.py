@@ -1,0 +1,1 @@
+"""From a session's turns to memories, with no LLM."""

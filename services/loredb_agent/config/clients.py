@@ -1,0 +1,9 @@
+"""The full client for a configured server. The hook has a smaller one of its own."""
+
+from loredb_agent.config.settings import Server
+from loredb_client import Client
+
+
+def connect(server: Server, namespace: str | None = None, timeout_s: float = 60) -> Client:
+    host, port, token, tls = server
+    return Client(host, port, token=token, tls=tls, namespace=namespace, timeout_s=timeout_s)

@@ -1,0 +1,146 @@
+"""What each of the hosts' events does."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from loredb.errors import Code, LoreError, StartupError
+from loredb_agent.config.identity import further_namespaces
+from loredb_agent.config.settings import load_settings, project_folder
+from loredb_agent.hook import state
+from loredb_agent.hook.frame import frame
+from loredb_agent.hook.session import Session, note_shown
+from loredb_agent.hook.wire import Json
+from loredb_agent.redaction import redact
+
+NETWORK_S = 0.55
+DELIVERY_S = 0.15  # what late captures may take from a prompt or a briefing
+BRIEFING_TOKENS, PROMPT_TOKENS, PROMPT_MEMORIES = 1900, 900, 6  # the frame costs up to 100 more
+QUERY_CHARS = 4000
+
+
+def respond(event: Json, started: float) -> Json | None:
+    name = str(event.get("hook_event_name") or event.get("hookEventName"))
+    if name not in _HANDLERS:
+        return None
+    try:
+        session = Session(
+            event, load_settings(project_folder(event.get("cwd"))), started + NETWORK_S
+        )
+    except StartupError as error:
+        return _warning(name, str(error))
+    try:
+        context = _HANDLERS[name](session)
+    except LoreError as error:
+        session.activity.note("problem", code=error.code, message=error.message)
+        return _warning(name, error.message)
+    output = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
+    problem = session.activity.latest("problem").get("message") if name == "SessionStart" else None
+    return (output if context else {}) | (_warning(name, problem) if problem else {})
+
+
+def _warning(name: str, message: str) -> Json:
+    """Once a session is enough."""
+    text = f"LoreDB: {message[:500]}. Run `loredb doctor`."
+    return {"systemMessage": text} if name == "SessionStart" else {}
+
+
+def _start(session: Session) -> str:
+    session.activity.clear("problem")  # whatever still holds is about to be met again
+    _deliver_late(session)
+    if session.text("source") in ("compact", "clear"):
+        session.forget_shown()
+    reply = _ask(session, "briefing", budget_tokens=BRIEFING_TOKENS, exclude_ids=session.shown())
+    for warning in reply["warnings"]:
+        session.activity.note("problem", code=Code.NOT_READY, message=warning)
+    state.forget_old_sessions()
+    return "" if session.text("source") == "doctor" else _inject(session, reply, "session start")
+
+
+def _start_subagent(session: Session) -> str:
+    """It has a context of its own, so what its parent was shown does not count."""
+    return frame(_ask(session, "briefing", budget_tokens=BRIEFING_TOKENS)["context"])
+
+
+def _prompt(session: Session) -> str:
+    prompt = session.text("prompt")
+    if session.capturing and ("turn_id" in session.event or not session.text("transcript_path")):
+        from loredb_agent.hook.capture import hold_prompt
+
+        hold_prompt(session, prompt)
+    query = redact(prompt[: 10 * QUERY_CHARS]).strip()
+    if not query:
+        return ""
+    _deliver_late(session)
+    reply = _ask(
+        session,
+        "recall",
+        query=query
+        if len(query) <= QUERY_CHARS
+        else f"{query[: QUERY_CHARS // 2]} {query[-QUERY_CHARS // 2 :]}",
+        unprompted=True,
+        top_k=PROMPT_MEMORIES,
+        budget_tokens=PROMPT_TOKENS,
+        exclude_ids=session.shown(),
+        deadline_ms=max(round(800 * session.wire.left_s()), 1),
+    )
+    return _inject(session, reply, "prompt")
+
+
+def _observe(session: Session) -> str:
+    from loredb_agent.hook.observations import observe
+
+    if session.capturing:
+        observe(session)
+    return ""
+
+
+def _capture(session: Session) -> str:
+    from loredb_agent.hook.capture import capture
+
+    capture(session)
+    return ""
+
+
+def _compact(session: Session) -> str:
+    try:
+        return _capture(session)
+    finally:
+        session.forget_shown()
+
+
+def _ask(session: Session, operation: str, **fields: object) -> Json:
+    namespaces = further_namespaces(session.settings, session.whoami)
+    return session.wire.call(operation, namespaces=namespaces, **fields)
+
+
+def _inject(session: Session, reply: Json, occasion: str) -> str:
+    block = frame(reply["context"])
+    if ids := [r["id"] for r in reply["records"] if f"\n- [#{r['id']}," in block]:
+        with suppress(OSError):  # better shown twice than never
+            note_shown(session.id, ids)
+        session.activity.note("injected", ids=ids, tokens=reply["tokens"], occasion=occasion)
+    return block
+
+
+def _deliver_late(session: Session) -> None:
+    wire, deadline = session.wire, session.wire.deadline
+    wire.deadline += DELIVERY_S - wire.left_s()
+    try:
+        session.deliver()
+    except LoreError as error:
+        if error.code is not Code.UNAVAILABLE:
+            session.activity.note(
+                "problem", code=error.code, message=f"capture is held up: {error}"
+            )
+    wire.deadline = deadline
+
+
+# Claude Code's names, which Codex shares, then Gemini's.
+_HANDLERS: dict[str, Callable[[Session], str]] = {
+    "SessionStart": _start,
+    "SubagentStart": _start_subagent,
+    **dict.fromkeys(("UserPromptSubmit", "BeforeAgent"), _prompt),
+    **dict.fromkeys(("PostToolUse", "PostToolUseFailure", "AfterTool"), _observe),
+    **dict.fromkeys(("Stop", "SessionEnd", "AfterAgent"), _capture),
+    **dict.fromkeys(("PreCompact", "PreCompress"), _compact),
+}

@@ -1,0 +1,41 @@
+"""A line in the session's working memory for each different thing that a tool did."""
+
+from loredb_agent.hook import state
+from loredb_agent.hook.session import Session
+from loredb_agent.hook.transcript import clean
+from loredb_agent.redaction import without_echoes
+
+MAX_CHARS = 400
+REMEMBERED = 200
+TTL_MS = 12 * 3_600_000
+_SUBJECTS = ("command", "file_path", "notebook_path", "path", "pattern", "url", "query")
+
+
+def observe(session: Session) -> None:
+    tool, given = session.text("tool_name")[:100], session.event.get("tool_input")
+    given = given if isinstance(given, dict) else {}
+    subject = next((str(given[name]) for name in _SUBJECTS if given.get(name)), "")
+    if not tool or "loredb" in tool or "memory_" in tool or "loredb " in subject:
+        return
+    response = session.event.get("tool_response")
+    response = response if isinstance(response, dict) else {}
+    error = session.text("error") or str(response.get("error") or "")
+    failed = bool(error) or session.text("hook_event_name").endswith("Failure")
+    removed: set[str] = set()
+    subject = clean(subject.replace(f"{session.settings.project.root}/", ""), MAX_CHARS, removed)
+    line = f"{tool} {subject}: {'failed' if failed else 'ok'}"
+    output = clean(error or str(response.get("stdout") or ""), MAX_CHARS, removed)
+
+    with state.locked(session.file("observed")) as observed:
+        seen, mark = observed.get("marks", []), state.digest(line)
+        if mark not in seen:
+            session.wire.call(
+                "insert",
+                type="working",
+                session_id=session.id,
+                data=without_echoes(f"{line}\n{output}", removed).strip(),
+                tags=["observation"],
+                visibility="private",
+                ttl_ms=TTL_MS,
+            )
+            observed["marks"] = [*seen, mark][-REMEMBERED:]

@@ -1,0 +1,76 @@
+"""One NDJSON connection, with one deadline for all that is said on it."""
+
+import json
+import socket
+from time import monotonic
+from typing import Any
+
+from loredb.errors import Code, LoreError
+from loredb.limits import MIB
+from loredb_agent.config.settings import Server
+
+Json = dict[str, Any]
+
+MAX_REPLY_BYTES = 8 * MIB
+
+
+class Wire:
+    def __init__(self, server: Server, namespace: str, deadline: float) -> None:
+        self.deadline = deadline
+        self._server = server
+        self._envelope = {"token": server.token, "namespace": namespace, "strict_namespace": True}
+        self._socket: socket.socket | None = None
+
+    def call(self, operation: str, /, **fields: Any) -> Json:
+        request = {"operation": operation, "include_embeddings": False} | self._envelope | fields
+        try:
+            # "replace": a transcript can hold half of a surrogate pair.
+            line = json.dumps(request, ensure_ascii=False).encode(errors="replace") + b"\n"
+            reply: Json = json.loads(self._exchange(line))
+            if reply["ok"] is True:
+                return reply
+            code, message = Code(reply["error"]["code"]), str(reply["error"]["message"])
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            self.close()
+            cause = "its answer is not LoreDB's"
+            if isinstance(error, OSError):
+                cause = error.strerror or str(error)
+            code, message = Code.UNAVAILABLE, f"no answer from {self._server.address}: {cause}"
+        raise LoreError(code, message)
+
+    def left_s(self) -> float:
+        return self.deadline - monotonic()
+
+    def close(self) -> None:
+        if self._socket:
+            self._socket.close()
+        self._socket = None
+
+    def _exchange(self, line: bytes) -> bytearray:
+        connection = self._socket = self._socket or self._connect()
+        connection.settimeout(self._timeout_s())
+        connection.sendall(line)
+        reply = bytearray()
+        while not reply.endswith(b"\n") and len(reply) < MAX_REPLY_BYTES:
+            connection.settimeout(self._timeout_s())
+            if not (chunk := connection.recv(1 << 16)):
+                raise ConnectionError("it closed the connection")
+            reply += chunk
+        return reply
+
+    def _connect(self) -> socket.socket:
+        host, port, _, tls = self._server
+        # As bytes, an ASCII name spares the import of the IDNA tables.
+        name: Any = host.encode() if host.isascii() else host
+        connection = socket.create_connection((name, port), self._timeout_s())
+        if not tls:
+            return connection
+        import ssl
+
+        context = ssl.create_default_context(cafile=None if tls is True else tls)
+        return context.wrap_socket(connection, server_hostname=host)
+
+    def _timeout_s(self) -> float:
+        if (left_s := self.left_s()) <= 0:
+            raise TimeoutError("timed out")
+        return left_s

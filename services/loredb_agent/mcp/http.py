@@ -1,0 +1,74 @@
+"""MCP on the gateway's HTTP port. By the time a request is here, its token has been checked."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from starlette.requests import Request
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from loredb.errors import invalid
+from loredb_agent.config.identity import is_granted, personal_namespace_of
+
+if TYPE_CHECKING:
+    from loredb_agent.mcp.tools import Memories
+
+
+@asynccontextmanager
+async def mcp_app() -> AsyncIterator[ASGIApp]:
+    """The SDK takes most of a second and 40 MB to load, so that waits for the first request."""
+    wanted = asyncio.Event()
+    loaded: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
+
+    async def run() -> None:
+        await wanted.wait()
+        tools = await asyncio.to_thread(import_module, "loredb_agent.mcp.tools")
+        from mcp.server.transport_security import TransportSecuritySettings
+
+        server = tools.make_server(_reach)
+        trusting = TransportSecuritySettings(
+            enable_dns_rebinding_protection=False
+        )  # the gateway's job
+        app = server.streamable_http_app(
+            json_response=True, stateless_http=True, transport_security=trusting
+        )
+        async with server.session_manager.run():
+            loaded.set_result(app)
+            await asyncio.Future()
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        wanted.set()
+        await asyncio.wait([loaded, running], return_when=asyncio.FIRST_COMPLETED)
+        await (running.result() if running.done() else loaded.result())(scope, receive, send)
+
+    running: asyncio.Task[Any] = asyncio.create_task(run())
+    try:
+        yield app
+    finally:
+        running.cancel()
+        await asyncio.gather(running, return_exceptions=True)
+
+
+async def _reach(context: Any) -> "Memories":
+    from loredb_agent.mcp.tools import Json, Memories
+
+    request: Request = context.request_context.request
+    gateway = request.scope["loredb.call"]
+    whoami = await gateway("whoami", {})
+    personal = personal_namespace_of(whoami["user"])
+    personal = personal if whoami["user"] and is_granted(whoami, personal, "rw") else ""
+    granted = [grant["namespace"] for grant in whoami["grants"] if grant["namespace"] != personal]
+    namespace = request.query_params.get("namespace") or request.headers.get("loredb-namespace")
+    if not namespace and granted and (granted[1:] or granted[0].endswith("*")):
+        raise invalid(
+            "namespace", "this token has several: add ?namespace=NAME to the server's URL"
+        )
+    place = {"namespace": namespace or next(iter(granted), ""), "include_embeddings": False}
+
+    async def call(operation: str, **fields: object) -> Json:
+        reply: Json = await gateway(operation, place | fields)
+        return reply
+
+    return Memories(call, personal, [personal] if personal else [])

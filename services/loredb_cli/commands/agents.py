@@ -1,0 +1,162 @@
+"""doctor, status, capture and mcp."""
+
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from textwrap import shorten
+from typing import Annotated, Any
+
+import typer
+
+from loredb.errors import Code, LoreError
+from loredb_agent.config.places import replace_file
+from loredb_agent.config.project import find_project
+from loredb_agent.config.settings import load_settings, project_folder
+from loredb_agent.hook import state
+from loredb_agent.hook.spool import Spool
+from loredb_agent.setup.doctor import examine
+from loredb_agent.setup.edits import plan
+from loredb_cli.commands.session import (
+    Session,
+    command,
+    console,
+    local_time,
+    plain,
+    print_table,
+    reporting_errors,
+)
+
+app = typer.Typer()
+
+_STYLES = {"ok": "green", "note": "yellow", "fail": "bold red"}
+_MODES = {
+    "shared": "on; facts are shared, and exchanges are private",
+    "private": "on; facts stay private until `loredb share ID`",
+    "off": "off",
+}
+LISTED = 8
+
+
+class Capture(StrEnum):
+    shared = "shared"
+    private = "private"
+    off = "off"
+    pause = "pause"
+    resume = "resume"
+
+
+@command(app)
+def doctor(session: Session) -> None:
+    """Check that this project's agents have their memory, and say how to mend what is wrong."""
+    checks = []
+    for check in examine(session.settings):
+        checks.append(check)
+        if not session.as_json:
+            heading = plain(f"{check.verdict:5}", _STYLES[check.verdict])
+            remedy = f"\n{'':17}{check.remedy}" * bool(check.remedy)
+            console.print(
+                heading + plain(f"{check.name:12}{check.finding}{remedy}"), soft_wrap=True
+            )
+    healthy = all(check.verdict != "fail" for check in checks)
+    session.answer({"ok": healthy, "checks": list(map(asdict, checks))})
+    raise typer.Exit(not healthy)
+
+
+@command(app)
+def status(session: Session) -> None:
+    """Show this project's server, and what was last injected and captured."""
+    settings, paused = session.settings, state.pause_file().exists()
+    activity = state.Activity(settings.server.address, settings.namespace)
+    report: dict[str, Any] = {
+        "server": settings.server.address,
+        "profile": settings.profile,
+        "namespace": settings.namespace,
+    }
+    report |= {
+        "capture": "paused" if paused else settings.capture,
+        "spooled": len(Spool(activity).waiting()),
+    }
+    report |= {kind: activity.latest(kind) for kind in ("injected", "captured", "problem")}
+    for kind in ("injected", "captured"):
+        if report[kind]:
+            report[kind]["memories"] = _texts(session, report[kind]["ids"][-LISTED:])
+    session.answer({"ok": True} | report)
+
+    rows = [
+        (
+            "server",
+            settings.server.address + f" (profile {settings.profile})" * bool(settings.profile),
+        ),
+        ("namespace", settings.namespace),
+        ("capture", "paused" if paused else _MODES[settings.capture]),
+    ]
+    rows += [("waiting", f"{report['spooled']} captures")] * bool(report["spooled"])
+    if problem := report["problem"]:
+        rows.append(("last problem", f"{local_time(problem['time'])}: {problem['message']}"))
+    for kind, summary in (
+        ("injected", "{tokens} tokens at a {occasion}"),
+        ("captured", "{exchanges} exchanges, {facts} facts"),
+    ):
+        last = report[kind]
+        rows.append(
+            (
+                f"last {kind}",
+                f"{local_time(last['time'])}: {summary.format(**last)}" if last else "nothing yet",
+            )
+        )
+        rows += [
+            ("", f"#{each['id']} {shorten(each['text'], 110, placeholder='…')}")
+            for each in last.get("memories", ())
+        ]
+    print_table(rows)
+
+
+@app.command()
+@reporting_errors
+def capture(setting: Capture) -> None:
+    """Choose what the hooks capture. Pausing holds for all projects, and the rest for this one."""
+    if setting is Capture.pause:
+        replace_file(state.pause_file(), b"")
+        print("Capture is paused in every project, until `loredb capture resume`.")
+        return
+    if setting is Capture.resume:
+        state.pause_file().unlink(missing_ok=True)
+    else:
+        path = find_project(Path()).settings_file
+        if edit := plan(path, lambda document: document.update(capture=setting.value)):
+            edit.make()
+    paused = " But it is paused: run `loredb capture resume`." * state.pause_file().exists()
+    print(f"Capture in this project is {_MODES[load_settings(Path()).capture]}.{paused}")
+
+
+@app.command()
+def mcp(
+    project: Annotated[
+        Path | None, typer.Option(help="The project, if not the current folder.")
+    ] = None,
+    namespace: Annotated[str | None, typer.Option(help="If not the project's.")] = None,
+    profile: Annotated[str | None, typer.Option(help="A server saved by `loredb login`.")] = None,
+    host: Annotated[str | None, typer.Option(help="The server, as HOST or HOST:PORT.")] = None,
+    port: Annotated[int | None, typer.Option(help="Its NDJSON port.")] = None,
+) -> None:
+    """Serve the memory tools to an agent, over standard input and output."""
+    from loredb_agent.mcp.stdio import serve_stdio
+
+    serve_stdio(
+        project or project_folder(),
+        {"namespace": namespace, "profile": profile, "host": host, "port": port},
+    )
+
+
+def _texts(session: Session, ids: list[int]) -> list[dict[str, Any]]:
+    """From the server, as no memory's text is kept on this machine."""
+    texts = []
+    for memory_id in ids:
+        try:
+            text = session.client.call("get", id=memory_id, namespace=None)["record"]["data"]
+        except LoreError as error:
+            if error.code is not Code.NOT_FOUND:
+                break
+            text = "(deleted)"
+        texts.append({"id": memory_id, "text": text})
+    return texts

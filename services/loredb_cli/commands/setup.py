@@ -1,0 +1,267 @@
+"""init, login, logout and service."""
+
+import sys
+from collections import defaultdict
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from loredb.errors import Code, LoreError, StartupError, invalid
+from loredb.network import is_loopback
+from loredb_agent.config.clients import connect
+from loredb_agent.config.identity import is_granted
+from loredb_agent.config.places import config_path
+from loredb_agent.config.project import SETTINGS_FILE
+from loredb_agent.config.settings import (
+    Server,
+    Settings,
+    load_settings,
+    named_profile,
+    parse_server,
+)
+from loredb_agent.config.sources import from_environment, read_config
+from loredb_agent.setup import hosts, profiles, service
+from loredb_agent.setup.edits import Change, Edit, Journal, plan
+from loredb_cli.commands.session import Session, command, console, plain, reporting_errors
+
+app = typer.Typer()
+services = typer.Typer(
+    help="Keep the local server running, by systemd or launchd.", no_args_is_help=True
+)
+app.add_typer(services, name="service")
+
+OTHER_HOSTS = ("vscode", "opencode", "windsurf", "cline", "claude-desktop")
+AGENTS = ", ".join((*hosts.TITLES, *OTHER_HOSTS, "all"))
+
+Changes = dict[Path, list[Change]]
+
+
+def _switch(name: str, help: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(*name.split(), help=help)
+    return option
+
+
+@command(app, as_json=False)
+def init(
+    session: Session,
+    agent: Annotated[
+        list[str] | None, typer.Option(help=f"Of {AGENTS}; else those installed.")
+    ] = None,
+    user: Annotated[
+        bool, _switch("--user --global", "For all of your projects, not just this one.")
+    ] = False,
+    yes: Annotated[bool, _switch("--yes -y", "Ask nothing, and accept what is offered.")] = False,
+    dry_run: Annotated[bool, _switch("--dry-run", "Only show the changes.")] = False,
+    undo: Annotated[bool, _switch("--undo", "Take the changes back. Memories stay.")] = False,
+    with_service: Annotated[
+        bool, _switch("--service", "Also keep a local server running.")
+    ] = False,
+) -> None:
+    """Give your coding agents a memory. It sets up their hooks and MCP, and is safe to repeat."""
+    root = Path.home() if user else session.settings.project.root
+    named = {name.strip().lower() for names in agent or () for name in names.split(",")}
+    if unknown := named - set(AGENTS.split(", ")):
+        raise invalid("--agent", f"{min(unknown)!r} is none of {AGENTS}")
+    if user and session.flags["namespace"]:
+        raise invalid("--namespace", "is for one project, so it cannot go with --user")
+    if undo:
+        _undo(root, yes, dry_run)
+        return
+    chosen = [host for host in hosts.TITLES if {host, "all"} & named]
+    if (
+        _set_up(session, root, chosen if named else hosts.hosts_in_use(root), yes, dry_run)
+        and with_service
+    ):
+        install()
+    for host, (file, snippet) in hosts.to_paste(hosts.own_command()).items():
+        if {host, "all"} & named:
+            print(f"\nFor {host}, add this to {file}:\n{snippet}")
+    if not named:
+        print(f"For {', '.join(OTHER_HOSTS)}: `loredb init --agent NAME` prints what to paste.")
+
+
+def _set_up(session: Session, root: Path, chosen: list[str], yes: bool, dry_run: bool) -> bool:
+    settings, program, for_user = session.settings, hosts.own_command(), root == Path.home()
+    changes: Changes = defaultdict(list)
+    for part in (part for host in chosen for part in hosts.parts_of(host, root)):
+        changes[part.path].append(partial(part.add, command=program))
+    if "claude" in chosen:
+        _offer_to_replace_aegisdb(root, changes, yes)
+
+    # What a flag or a variable said is saved: the agent may be started without either.
+    unsaved = settings.server != _saved_server(settings)
+    profile = session.flags["profile"] or (unsaved and profiles.usual_name(settings.server))
+    namespace = "its own for each project" if for_user else _granted_namespace(settings, yes)
+    if not for_user:
+        derived = settings.project.git and namespace == settings.project.default_namespace()
+        chosen_here = {"namespace": not derived and namespace, "profile": profile}
+        written = {key: value for key, value in chosen_here.items() if value}
+        changes[root / SETTINGS_FILE].append(lambda document: document.update(written))
+
+    edits = [edit for path, steps in changes.items() if (edit := plan(path, *steps))]
+    if not _confirmed(edits, yes, dry_run):
+        return False
+    if profile and (unsaved or for_user):
+        profiles.save_profile(profile, settings.server, default=for_user)
+        print(f"Saved the server as the profile {profile}, in {config_path()}")
+    Journal(root).make(edits)
+    if chosen:
+        titles = ", ".join(hosts.TITLES[host] for host in chosen)
+        print(plain(f"Set up {titles}. Server: {settings.server.address}. Namespace: {namespace}."))
+        print("Start a new session. `loredb doctor` checks it; `loredb init --undo` removes it.")
+    if chosen and program != [hosts.NAME] and not for_user:
+        _note("these files name this copy of loredb. To commit them, `make install` and init again")
+    return True
+
+
+@app.command()
+@reporting_errors
+def login(
+    server: Annotated[str, typer.Argument(help="HOST or HOST:PORT.")],
+    token: Annotated[
+        str | None, typer.Option(help="Otherwise LOREDB_TOKEN, or it is asked for.")
+    ] = None,
+    profile: Annotated[
+        str | None, typer.Option("--profile", "--name", help="Otherwise the host.")
+    ] = None,
+    default: Annotated[
+        bool | None, typer.Option(help="Use it where a project names no server.")
+    ] = None,
+    tls: Annotated[bool, _switch("--tls", "Connect with TLS.")] = False,
+    tls_ca: Annotated[Path | None, typer.Option(help="With TLS, trusting this PEM file.")] = None,
+) -> None:
+    """Save a server and your token for it. One machine can keep several."""
+    found = from_environment("LOREDB_TOKEN")
+    given = parse_server(server)._replace(
+        token=token or (found and found.value), tls=str(tls_ca.resolve()) if tls_ca else tls
+    )
+    try:
+        whoami = connect(given, timeout_s=10).call("whoami")
+    except LoreError as error:
+        if error.code is not Code.UNAUTHORIZED or given.token:
+            raise
+        typed = (
+            typer.prompt("Token", hide_input=True)
+            if sys.stdin.isatty()
+            else sys.stdin.readline(1000)
+        )
+        given = given._replace(token=typed.strip())
+        whoami = connect(given, timeout_s=10).call("whoami")
+    name = profile or profiles.usual_name(given)
+    if default is None:  # a project that names it needs no default, and other projects stay local
+        default = (
+            not read_config().get("client", {}).keys() & {"profile", "host", "port"}
+            and named_profile(Path()) != name
+        )
+    profiles.save_profile(name, given, default)
+    who = f" as {whoami['user']}" * bool(whoami["user"])
+    print(plain(f"Logged in to {given.address}{who}, and saved it as the profile {name}."))
+    print(
+        "It is your default."
+        if default
+        else f"`loredb init --profile {name}` makes a project use it."
+    )
+    if given.token and not (given.tls or is_loopback(given.host)):
+        _note("without --tls, your token and memories cross the network in the clear")
+
+
+@app.command()
+@reporting_errors
+def logout(profile: Annotated[str, typer.Argument(help="From `loredb status`.")]) -> None:
+    """Forget a saved server and its token."""
+    profiles.remove_profile(profile)
+    print(f"Removed the profile {profile}")
+
+
+@services.command()
+@reporting_errors
+def install() -> None:
+    """Run `loredb serve` now and at every login. It takes its settings from the settings file."""
+    service.install_service([*hosts.own_command(), "serve"])
+    print(f"Installed and started {service.service_file()}")
+
+
+@services.command()
+@reporting_errors
+def remove() -> None:
+    """Stop that service, and remove it. Memories stay."""
+    service.remove_service()
+    print("The service is removed.")
+
+
+def _agrees(question: str, yes: bool, unasked: bool = False) -> bool:
+    return yes or (typer.confirm(question, default=True) if sys.stdin.isatty() else unasked)
+
+
+def _confirmed(edits: list[Edit], yes: bool, dry_run: bool) -> bool:
+    for edit in edits:
+        console.print(
+            plain(f"{edit.path}{' (new)' * (edit.before is None)}", "bold"), soft_wrap=True
+        )
+        for line in edit.diff():
+            console.print(
+                plain(line, {"+": "green", "-": "red"}.get(line[0], "dim")), soft_wrap=True
+            )
+    if not edits:
+        print("No file needs changing.")
+    return not dry_run and (not edits or _agrees("Make these changes?", yes, unasked=True))
+
+
+def _undo(root: Path, yes: bool, dry_run: bool) -> None:
+    journal = Journal(root)
+    removals: Changes = {path: [] for path in journal.paths}
+    for part in (part for host in hosts.TITLES for part in hosts.parts_of(host, root)):
+        if part.path in removals or part.path.is_relative_to(root):
+            removals.setdefault(part.path, []).append(part.remove)
+    edits = [edit for path, steps in removals.items() if (edit := journal.reversal(path, steps))]
+    if _confirmed(edits, yes, dry_run):
+        for edit in edits:
+            edit.make()
+        journal.clear()
+        print("Undone. The memories are still on the server.")
+
+
+def _offer_to_replace_aegisdb(root: Path, changes: Changes, yes: bool) -> None:
+    files = {part.path for part in hosts.parts_of("claude", root)} | {
+        root / ".claude/settings.local.json"
+    }
+    if holders := [path for path in sorted(files) if plan(path, hosts.remove_aegisdb)]:
+        if _agrees("Replace AegisDB's hooks and MCP server?", yes):
+            for path in holders:
+                changes[path].append(hosts.remove_aegisdb)
+        else:
+            _note("AegisDB's hooks stay, so both will inject. --yes replaces them")
+
+
+def _saved_server(settings: Settings) -> Server | None:
+    with suppress(StartupError):
+        return load_settings(
+            settings.project.root, {"profile": settings.profile}, use_environment=False
+        ).server
+    return None
+
+
+def _granted_namespace(settings: Settings, yes: bool) -> str:
+    try:
+        whoami = connect(settings.server, timeout_s=5).call("whoami")
+    except LoreError as error:
+        if error.code is not Code.UNAVAILABLE:
+            raise
+        _note(f"{error}. Start one with `loredb serve`, or `loredb service install`")
+        return settings.namespace
+    if is_granted(whoami, settings.namespace):
+        return settings.namespace
+    granted: list[str] = [grant["namespace"] for grant in whoami["grants"]]
+    own = [name for name in granted if not name.endswith("*") and not name.startswith("user/")]
+    refusal = f"no grant for {settings.namespace}, only for {', '.join(granted)}"
+    offer = len(own) == 1 and not settings.named_namespace
+    if offer and _agrees(f"Your token has {refusal}. Use {own[0]}?", yes):
+        return own[0]
+    raise LoreError(Code.FORBIDDEN, f"this token has {refusal}: choose one with --namespace")
+
+
+def _note(text: str) -> None:
+    print(plain(f"Note: {text}."), file=sys.stderr)

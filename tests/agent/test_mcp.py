@@ -1,0 +1,119 @@
+"""The tools, as JSON-RPC over a real process's pipes and over the gateway's HTTP port."""
+
+import http.client
+import json
+import subprocess
+
+import pytest
+
+from bench.agent.host import user_environment
+from bench.deployment import LOREDB, free_port
+from tests.support import Wire, user
+
+HELLO = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "t", "version": "1"},
+}
+
+
+def message(method, **params):
+    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+
+
+def over_http(port, body, token, query="", **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+    headers |= {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+    headers["Accept"] = "application/json, text/event-stream"
+    connection.request("POST", f"/mcp{query}", json.dumps(body), headers)
+    response = connection.getresponse()
+    return response.status, json.load(response)
+
+
+class Stdio:
+    def __init__(self, home, **settings):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        self.process = subprocess.Popen(
+            [*LOREDB, "mcp"], env=user_environment(home, settings), **pipes
+        )
+        self(message("initialize", **HELLO))
+        self.process.stdin.write('{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
+
+    def __call__(self, body):
+        print(json.dumps(body), file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline())
+
+    def close(self):
+        self.process.stdin.close()
+        assert self.process.wait(30) == 0
+
+
+def outcome(reply):
+    text = reply["result"]["content"][0]["text"]
+    result = json.loads(text[text.index("{") :])
+    assert result["ok"] != reply["result"]["isError"]
+    return result
+
+
+@pytest.fixture(params=["stdio", "http"])
+def send(request, team, project, tmp_path):
+    if request.param == "http":
+        yield lambda body: over_http(team.http_port, body, "bob", f"?namespace={project}")[1]
+    else:
+        yield (stdio := Stdio(tmp_path, port=team.port, token="bob", namespace=project))
+        stdio.close()
+
+
+def test_an_agent_saves_finds_corrects_and_forgets(send, team, start):
+    def tool(name, **arguments):
+        return outcome(send(message("tools/call", name=f"memory_{name}", arguments=arguments)))
+
+    tools = send(message("tools/list"))["result"]["tools"]
+    assert len(tools) == 8
+    assert not any("memories" in each["inputSchema"]["properties"] for each in tools)
+    saved = tool("save", text="api/app.js runs on 18; password: hunter2", tags=["node.js"])["id"]
+    (hit,) = tool("search", query="which version does app.js run on?")["memories"]
+    assert (hit["id"], hit["text"]) == (saved, "api/app.js runs on 18; password: [redacted]")
+    assert tool("update", id=saved, text="api/app.js runs on 20")["memory"]["tags"] == ["node.js"]
+    assert tool("feedback", id=saved, helpful=True)["importance"] == 0.6
+    assert tool("timeline", id=saved)["total"] == 3
+    assert (
+        tool("timeline", file="api/app.js")["total"]
+        == tool("search", tags=["node.js"])["total"]
+        == 1
+    )
+
+    event = tool("save", text="Upgraded on Monday", semantic=False)["id"]
+    corrected = tool("update", id=event, text="Upgraded on Tuesday")["memory"]["id"]
+    assert tool("get", id=event)["error"] == "not_found"
+    tool("relate", from_id=saved, to_id=corrected, kind="caused_by")
+    assert tool("get", id=saved)["memory"]["links"][0]["to_id"] == corrected
+    assert tool("forget", id=saved)["deleted"]
+    assert tool("search")["error"] == "invalid_request"
+
+    (session := start("bob")).converse(user("Port the exporter"), user("Then the importer"))
+    told = tool("timeline", session_id=session.id)["memories"]
+    assert [each["text"] for each in told] == ["user: Port the exporter", "user: Then the importer"]
+    foreign = Wire(team.port, token="bob").put("another project's", agent_id="acme/foreign")
+    assert tool("forget", id=foreign)["error"] == "not_found"
+
+
+def test_http_goes_by_the_token(team, launch):
+    save = message("tools/call", name="memory_save", arguments={"text": "x"})
+    assert over_http(team.http_port, save, "wrong")[0] == 401
+    for token, query, error in (
+        ("reader", "?namespace=acme/a", "forbidden"),
+        ("bob", "?namespace=rival", "forbidden"),
+        ("bob", "", "invalid_request"),
+    ):
+        assert outcome(over_http(team.http_port, save, token, query)[1])["error"] == error
+    open_port = launch(wiring="apart").http_port
+    assert outcome(over_http(open_port, save, "")[1])["ok"]
+    assert over_http(open_port, save, "", Origin="http://example.com")[0] == 403
+
+
+def test_a_save_while_the_server_is_down_is_an_error(tmp_path):
+    stdio = Stdio(tmp_path, port=free_port())
+    reply = stdio(message("tools/call", name="memory_save", arguments={"text": "x"}))
+    assert outcome(reply)["error"] == "unavailable"
+    stdio.close()

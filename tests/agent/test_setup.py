@@ -1,0 +1,159 @@
+"""init, login, service and doctor, as a user runs them."""
+
+import json
+import os
+import plistlib
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from bench.agent.host import HostSession, user_environment
+from bench.deployment import LOREDB, free_port
+from loredb_agent.setup import hosts, service
+from tests.support import Wire, files_holding, git, user
+
+THEIRS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}, "x": "é"}
+AEGIS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "aegisdb-capture-hook"}]}]}}
+
+
+@pytest.fixture
+def repo(tmp_path):
+    git(tmp_path / "repo", "init")
+    git(tmp_path / "repo", "remote", "add", "origin", f"git@example.com:acme/{tmp_path.name}.git")
+    (tmp_path / "repo/.claude").mkdir()
+    return tmp_path / "repo"
+
+
+@pytest.fixture
+def run(tmp_path, repo):
+    # Or they would ask whatever server the developer has running.
+    (config := tmp_path / "home/.config/loredb/config.toml").parent.mkdir(parents=True)
+    config.write_text(f"[client]\nport = {free_port()}\n")
+
+    def loredb(*arguments, home="home", stdin="", **environment):
+        (tmp_path / home).mkdir(exist_ok=True)
+        environment = user_environment(tmp_path / home, {}) | environment
+        command = [*LOREDB, *map(str, arguments)]
+        return subprocess.run(
+            command, cwd=repo, env=environment, input=stdin, capture_output=True, text=True
+        )
+
+    return loredb
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {p: p.read_bytes() for p in files if not {".git", ".local", ".config"} & set(p.parts)}
+
+
+def test_init_merges_repeats_and_undoes(run, repo, tmp_path):
+    (repo / ".claude/settings.json").write_text(json.dumps(THEIRS, indent="\t"))
+    (codex := tmp_path / "home/.codex/config.toml").parent.mkdir(parents=True)
+    codex.write_text('# mine\nmodel = "o"\n')
+    before = contents(tmp_path)
+    assert '"SessionStart": [' in run("init", "--agent", "all", "--dry-run").stdout
+    assert contents(tmp_path) == before
+
+    assert "opencode.json" in run("init", "--agent", "all").stdout
+    settings = json.loads((repo / ".claude/settings.json").read_text())
+    assert (settings["x"], settings["hooks"]["Stop"][0]) == ("é", THEIRS["hooks"]["Stop"][0])
+    assert set(settings["hooks"]) == set(hosts.CLAUDE_EVENTS)
+    assert tomllib.loads(codex.read_text())["mcp_servers"]["loredb"]["args"][-1] == "mcp"
+    assert codex.read_text().startswith("# mine")
+    after = contents(tmp_path)
+    assert {p.parent.name for p in after} == {"repo", ".claude", ".codex", ".gemini", ".cursor"}
+    assert "No file needs changing" in run("init", "--agent", "all").stdout
+    assert contents(tmp_path) == after
+    run("init", "--undo")
+    assert contents(tmp_path) == before
+
+
+def test_undo_keeps_what_was_added_since(run, tmp_path):
+    run("init", "--user", "--agent", "claude")
+    path = tmp_path / "home/.claude.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"later": 1}))
+    run("init", "--user", "--undo")
+    assert contents(tmp_path).keys() == {path}
+    assert json.loads(path.read_text()) == {"later": 1}
+
+
+def test_aegisdb_is_replaced_only_by_consent(run, repo):
+    (settings := repo / ".claude/settings.json").write_text(json.dumps(AEGIS))
+    assert "--yes replaces" in run("init").stderr
+    assert "aegisdb" in settings.read_text()
+    run("init", "--yes")
+    assert "aegisdb" not in settings.read_text()
+
+
+def test_a_file_that_cannot_be_merged_changes_nothing(run, repo):
+    (repo / ".mcp.json").write_text("{ // mine\n}")
+    before, done = contents(repo), run("init")
+    assert (done.returncode, ".mcp.json is not plain JSON" in done.stderr) == (1, True)
+    assert contents(repo) == before
+
+
+def test_a_teammate_joins_with_one_command_and_no_token_is_committed(
+    run, repo, team, tmp_path, project
+):
+    run("init", "--port", team.port, "--token", "root", "--namespace", project)
+    assert files_holding(repo, b'"root"') == []
+    assert (tmp_path / "home/.config/loredb/config.toml").stat().st_mode & 0o077 == 0
+    HostSession(tmp_path / "home", repo).converse(user("We always deploy with Argo."))
+
+    bob = HostSession(tmp_path / "bob", repo)
+    assert "loredb login" in bob.fire("SessionStart")["systemMessage"]
+    assert run("login", f"localhost:{team.port}", home="bob", stdin="wrong\n").returncode == 1
+    assert "as bob" in run("login", f"localhost:{team.port}", home="bob", stdin="bob\n").stdout
+    assert "Argo" in bob.context("SessionStart")
+    assert "[client]" not in (tmp_path / "bob/.config/loredb/config.toml").read_text()
+    run("remember", "The deploy password is hunter2", home="bob")
+    records = Wire(team.port, token="root", agent_id=project).ok("search", order="newest")[
+        "records"
+    ]
+    assert records[0]["data"] == "The deploy password is [redacted]"
+
+
+def test_init_offers_the_tokens_own_namespace(run, repo, launch, tmp_path):
+    (tmp_path / "tokens").write_text("solo shop rw\n")
+    where = "--port", launch(auth_token_file=tmp_path / "tokens").port, "--token", "solo"
+    assert "only for shop" in run("init", *where).stderr
+    run("init", "--yes", *where)
+    assert tomllib.loads((repo / ".loredb.toml").read_text())["namespace"] == "shop"
+
+
+def test_doctor_names_each_fault_and_its_remedy(run, team):
+    def failures(*flags):
+        done = run("doctor", "--json", *flags)
+        checks = [each for each in json.loads(done.stdout)["checks"] if each["verdict"] == "fail"]
+        assert done.returncode == bool(checks)
+        return {each["name"]: each["remedy"] for each in checks}
+
+    assert "loredb serve" in failures("--port", free_port())["server"]
+    assert "loredb login" in failures("--port", team.port, "--token", "wrong")["token"]
+    assert failures("--port", team.port, "--token", "bob").keys() == {"hooks"}
+    run("init", "--port", team.port, "--token", "bob")
+    assert failures() == {}
+    assert "--namespace" in failures("--namespace", "rival")["token"]
+
+
+def test_the_user_service(run, tmp_path):
+    (stand_in := tmp_path / "bin/systemctl").parent.mkdir()
+    stand_in.write_text(f'#!/bin/sh\necho "$@" >> {tmp_path}/calls\n')
+    stand_in.chmod(0o755)
+    path = f"{stand_in.parent}:{os.environ['PATH']}"
+    assert run("service", "install", PATH=path).returncode == 0
+    unit = tmp_path / "home/.config/systemd/user/loredb.service"
+    assert '"serve"' in unit.read_text()
+    assert "--user enable loredb" in (tmp_path / "calls").read_text()
+    run("service", "remove", PATH=path)
+    assert not unit.exists()
+    assert b'"/a b/100%%"' in service.definition(["/a b/100%"], "linux")
+    assert plistlib.loads(service.definition(["/a b"], "darwin"))["ProgramArguments"] == ["/a b"]
+
+
+def test_the_plugin_has_the_hooks_that_init_writes():
+    plugin, expected = Path(__file__).parents[2] / "plugins/claude-code", {}
+    hosts.Hooks(plugin, hosts.CLAUDE_EVENTS).add(expected, ["loredb"])
+    assert json.loads((plugin / "hooks/hooks.json").read_text()) == expected
