@@ -2,13 +2,17 @@ PYTHON ?= $(shell scripts/find-python.sh)
 PREFIX ?= $(HOME)/.local
 BIN := .venv/bin
 
-.PHONY: run test install check format stubs pins fuzz bench eval
+.PHONY: run test test-hosts install check format stubs pins fuzz bench eval eval-hooks eval-tasks
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
 	@exec $(BIN)/loredb serve $(ARGS)
 
 test: .venv/dev.done ## The test suite
 	$(BIN)/pytest -q -n 2 $(ARGS)
+
+test-hosts: .venv/dev.done .tools/claude ## The real Claude Code against a mock model; needs npm
+	$(BIN)/python -m loredb_query.models.files
+	CLAUDE=$(CURDIR)/.tools/claude/node_modules/.bin/claude scripts/isolated.sh $(BIN)/pytest -q tests/hosts $(ARGS)
 
 install: ## Put loredb on your PATH, apart from this checkout
 	@scripts/make-venv.sh "$(PYTHON)" "$(PREFIX)/lib/loredb"
@@ -47,6 +51,16 @@ bench: .venv/dev.done ## Speed and memory; see docs/benchmarks.md
 
 eval: .venv/dev.done ## Recall quality; see docs/recall.md
 	$(BIN)/python -m bench.quality $(ARGS)
+
+eval-hooks: .venv/dev.done ## Capture, coverage and the hook's speed; see docs/agents.md
+	$(BIN)/python -m bench.agent $(ARGS)
+
+eval-tasks: .venv/dev.done ## Does a model answer better with memory? See docs/agents.md
+	$(BIN)/python -m bench.agent.tasks $(ARGS)
+
+.tools/claude:
+	npm install --silent --no-audit --no-fund --prefix $@.new @anthropic-ai/claude-code@2.1.358
+	mv $@.new $@
 
 $(BIN)/python:
 	@scripts/make-venv.sh "$(PYTHON)" .venv

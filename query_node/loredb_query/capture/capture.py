@@ -15,7 +15,7 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.agent_pb2 import CaptureRequest, CaptureResponse, Turn
 from loredb.v1.memory_pb2 import RelateRequest
 from loredb_query.capture import cues
-from loredb_query.capture.facts import Distiller, Fact
+from loredb_query.capture.facts import ROLES, Fact, accepts, facts_agreed_to, facts_in, messages
 from loredb_query.capture.fixes import fix_ending_at
 from loredb_query.capture.prose import paragraphs, without_long_code
 from loredb_query.recall.question import count_subjects
@@ -31,7 +31,6 @@ IMPORTANCE = {
     "gotcha": 0.6,
     "fix": 0.5,
 }
-_ROLES = {Turn.KIND_USER: "user", Turn.KIND_ASSISTANT: "assistant"}
 
 
 async def capture(
@@ -66,12 +65,17 @@ async def capture(
 
 async def _distil(request: CaptureRequest) -> tuple[dict[str, rec.Memory], list[Fact]]:
     turns, first_new = [*request.earlier, *request.turns], len(request.earlier)
-    distiller, pacer = Distiller(), Pacer()
+    new, pacer, previous = {turn.id for turn in request.turns}, Pacer(), None
     facts: list[Fact] = []
-    for position, turn in enumerate(turns):
-        found = distiller.facts_in(turn)
-        if position >= first_new:
-            facts += filter(None, (*found, fix_ending_at(turns, position)))
+    for turn, message in messages(turns):
+        if turn.id in new:
+            if previous and previous[1].role == "assistant" and accepts(message):
+                facts += facts_agreed_to(*previous)
+            facts += facts_in(turn, message)
+        previous = turn, message
+        await pacer.breathe()
+    for position in range(first_new, len(turns)):
+        facts += filter(None, [fix_ending_at(turns, position)])
         await pacer.breathe()
     explained = [fact.text for fact in facts if fact.kind == "fix"]
     facts = [f for f in facts if f.kind != "gotcha" or not any(f.text in fix for fix in explained)]
@@ -80,11 +84,11 @@ async def _distil(request: CaptureRequest) -> tuple[dict[str, rec.Memory], list[
     exchanges: dict[str, rec.Memory] = {}
     opened = any(turn.kind == Turn.KIND_USER for turn in request.earlier) or first_new > 4
     for turn in request.turns:
-        if turn.kind in _ROLES and (turn.id in sources or not _is_filler(turn)):
+        if turn.kind in ROLES and (turn.id in sources or not _is_filler(turn)):
             opens, opened = not opened and turn.kind == Turn.KIND_USER, True
             exchanges[turn.id] = rec.Memory(
                 type=rec.MEMORY_TYPE_EPISODIC,
-                data=f"{_ROLES[turn.kind]}: {_trimmed(turn.text)}",
+                data=f"{ROLES[turn.kind]}: {_trimmed(turn.text)}",
                 key=_key("turn", turn.id),
                 tags=[OPENING] * opens,
                 importance=EXCHANGE_IMPORTANCE,

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from loredb.v1.agent_pb2 import Turn
 from loredb_query.capture import cues
-from loredb_query.capture.facts import MAX_SENTENCE_CHARS, Fact
+from loredb_query.capture.facts import Fact
 from loredb_query.capture.prose import paragraphs
+from loredb_query.capture.worth import MAX_SENTENCE_CHARS
 from loredb_query.recall.question import count_subjects
 
 MAX_STEPS = 12  # over a longer stretch, nobody can say which step did it

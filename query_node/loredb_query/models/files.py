@@ -61,3 +61,8 @@ class ModelFiles:
 
     def _is_intact(self, name: str, path: Path) -> bool:
         return not self._pinned or sha256_of(path) == self._pinned[name]
+
+
+if __name__ == "__main__":  # fetches the default model, for a machine that will have no network
+    for name in PINNED_SHA256[DEFAULT_EMBEDDER]:
+        print(ModelFiles(DEFAULT_EMBEDDER, lambda: None).find(name))

@@ -10,6 +10,7 @@ from loredb.v1.memory_pb2 import LeftOut, RecallRequest
 from loredb.v1.record_pb2 import Memory
 from loredb.v1.storage_pb2 import TRAIT_ASKS
 from loredb.weights import importance_of
+from loredb_query.curation.replacement import mentions, replaced_names
 from loredb_query.recall import relevance
 from loredb_query.recall.endings import find_conclusions, find_ending
 from loredb_query.recall.pool import Pool
@@ -19,6 +20,7 @@ from loredb_query.recall.scoring import score, total
 ENDING = 0.65  # of its opening's score
 CONCLUSION, CONCLUSION_STEP = 0.99, 0.03  # the same for a session's facts, each a step lower
 RERANK = 0.5
+AMENDABLE, AMENDMENT = 20, 0.01
 
 
 class Ranking:
@@ -70,6 +72,24 @@ class Ranking:
         self.parts["rerank"] = part
         self.scores = self.scores + part
 
+    def add_amendments(self, records: list[Memory]) -> None:
+        """A memory that says what it replaces goes before the older ones that name that."""
+        part, index_of = np.zeros(len(self.scores)), self.pool.index_of
+        for newer in records[:AMENDABLE]:
+            for name in replaced_names(newer.data):
+                for older in records[:AMENDABLE]:
+                    if (
+                        _when(older) < _when(newer)
+                        and mentions(older.data, name)
+                        and name not in replaced_names(older.data)
+                    ):
+                        own = index_of[newer.id]
+                        lead = self.scores[index_of[older.id]] - self.scores[own]
+                        part[own] = max(part[own], lead + AMENDMENT * (1 + self.scores[own]))
+        if part.any():
+            self.parts["amendment"], self.scores = part, self.scores + part
+            records.sort(key=lambda record: -self.scores[index_of[record.id]])
+
     def annotate(self, record: Memory, index: int) -> None:
         record.score, record.relevance = self.scores[index], self.relevance[index]
         if not self._request.explain:
@@ -107,3 +127,7 @@ class Ranking:
     def _inherit(self, origin: int, heirs: list[int]) -> None:
         passed_on = relevance.INHERITED * self.relevance[origin]
         self.relevance[heirs] = np.maximum(self.relevance[heirs], passed_on)
+
+
+def _when(record: Memory) -> tuple[int, int]:
+    return record.occurred_at or record.created, record.id

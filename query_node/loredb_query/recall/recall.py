@@ -155,6 +155,8 @@ class _Recall:
             records = await self._read(pool, batch)
             if reranker and not attempt:
                 await self._rerank(reranker, ranking, records)
+            if not attempt and RecallRequest.STAGE_AMENDMENT not in self._without:
+                ranking.add_amendments(records)
             for record in records:
                 index = pool.index_of[record.id]
                 if len(locators) == self._top_k:

@@ -14,7 +14,7 @@ from loredb_agent.redaction import redact
 
 NETWORK_S = 0.55
 DELIVERY_S = 0.15  # what late captures may take from a prompt or a briefing
-BRIEFING_TOKENS, PROMPT_TOKENS, PROMPT_MEMORIES = 1900, 900, 6  # the frame costs up to 100 more
+BRIEFING_TOKENS, PROMPT_TOKENS, PROMPT_MEMORIES = 1900, 1100, 12  # the frame costs up to 100 more
 QUERY_CHARS = 4000
 
 

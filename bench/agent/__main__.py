@@ -1,0 +1,40 @@
+"""Measures capture, coverage and speed, through the real hook and a server of its own."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from bench.agent import sde, sessions, timing
+from bench.deployment import Deployment, wait_until_embedded
+from bench.pages import Row, rewrite_section, show, table
+from loredb_client import Client
+
+parser = argparse.ArgumentParser("python -m bench.agent", description=__doc__)
+parser.add_argument("sde_bench", nargs="?", type=Path, help="the folder of sde-bench")
+parser.add_argument("--only", choices=("capture", "coverage", "timing"))
+parser.add_argument("--docs", action="store_true", help="rewrite the tables of docs/agents.md")
+flags = parser.parse_args()
+
+
+def publish(name: str, headings: Row, rows: list[Row]) -> None:
+    show(markdown := table(headings, rows))
+    if flags.docs:
+        rewrite_section("agents.md", name, markdown)
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    (folder := Path(scratch)).joinpath("tokens").write_text(sde.TOKENS)
+    with Deployment(folder, "serve", auth_token_file=folder / "tokens").running() as server:
+        wait_until_embedded(Client(port=server.port, token="root"))
+        if flags.only in (None, "timing"):
+            publish(
+                "timing", ("Whole process", "Median, ms"), list(timing.timing_rows(server, folder))
+            )
+        if flags.only in (None, "capture"):
+            row = sessions.capture_row(sessions.HELD_OUT, server, folder)
+            publish(
+                "capture", ("Held-out sessions", "Facts worth keeping", "Decisions caught"), [row]
+            )
+        if flags.only in (None, "coverage") and flags.sde_bench:
+            headings = "Asked by", "The conversation", "Coverage", "Characters a prompt"
+            publish("coverage", headings, list(sde.coverage_rows(flags.sde_bench, server, folder)))

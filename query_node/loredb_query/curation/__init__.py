@@ -1,0 +1,1 @@
+"""Keeping a namespace true and small."""
