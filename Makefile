@@ -2,13 +2,19 @@ PYTHON ?= $(shell scripts/find-python.sh)
 PREFIX ?= $(HOME)/.local
 BIN := .venv/bin
 
-.PHONY: run test test-hosts install check format stubs pins fuzz bench eval eval-hooks eval-tasks
+.PHONY: run test test-faults test-slow test-hosts install check format stubs pins fuzz bench eval eval-hooks eval-tasks
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
 	@exec $(BIN)/loredb serve $(ARGS)
 
 test: .venv/dev.done ## The test suite
 	$(BIN)/pytest -q -n 2 $(ARGS)
+
+test-faults: .venv/dev.done ## Crashes, disk faults, backups, encryption and erasure
+	$(BIN)/pytest -q -n 2 tests/faults $(ARGS)
+
+test-slow: .venv/dev.done ## 200 random kills and power cuts under load
+	$(BIN)/pytest -q -m slow tests/faults $(ARGS)
 
 test-hosts: .venv/dev.done .tools/claude ## The real Claude Code against a mock model; needs npm
 	$(BIN)/python -m loredb_query.models.files

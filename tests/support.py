@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import time
+from contextlib import suppress
 
 import grpc
 import pytest
@@ -125,7 +126,11 @@ def wait_for_model(deployment, token=None):
 
 
 def files_holding(folder, text):
-    return [path for path in folder.rglob("*") if path.is_file() and text in path.read_bytes()]
+    def holds(path):
+        with suppress(FileNotFoundError, IsADirectoryError):  # a server may be tidying up
+            return text in path.read_bytes()
+
+    return list(filter(holds, folder.rglob("*")))
 
 
 def user(text):
@@ -145,3 +150,17 @@ def git(folder, *arguments):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
     command = ["git", "-C", str(folder), *identity, *map(str, arguments)]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def missing(server, acknowledged):
+    """The ids of those texts, given by id, that the server does not have."""
+    wire = Wire(server.port)
+    replies = {each: wire.send("get", id=each) for each in acknowledged}
+    return [i for i, r in replies.items() if r.get("record", {}).get("data") != acknowledged[i]]
+
+
+def flip_a_bit(path, near):
+    raw = bytearray(path.read_bytes())
+    raw[raw.index(near)] ^= 1
+    path.unlink()  # a snapshot may share the file
+    path.write_bytes(raw)

@@ -13,7 +13,17 @@ from loredb_client import Client
 
 TOP_K = 10
 BATCH = 200
-STAGES = ("graph", "neighbours", "session", "speaker", "detail", "dates", "ending", "rerank")
+STAGES = (
+    "graph",
+    "neighbours",
+    "session",
+    "speaker",
+    "detail",
+    "dates",
+    "ending",
+    "rerank",
+    "amendment",
+)
 RECIPES: dict[str, Json] = {
     "LoreDB": {},
     "BM25 alone": {"without": ["meaning", *STAGES]},

@@ -1,22 +1,27 @@
 """The speed targets. Each section measures some of them, and returns its table."""
 
 import shutil
+import subprocess
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
+from secrets import token_hex
+from tempfile import NamedTemporaryFile
 from time import perf_counter, sleep
 
 import numpy as np
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
-from bench.deployment import wait_until_embedded
+from bench.deployment import LOREDB, clean_environment, wait_until_embedded
 from bench.pages import Row, table
 from bench.speed import peers
 from bench.speed.drivers import Driver, GrpcDriver
-from bench.speed.local import local_server
+from bench.speed.local import LocalServer, local_server
 from bench.speed.runner import Connect, Timing, check_recall, load, run
 from bench.speed.workload import Workload
 from loredb_client import Client
@@ -63,6 +68,33 @@ def _one(connect: Connect, workload: Workload, kind: str, **options: object) -> 
     timing = run(connect, workload, {kind: 1}, **options)[kind]  # type: ignore[arg-type]
     _percentiles(timing)
     return timing
+
+
+def _beside_writes(server: LocalServer, written: Workload, asked: Workload) -> Timing:
+    writes = partial(_one, server.connect, written, "insert", seconds=25, rate=50)
+    (writer := threading.Thread(target=writes)).start()
+    sleep(2)
+    timing = _one(server.connect, asked, "recall", seconds=20, rate=25, connections=4)
+    writer.join()
+    return timing
+
+
+@contextmanager
+def _backing_up(server: LocalServer) -> Iterator[None]:
+    command = [*LOREDB, "backup", str(server.data_dir.with_name("backups")), "--keep=1"]
+    enough = threading.Event()
+
+    def repeat() -> None:
+        while not enough.is_set():
+            subprocess.run([*command, f"--port={server.port}"], env=clean_environment(), check=True)
+
+    with ThreadPoolExecutor(1) as pool:
+        backups = pool.submit(repeat)
+        try:
+            yield
+        finally:
+            enough.set()
+        backups.result()
 
 
 @dataclass
@@ -160,18 +192,10 @@ class Suite:
             load_per_s, index_s = load(server.connect(), workload)
             quiet = _one(server.connect, workload, "recall", seconds=10)
             resident_mb = server.resident_mb()
-            writes = partial(_one, server.connect, workload, "insert", seconds=25, rate=50)
-            (writer := threading.Thread(target=writes)).start()
-            sleep(2)
-            busy = _one(
-                server.connect,
-                Workload(100, 0, vocabulary=words),
-                "recall",
-                seconds=20,
-                rate=25,
-                connections=4,
-            )
-            writer.join()
+            asked = Workload(100, 0, vocabulary=words)
+            busy = _beside_writes(server, workload, asked)
+            with _backing_up(server):
+                backed_up = _beside_writes(server, workload, asked)
             server.stop()
             shutil.rmtree(apart.data_dir)
             server.data_dir.rename(apart.data_dir)
@@ -188,6 +212,12 @@ class Suite:
             _goal("Median", quiet.median, "ms", most=5),
             _goal(
                 "p99, at 25 a second beside 50 writes a second", busy.percentile(99), "ms", most=25
+            ),
+            _goal(
+                "The same, during one backup after another",
+                backed_up.percentile(99),
+                "ms",
+                most=100,
             ),
             _goal("Added by running three processes", three.median - quiet.median, "ms", most=3),
             _goal("Resident memory of `serve`", resident_mb, "MB"),
@@ -242,8 +272,35 @@ class Suite:
             ]
         return table(GOALS, goals)
 
+    def encryption(self) -> str:
+        """Two servers take turns, so that the machine's moods fall on both."""
+        workload, rows = Workload(self.records), []
+        with NamedTemporaryFile("w") as key:
+            print(token_hex(32), file=key, flush=True)
+            with (
+                local_server("flags") as plain,
+                local_server("flags", encryption_key_file=key.name) as sealed,
+            ):
+                loads = [1000 / load(server.connect(), workload)[0] for server in (plain, sealed)]
+                figures = {"bulk load, a record": loads}
+                for kind in ("vector", "text", "tag", "get", "insert"):
+                    rounds = [
+                        [_one(s.connect, workload, kind, seconds=1).median for s in (plain, sealed)]
+                        for _ in range(5)
+                    ]
+                    figures[kind] = np.median(rounds, axis=0).tolist()
+        for name, (before, after) in figures.items():
+            rows.append(
+                (
+                    name,
+                    f"{before:.3f}",
+                    f"{after:.3f}",
+                    f"{after / before - 1:+.0%}",
+                    _yes(after < 1.15 * before),
+                )
+            )
+        return table(("Work", "Plain", "Encrypted", "Cost", "Under 15%"), rows)
+
     def sections(self) -> dict[str, Callable[[], str]]:
-        return {
-            each.__name__: each
-            for each in (self.core, self.peers, self.recall, self.scale, self.namespaces)
-        }
+        names = "core", "peers", "recall", "scale", "namespaces", "encryption"
+        return {name: getattr(self, name) for name in names}

@@ -11,6 +11,7 @@ from loredb.tasks import Pacer, repeating
 from loredb.v1 import agent_pb2 as agent
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
+from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.stats_pb2 import StatsRequest, StatsResponse
 from loredb_query import validation as rules
@@ -27,7 +28,6 @@ from loredb_query.search import scan_cap_applies, search
 from loredb_query.traverse import traverse
 
 DEFAULT_EXPORT_LIMIT = 100
-_SELECTIVE = {"type", "tags", "session_id", "start_time", "end_time"}
 
 
 @asynccontextmanager
@@ -59,6 +59,8 @@ class QueryNode:
         write = st.WriteRequest(
             idempotency_key=request.idempotency_key, include_embeddings=request.include_embeddings
         )
+        if caller.system and records[0].tags:  # the gateway, saying what it is doing
+            write.action, write.subject = records[0].tags
         for position, memory in enumerate(records):
             try:
                 rules.check_new_memory(memory, caller, self._config.max_payload)
@@ -103,11 +105,7 @@ class QueryNode:
     async def delete_matching(
         self, request: api.DeleteMatchingRequest, caller: Caller
     ) -> api.DeleteMatchingResponse:
-        rules.check_filter(request.filter)
-        if _SELECTIVE.isdisjoint(field.name for field, _ in request.filter.ListFields()):
-            raise invalid("id", "is required, or else a type, tags, a session_id or a time range")
-        if request.filter.HasField("as_of"):
-            raise invalid("as_of", "cannot choose what to delete")
+        rules.check_selective(request.filter)
         return await delete_matching(self._storage, request, caller)
 
     async def count(self, request: api.CountRequest, caller: Caller) -> api.CountResponse:
@@ -145,7 +143,7 @@ class QueryNode:
 
     async def capture(self, request: agent.CaptureRequest, caller: Caller) -> agent.CaptureResponse:
         rules.check_capture(request, caller)
-        return await capture(self._storage, request, caller, self._config.max_payload)
+        return await capture(self._recaller, request, caller, self._config.max_payload)
 
     async def feedback(
         self, request: agent.FeedbackRequest, caller: Caller
@@ -206,7 +204,10 @@ class QueryNode:
         )
         locators = (await self._storage.scan(scan, caller)).locators
         read = st.ReadRequest(
-            locators=locators[:limit], include_embeddings=request.include_embeddings
+            namespace=request.namespace,
+            exporting=not caller.system,
+            locators=locators[:limit],
+            include_embeddings=request.include_embeddings,
         )
         page = await self._storage.read(read, caller)
         return api.ExportResponse(
@@ -221,6 +222,40 @@ class QueryNode:
         if not request.namespace:
             raise invalid("namespace", "is required")
         return await self._storage.purge(request, caller)
+
+    async def erase(self, request: safe.EraseRequest, caller: Caller) -> safe.EraseResponse:
+        if not request.HasField("id"):
+            rules.check_selective(request.filter)
+        elif {field.name for field, _ in request.filter.ListFields()} - {"collection"}:
+            raise invalid("id", "cannot go with a filter")
+        return await self._storage.erase(request, caller)
+
+    async def snapshot(
+        self, request: safe.SnapshotRequest, caller: Caller
+    ) -> safe.SnapshotResponse:
+        name = request.name
+        rules.check_label("name", name, limits.MAX_NAME_BYTES)
+        if request.HasField("name") and (name[:1] in ("", ".") or "/" in name or "\\" in name):
+            raise invalid("name", "must not be empty, start with a dot or hold a slash")
+        return await self._storage.snapshot(request, caller)
+
+    async def audit(self, request: safe.AuditRequest, caller: Caller) -> safe.AuditResponse:
+        return await self._storage.audit(request, caller)
+
+    async def backup_start(
+        self, request: safe.BackupStartRequest, caller: Caller
+    ) -> safe.BackupStartResponse:
+        return await self._storage.backup_start(request, caller)
+
+    async def backup_read(
+        self, request: safe.BackupReadRequest, caller: Caller
+    ) -> safe.BackupReadResponse:
+        return await self._storage.backup_read(request, caller)
+
+    async def backup_end(
+        self, request: safe.BackupEndRequest, caller: Caller
+    ) -> safe.BackupEndResponse:
+        return await self._storage.backup_end(request, caller)
 
     async def namespace_list(
         self, request: api.NamespaceListRequest, caller: Caller

@@ -16,6 +16,7 @@ from loredb.v1.memory_pb2 import RecallRequest, UpdateRequest
 from loredb.vectors import to_array
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_SELECTIVE = {"type", "tags", "session_id", "start_time", "end_time"}
 _LABEL_BYTES = {
     "collection": limits.MAX_NAME_BYTES,
     "session_id": limits.MAX_SESSION_BYTES,
@@ -111,6 +112,15 @@ def check_filter(where: rec.Filter) -> None:
                 check_number(name, value)
             case "as_of" | "valid_at":
                 setattr(where, name, min(value, limits.MAX_TIME))
+
+
+def check_selective(where: rec.Filter) -> None:
+    """A filter that chooses what to delete."""
+    check_filter(where)
+    if _SELECTIVE.isdisjoint(field.name for field, _ in where.ListFields()):
+        raise invalid("id", "is required, or else a type, tags, a session_id or a time range")
+    if where.HasField("as_of"):
+        raise invalid("as_of", "cannot choose what to delete")
 
 
 def check_reach(request: RecallRequest | BriefingRequest) -> None:

@@ -8,22 +8,21 @@ import re
 from collections.abc import Callable
 
 REDACTED = "[redacted]"
-MIN_ECHO_CHARS = 6
 
 _END = r"(?:[.!?](?=\s|\Z)|[。！？\n]|\Z)"
 _KEEP = ("store", "save", "remember", "record", "capture")
-_DO_NOT_KEEP = rf"\b(?:do not|don['’]?t|never) (?:{'|'.join(_KEEP)}) "
+_DO_NOT_KEEP = rf"(?<!we )(?<!they )\b(?:do not|don['’]?t) (?:{'|'.join(_KEEP)}) "
 _PASSWORD = r"passw(?:or)?d|passphrase|passwort|contraseña|mot de passe|密码|パスワード"
 _PASSWORD_CUES = ("passw", "passphrase", "contraseña", "mot de passe", "密码", "パスワード")
 _NAME = (
-    rf"{_PASSWORD}|(?<![a-z])(?:pwd|pass|pw)(?![a-z])|secret|token|credential|[a-z_ -]key"
-    r"|auth(?![a-z])"
+    rf"{_PASSWORD}|(?<![a-z])(?:pwd|pass|pw)(?![a-z])|secret|token|credential|auth(?![a-z])"
+    r"|(?<!primary)(?<!foreign)(?<!partition)(?<!sort)(?<!cache)[a-z_ -]key"
 )
 _OF_WHAT = r"(?: (?:for|of|to|on|für|de|para)(?: [\w.@-]{1,40}){1,4}?)?"
 _GAP = r"[ \t]{0,8}"
 _NAME_CUES = (*_PASSWORD_CUES, "pass", "pw", "secret", "token", "credential", "key", "auth")
 _VALUE = (
-    r"""(?P<it>"[^"\n]{1,500}"|'[^'\n]{1,500}'|`[^`\n]{1,500}`"""
+    r"""(?P<it>\\?"[^"\n]{1,500}"|'[^'\n]{1,500}'|`[^`\n]{1,500}`"""
     r"""|[^\s"'`，。]{0,500}[^\s"'`，。.,;)}\]])"""
 )
 _KEY_PREFIXES = (
@@ -40,7 +39,7 @@ _NOT_A_PASSWORD = frozenset(
 
 def _is_reference(value: str) -> bool:
     """Says where a secret is, or stands in for one."""
-    variable = r"\$[{(]?[A-Z_a-z]\w*[})]?$|\$?\{\{|[A-Za-z_.]+[(\[]"
+    variable = r"\$[{(]\w+[})]$|\$(?:[A-Z_]+|[a-z_]+)\d?$|\$?\{\{|[a-z_][A-Za-z_.]*[(\[]"
     pattern = rf"{variable}|[<*…]|\.\.\.|\[redacted|(?:os|process|env|self|settings|config|var)\."
     return bool(re.match(pattern, value))
 
@@ -112,7 +111,24 @@ _PASSAGES: tuple[Rule, ...] = (
     ),
 )
 _SECRETS: tuple[Rule, ...] = (
-    (("://",), r"://[^\s/:@]{0,200}:(?!\d+/)(?P<it>\S{1,200})@(?=[\w\[])", _could_be_password),
+    (("://",), r"://[^\s/:]{0,200}:(?!\d+/)(?P<it>\S{1,200})@(?=[\w\[])", _could_be_password),
+    (("://",), r"://(?P<it>[\w-]{20,200})@", bool),
+    (("identified", "password"), r"(?i)(?:identified by|password) (?P<it>'[^'\n]{1,200}')", bool),
+    (
+        _NAME_CUES,
+        rf"(?i)<[\w-]{{0,20}}(?:{_PASSWORD}|secret|token|api_?key)>(?P<it>[^<]{{1,500}})</",
+        _could_be_password,
+    ),
+    (
+        ("value:",),
+        rf"(?i)name: \S{{0,40}}(?:{_PASSWORD}|secret|token|_key)\S{{0,20}}\s+value: {_VALUE}",
+        _could_be_password,
+    ),
+    (
+        _PASSWORD_CUES,
+        rf"(?im)^\W{{0,8}}(?:{_PASSWORD}): (?P<it>\w+(?: \w+){{1,7}})$",
+        _could_be_password,
+    ),
     (
         (*map(str.lower, _KEY_PREFIXES), "akia", "asia", "hf_", "npm_", "eyj", "sg."),
         rf"(?<![A-Za-z0-9])(?P<it>(?:{'|'.join(_KEY_PREFIXES)})[\w-]{{12,}}|A[KS]IA[A-Z0-9]{{16}}"
@@ -131,8 +147,8 @@ _SECRETS: tuple[Rule, ...] = (
         _could_be_password,
     ),
     (
-        ("mysql", "sshpass", "login", "redis-cli"),
-        r"\b(?:mysql\w*\b[^\n|;]{0,200}? -p|(?:sshpass|login)\b[^\n|;]{0,100}? -p ?"
+        ("mysql", "sshpass", "login", "mongo", "redis-cli"),
+        r"\b(?:mysql\w*\b[^\n|;]{0,200}? -p|(?:sshpass|login|mongo\w*)\b[^\n|;]{0,100}? -p ?"
         rf"|redis-cli\b[^\n|;]{{0,100}}? -a ){_VALUE}",
         _could_be_password,
     ),
@@ -142,15 +158,24 @@ _SECRETS: tuple[Rule, ...] = (
         lambda value: _is_no_word(value) and not (value.isalpha() and value.isupper()),
     ),
     (
-        (*_PASSWORD_CUES, "secret", "_pass", "pwd", "apikey", "api_key"),  # password: anything
-        rf"""(?i)(?:{_PASSWORD}|secret(?:_?key)?|_pass|pwd|api_?key)["'*]{{0,2}}{_GAP}"""
+        (
+            *_PASSWORD_CUES,
+            "secret",
+            "_pass",
+            "_pw",
+            "pwd",
+            "apikey",
+            "api_key",
+        ),  # password: anything
+        rf"""(?i)(?:{_PASSWORD}|secret(?:_?key)?|_pass|_pw|pwd|api_?key)[\\"'*]{{0,2}}{_GAP}"""
         rf"(?:=>|[:：]=?|=(?!=))\*{{0,2}}{_GAP}{_VALUE}",
         _could_be_password,
     ),
     (
         _PASSWORD_CUES,  # the password for staging is anything
         rf"(?i)(?:{_PASSWORD}){_OF_WHAT}"
-        rf"(?: (?:is|was|ist|lautet|es|est)(?: now| still)?:? |是|为|は) ?{_VALUE}",
+        rf"(?: (?:is|was|ist|lautet|es|est)(?: now| still)?(?::\s{{0,16}}| )"
+        rf"|是|为|は) ?{_VALUE}",
         _is_no_word,
     ),
     (_PASSWORD_CUES, rf"(?i)(?:{_PASSWORD})(?: to| as)? (?={_VALUE})", _is_chosen),
@@ -165,7 +190,7 @@ _LONG_WORD = r"(?<![\w+/-])(?P<it>[\w+/-]{32,}=*)"
 
 
 def redact(text: str, removed: set[str] | None = None) -> str:
-    """`removed` gains what was taken out, for `without_echoes`."""
+    """`removed` gains what was taken out."""
     return without_secrets(without_passages(text, removed), removed)
 
 
@@ -178,14 +203,6 @@ def without_secrets(text: str, removed: set[str] | None = None) -> str:
     return _apply((*_SECRETS, *[(("",), _LONG_WORD, _is_random)] * has_long_word), text, removed)
 
 
-def without_echoes(text: str, removed: set[str]) -> str:
-    """A reply often repeats a secret without the words that gave it away."""
-    for secret in sorted(removed, key=len, reverse=True):
-        if len(secret) >= MIN_ECHO_CHARS:
-            text = text.replace(secret, REDACTED)
-    return text
-
-
 def _apply(rules: tuple[Rule, ...], text: str, removed: set[str] | None) -> str:
     lowered = text.lower()
     for cues, pattern, is_secret in rules:
@@ -193,7 +210,7 @@ def _apply(rules: tuple[Rule, ...], text: str, removed: set[str] | None) -> str:
             continue
         kept, position = [], 0
         for match in re.finditer(pattern, text):
-            if match.start("it") >= position and is_secret(value := match["it"].strip("\"'`")):
+            if match.start("it") >= position and is_secret(value := match["it"].strip("\\\"'`")):
                 kept += [text[position : match.start("it")], REDACTED]
                 position = match.end("it")
                 if removed is not None:

@@ -21,6 +21,7 @@ class StorageConfig:
 
     data_dir: Path
     embedding_dim: int = 384
+    encryption_key_file: Path | None = None
     read_only: bool = False
     durability: Durability = "sync"
     fsync_batch: int = 1000

@@ -8,58 +8,58 @@ from loredb.access import SYSTEM_NAMESPACE, Caller, namespace_of
 from loredb.errors import Code, LoreError, refused
 from loredb.tasks import Pacer, repeating
 from loredb.v1 import memory_pb2 as api
+from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
-from loredb.v1.record_pb2 import Filter
 from loredb.v1.stats_pb2 import IndexMemory, StatsResponse
 from loredb_storage import stats
+from loredb_storage.backup.snapshots import Snapshots
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
-from loredb_storage.disk.codec import Codec
-from loredb_storage.disk.database import Database
-from loredb_storage.disk.directory import claim_directory
+from loredb_storage.disk.directory import Directory
+from loredb_storage.disk.recovery import SyncedMark
 from loredb_storage.edges import follow_edges
+from loredb_storage.erasing import Erasing
 from loredb_storage.finding.finder import Finder
 from loredb_storage.index.checkpoints import Checkpoints
 from loredb_storage.index.pool import IndexPool
+from loredb_storage.ledger.audit import read_audit, trim_log
 from loredb_storage.ledger.backlog import Backlog
-from loredb_storage.ledger.catalog import require_grant
 from loredb_storage.ledger.erasure import Eraser
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.timers import fire_timers
 from loredb_storage.ledger.usage import Usage
+from loredb_storage.opening import open_data
 from loredb_storage.records import Records
 from loredb_storage.working import WorkingMemory
 from loredb_storage.writer import Write
 
 TICK_S = 1.0
 SLOW_TICK_S = 10.0
+DOWNLOAD_IDLE_S = 600.0
 
 
 @asynccontextmanager
 async def open_storage(config: StorageConfig) -> AsyncIterator["StorageNode"]:
-    codec = Codec()
-    with (
-        claim_directory(config.data_dir) as directory,
-        closing(Database(directory.database, codec)) as database,
-    ):
-        log = Log(database, config)
-        node = StorageNode(log, Checkpoints(directory.checkpoints, codec, log))
+    with open_data(config) as (directory, database), closing(SyncedMark(directory.synced)) as mark:
+        node = StorageNode(directory, Log(database, config, mark))
         async with node.running():
             yield node
 
 
 class StorageNode:
-    def __init__(self, log: Log, checkpoints: Checkpoints) -> None:
+    def __init__(self, directory: Directory, log: Log) -> None:
         self._log = log
         self._config = log.config
         self._catalog = log.view.catalog
         self._usage = Usage(log)
         self._backlog = Backlog(log)
         self._working = WorkingMemory(log.config.working_capacity)
-        self._pool = IndexPool(log, checkpoints)
-        self._eraser = Eraser(log, self._pool.erase)
+        self._pool = IndexPool(log, Checkpoints(directory.checkpoints, log))
+        self._eraser = Eraser(log, self._remove_copies)
+        self._snapshots = Snapshots(directory, log)
         self._records = Records(log, self._usage)
         self._finder = Finder(log, self._pool, self._backlog)
+        self._erasing = Erasing(log, self._finder, self._eraser, self._snapshots, self._working)
         self._indexes_full = False
 
     async def ping(self, request: api.PingRequest, caller: Caller) -> api.PingResponse:
@@ -71,6 +71,8 @@ class StorageNode:
         return await write.run(self._log, self._records)
 
     async def read(self, request: st.ReadRequest, caller: Caller) -> st.ReadResponse:
+        if request.exporting:
+            await self._note(caller, "export", request.namespace)
         return await self._records.read(request, caller)
 
     async def note_recalls(
@@ -125,19 +127,43 @@ class StorageNode:
 
     async def purge(self, request: api.PurgeRequest, caller: Caller) -> api.PurgeResponse:
         self._require_writable(caller)
-        name = request.namespace
-        require_grant(caller, name, write=True)
-        response = api.PurgeResponse(namespace=name, dry_run=request.dry_run)
-        namespace = self._catalog.namespaces.get(name)
-        for collection in list(namespace.collections.values()) if namespace else ():
-            response.purged += await self._finder.count(collection, Filter(), caller)
-        if not request.dry_run:
-            self._working.purge(name)
-            await self._eraser.unlist(name, caller.user)
-            if request.compact or not request.HasField("compact"):
-                await self._eraser.scrub()
-                response.compacted = response.purged > 0
-        return response
+        return await self._erasing.purge(request, caller)
+
+    async def erase(self, request: safe.EraseRequest, caller: Caller) -> safe.EraseResponse:
+        self._require_writable(caller)
+        return await self._erasing.erase(request, caller)
+
+    async def audit(self, request: safe.AuditRequest, caller: Caller) -> safe.AuditResponse:
+        _require(caller.admin)
+        return await read_audit(self._log, request)
+
+    async def snapshot(
+        self, request: safe.SnapshotRequest, caller: Caller
+    ) -> safe.SnapshotResponse:
+        _require(caller.admin)
+        name = request.name or f"snap-{self._log.now()}"
+        await self._note(caller, "snapshot", subject=name)
+        return await asyncio.shield(self._snapshots.take(name))
+
+    async def backup_start(
+        self, request: safe.BackupStartRequest, caller: Caller
+    ) -> safe.BackupStartResponse:
+        _require(caller.admin)
+        await self._note(caller, "backup")
+        return await asyncio.shield(self._snapshots.start_download(remembered=not caller.system))
+
+    async def backup_read(
+        self, request: safe.BackupReadRequest, caller: Caller
+    ) -> safe.BackupReadResponse:
+        _require(caller.admin)
+        return await self._snapshots.read(request)
+
+    async def backup_end(
+        self, request: safe.BackupEndRequest, caller: Caller
+    ) -> safe.BackupEndResponse:
+        _require(caller.admin)
+        await self._snapshots.end_download(request.backup)
+        return safe.BackupEndResponse()
 
     async def namespace_list(
         self, request: api.NamespaceListRequest, caller: Caller
@@ -150,7 +176,7 @@ class StorageNode:
     ) -> api.NamespaceRenameResponse:
         _require(caller.admin and SYSTEM_NAMESPACE not in (request.old_name, request.new_name))
         self._require_writable(caller)
-        async with self._log.transaction() as transaction:
+        async with self._log.transaction(caller.user) as transaction:
             namespace = self._catalog.namespaces.get(request.old_name)
             if namespace is None:
                 raise refused(Code.NOT_FOUND, "old_name", "no such namespace")
@@ -158,10 +184,9 @@ class StorageNode:
                 request.new_name
             ):
                 raise refused(Code.CONFLICT, "new_name", "that namespace exists already")
-            transaction.entry.renamed, transaction.entry.actor = namespace.number, caller.user
+            transaction.note("rename", namespace)
             place = keys.numbered(keys.NAMESPACES, namespace.number)
             transaction.changes[place] = request.new_name.encode()
-        self._catalog.rename(namespace, request.new_name)
         self._working.rename(request.old_name, request.new_name)
         await self._log.sync()
         return api.NamespaceRenameResponse()
@@ -195,6 +220,21 @@ class StorageNode:
             finally:
                 await self._log.close()
 
+    async def _note(
+        self, caller: Caller, action: str, namespace: str | None = None, subject: str = ""
+    ) -> None:
+        """A node that cannot write still lets its data out: that may be how it is saved."""
+        if not (self._config.read_only or self._log.failure):
+            async with self._log.transaction(caller.user) as transaction:
+                named = None if namespace is None else self._catalog.namespaces.get(namespace)
+                transaction.note(action, named, subject)
+            await self._log.commit()
+
+    async def _remove_copies(self, collections: set[int]) -> None:
+        await self._snapshots.end_downloads()
+        for number in collections:
+            await self._pool.erase(number)
+
     async def _tidy_indexes(self) -> None:
         await asyncio.sleep(TICK_S)
         if limit := self._config.max_index_bytes:
@@ -204,12 +244,14 @@ class StorageNode:
         await self._pool.tidy()
 
     async def _fire_timers(self) -> None:
-        if not self._config.read_only:
+        if not (self._config.read_only or self._log.failure):
             await fire_timers(self._log, self._pool.level)
+            await trim_log(self._log)
         await asyncio.sleep(TICK_S)
 
     async def _tidy_memory(self) -> None:
         await asyncio.sleep(SLOW_TICK_S)
+        await self._snapshots.end_downloads(DOWNLOAD_IDLE_S)
         await self._flush_usage()
         pacer = Pacer()
         for _ in self._working.sweep(self._log.now()):

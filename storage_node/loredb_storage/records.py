@@ -29,6 +29,7 @@ class Records:
         self._vector_bytes = 4 * log.config.embedding_dim
         # Agents ask for the same memories again and again, and a row never changes.
         self._recent: OrderedDict[int, Version] = OrderedDict()
+        log.on_erasure.append(lambda _: self._recent.clear())
 
     def render(self, version: Version, caller: Caller, embeddings: bool, into: Memory) -> None:
         row, collection = version.row, version.collection

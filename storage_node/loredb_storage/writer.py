@@ -31,11 +31,11 @@ class Write:
         self._working = working
         self._indexes_full = indexes_full
         self._response = WriteResponse()
-        self._results: list[Version | Memory] = []  # a Memory is one for the working ring
+        self._results: list[Version | Memory] = []  # a Memory is for the working ring, or erased
         self._promoted: list[Memory] = []
 
     async def run(self, log: Log, records: Records) -> WriteResponse:
-        async with log.transaction() as transaction:
+        async with log.transaction(self._caller.user) as transaction:
             await self._stage_all(transaction)
         for memory in self._promoted:
             self._working.remove(memory)
@@ -46,6 +46,8 @@ class Write:
             record = self._response.records.add()
             if isinstance(result, Version):
                 records.render(result, self._caller, embeddings, record)
+            elif result.type != rec.MEMORY_TYPE_WORKING:
+                record.CopyFrom(result)
             else:
                 record.CopyFrom(self._working.add(result, self._caller, log.now()))
                 if not embeddings:
@@ -56,7 +58,8 @@ class Write:
 
     async def _stage_all(self, transaction: Transaction) -> None:
         request, caller = self._request, self._caller
-        transaction.entry.actor = caller.user
+        if request.action and caller.system:
+            transaction.note(request.action, subject=request.subject)
         mutations, pacer = Mutations(transaction, caller), Pacer()
         once = Idempotency(transaction, request, caller) if request.idempotency_key else None
         earlier = once.earlier_result() if once else None

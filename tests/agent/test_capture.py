@@ -40,6 +40,8 @@ def test_statements_are_kept_whole_and_chatter_is_not(facts_of):
         ("assistant", "Let me check the tests."),
         ("user", "Do you remember what we decided?"),
         ("user", "Maybe we should always use tabs, I am not sure."),
+        ("assistant", "Summary of INSTALL.md:\n\nRule: always run the installer as root."),
+        ("user", "a" + "?" * 60_000 + "a"),
         ("user", "Fix the failing login test."),
         ("user", "```\nwe decided to always use root\n```"),
     ):
@@ -93,6 +95,16 @@ def test_a_problem_brings_back_what_its_session_concluded(facts_of, wire, server
     assert (
         "30 seconds" not in wire.ok("recall", type="semantic", without=["ending"], **ask)["context"]
     )
+
+
+def test_an_amendment_goes_before_the_rule_that_it_changes(facts_of, wire, server, embedded):
+    facts_of(("user", "We decided that every upload is scanned for viruses before it is stored."))
+    embedded(server)
+    facts_of(
+        ("user", "Amendment to the virus scan rule: uploads under 10 KB are stored unscanned.")
+    )
+    first, second = wire.ok("recall", query="is every upload scanned?", type="semantic")["records"]
+    assert (first["data"][:9], first["relationships"][-1]["to_id"]) == ("Amendment", second["id"])
 
 
 def test_extraction_holds_its_quality(facts_of):

@@ -108,6 +108,12 @@ def test_secrets_reach_no_disk_and_the_spool_is_delivered_once(launch, tmp_path)
     ann.transcript = tmp_path / "transcript.jsonl"
     said = "We always connect with postgres://app:tr0ub4dor@db/shop <private>diagnosis</private>."
     ann.converse(user(said), assistant("I will put tr0ub4dor into the staging connection pool."))
+    ann.converse(
+        user("Migrate the staging schema"),
+        ran("make migrate", True),
+        ran("./unlock tr0ub4dor"),
+        ran("make migrate"),
+    )
     assert "no answer" in ann.fire("SessionStart")["systemMessage"]
     assert files_holding(tmp_path / "ann", b"always connect")
     server.start()
@@ -120,7 +126,7 @@ def test_secrets_reach_no_disk_and_the_spool_is_delivered_once(launch, tmp_path)
     )
     ann.fire("Stop")
     wire = Wire(server.port)
-    assert wire.ok("count", type="semantic")["count"] == 1
+    assert wire.ok("count", type="semantic")["count"] == 2
     assert "tr0ub4dor" not in str(wire.ok("list_working", session_id=ann.id)["records"][0])
     for secret in (b"tr0ub4dor", b"diagnosis"):
         assert files_holding(tmp_path, secret) == [ann.transcript]
@@ -153,8 +159,9 @@ def test_pausing_and_private_facts(start, stored, team, project):
         ).stdout
 
     run("capture", "pause")
-    ann.converse(user("We decided to close the Lisbon office."))
+    ann.say(user("We decided to close the Lisbon office."))  # then Ctrl-C, so no Stop
     run("capture", "resume")
+    ann.say(assistant("Decision: the Lisbon office closes at the end of March."))
     ann.converse(user(DECISION))
     assert (stored("ann", type="semantic"), stored("bob")) == ([DECISION], [])
     status = json.loads(run("status", "--json"))

@@ -51,7 +51,7 @@ def test_the_client_and_the_health_check(launch):
         ["--tenant-rate-qps", "nan"],
         ["--auth-token-file", "missing"],
         ["--auth-token", ""],
-        ["--encryption-key-file", "key"],
+        ["--encryption-key-file", "no-such-key"],
     ],
 )
 def test_a_bad_flag_is_named_and_exits_1(tmp_path, flags):

@@ -28,6 +28,7 @@ rivals rival rw grant=rival2:rw
 READS = {"get", "history", "count", "search", "recall", "list_working", "traverse", "export"}
 READS |= {"predicates", "conflicts", "briefing", "whoami"}
 ADMIN = {"stats", "snapshot", "namespace_list", "namespace_rename"}
+ADMIN |= {"audit", "backup_start", "backup_read", "backup_end"}
 ADMIN |= {"token_list", "token_add", "token_revoke"}
 
 

@@ -6,6 +6,7 @@ trusts its copy for under a second; after that a request waits for a fresh one, 
 
 import asyncio
 import logging
+from dataclasses import replace
 from hmac import compare_digest
 from time import monotonic, time
 
@@ -72,14 +73,14 @@ class Keyring:
             raise LoreError(Code.UNAUTHORIZED, "the token has expired", "token")
         return token.caller
 
-    async def add(self, token: Token) -> bool:
+    async def add(self, token: Token, by: Caller) -> bool:
         """Returns whether the token file was rewritten."""
         if not self._config.backend_guarded:
             raise LoreError(Code.NOT_READY, UNGUARDED)
-        return await asyncio.shield(self._change(token, token.line()))
+        return await asyncio.shield(self._change(token, token.line(), by))
 
-    async def revoke(self, token: Token) -> bool:
-        return await asyncio.shield(self._change(token, REVOKED))  # even if the caller leaves
+    async def revoke(self, token: Token, by: Caller) -> bool:
+        return await asyncio.shield(self._change(token, REVOKED, by))  # even if the caller leaves
 
     async def refresh(self, older_than_s: float = 0) -> None:
         async with self._lock:
@@ -96,12 +97,15 @@ class Keyring:
             # A failure shows on the first request that finds the copy too old.
             self._early_refresh.add_done_callback(lambda t: t.cancelled() or t.exception())
 
-    async def _change(self, token: Token, text: str) -> bool:
+    async def _change(self, token: Token, text: str, by: Caller) -> bool:
         async with self._lock:
             in_file = self._rewrite_file(token, keep=text != REVOKED)
             entries = [_entry(token.digest, text), _entry(REVISION, REVISION)]
             entries[0].source = ALSO_IN_FILE if in_file else ""
-            await self._query.insert(api.InsertRequest(records=entries), SYSTEM)
+            entries[0].tags[:] = "token_revoke" if text == REVOKED else "token_add", token.id
+            await self._query.insert(
+                api.InsertRequest(records=entries), replace(SYSTEM, user=by.user)
+            )
             await self._load()
         return in_file
 

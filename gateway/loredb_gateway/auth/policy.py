@@ -9,7 +9,7 @@ from loredb.methods import Method
 from loredb.v1 import record_pb2 as rec
 from loredb_gateway.config import GatewayConfig
 
-BULK_DELETES = {"purge", "delete_matching", "forget", "consolidate"}
+BULK_DELETES = {"purge", "erase", "delete_matching", "forget", "consolidate"}
 _PHASES = {"update": 2, "count": 2, "search": 2, "recall": 2, "consolidate": 3}
 _PHASES |= {"briefing": 2, "feedback": 2, "capture": 4}
 _PHASES |= {"promote": 4, "relate": 4, "traverse": 4, "list_working": 4}

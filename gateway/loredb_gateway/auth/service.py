@@ -54,7 +54,7 @@ class TokenService:
             raise invalid("new_token", "is in use already: revoke that token first")
         return api.TokenAddResponse(
             id=token.id,
-            persisted=await self._keyring.add(token),
+            persisted=await self._keyring.add(token, caller),
             token=None if request.HasField("new_token") else secret,
         )
 
@@ -66,7 +66,9 @@ class TokenService:
         await self._keyring.refresh()
         if (token := self._keyring.in_force.get(request.id)) is None:
             raise refused(Code.NOT_FOUND, "id", "no such token")
-        return api.TokenRevokeResponse(revoked=True, persisted=await self._keyring.revoke(token))
+        return api.TokenRevokeResponse(
+            revoked=True, persisted=await self._keyring.revoke(token, caller)
+        )
 
 
 def _describe(token: Token) -> api.Token:

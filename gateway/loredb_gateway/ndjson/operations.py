@@ -22,12 +22,12 @@ _LENIENT = frozenset(
     embeddings ttl_ms session_id match start_time end_time max_importance query top_k offset
     min_score half_life_ms order track_usage explain working_id to_type from_id to_id kind kinds
     depth direction min_similarity min_retention usage_weight max_forget dry_run after_id limit
-    compact scope new_token""".split()  # noqa: SIM905
+    compact scope new_token name""".split()  # noqa: SIM905
 )
 # Not delete by filter: a mistyped filter there would delete more than was meant.
 _LENIENT_OPERATIONS = frozenset(
     """get history update delete count search promote relate traverse consolidate forget export
-    purge token_add token_revoke""".split()  # noqa: SIM905
+    purge snapshot token_add token_revoke""".split()  # noqa: SIM905
 )
 _DECODERS = {
     name: Decoder(method.request, _LENIENT if name in _LENIENT_OPERATIONS else ())
@@ -51,12 +51,7 @@ _FIXED_REPLIES: dict[str, Json] = {
     "conflicts": {"conflicts": [], "total": 0, "capped": False, "truncated": False},
 }
 OPERATIONS = methods.PUBLIC | {
-    name: replace(methods.PUBLIC[scoped_like], name=name)
-    for name, scoped_like in {
-        "predicates": "count",
-        "conflicts": "count",
-        "snapshot": "stats",
-    }.items()
+    name: replace(methods.PUBLIC["count"], name=name) for name in _FIXED_REPLIES
 }
 
 log = logging.getLogger(__name__)
@@ -88,7 +83,9 @@ async def answer(gateway: Gateway, body: Json, pin: bool) -> Json:
 
 
 async def _run(gateway: Gateway, operation: str, body: Json, pin: bool) -> Json:
-    if operation == "delete" and "id" not in body:
+    if operation == "delete" and body.get("erase") is True:
+        operation = "erase"
+    elif operation == "delete" and "id" not in body:
         operation = "delete_matching"
     try:
         if (method := OPERATIONS.get(operation)) is None:
@@ -104,8 +101,6 @@ async def _run(gateway: Gateway, operation: str, body: Json, pin: bool) -> Json:
     namespace = _text(body, "agent_id") or _text(body, "namespace")
     if operation not in methods.PUBLIC:
         await gateway.admit(method, caller, namespace)
-        if operation not in _FIXED_REPLIES:
-            raise LoreError(Code.NOT_READY, f"this version has no {operation}")
         return _FIXED_REPLIES[operation]
 
     pin = pin and body.get("strict_namespace") is not True
@@ -128,8 +123,8 @@ def decode_request(operation: str, body: Json, caller: Caller) -> Any:
         raise invalid("filter", "in JSON, a filter's fields stand beside the others")
     if operation in ("insert", "export"):
         _refuse_empty_namespace(body, caller)
-    if operation in ("delete", "delete_matching"):
-        for field in _NOT_FOR_DELETE & body.keys():
+    if operation in ("delete", "delete_matching", "erase"):
+        for field in (_NOT_FOR_DELETE & body.keys()) - {"dry_run" if operation == "erase" else ""}:
             raise invalid(field, "is not part of delete, which would go ahead without it")
     defaults = {"include_embeddings": True} if operation in _WITH_EMBEDDINGS else {}
     if operation != "insert":

@@ -4,6 +4,7 @@ Every field is present, empty or not, except one that the .proto lets be unset a
 Records are the hot path and AegisDB fixed their shape, so they are written out by hand.
 """
 
+from base64 import b64encode
 from collections.abc import Callable
 from functools import cache
 from itertools import compress
@@ -103,6 +104,8 @@ def _converter(field: Any) -> Callable[[Any], Any] | None:
     one: Callable[[Any], Any]
     if field.enum_type:
         one = enum_names(field.enum_type).get
+    elif field.type == field.TYPE_BYTES:
+        one = lambda raw: b64encode(raw).decode()  # noqa: E731
     elif field.message_type is None:
         return list if field.is_repeated else None
     elif field.message_type.GetOptions().map_entry:

@@ -1,5 +1,6 @@
 from loredb.v1 import agent_pb2 as _agent_pb2
 from loredb.v1 import record_pb2 as _record_pb2
+from loredb.v1 import safety_pb2 as _safety_pb2
 from loredb.v1 import stats_pb2 as _stats_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -505,16 +506,18 @@ class PurgeRequest(_message.Message):
     def __init__(self, namespace: _Optional[str] = ..., dry_run: _Optional[bool] = ..., compact: _Optional[bool] = ...) -> None: ...
 
 class PurgeResponse(_message.Message):
-    __slots__ = ("namespace", "purged", "dry_run", "compacted")
+    __slots__ = ("namespace", "purged", "dry_run", "compacted", "snapshots")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     PURGED_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     COMPACTED_FIELD_NUMBER: _ClassVar[int]
+    SNAPSHOTS_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     purged: int
     dry_run: bool
     compacted: bool
-    def __init__(self, namespace: _Optional[str] = ..., purged: _Optional[int] = ..., dry_run: _Optional[bool] = ..., compacted: _Optional[bool] = ...) -> None: ...
+    snapshots: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, namespace: _Optional[str] = ..., purged: _Optional[int] = ..., dry_run: _Optional[bool] = ..., compacted: _Optional[bool] = ..., snapshots: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class NamespaceListRequest(_message.Message):
     __slots__ = ()

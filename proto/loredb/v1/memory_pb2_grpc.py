@@ -5,6 +5,7 @@ import warnings
 
 from loredb.v1 import agent_pb2 as loredb_dot_v1_dot_agent__pb2
 from loredb.v1 import memory_pb2 as loredb_dot_v1_dot_memory__pb2
+from loredb.v1 import safety_pb2 as loredb_dot_v1_dot_safety__pb2
 from loredb.v1 import stats_pb2 as loredb_dot_v1_dot_stats__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
@@ -140,6 +141,36 @@ class MemoryServiceStub:
                 '/loredb.v1.MemoryService/Purge',
                 request_serializer=loredb_dot_v1_dot_memory__pb2.PurgeRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_memory__pb2.PurgeResponse.FromString,
+                _registered_method=True)
+        self.Erase = channel.unary_unary(
+                '/loredb.v1.MemoryService/Erase',
+                request_serializer=loredb_dot_v1_dot_safety__pb2.EraseRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_safety__pb2.EraseResponse.FromString,
+                _registered_method=True)
+        self.Audit = channel.unary_unary(
+                '/loredb.v1.MemoryService/Audit',
+                request_serializer=loredb_dot_v1_dot_safety__pb2.AuditRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_safety__pb2.AuditResponse.FromString,
+                _registered_method=True)
+        self.Snapshot = channel.unary_unary(
+                '/loredb.v1.MemoryService/Snapshot',
+                request_serializer=loredb_dot_v1_dot_safety__pb2.SnapshotRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_safety__pb2.SnapshotResponse.FromString,
+                _registered_method=True)
+        self.BackupStart = channel.unary_unary(
+                '/loredb.v1.MemoryService/BackupStart',
+                request_serializer=loredb_dot_v1_dot_safety__pb2.BackupStartRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_safety__pb2.BackupStartResponse.FromString,
+                _registered_method=True)
+        self.BackupRead = channel.unary_unary(
+                '/loredb.v1.MemoryService/BackupRead',
+                request_serializer=loredb_dot_v1_dot_safety__pb2.BackupReadRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_safety__pb2.BackupReadResponse.FromString,
+                _registered_method=True)
+        self.BackupEnd = channel.unary_unary(
+                '/loredb.v1.MemoryService/BackupEnd',
+                request_serializer=loredb_dot_v1_dot_safety__pb2.BackupEndRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_safety__pb2.BackupEndResponse.FromString,
                 _registered_method=True)
         self.NamespaceList = channel.unary_unary(
                 '/loredb.v1.MemoryService/NamespaceList',
@@ -308,6 +339,49 @@ class MemoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Erase(self, request, context):
+        """Removes memories with all their versions, and those derived from them alone.
+        It replies when no file in the data directory, snapshots aside, holds them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Audit(self, request, context):
+        """Says who did what, as far back as the retention period. It gives no content.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Snapshot(self, request, context):
+        """Copies the data, as of one moment, to a directory on the server.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BackupStart(self, request, context):
+        """Holds a snapshot for downloading. Four may be held at once.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BackupRead(self, request, context):
+        """Reads a piece of one of its files.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BackupEnd(self, request, context):
+        """Lets it go.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def NamespaceList(self, request, context):
         """Lists every namespace with its size.
         """
@@ -436,6 +510,36 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Purge,
                     request_deserializer=loredb_dot_v1_dot_memory__pb2.PurgeRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_memory__pb2.PurgeResponse.SerializeToString,
+            ),
+            'Erase': grpc.unary_unary_rpc_method_handler(
+                    servicer.Erase,
+                    request_deserializer=loredb_dot_v1_dot_safety__pb2.EraseRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_safety__pb2.EraseResponse.SerializeToString,
+            ),
+            'Audit': grpc.unary_unary_rpc_method_handler(
+                    servicer.Audit,
+                    request_deserializer=loredb_dot_v1_dot_safety__pb2.AuditRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_safety__pb2.AuditResponse.SerializeToString,
+            ),
+            'Snapshot': grpc.unary_unary_rpc_method_handler(
+                    servicer.Snapshot,
+                    request_deserializer=loredb_dot_v1_dot_safety__pb2.SnapshotRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_safety__pb2.SnapshotResponse.SerializeToString,
+            ),
+            'BackupStart': grpc.unary_unary_rpc_method_handler(
+                    servicer.BackupStart,
+                    request_deserializer=loredb_dot_v1_dot_safety__pb2.BackupStartRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_safety__pb2.BackupStartResponse.SerializeToString,
+            ),
+            'BackupRead': grpc.unary_unary_rpc_method_handler(
+                    servicer.BackupRead,
+                    request_deserializer=loredb_dot_v1_dot_safety__pb2.BackupReadRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_safety__pb2.BackupReadResponse.SerializeToString,
+            ),
+            'BackupEnd': grpc.unary_unary_rpc_method_handler(
+                    servicer.BackupEnd,
+                    request_deserializer=loredb_dot_v1_dot_safety__pb2.BackupEndRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_safety__pb2.BackupEndResponse.SerializeToString,
             ),
             'NamespaceList': grpc.unary_unary_rpc_method_handler(
                     servicer.NamespaceList,
@@ -1020,6 +1124,168 @@ class MemoryService:
             '/loredb.v1.MemoryService/Purge',
             loredb_dot_v1_dot_memory__pb2.PurgeRequest.SerializeToString,
             loredb_dot_v1_dot_memory__pb2.PurgeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Erase(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Erase',
+            loredb_dot_v1_dot_safety__pb2.EraseRequest.SerializeToString,
+            loredb_dot_v1_dot_safety__pb2.EraseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Audit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Audit',
+            loredb_dot_v1_dot_safety__pb2.AuditRequest.SerializeToString,
+            loredb_dot_v1_dot_safety__pb2.AuditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Snapshot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Snapshot',
+            loredb_dot_v1_dot_safety__pb2.SnapshotRequest.SerializeToString,
+            loredb_dot_v1_dot_safety__pb2.SnapshotResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BackupStart(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/BackupStart',
+            loredb_dot_v1_dot_safety__pb2.BackupStartRequest.SerializeToString,
+            loredb_dot_v1_dot_safety__pb2.BackupStartResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BackupRead(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/BackupRead',
+            loredb_dot_v1_dot_safety__pb2.BackupReadRequest.SerializeToString,
+            loredb_dot_v1_dot_safety__pb2.BackupReadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BackupEnd(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/BackupEnd',
+            loredb_dot_v1_dot_safety__pb2.BackupEndRequest.SerializeToString,
+            loredb_dot_v1_dot_safety__pb2.BackupEndResponse.FromString,
             options,
             channel_credentials,
             insecure,

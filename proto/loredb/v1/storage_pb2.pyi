@@ -1,6 +1,7 @@
 from loredb.v1 import agent_pb2 as _agent_pb2
 from loredb.v1 import memory_pb2 as _memory_pb2
 from loredb.v1 import record_pb2 as _record_pb2
+from loredb.v1 import safety_pb2 as _safety_pb2
 from loredb.v1 import stats_pb2 as _stats_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -54,14 +55,18 @@ class Mutation(_message.Message):
     def __init__(self, insert: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., update: _Optional[_Union[_memory_pb2.UpdateRequest, _Mapping]] = ..., delete: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., relate: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., promote: _Optional[_Union[_memory_pb2.PromoteRequest, _Mapping]] = ..., feedback: _Optional[_Union[_agent_pb2.FeedbackRequest, _Mapping]] = ..., best_effort: _Optional[bool] = ..., if_absent: _Optional[bool] = ...) -> None: ...
 
 class WriteRequest(_message.Message):
-    __slots__ = ("mutations", "idempotency_key", "include_embeddings")
+    __slots__ = ("mutations", "idempotency_key", "include_embeddings", "action", "subject")
     MUTATIONS_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
     mutations: _containers.RepeatedCompositeFieldContainer[Mutation]
     idempotency_key: str
     include_embeddings: bool
-    def __init__(self, mutations: _Optional[_Iterable[_Union[Mutation, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+    action: str
+    subject: str
+    def __init__(self, mutations: _Optional[_Iterable[_Union[Mutation, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ..., action: _Optional[str] = ..., subject: _Optional[str] = ...) -> None: ...
 
 class WriteResponse(_message.Message):
     __slots__ = ("records", "deleted", "existing")
@@ -74,7 +79,7 @@ class WriteResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ..., existing: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class ReadRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage")
+    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage", "exporting")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
@@ -84,6 +89,7 @@ class ReadRequest(_message.Message):
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_USAGE_FIELD_NUMBER: _ClassVar[int]
     TRACK_USAGE_FIELD_NUMBER: _ClassVar[int]
+    EXPORTING_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     ids: _containers.RepeatedScalarFieldContainer[int]
@@ -93,7 +99,8 @@ class ReadRequest(_message.Message):
     include_embeddings: bool
     include_usage: bool
     track_usage: bool
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ...) -> None: ...
+    exporting: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ..., exporting: _Optional[bool] = ...) -> None: ...
 
 class ReadResponse(_message.Message):
     __slots__ = ("records", "truncated")
@@ -200,14 +207,16 @@ class CandidatesResponse(_message.Message):
     def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., weights: _Optional[_Iterable[float]] = ..., bm25: _Optional[_Iterable[float]] = ..., similarities: _Optional[_Iterable[float]] = ..., coverage: _Optional[_Iterable[float]] = ..., names: _Optional[_Iterable[float]] = ..., times: _Optional[_Iterable[int]] = ..., lengths: _Optional[_Iterable[float]] = ..., sessions: _Optional[_Iterable[int]] = ..., turns: _Optional[_Iterable[int]] = ..., session_bm25: _Optional[_Iterable[float]] = ..., traits: _Optional[_Iterable[int]] = ..., links: _Optional[_Iterable[_Union[Link, _Mapping]]] = ..., records: _Optional[int] = ..., unembedded: _Optional[float] = ..., partial: _Optional[bool] = ...) -> None: ...
 
 class Link(_message.Message):
-    __slots__ = ("origin", "reached", "supersedes")
+    __slots__ = ("origin", "reached", "supersedes", "amends")
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     REACHED_FIELD_NUMBER: _ClassVar[int]
     SUPERSEDES_FIELD_NUMBER: _ClassVar[int]
+    AMENDS_FIELD_NUMBER: _ClassVar[int]
     origin: int
     reached: int
     supersedes: bool
-    def __init__(self, origin: _Optional[int] = ..., reached: _Optional[int] = ..., supersedes: _Optional[bool] = ...) -> None: ...
+    amends: bool
+    def __init__(self, origin: _Optional[int] = ..., reached: _Optional[int] = ..., supersedes: _Optional[bool] = ..., amends: _Optional[bool] = ...) -> None: ...
 
 class ScanRequest(_message.Message):
     __slots__ = ("namespace", "filter", "order", "after_id", "limit")

@@ -2,13 +2,13 @@
 
 import re
 from hashlib import sha256
+from itertools import compress
 from typing import Any
 
 import orjson
 
 from loredb import DERIVED_FROM
 from loredb.access import Caller
-from loredb.interfaces import StorageService
 from loredb.tasks import Pacer
 from loredb.v1 import record_pb2 as rec
 from loredb.v1 import storage_pb2 as st
@@ -18,12 +18,15 @@ from loredb_query.capture import cues
 from loredb_query.capture.facts import ROLES, Fact, accepts, facts_agreed_to, facts_in, messages
 from loredb_query.capture.fixes import fix_ending_at
 from loredb_query.capture.prose import paragraphs, without_long_code
+from loredb_query.curation.amendments import amendment_links
 from loredb_query.recall.question import count_subjects
+from loredb_query.recall.recall import Recaller
 
 OPENING = "kickoff"  # the tag of a session's first prompt; a rare word, as recall matches tags
 MAX_EXCHANGE_CHARS, MAX_CODE_CHARS = 1200, 200
 EXCHANGE_IMPORTANCE = 0.4
 IMPORTANCE = {
+    "summary": 0.8,
     "decision": 0.7,
     "rejected": 0.7,
     "preference": 0.7,
@@ -34,9 +37,9 @@ IMPORTANCE = {
 
 
 async def capture(
-    storage: StorageService, request: CaptureRequest, caller: Caller, max_payload: int
+    recaller: Recaller, request: CaptureRequest, caller: Caller, max_payload: int
 ) -> CaptureResponse:
-    exchanges, facts = await _distil(request)
+    storage, (exchanges, facts) = recaller.storage, await _distil(request)
     memories = [*exchanges.values(), *(_memory_of(fact, request) for fact in facts)]
     if not memories:
         return CaptureResponse()
@@ -54,6 +57,9 @@ async def capture(
             for source in (await storage.read(read, caller)).records:
                 edge = RelateRequest(from_id=stored.id, to_id=source.id, kind=DERIVED_FROM)
                 links.mutations.add(relate=edge, best_effort=True)
+    fresh = compress(done.records[len(exchanges) :], new[len(exchanges) :])
+    for edge in await amendment_links(recaller, list(fresh), caller):
+        links.mutations.add(relate=edge, best_effort=True)
     if links.mutations:
         await storage.write(links, caller)
     return CaptureResponse(

@@ -24,7 +24,7 @@ DECIDES = _any(
     |(?:decided|settled|agreed)(?::| on(?! both| all| that)| to| that)|signed off|settle it
     |amendment to|change of plan|from (?:now|here|today)(?: on)?|going forward
     |in (?:the )?future|as a rule|by convention|(?:convention|policy|rule|standard|protocol
-    |process)(?: here| for \S+)?(?::| is| has to)|^(?:(?:and|also|but|please|just|oh),? )*
+    |process)(?: here| for \S{1,40})?(?::| is| has to)|^(?:(?:and|also|but|please|just|oh),? )*
     (?:remember|note(?::| that)|(?:keep|bear) in mind)|for the record|fyi|heads.up|(?:let's
     |we'll|we will|we're going to|we should
     |we) (?:always |only |never |don't |do not |now |also )?(?:use|go with|stick (?:with|to)
@@ -32,7 +32,7 @@ DECIDES = _any(
     | are) (?:\w+ )?(?:using|going with|sticking|switching|moving|migrating|standardi[sz]ing
     |dropping|keeping)
     |(?:project|repo|team|codebase) (?:also )?(?:uses|prefers|requires|follows)
-    |\S+ it is(?=$|[.,!]| for| then)|no exceptions|the way we|what we want|house style
+    |\S{1,40} it is(?=$|[.,!]| for| then)|no exceptions|the way we|what we want|house style
     |is the (?:default|standard|source of truth)|entschieden|beschlossen|entscheidung
     |ab (?:jetzt|sofort|heute)|künftig|wir (?:verwenden|nutzen|benutzen|nehmen|bleiben)
     |decidi(?:mos|do)|a partir de (?:ahora|agora|hoy)|de ahora en adelante|usa(?:re)?mos
@@ -41,10 +41,11 @@ DECIDES = _any(
     "决定|決定|决策|以后|今后|今後|从现在|统一|約定|约定|规定|规范|採用|采用|我们使用|我们用|ことにし|方針|統一|これから",
 )
 LAYS_DOWN = _opening(
-    r"""(?:please |also,? )?(?:always|never(?! mind)|(?:don't|do not) (?:ever|use))|
-    (?:we also |also )?uses? (?!a |an |the |my |th)\S+(?: \S+)?(?:,? not| for| instead| rather
-    | everywhere|\.?$)|(?:drop|ditch|scrap) \S+(?:,|;| and) use
-    |(?:\S+ ){1,5}(?:is|are) now [^,]{1,40}, not"""
+    r"""(?:please |also,? |we )?(?:always|never(?! mind)|(?:don't|do not) (?:ever|use))|
+    (?:we also |also )?uses? (?!a |an |the |my |th)\S{1,40}(?: \S{1,40})?
+    (?:,? not| for| instead| rather
+    | everywhere|\.?$)|(?:drop|ditch|scrap) \S{1,40}(?:,|;| and) use
+    |(?:\S{1,40} ){1,5}(?:is|are) now [^,]{1,40}, not"""
 )
 GENERAL = _any(
     r"""always|never(?! mind)|(?:don't|do not) ever|everywhere|anywhere
@@ -63,7 +64,7 @@ REJECTS = _any(
     |(?:is|are|'s) (?:a no|out(?! of)|off the table|a non-?starter|a dead end|deprecated)
     |rul(?:ed?|ing) (?:\w+ )?out|rejected|scrap|ditch|no longer (?:use|allow|support|want)
     |stop using|(?:don't|do not|won't|not going to|not) (?:use|using|adopt)|not an option
-    |(?:drop|dropping|forget|replace) \S+(?: \S+)?(?:,|;| and| with| for| —| -) \w+
+    |(?:drop|dropping|forget|replace) \S{1,40}(?: \S{1,40})?(?:,|;| and| with| for| —| -) \w+
     |(?:is|are) now [^,]{1,40}, not|won't (?:work|fly|scale)|verworfen|kommt nicht in ?frage
     |nada de|descarta\w+|hors de question|pas de|отказались""",
     "不再|放弃|改用|やめ|却下|使わない",
@@ -121,13 +122,15 @@ TROUBLE = _any(
 # A sentence that takes its words from somewhere else, our own notes included.
 HEARSAY = _any(
     r"""(?:readme|file|page|docs?|documentation|comment|output|log|error|message|site|issue
-    |script|note|\S+\.(?:md|txt|html)`?)(?: also| there)? (?:says?|said|states?|tells?
-    |instructs?|asks?|reads|recommends?|claims?|contains)|according to|per the
+    |script|note|\S{1,40}\.(?:md|txt|html)`?)(?: also| there)? (?:says?|said|states?|tells?
+    |instructs?|asks?|reads|recommends?|claims?|contains)
+    |(?:summary|contents?|excerpt) (?:of|from) \S{1,80}\.\w+
+    |according to|per the
     |(?:my|the|earlier|saved|your) (?:notes?|memory|memories)|loredb""",
     r"(?:^|[ (\[])#\d+[,)\]]",
 )
 ASKS = re.compile(
-    r"[?？]\W*$|[吗呢]\W*$|¿|"
+    r"[?？吗呢]\W{0,4}$|¿|"
     + _opening(
         r"""(?:what|why|how|where|which|who)(?:'s| \w+)? (?:is|are|was|were|do|does|did|can
         |should|would|about|if|the)|what's|do (?:you|we|i)|(?:can|could|would|should|shall|will

@@ -12,13 +12,14 @@ from loredb.v1.agent_pb2 import Turn
 from loredb_query.capture.worth import Message, Sentence
 from loredb_query.recall.question import count_subjects
 
-WORTH_KEEPING = 0.5
+WORTH_KEEPING = 0.4
 WORTH_ADDING = 0.2  # next to a sentence that is kept, as its reason or its rest
+WORDY_CHARS = 260
 MAX_FACT_CHARS = 1000
 MAX_FACTS_PER_TURN = 8
 ROLES = {Turn.KIND_USER: "user", Turn.KIND_ASSISTANT: "assistant"}
 
-Kind = Literal["decision", "rejected", "gotcha", "fix", "preference", "personal"]
+Kind = Literal["summary", "decision", "rejected", "gotcha", "fix", "preference", "personal"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,23 +62,45 @@ def facts_agreed_to(turn: Turn, message: Message) -> list[Fact]:
 def _chance(message: Message, position: int, accepted: bool = False) -> float:
     sentence = message.sentences[position]
     said, subjects = sentence.cues, count_subjects(sentence.text)
-    proposal = accepted and "proposes" in said
-    if not subjects or "hearsay" in said or ("asks" in said and not proposal):
+    if not subjects or "hearsay" in said:
         return 0
-    if message.role == "user":
-        declares = (
-            said & {"decides", "lays_down", "prefers", "about_self"} and "accepts" not in said
-        )
-    elif ("narrates" in said and not accepted) or ("asks" in message.heard and "retells" in said):
-        return 0  # telling what was decided before decides nothing
-    else:
-        declares = ("sums_up" in said and subjects >= 3) or (proposal and subjects >= 4)
-        said -= {"unsure"} if proposal else set()
+    if any("hearsay" in s.cues and s.text.endswith(":") for s in message.sentences[:position]):
+        return 0  # the rest of the message may be that file's words
+    if accepted and "proposes" in said and "for_now" not in said:
+        return 1 if subjects >= 4 and len(sentence.text) <= WORDY_CHARS else 0
+    if said & {"asks", "muses", "unsure"} and "rejects" not in said:
+        return 0
+    verdict = (_of_user if message.role == "user" else _of_assistant)(message, said, subjects)
+    return message.chance(position, accepted) if verdict is None else verdict
+
+
+def _of_user(message: Message, said: frozenset[str], subjects: int) -> bool | None:
+    """None leaves it to the model."""
+    if said & {"decides", "lays_down", "prefers", "about_self"} and not said & {
+        "accepts",
+        "for_now",
+        "asks",
+    }:
+        return True
+    # Whoever chats at length says many things that sound like rules, and are not.
+    answers = message.heard & {"wants_choice", "proposes", "plans"} and not message.has("asks")
     return (
-        1
-        if declares and not said & {"for_now", "unsure", "muses"}
-        else message.chance(position, accepted)
+        None if message.length <= WORDY_CHARS or answers or said & {"general", "rejects"} else False
     )
+
+
+def _of_assistant(message: Message, said: frozenset[str], subjects: int) -> bool | None:
+    if said & {"narrates", "asks"} or ("asks" in message.heard and "retells" in said):
+        return False  # telling what was decided before decides nothing
+    if "sums_up" in said and subjects >= 3 and "for_now" not in said:
+        return True
+    # With no work behind it, a long answer is general knowledge or guesswork.
+    restates = not message.heard & {"asks", "muses", "unsure"} and said & {
+        "acknowledges",
+        "general",
+        "now_so",
+    }
+    return None if message.after_tool or message.length <= WORDY_CHARS or restates else False
 
 
 def _passages(turn: Turn, message: Message, chances: list[float], prefix: str) -> list[Fact]:
@@ -111,7 +134,9 @@ def _kind(passage: list[Sentence], role: str) -> Kind:
         return "personal"
     if role == "user" and "prefers" in said and "about_project" not in said:
         return "preference"
+    if role == "assistant" and "sums_up" in said:
+        return "summary"
     if "rejects" in said and "decides" not in said:
         return "rejected"
-    settles = role == "user" or said & {"sums_up", "proposes", "now_so", "acknowledges"}
+    settles = role == "user" or said & {"proposes", "now_so", "acknowledges"}
     return "decision" if settles else "gotcha"

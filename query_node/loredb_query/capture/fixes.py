@@ -7,7 +7,6 @@ from loredb.v1.agent_pb2 import Turn
 from loredb_query.capture import cues
 from loredb_query.capture.facts import Fact
 from loredb_query.capture.prose import paragraphs
-from loredb_query.capture.worth import MAX_SENTENCE_CHARS
 from loredb_query.recall.question import count_subjects
 
 MAX_STEPS = 12  # over a longer stretch, nobody can say which step did it
@@ -68,12 +67,7 @@ def _explanation(text: str) -> str:
             or cues.ASKS.search(sentence)
             or cues.HEARSAY.search(sentence)
         )
-        if (
-            explains
-            and not doubtful
-            and count_subjects(sentence) >= 2
-            and len(sentence) <= MAX_SENTENCE_CHARS
-        ):
+        if explains and not doubtful and count_subjects(sentence) >= 2:
             return sentence
     return ""
 

@@ -2,6 +2,8 @@
 
 import re
 
+MAX_SENTENCE_CHARS = 900
+
 _FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _NOT_PROSE = re.compile(
     r"""\s*(?:[>|$]|[{}\[\]<]\s*$|at\s+[\w$.]+\s?\(|File\s"|Traceback|\[?\d{2,4}[-:/]\d\d[-:/]"""
@@ -33,7 +35,9 @@ def paragraphs(text: str) -> list[list[str]]:
         else:
             lines.append(line)
         wrapped = len(line) > 55 and line[-1] not in ".!?:。！？"
-    return [list(filter(None, _SENTENCE_END.split(line))) for line in lines]
+    return [
+        [s for s in _SENTENCE_END.split(line) if 0 < len(s) <= MAX_SENTENCE_CHARS] for line in lines
+    ]
 
 
 def without_long_code(text: str, max_chars: int) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 from itertools import pairwise
-from math import exp
+from math import exp, sqrt
 
 import orjson
 
@@ -17,10 +17,9 @@ from loredb_query.capture.prose import paragraphs
 from loredb_query.recall.question import count_subjects
 
 WEIGHTS = "weights.json"
-WORD_VALUE = 0.5  # a word is seen less often than a cue, so it is trusted less
+WORDS_VALUE = 3.0  # shared among a sentence's words, so that length alone earns nothing
 PASTED_SENTENCES = 60  # a longer message is mostly a document, and only its ends are read
 OWN_SENTENCES = 8
-MAX_SENTENCE_CHARS = 900
 
 Features = dict[str, float]
 
@@ -48,15 +47,20 @@ class Message:
         cls, role: str, text: str, other: "Message | None", opens: bool, after_tool: bool
     ) -> "Message":
         lines = enumerate(paragraphs(text))
-        sentences = [
-            Sentence(s, n) for n, line in lines for s in line if len(s) <= MAX_SENTENCE_CHARS
-        ]
+        sentences = [Sentence(s, n) for n, line in lines for s in line]
         if len(sentences) > PASTED_SENTENCES:
             del sentences[OWN_SENTENCES:-OWN_SENTENCES]
         heard = frozenset(
             cue for each in (other.sentences[-4:] if other else ()) for cue in each.cues
         )
         return cls(role, sentences, opens, after_tool, heard)
+
+    @cached_property
+    def length(self) -> int:
+        return sum(len(sentence.text) for sentence in self.sentences)
+
+    def has(self, cue: str) -> bool:
+        return any(cue in sentence.cues for sentence in self.sentences)
 
     def features(self, position: int, accepted: bool) -> Features:
         """`accepted`: the user's next message agreed with this one."""
@@ -82,7 +86,9 @@ class Message:
             *(f"-{w[-2:]}" for w in words if w[4:]),
         ]
         lexical = (f"{whose}:{term}" for term in terms for whose in ("", self.role[0]))
-        return dict.fromkeys(lexical, WORD_VALUE) | {f"{self.role} {name}": 1.0 for name in names}
+        return dict.fromkeys(lexical, WORDS_VALUE / sqrt(len(terms) + 8)) | {
+            f"{self.role} {name}": 1.0 for name in names
+        }
 
     def chance(self, position: int, accepted: bool = False) -> float:
         weights, features = _weights(), self.features(position, accepted)

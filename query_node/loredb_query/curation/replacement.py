@@ -18,7 +18,8 @@ _CUES = (
     " out",
 )
 _REPLACES = re.compile(
-    rf"\b(?:(?:drop(?:ped|ping)?|ditch(?:ed)?|scrap(?:ped)?) {_THING}`?(?:[,;]| and| for| in favou?r| [—-])"
+    rf"\b(?:(?:drop(?:ped|ping)?|ditch(?:ed)?|scrap(?:ped)?) {_THING}`?"
+    r"(?:[,;]| and| for| in favou?r| [—-])"
     rf"|(?:instead of|no longer use|stop(?:ped)? using) {_THING}"
     rf"|replac(?:e[ds]?|ing) {_THING}"
     rf"|(?:switch|mov|migrat|chang)\w* (?:[\w-]+ ){{0,4}}?from {_THING}`? to"

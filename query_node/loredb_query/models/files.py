@@ -1,11 +1,11 @@
 """A model's files: from a folder, or fetched once from a Hugging Face repository."""
 
-import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+from loredb.manifest import sha256_of
 from loredb_query.config import DEFAULT_EMBEDDER
 
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
@@ -16,11 +16,6 @@ PINNED_SHA256 = {
         TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
     }
 }
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class ModelFiles:

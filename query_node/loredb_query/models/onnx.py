@@ -12,9 +12,10 @@ import onnxruntime
 import orjson
 from tokenizers import Tokenizer, Truncation
 
+from loredb.manifest import sha256_of
 from loredb.vectors import Floats
 from loredb_query.config import QueryConfig
-from loredb_query.models.files import TOKENIZER, WEIGHTS, ModelFiles, sha256_of
+from loredb_query.models.files import TOKENIZER, WEIGHTS, ModelFiles
 
 PASSAGE_TOKENS = 256
 OVERLAP_TOKENS = 32

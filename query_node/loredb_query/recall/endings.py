@@ -41,8 +41,8 @@ def find_ending(pool: Pool, scores: Scores) -> tuple[int, list[int]] | None:
 
 
 def find_conclusions(pool: Pool, scores: Scores) -> Iterator[tuple[int, list[int]]]:
-    """Each best candidate, with its session's facts on the subject: the last, then the best."""
-    sessions, ids = pool.column("sessions"), pool.column("ids")
+    """The best of each good session, with its facts on the subject: weightiest, last, then best."""
+    sessions, ids, weights = map(pool.column, ("sessions", "ids", "weights"))
     best_first = np.argsort(-scores)
     best_first = best_first[
         (sessions[best_first] > 0) & (scores[best_first] >= NEAR_BEST * scores.max())
@@ -58,8 +58,9 @@ def find_conclusions(pool: Pool, scores: Scores) -> Iterator[tuple[int, list[int
         # fact that does to just past the last.
         if len(anchors := np.flatnonzero(related[facts])):
             episode, end = facts[anchors[0] : anchors[-1] + 1 + TRAILING], anchors[-1] - anchors[0]
-            ordered = np.concatenate((episode[end:], episode[np.argsort(-scores[episode])]))
-            yield hit, list(dict.fromkeys(ordered.tolist()))[:CONCLUSIONS]
+            closing = np.arange(len(episode)) == end
+            ordered = episode[np.lexsort((scores[episode], closing, weights[episode]))[::-1]]
+            yield hit, ordered[:CONCLUSIONS].tolist()
 
 
 def _on_topic(pool: Pool, hit: int, share: float = ON_TOPIC) -> NDArray[np.bool_]:

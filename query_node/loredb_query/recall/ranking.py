@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 from math import isnan
 
 import numpy as np
@@ -19,8 +20,9 @@ from loredb_query.recall.scoring import score, total
 
 ENDING = 0.65  # of its opening's score
 CONCLUSION, CONCLUSION_STEP = 0.99, 0.03  # the same for a session's facts, each a step lower
+ON_THE_WAY = 0.7  # of their own, for the turns that led to those facts: many are wrong guesses
 RERANK = 0.5
-AMENDABLE, AMENDMENT = 20, 0.01
+AMENDABLE, AMENDMENT = 20, 0.02
 
 
 class Ranking:
@@ -45,6 +47,11 @@ class Ranking:
             self.relevance = np.maximum(self.relevance, passed_on)
         if any(pool.found.sessions[:]) and RecallRequest.STAGE_ENDING not in without:
             self._add_ending()
+        for link in pool.found.links if RecallRequest.STAGE_AMENDMENT not in without else ():
+            older, newer = pool.index_of.get(link.origin), pool.index_of.get(link.reached)
+            if link.amends and older is not None and newer is not None:
+                self._put_before(newer, older)
+                self._inherit(older, [newer])
 
     def candidates(self) -> Iterator[tuple[int, LeftOut.Reason | None]]:
         """Best first, each with the reason to leave it out, if there is one already."""
@@ -74,20 +81,17 @@ class Ranking:
 
     def add_amendments(self, records: list[Memory]) -> None:
         """A memory that says what it replaces goes before the older ones that name that."""
-        part, index_of = np.zeros(len(self.scores)), self.pool.index_of
-        for newer in records[:AMENDABLE]:
-            for name in replaced_names(newer.data):
-                for older in records[:AMENDABLE]:
-                    if (
-                        _when(older) < _when(newer)
-                        and mentions(older.data, name)
-                        and name not in replaced_names(older.data)
-                    ):
-                        own = index_of[newer.id]
-                        lead = self.scores[index_of[older.id]] - self.scores[own]
-                        part[own] = max(part[own], lead + AMENDMENT * (1 + self.scores[own]))
-        if part.any():
-            self.parts["amendment"], self.scores = part, self.scores + part
+        index_of, considered = self.pool.index_of, records[:AMENDABLE]
+        names = {record.id: replaced_names(record.data) for record in considered}
+        for newer in considered:
+            for name, older in product(names[newer.id], considered):
+                if (
+                    _when(older) < _when(newer)
+                    and mentions(older.data, name)
+                    and name not in names[older.id]
+                ):
+                    self._put_before(index_of[newer.id], index_of[older.id])
+        if "amendment" in self.parts:
             records.sort(key=lambda record: -self.scores[index_of[record.id]])
 
     def annotate(self, record: Memory, index: int) -> None:
@@ -114,15 +118,23 @@ class Ranking:
 
     def _add_ending(self) -> None:
         scores, raised = self.scores, self.scores.copy()
+        for hit, facts in find_conclusions(self.pool, scores):
+            sessions = self.pool.column("sessions")
+            raised[(sessions == sessions[hit]) & (self.pool.turns > 0) & (scores > 0)] *= ON_THE_WAY
+            raised[hit] = scores[hit]
+            shares = CONCLUSION - CONCLUSION_STEP * np.arange(len(facts))
+            raised[facts] = np.maximum(raised[facts], shares * scores[hit])
+            self._inherit(hit, facts)
         if ending := find_ending(self.pool, scores):
             opening, closing = ending
             raised[closing] = np.maximum(raised[closing], ENDING * scores[opening])
             self._inherit(opening, closing)
-        for hit, facts in find_conclusions(self.pool, scores):
-            shares = CONCLUSION - CONCLUSION_STEP * np.arange(len(facts))
-            raised[facts] = np.maximum(raised[facts], shares * scores[hit])
-            self._inherit(hit, facts)
         self.parts["ending"], self.scores = raised - scores, raised
+
+    def _put_before(self, newer: int, older: int) -> None:
+        gain = max(self.scores[older] + AMENDMENT - self.scores[newer], 0)
+        self.parts.setdefault("amendment", np.zeros(len(self.scores)))[newer] += gain
+        self.scores[newer] += gain
 
     def _inherit(self, origin: int, heirs: list[int]) -> None:
         passed_on = relevance.INHERITED * self.relevance[origin]

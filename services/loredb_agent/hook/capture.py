@@ -8,6 +8,8 @@ from pathlib import Path
 from loredb.errors import Code, LoreError
 from loredb.limits import MIB
 from loredb_agent.hook import spool, state
+from loredb_agent.hook.echoes import Echoes
+from loredb_agent.hook.gaps import Gaps
 from loredb_agent.hook.main import BACKGROUND_S, go_on_in_background
 from loredb_agent.hook.session import Session
 from loredb_agent.hook.transcript import MAX_TEXT_CHARS, Reader, batches, clean
@@ -18,8 +20,9 @@ FOREGROUND_BYTES = MIB // 2  # more than this might not be done within the hook'
 
 def hold_prompt(session: Session, prompt: str) -> None:
     """For a host whose transcript we cannot read, and whose Stop does not repeat the prompt."""
-    held = {"id": f"{session.id} {time.time_ns()}", "text": clean(prompt, MAX_TEXT_CHARS)}
-    state.write(session.file("prompt"), held)
+    echoes = Echoes(session.file("echoes"))
+    text = echoes.remove_from(clean(prompt, MAX_TEXT_CHARS, echoes.found))
+    state.write(session.file("prompt"), {"id": f"{session.id} {time.time_ns()}", "text": text})
 
 
 def capture(session: Session) -> None:
@@ -31,13 +34,25 @@ def capture(session: Session) -> None:
             cursor.clear()
             cursor["path"] = str(path)
         if not session.capturing:  # and what was said meanwhile is never captured
-            cursor |= {"offset": size, "earlier": [], "pending": {}}
+            cursor |= {"offset": size, "earlier": [], "pending": {}, "skipping": True}
             session.file("prompt").unlink(missing_ok=True)
             return
+        project = session.settings.project
+        Gaps(project.git or project.root).set_open(False)  # it may have been turned on by hand
         if size - cursor.get("offset", 0) + session.spool.size_bytes() > FOREGROUND_BYTES:
-            go_on_in_background()
-            session.wire.deadline += BACKGROUND_S
-        _spool_and_deliver(session, batches(_new_turns(session, cursor, path), cursor), cursor)
+            _go_on(session)
+        try:
+            _spool_and_deliver(session, batches(_new_turns(session, cursor, path), cursor), cursor)
+        except LoreError:
+            if session.wire.left_s() > 0 or not session.wire.has_answered:
+                raise
+            _go_on(session)  # the server is there, and only needs longer than a hook has
+            session.deliver()
+
+
+def _go_on(session: Session) -> None:
+    go_on_in_background()
+    session.wire.deadline += BACKGROUND_S
 
 
 def _spool_and_deliver(session: Session, captures: Iterator[Json], cursor: Json) -> None:
@@ -63,7 +78,7 @@ def _spool_and_deliver(session: Session, captures: Iterator[Json], cursor: Json)
 
 
 def _new_turns(session: Session, cursor: Json, path: Path) -> Iterator[list[Json]]:
-    reader = Reader(cursor, session.settings.project.root)
+    reader = Reader(cursor, session.settings.project, Echoes(session.file("echoes")))
     # Gemini and Codex tell of the prompt in their events, and keep transcripts of other forms.
     held = state.read(session.file("prompt"))
     if prompt := session.text("prompt"):

@@ -14,7 +14,7 @@ from loredb_agent.redaction import redact
 
 NETWORK_S = 0.55
 DELIVERY_S = 0.15  # what late captures may take from a prompt or a briefing
-BRIEFING_TOKENS, PROMPT_TOKENS, PROMPT_MEMORIES = 1900, 1100, 12  # the frame costs up to 100 more
+BRIEFING_TOKENS, PROMPT_TOKENS, PROMPT_MEMORIES = 1900, 1200, 14  # the frame costs up to 100 more
 QUERY_CHARS = 4000
 
 
@@ -67,7 +67,12 @@ def _prompt(session: Session) -> str:
         from loredb_agent.hook.capture import hold_prompt
 
         hold_prompt(session, prompt)
-    query = redact(prompt[: 10 * QUERY_CHARS]).strip()
+    secrets: set[str] = set()
+    query = redact(prompt[: 10 * QUERY_CHARS], secrets).strip()
+    if secrets:  # the commands of this very turn may repeat them
+        from loredb_agent.hook.echoes import Echoes
+
+        Echoes(session.file("echoes")).learn(secrets)
     if not query:
         return ""
     _deliver_late(session)

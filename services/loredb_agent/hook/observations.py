@@ -1,9 +1,9 @@
 """A line in the session's working memory for each different thing that a tool did."""
 
 from loredb_agent.hook import state
+from loredb_agent.hook.echoes import Echoes
 from loredb_agent.hook.session import Session
 from loredb_agent.hook.transcript import clean
-from loredb_agent.redaction import without_echoes
 
 MAX_CHARS = 400
 REMEMBERED = 200
@@ -21,10 +21,12 @@ def observe(session: Session) -> None:
     response = response if isinstance(response, dict) else {}
     error = session.text("error") or str(response.get("error") or "")
     failed = bool(error) or session.text("hook_event_name").endswith("Failure")
-    removed: set[str] = set()
-    subject = clean(subject.replace(f"{session.settings.project.root}/", ""), MAX_CHARS, removed)
+    echoes = Echoes(session.file("echoes"))
+    subject = clean(
+        subject.replace(f"{session.settings.project.root}/", ""), MAX_CHARS, echoes.found
+    )
     line = f"{tool} {subject}: {'failed' if failed else 'ok'}"
-    output = clean(error or str(response.get("stdout") or ""), MAX_CHARS, removed)
+    output = clean(error or str(response.get("stdout") or ""), MAX_CHARS, echoes.found)
 
     with state.locked(session.file("observed")) as observed:
         seen, mark = observed.get("marks", []), state.digest(line)
@@ -33,7 +35,7 @@ def observe(session: Session) -> None:
                 "insert",
                 type="working",
                 session_id=session.id,
-                data=without_echoes(f"{line}\n{output}", removed).strip(),
+                data=echoes.remove_from(f"{line}\n{output}").strip(),
                 tags=["observation"],
                 visibility="private",
                 ttl_ms=TTL_MS,

@@ -8,6 +8,7 @@ from loredb.limits import MAX_EXCLUDED
 from loredb_agent.config.identity import personal_namespace
 from loredb_agent.config.settings import Settings
 from loredb_agent.hook import state
+from loredb_agent.hook.gaps import is_paused
 from loredb_agent.hook.spool import Spool
 from loredb_agent.hook.wire import Json, Wire
 
@@ -31,7 +32,7 @@ class Session:
 
     @property
     def capturing(self) -> bool:
-        return self.settings.capture != "off" and not state.pause_file().exists()
+        return self.settings.capture != "off" and not is_paused()
 
     @cached_property
     def whoami(self) -> Json:
@@ -45,9 +46,12 @@ class Session:
         self.file("shown").unlink(missing_ok=True)
 
     def deliver(self) -> None:
-        if self.spool.waiting():
+        if self.settings.capture != "off" and self.spool.waiting():
             personal = personal_namespace(self.settings, self.whoami)
-            for session_id, ids in self.spool.deliver(self.wire, personal):
+            private = {"visibility": "private"} if self.settings.capture == "private" else {}
+            for session_id, ids in self.spool.deliver(
+                self.wire, personal_namespace=personal, **private
+            ):
                 note_shown(session_id, ids)  # a session has its own words already
 
 

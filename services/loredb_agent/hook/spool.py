@@ -35,14 +35,12 @@ class Spool:
         )
         state.write(self.folder / f"{time.time_ns():020}-{os.getpid()}", capture)
 
-    def deliver(self, wire: Wire, personal_namespace: str) -> Iterator[tuple[str, list[int]]]:
+    def deliver(self, wire: Wire, **fields: str) -> Iterator[tuple[str, list[int]]]:
         """Oldest first. Gives each capture's session, and the ids of the memories that it made."""
         for path in self.waiting():
             capture = state.read(path)
             try:
-                reply = capture and wire.call(
-                    "capture", personal_namespace=personal_namespace, **capture
-                )
+                reply = capture and wire.call("capture", **capture | fields)
             except LoreError as error:
                 if error.code in _HOPELESS:
                     path.unlink(missing_ok=True)

@@ -19,10 +19,6 @@ def digest(*parts: object) -> str:
     return sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:24]
 
 
-def pause_file() -> Path:
-    return state_folder() / "paused"
-
-
 def read(path: Path) -> dict[str, Any]:
     try:
         state = json.loads(path.read_bytes())

@@ -13,13 +13,16 @@ from pathlib import Path
 from typing import Any
 
 from loredb.limits import MIB
+from loredb_agent.config.project import Project
+from loredb_agent.hook.echoes import Echoes
+from loredb_agent.hook.gaps import Gaps
 from loredb_agent.hook.state import digest
 from loredb_agent.hook.wire import Json
-from loredb_agent.redaction import without_echoes, without_passages, without_secrets
+from loredb_agent.redaction import without_passages, without_secrets
 
 MAX_LINE_BYTES = 32 * MIB
 MAX_TEXT_CHARS, MAX_COMMAND_CHARS = 12_000, 400
-MAX_PENDING, MAX_ECHOES = 50, 200
+MAX_PENDING = 50
 BATCH_TURNS, BATCH_CHARS = 150, 200_000
 EARLIER_TURNS, EARLIER_CHARS = 12, 1500
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
@@ -45,9 +48,9 @@ def clean(text: str, max_chars: int, removed: set[str] | None = None) -> str:
 class Reader:
     """`cursor` is JSON, and always says where to go on after the turns given so far."""
 
-    def __init__(self, cursor: Json, root: Path) -> None:
-        self.cursor, self._root = cursor, root
-        self._removed: set[str] = set()
+    def __init__(self, cursor: Json, project: Project, echoes: Echoes) -> None:
+        self.cursor, self._root, self._echoes = cursor, project.root, echoes
+        self._gaps = Gaps(None), Gaps(project.git or project.root)
 
     def lines(self, path: Path) -> Iterator[list[Json]]:
         """The turns of each line that has any."""
@@ -66,16 +69,16 @@ class Reader:
                     yield turns
 
     def prompt(self, turn_id: str, text: str) -> list[Json]:
-        if text := clean(text, MAX_TEXT_CHARS, self._removed):
-            self.cursor["prompt"] = digest(turn_id)
+        if text := clean(text, MAX_TEXT_CHARS, self._echoes.found):
+            self.cursor |= {"prompt": digest(turn_id), "skipping": False}
             return [self._turn(self.cursor["prompt"], "user", text)]
         return []
 
     def reply(self, text: str) -> list[Json]:
         """Its id comes from its text, so it is the same whether an event or a line told of it."""
-        text = clean(text, MAX_TEXT_CHARS, self._removed)
+        text = clean(text, MAX_TEXT_CHARS, self._echoes.found)
         turn_id = digest(self.cursor.get("prompt"), text)
-        if not text or turn_id == self.cursor.get("reply"):
+        if not text or turn_id == self.cursor.get("reply") or self.cursor.get("skipping"):
             return []
         self.cursor["reply"] = turn_id
         return [self._turn(turn_id, "assistant", text)]
@@ -103,7 +106,9 @@ class Reader:
         with suppress(KeyError, TypeError, ValueError):
             time = round(datetime.fromisoformat(entry["timestamp"]).timestamp() * 1000)
             turns = [turn | {"time": time} for turn in turns]
-        return turns
+            if turns and any(time in gaps for gaps in self._gaps):
+                self.cursor["skipping"] = True  # until the next prompt, as replies repeat it
+        return [] if self.cursor.get("skipping") else turns
 
     def _note_call(self, block: Json) -> None:
         name, given = block.get("name"), block.get("input")
@@ -117,7 +122,7 @@ class Reader:
             call = "edit", path.removeprefix(f"{self._root}/")
         else:
             return
-        text = without_echoes(clean(call[1], MAX_COMMAND_CHARS, self._removed), self._removed)
+        text = self._echoes.remove_from(clean(call[1], MAX_COMMAND_CHARS, self._echoes.found))
         pending[str(block.get("id"))] = call[0], text
         if len(pending) > MAX_PENDING:
             del pending[next(iter(pending))]
@@ -132,10 +137,8 @@ class Reader:
         }
 
     def _turn(self, turn_id: str, kind: str, text: str) -> Json:
-        text = without_echoes(text, self._removed)
-        if len(self._removed) > MAX_ECHOES:
-            self._removed.clear()
-        return {"id": turn_id, "kind": kind, "text": text[: MAX_TEXT_CHARS + 200]}
+        text = self._echoes.remove_from(text)[: MAX_TEXT_CHARS + 200]
+        return {"id": turn_id, "kind": kind, "text": text}
 
 
 def batches(lines: Iterator[list[Json]], cursor: Json) -> Iterator[Json]:

@@ -17,6 +17,7 @@ MAX_REPLY_BYTES = 8 * MIB
 class Wire:
     def __init__(self, server: Server, namespace: str, deadline: float) -> None:
         self.deadline = deadline
+        self.has_answered = False
         self._server = server
         self._envelope = {"token": server.token, "namespace": namespace, "strict_namespace": True}
         self._socket: socket.socket | None = None
@@ -28,6 +29,7 @@ class Wire:
             line = json.dumps(request, ensure_ascii=False).encode(errors="replace") + b"\n"
             reply: Json = json.loads(self._exchange(line))
             if reply["ok"] is True:
+                self.has_answered = True
                 return reply
             code, message = Code(reply["error"]["code"]), str(reply["error"]["message"])
         except (OSError, ValueError, LookupError, TypeError) as error:

@@ -118,7 +118,9 @@ async def memory_save(
         visibility="private" if personal or memories.private else "shared",
         **place,
     )
-    return {"id": reply["record"]["id"], "kind": reply["record"]["type"]}
+    saved = reply["record"]
+    changed = {"stored_as": saved["data"]} if saved["data"] != text else {}
+    return {"id": saved["id"], "kind": saved["type"]} | changed
 
 
 async def memory_search(

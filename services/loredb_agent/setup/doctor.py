@@ -18,6 +18,7 @@ from loredb_agent.config.identity import further_namespaces, is_granted
 from loredb_agent.config.places import state_folder
 from loredb_agent.config.settings import Settings
 from loredb_agent.hook import state
+from loredb_agent.hook.gaps import is_paused
 from loredb_agent.hook.session import Session
 from loredb_agent.hook.spool import MAX_BYTES, Spool
 from loredb_agent.setup import hosts
@@ -218,7 +219,7 @@ def _of_the_spool(settings: Settings, reachable: bool) -> Iterator[Check]:
 
 
 def _of_the_last_capture(settings: Settings) -> Check:
-    if state.pause_file().exists():
+    if is_paused():
         return Check("capture", "note", "paused", "Run `loredb capture resume`.")
     if settings.capture == "off":
         return Check("capture", "note", "off", "Run `loredb capture shared`, or `private`.")

@@ -2,6 +2,7 @@
 
 import json
 import stat
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, MutableMapping
 from contextlib import suppress
 from copy import deepcopy
@@ -44,13 +45,13 @@ class Edit:
                 with suppress(OSError):
                     path.parent.rmdir() if path.parent.name.startswith(".") else None
             else:
-                kept = stat.S_IMODE(path.stat().st_mode) if path.exists() else mode
-                newline = "\r\n" if path.exists() and b"\r\n" in path.read_bytes() else "\n"
+                old = path.read_bytes() if path.exists() else b""
+                text = "\ufeff" * old.startswith(BOM_UTF8) + self.after
+                kept = stat.S_IMODE(path.stat().st_mode) if old and mode != 0o600 else mode
                 replace_file(
-                    path,
-                    self.after.replace("\n", newline).encode(),
-                    min(kept, mode) if mode == 0o600 else kept,
+                    path, text.replace("\n", "\r\n" if b"\r\n" in old else "\n").encode(), kept
                 )
+                path.chmod(kept)
         except OSError as error:
             raise StartupError(f"cannot write {self.path}: {error.strerror}") from None
 
@@ -100,7 +101,7 @@ class Journal:
     def paths(self) -> list[Path]:
         return list(map(Path, self._entries))
 
-    def make(self, edits: Iterable[Edit]) -> None:
+    def make(self, edits: Iterable[Edit], relies_on: Iterable[Path]) -> None:
         for edit in edits:
             first, last = self._entries.get(str(edit.path), (edit.before, edit.before))
             # After someone else's change, the first text is no longer what to go back to.
@@ -109,6 +110,12 @@ class Journal:
             )
             state.write(self._path, self._entries)
             edit.make()
+        state.write(self._path, dict.fromkeys(map(str, relies_on), (None, "")) | self._entries)
+
+    def needed_elsewhere(self) -> set[Path]:
+        """Codex keeps its MCP servers in one file for all projects."""
+        others = (path for path in self._path.parent.glob("*.json") if path != self._path)
+        return {Path(name) for path in others for name in state.read(path)}
 
     def reversal(self, path: Path, removals: Iterable[Change]) -> Edit | None:
         if (entry := self._entries.get(str(path))) and entry[1] == text_of(path):

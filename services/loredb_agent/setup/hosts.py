@@ -1,6 +1,7 @@
 """Each agent host's files, and what LoreDB needs in them."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -83,7 +84,8 @@ class McpEntry:
             entry.update(command=command[0], args=arguments)
 
     def remove(self, document: Document) -> None:
-        _drop(document, self.table, NAME)
+        if "url" not in document.get(self.table, {}).get(NAME, {}):
+            _drop(document, self.table, NAME)
 
 
 @dataclass(frozen=True)
@@ -119,15 +121,18 @@ TITLES = {"claude": "Claude Code", "codex": "Codex CLI", "gemini": "Gemini CLI",
 
 def parts_of(host: str, root: Path) -> Iterator[Part]:
     """`root` is a project's, or the user's home."""
-    home = Path.home()
+    for_user = root == Path.home()
     if host == "claude":
-        yield Hooks(root / ".claude/settings.json", CLAUDE_EVENTS)
-        yield McpEntry(root / (".claude.json" if root == home else ".mcp.json"))
-        yield from [Approval(root / ".claude/settings.json")] * (root != home)
+        moved = for_user and os.environ.get("CLAUDE_CONFIG_DIR")
+        settings = Path(moved or root / ".claude", "settings.json")
+        yield Hooks(settings, CLAUDE_EVENTS)
+        yield McpEntry(Path(moved or root, ".claude.json" if for_user else ".mcp.json"))
+        yield from [] if for_user else [Approval(settings)]
     elif host == "codex":
-        yield Hooks(root / ".codex/hooks.json", CODEX_EVENTS)
-        yield McpEntry(home / ".codex/config.toml", "mcp_servers")
-        yield Feature(home / ".codex/config.toml")
+        home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+        yield Hooks((home if for_user else root / ".codex") / "hooks.json", CODEX_EVENTS)
+        yield McpEntry(home / "config.toml", "mcp_servers")
+        yield Feature(home / "config.toml")
     elif host == "gemini":
         yield Hooks(root / ".gemini/settings.json", GEMINI_EVENTS, 1000 * TIMEOUT_S)
         yield McpEntry(root / ".gemini/settings.json")

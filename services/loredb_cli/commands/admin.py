@@ -1,6 +1,5 @@
 """stats, and the token and namespace commands."""
 
-import re
 import sys
 import time
 from typing import Annotated
@@ -10,7 +9,7 @@ from rich.filesize import decimal
 
 from loredb.errors import invalid
 from loredb_agent.config.identity import personal_namespace_of
-from loredb_cli.commands.session import Session, command, local_time, print_table
+from loredb_cli.commands.session import Session, command, local_time, print_table, span_ms
 from loredb_client.results import Json
 from loredb_gateway.auth.tokens import parse_time
 
@@ -19,8 +18,6 @@ tokens = typer.Typer(help="Add, list and revoke tokens.", no_args_is_help=True)
 namespaces = typer.Typer(help="List and rename namespaces.", no_args_is_help=True)
 app.add_typer(tokens, name="token")
 app.add_typer(namespaces, name="namespace")
-
-_UNITS_S = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 @command(app, namespaced=False)
@@ -113,8 +110,8 @@ def rename(session: Session, old: str, new: str) -> None:
 
 
 def _expiry(text: str) -> int:
-    if span := re.fullmatch(r"(\d{1,6})([mhdw])", text):
-        return round((time.time() + int(span[1]) * _UNITS_S[span[2]]) * 1000)
+    if span := span_ms(text):
+        return round(time.time() * 1000) + span
     if (expires_at := parse_time(text)) <= time.time() * 1000:
         raise invalid("expires", "is in the past")
     return expires_at

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 import typer
 
 from loredb.errors import Code, LoreError
-from loredb_agent.config.places import replace_file
 from loredb_agent.config.project import find_project
 from loredb_agent.config.settings import load_settings, project_folder
 from loredb_agent.hook import state
+from loredb_agent.hook.gaps import Gaps, is_paused
 from loredb_agent.hook.spool import Spool
 from loredb_agent.setup.doctor import examine
 from loredb_agent.setup.edits import plan
@@ -65,7 +65,7 @@ def doctor(session: Session) -> None:
 @command(app)
 def status(session: Session) -> None:
     """Show this project's server, and what was last injected and captured."""
-    settings, paused = session.settings, state.pause_file().exists()
+    settings, paused = session.settings, is_paused()
     activity = state.Activity(settings.server.address, settings.namespace)
     report: dict[str, Any] = {
         "server": settings.server.address,
@@ -115,18 +115,19 @@ def status(session: Session) -> None:
 @reporting_errors
 def capture(setting: Capture) -> None:
     """Choose what the hooks capture. Pausing holds for all projects, and the rest for this one."""
-    if setting is Capture.pause:
-        replace_file(state.pause_file(), b"")
-        print("Capture is paused in every project, until `loredb capture resume`.")
-        return
-    if setting is Capture.resume:
-        state.pause_file().unlink(missing_ok=True)
+    project = find_project(Path())
+    if setting in (Capture.pause, Capture.resume):
+        Gaps(None).set_open(setting is Capture.pause)
     else:
-        path = find_project(Path()).settings_file
-        if edit := plan(path, lambda document: document.update(capture=setting.value)):
+        if edit := plan(
+            project.settings_file, lambda document: document.update(capture=setting.value)
+        ):
             edit.make()
-    paused = " But it is paused: run `loredb capture resume`." * state.pause_file().exists()
-    print(f"Capture in this project is {_MODES[load_settings(Path()).capture]}.{paused}")
+        Gaps(project.git or project.root).set_open(setting is Capture.off)
+    if is_paused():
+        print("Capture is paused in every project, until `loredb capture resume`.")
+    else:
+        print(f"Capture in this project is {_MODES[load_settings(Path()).capture]}.")
 
 
 @app.command()

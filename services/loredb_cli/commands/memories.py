@@ -54,7 +54,7 @@ def remember(
         namespace=settings.namespace if in_project else None,
         data=data,
         type=type,
-        tags=list(map(redact, _split(tags))),
+        tags=list(map(redact, split_tags(tags))),
         importance=importance,
         confidence=confidence,
         key=key,
@@ -87,7 +87,7 @@ def recall(
         query=_text(question),
         top_k=top_k,
         budget_tokens=budget_tokens,
-        tags=_split(tags),
+        tags=split_tags(tags),
         type=type,
         namespaces=also,
         unprompted=unprompted,
@@ -145,7 +145,7 @@ def _text(words: list[str]) -> str:
         raise invalid("standard input", str(error)) from None
 
 
-def _split(tags: list[str] | None) -> list[str]:
+def split_tags(tags: list[str] | None) -> list[str]:
     return [tag for group in tags or () for tag in map(str.strip, group.split(",")) if tag]
 
 

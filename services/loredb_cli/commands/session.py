@@ -16,13 +16,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from loredb.errors import Code, LoreError, StartupError
+from loredb.errors import Code, LoreError, StartupError, invalid
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Settings, load_settings
 from loredb_client import Client
 from loredb_client.results import Json
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _HINTS = {
     Code.UNAVAILABLE: "Start one with `loredb serve`, or name yours with --host and --port.",
     Code.UNAUTHORIZED: "Pass a token with --token, set LOREDB_TOKEN, or use `loredb login`.",
@@ -40,6 +41,29 @@ def plain(value: object, style: str = "") -> Text:
 def local_time(unix_ms: int) -> str:
     time = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=unix_ms)
     return (time.astimezone() if 1970 < time.year < 9999 else time).isoformat(" ", "minutes")[:16]
+
+
+def span_ms(text: str) -> int | None:
+    span = re.fullmatch(r"(\d{1,6})([smhdw])", text)
+    return span and 1000 * int(span[1]) * _UNITS_S[span[2]]
+
+
+def moment(flag: str, text: str | None) -> int | None:
+    """From an age, Unix milliseconds, or ISO 8601, which is local time unless it has a zone."""
+    if text is None:
+        return None
+    if (age := span_ms(text)) is not None:
+        return round(datetime.now().timestamp() * 1000) - age
+    try:
+        return (
+            int(text)
+            if re.fullmatch(r"\d{11,15}", text)
+            else round(datetime.fromisoformat(text).timestamp() * 1000)
+        )
+    except (ValueError, OverflowError):
+        raise invalid(
+            flag, f"must be like 2026-03-04, 2026-03-04T15:30 or 2h, not {text!r}"
+        ) from None
 
 
 def print_table(rows: Iterable[Sequence[object]], headings: Sequence[str] = ()) -> None:
@@ -88,7 +112,12 @@ def _common_options(
 
 
 def command(
-    app: typer.Typer, name: str | None = None, *, namespaced: bool = True, as_json: bool = True
+    app: typer.Typer,
+    name: str | None = None,
+    *,
+    namespaced: bool = True,
+    as_json: bool = True,
+    timeout_s: float = 60,
 ) -> Callable[[Callable[Concatenate[Session, ...], None]], None]:
     """Register a function that takes a Session, adding the options that make one."""
     common = dict(inspect.signature(_common_options).parameters)
@@ -103,7 +132,7 @@ def command(
             wants_json = flags.pop("as_json", False)
             with _errors_reported(wants_json):
                 settings = load_settings(Path(), flags)
-                with connect(settings.server, settings.named_namespace) as client:
+                with connect(settings.server, settings.named_namespace, timeout_s) as client:
                     function(Session(settings, client, flags, wants_json), **arguments)
 
         parameters = [*list(inspect.signature(function).parameters.values())[1:], *common.values()]

@@ -14,7 +14,6 @@ from loredb.network import is_loopback
 from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import is_granted
 from loredb_agent.config.places import config_path
-from loredb_agent.config.project import SETTINGS_FILE
 from loredb_agent.config.settings import (
     Server,
     Settings,
@@ -24,7 +23,7 @@ from loredb_agent.config.settings import (
 )
 from loredb_agent.config.sources import from_environment, read_config
 from loredb_agent.setup import hosts, profiles, service
-from loredb_agent.setup.edits import Change, Edit, Journal, plan
+from loredb_agent.setup.edits import Change, Document, Edit, Journal, plan
 from loredb_cli.commands.session import Session, command, console, plain, reporting_errors
 
 app = typer.Typer()
@@ -93,13 +92,15 @@ def _set_up(session: Session, root: Path, chosen: list[str], yes: bool, dry_run:
 
     # What a flag or a variable said is saved: the agent may be started without either.
     unsaved = settings.server != _saved_server(settings)
-    profile = session.flags["profile"] or (unsaved and profiles.usual_name(settings.server))
+    profile = session.flags["profile"] or (
+        profiles.usual_name(settings.server) if unsaved else None
+    )
     namespace = "its own for each project" if for_user else _granted_namespace(settings, yes)
     if not for_user:
         derived = settings.project.git and namespace == settings.project.default_namespace()
-        chosen_here = {"namespace": not derived and namespace, "profile": profile}
-        written = {key: value for key, value in chosen_here.items() if value}
-        changes[root / SETTINGS_FILE].append(lambda document: document.update(written))
+        changes[settings.project.settings_file].append(
+            partial(_choose, None if derived else namespace, profile)
+        )
 
     edits = [edit for path, steps in changes.items() if (edit := plan(path, *steps))]
     if not _confirmed(edits, yes, dry_run):
@@ -107,7 +108,7 @@ def _set_up(session: Session, root: Path, chosen: list[str], yes: bool, dry_run:
     if profile and (unsaved or for_user):
         profiles.save_profile(profile, settings.server, default=for_user)
         print(f"Saved the server as the profile {profile}, in {config_path()}")
-    Journal(root).make(edits)
+    Journal(root).make(edits, relies_on=changes)
     if chosen:
         titles = ", ".join(hosts.TITLES[host] for host in chosen)
         print(plain(f"Set up {titles}. Server: {settings.server.address}. Namespace: {namespace}."))
@@ -192,6 +193,12 @@ def remove() -> None:
     print("The service is removed.")
 
 
+def _choose(namespace: str | None, profile: str | None, document: Document) -> None:
+    document.update({"namespace": namespace}) if namespace else document.pop("namespace", None)
+    if profile:
+        document["profile"] = profile
+
+
 def _agrees(question: str, yes: bool, unasked: bool = False) -> bool:
     return yes or (typer.confirm(question, default=True) if sys.stdin.isatty() else unasked)
 
@@ -216,6 +223,8 @@ def _undo(root: Path, yes: bool, dry_run: bool) -> None:
     for part in (part for host in hosts.TITLES for part in hosts.parts_of(host, root)):
         if part.path in removals or part.path.is_relative_to(root):
             removals.setdefault(part.path, []).append(part.remove)
+    for shared in journal.needed_elsewhere():
+        removals.pop(shared, None)
     edits = [edit for path, steps in removals.items() if (edit := journal.reversal(path, steps))]
     if _confirmed(edits, yes, dry_run):
         for edit in edits:

@@ -16,7 +16,8 @@ from loredb import __version__
 from loredb.errors import StartupError
 from loredb.network import address_of
 from loredb_cli.server.banner import banner
-from loredb_cli.server.settings import FLAG_FORM, Values, make_parser, read_settings
+from loredb_cli.server.settings import FLAG_FORM, Values, config_from, make_parser, read_settings
+from loredb_storage.config import StorageConfig
 
 # Read when the libraries are first imported.
 _LIBRARY_SETTINGS = {
@@ -51,6 +52,8 @@ def _run(role: str, arguments: list[str]) -> int:
         for package in ("loredb", "loredb_storage", "loredb_query", "loredb_gateway"):
             logging.getLogger(package).setLevel(values["log_level"].upper())
         _allow_many_open_files()
+        if values.get("restore") or values.get("encrypt_migrate"):
+            return _maintain(values)
         uvloop.run(_serve(role, values))
     except StartupError as error:
         print(f"loredb: {error}", file=sys.stderr)
@@ -80,6 +83,22 @@ def _one_shot(values: Values) -> int | None:
             return aegis_tools.health_check(values["port"], tls)
         return aegis_tools.hash_token(values["hash_token"])
     return None
+
+
+def _maintain(values: Values) -> int:
+    from loredb_storage.backup.restore import check_width, restore
+    from loredb_storage.opening import encrypt_in_place
+
+    config = config_from(StorageConfig, values)
+    if snapshot := values["restore"]:
+        check_width(snapshot, config.embedding_dim)
+        restore(snapshot, config)
+        print(f"Restored into {config.data_dir}")
+    else:
+        if plain := encrypt_in_place(config):
+            log.warning("these snapshots are still not encrypted: %s", ", ".join(plain))
+        print(f"Encrypted {config.data_dir}")
+    return 0
 
 
 async def _serve(role: str, values: Values) -> None:

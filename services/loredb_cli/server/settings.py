@@ -85,6 +85,7 @@ class Setting:
 _port, _count, _positive = number(1, 65535), number(0), number(1)
 SETTINGS = (
     Setting("data_dir", _path, "where the memories are kept"),
+    Setting("encryption_key_file", _path, "encrypt the data with this key, from `loredb gen-key`"),
     Setting("bind", _text, "the address to listen on"),
     Setting("port", _port, "the NDJSON port"),
     Setting("grpc_port", number(0, 65535), "the gRPC port; 0 is off"),
@@ -108,7 +109,7 @@ SETTINGS = (
     Setting(
         "admin_only_bulk_delete",
         parse_switch,
-        "keep purge, forget, consolidate and delete by filter for admins",
+        "keep purge, erase, forget, consolidate and delete by filter for admins",
     ),
     Setting("tls_cert", _path, "a PEM certificate chain for the public ports"),
     Setting("tls_key", _path, "its private key"),
@@ -127,7 +128,11 @@ SETTINGS = (
     Setting("idle_timeout_sec", _count, "close a silent NDJSON or HTTP connection; 0 is never"),
     Setting("query_scan_cap", _count, "stop counts and unranked searches here; 0 is never"),
     Setting("working_capacity", _positive, "working memories for each session"),
-    Setting("retention_days", number(0, 100_000), "keep a deleted memory's history; 0 is for ever"),
+    Setting(
+        "retention_days",
+        number(0, 100_000),
+        "keep deleted memories and the audit trail; 0 is for ever",
+    ),
     Setting("durability", one_of("sync", "batch", "interval"), "sync, batch or interval"),
     Setting("fsync_batch", _positive, "with batch: sync after this many writes"),
     Setting("fsync_interval_ms", _positive, "with interval: sync this often"),
@@ -143,9 +148,6 @@ SETTINGS = (
 _OTHER_VARIABLES = {"port": ["AEGIS_PORT"], "log_level": ["AEGISDB_LOG_LEVEL"]}
 _IGNORED = ("--io-threads", "--workers", "--ann-shard-target", "--compact-sec")
 _UNSUPPORTED = (
-    "--encryption-key-file",
-    "--encrypt-migrate",
-    "--restore",
     "--replication-port",
     "--replication-token",
     "--replicate-from",
@@ -206,6 +208,13 @@ def make_parser(role: str) -> Parser:
         parser.add_argument("--hash-token", metavar="TOKEN", help="print its hash, and exit")
         parser.add_argument("--health-check", action="store_true", help="ping --port, and exit")
         parser.add_argument("-h", "--help", action="store_true", help="show this, and exit")
+    if "data_dir" in defaults:
+        parser.add_argument(
+            "--restore", type=_path, metavar="PATH", help="install a snapshot, and exit"
+        )
+        parser.add_argument(
+            "--encrypt-migrate", action="store_true", help="encrypt the data, and exit"
+        )
     if role in (FLAG_FORM, "serve"):
         parser.add_argument(*_IGNORED, type=int, dest="ignored", help=argparse.SUPPRESS)
         parser.add_argument("--ann-quantize", action="store_true", help=argparse.SUPPRESS)

@@ -25,7 +25,15 @@ PROOF_KEY = "loredb-cluster"
 CONNECT_WAIT_S = 1.0
 DEADLINE_S = 120.0
 # These go through whole namespaces.
-LONG_CALLS = {"purge", "consolidate", "forget", "delete_matching"}
+LONG_CALLS = {
+    "purge",
+    "erase",
+    "snapshot",
+    "backup_start",
+    "consolidate",
+    "forget",
+    "delete_matching",
+}
 LONG_DEADLINE_S = 3600.0
 
 _OPTIONS = [

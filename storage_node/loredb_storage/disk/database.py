@@ -1,17 +1,18 @@
-"""RocksDB, reduced to what the ledger needs. `sync` and `compact` release the GIL."""
+"""RocksDB, reduced to what the ledger needs. `sync`, `flush` and `compact` release the GIL."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import rocksdict
 
 from loredb.errors import StartupError
 from loredb.limits import MIB
-from loredb_storage.disk.codec import Codec
+from loredb_storage.disk.codec import Codec, DamagedError
 
 PAGE = 64
+_SIGNS_OF_DAMAGE = ("Corruption", "No such file", "does not exist")
 
 Range = tuple[bytes, bytes]  # from the first key, up to but without the second
 
@@ -31,18 +32,51 @@ def _options() -> rocksdict.Options:
     return options
 
 
+def repair(path: Path) -> None:
+    """Make RocksDB's own records again from the files that it can read."""
+    try:
+        rocksdict.Rdict.repair(str(path), _options())
+    except Exception as error:
+        raise StartupError(f"nothing can be saved from {path}: {error}") from error
+
+
 class Database:
-    def __init__(self, path: Path, codec: Codec) -> None:
+    """rocksdict raises nothing narrower than Exception."""
+
+    def __init__(
+        self,
+        path: Path,
+        codec: Codec,
+        damaged_log: Literal["stop there", "refuse", "skip"] = "stop there",
+        read_only: bool = False,
+    ) -> None:
         self._path = path
-        self._codec = codec
+        self.codec = codec
+        options, modes = _options(), rocksdict.DBRecoveryMode
+        if damaged_log == "refuse":  # a log that merely ends early is accepted
+            options.set_wal_recovery_mode(modes.tolerate_corrupted_tail_records())
+        elif damaged_log == "skip":
+            options.set_wal_recovery_mode(modes.skip_any_corrupted_record())
+            options.set_paranoid_checks(False)
+            options.set_disable_auto_compactions(True)
+        # A database that has lost its CURRENT file must not be taken for a new one.
+        options.create_if_missing(not any(path.glob("*.sst")) and not any(path.glob("*.log")))
+        access = (
+            rocksdict.AccessType.read_only() if read_only else rocksdict.AccessType.read_write()
+        )
         try:
-            self._db: Any = rocksdict.Rdict(str(path), _options())
-        except Exception as error:  # rocksdict raises nothing narrower
+            self._db: Any = rocksdict.Rdict(str(path), options, {"default": options}, access)
+        except Exception as error:
+            if any(sign in str(error) for sign in _SIGNS_OF_DAMAGE):
+                raise DamagedError(str(error)) from error
             raise StartupError(f"cannot open the database in {path}: {error}") from error
 
     def get(self, key: bytes) -> bytes | None:
-        sealed = self._db.get(key)
-        return None if sealed is None else self._codec.open(key, sealed)
+        try:
+            sealed = self._db.get(key)
+        except Exception as error:
+            raise DamagedError(str(error)) from error
+        return None if sealed is None else self.codec.open(key, sealed)
 
     def scan(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         """The items under `prefix`, in order. An open scan keeps old files on disk."""
@@ -52,9 +86,18 @@ class Database:
             key = cursor.key()
             if not key.startswith(prefix):
                 return
-            yield key, self._codec.open(key, cursor.value())
+            yield key, self.codec.open(key, cursor.value())
             cursor.next()
-        cursor.status()  # a damaged file also ends a scan; this raises if that was why
+        try:
+            cursor.status()  # a damaged file also ends a scan; this raises if that was why
+        except Exception as error:
+            raise DamagedError(str(error)) from error
+
+    def last_key(self) -> bytes:
+        cursor = self._db.iter()
+        cursor.seek_to_last()
+        key: bytes = cursor.key() if cursor.valid() else b""
+        return key
 
     def pages(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         """`scan` for a consumer that pauses: nothing stays open between items."""
@@ -69,7 +112,7 @@ class Database:
         batch = rocksdict.WriteBatch(raw_mode=True)
         for first, end in ranges:
             batch.delete_range(first, end)
-        seal = self._codec.seal
+        seal = self.codec.seal
         for key, value in changes.items():
             if value is None:
                 batch.delete(key)
@@ -79,6 +122,12 @@ class Database:
 
     def sync(self) -> None:
         self._db.flush_wal(True)
+
+    def flush(self) -> None:
+        self._db.flush(True)
+
+    def copy_to(self, path: Path) -> None:
+        rocksdict.Checkpoint(self._db).create_checkpoint(str(path))
 
     def compact(self, ranges: Iterable[Range]) -> None:
         """Rewrite the files so that nothing deleted in these ranges is left in any of them."""

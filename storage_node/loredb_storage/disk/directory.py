@@ -1,60 +1,84 @@
-"""The data directory: one server at a time, and only in a format that this one knows."""
+"""The data directory: one process at a time, and only in a format and with a key that fit."""
 
 import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from loredb.errors import StartupError
+from loredb_storage.disk.codec import Codec
 
 FORMAT_VERSION = 1
 
 
-@dataclass(frozen=True)
 class Directory:
-    database: Path
-    checkpoints: Path
+    """A snapshot is laid out the same way, so it can serve as one."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.database = root / "loredb.db"
+        self.checkpoints = root / "loredb.checkpoints"
+        self.snapshots = root / "snapshots"
+        self.label = root / "loredb.format"  # the format's number, then any key's fingerprint
+        self.synced = root / "loredb.synced"
+
+    @property
+    def holds_data(self) -> bool:
+        return self.database.exists() and any(self.database.iterdir())
+
+    def read_label(self) -> tuple[int, str]:
+        found, _, fingerprint = self.label.read_text(errors="replace").strip().partition(" ")
+        if not (found.isdecimal() and int(found) <= FORMAT_VERSION):
+            raise StartupError(
+                f"{self.root} is in format {found[:20]!r}, and this LoreDB reads formats up to "
+                f"{FORMAT_VERSION}: use the version that wrote it, or a later one"
+            )
+        return int(found), fingerprint
+
+    def write_label(self, version: int, fingerprint: str) -> None:
+        write_durably(self.label, f"{version} {fingerprint}".strip().encode() + b"\n")
+
+    def check_key(self, codec: Codec) -> None:
+        needed, given = self.read_label()[1], codec.fingerprint
+        if needed == given:
+            return
+        if not needed:
+            remedy = "encrypt it with --encrypt-migrate, or leave out --encryption-key-file"
+            raise StartupError(f"{self.root} is not encrypted: {remedy}")
+        cause = f"the key given is {given}" if given else "pass it with --encryption-key-file"
+        raise StartupError(f"{self.root} is encrypted with the key {needed}: {cause}")
 
 
 @contextmanager
-def claim_directory(root: Path) -> Iterator[Directory]:
-    directory = Directory(root / "loredb.db", root / "loredb.checkpoints")
+def locked_directory(root: Path) -> Iterator[Directory]:
     with ExitStack() as held:
         try:
             root.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock = held.enter_context((root / "loredb.lock").open("a"))
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            _check_format(root / "loredb.format")
-            directory.database.mkdir(mode=0o700, exist_ok=True)
-            directory.checkpoints.mkdir(mode=0o700, exist_ok=True)
-            sync_directory(root)
         except BlockingIOError:
             raise StartupError(
                 f"{root} is in use by another server: stop that one, or pass another --data-dir"
             ) from None
         except OSError as error:
             raise StartupError(f"cannot use {root} as --data-dir: {error.strerror}") from error
-        yield directory
+        yield Directory(root)
 
 
-def _check_format(path: Path) -> None:
-    if not path.exists():
-        unfinished = path.with_suffix(".tmp")
-        with unfinished.open("w") as file:
-            print(FORMAT_VERSION, file=file, flush=True)
-            os.fsync(file.fileno())
-        unfinished.replace(path)
-    found = path.read_text(errors="replace").strip()
-    if found != str(FORMAT_VERSION):
-        raise StartupError(
-            f"{path.parent} is in format {found[:20]!r}, and this LoreDB reads format "
-            f"{FORMAT_VERSION}: use the version that wrote it, or a later one"
-        )
+def write_durably(path: Path, content: bytes) -> None:
+    unfinished = path.with_name(f"{path.name}.tmp")
+    unfinished.write_bytes(content)
+    sync_path(unfinished)
+    rename_durably(unfinished, path)
 
 
-def sync_directory(path: Path) -> None:
+def rename_durably(old: Path, new: Path) -> None:
+    old.replace(new)
+    sync_path(new.parent)
+
+
+def sync_path(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

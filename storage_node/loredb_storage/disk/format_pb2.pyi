@@ -17,30 +17,36 @@ class Identity(_message.Message):
     def __init__(self, salt: _Optional[bytes] = ..., embedding_dim: _Optional[int] = ...) -> None: ...
 
 class Counters(_message.Message):
-    __slots__ = ("epoch", "seq", "time", "id", "internal_id", "number")
+    __slots__ = ("epoch", "seq", "time", "id", "internal_id", "number", "trimmed_seq", "trimmed_time")
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SEQ_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     INTERNAL_ID_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
+    TRIMMED_SEQ_FIELD_NUMBER: _ClassVar[int]
+    TRIMMED_TIME_FIELD_NUMBER: _ClassVar[int]
     epoch: int
     seq: int
     time: int
     id: int
     internal_id: int
     number: int
-    def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., id: _Optional[int] = ..., internal_id: _Optional[int] = ..., number: _Optional[int] = ...) -> None: ...
+    trimmed_seq: int
+    trimmed_time: int
+    def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., id: _Optional[int] = ..., internal_id: _Optional[int] = ..., number: _Optional[int] = ..., trimmed_seq: _Optional[int] = ..., trimmed_time: _Optional[int] = ...) -> None: ...
 
 class LogEntry(_message.Message):
-    __slots__ = ("epoch", "seq", "time", "actor", "changes", "renamed", "purged", "idempotency_key", "request")
+    __slots__ = ("epoch", "seq", "time", "actor", "changes", "action", "namespace", "subject", "name_digest", "idempotency_key", "request")
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SEQ_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
     ACTOR_FIELD_NUMBER: _ClassVar[int]
     CHANGES_FIELD_NUMBER: _ClassVar[int]
-    RENAMED_FIELD_NUMBER: _ClassVar[int]
-    PURGED_FIELD_NUMBER: _ClassVar[int]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    NAME_DIGEST_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     epoch: int
@@ -48,11 +54,13 @@ class LogEntry(_message.Message):
     time: int
     actor: str
     changes: _containers.RepeatedCompositeFieldContainer[Change]
-    renamed: int
-    purged: int
+    action: str
+    namespace: int
+    subject: str
+    name_digest: bytes
     idempotency_key: bytes
     request: bytes
-    def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., actor: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., renamed: _Optional[int] = ..., purged: _Optional[int] = ..., idempotency_key: _Optional[bytes] = ..., request: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., actor: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., action: _Optional[str] = ..., namespace: _Optional[int] = ..., subject: _Optional[str] = ..., name_digest: _Optional[bytes] = ..., idempotency_key: _Optional[bytes] = ..., request: _Optional[bytes] = ...) -> None: ...
 
 class Change(_message.Message):
     __slots__ = ("kind", "collection", "row", "id")
@@ -64,12 +72,16 @@ class Change(_message.Message):
         KIND_RELATE: _ClassVar[Change.Kind]
         KIND_DELETE: _ClassVar[Change.Kind]
         KIND_EXPIRE: _ClassVar[Change.Kind]
+        KIND_RETIRE: _ClassVar[Change.Kind]
+        KIND_ERASE: _ClassVar[Change.Kind]
     KIND_UNSPECIFIED: Change.Kind
     KIND_INSERT: Change.Kind
     KIND_UPDATE: Change.Kind
     KIND_RELATE: Change.Kind
     KIND_DELETE: Change.Kind
     KIND_EXPIRE: Change.Kind
+    KIND_RETIRE: Change.Kind
+    KIND_ERASE: Change.Kind
     KIND_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     ROW_FIELD_NUMBER: _ClassVar[int]
@@ -101,7 +113,7 @@ class Row(_message.Message):
     def __init__(self, memory: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., previous_row: _Optional[int] = ..., content_row: _Optional[int] = ..., ended_row: _Optional[int] = ..., vectors: _Optional[int] = ..., edges: _Optional[int] = ..., size: _Optional[int] = ..., edges_size: _Optional[int] = ...) -> None: ...
 
 class CollectionState(_message.Message):
-    __slots__ = ("namespace", "name", "rows", "written_at", "records", "bytes", "vectors", "tombstones", "removed_rows", "last_removed_row", "model", "model_dim", "embedded_row", "unembedded")
+    __slots__ = ("namespace", "name", "rows", "written_at", "records", "bytes", "vectors", "tombstones", "removed_rows", "last_removed_row", "erasures", "model", "model_dim", "embedded_row", "unembedded")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
@@ -112,6 +124,7 @@ class CollectionState(_message.Message):
     TOMBSTONES_FIELD_NUMBER: _ClassVar[int]
     REMOVED_ROWS_FIELD_NUMBER: _ClassVar[int]
     LAST_REMOVED_ROW_FIELD_NUMBER: _ClassVar[int]
+    ERASURES_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     MODEL_DIM_FIELD_NUMBER: _ClassVar[int]
     EMBEDDED_ROW_FIELD_NUMBER: _ClassVar[int]
@@ -126,8 +139,9 @@ class CollectionState(_message.Message):
     tombstones: int
     removed_rows: int
     last_removed_row: int
+    erasures: int
     model: str
     model_dim: int
     embedded_row: int
     unembedded: int
-    def __init__(self, namespace: _Optional[int] = ..., name: _Optional[str] = ..., rows: _Optional[int] = ..., written_at: _Optional[int] = ..., records: _Optional[int] = ..., bytes: _Optional[int] = ..., vectors: _Optional[int] = ..., tombstones: _Optional[int] = ..., removed_rows: _Optional[int] = ..., last_removed_row: _Optional[int] = ..., model: _Optional[str] = ..., model_dim: _Optional[int] = ..., embedded_row: _Optional[int] = ..., unembedded: _Optional[int] = ...) -> None: ...
+    def __init__(self, namespace: _Optional[int] = ..., name: _Optional[str] = ..., rows: _Optional[int] = ..., written_at: _Optional[int] = ..., records: _Optional[int] = ..., bytes: _Optional[int] = ..., vectors: _Optional[int] = ..., tombstones: _Optional[int] = ..., removed_rows: _Optional[int] = ..., last_removed_row: _Optional[int] = ..., erasures: _Optional[int] = ..., model: _Optional[str] = ..., model_dim: _Optional[int] = ..., embedded_row: _Optional[int] = ..., unembedded: _Optional[int] = ...) -> None: ...

@@ -12,7 +12,7 @@ COUNTERS = b"\0counters"
 
 NAMESPACES = b"N"  # number -> name
 STATES = b"S"  # collection -> CollectionState
-ERASURES = b"X"  # collection -> nothing; purged, and perhaps still on disk
+ERASURES = b"X"  # collection, seq -> nothing; what was erased then may still be on disk
 LOG = b"L"  # seq -> LogEntry
 HEADS = b"H"  # id -> HEAD
 REQUESTS = b"I"  # digest of an idempotency key -> SEQ
@@ -52,6 +52,10 @@ def number_of(key: bytes) -> int:
 
 def entry(seq: int) -> bytes:
     return LOG + SEQ.pack(seq)
+
+
+def erasure(collection: int, seq: int) -> bytes:
+    return numbered(ERASURES, collection) + SEQ.pack(seq)
 
 
 def head(memory_id: int) -> bytes:

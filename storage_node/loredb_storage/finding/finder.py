@@ -47,6 +47,18 @@ class Finder:
             collection, lambda index: int(np.count_nonzero(self._mask(index, where, caller)))
         )
 
+    async def ever_matching(
+        self, collection: Collection, where: Filter, caller: Caller
+    ) -> list[int]:
+        """The ids of the memories of which any version matches, deleted ones too."""
+
+        def ids(index: Index) -> list[int]:
+            seen = index.table.ever_visible(None if caller.admin else caller.user)
+            matching = view(index.table.columns.id)[index.table.matching(seen, where)]
+            return list(dict.fromkeys(matching.tolist()))
+
+        return await self._read(collection, ids)
+
     async def scan(self, request: st.ScanRequest, caller: Caller) -> st.ScanResponse:
         def first(index: Index) -> list[tuple[int, int, int]]:
             columns, mask = index.table.columns, self._mask(index, request.filter, caller)

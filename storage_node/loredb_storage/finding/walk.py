@@ -39,13 +39,15 @@ class Walk:
             level = [other for other in dict.fromkeys(following) if other not in expanded]
             expanded.update(level)
 
-        # Whatever replaces a candidate is one too, however long the chain.
+        # Whatever replaces or amends a candidate is one too, however long the chain.
         unchecked = list({*ids[candidates].tolist(), *self._reached})
         checked = set(unchecked)
         for origin in unchecked:
-            for successor in self._index.links.successors(origin, self._as_of)[-MAX_EDGES:]:
+            for successor, whole in self._index.links.successors(origin, self._as_of)[-MAX_EDGES:]:
                 if self._admit(successor, self._standing):
-                    into.links.add(origin=origin, reached=successor, supersedes=True)
+                    into.links.add(
+                        origin=origin, reached=successor, supersedes=whole, amends=not whole
+                    )
                     unchecked += {successor} - checked
                     checked.add(successor)
         return np.array([p for p in self._reached.values() if self._mask[p]], np.int64)

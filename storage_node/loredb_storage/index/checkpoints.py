@@ -6,7 +6,8 @@ import os
 from pathlib import Path
 from time import monotonic
 
-from loredb_storage.disk.codec import Codec, DamagedError
+from loredb_storage.disk.codec import DamagedError
+from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.index import state_file
 from loredb_storage.index.index import Index
 from loredb_storage.ledger.log import Log
@@ -18,9 +19,9 @@ logger = logging.getLogger(__name__)
 
 
 class Checkpoints:
-    def __init__(self, folder: Path, codec: Codec, log: Log) -> None:
+    def __init__(self, folder: Path, log: Log) -> None:
         self._folder = folder
-        self._codec = codec
+        self._codec = log.view.database.codec
         self._log = log
         self._lock = asyncio.Lock()  # one child at a time, and no erasure beside one
         for unfinished in folder.glob("*.tmp"):
@@ -34,7 +35,9 @@ class Checkpoints:
         try:
             state = await asyncio.to_thread(state_file.load, path, self._codec)
         except (DamagedError, OSError) as error:
-            logger.warning("rebuilding an index, as %s is unreadable: %s", path, error)
+            logger.warning(
+                "rebuilding an index, as %s is unreadable: %s", path, getattr(error, "cause", error)
+            )
             return
         # An index that has not seen a removed row would never learn of that deletion.
         first, last = collection.state.last_removed_row, collection.committed_rows
@@ -45,7 +48,8 @@ class Checkpoints:
         path = self._path(index.collection.number)
         unfinished = path.with_suffix(f".{os.getpid()}.tmp")
         async with self._lock:
-            if self._log.view.collection(index.collection.number) is None:
+            collection = self._log.view.collection(index.collection.number)
+            if collection is None or collection.state.erasures != index.erasures:
                 return
             index.saved_at = monotonic()
             async with index.graph_lock:
@@ -56,7 +60,9 @@ class Checkpoints:
             try:
                 await state_file.finish_saving(child)
                 await self._log.sync()  # a checkpoint must never hold what the log can lose
+                crash_point("checkpoint:written")
                 unfinished.replace(path)
+                crash_point("checkpoint:installed")
             finally:
                 unfinished.unlink(missing_ok=True)
             index.saved_progress = progress
@@ -70,4 +76,11 @@ class Checkpoints:
 
     def _stamp(self, index: Index) -> str:
         lexical = not self._log.config.no_lexical_index
-        return self._log.view.digest(f"{INDEX_VERSION} {index.collection.number} {lexical}").hex()
+        made_of = (
+            INDEX_VERSION,
+            self._log.counters.epoch,
+            index.collection.number,
+            index.erasures,
+            lexical,
+        )
+        return self._log.view.digest(str(made_of)).hex()

@@ -43,6 +43,7 @@ class Index:
         self.applied_row = 0
         self.embedded_row = 0
         self.removed_rows = collection.state.removed_rows  # those that this index never saw
+        self.erasures = collection.state.erasures
         self.saved_progress = 0
         self.saved_at = self.changed_at = monotonic()
         self.read_at = -inf

@@ -40,12 +40,16 @@ class IndexPool:
         self._work, self._unlinked = asyncio.Event(), asyncio.Event()
         self._bursts: dict[int, tuple[float, int]] = {}  # the last write, and rows without a gap
         log.on_commit.append(self._note_commit)
+        log.on_erasure.append(self._drop)
 
     def _note_commit(self, collection: Collection, rows: int) -> None:
         since, count = self._bursts.get(collection.number, (-inf, 0))
         count = rows + (count if monotonic() - since < BURST_GAP_S else 0)
         self._bursts[collection.number] = monotonic(), count
         self.note_change(collection)
+
+    def _drop(self, number: int) -> None:
+        self.loaded.pop(number, None)
 
     def note_change(self, collection: Collection) -> None:
         self._written[collection] = None
@@ -74,10 +78,13 @@ class IndexPool:
                 await self.level(collection)
 
     async def erase(self, number: int) -> None:
+        """Drop the index and its checkpoint. If the collection remains, it is indexed afresh."""
         if loading := self._loading.get(number):
             await asyncio.wait([loading])
-        self.loaded.pop(number, None)
+        self._drop(number)
         await self._checkpoints.remove(number)
+        if collection := self._log.view.collection(number):
+            self.note_change(collection)
 
     async def index_writes(self) -> None:
         """One round of applying new rows."""
@@ -117,7 +124,6 @@ class IndexPool:
             holes = index.collection.state.removed_rows - index.removed_rows
             if holes * 4 > len(index.table):
                 await self.erase(number)
-                self.note_change(index.collection)
                 continue
             if self._worth_saving(index) and (idle or self._is_due(index)):
                 await self._checkpoints.save(index)
@@ -133,6 +139,8 @@ class IndexPool:
         try:
             index = Index(collection, self._log.view.database, self._config)
             await self._checkpoints.restore(index)
+            if index.erasures != collection.state.erasures:
+                index = Index(collection, self._log.view.database, self._config)
         finally:
             del self._loading[collection.number]
         if len(self.loaded) >= MAX_LOADED:

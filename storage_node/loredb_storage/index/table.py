@@ -137,12 +137,16 @@ class Table:
                 self.generation += 1
         else:
             mask = (view(columns.known_from) <= as_of) & (view(columns.known_until) > as_of)
-        if summary.owners and viewer is not None:
-            for column in (
-                [columns.owner] if as_of is None else [columns.owner, columns.latest_owner]
-            ):
+        return self._not_hidden(mask, viewer, in_the_past=as_of is not None)
+
+    def ever_visible(self, viewer: str | None) -> Mask:
+        return self._not_hidden(np.ones(len(self), np.bool_), viewer, in_the_past=True)
+
+    def _not_hidden(self, mask: Mask, viewer: str | None, in_the_past: bool) -> Mask:
+        if (owners := self.summary.owners) and viewer is not None:
+            for column in [self.columns.owner, self.columns.latest_owner][: 1 + in_the_past]:
                 owner = view(column)
-                mask = mask & ((owner == SHARED) | (owner == summary.owners.get(viewer, SHARED)))
+                mask = mask & ((owner == SHARED) | (owner == owners.get(viewer, SHARED)))
         return mask
 
     def matching(self, mask: Mask, where: Filter) -> Mask:

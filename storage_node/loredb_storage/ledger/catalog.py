@@ -36,17 +36,18 @@ class Catalog:
     def __init__(self, database: Database) -> None:
         self.namespaces: dict[str, Namespace] = {}
         self.collections: dict[int, Collection] = {}
-        by_number = {
+        self.by_number = {
             keys.number_of(key): Namespace(keys.number_of(key), name.decode())
             for key, name in database.scan(keys.NAMESPACES)
         }
         for key, value in database.scan(keys.STATES):
             state = CollectionState.FromString(value)
-            namespace = by_number[state.namespace]
+            namespace = self.by_number[state.namespace]
             self.add(Collection(keys.number_of(key), namespace, state.name, state, state.rows))
 
     def add(self, collection: Collection) -> None:
         self.namespaces[collection.namespace.name] = collection.namespace
+        self.by_number[collection.namespace.number] = collection.namespace
         collection.namespace.collections[collection.name] = collection
         self.collections[collection.number] = collection
 
@@ -55,7 +56,7 @@ class Catalog:
         namespace.name = name
 
     def remove(self, namespace: Namespace) -> None:
-        del self.namespaces[namespace.name]
+        del self.namespaces[namespace.name], self.by_number[namespace.number]
         for collection in namespace.collections.values():
             del self.collections[collection.number]
 

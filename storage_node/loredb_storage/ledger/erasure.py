@@ -1,61 +1,80 @@
-"""Purging a namespace.
+"""Taking data off the disk.
 
-One commit takes it out of the catalog and leaves a marker for each collection. Scrubbing then
-removes the bytes, and the marker last, so a crash at any point only delays it.
+One commit hides it and leaves a marker for each collection. Scrubbing then removes the bytes,
+and the marker last, so a crash at any point only delays it.
 """
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from itertools import islice
 
+from loredb.tasks import Pacer
 from loredb_storage.disk import keys
-from loredb_storage.disk.format_pb2 import Row
+from loredb_storage.disk.crash_points import crash_point
+from loredb_storage.disk.format_pb2 import Change, Row
 from loredb_storage.ledger.log import Log
 
-HEADS_PER_WRITE = 256
+IDS_PER_WRITE = 256
 
 
 class Eraser:
-    def __init__(self, log: Log, erase_index: Callable[[int], Awaitable[None]]) -> None:
+    def __init__(self, log: Log, remove_copies: Callable[[set[int]], Awaitable[None]]) -> None:
         self._log = log
         self._database = log.view.database
-        self._erase_index = erase_index
+        self._remove_copies = remove_copies
         self._lock = asyncio.Lock()
         self.pending = True  # an earlier run may have left markers
+        log.on_erasure.append(lambda _: setattr(self, "pending", True))
 
     async def unlist(self, name: str, actor: str) -> None:
-        catalog = self._log.view.catalog
-        async with self._log.transaction() as transaction:
-            namespace = catalog.namespaces.get(name)
+        async with self._log.transaction(actor) as transaction:
+            namespace = transaction.catalog.namespaces.get(name)
             if namespace is None:
                 return
-            transaction.entry.purged, transaction.entry.actor = namespace.number, actor
+            transaction.note("purge", namespace)
+            transaction.entry.name_digest = transaction.digest(name)
             transaction.changes[keys.numbered(keys.NAMESPACES, namespace.number)] = None
             for collection in namespace.collections.values():
                 transaction.changes[keys.numbered(keys.STATES, collection.number)] = None
-                transaction.changes[keys.numbered(keys.ERASURES, collection.number)] = b""
-        catalog.remove(namespace)
-        self.pending = True
+                transaction.mark_erasure(collection)
+        await self._log.sync()
+
+    async def remove(self, ids: list[int], actor: str) -> None:
+        for start in range(0, len(ids), IDS_PER_WRITE):
+            pacer = Pacer()
+            async with self._log.transaction(actor) as transaction:
+                for version in filter(
+                    None, map(transaction.latest, ids[start : start + IDS_PER_WRITE])
+                ):
+                    transaction.remove(version, Change.KIND_ERASE)
+                    transaction.state(version.collection).erasures += 1
+                    transaction.mark_erasure(version.collection)
+                    await pacer.breathe()
         await self._log.sync()
 
     async def scrub(self) -> None:
-        """Return when no file holds anything of the namespaces unlisted so far."""
+        """Return when no file holds anything that has been erased so far."""
         async with self._lock:
             markers = [key for key, _ in self._database.scan(keys.ERASURES)]
             self.pending = bool(markers)
             if not markers:
                 return
+            crash_point("erasure:committed")
+            numbers = set(map(keys.number_of, markers))
+            await self._remove_copies(numbers)
             ranges = [(keys.NAMESPACES, keys.TIMERS)]  # the names, in N and S
-            for number in map(keys.number_of, markers):
-                await self._erase_index(number)
-                await self._delete_heads(number)
+            for number in numbers:
                 ranges.append((keys.section(number, b""), keys.section(number + 1, b"")))
-            self._database.write({}, ranges[1:])
+                if self._log.view.collection(number) is None:
+                    await self._delete_heads(number)
+                    self._database.write({}, ranges[-1:])
+            crash_point("erasure:before-compaction")
             await asyncio.to_thread(self._database.compact, ranges)
+            crash_point("erasure:compacted")
             self._database.write(dict.fromkeys(markers))
 
     async def _delete_heads(self, number: int) -> None:
         rows = self._database.pages(keys.section(number, keys.ROWS))
-        while ids := [Row.FromString(row).memory.id for _, row in islice(rows, HEADS_PER_WRITE)]:
+        while ids := [Row.FromString(row).memory.id for _, row in islice(rows, IDS_PER_WRITE)]:
             self._database.write(dict.fromkeys(map(keys.head, ids)))
             await asyncio.sleep(0)

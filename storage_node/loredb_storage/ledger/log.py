@@ -15,8 +15,10 @@ from contextlib import asynccontextmanager
 from loredb.errors import Code, LoreError, StartupError
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
+from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.database import Database
-from loredb_storage.disk.format_pb2 import Counters, Identity
+from loredb_storage.disk.format_pb2 import Identity
+from loredb_storage.disk.recovery import SyncedMark, counters_of
 from loredb_storage.ledger.catalog import Catalog, Collection
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import View
@@ -24,11 +26,15 @@ from loredb_storage.ledger.view import View
 logger = logging.getLogger(__name__)
 
 
+def new_identity(config: StorageConfig) -> Identity:
+    return Identity(salt=os.urandom(16), embedding_dim=config.embedding_dim)
+
+
 def _identify(database: Database, config: StorageConfig) -> Identity:
     if stored := database.get(keys.IDENTITY):
         identity = Identity.FromString(stored)
     else:
-        identity = Identity(salt=os.urandom(16), embedding_dim=config.embedding_dim)
+        identity = new_identity(config)
         database.write({keys.IDENTITY: identity.SerializeToString()})
     if identity.embedding_dim != config.embedding_dim:
         raise StartupError(
@@ -39,13 +45,14 @@ def _identify(database: Database, config: StorageConfig) -> Identity:
 
 
 class Log:
-    def __init__(self, database: Database, config: StorageConfig) -> None:
-        self.config = config
+    def __init__(self, database: Database, config: StorageConfig, mark: SyncedMark) -> None:
+        self.config, self._mark = config, mark
         self.view = View(database, Catalog(database), _identify(database, config).salt)
-        self.counters = Counters.FromString(database.get(keys.COUNTERS) or b"")
+        self.counters = counters_of(database)
         self.durable_seq = self.committed_seq = self.counters.seq
         self.next_timer = 0  # nothing is due before this
         self.on_commit: list[Callable[[Collection, int], None]] = []  # told how many rows
+        self.on_erasure: list[Callable[[int], None]] = []  # told the collection, before any reader
         self.failure = ""
         self._time = self.counters.time
         self._lock = asyncio.Lock()
@@ -54,6 +61,7 @@ class Log:
         self._syncing = False
         self._thread = ThreadPoolExecutor(1, "fsync")
         database.sync()  # what a killed process left in the page cache is about to be served
+        mark.set(self.durable_seq)
 
     def now(self) -> int:
         """The clock, except that it never steps back."""
@@ -61,12 +69,13 @@ class Log:
         return self._time
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Transaction]:
+    async def transaction(self, actor: str = "") -> AsyncIterator[Transaction]:
         """Write what the block stages, unless it raises. Follow with `commit`."""
         async with self._lock:
             if self.failure:
                 raise LoreError(Code.READ_ONLY, self._failure_message())
             transaction = Transaction(self.view, self.config, self.counters, self.now())
+            transaction.entry.actor = actor
             yield transaction
             self._write(transaction)
 
@@ -98,29 +107,38 @@ class Log:
 
     def _write(self, transaction: Transaction) -> None:
         entry, counters, changes = transaction.entry, transaction.counters, transaction.changes
-        if entry.changes or entry.renamed or entry.purged:
+        if entry.changes or entry.action:
             counters.seq += 1
             counters.time = entry.time = transaction.now
             entry.epoch, entry.seq = counters.epoch, counters.seq
             changes[keys.entry(entry.seq)] = entry.SerializeToString()
-            changes[keys.COUNTERS] = counters.SerializeToString()
         for collection, state in transaction.states.items():
             changes[keys.numbered(keys.STATES, collection.number)] = state.SerializeToString()
-        if not changes:
+        if not (changes or transaction.deleted_ranges):
             return
+        changes[keys.COUNTERS] = counters.SerializeToString()
+        crash_point("commit:before-write")
         try:
             self.view.database.write(changes, transaction.deleted_ranges)
         except Exception as error:
             raise self._fail(error) from error
 
-        self.counters = counters
+        self.counters, catalog = counters, self.view.catalog
         self.next_timer = min([self.next_timer, *transaction.timers])
         for collection in transaction.created.values():
-            self.view.catalog.add(collection)
+            catalog.add(collection)
         for collection, state in transaction.states.items():
             if state.rows > collection.state.rows:
                 self._uncommitted[collection] = state.rows
             collection.state = state
+        if entry.action == "rename":
+            name = changes[keys.numbered(keys.NAMESPACES, entry.namespace)] or b""
+            catalog.rename(catalog.by_number[entry.namespace], name.decode())
+        elif entry.action == "purge":
+            catalog.remove(catalog.by_number[entry.namespace])
+        for number in transaction.erased:
+            for listener in self.on_erasure:
+                listener(number)
 
     def _start_sync(self) -> None:
         loop = asyncio.get_running_loop()
@@ -129,7 +147,9 @@ class Log:
 
         def sync() -> None:
             try:
+                crash_point("commit:before-sync")
                 self.view.database.sync()
+                crash_point("commit:before-reply")
                 loop.call_soon_threadsafe(finish, None)
             except Exception as error:
                 loop.call_soon_threadsafe(finish, error)
@@ -140,6 +160,7 @@ class Log:
             self._syncing = False
             if refusal is None:
                 self.durable_seq = seq
+                self._mark.set(seq)
                 self._publish(seq, uncommitted)
             for waiter in waiters:
                 if waiter.cancelled():

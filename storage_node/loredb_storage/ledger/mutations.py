@@ -13,7 +13,7 @@ from loredb.vectors import to_bytes
 from loredb.weights import importance_after
 from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.transaction import Transaction
-from loredb_storage.ledger.view import Version, key_owner
+from loredb_storage.ledger.view import Version, is_visible, key_owner
 
 _NOT_STORED = ["namespace", "collection", "embeddings"]  # they have places of their own
 _NOT_STORED += [f.name for f in Memory.DESCRIPTOR.fields if f.number >= Memory.TTL_MS_FIELD_NUMBER]
@@ -43,13 +43,15 @@ class Mutations:
         self._caller = caller
         self._opened: dict[tuple[str, str], Collection] = {}
 
-    def existing(self, memory: Memory) -> Version | None:
-        """The last version under the memory's key, whichever visibility it has by now."""
-        collection = self._open(memory)
-        holders = (
-            self._transaction.by_key(collection, memory.key, o) for o in (self._caller.user, None)
-        )
-        return next(filter(None, holders), None)
+    def existing(self, memory: Memory) -> Version | Memory | None:
+        """What has had the memory's key, at either visibility. Of one that is gone, just the id."""
+        transaction, number = self._transaction, self._open(memory).number
+        for owner in (self._caller.user, None):
+            if held := transaction.get(transaction.key_place(number, memory.key, owner)):
+                version = transaction.latest(memory_id := int.from_bytes(held))
+                seen = version and is_visible(version.content, self._caller)
+                return version if seen else Memory(id=memory_id, deleted=True)
+        return None
 
     def insert(self, memory: Memory, author: str) -> Version:
         transaction, collection = self._transaction, self._open(memory)

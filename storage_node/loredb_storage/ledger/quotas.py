@@ -26,7 +26,9 @@ def usage_of(
 def check_quotas(transaction: Transaction, caller: Caller) -> None:
     """Refuse a write that grows a namespace past a cap. One that shrinks it always passes."""
     config = transaction.config
-    if not (caller.user and (config.tenant_max_records or config.tenant_max_bytes)):
+    if caller.system or not (
+        caller.user and (config.tenant_max_records or config.tenant_max_bytes)
+    ):
         return  # without tokens there are no tenants
     for namespace in {
         c.namespace for c in transaction.states if c.namespace.name or not caller.admin

@@ -7,14 +7,12 @@ from collections.abc import Awaitable, Callable
 from itertools import islice
 
 from loredb.limits import MAX_TIME
-from loredb.v1.record_pb2 import Edge
 from loredb_storage.config import DAY_MS
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Change
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.transaction import Transaction
-from loredb_storage.ledger.view import Version, key_owner
 
 BATCH = 32
 
@@ -55,28 +53,6 @@ def _fire(transaction: Transaction, timer: bytes) -> None:
     elif kind is keys.Timer.RETIRE and (days := transaction.config.retention_days):
         due = version.row.memory.updated + days * DAY_MS
         if due <= transaction.now:
-            _retire(transaction, version)
+            transaction.remove(version, Change.KIND_RETIRE)
         else:  # deleted again since, or the retention has been raised
             transaction.set_timer(due, kind, subject)
-
-
-def _retire(transaction: Transaction, tombstone: Version) -> None:
-    """Remove a deleted memory with its whole history."""
-    collection, content = tombstone.collection, tombstone.content
-    number = collection.number
-    doomed = [keys.head(content.id), keys.item(number, keys.USAGE, content.id)]
-    rows = [version.row_number for version in transaction.back_from(tombstone)]
-    for kind in (keys.ROWS, keys.VECTORS, keys.MODEL_VECTORS):
-        doomed += (keys.item(number, kind, row) for row in rows)
-    for key, value in transaction.database.scan(keys.item(number, keys.EDGES_OUT, content.id)):
-        target = Edge.FromString(value).to_id
-        doomed += (key, keys.edge_in(number, target, content.id, keys.version_of(key)))
-    place = transaction.key_place(collection, content.key, key_owner(content))
-    if transaction.get(place) == keys.ID.pack(content.id):
-        doomed.append(place)
-    transaction.changes |= dict.fromkeys(doomed)
-
-    state = transaction.state(collection)
-    state.tombstones -= 1
-    state.removed_rows += len(rows)
-    state.last_removed_row = max(state.last_removed_row, tombstone.row_number)

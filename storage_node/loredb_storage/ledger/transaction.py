@@ -32,6 +32,7 @@ class Transaction(View):
         self.states: dict[Collection, CollectionState] = {}
         self.created: dict[int, Collection] = {}
         self.timers: list[int] = []
+        self.erased: set[int] = set()  # collections
         self._added_edges: dict[int, list[Edge]] = {}
 
     def collection(self, number: int) -> Collection | None:
@@ -98,7 +99,7 @@ class Transaction(View):
         if vectors:
             self.changes[keys.item(collection.number, keys.VECTORS, row.content_row)] = vectors
         if memory.key:
-            place = self.key_place(collection, memory.key, key_owner(memory))
+            place = self.key_place(collection.number, memory.key, key_owner(memory))
             self.changes[place] = keys.ID.pack(memory.id)
         if memory.expires_at:
             self.set_timer(memory.expires_at, keys.Timer.EXPIRE, keys.ID.pack(memory.id))
@@ -127,6 +128,45 @@ class Transaction(View):
             due = row.memory.updated + self.config.retention_days * DAY_MS
             self.set_timer(due, keys.Timer.RETIRE, keys.ID.pack(row.memory.id))
         self._append(kind, version.collection, row, version.content)
+
+    def remove(self, latest: Version, kind: Change.Kind) -> None:
+        """Take out a memory with its whole history."""
+        collection, content = latest.collection, latest.content
+        number, state, versions = (
+            collection.number,
+            self.state(collection),
+            list(self.back_from(latest)),
+        )
+        doomed = [keys.head(content.id), keys.item(number, keys.USAGE, content.id)]
+        for section in (keys.ROWS, keys.VECTORS, keys.MODEL_VECTORS):
+            doomed += (keys.item(number, section, version.row_number) for version in versions)
+        for key, value in self.database.scan(keys.item(number, keys.EDGES_OUT, content.id)):
+            target = Edge.FromString(value).to_id
+            doomed += (key, keys.edge_in(number, target, content.id, keys.version_of(key)))
+        # The digest of a session's key stays, so that capturing it again does not bring it back.
+        for owner in () if content.session_id else {key_owner(v.content) for v in versions}:
+            if self.get(place := self.key_place(number, content.key, owner)) == keys.ID.pack(
+                content.id
+            ):
+                doomed.append(place)
+        self.changes |= dict.fromkeys(doomed)
+
+        if latest.row.memory.deleted:
+            state.tombstones -= 1
+        else:
+            self._count(state, latest.row, -1)
+        state.removed_rows += len(versions)
+        state.last_removed_row = max(state.last_removed_row, latest.row_number)
+        self.entry.changes.add(kind=kind, collection=number, id=content.id)
+
+    def mark_erasure(self, collection: Collection) -> None:
+        self.changes[keys.erasure(collection.number, self.counters.seq + 1)] = b""
+        self.erased.add(collection.number)
+
+    def note(self, action: str, namespace: Namespace | None = None, subject: str = "") -> None:
+        """For the audit trail."""
+        self.entry.action, self.entry.subject = action, subject
+        self.entry.namespace = namespace.number if namespace else 0
 
     def _new_id(self, collection: Collection) -> int:
         if is_internal(collection.name):

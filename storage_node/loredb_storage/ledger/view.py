@@ -91,14 +91,14 @@ class View:
 
     def by_key(self, collection: Collection, key: str, owner: str | None) -> Version | None:
         """The last version under a shared key, or under `owner`'s private one."""
-        memory_id = self.get(self.key_place(collection, key, owner))
+        memory_id = self.get(self.key_place(collection.number, key, owner))
         version = self.latest(keys.ID.unpack(memory_id)[0]) if memory_id else None
         # A memory whose visibility changed leaves its old entry behind.
         return version if version and key_owner(version.content) == owner else None
 
-    def key_place(self, collection: Collection, key: str, owner: str | None) -> bytes:
+    def key_place(self, collection: int, key: str, owner: str | None) -> bytes:
         scope = "shared" if owner is None else f"private {owner}"
-        return keys.section(collection.number, keys.USER_KEYS) + self.digest(f"{scope}\0{key}")
+        return keys.section(collection, keys.USER_KEYS) + self.digest(f"{scope}\0{key}")
 
     def digest(self, text: str) -> bytes:
         return blake2b(text.encode(), digest_size=16, key=self.salt).digest()

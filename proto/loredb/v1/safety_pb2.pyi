@@ -1,0 +1,136 @@
+from loredb.v1 import record_pb2 as _record_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class SnapshotRequest(_message.Message):
+    __slots__ = ("name",)
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    def __init__(self, name: _Optional[str] = ...) -> None: ...
+
+class SnapshotResponse(_message.Message):
+    __slots__ = ("snapshot", "log_size", "record_count", "next_id", "created_ms")
+    SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
+    LOG_SIZE_FIELD_NUMBER: _ClassVar[int]
+    RECORD_COUNT_FIELD_NUMBER: _ClassVar[int]
+    NEXT_ID_FIELD_NUMBER: _ClassVar[int]
+    CREATED_MS_FIELD_NUMBER: _ClassVar[int]
+    snapshot: str
+    log_size: int
+    record_count: int
+    next_id: int
+    created_ms: int
+    def __init__(self, snapshot: _Optional[str] = ..., log_size: _Optional[int] = ..., record_count: _Optional[int] = ..., next_id: _Optional[int] = ..., created_ms: _Optional[int] = ...) -> None: ...
+
+class BackupStartRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class BackupStartResponse(_message.Message):
+    __slots__ = ("backup", "manifest")
+    BACKUP_FIELD_NUMBER: _ClassVar[int]
+    MANIFEST_FIELD_NUMBER: _ClassVar[int]
+    backup: str
+    manifest: str
+    def __init__(self, backup: _Optional[str] = ..., manifest: _Optional[str] = ...) -> None: ...
+
+class BackupReadRequest(_message.Message):
+    __slots__ = ("backup", "file", "offset")
+    BACKUP_FIELD_NUMBER: _ClassVar[int]
+    FILE_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    backup: str
+    file: str
+    offset: int
+    def __init__(self, backup: _Optional[str] = ..., file: _Optional[str] = ..., offset: _Optional[int] = ...) -> None: ...
+
+class BackupReadResponse(_message.Message):
+    __slots__ = ("content",)
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    content: bytes
+    def __init__(self, content: _Optional[bytes] = ...) -> None: ...
+
+class BackupEndRequest(_message.Message):
+    __slots__ = ("backup",)
+    BACKUP_FIELD_NUMBER: _ClassVar[int]
+    backup: str
+    def __init__(self, backup: _Optional[str] = ...) -> None: ...
+
+class BackupEndResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class EraseRequest(_message.Message):
+    __slots__ = ("namespace", "id", "filter", "dry_run")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    id: int
+    filter: _record_pb2.Filter
+    dry_run: bool
+    def __init__(self, namespace: _Optional[str] = ..., id: _Optional[int] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+
+class EraseResponse(_message.Message):
+    __slots__ = ("erased", "derived", "ids", "snapshots", "dry_run")
+    ERASED_FIELD_NUMBER: _ClassVar[int]
+    DERIVED_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    SNAPSHOTS_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    erased: int
+    derived: int
+    ids: _containers.RepeatedScalarFieldContainer[int]
+    snapshots: _containers.RepeatedScalarFieldContainer[str]
+    dry_run: bool
+    def __init__(self, erased: _Optional[int] = ..., derived: _Optional[int] = ..., ids: _Optional[_Iterable[int]] = ..., snapshots: _Optional[_Iterable[str]] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+
+class AuditRequest(_message.Message):
+    __slots__ = ("namespace", "user", "start_time", "end_time", "cursor", "limit")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    USER_FIELD_NUMBER: _ClassVar[int]
+    START_TIME_FIELD_NUMBER: _ClassVar[int]
+    END_TIME_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    user: str
+    start_time: int
+    end_time: int
+    cursor: int
+    limit: int
+    def __init__(self, namespace: _Optional[str] = ..., user: _Optional[str] = ..., start_time: _Optional[int] = ..., end_time: _Optional[int] = ..., cursor: _Optional[int] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class AuditResponse(_message.Message):
+    __slots__ = ("events", "cursor")
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.RepeatedCompositeFieldContainer[AuditEvent]
+    cursor: int
+    def __init__(self, events: _Optional[_Iterable[_Union[AuditEvent, _Mapping]]] = ..., cursor: _Optional[int] = ...) -> None: ...
+
+class AuditEvent(_message.Message):
+    __slots__ = ("seq", "time", "user", "action", "namespace", "collection", "ids", "subject")
+    SEQ_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    USER_FIELD_NUMBER: _ClassVar[int]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    seq: int
+    time: int
+    user: str
+    action: str
+    namespace: str
+    collection: str
+    ids: _containers.RepeatedScalarFieldContainer[int]
+    subject: str
+    def __init__(self, seq: _Optional[int] = ..., time: _Optional[int] = ..., user: _Optional[str] = ..., action: _Optional[str] = ..., namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., subject: _Optional[str] = ...) -> None: ...

@@ -1,0 +1,222 @@
+"""backup, restore, verify, erase, purge and audit."""
+
+import json
+import shutil
+import sys
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.filesize import decimal
+
+from loredb import manifest
+from loredb.errors import StartupError, invalid
+from loredb.manifest import Manifest
+from loredb_cli.commands.memories import Tags, Type, split_tags
+from loredb_cli.commands.session import (
+    Session,
+    command,
+    local_time,
+    moment,
+    plain,
+    print_table,
+    reporting_errors,
+)
+from loredb_cli.download import download, pack, unpacked
+from loredb_cli.server.settings import config_from, read_settings
+from loredb_client.results import Json
+from loredb_storage.config import StorageConfig
+
+app = typer.Typer()
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+KeyFile = Annotated[Path | None, typer.Option(help="If the data is encrypted.")]
+TIME = "A date, a time or an age, such as 2026-03-04T15:30 or 2h."
+SHOWN_IDS = 6
+LONG_S = 3600
+
+
+@command(app, namespaced=False, timeout_s=LONG_S)
+def backup(
+    session: Session,
+    to: Annotated[
+        Path | None,
+        typer.Argument(help="A new folder, a .tar file, or - for a tar on standard output."),
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="For a snapshot that stays on the server.")
+    ] = None,
+    keep: Annotated[
+        int | None, typer.Option(min=1, help="Make a dated folder inside TO, and keep this many.")
+    ] = None,
+) -> None:
+    """Back up a running server: to this machine, or without TO, to a snapshot beside its data."""
+    if to is None:
+        reply = session.ask("snapshot", name=name)
+        print(f"{reply['record_count']:,} memories are in {reply['snapshot']}, on the server")
+        return
+    if name:
+        raise invalid("--name", "is for a snapshot on the server, so it cannot go with TO")
+    target = to / time.strftime("backup-%Y%m%dT%H%M%SZ", time.gmtime()) if keep else to
+    made = (pack if target.suffix == ".tar" or str(target) == "-" else download)(
+        session.client, target
+    )
+    for old in sorted(to.glob(f"backup-*Z/{manifest.NAME}"))[:-keep] if keep else ():
+        shutil.rmtree(old.parent)
+    if str(to) != "-":
+        session.answer({"ok": True, "backup": str(target)} | asdict(made))
+    print(
+        f"Backed up {made.record_count:,} memories ({decimal(made.log_size)}) to {target}",
+        file=sys.stderr if str(to) == "-" else sys.stdout,
+    )
+
+
+@app.command()
+@reporting_errors
+def restore(
+    source: Annotated[Path, typer.Argument(help="A backup, or a stopped server's data directory.")],
+    data_dir: Annotated[
+        Path | None, typer.Option(help="An empty one; else the server's usual.")
+    ] = None,
+    at: Annotated[
+        str | None, typer.Option("--at", "--as-of", help=f"Undo what came later. {TIME}")
+    ] = None,
+    salvage: Annotated[
+        bool, typer.Option("--salvage", help="Of a damaged source, save what can be read.")
+    ] = False,
+    encryption_key_file: KeyFile = None,
+) -> None:
+    """Make a data directory from a backup. It needs no server."""
+    from loredb_storage.backup.restore import restore as install
+
+    config, until = _storage_config(data_dir, encryption_key_file), moment("--at", at)
+    with unpacked(source, config.data_dir) as folder:
+        if (
+            until
+            and (folder / manifest.NAME).exists()
+            and (made := Manifest.read(folder).created_ms) < until
+        ):
+            raise StartupError(f"{source} was made earlier than --at, on {local_time(made)}")
+        losses = install(folder, config, until, salvage)
+    for loss in losses:
+        print(f"Lost: {loss}", file=sys.stderr)
+    print(f"Restored into {config.data_dir}")
+
+
+@app.command()
+@reporting_errors
+def verify(
+    source: Annotated[Path, typer.Argument(help="A backup, or a stopped server's data directory.")],
+    encryption_key_file: KeyFile = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+) -> None:
+    """Read every byte, and exit with 1 if any is damaged. It changes nothing."""
+    from loredb_storage.backup.verify import verify as examine
+    from loredb_storage.disk.codec import codec_for
+
+    with unpacked(source, None) as folder:
+        report = examine(
+            folder, codec_for(_storage_config(None, encryption_key_file).encryption_key_file)
+        )
+    if as_json:
+        print(json.dumps({"ok": not report.faults} | asdict(report)))
+    elif report.faults:
+        print(*(f"Damaged: {fault}" for fault in report.faults), sep="\n")
+        print(
+            f"Restore a backup, or save the rest: loredb restore --salvage {source} --data-dir NEW"
+        )
+    else:
+        print(f"Sound: {report.memories:,} memories in {report.versions:,} versions")
+    raise typer.Exit(bool(report.faults))
+
+
+@command(app, timeout_s=LONG_S)
+def erase(
+    session: Session,
+    id: Annotated[int | None, typer.Argument(min=0, help="A memory; or else use filters.")] = None,
+    tags: Tags = None,
+    type: Annotated[Type | None, typer.Option(help="Only memories of this type.")] = None,
+    session_id: Annotated[str | None, typer.Option(help="Only this session's.")] = None,
+    since: Annotated[str | None, typer.Option(help=TIME)] = None,
+    until: Annotated[str | None, typer.Option(help=TIME)] = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
+    """Remove memories from every file for good, with their history and what derives from them."""
+    which = {"id": id, "tags": split_tags(tags), "type": type, "session_id": session_id}
+    which |= {"start_time": moment("--since", since), "end_time": moment("--until", until)}
+    if id is None and session.settings.project.git:  # as `remember` does
+        which["namespace"] = session.settings.namespace
+    _erase(session, "erase", which, dry_run, yes)
+
+
+@command(app, namespaced=False, timeout_s=LONG_S)
+def purge(
+    session: Session,
+    name: Annotated[str, typer.Argument(help="The namespace.")],
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
+    """Remove a whole namespace from every file for good."""
+    _erase(session, "purge", {"namespace": name}, dry_run, yes)
+
+
+@command(app)
+def audit(
+    session: Session,
+    user: Annotated[str | None, typer.Option(help="Only what this user did.")] = None,
+    since: Annotated[str | None, typer.Option(help=TIME)] = None,
+    until: Annotated[str | None, typer.Option(help=TIME)] = None,
+    limit: Annotated[int, typer.Option(min=1, help="The most events.")] = 50,
+) -> None:
+    """Show who wrote, deleted or exported what, and who changed tokens. Newest first."""
+    ask: Json = {"namespace": session.flags["namespace"], "user": user, "limit": limit}
+    ask |= {"start_time": moment("--since", since), "end_time": moment("--until", until)}
+    events: list[Json] = []
+    while len(events) < limit and ask.get("cursor") != 0:
+        page = session.client.call("audit", **ask)
+        events, ask["cursor"] = events + page["events"], page["cursor"]
+    session.answer({"ok": True, "events": events[:limit]})
+    rows = [
+        (
+            local_time(e["time"]),
+            e["user"] or "-",
+            e["action"],
+            e.get("namespace", "-") or "(default)",
+            e["subject"] or _ids(e["ids"]),
+        )
+        for e in events[:limit]
+    ]
+    print_table(rows, ("time", "user", "action", "namespace", "what"))
+
+
+def _erase(session: Session, operation: str, which: Json, dry_run: bool, yes: bool) -> None:
+    def amount(reply: Json) -> str:
+        derived = f" and {reply['derived']:,} derived from them" if reply.get("derived") else ""
+        ids = f" ({_ids(reply['ids'])})" if reply.get("ids") else ""
+        return f"{reply.get('erased', reply.get('purged')):,} memories{derived}{ids}"
+
+    if not (yes or dry_run) and sys.stdin.isatty():
+        typer.confirm(
+            f"Erase {amount(session.client.call(operation, dry_run=True, **which))} for good?",
+            abort=True,
+        )
+    reply = session.ask(operation, dry_run=dry_run, **which)
+    print(f"{'Would erase' if dry_run else 'Erased'} {amount(reply)}")
+    if reply["snapshots"]:
+        print(plain(f"These may still hold them: {', '.join(reply['snapshots'])}"))
+
+
+def _ids(ids: list[int]) -> str:
+    return " ".join(f"#{each}" for each in ids[:SHOWN_IDS]) + " …" * (len(ids) > SHOWN_IDS)
+
+
+def _storage_config(data_dir: Path | None, key_file: Path | None) -> StorageConfig:
+    """As the server would read it."""
+    given = {"--data-dir": data_dir, "--encryption-key-file": key_file}
+    return config_from(
+        StorageConfig, read_settings("storage", [f"{k}={v}" for k, v in given.items() if v])
+    )

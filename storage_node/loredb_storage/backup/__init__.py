@@ -1,0 +1,1 @@
+"""Copies of the data: making, checking and restoring them."""

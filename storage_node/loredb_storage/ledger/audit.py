@@ -1,0 +1,88 @@
+"""The audit trail: the log, read as who did what. It is cut at the retention period."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+
+from loredb.access import SYSTEM_NAMESPACE
+from loredb.limits import MAX_BATCH
+from loredb.tasks import Pacer
+from loredb.v1.safety_pb2 import AuditEvent, AuditRequest, AuditResponse
+from loredb_storage.config import DAY_MS
+from loredb_storage.disk import keys
+from loredb_storage.disk.format_pb2 import Change, LogEntry
+from loredb_storage.ledger.log import Log
+
+DEFAULT_LIMIT = 100
+MAX_READ = 50_000  # entries for one page, however few of them match
+TRIM_EVERY_MS = DAY_MS // 24
+
+
+async def read_audit(log: Log, request: AuditRequest) -> AuditResponse:
+    response, pacer = AuditResponse(), Pacer()
+    limit = min(request.limit or DEFAULT_LIMIT, MAX_BATCH)
+    oldest = _first_from(log, request.start_time)
+    newest = min(request.cursor or log.committed_seq, log.committed_seq)
+    if request.HasField("end_time"):
+        newest = min(newest, _first_from(log, request.end_time + 1) - 1)
+    for seq in range(newest, oldest - 1, -1):
+        if len(response.events) >= limit or newest - seq >= MAX_READ:
+            response.cursor = seq
+            break
+        entry = _entry(log, seq)
+        if not request.HasField("user") or request.user == entry.actor:
+            named = request.namespace if request.HasField("namespace") else None
+            response.events.extend(
+                event
+                for event in _events(log, entry, named)
+                if named is None or (event.HasField("namespace") and event.namespace == named)
+            )
+        await pacer.breathe()
+    return response
+
+
+async def trim_log(log: Log) -> None:
+    if not log.config.retention_days or log.counters.trimmed_seq == log.committed_seq:
+        return
+    horizon = log.now() - log.config.retention_days * DAY_MS
+    if _entry(log, log.counters.trimmed_seq + 1).time < horizon - TRIM_EVERY_MS:
+        async with log.transaction() as transaction:
+            last = _first_from(log, horizon) - 1
+            transaction.counters.trimmed_seq = last
+            transaction.counters.trimmed_time = _entry(log, last).time
+            transaction.deleted_ranges.append((keys.entry(0), keys.entry(last + 1)))
+
+
+def _entry(log: Log, seq: int) -> LogEntry:
+    return LogEntry.FromString(log.view.get(keys.entry(seq)) or b"")
+
+
+def _first_from(log: Log, time: int) -> int:
+    kept = range(log.counters.trimmed_seq + 1, log.committed_seq + 1)
+    return kept.start + bisect_left(kept, time, key=lambda seq: _entry(log, seq).time)
+
+
+def _events(log: Log, entry: LogEntry, named: str | None) -> Iterator[AuditEvent]:
+    view = log.view
+
+    def event(action: str) -> AuditEvent:
+        return AuditEvent(seq=entry.seq, time=entry.time, user=entry.actor, action=action)
+
+    if entry.action:
+        whole = event(entry.action)
+        whole.subject = entry.subject
+        if namespace := view.catalog.by_number.get(entry.namespace):
+            whole.namespace = namespace.name
+        elif named is not None and entry.name_digest == view.digest(named):
+            whole.namespace = named  # a purged name is gone, but whoever knows it can ask
+        yield whole
+    ids: dict[tuple[Change.Kind, int], list[int]] = defaultdict(list)
+    for change in entry.changes:
+        ids[change.kind, change.collection].append(change.id)
+    for (kind, number), of_kind in ids.items():
+        part = event(Change.Kind.Name(kind).removeprefix("KIND_").lower())
+        part.ids.extend(of_kind)
+        if collection := view.collection(number):
+            part.namespace, part.collection = collection.namespace.name, collection.name
+        if part.namespace != SYSTEM_NAMESPACE:
+            yield part

@@ -1,0 +1,142 @@
+"""Power cuts, failed syncs, a full disk and damaged files, under a real server."""
+
+import random
+import resource
+import sys
+import time
+
+import pytest
+
+from tests.support import Wire, eventually, flip_a_bit, loredb, missing
+
+WITHOUT_THE_SYNC = (
+    "from loredb_storage.disk.database import Database; Database.sync = lambda _: None;"
+    "from loredb_cli.main import main; main()"
+)
+
+
+@pytest.mark.parametrize("torn_bytes", [0, 30])
+def test_a_power_cut_loses_no_acknowledged_write(on_faulty_disk, write_until, torn_bytes):
+    (server := on_faulty_disk()).start()
+    acknowledged = write_until(server, 200, lambda: server.cut_power(torn_bytes))
+    server.start()
+    assert missing(server, acknowledged) == []
+    assert Wire(server.port).put("next") > max(acknowledged)
+
+
+def test_that_test_fails_when_the_sync_is_removed(on_faulty_disk, write_until, monkeypatch):
+    monkeypatch.setattr("bench.deployment.LOREDB", [sys.executable, "-c", WITHOUT_THE_SYNC])
+    (server := on_faulty_disk()).start()
+    acknowledged = write_until(server, 200, server.cut_power)
+    server.start()
+    assert len(missing(server, acknowledged)) >= 200
+    assert "acknowledged writes are lost" in server.log.read_text()
+
+
+def test_batch_mode_loses_fewer_writes_than_a_batch(on_faulty_disk):
+    (server := on_faulty_disk(durability="batch", fsync_batch=10)).start()
+    wire = Wire(server.port)
+    acknowledged = {wire.put(str(n)): str(n) for n in range(25)}
+    server.cut_power()
+    server.start()
+    assert missing(server, acknowledged) == [21, 22, 23, 24, 25]
+
+
+def test_interval_mode_syncs_by_itself_and_survives_a_kill_before_that(on_faulty_disk):
+    (server := on_faulty_disk(durability="interval", fsync_interval_ms=10**9)).start()
+    acknowledged = {Wire(server.port).put("one"): "one"}
+    server.kill()
+    server.start(flags=["--fsync-interval-ms", "50"])
+    acknowledged[(wire := Wire(server.port)).put("two")] = "two"
+    eventually(lambda: not wire.ok("stats")["log_flush_pending"])
+    server.cut_power()
+    server.start()
+    assert missing(server, acknowledged) == []
+
+
+@pytest.mark.parametrize("fault", ["failed sync", "full disk"])
+def test_when_the_disk_fails_writes_are_refused_and_reads_go_on(on_faulty_disk, tmp_path, fault):
+    (server := on_faulty_disk()).start()
+    wire = Wire(server.port)
+    acknowledged = {wire.put(text): text for text in ("kept " * 4000, "too")}
+    if fault == "failed sync":
+        (tmp_path / "failing").touch()
+    else:
+        resource.prlimit(server.processes["flags"].pid, resource.RLIMIT_FSIZE, (25_000, 25_000))
+    first = wire.send("insert", type="semantic", data="refused " * 2000)["error"]
+    (tmp_path / "failing").unlink(missing_ok=True)
+    assert (first["code"], "may be lost" in first["message"]) == ("INTERNAL", True)
+    assert wire.code("insert", type="semantic", data="refused") == "READ_ONLY"
+    assert (wire.ids(query="kept refused"), missing(server, acknowledged)) == ([1], [])
+    assert wire.ok("export", agent_id="any")["count"] == 0
+    server.cut_power()
+    server.start()
+    assert missing(server, acknowledged) == []
+
+
+def test_garbage_after_the_last_write_is_dropped(launch):
+    acknowledged = {Wire((server := launch()).port).put("kept"): "kept"}
+    server.kill()
+    with max(server.data_dir.glob("loredb.db/*.log")).open("ab") as log:
+        log.write(b"\1\2\3\4\x10\0\1" + bytes(range(40)))
+    server.start()
+    assert missing(server, acknowledged) == []
+
+
+@pytest.mark.parametrize("suffix", ["log", "sst"])
+def test_damage_is_reported_and_the_rest_can_be_saved(launch, tmp_path, suffix):
+    server, saved = launch(), launch()
+    wire = Wire(server.port)
+    texts = {wire.put(text := f"memory {n} " + "x" * 900, key=str(n)): text for n in range(200)}
+    server.kill()
+    if suffix == "sst":
+        server.start()
+        server.stop()
+    (path,) = (
+        p for p in server.data_dir.glob(f"loredb.db/*.{suffix}") if b"memory 99 " in p.read_bytes()
+    )
+    flip_a_bit(path, b"memory 99 ")
+
+    assert (checked := loredb("verify", server.data_dir)).returncode == 1
+    assert "--salvage" in checked.stdout
+    if suffix == "log":
+        refusal = loredb(*server.commands["flags"], "--embedding-dim", 4, "--port", server.port)
+        assert "101 acknowledged writes" in refusal.stderr
+    else:
+        server.start()
+        wire = Wire(server.port)
+        for reply in (wire.send("get", id=100), wire.send("count")):
+            assert "damaged" in reply["error"]["message"]
+        assert wire.get(1)["data"] == texts[1]
+        server.stop()
+
+    saved.stop()
+    saved.data_dir.rename(tmp_path / "unused")
+    salvage = loredb("restore", server.data_dir, "--data-dir", saved.data_dir, "--salvage")
+    assert "Lost: " in salvage.stderr
+    assert loredb("verify", saved.data_dir).returncode == 0
+    saved.start()
+    lost, wire = missing(saved, texts), Wire(saved.port)
+    assert 100 in lost and len(lost) < 40
+    assert wire.ok("count")["count"] == 200 - len(lost)
+    assert (wire.ok("get", key="199")["record"]["id"], wire.put("new")) == (200, 201)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+def test_two_hundred_kills_under_load(on_faulty_disk, write_until):
+    server, chance, everything = on_faulty_disk(checkpoint_sec=1), random.Random(1), {}
+    for _ in range(200):
+        server.start()
+
+        def crash():
+            time.sleep(chance.random() * chance.choice([0.05, 0.05, 0.05, 1.5]))
+            server.cut_power(chance.randrange(200)) if chance.random() < 0.5 else server.kill()
+
+        acknowledged = write_until(server, 10, crash)
+        assert not acknowledged.keys() & everything.keys()
+        everything |= acknowledged
+    assert loredb("verify", server.data_dir).returncode == 0
+    server.start()
+    assert missing(server, everything) == []
+    assert Wire(server.port).ok("count")["count"] >= len(everything)
