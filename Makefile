@@ -2,7 +2,8 @@ PYTHON ?= $(shell scripts/find-python.sh)
 PREFIX ?= $(HOME)/.local
 BIN := .venv/bin
 
-.PHONY: run test test-faults test-slow test-hosts install check format stubs pins fuzz bench eval eval-hooks eval-tasks
+.PHONY: run test test-faults test-slow test-hosts test-kubernetes test-image
+.PHONY: install check format stubs pins fuzz bench eval eval-hooks eval-tasks
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
 	@exec $(BIN)/loredb serve $(ARGS)
@@ -10,7 +11,7 @@ run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
 test: .venv/dev.done ## The test suite
 	$(BIN)/pytest -q -n 2 $(ARGS)
 
-test-faults: .venv/dev.done ## Crashes, disk faults, backups, encryption and erasure
+test-faults: .venv/dev.done ## Crashes, disk faults, backups, encryption, erasure and replicas
 	$(BIN)/pytest -q -n 2 tests/faults $(ARGS)
 
 test-slow: .venv/dev.done ## 200 random kills and power cuts under load
@@ -19,6 +20,13 @@ test-slow: .venv/dev.done ## 200 random kills and power cuts under load
 test-hosts: .venv/dev.done .tools/claude ## The real Claude Code against a mock model; needs npm
 	$(BIN)/python -m loredb_query.models.files
 	CLAUDE=$(CURDIR)/.tools/claude/node_modules/.bin/claude scripts/isolated.sh $(BIN)/pytest -q tests/hosts $(ARGS)
+
+test-kubernetes: .venv/dev.done .tools/kubernetes/bin/promtool ## The chart, its pods and Prometheus
+	$(BIN)/python -m loredb_query.models.files
+	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/kubernetes $(ARGS)
+
+test-image: .venv/dev.done ## The Dockerfile's install steps, in a clean folder
+	$(BIN)/pytest -q -m slow tests/test_image.py
 
 install: ## Put loredb on your PATH, apart from this checkout
 	@scripts/make-venv.sh "$(PYTHON)" "$(PREFIX)/lib/loredb"
@@ -64,6 +72,9 @@ eval-hooks: .venv/dev.done ## Capture, coverage and the hook's speed; see docs/a
 eval-tasks: .venv/dev.done ## Does a model answer better with memory? See docs/agents.md
 	$(BIN)/python -m bench.agent.tasks $(ARGS)
 
+.tools/kubernetes/bin/promtool:
+	scripts/kubernetes-tools.sh $(CURDIR)/.tools/kubernetes
+
 .tools/claude:
 	npm install --silent --no-audit --no-fund --prefix $@.new @anthropic-ai/claude-code@2.1.358
 	mv $@.new $@
@@ -75,4 +86,5 @@ $(BIN)/python:
 	@echo "Installing dependencies into .venv. The first time takes a minute or two."
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check -r $<
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --editable .
+	@$(BIN)/python -m compileall -q proto storage_node query_node gateway services
 	@touch $@

@@ -16,7 +16,7 @@ from loredb_client import Client, LoreError
 
 Wiring = Literal["flags", "serve", "apart"]
 
-LOREDB = [sys.executable, "-m", "loredb_cli"]
+LOREDB = [str(Path(sys.executable).with_name("loredb"))]
 _SETTING_PREFIXES = ("LOREDB_", "AEGIS")
 _ports = random.SystemRandom()
 
@@ -62,6 +62,7 @@ class Deployment:
         data = ["--data-dir", str(self.data_dir)]
         public = [f"--grpc-port={self.grpc_port}", f"--http-port={self.http_port}"]
         self.ports: dict[str, int] = {wiring: self.port}
+        self.metrics_ports: dict[str, int] = {}
         self.commands: dict[str, list[str]]
         if wiring == "apart":
             self.ports = {"storage": free_port(), "query": free_port(), "gateway": self.port}
@@ -76,12 +77,18 @@ class Deployment:
     def start(self, *roles: str, flags: Sequence[str] = ()) -> None:
         for role in roles or self.commands:
             command = [*LOREDB, *self.commands[role], "--port", str(self.ports[role]), *flags]
+            command.append(f"--metrics-port={self.metrics_ports.setdefault(role, free_port())}")
             with self.log.open("ab") as log:
                 self.processes[role] = subprocess.Popen(
                     command, stdout=log, stderr=log, env=clean_environment(self.environment)
                 )
         for role in roles or self.commands:
             wait_for_port(self.ports[role], self.processes[role], self.log)
+
+    def add(self, name: str, *command: str) -> str:
+        """Another node, to be started by its name. Returns its address."""
+        self.commands[name], self.ports[name] = list(command), free_port()
+        return f"127.0.0.1:{self.ports[name]}"
 
     def stop(self, *roles: str, how: signal.Signals = signal.SIGTERM) -> list[int]:
         """Returns the exit codes."""

@@ -22,6 +22,7 @@ from bench.pages import Row, table
 from bench.speed import peers
 from bench.speed.drivers import Driver, GrpcDriver
 from bench.speed.local import LocalServer, local_server
+from bench.speed.replication import replica_figures, rolling_restart
 from bench.speed.runner import Connect, Timing, check_recall, load, run
 from bench.speed.workload import Workload
 from loredb_client import Client
@@ -285,8 +286,11 @@ class Suite:
                 figures = {"bulk load, a record": loads}
                 for kind in ("vector", "text", "tag", "get", "insert"):
                     rounds = [
-                        [_one(s.connect, workload, kind, seconds=1).median for s in (plain, sealed)]
-                        for _ in range(5)
+                        [
+                            _one(s.connect, workload, kind, seconds=0.5).median
+                            for s in (plain, sealed)
+                        ]
+                        for _ in range(11)
                     ]
                     figures[kind] = np.median(rounds, axis=0).tolist()
         for name, (before, after) in figures.items():
@@ -301,6 +305,21 @@ class Suite:
             )
         return table(("Work", "Plain", "Encrypted", "Cost", "Under 15%"), rows)
 
+    def replicas(self) -> str:
+        (caught_up_s, lag), (answered, failed) = replica_figures(self.records), rolling_restart()
+        goals = [
+            _goal("A new replica has it all, and counts it, after", caught_up_s, "s", most=60),
+            _goal("Its lag at 200 writes a second, median", lag.median, "ms", most=50),
+            _goal("The same, p99", lag.percentile(99), "ms", most=50),
+            (
+                "Failed while two query nodes restart in turn",
+                f"{failed} of {answered + failed:,}",
+                0,
+                _yes(not failed),
+            ),
+        ]
+        return table(GOALS, goals)
+
     def sections(self) -> dict[str, Callable[[], str]]:
-        names = "core", "peers", "recall", "scale", "namespaces", "encryption"
+        names = "core", "peers", "recall", "scale", "namespaces", "encryption", "replicas"
         return {name: getattr(self, name) for name in names}

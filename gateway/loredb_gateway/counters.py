@@ -7,6 +7,8 @@ from time import monotonic, perf_counter
 from typing import Any
 
 from loredb.errors import Code
+from loredb.methods import PUBLIC
+from loredb.telemetry import end_request
 from loredb.v1.stats_pb2 import Latency, StatsResponse
 
 OPERATIONS = (
@@ -28,6 +30,7 @@ class Counters:
 
     def count_request(self, operation: str, started: float, failure: Code | None) -> None:
         micros = round((perf_counter() - started) * 1e6)
+        end_request("gateway", operation if operation in PUBLIC else "other", started, failure)
         operation = "delete" if operation == "delete_matching" else operation
         self._by_op[operation if operation in self._by_op else "other"] += 1
         self._totals["dispatch_micros"] += micros

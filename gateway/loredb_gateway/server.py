@@ -8,13 +8,14 @@ from loredb.errors import StartupError
 from loredb.interfaces import MemoryService
 from loredb_gateway.config import GatewayConfig
 from loredb_gateway.gateway import Gateway
+from loredb_gateway.ports.common import Pages
 from loredb_gateway.ports.ndjson import ndjson_port
 from loredb_gateway.ports.tls import Certificate
 
 
 @asynccontextmanager
 async def open_gateway(
-    config: GatewayConfig, query: MemoryService, mounts: Mapping[str, Any]
+    config: GatewayConfig, query: MemoryService, mounts: Mapping[str, Any], pages: Pages
 ) -> AsyncIterator[Gateway]:
     """`mounts` are ASGI apps for the HTTP port, by path."""
     gateway = Gateway(config, query)
@@ -35,7 +36,7 @@ async def open_gateway(
         if config.http_port:
             from loredb_gateway.ports.http import http_port
 
-            await ports.enter_async_context(http_port(gateway, contexts.get("http"), mounts))
+            await ports.enter_async_context(http_port(gateway, contexts.get("http"), mounts, pages))
         # Last, so that whoever waits for this port finds the others open too.
         await ports.enter_async_context(ndjson_port(gateway, contexts.get("ndjson")))
         yield gateway

@@ -28,6 +28,7 @@ class Caller:
     admin: bool = False
     grants: tuple[Grant, ...] = ()
     system: bool = False  # the server acting for itself
+    fresh: bool = False  # a replica that is behind must refuse, not answer
 
     def may_read(self, namespace: str) -> bool:
         if namespace == SYSTEM_NAMESPACE:

@@ -83,6 +83,10 @@ class MemoryService(_Shared, Protocol):
 class StorageService(_Shared, Protocol):
     """The storage node, as the query node sees it."""
 
+    async def follow(self, request: st.FollowRequest, caller: Caller) -> st.FollowResponse: ...
+    async def position(
+        self, request: st.PositionRequest, caller: Caller
+    ) -> st.PositionResponse: ...
     async def note_recalls(
         self, request: st.NoteRecallsRequest, caller: Caller
     ) -> st.NoteRecallsResponse: ...

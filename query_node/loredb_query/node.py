@@ -19,6 +19,7 @@ from loredb_query.capture.capture import capture
 from loredb_query.config import QueryConfig
 from loredb_query.consolidate import consolidate
 from loredb_query.messages import with_records_of
+from loredb_query.metrics import metrics
 from loredb_query.models.embedder import Embedder
 from loredb_query.models.reranker import Reranker
 from loredb_query.pruning import delete_matching, forget
@@ -47,6 +48,15 @@ class QueryNode:
         self._storage = storage
         self._embedder = embedder
         self._recaller = recaller
+        metrics().model_missing.set_function(
+            lambda: bool(embedder.name) and not embedder.loader.model
+        )
+
+    @property
+    def loading(self) -> str:
+        """What it would be better to wait for, if anything. A model that failed is done without."""
+        loader = self._embedder.loader
+        return loader.status if self._embedder.name and not (loader.model or loader.failed) else ""
 
     async def ping(self, request: api.PingRequest, caller: Caller) -> api.PingResponse:
         return await self._storage.ping(request, caller)
@@ -282,5 +292,9 @@ class QueryNode:
     async def _write(
         self, mutation: st.Mutation, caller: Caller, include_embeddings: bool = False
     ) -> st.WriteResponse:
-        request = st.WriteRequest(mutations=[mutation], include_embeddings=include_embeddings)
+        key = getattr(getattr(mutation, mutation.WhichOneof("kind") or ""), "idempotency_key", "")
+        rules.check_label("idempotency_key", key)
+        request = st.WriteRequest(
+            mutations=[mutation], idempotency_key=key, include_embeddings=include_embeddings
+        )
         return await self._storage.write(request, caller)

@@ -36,6 +36,7 @@ class StorageConfig:
     checkpoint_sec: int = 60
     ann_threshold: int = 10_000
     ann_ef_search: int = 50
+    feeds_replicas: bool = False
     # Fewer rows than this are replayed about as fast as a checkpoint is read.
     checkpoint_min_rows: int = 1000
     clock: Callable[[], int] = wall_clock

@@ -16,6 +16,7 @@ from loredb_storage.backup.snapshots import Snapshots
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
 from loredb_storage.disk.directory import Directory
+from loredb_storage.disk.format_pb2 import Shipment
 from loredb_storage.disk.recovery import SyncedMark
 from loredb_storage.edges import follow_edges
 from loredb_storage.erasing import Erasing
@@ -30,6 +31,7 @@ from loredb_storage.ledger.timers import fire_timers
 from loredb_storage.ledger.usage import Usage
 from loredb_storage.opening import open_data
 from loredb_storage.records import Records
+from loredb_storage.replication.feed import Feed
 from loredb_storage.working import WorkingMemory
 from loredb_storage.writer import Write
 
@@ -48,7 +50,7 @@ async def open_storage(config: StorageConfig) -> AsyncIterator["StorageNode"]:
 
 class StorageNode:
     def __init__(self, directory: Directory, log: Log) -> None:
-        self._log = log
+        self.log = log
         self._config = log.config
         self._catalog = log.view.catalog
         self._usage = Usage(log)
@@ -60,7 +62,9 @@ class StorageNode:
         self._records = Records(log, self._usage)
         self._finder = Finder(log, self._pool, self._backlog)
         self._erasing = Erasing(log, self._finder, self._eraser, self._snapshots, self._working)
+        self._feed = Feed(log) if log.config.feeds_replicas else None
         self._indexes_full = False
+        stats.export_gauges(log, directory.root, lambda: self._index_memory().index_bytes_total)
 
     async def ping(self, request: api.PingRequest, caller: Caller) -> api.PingResponse:
         return api.PingResponse(embedding_dimensions=self._config.embedding_dim)
@@ -68,7 +72,7 @@ class StorageNode:
     async def write(self, request: st.WriteRequest, caller: Caller) -> st.WriteResponse:
         self._require_writable(caller)
         write = Write(request, caller, self._working, self._indexes_full)
-        return await write.run(self._log, self._records)
+        return await write.run(self.log, self._records)
 
     async def read(self, request: st.ReadRequest, caller: Caller) -> st.ReadResponse:
         if request.exporting:
@@ -85,7 +89,7 @@ class StorageNode:
         return await self._records.history(request, caller)
 
     async def edges(self, request: st.EdgesRequest, caller: Caller) -> st.EdgesResponse:
-        return await follow_edges(self._log.view, request, caller, self._log.now())
+        return await follow_edges(self.log.view, request, caller, self.log.now())
 
     async def candidates(
         self, request: st.CandidatesRequest, caller: Caller
@@ -104,7 +108,7 @@ class StorageNode:
     async def list_working(
         self, request: api.ListWorkingRequest, caller: Caller
     ) -> api.ListWorkingResponse:
-        now = self._log.now()
+        now = self.log.now()
         ring = self._working.session(caller, namespace_of(request), request.session_id, now)
         response = api.ListWorkingResponse(records=ring)
         for record in () if request.include_embeddings else response.records:
@@ -135,13 +139,13 @@ class StorageNode:
 
     async def audit(self, request: safe.AuditRequest, caller: Caller) -> safe.AuditResponse:
         _require(caller.admin)
-        return await read_audit(self._log, request)
+        return await read_audit(self.log, request)
 
     async def snapshot(
         self, request: safe.SnapshotRequest, caller: Caller
     ) -> safe.SnapshotResponse:
         _require(caller.admin)
-        name = request.name or f"snap-{self._log.now()}"
+        name = request.name or f"snap-{self.log.now()}"
         await self._note(caller, "snapshot", subject=name)
         return await asyncio.shield(self._snapshots.take(name))
 
@@ -149,7 +153,8 @@ class StorageNode:
         self, request: safe.BackupStartRequest, caller: Caller
     ) -> safe.BackupStartResponse:
         _require(caller.admin)
-        await self._note(caller, "backup")
+        if not caller.system:
+            await self._note(caller, "backup")
         return await asyncio.shield(self._snapshots.start_download(remembered=not caller.system))
 
     async def backup_read(
@@ -176,7 +181,7 @@ class StorageNode:
     ) -> api.NamespaceRenameResponse:
         _require(caller.admin and SYSTEM_NAMESPACE not in (request.old_name, request.new_name))
         self._require_writable(caller)
-        async with self._log.transaction(caller.user) as transaction:
+        async with self.log.transaction(caller.user) as transaction:
             namespace = self._catalog.namespaces.get(request.old_name)
             if namespace is None:
                 raise refused(Code.NOT_FOUND, "old_name", "no such namespace")
@@ -188,20 +193,49 @@ class StorageNode:
             place = keys.numbered(keys.NAMESPACES, namespace.number)
             transaction.changes[place] = request.new_name.encode()
         self._working.rename(request.old_name, request.new_name)
-        await self._log.sync()
+        await self.log.sync()
         return api.NamespaceRenameResponse()
 
     async def stats(self, request: st.StorageStatsRequest, caller: Caller) -> StatsResponse:
         _require(caller.admin)
         await self._pool.level_loaded()
         indexes = list(self._pool.loaded.values())
-        response = stats.ledger_stats(self._log, request.model)
+        response = stats.ledger_stats(self.log, request.model)
         response.indexes.MergeFrom(stats.index_counts(indexes))
+        response.tenants.extend(stats.namespace_usage(self._catalog))
         response.indexes.working = len(self._working)
         response.memory.CopyFrom(self._index_memory())
         response.memory.index_bytes_limit = self._config.max_index_bytes
         response.metrics.vector_plans.update(self._finder.vector_plans)
+        if self._feed:
+            response.replication.CopyFrom(self._feed.status())
         return response
+
+    async def follow(self, request: st.FollowRequest, caller: Caller) -> st.FollowResponse:
+        _require(caller.system)
+        if self._feed is None:
+            raise LoreError(Code.NOT_READY, "this node keeps no writes for replicas")
+        return await self._feed.follow(request)
+
+    async def position(self, request: st.PositionRequest, caller: Caller) -> st.PositionResponse:
+        return st.PositionResponse(committed_seq=self.log.committed_seq)
+
+    async def apply(self, shipment: Shipment) -> None:
+        """Make a primary's writes."""
+        pacer = Pacer()
+        for write in shipment.writes:
+            # An index learns of a deletion from its row, so it must read the row before it goes.
+            for number in {
+                keys.number_of(k) for k in write.deleted if k.startswith(keys.COLLECTIONS)
+            }:
+                if index := self._pool.loaded.get(number):
+                    await self.log.commit()
+                    await index.catch_up()
+            for collection in (await self.log.repeat(write)).states:
+                self._pool.note_change(collection)
+            await pacer.breathe()
+        await self.log.commit()
+        self._backlog.progress.set()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -218,17 +252,17 @@ class StorageNode:
                 await self._flush_usage()
                 await self._pool.close()
             finally:
-                await self._log.close()
+                await self.log.close()
 
     async def _note(
         self, caller: Caller, action: str, namespace: str | None = None, subject: str = ""
     ) -> None:
         """A node that cannot write still lets its data out: that may be how it is saved."""
-        if not (self._config.read_only or self._log.failure):
-            async with self._log.transaction(caller.user) as transaction:
+        if not (self._config.read_only or self.log.failure):
+            async with self.log.transaction(caller.user) as transaction:
                 named = None if namespace is None else self._catalog.namespaces.get(namespace)
                 transaction.note(action, named, subject)
-            await self._log.commit()
+            await self.log.commit()
 
     async def _remove_copies(self, collections: set[int]) -> None:
         await self._snapshots.end_downloads()
@@ -244,23 +278,25 @@ class StorageNode:
         await self._pool.tidy()
 
     async def _fire_timers(self) -> None:
-        if not (self._config.read_only or self._log.failure):
-            await fire_timers(self._log, self._pool.level)
-            await trim_log(self._log)
+        if not (self._config.read_only or self.log.failure):
+            await fire_timers(self.log, self._pool.level)
+            await trim_log(self.log)
         await asyncio.sleep(TICK_S)
 
     async def _tidy_memory(self) -> None:
         await asyncio.sleep(SLOW_TICK_S)
+        if self._feed:
+            self._feed.forget_old()
         await self._snapshots.end_downloads(DOWNLOAD_IDLE_S)
         await self._flush_usage()
         pacer = Pacer()
-        for _ in self._working.sweep(self._log.now()):
+        for _ in self._working.sweep(self.log.now()):
             await pacer.breathe()
 
     async def _sync_at_interval(self) -> None:
         await asyncio.sleep(self._config.fsync_interval_ms / 1000)
-        if self._log.durable_seq < self._log.counters.seq:
-            await self._log.sync()
+        if self.log.durable_seq < self.log.counters.seq:
+            await self.log.sync()
 
     async def _flush_usage(self) -> None:
         while await self._usage.flush():

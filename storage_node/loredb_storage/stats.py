@@ -1,6 +1,8 @@
 """The storage node's part of `stats`. It loads no index."""
 
-from collections.abc import Iterable
+import shutil
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from loredb_storage.index.index import Index
 from loredb_storage.ledger.catalog import Catalog
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.quotas import usage_of
+from loredb_storage.metrics import metrics, report
 
 
 def namespace_usage(catalog: Catalog) -> list[NamespaceUsage]:
@@ -40,7 +43,6 @@ def ledger_stats(log: Log, model: str) -> StatsResponse:
             usage_tracked=0 if config.no_usage_feedback else records,
             semantic=sum(state.vectors for state in default),
         ),
-        tenants=namespace_usage(catalog),
     )
     stats.tenant_limits.max_records = config.tenant_max_records
     stats.tenant_limits.max_bytes = config.tenant_max_bytes
@@ -71,3 +73,18 @@ def index_memory(indexes: Iterable[Index], usage_bytes: int) -> IndexMemory:
         memory.semantic_bytes += sum(space.size_bytes() for space in index.spaces)
     memory.index_bytes_total = sum(size for _, size in memory.ListFields())
     return memory
+
+
+def export_gauges(log: Log, folder: Path, index_bytes: Callable[[], int]) -> None:
+    metrics()
+    report("loredb_memories", lambda: ledger_stats(log, "").records)
+    # While no model has been used, none is awaited.
+    embedded = log.view.catalog.collections.values()
+    report(
+        "loredb_embedding_backlog",
+        lambda: any(c.state.model for c in embedded) * ledger_stats(log, "").embedding_backlog,
+    )
+    report("loredb_disk_bytes", log.view.database.size_bytes)
+    report("loredb_disk_free_bytes", lambda: shutil.disk_usage(folder).free)
+    report("loredb_disk_failed", lambda: bool(log.failure))
+    report("loredb_index_bytes", index_bytes)

@@ -1,6 +1,7 @@
 """Working memory: a ring for each session of each namespace. None of it reaches the disk."""
 
-from collections.abc import Iterator
+from collections import OrderedDict
+from collections.abc import Hashable, Iterator
 from copy import copy
 from dataclasses import dataclass, field
 
@@ -14,6 +15,7 @@ from loredb_storage.ledger.view import is_visible
 DEFAULT_TTL_MS = 3_600_000
 MAX_NAMESPACE_BYTES = 32 * MIB
 MAX_TOTAL_BYTES = 256 * MIB
+MAX_MARKS = 4096
 OVERHEAD_BYTES = 1024  # what Python adds to each record and ring
 
 
@@ -35,11 +37,13 @@ class WorkingMemory:
         self._capacity = capacity
         self._spaces: dict[str, _Space] = {}
         self._size = 0
+        self._ids: OrderedDict[Hashable, int] = OrderedDict()  # by mark
 
     def __len__(self) -> int:
         return sum(len(r.records) for s in self._spaces.values() for r in s.rings.values())
 
-    def add(self, given: Memory, caller: Caller, now: int) -> Memory:
+    def add(self, given: Memory, caller: Caller, now: int, mark: Hashable = None) -> Memory:
+        """One that has been added with this `mark` is given back instead."""
         stamp(memory := copy(given), caller.user, now)
         memory.embeddings.extend(given.embeddings)
         memory.namespace, memory.collection = given.namespace, given.collection
@@ -53,7 +57,13 @@ class WorkingMemory:
             self._account(space, OVERHEAD_BYTES)
         ring.written_at = now
         space.rings[given.session_id] = ring
+        if repeated := ring.records.get(self._ids.get(mark, 0)):
+            return repeated
         ring.last_id = memory.id = ring.last_id + 1
+        if mark:
+            self._ids[mark] = memory.id
+            if len(self._ids) > MAX_MARKS:
+                self._ids.popitem(last=False)
         ring.records[memory.id] = memory
         self._account(space, _size_of(memory))
 

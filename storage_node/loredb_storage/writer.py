@@ -18,6 +18,7 @@ from loredb_storage.ledger.mutations import Mutations
 from loredb_storage.ledger.quotas import check_quotas
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version
+from loredb_storage.metrics import metrics
 from loredb_storage.records import Records
 from loredb_storage.working import WorkingMemory
 
@@ -33,6 +34,7 @@ class Write:
         self._response = WriteResponse()
         self._results: list[Version | Memory] = []  # a Memory is for the working ring, or erased
         self._promoted: list[Memory] = []
+        self._mark: bytes | None = None
 
     async def run(self, log: Log, records: Records) -> WriteResponse:
         async with log.transaction(self._caller.user) as transaction:
@@ -49,7 +51,8 @@ class Write:
             elif result.type != rec.MEMORY_TYPE_WORKING:
                 record.CopyFrom(result)
             else:
-                record.CopyFrom(self._working.add(result, self._caller, log.now()))
+                mark = self._mark and (self._mark, len(self._response.records))
+                record.CopyFrom(self._working.add(result, self._caller, log.now(), mark))
                 if not embeddings:
                     record.ClearField("embeddings")
             if pacer.is_due():
@@ -64,10 +67,17 @@ class Write:
         once = Idempotency(transaction, request, caller) if request.idempotency_key else None
         earlier = once.earlier_result() if once else None
 
+        if earlier and not request.mutations[0].HasField("insert"):  # those come one at a time
+            self._response.deleted = int(request.mutations[0].HasField("delete"))
+            self._results += () if self._response.deleted else earlier
+            return
+        self._mark = once.mark if once else None
+
         def store(memory: Memory, author: str) -> Version:
             if earlier is not None:
                 return earlier.pop(0)
             if self._indexes_full and not caller.system:
+                metrics().refusals["index"].inc()
                 remedy = "raise it, or purge a namespace; a deleted memory's history is indexed too"
                 raise LoreError(
                     Code.MEMORY_LIMIT, f"the indexes are at --max-index-bytes: {remedy}"

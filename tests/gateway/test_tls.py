@@ -4,6 +4,7 @@ import asyncio
 import http.client
 import ipaddress
 import ssl
+import time
 from datetime import UTC, datetime, timedelta
 
 import grpc
@@ -13,6 +14,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from loredb.v1.memory_pb2 import CountRequest, CountResponse
+from loredb_agent.config.settings import Server
+from loredb_agent.hook.wire import Wire as HookWire
 from loredb_client import AsyncClient, Client, LoreError
 from tests.support import Wire, loredb, rpc
 
@@ -41,6 +44,8 @@ def issue_certificate(folder, name):
 def check_all_ports(server, authority):
     assert Client(port=server.port, tls=authority).count() == 0
     assert asyncio.run(AsyncClient(port=server.port, tls=authority).count()) == 0
+    hook = HookWire(Server(port=server.port, tls=str(authority)), "n", time.monotonic() + 30)
+    assert hook.call("count")["count"] == 0
     context = ssl.create_default_context(cafile=authority)
     https = http.client.HTTPSConnection("127.0.0.1", server.http_port, context=context)
     https.request("GET", "/v1/ping")

@@ -2,12 +2,12 @@
 
 import logging
 from dataclasses import replace
-from time import perf_counter
 from typing import Any
 
 from loredb import limits, methods
 from loredb.access import Caller
 from loredb.errors import Code, LoreError, internal, invalid, refused
+from loredb.telemetry import begin_request
 from loredb.v1.memory_pb2 import InsertRequest
 from loredb.v1.record_pb2 import Memory
 from loredb_gateway.counters import BUCKET_NAMES
@@ -67,12 +67,14 @@ def failure(error: LoreError) -> Json:
 
 async def answer(gateway: Gateway, body: Json, pin: bool) -> Json:
     """Never raises. `pin` lets a one-namespace token override the request's `agent_id`."""
-    started, code = perf_counter(), None
+    started, code = begin_request(body.get("request_id")), None
     operation = _text(body, "operation") or ""
     try:
         reply = {"ok": True} | await _run(gateway, operation, body, pin)
     except LoreError as error:
         code, reply = error.code, failure(error)
+        if code is Code.INTERNAL:
+            log.error("%s failed: %s", operation, error)
     except Exception:
         log.exception("%s failed", operation)
         code, reply = Code.INTERNAL, failure(internal())

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import AbstractAsyncContextManager
-from time import perf_counter
 from typing import Any
 
 import grpc
@@ -13,6 +12,7 @@ from loredb.errors import Code, LoreError
 from loredb.grpc_support import Context, abort, grpc_server
 from loredb.methods import Method
 from loredb.network import address_of
+from loredb.telemetry import begin_request
 from loredb_gateway.gateway import Gateway
 from loredb_gateway.ports.common import bearer_token
 from loredb_gateway.ports.tls import Certificate
@@ -41,7 +41,8 @@ def grpc_port(gateway: Gateway, tls: Certificate | None) -> AbstractAsyncContext
 
     def handler_for(method: Method) -> "grpc.RpcMethodHandler[Any, Any]":
         async def handle(_: object, context: Context) -> bytes:
-            started, code = perf_counter(), None
+            given = dict(context.invocation_metadata() or ()).get("x-request-id")
+            started, code = begin_request(given), None
             try:
                 reply = (await serve(method, context)).SerializeToString()
             except Exception as error:

@@ -22,7 +22,7 @@ from loredb_gateway.gateway import Gateway
 from loredb_gateway.ndjson.operations import answer, failure
 from loredb_gateway.ndjson.parsing import Json, parse_object
 from loredb_gateway.ndjson.replies import encode
-from loredb_gateway.ports.common import bearer_token, listen
+from loredb_gateway.ports.common import Pages, bearer_token, listen
 
 CHUNK_BYTES = 256 * KIB
 DRAIN_S = 2
@@ -107,7 +107,7 @@ class _Mounted:
 
 @asynccontextmanager
 async def http_port(
-    gateway: Gateway, tls: ssl.SSLContext | None, mounts: Mapping[str, ASGIApp]
+    gateway: Gateway, tls: ssl.SSLContext | None, mounts: Mapping[str, ASGIApp], pages: Pages
 ) -> AsyncIterator[None]:
     async def operation(request: Request) -> Response:
         try:
@@ -119,12 +119,18 @@ async def http_port(
             return Response(status_code=400)
         body["operation"] = request.path_params.get("operation", "ping")
         body["token"] = bearer_token(request.headers.get("authorization", ""))
+        body.setdefault("request_id", request.headers.get("x-request-id"))
         return _respond(gateway, await answer(gateway, body, pin=False))
+
+    async def page(request: Request) -> Response:
+        status, kind, content = await pages[request.url.path](request.url.path)
+        return Response(content, status, {"content-type": kind})
 
     routes = [Route("/v1/ping", operation), Route("/v1/{operation}", operation, methods=["POST"])]
     routes += [
         Route(path, _Mounted(gateway, app), methods=["POST"]) for path, app in mounts.items()
     ]
+    routes += [Route(path, page) for path in pages]
     config = uvicorn.Config(
         Starlette(routes=routes),
         http=_closing_when_idle(gateway.config.idle_timeout_sec),

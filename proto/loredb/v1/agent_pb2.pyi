@@ -85,16 +85,18 @@ class BriefingResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., context: _Optional[str] = ..., tokens: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class FeedbackRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "id", "helpful")
+    __slots__ = ("namespace", "collection", "id", "helpful", "idempotency_key")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     HELPFUL_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     id: int
     helpful: bool
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., helpful: _Optional[bool] = ...) -> None: ...
+    idempotency_key: str
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., helpful: _Optional[bool] = ..., idempotency_key: _Optional[str] = ...) -> None: ...
 
 class FeedbackResponse(_message.Message):
     __slots__ = ("record",)

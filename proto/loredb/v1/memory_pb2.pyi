@@ -86,7 +86,7 @@ class HistoryResponse(_message.Message):
     def __init__(self, id: _Optional[int] = ..., versions: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., count: _Optional[int] = ...) -> None: ...
 
 class UpdateRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "id", "expected_version", "data", "tags", "importance", "confidence", "embeddings", "source", "metadata", "visibility", "occurred_at", "ended_at", "include_embeddings")
+    __slots__ = ("namespace", "collection", "id", "expected_version", "data", "tags", "importance", "confidence", "embeddings", "source", "metadata", "visibility", "occurred_at", "ended_at", "include_embeddings", "idempotency_key")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
@@ -102,6 +102,7 @@ class UpdateRequest(_message.Message):
     OCCURRED_AT_FIELD_NUMBER: _ClassVar[int]
     ENDED_AT_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     id: int
@@ -117,7 +118,8 @@ class UpdateRequest(_message.Message):
     occurred_at: int
     ended_at: int
     include_embeddings: bool
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., expected_version: _Optional[int] = ..., data: _Optional[str] = ..., tags: _Optional[_Union[_record_pb2.TagList, _Mapping]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[_record_pb2.Vector, _Mapping]]] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+    idempotency_key: str
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., expected_version: _Optional[int] = ..., data: _Optional[str] = ..., tags: _Optional[_Union[_record_pb2.TagList, _Mapping]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[_record_pb2.Vector, _Mapping]]] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., idempotency_key: _Optional[str] = ...) -> None: ...
 
 class UpdateResponse(_message.Message):
     __slots__ = ("record",)
@@ -126,16 +128,18 @@ class UpdateResponse(_message.Message):
     def __init__(self, record: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ...) -> None: ...
 
 class DeleteRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "id", "expected_version")
+    __slots__ = ("namespace", "collection", "id", "expected_version", "idempotency_key")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_VERSION_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     id: int
     expected_version: int
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., expected_version: _Optional[int] = ...) -> None: ...
+    idempotency_key: str
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., expected_version: _Optional[int] = ..., idempotency_key: _Optional[str] = ...) -> None: ...
 
 class DeleteResponse(_message.Message):
     __slots__ = ("id", "deleted")
@@ -350,18 +354,20 @@ class ListWorkingResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ...) -> None: ...
 
 class PromoteRequest(_message.Message):
-    __slots__ = ("namespace", "session_id", "working_id", "to_type", "include_embeddings")
+    __slots__ = ("namespace", "session_id", "working_id", "to_type", "include_embeddings", "idempotency_key")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     WORKING_ID_FIELD_NUMBER: _ClassVar[int]
     TO_TYPE_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     session_id: str
     working_id: int
     to_type: _record_pb2.MemoryType
     include_embeddings: bool
-    def __init__(self, namespace: _Optional[str] = ..., session_id: _Optional[str] = ..., working_id: _Optional[int] = ..., to_type: _Optional[_Union[_record_pb2.MemoryType, str]] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+    idempotency_key: str
+    def __init__(self, namespace: _Optional[str] = ..., session_id: _Optional[str] = ..., working_id: _Optional[int] = ..., to_type: _Optional[_Union[_record_pb2.MemoryType, str]] = ..., include_embeddings: _Optional[bool] = ..., idempotency_key: _Optional[str] = ...) -> None: ...
 
 class PromoteResponse(_message.Message):
     __slots__ = ("record",)

@@ -334,3 +334,43 @@ class StorageStatsRequest(_message.Message):
     MODEL_FIELD_NUMBER: _ClassVar[int]
     model: str
     def __init__(self, model: _Optional[str] = ...) -> None: ...
+
+class FollowRequest(_message.Message):
+    __slots__ = ("follower", "identity", "key_fingerprint", "embedding_dim", "writes", "run", "wait_ms")
+    FOLLOWER_FIELD_NUMBER: _ClassVar[int]
+    IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    KEY_FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
+    EMBEDDING_DIM_FIELD_NUMBER: _ClassVar[int]
+    WRITES_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    WAIT_MS_FIELD_NUMBER: _ClassVar[int]
+    follower: str
+    identity: bytes
+    key_fingerprint: str
+    embedding_dim: int
+    writes: int
+    run: int
+    wait_ms: int
+    def __init__(self, follower: _Optional[str] = ..., identity: _Optional[bytes] = ..., key_fingerprint: _Optional[str] = ..., embedding_dim: _Optional[int] = ..., writes: _Optional[int] = ..., run: _Optional[int] = ..., wait_ms: _Optional[int] = ...) -> None: ...
+
+class FollowResponse(_message.Message):
+    __slots__ = ("needs_snapshot", "shipment", "committed_seq", "lag_bytes")
+    NEEDS_SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
+    SHIPMENT_FIELD_NUMBER: _ClassVar[int]
+    COMMITTED_SEQ_FIELD_NUMBER: _ClassVar[int]
+    LAG_BYTES_FIELD_NUMBER: _ClassVar[int]
+    needs_snapshot: bool
+    shipment: bytes
+    committed_seq: int
+    lag_bytes: int
+    def __init__(self, needs_snapshot: _Optional[bool] = ..., shipment: _Optional[bytes] = ..., committed_seq: _Optional[int] = ..., lag_bytes: _Optional[int] = ...) -> None: ...
+
+class PositionRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class PositionResponse(_message.Message):
+    __slots__ = ("committed_seq",)
+    COMMITTED_SEQ_FIELD_NUMBER: _ClassVar[int]
+    committed_seq: int
+    def __init__(self, committed_seq: _Optional[int] = ...) -> None: ...

@@ -13,6 +13,7 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import LeftOut, RecallRequest, RecallResponse
 from loredb.v1.record_pb2 import Memory
 from loredb.vectors import Floats
+from loredb_query.metrics import metrics
 from loredb_query.models.embedder import Embedder, Space
 from loredb_query.models.remote import EmbeddingError
 from loredb_query.models.reranker import Reranker
@@ -51,6 +52,10 @@ class Recaller:
             self._notes.add(note)
             note.add_done_callback(self._notes.discard)
         recall.response.degraded = bool(recall.response.degraded_reasons)
+        metrics().outcomes[
+            "answered" if locators else "abstained" if request.unprompted else "empty"
+        ].inc()
+        metrics().degraded.inc(recall.response.degraded)
         return recall.response
 
     async def _note_recalls(self, locators: list[int], caller: Caller) -> None:
@@ -65,7 +70,7 @@ class _Recall:
         self._degrade = self.response.degraded_reasons.append
         self._top_k = min(request.top_k or DEFAULT_TOP_K, limits.MAX_TOP_K)
         self._without = set(request.without)
-        self._started = monotonic()
+        self._started = self._stage_started = monotonic()
         self._deadline_s = (
             min(request.deadline_ms or DEFAULT_DEADLINE_MS, limits.MAX_DEADLINE_MS) / 1000
         )
@@ -78,6 +83,7 @@ class _Recall:
             return []
         ask = self._ask()
         embedded = None if RecallRequest.STAGE_MEANING in self._without else await self._embed(ask)
+        self._end_stage("embed")
         ask.context.index_wait_ms = max(round(self._left_s(INDEX_SHARE) * 1000), 0)
         try:
             async with asyncio.timeout(self._left_s(1)):
@@ -85,13 +91,22 @@ class _Recall:
         except TimeoutError:
             self._degrade("the deadline passed before the search finished")
             return []
+        self._end_stage("search")
         if found.partial:
             self._degrade("the deadline came before the latest memories were indexed")
         if found.unembedded > NOTICEABLE_BACKLOG:
             self._degrade("some memories are not embedded yet, and were matched by words alone")
         if not found.ids:
             return []
-        return await self._answer(Ranking(Pool(found, embedded), self._question, self._request))
+        ranking = Ranking(Pool(found, embedded), self._question, self._request)
+        self._end_stage("rank")
+        locators = await self._answer(ranking)
+        self._end_stage("pack")
+        return locators
+
+    def _end_stage(self, stage: str) -> None:
+        metrics().stages[stage].observe((now := monotonic()) - self._stage_started)
+        self._stage_started = now
 
     def _left_s(self, share: float) -> float:
         return self._started + share * self._deadline_s - monotonic()

@@ -2,7 +2,7 @@
 
 import os
 import re
-from hashlib import sha256
+from _blake2 import blake2b  # hashlib would load OpenSSL
 from pathlib import Path
 from typing import NamedTuple
 
@@ -87,7 +87,7 @@ def _fitted(name: str) -> str:
 
 
 def _digest(text: str) -> str:
-    return sha256(os.fsencode(text)).hexdigest()[:8]
+    return blake2b(os.fsencode(text)).hexdigest()[:8]
 
 
 def _read(path: Path) -> str:

@@ -1,6 +1,8 @@
 """Where a setting comes from when no flag gives it: LOREDB_*, then AEGIS_*, then a file."""
 
+import json
 import os
+import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,14 +18,38 @@ class Found(NamedTuple):
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    if not (text := read_setting_file(path, "the settings file")):
-        return {}
-    import tomllib  # slow to import, and often not needed
+    text = read_setting_file(path, "the settings file")
+    if (plain := _plain_toml(text)) is not None:
+        return plain
+    import tomllib
 
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise StartupError(f"{path} is not valid TOML: {error}") from None
+
+
+def _plain_toml(text: str) -> dict[str, Any] | None:
+    """A file as we write it, without tomllib, whose import would be a fifth of a hook's time."""
+    table = document = dict[str, Any]()
+    for line in filter(None, map(str.strip, text.split("\n"))):
+        if heading := re.fullmatch(r'\[(\w+)(?:\.([\w-]+|"[\w.-]+"))?\]', line, re.ASCII):
+            parent = document.setdefault(heading[1], {}) if heading[2] else document
+            if (
+                not isinstance(parent, dict)
+                or (name := (heading[2] or heading[1]).strip('"')) in parent
+            ):
+                return None
+            table = parent[name] = {}
+            continue
+        name, _, value = line.partition(" = ")
+        if (
+            not re.fullmatch(r'\w+ = (?:"[ !#-\[\]-~]*"|true|false|[1-9]\d{0,9})', line, re.ASCII)
+            or name in table
+        ):
+            return None
+        table[name] = json.loads(value)
+    return document
 
 
 def read_config() -> dict[str, dict[str, Any]]:

@@ -4,9 +4,9 @@ import fcntl
 import json
 import os
 import time
+from _blake2 import blake2b  # hashlib would load OpenSSL
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ KEPT_S = 90 * 86_400
 
 
 def digest(*parts: object) -> str:
-    return sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:24]
+    return blake2b("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:24]
 
 
 def read(path: Path) -> dict[str, Any]:

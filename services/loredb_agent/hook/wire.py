@@ -1,7 +1,7 @@
 """One NDJSON connection, with one deadline for all that is said on it."""
 
+import _socket  # socket adds only conveniences, and takes 4 ms to import
 import json
-import socket
 from time import monotonic
 from typing import Any
 
@@ -20,7 +20,7 @@ class Wire:
         self.has_answered = False
         self._server = server
         self._envelope = {"token": server.token, "namespace": namespace, "strict_namespace": True}
-        self._socket: socket.socket | None = None
+        self._socket: _socket.socket | None = None
 
     def call(self, operation: str, /, **fields: Any) -> Json:
         request = {"operation": operation, "include_embeddings": False} | self._envelope | fields
@@ -60,17 +60,31 @@ class Wire:
             reply += chunk
         return reply
 
-    def _connect(self) -> socket.socket:
+    def _connect(self) -> _socket.socket:
         host, port, _, tls = self._server
+        failure = OSError("it has no address")
         # As bytes, an ASCII name spares the import of the IDNA tables.
-        name: Any = host.encode() if host.isascii() else host
-        connection = socket.create_connection((name, port), self._timeout_s())
-        if not tls:
-            return connection
+        name = host.encode() if host.isascii() else host
+        for family, kind, *_, address in _socket.getaddrinfo(name, port, 0, _socket.SOCK_STREAM):
+            connection = _socket.socket(family, kind)
+            try:
+                connection.settimeout(self._timeout_s())
+                connection.connect(address)
+            except OSError as error:
+                connection.close()
+                failure = error
+            else:
+                return self._secured(connection) if tls else connection
+        raise failure
+
+    def _secured(self, connection: _socket.socket) -> _socket.socket:
+        import socket
         import ssl
 
-        context = ssl.create_default_context(cafile=None if tls is True else tls)
-        return context.wrap_socket(connection, server_hostname=host)
+        host, _, _, tls = self._server
+        (plain := socket.socket(fileno=connection.detach())).settimeout(self._timeout_s())
+        context = ssl.create_default_context(cafile=tls if isinstance(tls, str) else None)
+        return context.wrap_socket(plain, server_hostname=host)
 
     def _timeout_s(self) -> float:
         if (left_s := self.left_s()) <= 0:

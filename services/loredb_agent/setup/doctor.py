@@ -37,12 +37,14 @@ class Check:
     remedy: str = ""
 
 
-def examine(settings: Settings) -> Iterator[Check]:
+def examine(settings: Settings, server_only: bool = False) -> Iterator[Check]:
     with connect(settings.server, settings.namespace, TIMEOUT_S) as client:
         reachable = False
         for check in _of_the_server(settings, client):
             reachable = check.name == "model"  # the last, so the others passed
             yield check
+    if server_only:
+        return
     yield from _of_the_hooks(settings)
     yield from _of_the_spool(settings, reachable)
     yield _of_the_last_capture(settings)

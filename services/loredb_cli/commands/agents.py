@@ -46,10 +46,15 @@ class Capture(StrEnum):
 
 
 @command(app)
-def doctor(session: Session) -> None:
+def doctor(
+    session: Session,
+    server_only: Annotated[
+        bool, typer.Option("--server-only", help="Leave out this machine's hooks.")
+    ] = False,
+) -> None:
     """Check that this project's agents have their memory, and say how to mend what is wrong."""
     checks = []
-    for check in examine(session.settings):
+    for check in examine(session.settings, server_only):
         checks.append(check)
         if not session.as_json:
             heading = plain(f"{check.verdict:5}", _STYLES[check.verdict])

@@ -12,6 +12,24 @@ MIN_SECRET_CHARS = 16
 
 
 @dataclass(frozen=True)
+class ReplicationConfig:
+    """Each field is described by the server flag of its name."""
+
+    replication_port: int = 0
+    replication_token: str = ""
+    replicate_from: str = ""
+    node_name: str = ""
+
+    @property
+    def primary(self) -> str:
+        """Empty if this node is it. So the pods of one StatefulSet can share their flags."""
+        is_named = self.node_name and self.replicate_from.startswith(
+            (f"{self.node_name}.", f"{self.node_name}:")
+        )
+        return "" if is_named else self.replicate_from
+
+
+@dataclass(frozen=True)
 class ClusterConfig:
     """Each field is described by the server flag of its name."""
 
@@ -19,11 +37,13 @@ class ClusterConfig:
     storage_port: int = 9480
     query_port: int = 9481
     storage: str = "127.0.0.1:9480"
+    storage_replicas: str = ""
     query: str = "127.0.0.1:9481"
     cluster_secret_file: Path | None = None
     cluster_tls_ca: Path | None = None
     cluster_tls_cert: Path | None = None
     cluster_tls_key: Path | None = None
+    secret: str = ""  # in place of the file's, on a link with a secret of its own
 
     @property
     def guarded(self) -> bool:
@@ -32,6 +52,8 @@ class ClusterConfig:
     @cached_property
     def proof(self) -> str:
         """What a role sends to show that it has the secret. Empty if there is none."""
+        if self.secret:
+            return sha256(self.secret.encode()).hexdigest()
         if (path := self.cluster_secret_file) is None:
             return ""
         secret = read_setting_file(path, "--cluster-secret-file").strip()

@@ -48,9 +48,9 @@ def _run(role: str, arguments: list[str]) -> int:
             return exit_code
         for name, value in _LIBRARY_SETTINGS.items():
             os.environ.setdefault(name, value)
-        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-        for package in ("loredb", "loredb_storage", "loredb_query", "loredb_gateway"):
-            logging.getLogger(package).setLevel(values["log_level"].upper())
+        from loredb_cli.server.logs import set_up_logging
+
+        set_up_logging(values["log_level"], values["log_format"] == "json")
         _allow_many_open_files()
         if values.get("restore") or values.get("encrypt_migrate"):
             return _maintain(values)
@@ -105,17 +105,27 @@ async def _serve(role: str, values: Values) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    from loredb_cli.server import wiring  # only now, so that the library settings apply
+    # Only now, so that the library settings apply.
+    from loredb_cli.server.monitoring import Monitor, monitoring_port
+    from loredb_cli.server.wiring import Wiring
 
+    port, monitor = values.get("port") or values[f"{role}_port"], Monitor()
     async with AsyncExitStack() as running:
-        if role in (FLAG_FORM, "serve"):
-            gateway = await wiring.start_together(values, running)
-        else:
-            gateway = await wiring.start_apart(role, values, running)  # type: ignore[assignment]
-        if role == "serve":
+        chosen, usual = (
+            values["metrics_port"],
+            (role in ("storage", "query")) * ((port + 10) % 65536),
+        )
+        if metrics_port := usual if chosen is None else chosen:
+            await running.enter_async_context(
+                monitoring_port(monitor, values["bind"], metrics_port, required=bool(chosen))
+            )
+        wiring = Wiring(values, running, monitor)
+        gateway = await (wiring.together() if role in (FLAG_FORM, "serve") else wiring.apart(role))
+        monitor.obstacle = ""
+        if gateway and role == "serve" and values["log_format"] == "text":
             print(banner(values, gateway.keyring.required), flush=True)
         else:
-            address = address_of(values["bind"], values.get("port") or values[f"{role}_port"])
+            address = address_of(values["bind"], port)
             log.info(
                 "LoreDB %s %s is listening on %s", __version__, role or "(NDJSON only)", address
             )
@@ -123,3 +133,5 @@ async def _serve(role: str, values: Values) -> None:
         gc.set_threshold(20_000)  # one batch allocates more than the default, and frees it all
         await stop.wait()
         log.info("stopping")
+        monitor.obstacle = "stopping"
+        await asyncio.sleep(values["drain_sec"])

@@ -11,12 +11,14 @@ from loredb.errors import StartupError
 from loredb.limits import MIB
 from loredb_agent.config.places import data_folder
 from loredb_agent.config.sources import Found, from_environment, parse_switch, read_section
-from loredb_cli.server.cluster import ClusterConfig
+from loredb_cli.server.cluster import ClusterConfig, ReplicationConfig
 from loredb_gateway.config import GatewayConfig
 from loredb_query.config import NO_EMBEDDER, QueryConfig
 from loredb_storage.config import StorageConfig
 
-Config = TypeVar("Config", StorageConfig, QueryConfig, GatewayConfig, ClusterConfig)
+Config = TypeVar(
+    "Config", StorageConfig, QueryConfig, GatewayConfig, ClusterConfig, ReplicationConfig
+)
 Values = dict[str, Any]
 
 FLAG_FORM = ""  # AegisDB's: no subcommand, NDJSON only, no model
@@ -93,7 +95,13 @@ SETTINGS = (
     Setting("storage_port", _port, "the port that query nodes call"),
     Setting("query_port", _port, "the port that gateways call"),
     Setting("storage", _text, "the storage node, as HOST:PORT"),
-    Setting("query", _text, "the query node, as HOST:PORT"),
+    Setting("storage_replicas", _text, "its replicas, which then take the searches; as --query"),
+    Setting("query", _text, "query nodes, as HOST:PORT,...; each address of a host is used"),
+    Setting("metrics_port", number(0, 65535), "for /metrics and probes; a node's is --port + 10"),
+    Setting("replicate_from", _text, "be a read replica of this HOST:PORT"),
+    Setting("replication_port", _port, "a port for replicas to follow"),
+    Setting("replication_token", _text, "the secret for that port"),
+    Setting("node_name", _text, "if --replicate-from has this name, be the primary"),
     Setting(
         "embedder", _text, "an ONNX repository or folder, openai:, ollama: or voyage:MODEL, or none"
     ),
@@ -143,15 +151,12 @@ SETTINGS = (
     Setting("no_lexical_index", parse_switch, "keep no index of words"),
     Setting("no_usage_feedback", parse_switch, "do not count recalls"),
     Setting("phase", number(1, 4), "turn off AegisDB's later features; 4 has all"),
+    Setting("drain_sec", _count, "on SIGTERM, serve on this long while reporting not ready"),
+    Setting("log_format", one_of("text", "json"), "text or json"),
     Setting("log_level", one_of("error", "warn", "info", "debug"), "error, warn, info or debug"),
 )
 _OTHER_VARIABLES = {"port": ["AEGIS_PORT"], "log_level": ["AEGISDB_LOG_LEVEL"]}
 _IGNORED = ("--io-threads", "--workers", "--ann-shard-target", "--compact-sec")
-_UNSUPPORTED = (
-    "--replication-port",
-    "--replication-token",
-    "--replicate-from",
-)
 
 
 class Parser(argparse.ArgumentParser):
@@ -162,12 +167,17 @@ class Parser(argparse.ArgumentParser):
 def _defaults(role: str) -> Values:
     """A role takes exactly the settings that have a default here."""
     configs: dict[str, list[Any]] = {
-        "storage": [StorageConfig, ClusterConfig],
+        "storage": [StorageConfig, ClusterConfig, ReplicationConfig],
         "query": [QueryConfig, ClusterConfig],
         "gateway": [GatewayConfig, ClusterConfig],
     }
-    values: Values = {"log_level": "info"}
-    for config in configs.get(role, [StorageConfig, QueryConfig, GatewayConfig]):
+    values: Values = {
+        "log_level": "info",
+        "log_format": "text",
+        "drain_sec": 0,
+        "metrics_port": None,
+    }
+    for config in configs.get(role, [StorageConfig, QueryConfig, GatewayConfig, ReplicationConfig]):
         values |= {each.name: each.default for each in fields(config)}
     if values.get("data_dir") is MISSING:
         values["data_dir"] = data_folder()
@@ -178,8 +188,12 @@ def _defaults(role: str) -> Values:
             "http_port": 0,
             "embedder": NO_EMBEDDER,
         }
-    links = {"storage": ["storage_port"], "query": ["query_port", "storage"], "gateway": ["query"]}
-    foreign = {"storage_port", "query_port", "storage", "query"} - set(links.get(role, ()))
+    links = {
+        "storage": ["storage_port"],
+        "query": ["query_port", "storage", "storage_replicas"],
+        "gateway": ["query"],
+    }
+    foreign = {name for names in links.values() for name in names} - set(links.get(role, ()))
     return {name: value for name, value in values.items() if name not in foreign}
 
 
@@ -222,9 +236,6 @@ def make_parser(role: str) -> Parser:
 
 
 def read_settings(role: str, arguments: list[str]) -> Values:
-    for flag in _UNSUPPORTED:
-        if flag in arguments:
-            raise StartupError(f"this version does not support {flag}")
     given = vars(make_parser(role).parse_args(arguments))
     values, in_file = given | _defaults(role), read_section("server", {s.name for s in SETTINGS})
     for setting in (each for each in SETTINGS if each.name in given):

@@ -1,12 +1,10 @@
-"""The two interfaces over gRPC, for roles that run apart. The caller travels as metadata."""
+"""Serving a role over gRPC, to those that run apart from it. The caller travels as metadata."""
 
-import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import astuple
 from functools import lru_cache
 from hmac import compare_digest
-from types import SimpleNamespace
 from typing import Any
 
 import grpc
@@ -14,29 +12,18 @@ import orjson
 
 from loredb.access import Caller, Grant
 from loredb.errors import Code, LoreError, StartupError
-from loredb.grpc_support import Context, abort, error_of, grpc_server
+from loredb.grpc_support import Context, abort, grpc_server
 from loredb.limits import KIB
 from loredb.methods import Method
 from loredb.network import address_of, is_loopback
+from loredb.telemetry import begin_request, end_request, request_id
 from loredb_cli.server.cluster import ClusterConfig
 
 CALLER_KEY = "loredb-caller-bin"
 PROOF_KEY = "loredb-cluster"
-CONNECT_WAIT_S = 1.0
-DEADLINE_S = 120.0
-# These go through whole namespaces.
-LONG_CALLS = {
-    "purge",
-    "erase",
-    "snapshot",
-    "backup_start",
-    "consolidate",
-    "forget",
-    "delete_matching",
-}
-LONG_DEADLINE_S = 3600.0
+ID_KEY = "x-request-id"
 
-_OPTIONS = [
+OPTIONS = [
     ("grpc.max_receive_message_length", -1),  # the gateway has bounded them
     ("grpc.max_metadata_size", 128 * KIB),  # a caller with every grant
     ("grpc.keepalive_time_ms", 10_000),
@@ -50,7 +37,7 @@ _OPTIONS = [
 
 
 def serve_role(
-    role: object, methods: Mapping[str, Method], cluster: ClusterConfig, port: int
+    name: str, role: object, methods: Mapping[str, Method], cluster: ClusterConfig, port: int
 ) -> AbstractAsyncContextManager[None]:
     if not (cluster.guarded or is_loopback(cluster.bind)):
         raise StartupError(
@@ -62,15 +49,19 @@ def serve_role(
         implementation = getattr(role, method.name)
 
         async def handle(request: Any, context: Context) -> Any:
+            metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
+            started, code = begin_request(metadata.get(ID_KEY)), None
             try:
-                metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
                 # A secret on one side only is refused too: it would guard nothing.
                 if not compare_digest(metadata.get(PROOF_KEY, ""), cluster.proof):
-                    rule = "every role needs the same --cluster-secret-file"
-                    raise LoreError(Code.UNAUTHORIZED, rule)
+                    flag = "--replication-token" if cluster.secret else "--cluster-secret-file"
+                    raise LoreError(Code.UNAUTHORIZED, f"both ends need the same {flag}")
                 return await implementation(request, _decode_caller(metadata.get(CALLER_KEY)))
             except Exception as error:
+                code = error.code if isinstance(error, LoreError) else Code.INTERNAL
                 await abort(context, error)
+            finally:
+                end_request(name, method.name, started, code)
 
         return grpc.unary_unary_rpc_method_handler(
             handle, method.request.FromString, method.response.SerializeToString
@@ -81,47 +72,11 @@ def serve_role(
         ca, key, cert = cluster.tls
         credentials = grpc.ssl_server_credentials([(key, cert)], ca, require_client_auth=True)
     address = address_of(cluster.bind, port)
-    return grpc_server(address, methods.values(), handler_for, credentials, _OPTIONS)
+    return grpc_server(address, methods.values(), handler_for, credentials, OPTIONS)
 
 
-@asynccontextmanager
-async def remote_role(
-    name: str, address: str, methods: Mapping[str, Method], cluster: ClusterConfig
-) -> AsyncIterator[Any]:
-    """An object with the role's methods. It reconnects by itself."""
-    if cluster.tls:
-        credentials = grpc.ssl_channel_credentials(*cluster.tls)
-        channel = grpc.aio.secure_channel(address, credentials, _OPTIONS)
-    else:
-        channel = grpc.aio.insecure_channel(address, _OPTIONS)
-    proof = cluster.proof
-
-    def stub_for(method: Method) -> Callable[[Any, Caller], Awaitable[Any]]:
-        rpc = channel.unary_unary(
-            f"/{method.service}/{method.rpc}",
-            method.request.SerializeToString,
-            method.response.FromString,
-        )
-        deadline_s = LONG_DEADLINE_S if method.name in LONG_CALLS else DEADLINE_S
-
-        async def call(request: Any, caller: Caller) -> Any:
-            if channel.get_state() is not grpc.ChannelConnectivity.READY:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(channel.channel_ready(), CONNECT_WAIT_S)
-            metadata = ((CALLER_KEY, _encode_caller(caller)), (PROOF_KEY, proof))
-            try:
-                return await rpc(request, metadata=metadata, timeout=deadline_s)
-            except grpc.aio.AioRpcError as failure:
-                error = error_of(failure)
-                if error and error.code is not Code.UNAUTHORIZED:  # that one is not the user's
-                    raise error from None
-                cause = error or failure.code().name.lower()
-                raise LoreError(Code.UNAVAILABLE, f"no answer from the {name}: {cause}") from None
-
-        return call
-
-    async with channel:
-        yield SimpleNamespace(**{method.name: stub_for(method) for method in methods.values()})
+def metadata_of(caller: Caller, proof: str) -> tuple[tuple[str, str | bytes], ...]:
+    return (CALLER_KEY, _encode_caller(caller)), (PROOF_KEY, proof), (ID_KEY, request_id.get())
 
 
 @lru_cache(maxsize=1024)
@@ -133,5 +88,5 @@ def _encode_caller(caller: Caller) -> bytes:
 def _decode_caller(encoded: bytes | None) -> Caller:
     if encoded is None:
         raise LoreError(Code.UNAUTHORIZED, "this port is for other roles: call a gateway")
-    user, admin, grants, system = orjson.loads(encoded)
-    return Caller(user, admin, tuple(Grant(*grant) for grant in grants), system)
+    user, admin, grants, *rest = orjson.loads(encoded)
+    return Caller(user, admin, tuple(Grant(*grant) for grant in grants), *rest)

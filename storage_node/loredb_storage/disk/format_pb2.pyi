@@ -17,7 +17,7 @@ class Identity(_message.Message):
     def __init__(self, salt: _Optional[bytes] = ..., embedding_dim: _Optional[int] = ...) -> None: ...
 
 class Counters(_message.Message):
-    __slots__ = ("epoch", "seq", "time", "id", "internal_id", "number", "trimmed_seq", "trimmed_time")
+    __slots__ = ("epoch", "seq", "time", "id", "internal_id", "number", "trimmed_seq", "trimmed_time", "writes", "run")
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SEQ_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
@@ -26,6 +26,8 @@ class Counters(_message.Message):
     NUMBER_FIELD_NUMBER: _ClassVar[int]
     TRIMMED_SEQ_FIELD_NUMBER: _ClassVar[int]
     TRIMMED_TIME_FIELD_NUMBER: _ClassVar[int]
+    WRITES_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
     epoch: int
     seq: int
     time: int
@@ -34,7 +36,9 @@ class Counters(_message.Message):
     number: int
     trimmed_seq: int
     trimmed_time: int
-    def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., id: _Optional[int] = ..., internal_id: _Optional[int] = ..., number: _Optional[int] = ..., trimmed_seq: _Optional[int] = ..., trimmed_time: _Optional[int] = ...) -> None: ...
+    writes: int
+    run: int
+    def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., id: _Optional[int] = ..., internal_id: _Optional[int] = ..., number: _Optional[int] = ..., trimmed_seq: _Optional[int] = ..., trimmed_time: _Optional[int] = ..., writes: _Optional[int] = ..., run: _Optional[int] = ...) -> None: ...
 
 class LogEntry(_message.Message):
     __slots__ = ("epoch", "seq", "time", "actor", "changes", "action", "namespace", "subject", "name_digest", "idempotency_key", "request")
@@ -145,3 +149,20 @@ class CollectionState(_message.Message):
     embedded_row: int
     unembedded: int
     def __init__(self, namespace: _Optional[int] = ..., name: _Optional[str] = ..., rows: _Optional[int] = ..., written_at: _Optional[int] = ..., records: _Optional[int] = ..., bytes: _Optional[int] = ..., vectors: _Optional[int] = ..., tombstones: _Optional[int] = ..., removed_rows: _Optional[int] = ..., last_removed_row: _Optional[int] = ..., erasures: _Optional[int] = ..., model: _Optional[str] = ..., model_dim: _Optional[int] = ..., embedded_row: _Optional[int] = ..., unembedded: _Optional[int] = ...) -> None: ...
+
+class Shipment(_message.Message):
+    __slots__ = ("writes",)
+    class Write(_message.Message):
+        __slots__ = ("keys", "values", "deleted", "bounds")
+        KEYS_FIELD_NUMBER: _ClassVar[int]
+        VALUES_FIELD_NUMBER: _ClassVar[int]
+        DELETED_FIELD_NUMBER: _ClassVar[int]
+        BOUNDS_FIELD_NUMBER: _ClassVar[int]
+        keys: _containers.RepeatedScalarFieldContainer[bytes]
+        values: _containers.RepeatedScalarFieldContainer[bytes]
+        deleted: _containers.RepeatedScalarFieldContainer[bytes]
+        bounds: _containers.RepeatedScalarFieldContainer[bytes]
+        def __init__(self, keys: _Optional[_Iterable[bytes]] = ..., values: _Optional[_Iterable[bytes]] = ..., deleted: _Optional[_Iterable[bytes]] = ..., bounds: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    WRITES_FIELD_NUMBER: _ClassVar[int]
+    writes: _containers.RepeatedCompositeFieldContainer[Shipment.Write]
+    def __init__(self, writes: _Optional[_Iterable[_Union[Shipment.Write, _Mapping]]] = ...) -> None: ...

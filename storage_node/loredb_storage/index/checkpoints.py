@@ -78,7 +78,6 @@ class Checkpoints:
         lexical = not self._log.config.no_lexical_index
         made_of = (
             INDEX_VERSION,
-            self._log.counters.epoch,
             index.collection.number,
             index.erasures,
             lexical,

@@ -31,7 +31,7 @@ class Backlog:
         self._model = ""
         self._behind: dict[Collection, float] = {}  # in turn order, with the end of any lease
         self._work = asyncio.Event()
-        self._progress = asyncio.Event()
+        self.progress = asyncio.Event()
         log.on_commit.append(lambda collection, _: self._note(collection))
 
     async def claim(self, request: st.ClaimTextsRequest) -> st.ClaimTextsResponse:
@@ -69,14 +69,14 @@ class Backlog:
                         state.unembedded -= 1
         self._behind.pop(collection, None)
         self._note(collection)  # at the back, so that collections take turns
-        self._progress.set()
+        self.progress.set()
         return collection
 
     async def wait_until_embedded(self, collection: Collection, model: str, wait_s: float) -> None:
         target, give_up = collection.committed_rows, monotonic() + wait_s
         while _embedded_row(collection, model) < target and monotonic() < give_up:
-            self._progress.clear()
-            await wait_for_event(self._progress, give_up - monotonic())
+            self.progress.clear()
+            await wait_for_event(self.progress, give_up - monotonic())
 
     def _note(self, collection: Collection) -> None:
         if self._model and collection.namespace.name != SYSTEM_NAMESPACE:

@@ -23,6 +23,7 @@ class Idempotency:
         for mutation in request.mutations:
             fingerprint.update(mutation.SerializeToString(deterministic=True))
         self._request = fingerprint.digest()
+        self.mark = self._key + self._request
 
     def earlier_result(self) -> list[Version] | None:
         """What the first request stored, unless there was none or it has been erased."""

@@ -17,11 +17,12 @@ from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.database import Database
-from loredb_storage.disk.format_pb2 import Identity
+from loredb_storage.disk.format_pb2 import Identity, Shipment
 from loredb_storage.disk.recovery import SyncedMark, counters_of
 from loredb_storage.ledger.catalog import Catalog, Collection
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import View
+from loredb_storage.metrics import metrics
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +54,10 @@ class Log:
         self.next_timer = 0  # nothing is due before this
         self.on_commit: list[Callable[[Collection, int], None]] = []  # told how many rows
         self.on_erasure: list[Callable[[int], None]] = []  # told the collection, before any reader
+        self.on_write: list[Callable[[Transaction], None]] = []
+        self.on_progress: list[Callable[[], None]] = []  # of committed_seq
         self.failure = ""
+        self._run = int.from_bytes(os.urandom(8))
         self._time = self.counters.time
         self._lock = asyncio.Lock()
         self._uncommitted: dict[Collection, int] = {}
@@ -72,12 +76,19 @@ class Log:
     async def transaction(self, actor: str = "") -> AsyncIterator[Transaction]:
         """Write what the block stages, unless it raises. Follow with `commit`."""
         async with self._lock:
-            if self.failure:
-                raise LoreError(Code.READ_ONLY, self._failure_message())
-            transaction = Transaction(self.view, self.config, self.counters, self.now())
+            transaction = self._begin()
             transaction.entry.actor = actor
             yield transaction
-            self._write(transaction)
+            if self._complete(transaction):
+                self._apply(transaction)
+
+    async def repeat(self, write: Shipment.Write) -> Transaction:
+        """Make a primary's write here too. Follow with `commit`."""
+        async with self._lock:
+            (transaction := self._begin()).adopt(write)
+            self._apply(transaction)
+            self._time = max(self._time, self.counters.time)
+            return transaction
 
     async def commit(self) -> None:
         """Return once everything written so far is committed."""
@@ -105,7 +116,13 @@ class Log:
             await self.sync()
         self._thread.shutdown()
 
-    def _write(self, transaction: Transaction) -> None:
+    def _begin(self) -> Transaction:
+        if self.failure:
+            raise LoreError(Code.READ_ONLY, self._failure_message())
+        return Transaction(self.view, self.config, self.counters, self.now())
+
+    def _complete(self, transaction: Transaction) -> bool:
+        """Add the log entry, states and counters. False if there is nothing to write."""
         entry, counters, changes = transaction.entry, transaction.counters, transaction.changes
         if entry.changes or entry.action:
             counters.seq += 1
@@ -115,8 +132,13 @@ class Log:
         for collection, state in transaction.states.items():
             changes[keys.numbered(keys.STATES, collection.number)] = state.SerializeToString()
         if not (changes or transaction.deleted_ranges):
-            return
+            return False
+        counters.writes, counters.run = counters.writes + 1, self._run
         changes[keys.COUNTERS] = counters.SerializeToString()
+        return True
+
+    def _apply(self, transaction: Transaction) -> None:
+        entry, counters, changes = transaction.entry, transaction.counters, transaction.changes
         crash_point("commit:before-write")
         try:
             self.view.database.write(changes, transaction.deleted_ranges)
@@ -139,6 +161,8 @@ class Log:
         for number in transaction.erased:
             for listener in self.on_erasure:
                 listener(number)
+        for watcher in self.on_write:
+            watcher(transaction)
 
     def _start_sync(self) -> None:
         loop = asyncio.get_running_loop()
@@ -148,7 +172,8 @@ class Log:
         def sync() -> None:
             try:
                 crash_point("commit:before-sync")
-                self.view.database.sync()
+                with metrics().fsync.time():
+                    self.view.database.sync()
                 crash_point("commit:before-reply")
                 loop.call_soon_threadsafe(finish, None)
             except Exception as error:
@@ -181,6 +206,8 @@ class Log:
             collection.committed_rows += added
             for listener in self.on_commit:
                 listener(collection, added)
+        for watcher in self.on_progress:
+            watcher()
 
     def _fail(self, error: Exception | None) -> LoreError:
         if not self.failure:

@@ -18,7 +18,14 @@ from loredb_storage.ledger.view import Version, is_visible, key_owner
 _NOT_STORED = ["namespace", "collection", "embeddings"]  # they have places of their own
 _NOT_STORED += [f.name for f in Memory.DESCRIPTOR.fields if f.number >= Memory.TTL_MS_FIELD_NUMBER]
 _EPISODIC_EDITS = {"visibility", "ended_at"}
-_ADDRESSING = {"namespace", "collection", "id", "expected_version", "include_embeddings"}
+_ADDRESSING = {
+    "namespace",
+    "collection",
+    "id",
+    "expected_version",
+    "include_embeddings",
+    "idempotency_key",
+}
 
 
 def stamp(memory: Memory, author: str, now: int) -> None:

@@ -8,6 +8,7 @@ from loredb.v1.stats_pb2 import NamespaceUsage
 from loredb_storage.disk.format_pb2 import CollectionState
 from loredb_storage.ledger.catalog import Collection, Namespace
 from loredb_storage.ledger.transaction import Transaction
+from loredb_storage.metrics import metrics
 
 
 def usage_of(
@@ -39,6 +40,7 @@ def check_quotas(transaction: Transaction, caller: Caller) -> None:
             ("bytes", config.tenant_max_bytes, before.bytes, after.bytes),
         ):
             if cap and new > max(cap, old):
+                metrics().refusals[unit].inc()
                 raise LoreError(
                     Code.QUOTA_EXCEEDED,
                     f"namespace {namespace.name!r} would hold {new} {unit}, "

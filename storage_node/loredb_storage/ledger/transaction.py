@@ -3,12 +3,21 @@
 A transaction changes nothing until the log takes it, so a refused write just drops it.
 """
 
+from collections import ChainMap
+
 from loredb.access import is_internal
 from loredb.v1.record_pb2 import Edge, Memory
 from loredb_storage.config import DAY_MS, StorageConfig
 from loredb_storage.disk import keys
 from loredb_storage.disk.database import Range
-from loredb_storage.disk.format_pb2 import Change, CollectionState, Counters, LogEntry, Row
+from loredb_storage.disk.format_pb2 import (
+    Change,
+    CollectionState,
+    Counters,
+    LogEntry,
+    Row,
+    Shipment,
+)
 from loredb_storage.ledger.catalog import Collection, Namespace
 from loredb_storage.ledger.view import Version, View, key_owner
 
@@ -71,6 +80,32 @@ class Transaction(View):
         collection = Collection(self.counters.number, namespace, name, state)
         self.created[collection.number] = collection
         return collection
+
+    def adopt(self, write: Shipment.Write) -> None:
+        """Become the transaction that a primary made."""
+        self.changes |= dict(zip(write.keys, write.values, strict=True)) | dict.fromkeys(
+            write.deleted
+        )
+        self.deleted_ranges += zip(write.bounds[::2], write.bounds[1::2], strict=True)
+        self.counters = Counters.FromString(self.changes[keys.COUNTERS] or b"")
+        self.entry.ParseFromString(self.changes.get(keys.entry(self.counters.seq)) or b"")
+        namespaces = ChainMap({}, self.catalog.by_number)
+        for key, value in self.changes.items():
+            if key.startswith(keys.ERASURES):
+                self.erased.add(keys.number_of(key))
+            elif key.startswith(keys.STATES) and value:
+                number, state = keys.number_of(key), CollectionState.FromString(value)
+                if (collection := self.collection(number)) is None:
+                    name = (
+                        self.get(keys.numbered(keys.NAMESPACES, state.namespace)) or b""
+                    ).decode()
+                    namespace = namespaces.setdefault(
+                        state.namespace, Namespace(state.namespace, name)
+                    )
+                    collection = self.created[number] = Collection(
+                        number, namespace, state.name, CollectionState()
+                    )
+                self.states[collection] = state
 
     def set_timer(self, due: int, kind: keys.Timer, subject: bytes) -> None:
         self.changes[keys.timer(due, kind, subject)] = b""

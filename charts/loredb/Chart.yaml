@@ -1,0 +1,7 @@
+apiVersion: v2
+name: loredb
+description: Self-hosted long-term memory for AI agents
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.27.0-0"

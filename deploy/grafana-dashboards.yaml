@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - { name: loredb, options: { path: /etc/grafana/dashboards } }

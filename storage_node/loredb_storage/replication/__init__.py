@@ -1,0 +1,1 @@
+"""One node following another's writes."""

@@ -1,0 +1,100 @@
+"""Does a kubelet's job for the rendered chart, with local processes.
+
+Each pod gets a loopback address in place of 0.0.0.0, names in the hosts file, and a folder in
+place of each mount. Its command, arguments, environment and probes are otherwise the chart's.
+"""
+
+import os
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+from urllib.request import urlopen
+
+from bench.deployment import clean_environment
+from tests.support import eventually
+
+
+class Pods:
+    def __init__(self, folder, spawn, rendered, secret):
+        self.rendered, self.processes, self.addresses = rendered, {}, {}
+        self._folder, self._spawn, self._secret = folder, spawn, secret
+
+    def start(self, kind, owner, ordinal=0):
+        name, spec = f"{owner}-{ordinal}", self.rendered[kind, owner]["spec"]["template"]["spec"]
+        address = self.addresses.setdefault(name, f"127.0.1.{len(self.addresses) + 1}")
+        for container in spec.get("initContainers", ()):
+            self.finish(name, spec, container)
+        self.processes[name] = self._run(name, spec, container := spec["containers"][0])
+        for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
+            port = next(
+                p["containerPort"]
+                for p in container["ports"]
+                if p["name"] == container[probe]["httpGet"]["port"]
+            )
+            url = f"http://{address}:{port}{container[probe]['httpGet']['path']}"
+            eventually(lambda url=url: self.processes[name].poll() is not None or answers(url), 60)
+            assert self.processes[name].poll() is None, self.processes[name].log.read_text()
+        with Path("/etc/hosts").open("a") as hosts:
+            print(address, f"{name}.{owner}" if kind == "StatefulSet" else owner, file=hosts)
+
+    def finish(self, name, spec, container=None):
+        process = self._run(name, spec, container or spec["containers"][0])
+        assert process.wait(60) == 0, process.log.read_text()
+        return process.log.read_text()
+
+    def stop(self, *names):
+        for name in names:
+            self.processes[name].terminate()
+        assert [self.processes.pop(name).wait(60) for name in names] == [0] * len(names)
+
+    def volume(self, pod, spec, name):
+        source = next((each for each in spec["volumes"] if each["name"] == name), {})
+        folder = self._folder / source.get("persistentVolumeClaim", {}).get(
+            "claimName", f"{name}-{pod}"
+        )
+        folder.mkdir(exist_ok=True)
+        if secret := source.get("secret"):
+            assert secret["secretName"] == "given"
+            for key in [item["key"] for item in secret.get("items", ())] or self._secret:
+                (folder / key).write_text(self._secret[key])
+        return folder
+
+    def _run(self, name, spec, container):
+        def value_of(variable):
+            source = variable.get("valueFrom", {})
+            if "secretKeyRef" in source:
+                return self._secret[source["secretKeyRef"]["key"]]
+            return (
+                name
+                if "fieldRef" in source
+                else variable["value"].replace("0.0.0.0", self.addresses.get(name, ""))
+            )
+
+        mounts = {
+            m["mountPath"]: self.volume(name, spec, m["name"]) for m in container["volumeMounts"]
+        }
+        variables = {each["name"]: value_of(each) for each in container.get("env", ())}
+
+        def local(text):
+            text = re.sub(r"\$\((\w+)\)", lambda match: variables[match[1]], text)
+            return re.sub(
+                rf"(?:^|(?<==))({'|'.join(mounts)})(?=/|$)",
+                lambda match: str(mounts[match[1]]),
+                text,
+            )
+
+        path = {
+            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+            "HF_HUB_OFFLINE": "1",
+        }
+        environment = clean_environment(
+            path | {key: local(value) for key, value in variables.items()}
+        )
+        command = [local(word) for word in (*container["command"], *container["args"])]
+        return self._spawn(name, command, env=environment, cwd=self._folder)
+
+
+def answers(url):
+    with suppress(OSError), urlopen(url, timeout=5) as response:
+        return response.read()

@@ -1,0 +1,22 @@
+import subprocess
+from pathlib import Path
+
+import yaml
+
+ROOT = Path(__file__).parents[2]
+CHART = ROOT / "charts/loredb"
+FULLEST = Path(__file__).with_name("fullest.yaml")
+
+
+def run(*command, stdin=None, **options):
+    done = subprocess.run(
+        list(map(str, command)), input=stdin, capture_output=True, text=True, **options
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def render(*options):
+    """By kind and name."""
+    documents = filter(None, yaml.safe_load_all(run("helm", "template", "loredb", CHART, *options)))
+    return {(each["kind"], each["metadata"]["name"]): each for each in documents}
