@@ -4,22 +4,22 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench.agent import sde, sessions, timing
+from bench.agent import imports, sde, sessions, timing
 from bench.deployment import Deployment, wait_until_embedded
 from bench.pages import Row, rewrite_section, show, table
 from loredb_client import Client
 
 parser = argparse.ArgumentParser("python -m bench.agent", description=__doc__)
 parser.add_argument("sde_bench", nargs="?", type=Path, help="the folder of sde-bench")
-parser.add_argument("--only", choices=("capture", "coverage", "timing"))
-parser.add_argument("--docs", action="store_true", help="rewrite the tables of docs/agents.md")
+parser.add_argument("--only", choices=("capture", "coverage", "timing", "import"))
+parser.add_argument("--docs", action="store_true", help="rewrite the tables in the docs")
 flags = parser.parse_args()
 
 
-def publish(name: str, headings: Row, rows: list[Row]) -> None:
+def publish(name: str, headings: Row, rows: list[Row], page: str = "agents.md") -> None:
     show(markdown := table(headings, rows))
     if flags.docs:
-        rewrite_section("agents.md", name, markdown)
+        rewrite_section(page, name, markdown)
 
 
 with tempfile.TemporaryDirectory() as scratch:
@@ -38,3 +38,14 @@ with tempfile.TemporaryDirectory() as scratch:
         if flags.only in (None, "coverage") and flags.sde_bench:
             headings = "Asked by", "The conversation", "Coverage", "Characters a prompt"
             publish("coverage", headings, list(sde.coverage_rows(flags.sde_bench, server, folder)))
+        if flags.only in (None, "import"):
+            rows = list(imports.speed_rows(folder))
+            publish(
+                "import-speed",
+                ("Input", "Memories", "Seconds", "The command's peak, MB"),
+                rows,
+                "importing.md",
+            )
+        if flags.only in (None, "import") and flags.sde_bench:
+            rows = list(imports.found_rows(flags.sde_bench, server, folder))
+            publish("import-found", ("Asked", "Memories", "In the top 3"), rows, "importing.md")

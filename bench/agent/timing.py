@@ -8,9 +8,13 @@ from pathlib import Path
 from statistics import median
 
 from bench.agent.host import HostSession
+from bench.agent.imports import ROOT
 from bench.deployment import Deployment, wait_until_embedded
 from bench.pages import Row
 from bench.quality.silence import large_store
+from loredb.citations import citation
+from loredb_agent.code.checkout import Checkout
+from loredb_agent.config.project import find_project
 from loredb_client import Client
 
 MEMORIES, RUNS, TRANSCRIPT_BYTES = 10_000, 60, 50_000_000
@@ -35,6 +39,7 @@ def timing_rows(server: Deployment, home: Path) -> Iterator[Row]:
         f"A prompt, with {MEMORIES:,} memories",
         _median_ms(lambda n: session().fire("UserPromptSubmit", prompt=prompts[n])),
     )
+    yield "A prompt whose memories cite changed files", _with_code_check(server, home, config)
     yield "Session start", _median_ms(lambda _: session().fire("SessionStart"))
 
     def stop(host: HostSession, number: int) -> None:
@@ -51,6 +56,24 @@ def timing_rows(server: Deployment, home: Path) -> Iterator[Row]:
     yield "The first Stop on a 50 MB transcript", _median_ms(lambda _: long.fire("Stop"), runs=1)
     time.sleep(10)  # for its background process
     yield "A later Stop on it", _median_ms(lambda n: stop(long, n))
+
+
+def _with_code_check(server: Deployment, home: Path, config: Path) -> str:
+    checkout = Checkout(find_project(ROOT))
+    with Client(port=server.port, token="root", namespace="timed") as client:
+        for path in ("README.md", "Makefile", "pyproject.toml"):
+            metadata, _ = citation({path: "0" * 40}, *checkout.head)
+            client.remember(f"The zeppelin mooring is set in {path}", metadata=metadata)
+        wait_until_embedded(client)
+
+    def prompt(_: int) -> None:
+        host = HostSession(home, ROOT, config=config, namespace="timed")
+        if "has changed" not in host.context(
+            "UserPromptSubmit", prompt="Adjust the zeppelin mooring"
+        ):
+            raise SystemExit("the code was not checked")
+
+    return _median_ms(prompt)
 
 
 def _median_ms(run: Callable[[int], object], runs: int = RUNS) -> str:

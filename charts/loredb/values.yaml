@@ -17,9 +17,10 @@ encryption:
 tls:
   # A kubernetes.io/tls Secret, for the gateway's three ports.
   existingSecret: ""
-  # Set if its ca.crt is what clients must trust. The certificate must also name the gateway's
-  # Service, for the backup job and `helm test`.
+  # Set if its ca.crt is what clients must trust.
   privateAuthority: false
+  # The name in it by which the backup job and `helm test` reach the gateway, if not its Service's.
+  hostname: ""
   # A Secret with ca.crt, tls.crt and tls.key, for mutual TLS between the roles. The certificate
   # must name FULLNAME-query and *.FULLNAME-storage.
   clusterSecret: ""
@@ -97,7 +98,8 @@ backup:
   enabled: false
   schedule: "17 3 * * *"
   keep: 7
-  # Where they go. Without a claim of yours, one is made, and kept on uninstall.
+  # Where they go. Without a claim of yours, one is made, and kept on uninstall. It may stay
+  # Pending until the first job, which `helm install --wait` would wait for.
   existingClaim: ""
   size: 50Gi
   storageClass: ""

@@ -31,6 +31,8 @@ class GatewayConfig:
     tls_ports: Sequence[str] = ("ndjson", "grpc", "http")
     # No other gateway can reach the same storage node, so only this one changes tokens.
     alone: bool = True
+    # Replicas, which do not have this gateway's flags or token file, must go by its decisions.
+    replicated: bool = False
     # Nobody can get at the query node but through a gateway. Tokens mean nothing otherwise.
     backend_guarded: bool = True
 

@@ -53,6 +53,8 @@ class Gateway:
         exposed = not (is_loopback(config.bind) or config.insecure or self.keyring.required)
         if config.alone or exposed:
             await self.keyring.refresh()
+        if config.replicated and config.alone and not config.read_only:
+            await self.keyring.tell_replicas()
         if exposed and not self.keyring.required:
             raise StartupError(
                 f"anyone who reaches {config.bind} could read and erase every memory: "
@@ -97,7 +99,7 @@ class Gateway:
         slots = self._reads if method.scope == SCOPE_RO else self._writes
         if method.name == "insert":
             slots = self._bulk_writes if len(request.records) > SMALL_BATCH else slots
-        elif method.name in policy.BULK_DELETES:
+        elif method.name == "ingest" or method.name in policy.BULK_DELETES:
             slots = self._bulk_writes
         async with slots(tenant):
             response = await self._handlers[method.name](request, caller)

@@ -11,6 +11,7 @@ from loredb.v1 import agent_pb2 as agent
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
+from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
 from loredb.v1.stats_pb2 import StatsRequest, StatsResponse
 
 
@@ -30,6 +31,7 @@ class _Shared(Protocol):
     async def namespace_rename(
         self, request: api.NamespaceRenameRequest, caller: Caller
     ) -> api.NamespaceRenameResponse: ...
+    async def ingest(self, request: IngestRequest, caller: Caller) -> IngestResponse: ...
     async def erase(self, request: safe.EraseRequest, caller: Caller) -> safe.EraseResponse: ...
     async def audit(self, request: safe.AuditRequest, caller: Caller) -> safe.AuditResponse: ...
     async def snapshot(

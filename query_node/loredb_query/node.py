@@ -13,6 +13,7 @@ from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
+from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
 from loredb.v1.stats_pb2 import StatsRequest, StatsResponse
 from loredb_query import validation as rules
 from loredb_query.capture.capture import capture
@@ -26,9 +27,8 @@ from loredb_query.pruning import delete_matching, forget
 from loredb_query.recall.briefing import briefing
 from loredb_query.recall.recall import Recaller
 from loredb_query.search import scan_cap_applies, search
+from loredb_query.transfer import export, ingest
 from loredb_query.traverse import traverse
-
-DEFAULT_EXPORT_LIMIT = 100
 
 
 @asynccontextmanager
@@ -207,26 +207,10 @@ class QueryNode:
 
     async def export(self, request: api.ExportRequest, caller: Caller) -> api.ExportResponse:
         rules.require(request, "namespace")
-        limit = min(request.limit or DEFAULT_EXPORT_LIMIT, limits.MAX_BATCH)
-        where = rec.Filter(collection=request.collection)
-        scan = st.ScanRequest(
-            namespace=request.namespace, filter=where, after_id=request.after_id, limit=limit + 1
-        )
-        locators = (await self._storage.scan(scan, caller)).locators
-        read = st.ReadRequest(
-            namespace=request.namespace,
-            exporting=not caller.system,
-            locators=locators[:limit],
-            include_embeddings=request.include_embeddings,
-        )
-        page = await self._storage.read(read, caller)
-        return api.ExportResponse(
-            namespace=request.namespace,
-            records=page.records,
-            count=len(page.records),
-            cursor=page.records[-1].id if page.records else request.after_id,
-            has_more=page.truncated or len(locators) > limit,
-        )
+        return await export(self._storage, request, caller)
+
+    async def ingest(self, request: IngestRequest, caller: Caller) -> IngestResponse:
+        return await ingest(self._storage, request, caller, self._config.max_payload)
 
     async def purge(self, request: api.PurgeRequest, caller: Caller) -> api.PurgeResponse:
         if not request.namespace:

@@ -135,6 +135,9 @@ def check_capture(request: CaptureRequest, caller: Caller) -> None:
     check_namespace(request.namespace, caller)
     check_label("personal_namespace", request.personal_namespace, limits.MAX_NAME_BYTES)
     _check_visibility("visibility", request.visibility)
+    check_count("files", request.files, limits.MAX_CITED)
+    for text in (request.commit, request.branch, *(f.path + f.hash for f in request.files)):
+        check_size("files", text, limits.MAX_SOURCE_BYTES + 64)
     for name, turns in (("turns", request.turns), ("earlier", request.earlier)):
         check_count(name, turns, limits.MAX_TURNS)
         for position, turn in enumerate(turns):

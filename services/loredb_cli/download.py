@@ -18,6 +18,7 @@ from loredb import manifest
 from loredb.errors import LoreError, StartupError
 from loredb.manifest import Manifest
 from loredb_client import Client
+from loredb_storage.disk.directory import sync_path
 
 Files = Iterator[tuple[str, int, Iterator[bytes]]]  # each one's name, size and content
 
@@ -124,6 +125,8 @@ def _unfinished(path: Path) -> Iterator[Path]:
             )
             for old, new in moves:
                 old.rename(new)
+            for folder in (*filter(Path.is_dir, (path / "loredb.db", path)), home):
+                sync_path(folder)
     except OSError as error:
         raise StartupError(f"cannot write {path}: {error.strerror}") from None
 

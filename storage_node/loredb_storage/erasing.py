@@ -56,6 +56,12 @@ class Erasing:
             response.ids.extend([version.content.id] * is_visible(version.content, caller))
             await pacer.breathe()
         if not request.dry_run:
+            if [field.name for field, _ in request.filter.ListFields()] == ["session_id"]:
+                for note in self._working.session(
+                    caller, namespace_of(request), request.filter.session_id, 0
+                ):
+                    require_grant(caller, note.namespace, write=True)
+                    self._working.remove(note)
             # The derived first: were this cut short, a repeat would still find its way to them.
             await self._eraser.remove(doomed[::-1], caller.user)
             await self._eraser.scrub()

@@ -10,6 +10,7 @@ from loredb.tasks import Pacer, repeating
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
+from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
 from loredb.v1.stats_pb2 import IndexMemory, StatsResponse
 from loredb_storage import stats
 from loredb_storage.backup.snapshots import Snapshots
@@ -26,7 +27,9 @@ from loredb_storage.index.pool import IndexPool
 from loredb_storage.ledger.audit import read_audit, trim_log
 from loredb_storage.ledger.backlog import Backlog
 from loredb_storage.ledger.erasure import Eraser
+from loredb_storage.ledger.ingest import ingest
 from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.quotas import indexes_full
 from loredb_storage.ledger.timers import fire_timers
 from loredb_storage.ledger.usage import Usage
 from loredb_storage.opening import open_data
@@ -73,6 +76,12 @@ class StorageNode:
         self._require_writable(caller)
         write = Write(request, caller, self._working, self._indexes_full)
         return await write.run(self.log, self._records)
+
+    async def ingest(self, request: IngestRequest, caller: Caller) -> IngestResponse:
+        self._require_writable(caller)
+        if self._indexes_full:
+            raise indexes_full()
+        return await ingest(self.log, request, caller)
 
     async def read(self, request: st.ReadRequest, caller: Caller) -> st.ReadResponse:
         if request.exporting:

@@ -55,6 +55,8 @@ def encrypt_in_place(config: StorageConfig) -> list[str]:
 
 
 def _prepare(directory: Directory, codec: Codec) -> None:
+    for unfinished in ("loredb.fetching", "loredb.restoring"):  # no erasure would reach them
+        shutil.rmtree(directory.root / unfinished, ignore_errors=True)
     if (migration := Migration(directory, codec)).is_under_way:
         migration.finish()
     if not directory.holds_data:

@@ -15,10 +15,9 @@ from loredb_storage.ledger.catalog import require_grant
 from loredb_storage.ledger.idempotency import Idempotency
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.mutations import Mutations
-from loredb_storage.ledger.quotas import check_quotas
+from loredb_storage.ledger.quotas import check_quotas, indexes_full
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version
-from loredb_storage.metrics import metrics
 from loredb_storage.records import Records
 from loredb_storage.working import WorkingMemory
 
@@ -37,7 +36,7 @@ class Write:
         self._mark: bytes | None = None
 
     async def run(self, log: Log, records: Records) -> WriteResponse:
-        async with log.transaction(self._caller.user) as transaction:
+        async with log.transaction(self._caller.user, self._request.dry_run) as transaction:
             await self._stage_all(transaction)
         for memory in self._promoted:
             self._working.remove(memory)
@@ -77,11 +76,7 @@ class Write:
             if earlier is not None:
                 return earlier.pop(0)
             if self._indexes_full and not caller.system:
-                metrics().refusals["index"].inc()
-                remedy = "raise it, or purge a namespace; a deleted memory's history is indexed too"
-                raise LoreError(
-                    Code.MEMORY_LIMIT, f"the indexes are at --max-index-bytes: {remedy}"
-                )
+                raise indexes_full()
             return mutations.insert(memory, author)
 
         for position, mutation in enumerate(request.mutations[:]):

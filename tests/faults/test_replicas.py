@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import threading
+import time
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
@@ -118,6 +119,33 @@ def test_a_replica_resumes_after_a_crash_and_can_be_promoted(pair, write_until):
     replica.start()
     assert missing(replica, acknowledged) == []
     assert Wire(replica.port).put("next") > max(acknowledged)
+
+
+def test_a_replica_drops_what_a_restore_undid(pair):
+    primary, replica = pair()
+    (wire := Wire(primary.port)).put("kept")
+    at = wire.ok("audit")["events"][0]["time"]
+    time.sleep(0.01)
+    wire.put("undone")
+    snapshot = wire.ok("snapshot")["snapshot"]
+    assert Wire(replica.port).ids() == [1, 2]
+    primary.stop()
+    loredb("restore", snapshot, "--at", at, "--data-dir", restored := primary.data_dir / "restored")
+    primary.start(flags=["--data-dir", str(restored)])
+    eventually(lambda: Wire(replica.port).ids() == [1])
+
+
+def test_a_guarded_primarys_replica_is_never_open(launch):
+    primary = launch(
+        replication_port=(port := free_port()), replication_token="t", auth_token="root"
+    )
+    Wire(primary.port, token="root").put("secret")
+    stranger, codes = (
+        Wire(launch(replicate_from=f"127.0.0.1:{port}", replication_token="t").port),
+        [],
+    )
+    eventually(lambda: codes.append(stranger.code("get", id=1)) or codes.count("UNAUTHORIZED") > 60)
+    assert "OK" not in codes
 
 
 def test_a_wrong_token_or_key_gets_nothing(launch, tmp_path):

@@ -78,6 +78,9 @@ def test_erasing_takes_what_derives_from_it_alone_and_names_snapshots(launch):
     assert (reply["ids"], reply["snapshots"]) == ([turn, fact, page], ["after"])
     wire.ok("capture", **said)
     assert wire.ids() == [mixed, other]
+    wire.put("note", type="working", session_id="s")
+    wire.ok("erase", session_id="s")
+    assert wire.ids("list_working", session_id="s") == []
     assert wire.code("erase") == wire.code("erase", id=mixed, tags=["x"]) == "INVALID_REQUEST"
 
 

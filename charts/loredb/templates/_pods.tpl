@@ -119,7 +119,7 @@ containers:
     command: [loredb]
     args: {{ toJson .args }}
     env:
-      - { name: LOREDB_HOST, value: {{ include "loredb.name" $ }}-gateway }
+      - { name: LOREDB_HOST, value: {{ $.Values.tls.hostname | default (print (include "loredb.name" $) "-gateway") | quote }} }
       - name: LOREDB_TOKEN
         {{- include "loredb.adminToken" $ | nindent 8 }}
       {{- if $private }}

@@ -82,6 +82,19 @@ class Keyring:
     async def revoke(self, token: Token, by: Caller) -> bool:
         return await asyncio.shield(self._change(token, REVOKED, by))  # even if the caller leaves
 
+    async def tell_replicas(self) -> None:
+        """That tokens are on, and which have ended by leaving the token file."""
+        if self.required and not self._revision:
+            marker = api.InsertRequest(records=[_entry(REVISION, REVISION)])
+            await self._query.insert(marker, SYSTEM)
+        for entry in await self._entries():
+            if (
+                entry.source == ALSO_IN_FILE
+                and entry.data != REVOKED
+                and entry.key[: tokens.ID_DIGITS] not in self.in_force
+            ):
+                await self.revoke(tokens.parse_line(entry.data), SYSTEM)
+
     async def refresh(self, older_than_s: float = 0) -> None:
         async with self._lock:
             if (started := monotonic()) - self._checked_at >= older_than_s:

@@ -11,7 +11,7 @@ from loredb_gateway.config import GatewayConfig
 
 BULK_DELETES = {"purge", "erase", "delete_matching", "forget", "consolidate"}
 _PHASES = {"update": 2, "count": 2, "search": 2, "recall": 2, "consolidate": 3}
-_PHASES |= {"briefing": 2, "feedback": 2, "capture": 4}
+_PHASES |= {"briefing": 2, "feedback": 2, "capture": 4, "ingest": 4}
 _PHASES |= {"promote": 4, "relate": 4, "traverse": 4, "list_working": 4}
 _INSERT_PHASES = {rec.MEMORY_TYPE_EPISODIC: 1, rec.MEMORY_TYPE_WORKING: 4}
 

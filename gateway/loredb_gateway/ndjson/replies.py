@@ -86,6 +86,7 @@ def record_json(memory: rec.Memory) -> Json:
         record[name] = to_json(value) if name in ("explain", "traversal") else value
     if "valid_to" in record:
         record |= {"valid_from": memory.updated, "deleted": memory.deleted}
+        record |= {} if memory.HasField("importance") else {"importance_unset": True}
     return record
 
 

@@ -35,20 +35,36 @@ class Turn(_message.Message):
     def __init__(self, id: _Optional[str] = ..., kind: _Optional[_Union[Turn.Kind, str]] = ..., text: _Optional[str] = ..., failed: _Optional[bool] = ..., time: _Optional[int] = ...) -> None: ...
 
 class CaptureRequest(_message.Message):
-    __slots__ = ("namespace", "session_id", "turns", "earlier", "visibility", "personal_namespace")
+    __slots__ = ("namespace", "session_id", "turns", "earlier", "visibility", "personal_namespace", "files", "commit", "branch", "dry_run")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     TURNS_FIELD_NUMBER: _ClassVar[int]
     EARLIER_FIELD_NUMBER: _ClassVar[int]
     VISIBILITY_FIELD_NUMBER: _ClassVar[int]
     PERSONAL_NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    COMMIT_FIELD_NUMBER: _ClassVar[int]
+    BRANCH_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     session_id: str
     turns: _containers.RepeatedCompositeFieldContainer[Turn]
     earlier: _containers.RepeatedCompositeFieldContainer[Turn]
     visibility: _record_pb2.Visibility
     personal_namespace: str
-    def __init__(self, namespace: _Optional[str] = ..., session_id: _Optional[str] = ..., turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., earlier: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., personal_namespace: _Optional[str] = ...) -> None: ...
+    files: _containers.RepeatedCompositeFieldContainer[CitedFile]
+    commit: str
+    branch: str
+    dry_run: bool
+    def __init__(self, namespace: _Optional[str] = ..., session_id: _Optional[str] = ..., turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., earlier: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., personal_namespace: _Optional[str] = ..., files: _Optional[_Iterable[_Union[CitedFile, _Mapping]]] = ..., commit: _Optional[str] = ..., branch: _Optional[str] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+
+class CitedFile(_message.Message):
+    __slots__ = ("path", "hash")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    HASH_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    hash: str
+    def __init__(self, path: _Optional[str] = ..., hash: _Optional[str] = ...) -> None: ...
 
 class CaptureResponse(_message.Message):
     __slots__ = ("ids", "new_exchanges", "new_facts")

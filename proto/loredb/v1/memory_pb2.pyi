@@ -1,4 +1,5 @@
 from loredb.v1 import agent_pb2 as _agent_pb2
+from loredb.v1 import ingest_pb2 as _ingest_pb2
 from loredb.v1 import record_pb2 as _record_pb2
 from loredb.v1 import safety_pb2 as _safety_pb2
 from loredb.v1 import stats_pb2 as _stats_pb2
@@ -474,32 +475,36 @@ class ForgetResponse(_message.Message):
     def __init__(self, scanned: _Optional[int] = ..., forgotten: _Optional[int] = ..., dry_run: _Optional[bool] = ..., usage_weight: _Optional[float] = ...) -> None: ...
 
 class ExportRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "after_id", "limit", "include_embeddings")
+    __slots__ = ("namespace", "collection", "after_id", "limit", "include_embeddings", "history")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     AFTER_ID_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    HISTORY_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     after_id: int
     limit: int
     include_embeddings: bool
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., after_id: _Optional[int] = ..., limit: _Optional[int] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+    history: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., after_id: _Optional[int] = ..., limit: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., history: _Optional[bool] = ...) -> None: ...
 
 class ExportResponse(_message.Message):
-    __slots__ = ("namespace", "records", "count", "cursor", "has_more")
+    __slots__ = ("namespace", "records", "count", "cursor", "has_more", "collections")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     CURSOR_FIELD_NUMBER: _ClassVar[int]
     HAS_MORE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
     count: int
     cursor: int
     has_more: bool
-    def __init__(self, namespace: _Optional[str] = ..., records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., count: _Optional[int] = ..., cursor: _Optional[int] = ..., has_more: _Optional[bool] = ...) -> None: ...
+    collections: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, namespace: _Optional[str] = ..., records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., count: _Optional[int] = ..., cursor: _Optional[int] = ..., has_more: _Optional[bool] = ..., collections: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class PurgeRequest(_message.Message):
     __slots__ = ("namespace", "dry_run", "compact")

@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from loredb.v1 import agent_pb2 as loredb_dot_v1_dot_agent__pb2
+from loredb.v1 import ingest_pb2 as loredb_dot_v1_dot_ingest__pb2
 from loredb.v1 import memory_pb2 as loredb_dot_v1_dot_memory__pb2
 from loredb.v1 import safety_pb2 as loredb_dot_v1_dot_safety__pb2
 from loredb.v1 import stats_pb2 as loredb_dot_v1_dot_stats__pb2
@@ -136,6 +137,11 @@ class MemoryServiceStub:
                 '/loredb.v1.MemoryService/Export',
                 request_serializer=loredb_dot_v1_dot_memory__pb2.ExportRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_memory__pb2.ExportResponse.FromString,
+                _registered_method=True)
+        self.Ingest = channel.unary_unary(
+                '/loredb.v1.MemoryService/Ingest',
+                request_serializer=loredb_dot_v1_dot_ingest__pb2.IngestRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_ingest__pb2.IngestResponse.FromString,
                 _registered_method=True)
         self.Purge = channel.unary_unary(
                 '/loredb.v1.MemoryService/Purge',
@@ -332,6 +338,13 @@ class MemoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Ingest(self, request, context):
+        """Imports memories with their own times. Each item stands or falls alone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Purge(self, request, context):
         """Erases a namespace: every collection, version and working memory.
         """
@@ -505,6 +518,11 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Export,
                     request_deserializer=loredb_dot_v1_dot_memory__pb2.ExportRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_memory__pb2.ExportResponse.SerializeToString,
+            ),
+            'Ingest': grpc.unary_unary_rpc_method_handler(
+                    servicer.Ingest,
+                    request_deserializer=loredb_dot_v1_dot_ingest__pb2.IngestRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_ingest__pb2.IngestResponse.SerializeToString,
             ),
             'Purge': grpc.unary_unary_rpc_method_handler(
                     servicer.Purge,
@@ -1097,6 +1115,33 @@ class MemoryService:
             '/loredb.v1.MemoryService/Export',
             loredb_dot_v1_dot_memory__pb2.ExportRequest.SerializeToString,
             loredb_dot_v1_dot_memory__pb2.ExportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Ingest(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Ingest',
+            loredb_dot_v1_dot_ingest__pb2.IngestRequest.SerializeToString,
+            loredb_dot_v1_dot_ingest__pb2.IngestResponse.FromString,
             options,
             channel_credentials,
             insecure,

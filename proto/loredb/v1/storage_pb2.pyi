@@ -1,4 +1,5 @@
 from loredb.v1 import agent_pb2 as _agent_pb2
+from loredb.v1 import ingest_pb2 as _ingest_pb2
 from loredb.v1 import memory_pb2 as _memory_pb2
 from loredb.v1 import record_pb2 as _record_pb2
 from loredb.v1 import safety_pb2 as _safety_pb2
@@ -55,18 +56,20 @@ class Mutation(_message.Message):
     def __init__(self, insert: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., update: _Optional[_Union[_memory_pb2.UpdateRequest, _Mapping]] = ..., delete: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., relate: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., promote: _Optional[_Union[_memory_pb2.PromoteRequest, _Mapping]] = ..., feedback: _Optional[_Union[_agent_pb2.FeedbackRequest, _Mapping]] = ..., best_effort: _Optional[bool] = ..., if_absent: _Optional[bool] = ...) -> None: ...
 
 class WriteRequest(_message.Message):
-    __slots__ = ("mutations", "idempotency_key", "include_embeddings", "action", "subject")
+    __slots__ = ("mutations", "idempotency_key", "include_embeddings", "action", "subject", "dry_run")
     MUTATIONS_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
     ACTION_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     mutations: _containers.RepeatedCompositeFieldContainer[Mutation]
     idempotency_key: str
     include_embeddings: bool
     action: str
     subject: str
-    def __init__(self, mutations: _Optional[_Iterable[_Union[Mutation, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ..., action: _Optional[str] = ..., subject: _Optional[str] = ...) -> None: ...
+    dry_run: bool
+    def __init__(self, mutations: _Optional[_Iterable[_Union[Mutation, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ..., action: _Optional[str] = ..., subject: _Optional[str] = ..., dry_run: _Optional[bool] = ...) -> None: ...
 
 class WriteResponse(_message.Message):
     __slots__ = ("records", "deleted", "existing")
@@ -219,7 +222,7 @@ class Link(_message.Message):
     def __init__(self, origin: _Optional[int] = ..., reached: _Optional[int] = ..., supersedes: _Optional[bool] = ..., amends: _Optional[bool] = ...) -> None: ...
 
 class ScanRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "order", "after_id", "limit")
+    __slots__ = ("namespace", "filter", "order", "after_id", "limit", "with_deleted")
     class Order(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         ORDER_UNSPECIFIED: _ClassVar[ScanRequest.Order]
@@ -235,20 +238,24 @@ class ScanRequest(_message.Message):
     ORDER_FIELD_NUMBER: _ClassVar[int]
     AFTER_ID_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
+    WITH_DELETED_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     order: ScanRequest.Order
     after_id: int
     limit: int
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ScanRequest.Order, str]] = ..., after_id: _Optional[int] = ..., limit: _Optional[int] = ...) -> None: ...
+    with_deleted: bool
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ScanRequest.Order, str]] = ..., after_id: _Optional[int] = ..., limit: _Optional[int] = ..., with_deleted: _Optional[bool] = ...) -> None: ...
 
 class ScanResponse(_message.Message):
-    __slots__ = ("locators", "ids")
+    __slots__ = ("locators", "ids", "collections")
     LOCATORS_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
+    COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
     locators: _containers.RepeatedScalarFieldContainer[int]
     ids: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ...) -> None: ...
+    collections: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., collections: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EdgesRequest(_message.Message):
     __slots__ = ("namespace", "collection", "ids", "direction", "kinds", "visited", "limit")

@@ -9,6 +9,7 @@ import orjson
 
 from loredb import DERIVED_FROM
 from loredb.access import Caller
+from loredb.citations import citation
 from loredb.tasks import Pacer
 from loredb.v1 import record_pb2 as rec
 from loredb.v1 import storage_pb2 as st
@@ -19,6 +20,7 @@ from loredb_query.capture.facts import ROLES, Fact, accepts, facts_agreed_to, fa
 from loredb_query.capture.fixes import fix_ending_at
 from loredb_query.capture.prose import paragraphs, without_long_code
 from loredb_query.curation.amendments import amendment_links
+from loredb_query.curation.replacement import mentions
 from loredb_query.recall.question import count_subjects
 from loredb_query.recall.recall import Recaller
 
@@ -46,8 +48,16 @@ async def capture(
     for memory in memories:
         memory.data = memory.data.encode()[:max_payload].decode(errors="ignore")
     inserts = [st.Mutation(insert=memory, if_absent=True) for memory in memories]
-    done = await storage.write(st.WriteRequest(mutations=inserts), caller)
+    done = await storage.write(st.WriteRequest(mutations=inserts, dry_run=request.dry_run), caller)
     new = [position not in done.existing for position in range(len(memories))]
+
+    response = CaptureResponse(
+        ids=[record.id for record in done.records],
+        new_exchanges=sum(new[: len(exchanges)]),
+        new_facts=sum(new[len(exchanges) :]),
+    )
+    if request.dry_run:
+        return response
 
     # A write of its own, as it needs the ids. Whoever repeats the capture completes it.
     links = st.WriteRequest()
@@ -62,11 +72,7 @@ async def capture(
         links.mutations.add(relate=edge, best_effort=True)
     if links.mutations:
         await storage.write(links, caller)
-    return CaptureResponse(
-        ids=[record.id for record in done.records],
-        new_exchanges=sum(new[: len(exchanges)]),
-        new_facts=sum(new[len(exchanges) :]),
-    )
+    return response
 
 
 async def _distil(request: CaptureRequest) -> tuple[dict[str, rec.Memory], list[Fact]]:
@@ -106,11 +112,18 @@ async def _distil(request: CaptureRequest) -> tuple[dict[str, rec.Memory], list[
 
 
 def _memory_of(fact: Fact, request: CaptureRequest) -> rec.Memory:
+    named = {
+        f.path: f.hash
+        for f in request.files
+        if mentions(fact.text, f.path.rpartition("/")[2].casefold())
+    }
+    code, tags = citation(named, request.commit, request.branch)
     memory = rec.Memory(
         type=rec.MEMORY_TYPE_SEMANTIC,
         data=fact.text,
         key=_key("fact", fact.source.id, fact.text),
-        metadata=orjson.dumps({"kind": fact.kind}).decode(),
+        metadata=orjson.dumps({"kind": fact.kind} | code).decode(),
+        tags=tags,
         importance=IMPORTANCE[fact.kind],
         visibility=request.visibility,
         **_provenance(fact.source, request),

@@ -23,6 +23,23 @@ class Project(NamedTuple):
         main = self.git.parent / SETTINGS_FILE if self.git else own
         return main if main.exists() and not own.exists() else own
 
+    def head(self) -> tuple[str, str]:
+        """The commit and the branch that are checked out."""
+        pointer = _read(_own_directory(self.root) / "HEAD").strip()
+        if not (self.git and pointer.startswith("ref: refs/heads/")) or ".." in pointer:
+            return pointer * bool(self.git), ""
+        ref = pointer.removeprefix("ref: ")
+        commit = (
+            _read(self.git / ref).strip()
+            or _read(self.git / "packed-refs").partition(f" {ref}\n")[0].rpartition("\n")[2]
+        )
+        return commit, ref.removeprefix("refs/heads/")
+
+    def stamp(self) -> str:
+        """Changes with the commit, and with what is staged."""
+        index = _own_directory(self.root) / "index"
+        return f"{self.head()[0]} {index.exists() and index.stat().st_mtime_ns}"
+
     def default_namespace(self) -> str:
         """The same for every clone and worktree, and different for unrelated folders."""
         place = self.git or self.root
@@ -47,10 +64,13 @@ def find_project(folder: Path) -> Project:
     return Project(next((c for c in candidates if (c / SETTINGS_FILE).exists()), folder), None)
 
 
-def _common_directory(root: Path) -> Path | None:
+def _own_directory(root: Path) -> Path:
     git = root / ".git"
-    if git.is_file():
-        git = root / _read(git).removeprefix("gitdir:").strip()
+    return root / _read(git).removeprefix("gitdir:").strip() if git.is_file() else git
+
+
+def _common_directory(root: Path) -> Path | None:
+    git = _own_directory(root)
     return (git / _read(git / "commondir").strip()).resolve() if git.is_dir() else None
 
 

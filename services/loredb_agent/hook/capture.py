@@ -7,12 +7,13 @@ from pathlib import Path
 
 from loredb.errors import Code, LoreError
 from loredb.limits import MIB
+from loredb_agent.code.checkout import Checkout
 from loredb_agent.hook import spool, state
 from loredb_agent.hook.echoes import Echoes
 from loredb_agent.hook.gaps import Gaps
 from loredb_agent.hook.main import BACKGROUND_S, go_on_in_background
 from loredb_agent.hook.session import Session
-from loredb_agent.hook.transcript import MAX_TEXT_CHARS, Reader, batches, clean
+from loredb_agent.hook.transcript import MAX_TEXT_CHARS, Reader, batches, cited_by, clean
 from loredb_agent.hook.wire import Json
 
 FOREGROUND_BYTES = MIB // 2  # more than this might not be done within the hook's budget
@@ -61,6 +62,7 @@ def _spool_and_deliver(session: Session, captures: Iterator[Json], cursor: Json)
         if session.spool.size_bytes() < spool.MAX_BYTES:
             if not (batch := next(captures, None)):
                 break
+            batch |= cited_by(batch, Checkout(session.settings.project))
             session.spool.add(
                 batch | {"session_id": session.id, "visibility": session.settings.capture}
             )

@@ -58,7 +58,7 @@ def _start(session: Session) -> str:
 
 def _start_subagent(session: Session) -> str:
     """It has a context of its own, so what its parent was shown does not count."""
-    return frame(_ask(session, "briefing", budget_tokens=BRIEFING_TOKENS)["context"])
+    return _framed(session, _ask(session, "briefing", budget_tokens=BRIEFING_TOKENS))
 
 
 def _prompt(session: Session) -> str:
@@ -92,11 +92,14 @@ def _prompt(session: Session) -> str:
 
 
 def _observe(session: Session) -> str:
+    from loredb_agent.hook.files import tied_to_the_file
     from loredb_agent.hook.observations import observe
 
     if session.capturing:
-        observe(session)
-    return ""
+        with suppress(LoreError):  # a token that can only read still gets its notes
+            observe(session)
+    tied = tied_to_the_file(session)
+    return _inject(session, tied, "file") if tied else ""
 
 
 def _capture(session: Session) -> str:
@@ -118,8 +121,18 @@ def _ask(session: Session, operation: str, **fields: object) -> Json:
     return session.wire.call(operation, namespaces=namespaces, **fields)
 
 
+def _framed(session: Session, reply: Json) -> str:
+    citing = [record for record in reply["records"] if "code" in record.get("metadata", ())]
+    if not citing:
+        return frame(reply["context"])
+    from loredb_agent.code.checkout import Checkout
+    from loredb_agent.code.staleness import marked
+
+    return frame(marked(reply["context"], citing, Checkout(session.settings.project)))
+
+
 def _inject(session: Session, reply: Json, occasion: str) -> str:
-    block = frame(reply["context"])
+    block = _framed(session, reply)
     if ids := [r["id"] for r in reply["records"] if f"\n- [#{r['id']}," in block]:
         with suppress(OSError):  # better shown twice than never
             note_shown(session.id, ids)

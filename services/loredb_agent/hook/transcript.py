@@ -12,7 +12,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from loredb.limits import MIB
+from loredb.limits import MAX_CITED, MIB
+from loredb_agent.code.checkout import Checkout
 from loredb_agent.config.project import Project
 from loredb_agent.hook.echoes import Echoes
 from loredb_agent.hook.gaps import Gaps
@@ -153,6 +154,15 @@ def batches(lines: Iterator[list[Json]], cursor: Json) -> Iterator[Json]:
             turns, size = [], 0
     if turns:
         yield _batch(turns, cursor)
+
+
+def cited_by(batch: Json, checkout: Checkout) -> Json:
+    """The `files`, `commit` and `branch` of a capture request."""
+    files = checkout.named_in(
+        (turn["text"] for turn in batch["turns"] + batch["earlier"]), MAX_CITED
+    )
+    listed = [{"path": path, "hash": known} for path, known in files.items()]
+    return {"files": listed, "commit": checkout.head[0], "branch": checkout.head[1]}
 
 
 def _batch(turns: list[Json], cursor: Json) -> Json:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from loredb_agent.code.checkout import Checkout
 from loredb_agent.config.identity import further_namespaces, personal_namespace
 from loredb_agent.config.settings import load_settings
 from loredb_agent.mcp.tools import Json, Memories, make_server
@@ -30,6 +31,7 @@ def serve_stdio(folder: Path, flags: Mapping[str, Any]) -> None:
             personal_namespace(settings, whoami),
             further,
             settings.capture == "private",
+            Checkout(settings.project),
         )
 
     make_server(reach).run()

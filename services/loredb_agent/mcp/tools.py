@@ -16,6 +16,8 @@ from pydantic import Field
 
 from loredb import SUPERSEDES, __version__
 from loredb.errors import Code, LoreError, StartupError, invalid
+from loredb_agent.code.checkout import Checkout
+from loredb_agent.code.staleness import marks_of
 from loredb_agent.redaction import redact
 
 Json = dict[str, Any]
@@ -43,6 +45,15 @@ class Memories:
     personal: str  # the caller's own namespace, or empty
     further: list[str]  # read beside the project's
     private: bool = False  # facts wait for their author to share them
+    checkout: Checkout | None = None  # a server on the gateway has none
+
+    def cited(self, text: str, tags: list[str] | None) -> Json:
+        tags = list(map(redact, tags or ()))
+        return self.checkout.cite(text, tags) if self.checkout else {"tags": tags}
+
+    def checked(self, record: Json) -> Json:
+        marks = marks_of(record, self.checkout) if self.checkout else []
+        return record | {"warnings": marks} if marks else record
 
     async def find(self, id: int) -> tuple[Json, Json]:
         """The record, and the fields that address it."""
@@ -112,7 +123,7 @@ async def memory_save(
         "insert",
         data=redact(text),
         type="semantic" if semantic else "episodic",
-        tags=_redacted(tags),
+        **memories.cited(text, tags),
         importance=importance,
         confidence=confidence,
         visibility="private" if personal or memories.private else "shared",
@@ -145,7 +156,9 @@ async def memory_search(
         reply = await memories.call(
             "recall", query=query, namespaces=memories.further, budget_tokens=SEARCH_TOKENS, **where
         )
-        return _listing(reply["records"], MAX_WHOLE_CHARS) | {"degraded": reply["degraded"]}
+        return _listing(list(map(memories.checked, reply["records"])), MAX_WHOLE_CHARS) | {
+            "degraded": reply["degraded"]
+        }
     if not tags and start_time is None and end_time is None:
         raise invalid("query", "is required, or else tags or a time")
     return _listing((await memories.call("search", order="newest", **where))["records"]) | {
@@ -157,7 +170,7 @@ async def memory_get(memories: Memories, id: Id) -> Json:
     """Read one memory in full, with its links. Use it when a note or a listing was cut short."""
     record, _ = await memories.find(id)
     return {
-        "memory": _shown(record, MAX_WHOLE_CHARS)
+        "memory": _shown(memories.checked(record), MAX_WHOLE_CHARS)
         | {"links": record.get("relationships", [])[:MAX_RESULTS]}
     }
 
@@ -172,9 +185,14 @@ async def memory_update(
     """Correct a memory that is wrong or out of date, instead of saving one that contradicts it.
     Its history is kept."""
     old, address = await memories.find(id)
-    edits = {"data": text and redact(text), "confidence": confidence, "tags": _redacted(tags)}
+    edits: Json = {"data": text and redact(text), "confidence": confidence, "tags": _redacted(tags)}
     if not (edits := {name: value for name, value in edits.items() if value is not None}):
         raise invalid("text", "is required, or else confidence or tags")
+    if text and memories.checkout:  # the new text is about the code as it is now
+        edits |= memories.cited(text, old["tags"] if tags is None else tags)
+        edits["metadata"] = {
+            k: v for k, v in old.get("metadata", {}).items() if k != "code"
+        } | edits["metadata"]
     if old["type"] != "episodic":
         return {"memory": _shown((await memories.call("update", **address, **edits))["record"])}
     # An event cannot be edited, so its correction is a new one.
@@ -297,6 +315,7 @@ def _shown(record: Json, max_chars: int = MAX_LISTED_CHARS) -> Json:
         "source",
         "session_id",
         "score",
+        "warnings",
     )
     shown |= {name: record[name] for name in names if name in record}
     # A working memory's id is its session's own, and the other tools would take it for another's.

@@ -30,8 +30,10 @@ CLAUDE_EVENTS = (
 )
 CODEX_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
 GEMINI_EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "PreCompress")
-# The other tools only look, and a hook would add its start-up time to every call.
-_MATCHERS = dict.fromkeys(("PostToolUse", "PostToolUseFailure"), "Bash|Edit|Write|NotebookEdit")
+# The other tools only search, and a hook would add its start-up time to every call.
+_MATCHERS = dict.fromkeys(
+    ("PostToolUse", "PostToolUseFailure"), "Bash|Read|Edit|Write|NotebookEdit"
+)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ from rich.padding import Padding
 from loredb.errors import invalid
 from loredb.files import decode_text
 from loredb.limits import DEFAULT_MAX_PAYLOAD_BYTES, PAYLOADS_PER_REQUEST
+from loredb_agent.code.checkout import Checkout
+from loredb_agent.code.staleness import marks_of
 from loredb_agent.redaction import redact
 from loredb_cli.commands.session import Session, command, console, local_time, plain, print_table
 from loredb_client.results import Json
@@ -49,12 +51,14 @@ def remember(
     in_project = settings.project.git or settings.named_namespace
     if (data := redact(given)) != given:
         print("Note: a secret or private passage was left out.", file=sys.stderr)
+    cited = Checkout(settings.project).cite(data, map(redact, split_tags(tags)))
     record = session.ask(
         "insert",
         namespace=settings.namespace if in_project else None,
         data=data,
         type=type,
-        tags=list(map(redact, split_tags(tags))),
+        tags=cited["tags"],
+        metadata=cited["metadata"] or None,
         importance=importance,
         confidence=confidence,
         key=key,
@@ -98,8 +102,11 @@ def recall(
     elif not reply["records"]:
         print("Nothing was recalled. --explain shows what was found and left out, if anything.")
     else:
+        checkout, own = Checkout(session.settings.project), session.settings.namespace
         for record in reply["records"]:
             _print_hit(record)
+            for mark in marks_of(record, checkout) if record.get("agent_id") == own else ():
+                console.print(plain(f"  ({mark})", "yellow"), soft_wrap=True)
     for omitted in () if context else reply["left_out"]:
         console.print(
             plain(f"#{omitted['id']} left out: {omitted['reason'].replace('_', ' ')}", "dim")

@@ -60,6 +60,8 @@ def backup(
         return
     if name:
         raise invalid("--name", "is for a snapshot on the server, so it cannot go with TO")
+    if to.suffix in (".gz", ".tgz", ".zip", ".zst", ".xz", ".bz2"):
+        raise invalid("TO", "is not compressed for you: pipe `loredb backup -` into a compressor")
     target = to / time.strftime("backup-%Y%m%dT%H%M%SZ", time.gmtime()) if keep else to
     made = (pack if target.suffix == ".tar" or str(target) == "-" else download)(
         session.client, target

@@ -22,8 +22,10 @@ from loredb_agent.config.settings import (
     parse_server,
 )
 from loredb_agent.config.sources import from_environment, read_config
+from loredb_agent.importing.importer import Importer
 from loredb_agent.setup import hosts, profiles, service
 from loredb_agent.setup.edits import Change, Document, Edit, Journal, plan
+from loredb_cli.commands import transfer
 from loredb_cli.commands.session import Session, command, console, plain, reporting_errors
 
 app = typer.Typer()
@@ -113,6 +115,8 @@ def _set_up(session: Session, root: Path, chosen: list[str], yes: bool, dry_run:
         titles = ", ".join(hosts.TITLES[host] for host in chosen)
         print(plain(f"Set up {titles}. Server: {settings.server.address}. Namespace: {namespace}."))
         print("Start a new session. `loredb doctor` checks it; `loredb init --undo` removes it.")
+    if chosen and not for_user and settings.project.git:
+        _offer_to_import(session, yes)
     if chosen and program != [hosts.NAME] and not for_user:
         _note("these files name this copy of loredb. To commit them, `make install` and init again")
     return True
@@ -243,6 +247,16 @@ def _offer_to_replace_aegisdb(root: Path, changes: Changes, yes: bool) -> None:
                 changes[path].append(hosts.remove_aegisdb)
         else:
             _note("AegisDB's hooks stay, so both will inject. --yes replaces them")
+
+
+def _offer_to_import(session: Session, yes: bool) -> None:
+    """Never unasked, as it publishes."""
+    if yes or not _agrees("Import this repository's commits and docs now?", yes=False):
+        print("`loredb import .` brings in this repository's commits and docs.")
+        return
+    with transfer.progress(importer := Importer(session.client, None)):
+        transfer.take(session, importer, session.settings.project.root, {}, None)
+    transfer.report(importer)
 
 
 def _saved_server(settings: Settings) -> Server | None:

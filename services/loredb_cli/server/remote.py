@@ -36,7 +36,16 @@ LONG_CALLS = {
     "delete_matching",
 }
 LONG_DEADLINE_S = 3600.0
-_REPEATABLE = {"relate", "capture", "stats", "audit", "namespace_list", "backup_read", "backup_end"}
+_REPEATABLE = {
+    "relate",
+    "capture",
+    "ingest",
+    "stats",
+    "audit",
+    "namespace_list",
+    "backup_read",
+    "backup_end",
+}
 _LOST = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
 

@@ -37,7 +37,11 @@ class Wiring:
     async def together(self) -> Gateway:
         query = await self._query(await self._storage(apart=False))
         # On a replica, tokens change without this gateway's doing.
-        return await self._gateway(query, alone=not self._replication.primary)
+        return await self._gateway(
+            query,
+            alone=not self._replication.primary,
+            replicated=bool(self._replication.replication_port),
+        )
 
     async def apart(self, role: str) -> None:
         from loredb_cli.server.transport import serve_role

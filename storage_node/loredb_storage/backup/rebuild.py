@@ -4,6 +4,7 @@ Rows are the truth, so everything else is made again from them.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 
 from loredb.access import SYSTEM_NAMESPACE
@@ -87,6 +88,10 @@ class Rebuild:
             self.losses.append(f"{lost} versions in the namespace {(name or b'').decode()!r}")
         state.rows = max(state.rows, old.rows)  # no number is used again, as the log names them
         state.removed_rows = state.rows - kept
+        with suppress(DamagedError):
+            for key, value in self._source.pages(keys.section(number, keys.ORIGINS)):
+                if int.from_bytes(value[:8]) in latest:
+                    self._target.write({key: value})
         for _, row in latest.values():
             state.tombstones += row.memory.deleted
             if not row.memory.deleted:

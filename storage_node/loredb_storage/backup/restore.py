@@ -1,5 +1,6 @@
 """Installing a snapshot, or what can be saved of a damaged directory, as a new data directory."""
 
+import secrets
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -79,7 +80,7 @@ def _begin_epoch(path: Path, codec: Codec) -> None:
     """From here its history differs from the original's, and no follower may confuse the two."""
     with closing(Database(path, codec)) as database:
         counters = counters_of(database)
-        counters.epoch += 1
+        counters.epoch, counters.run = counters.epoch + 1, secrets.randbits(64)
         database.write({keys.COUNTERS: counters.SerializeToString()})
         database.flush()
     for file in path.iterdir():

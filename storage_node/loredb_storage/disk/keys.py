@@ -26,6 +26,7 @@ EDGES_OUT = b"o"  # from id, the version that added it -> Edge
 EDGES_IN = b"i"  # to id, from id, the version that added it -> Edge
 USAGE = b"u"  # id -> RECALLS
 USER_KEYS = b"k"  # digest of a key -> ID
+ORIGINS = b"g"  # digest of an imported item's origin -> ID, then a digest of the item
 
 HEAD = Struct(">IQ")  # collection, latest row
 RECALLS = Struct(">Qq")  # count, last time

@@ -64,7 +64,12 @@ class Migration:
         crash_point("migration:begun")
         if directory.read_label() != (goal := self._plan.read_label()):
             if not self._old.exists():
-                self._copy()
+                try:
+                    self._copy()
+                except Exception:  # so that the server can start as before
+                    shutil.rmtree(self._new, ignore_errors=True)
+                    self._plan.label.unlink()
+                    raise
                 crash_point("migration:checked")
                 rename_durably(directory.database, self._old)
                 crash_point("migration:old-aside")
@@ -92,5 +97,4 @@ class Migration:
             target.flush()
             before, after = (sum(1 for _ in each.pages(b"")) for each in (source, target))
         if before != after:
-            shutil.rmtree(self._new)
             raise StartupError(f"the copy had {after} values, not {before}; nothing was changed")

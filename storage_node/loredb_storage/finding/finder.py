@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from loredb.access import Caller, namespace_of
+from loredb.access import Caller, is_internal, namespace_of
 from loredb.errors import Code, refused
 from loredb.limits import MAX_TIME
 from loredb.tasks import Pacer
@@ -62,6 +62,8 @@ class Finder:
     async def scan(self, request: st.ScanRequest, caller: Caller) -> st.ScanResponse:
         def first(index: Index) -> list[tuple[int, int, int]]:
             columns, mask = index.table.columns, self._mask(index, request.filter, caller)
+            if request.with_deleted:
+                mask = index.table.last_versions(None if caller.admin else caller.user)
             if request.after_id:
                 mask = mask & (view(columns.id) > min(request.after_id, np.iinfo(np.int64).max))
             positions = np.flatnonzero(mask)
@@ -81,7 +83,14 @@ class Finder:
         collections = self._catalog.select(caller, namespace_of(request), request.filter.collection)
         pages = [await self._read(collection, first) for collection in collections]
         rows = list(islice(heapq.merge(*pages), request.limit))
-        return st.ScanResponse(ids=[abs(row[1]) for row in rows], locators=[row[2] for row in rows])
+        response = st.ScanResponse(
+            ids=[abs(row[1]) for row in rows], locators=[row[2] for row in rows]
+        )
+        if request.with_deleted and (namespace := self._catalog.namespaces.get(request.namespace)):
+            response.collections.extend(
+                name for name in namespace.collections if not is_internal(name)
+            )
+        return response
 
     async def candidates(
         self, request: st.CandidatesRequest, caller: Caller

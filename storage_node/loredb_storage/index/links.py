@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from loredb import AMENDS, SUPERSEDES
+from loredb import AMENDS, REVERTS, SUPERSEDES
 from loredb.v1.record_pb2 import Edge
 
 
@@ -15,7 +15,7 @@ class Links:
 
     def add(self, edge: Edge, time: int) -> None:
         self.count += 1
-        if edge.kind in (SUPERSEDES, AMENDS):
+        if edge.kind in (SUPERSEDES, AMENDS, REVERTS):
             successor = [edge.from_id, time, edge.kind == SUPERSEDES]
             self.superseded.setdefault(str(edge.to_id), []).append(successor)
 

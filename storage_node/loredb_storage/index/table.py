@@ -142,6 +142,12 @@ class Table:
     def ever_visible(self, viewer: str | None) -> Mask:
         return self._not_hidden(np.ones(len(self), np.bool_), viewer, in_the_past=True)
 
+    def last_versions(self, viewer: str | None) -> Mask:
+        """One position for each memory, live or not."""
+        mask = np.zeros(len(self), np.bool_)
+        mask[len(self) - 1 - np.unique(view(self.columns.id)[::-1], return_index=True)[1]] = True
+        return self._not_hidden(mask, viewer, in_the_past=True)
+
     def _not_hidden(self, mask: Mask, viewer: str | None, in_the_past: bool) -> Mask:
         if (owners := self.summary.owners) and viewer is not None:
             for column in [self.columns.owner, self.columns.latest_owner][: 1 + in_the_past]:

@@ -73,13 +73,15 @@ class Log:
         return self._time
 
     @asynccontextmanager
-    async def transaction(self, actor: str = "") -> AsyncIterator[Transaction]:
+    async def transaction(
+        self, actor: str = "", dry_run: bool = False
+    ) -> AsyncIterator[Transaction]:
         """Write what the block stages, unless it raises. Follow with `commit`."""
         async with self._lock:
             transaction = self._begin()
             transaction.entry.actor = actor
             yield transaction
-            if self._complete(transaction):
+            if not dry_run and self._complete(transaction):
                 self._apply(transaction)
 
     async def repeat(self, write: Shipment.Write) -> Transaction:

@@ -46,3 +46,9 @@ def check_quotas(transaction: Transaction, caller: Caller) -> None:
                     f"namespace {namespace.name!r} would hold {new} {unit}, "
                     f"and --tenant-max-{unit} is {cap}: delete something first",
                 )
+
+
+def indexes_full() -> LoreError:
+    metrics().refusals["index"].inc()
+    remedy = "raise it, or purge a namespace; a deleted memory's history is indexed too"
+    return LoreError(Code.MEMORY_LIMIT, f"the indexes are at --max-index-bytes: {remedy}")

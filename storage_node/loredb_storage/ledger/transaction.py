@@ -112,7 +112,13 @@ class Transaction(View):
         self.timers.append(due)
 
     def put(
-        self, collection: Collection, content: Memory, vectors: bytes, previous: Version | None
+        self,
+        collection: Collection,
+        content: Memory,
+        vectors: bytes,
+        previous: Version | None,
+        promised_id: int = 0,
+        created: int = 0,
     ) -> Version:
         """Store `content` as a new memory, or as the version after `previous`."""
         state = self.state(collection)
@@ -120,8 +126,8 @@ class Transaction(View):
         memory = row.memory
         memory.CopyFrom(content)
         if previous is None:
-            memory.id, memory.version = self._new_id(collection), 1
-            memory.created = memory.updated = self.now
+            memory.id, memory.version = promised_id or self.new_id(collection), 1
+            memory.created, memory.updated = created or self.now, self.now
         else:
             self._follow(memory, previous)
             memory.created = previous.content.created
@@ -203,7 +209,7 @@ class Transaction(View):
         self.entry.action, self.entry.subject = action, subject
         self.entry.namespace = namespace.number if namespace else 0
 
-    def _new_id(self, collection: Collection) -> int:
+    def new_id(self, collection: Collection) -> int:
         if is_internal(collection.name):
             self.counters.internal_id += 1
             return FIRST_INTERNAL_ID + self.counters.internal_id
@@ -250,7 +256,7 @@ class Transaction(View):
     ) -> Version:
         state = self.state(collection)
         state.rows += 1
-        state.written_at = self.now
+        state.written_at = max(state.written_at, self.now)
         number, row_number, memory_id = collection.number, state.rows, content.id
         self.changes[keys.item(number, keys.ROWS, row_number)] = row.SerializeToString()
         self.changes[keys.head(memory_id)] = keys.HEAD.pack(number, row_number)

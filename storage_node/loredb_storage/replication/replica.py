@@ -10,7 +10,7 @@ from time import monotonic
 from typing import Any
 from uuid import uuid4
 
-from loredb.access import SYSTEM, Caller
+from loredb.access import ANYONE, SYSTEM, SYSTEM_NAMESPACE, Caller
 from loredb.errors import Code, LoreError
 from loredb.interfaces import StorageService
 from loredb.manifest import Manifest
@@ -27,9 +27,8 @@ from loredb_storage.replication.feed import PLACE, identity_of
 
 POLL_MS, ANSWER_S = 1000, 10.0
 CATCH_UP_S = 0.25  # how long a read waits for the writes that came before it
-TOKENS_S = 1.0  # a gateway may go on that long with the tokens that it had
 _READS = {"read", "candidates", "scan", "count", "edges", "history"}
-_WRITES = {"write", "put_vectors", "purge", "erase", "namespace_rename"}
+_WRITES = {"write", "ingest", "put_vectors", "purge", "erase", "namespace_rename"}
 
 logger = logging.getLogger(__name__)
 
@@ -64,9 +63,8 @@ class Replica:
             self._status.connected or bool(self._node.log.counters.writes)
         )
 
-    async def open(self, hold_s: float = 0) -> None:
+    async def open(self) -> None:
         self._node = await self._opened.enter_async_context(open_storage(self._config))
-        await asyncio.sleep(hold_s)
         self._serving.set()
 
     def __getattr__(self, name: str) -> Callable[[Any, Caller], Awaitable[Any]]:
@@ -78,6 +76,9 @@ class Replica:
             if name == "read":
                 request.track_usage = False
             await self._serving.wait()
+            # Its gateway may have let the call in just before the tokens arrived.
+            if caller == ANYONE and SYSTEM_NAMESPACE in self._node.log.view.catalog.namespaces:
+                raise LoreError(Code.UNAVAILABLE, "tokens have just been turned on: try again")
             self._calls += 1
             try:
                 return await getattr(self._node, name)(request, caller)
@@ -168,7 +169,6 @@ class Replica:
         fetched = Directory(home.root / "loredb.fetching")
         await asyncio.to_thread(shutil.rmtree, fetched.root, ignore_errors=True)
         made = await self._fetch(fetched)
-        was_empty = not self._node.log.counters.writes
         self._serving.clear()
         while self._calls:
             await asyncio.sleep(0.01)
@@ -180,7 +180,7 @@ class Replica:
         home.write_label(*fetched.read_label())
         rename_durably(fetched.database, home.database)
         await asyncio.to_thread(shutil.rmtree, fetched.root)
-        await self.open(hold_s=TOKENS_S * (was_empty and made.seq > 0))
+        await self.open()
         self._status.connected, self._status.primary_offset = True, made.seq
 
     async def _fetch(self, into: Directory) -> Manifest:

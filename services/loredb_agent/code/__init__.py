@@ -1,0 +1,1 @@
+"""Tying memories to the files that they cite. The hook uses it, so: standard library only."""

@@ -1,0 +1,161 @@
+"""Memories as files: JSON Lines, Markdown, CSV or SQLite."""
+
+import csv
+import json
+import re
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
+from pathlib import Path
+from typing import TextIO
+
+from loredb.limits import MAX_BATCH
+from loredb_client import Client
+from loredb_client.results import Json
+
+History = list[Json]  # one memory's versions, oldest first
+
+_COLUMNS = (
+    "type",
+    "importance",
+    "confidence",
+    "visibility",
+    "author",
+    "source",
+    "session_id",
+    "collection",
+    "key",
+)
+_TIMES = ("created", "occurred_at", "ended_at", "expires_at")
+_SCHEMA = f"""
+CREATE TABLE versions (id, version, namespace, text, tags, metadata,
+  {", ".join((*_COLUMNS, *_TIMES))}, deleted, valid_from, valid_to, PRIMARY KEY (id, version));
+CREATE TABLE edges (from_id, to_id, kind, valid_from);
+CREATE VIEW memories AS SELECT * FROM versions WHERE valid_to IS NULL AND NOT deleted;
+CREATE VIEW tags AS SELECT memories.id, value AS tag FROM memories, json_each(memories.tags);
+"""
+
+
+def histories(client: Client, namespace: str, with_vectors: bool) -> Iterator[History]:
+    collections = [""]
+    for collection in collections:
+        page: Json = {"cursor": 0, "has_more": True}
+        while page["has_more"]:
+            ask = {"namespace": namespace, "collection": collection, "after_id": page["cursor"]}
+            page = client.call(
+                "export", history=True, limit=MAX_BATCH // 4, include_embeddings=with_vectors, **ask
+            )
+            collections += [name for name in page["collections"] if name not in collections]
+            yield from (
+                list(versions) for _, versions in groupby(page["records"], lambda v: v["id"])
+            )
+
+
+def write_jsonl(memories: Iterable[History], file: TextIO) -> None:
+    for versions in memories:
+        last = versions[-1]
+        head = {"loredb_export": 1, "id": last["id"], "namespace": last.get("agent_id", "")}
+        head |= {
+            name: last.get(name, "") for name in ("collection", "type", "data", "tags", "deleted")
+        }
+        print(json.dumps(head | {"versions": versions}, ensure_ascii=False), file=file)
+
+
+def write_markdown(memories: Iterable[History], file: TextIO) -> None:
+    """Each text is in a fence that it cannot close, so that it stays text."""
+    for memory in _live(memories):
+        facts = (
+            memory.get("agent_id"),
+            memory["type"],
+            _iso(memory.get("occurred_at") or memory["created"])[:10],
+            memory.get("author"),
+            memory.get("source"),
+            *memory["tags"],
+        )
+        line = re.sub(r"([\\`*_\[\]<>&!|~])", r"\\\1", " · ".join(filter(None, facts)))
+        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", memory["data"])))
+        print(
+            f"## #{memory['id']}\n\n({line})\n\n{fence}text\n{memory['data']}\n{fence}\n", file=file
+        )
+
+
+def write_csv(memories: Iterable[History], file: TextIO) -> None:
+    writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+    writer.writerow(("id", "namespace", "text", "tags", "date", "ended_at", *_COLUMNS, "metadata"))
+    for memory in _live(memories):
+        tags = memory["tags"]
+        listed = (
+            json.dumps(tags, ensure_ascii=False)
+            if re.search(r"[,;|\[]", "".join(tags))
+            else ", ".join(tags)
+        )
+        times = memory.get("occurred_at", memory["created"]), memory.get("ended_at")
+        cells = (
+            memory["id"],
+            memory.get("agent_id"),
+            memory["data"],
+            listed,
+            *(time and _iso(time) for time in times),
+            *map(memory.get, _COLUMNS),
+            _json(memory.get("metadata")),
+        )
+        writer.writerow(map(inert, cells))
+
+
+def write_sqlite(memories: Iterable[History], path: Path) -> None:
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executescript(_SCHEMA)
+        for versions in memories:
+            known = 0
+            for version in map(_plain, versions):
+                row = [
+                    *map(version.get, ("id", "version")),
+                    version.get("agent_id", ""),
+                    version["data"],
+                    _json(version["tags"]),
+                    _json(version.get("metadata")),
+                ]
+                row += [
+                    *map(version.get, (*_COLUMNS, *_TIMES, "deleted", "valid_from")),
+                    version["valid_to"] or None,
+                ]
+                database.execute(f"INSERT INTO versions VALUES ({', '.join('?' * len(row))})", row)
+                edges = version.get("relationships", [])
+                new = [
+                    (e["from_id"], e["to_id"], e.get("kind", ""), version["valid_from"])
+                    for e in edges[known:]
+                ]
+                database.executemany("INSERT INTO edges VALUES (?, ?, ?, ?)", new)
+                known = len(edges)
+
+
+TEXT_WRITERS: dict[str, Callable[[Iterable[History], TextIO], None]] = {
+    "jsonl": write_jsonl,
+    "markdown": write_markdown,
+    "csv": write_csv,
+}
+
+
+def _live(memories: Iterable[History]) -> Iterator[Json]:
+    return (_plain(versions[-1]) for versions in memories if not versions[-1]["deleted"])
+
+
+def _plain(version: Json) -> Json:
+    return version | {"importance": None} if version.get("importance_unset") else version
+
+
+def _json(value: object) -> str | None:
+    return None if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _iso(unix_ms: int) -> str:
+    return (datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=unix_ms)).isoformat(
+        timespec="milliseconds"
+    )
+
+
+def inert(cell: object) -> object:
+    """A spreadsheet would run these as formulas. Importing takes the apostrophe off again."""
+    return f"'{cell}" if isinstance(cell, str) and re.match(r"'*\s*[=+\-@\t\r]", cell) else cell

@@ -1,0 +1,38 @@
+"""Opening a text file in whichever encoding it was saved in."""
+
+import codecs
+from pathlib import Path
+from typing import TextIO
+
+from loredb.limits import MIB
+
+MAX_WHOLE_BYTES = 64 * MIB  # of a file that is read all at once
+
+
+def open_text(path: Path) -> TextIO:
+    return path.open(encoding=_encoding(path))
+
+
+def read_whole(path: Path) -> str:
+    if path.stat().st_size > MAX_WHOLE_BYTES:
+        raise ValueError(
+            f"is over {MAX_WHOLE_BYTES // MIB} MiB; JSON Lines and CSV may be any size"
+        )
+    with open_text(path) as file:
+        return file.read()
+
+
+def _encoding(path: Path) -> str:
+    with path.open("rb") as file:
+        if (start := file.read(2)) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            return "utf-16"
+        if b"\0" in start:
+            return "utf-16-be" if start[0] == 0 else "utf-16-le"
+        file.seek(0)
+        decoder = codecs.getincrementaldecoder("utf-8")()
+        try:
+            while chunk := file.read(MIB):
+                decoder.decode(chunk)
+        except UnicodeDecodeError:
+            return "cp1252"
+    return "utf-8-sig"

@@ -1,0 +1,103 @@
+"""Recognising what a path is."""
+
+import csv
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from loredb_agent.config.project import find_project
+from loredb_agent.config.settings import Settings
+from loredb_agent.importing import documents, tables, transcripts
+from loredb_agent.importing.commits import git_output, import_commits
+from loredb_agent.importing.files import open_text
+from loredb_agent.importing.importer import Importer
+from loredb_agent.importing.servers import import_export
+from loredb_agent.importing.values import DateOrder
+from loredb_client.results import Json
+
+_JSON_LINES, _CSV = (".jsonl", ".ndjson"), (".csv", ".tsv")
+_NOT_OURS = re.compile(
+    r"(?i)(?:^|/)(?:node_modules|vendor|third.party|subagents|\.git|\.venv|\.github|fixtures|testdata)/|(?:^|/)(?:change(?:log|s)|licen[sc]e|code.of.conduct)[^/]*$"
+)
+
+
+@dataclass(frozen=True)
+class Sources:
+    importer: Importer
+    settings: Settings
+    flags: Json
+    renames: Mapping[str, str]
+    order: DateOrder | None
+
+    def take(self, path: Path) -> None:
+        """A fault in one file is counted, and the others go on."""
+        home = self.importer.namespace
+        try:
+            (self._folder if path.is_dir() else self._file)(path)
+        except (OSError, ValueError, csv.Error) as error:
+            self.importer.refuse(str(path), getattr(error, "strerror", None) or error)
+        self.importer.move_to(home)
+
+    def _folder(self, folder: Path) -> None:
+        project = find_project(folder)
+        if project.git and project.root == folder.resolve():
+            if git_output(folder, "rev-list", "-n1", "--all"):
+                import_commits(project.root, project.head()[1], self.importer)
+            listed = git_output(
+                folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+            ).split("\0")
+            names = [
+                name for name in listed if _is_document(Path(name)) and not name.endswith(".txt")
+            ]
+        else:
+            names = list(_walk(folder))
+        for name in names:
+            if (
+                not _NOT_OURS.search(name)
+                and (path := folder / name).is_file()
+                and not path.is_symlink()
+            ):
+                self.take(path)
+
+    def _file(self, path: Path) -> None:
+        suffix = path.suffix.lower()
+        if not path.is_file():
+            raise ValueError("there is no such file")
+        if _is_document(path):
+            documents.import_document(path, self.importer)
+        elif suffix in _CSV:
+            tables.import_rows(path, tables.csv_rows, self.importer, self.order)
+        elif suffix not in (".json", *_JSON_LINES):
+            raise ValueError("it is none of Markdown, CSV, JSON and JSON Lines, by its name")
+        elif transcripts.is_transcript(head := transcripts.head_of(path)):
+            transcripts.import_transcript(path, self.importer, self.settings, self.flags)
+        elif head and "loredb_export" in head[0]:
+            import_export(path, self.importer, self.flags["namespace"], self.renames)
+        else:
+            by_line = _is_by_line(path, len(head))
+            tables.import_rows(
+                path, tables.json_lines if by_line else tables.json_rows, self.importer, self.order
+            )
+
+
+def _is_document(path: Path) -> bool:
+    return path.suffix.lower() in documents.SUFFIXES or path.name in documents.RULE_FILES
+
+
+def _is_by_line(path: Path, objects: int) -> bool:
+    """People give either kind of JSON either name."""
+    with open_text(path) as file:
+        start = file.read(4096).lstrip()
+    if path.suffix.lower() in _JSON_LINES:
+        return not start.startswith("[")
+    return objects > 1 and isinstance(next(tables.json_lines(path))[1], dict)
+
+
+def _walk(folder: Path) -> Iterator[str]:
+    for parent, folders, names in os.walk(folder):
+        folders.sort()
+        for path in (Path(parent, name) for name in sorted(names)):
+            if _is_document(path) or path.suffix.lower() in (".json", *_JSON_LINES, *_CSV):
+                yield str(path.relative_to(folder))
