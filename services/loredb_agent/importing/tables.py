@@ -77,7 +77,7 @@ def csv_rows(path: Path) -> Rows:
                 continue
             if any(map(str.strip, cells[len(header) :])):
                 yield place, f"it has {len(cells)} cells, and the header {len(header)}"
-            elif not any(map(str.strip, cells)) or cells == header:
+            elif not any(map(str.strip, cells)) or cells in (header, ["```"]):
                 continue
             elif len(cells) < len(header) and not last_line.endswith("\n"):
                 yield place, "it is cut off"

@@ -90,13 +90,11 @@ def _converted(name: str, value: Any, order: DateOrder | None) -> Any:
         case "occurred_at" | "ended_at":
             return (_time(str(value), order) - _EPOCH) // timedelta(milliseconds=1)
         case "importance" | "confidence":
-            number = str(value).replace(",", ".")
-            if (
-                not 0
-                <= (share := float(number.removesuffix("%")) / (100 if "%" in number else 1))
-                <= 1
-            ):
-                raise ValueError("it must be from 0 to 1")
+            number = re.fullmatch(
+                r"(\d*\.?\d+(?:e-?\d+)?) ?(%?)", str(value).replace(",", "."), re.I
+            )
+            if not (number and (share := float(number[1]) / (100 if number[2] else 1)) <= 1):
+                raise ValueError("it must be a number from 0 to 1")
             return share
         case "tags":
             tags = (
