@@ -6,12 +6,12 @@ from contextlib import asynccontextmanager, closing
 
 from loredb.access import SYSTEM_NAMESPACE, Caller, namespace_of
 from loredb.errors import Code, LoreError, refused
-from loredb.tasks import Pacer, repeating
+from loredb.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
-from loredb.v1.stats_pb2 import IndexMemory, StatsResponse
+from loredb.v1.stats_pb2 import StatsResponse
 from loredb_storage import stats
 from loredb_storage.backup.snapshots import Snapshots
 from loredb_storage.config import StorageConfig
@@ -24,30 +24,26 @@ from loredb_storage.erasing import Erasing
 from loredb_storage.finding.finder import Finder
 from loredb_storage.index.checkpoints import Checkpoints
 from loredb_storage.index.pool import IndexPool
-from loredb_storage.ledger.audit import read_audit, trim_log
+from loredb_storage.ledger.audit import read_audit
 from loredb_storage.ledger.backlog import Backlog
 from loredb_storage.ledger.erasure import Eraser
 from loredb_storage.ledger.ingest import ingest
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.quotas import indexes_full
-from loredb_storage.ledger.timers import fire_timers
 from loredb_storage.ledger.usage import Usage
 from loredb_storage.opening import open_data
 from loredb_storage.records import Records
 from loredb_storage.replication.feed import Feed
+from loredb_storage.upkeep import Upkeep
 from loredb_storage.working import WorkingMemory
 from loredb_storage.writer import Write
-
-TICK_S = 1.0
-SLOW_TICK_S = 10.0
-DOWNLOAD_IDLE_S = 600.0
 
 
 @asynccontextmanager
 async def open_storage(config: StorageConfig) -> AsyncIterator["StorageNode"]:
     with open_data(config) as (directory, database), closing(SyncedMark(directory.synced)) as mark:
         node = StorageNode(directory, Log(database, config, mark))
-        async with node.running():
+        async with node.upkeep.running():
             yield node
 
 
@@ -66,20 +62,24 @@ class StorageNode:
         self._finder = Finder(log, self._pool, self._backlog)
         self._erasing = Erasing(log, self._finder, self._eraser, self._snapshots, self._working)
         self._feed = Feed(log) if log.config.feeds_replicas else None
-        self._indexes_full = False
-        stats.export_gauges(log, directory.root, lambda: self._index_memory().index_bytes_total)
+        self.upkeep = Upkeep(
+            log, self._pool, self._eraser, self._usage, self._working, self._snapshots, self._feed
+        )
+        stats.export_gauges(
+            log, directory.root, lambda: self.upkeep.index_memory().index_bytes_total
+        )
 
     async def ping(self, request: api.PingRequest, caller: Caller) -> api.PingResponse:
         return api.PingResponse(embedding_dimensions=self._config.embedding_dim)
 
     async def write(self, request: st.WriteRequest, caller: Caller) -> st.WriteResponse:
         self._require_writable(caller)
-        write = Write(request, caller, self._working, self._indexes_full)
+        write = Write(request, caller, self._working, self.upkeep.indexes_full)
         return await write.run(self.log, self._records)
 
     async def ingest(self, request: IngestRequest, caller: Caller) -> IngestResponse:
         self._require_writable(caller)
-        if self._indexes_full:
+        if self.upkeep.indexes_full:
             raise indexes_full()
         return await ingest(self.log, request, caller)
 
@@ -213,7 +213,7 @@ class StorageNode:
         response.indexes.MergeFrom(stats.index_counts(indexes))
         response.tenants.extend(stats.namespace_usage(self._catalog))
         response.indexes.working = len(self._working)
-        response.memory.CopyFrom(self._index_memory())
+        response.memory.CopyFrom(self.upkeep.index_memory())
         response.memory.index_bytes_limit = self._config.max_index_bytes
         response.metrics.vector_plans.update(self._finder.vector_plans)
         if self._feed:
@@ -246,23 +246,6 @@ class StorageNode:
         await self.log.commit()
         self._backlog.progress.set()
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        """Do the background work, and at the end leave nothing for the next start to redo."""
-        jobs = [self._pool.index_writes, self._pool.grow_graphs, self._tidy_indexes]
-        jobs += [self._fire_timers, self._tidy_memory]
-        if self._config.durability == "interval":
-            jobs.append(self._sync_at_interval)
-        try:
-            async with repeating(*jobs):
-                yield
-        finally:
-            try:
-                await self._flush_usage()
-                await self._pool.close()
-            finally:
-                await self.log.close()
-
     async def _note(
         self, caller: Caller, action: str, namespace: str | None = None, subject: str = ""
     ) -> None:
@@ -277,43 +260,6 @@ class StorageNode:
         await self._snapshots.end_downloads()
         for number in collections:
             await self._pool.erase(number)
-
-    async def _tidy_indexes(self) -> None:
-        await asyncio.sleep(TICK_S)
-        if limit := self._config.max_index_bytes:
-            self._indexes_full = self._index_memory().index_bytes_total >= limit
-        if self._eraser.pending:
-            await self._eraser.scrub()
-        await self._pool.tidy()
-
-    async def _fire_timers(self) -> None:
-        if not (self._config.read_only or self.log.failure):
-            await fire_timers(self.log, self._pool.level)
-            await trim_log(self.log)
-        await asyncio.sleep(TICK_S)
-
-    async def _tidy_memory(self) -> None:
-        await asyncio.sleep(SLOW_TICK_S)
-        if self._feed:
-            self._feed.forget_old()
-        await self._snapshots.end_downloads(DOWNLOAD_IDLE_S)
-        await self._flush_usage()
-        pacer = Pacer()
-        for _ in self._working.sweep(self.log.now()):
-            await pacer.breathe()
-
-    async def _sync_at_interval(self) -> None:
-        await asyncio.sleep(self._config.fsync_interval_ms / 1000)
-        if self.log.durable_seq < self.log.counters.seq:
-            await self.log.sync()
-
-    async def _flush_usage(self) -> None:
-        while await self._usage.flush():
-            await asyncio.sleep(0)
-
-    def _index_memory(self) -> IndexMemory:
-        usage_bytes = 0 if self._config.no_usage_feedback else self._usage.size_bytes()
-        return stats.index_memory(self._pool.loaded.values(), usage_bytes)
 
     def _require_writable(self, caller: Caller) -> None:
         if self._config.read_only and not caller.system:

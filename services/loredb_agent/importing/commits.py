@@ -11,6 +11,15 @@ from loredb.citations import MAX_FILES, citation
 from loredb_agent.importing.importer import Importer
 
 MAX_MESSAGE_CHARS, MIN_BODY_WORDS = 4000, 5
+# Otherwise git's caches grow with the history, to hundreds of megabytes.
+_FRUGAL = (
+    "-c",
+    "core.deltaBaseCacheLimit=8m",
+    "-c",
+    "core.packedGitLimit=32m",
+    "-c",
+    "core.packedGitWindowSize=4m",
+)
 _TRAILER = re.compile(
     r"(?im)^(?:[a-z]+(?:-[a-z]+)+: .*|\(cherry picked from .*|.{0,3}generated with .*)$"
 )
@@ -66,7 +75,17 @@ def _log(root: Path) -> Iterator[tuple[str, int, str, str, dict[str, str]]]:
         "--no-show-signature",
         "-z",
     )
-    command = ["git", "-C", str(root), "log", *options, "--format=%H %at %an%n%B", "HEAD", "--"]
+    command = [
+        "git",
+        "-C",
+        str(root),
+        *_FRUGAL,
+        "log",
+        *options,
+        "--format=%H %at %an%n%B",
+        "HEAD",
+        "--",
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as git:
         fields, entry, files = _fields(git), "", dict[str, str]()
         for text in chain(fields, [""]):

@@ -4,16 +4,14 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from loredb.errors import invalid
 from loredb_agent.config.identity import is_granted, personal_namespace_of
-
-if TYPE_CHECKING:
-    from loredb_agent.mcp.tools import Memories
+from loredb_agent.mcp.memories import Json, Memories
 
 
 @asynccontextmanager
@@ -24,10 +22,10 @@ async def mcp_app() -> AsyncIterator[ASGIApp]:
 
     async def run() -> None:
         await wanted.wait()
-        tools = await asyncio.to_thread(import_module, "loredb_agent.mcp.tools")
+        module = await asyncio.to_thread(import_module, "loredb_agent.mcp.server")
         from mcp.server.transport_security import TransportSecuritySettings
 
-        server = tools.make_server(_reach)
+        server = module.make_server(_reach)
         trusting = TransportSecuritySettings(
             enable_dns_rebinding_protection=False
         )  # the gateway's job
@@ -51,9 +49,7 @@ async def mcp_app() -> AsyncIterator[ASGIApp]:
         await asyncio.gather(running, return_exceptions=True)
 
 
-async def _reach(context: Any) -> "Memories":
-    from loredb_agent.mcp.tools import Json, Memories
-
+async def _reach(context: Any) -> Memories:
     request: Request = context.request_context.request
     gateway = request.scope["loredb.call"]
     whoami = await gateway("whoami", {})

@@ -7,7 +7,8 @@ from typing import Any
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.config.identity import further_namespaces, personal_namespace
 from loredb_agent.config.settings import load_settings
-from loredb_agent.mcp.tools import Json, Memories, make_server
+from loredb_agent.mcp.memories import Json, Memories
+from loredb_agent.mcp.server import make_server
 from loredb_client import AsyncClient
 
 TIMEOUT_S = 15

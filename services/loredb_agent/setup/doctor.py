@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Literal
 from uuid import uuid4
@@ -26,7 +27,7 @@ from loredb_agent.setup.edits import text_of
 from loredb_client import Client
 
 TIMEOUT_S = 10
-PROBE_COLLECTION = "doctor"
+PROBES = "doctor"
 
 
 @dataclass(frozen=True)
@@ -38,126 +39,90 @@ class Check:
 
 
 def examine(settings: Settings, server_only: bool = False) -> Iterator[Check]:
+    reachable = True
     with connect(settings.server, settings.namespace, TIMEOUT_S) as client:
-        reachable = False
-        for check in _of_the_server(settings, client):
-            reachable = check.name == "model"  # the last, so the others passed
+        for step in (_server, _token, _round_trip, _model):
+            try:
+                check = step(settings, client)
+            except LoreError as error:
+                name = step.__name__.strip("_").replace("_", " ")
+                check = Check(name, "fail", str(error)[:200], _remedy(error, settings))
             yield check
-    if server_only:
-        return
-    yield from _of_the_hooks(settings)
-    yield from _of_the_spool(settings, reachable)
-    yield _of_the_last_capture(settings)
+            if check.verdict == "fail":
+                reachable = step is _model
+                break
+    if not server_only:
+        yield from _of_the_hooks(settings)
+        yield from _of_the_spool(settings, reachable)
+        yield _of_the_last_capture(settings)
 
 
-def _of_the_server(settings: Settings, client: Client) -> Iterator[Check]:
-    server, namespace = settings.server, settings.namespace
-    login = f"`loredb login {server.address}`"
-    try:
-        yield Check("server", "ok", f"LoreDB {client.ping()['version']} at {server.address}")
-    except LoreError as error:
-        start = "Run `loredb serve` or `loredb service install`, or `loredb login` to another."
-        yield Check("server", "fail", str(error), start)
-        return
-    try:
-        whoami = client.call("whoami")
-    except LoreError as error:
-        remedy = f"Get a token from the server's admin, and save it with {login}."
-        if error.code is Code.INVALID_REQUEST:
-            remedy = "That server is not LoreDB. Is AegisDB still running on its port?"
-        yield Check("token", "fail", str(error)[:200], remedy)
-        return
+def _remedy(error: LoreError, settings: Settings) -> str:
+    login = f"`loredb login {settings.server.address}`"
+    remedies = {
+        Code.UNAVAILABLE: "Run `loredb serve` or `loredb service install`, or log in to another.",
+        Code.UNAUTHORIZED: f"Get a token from the server's admin, and save it with {login}.",
+        Code.INVALID_REQUEST: "That server is not LoreDB. Is AegisDB still running on its port?",
+    }
+    return remedies.get(error.code, "That is the server's own reason: show it to its admin.")
+
+
+def _server(settings: Settings, client: Client) -> Check:
+    return Check("server", "ok", f"LoreDB {client.ping()['version']} at {settings.server.address}")
+
+
+def _token(settings: Settings, client: Client) -> Check:
+    whoami, namespace = client.call("whoami"), settings.namespace
+    if not (user := whoami["user"]):
+        return Check("token", "ok", f"tokens are off; using {namespace}")
     for name in (namespace, *further_namespaces(settings, whoami)):
         if not is_granted(whoami, name):
             granted = ", ".join(grant["namespace"] for grant in whoami["grants"])
             remedy = "Get a token for it, or choose one of those with `loredb init --namespace`."
-            yield Check(
-                "token", "fail", f"{whoami['user']} may not read {name}, only {granted}", remedy
-            )
-            return
-    writes = is_granted(whoami, namespace, "rw")
-    who = (
-        f"{whoami['user']} may {'read and write' if writes else 'only read'}"
-        if whoami["user"]
-        else "tokens are off; using"
-    )
-    yield Check(
-        "token",
-        "ok" if writes else "note",
-        f"{who} {namespace}",
-        "" if writes else "Nothing can be captured: run `loredb capture off`, or get an rw token.",
-    )
-    try:
-        if writes:
-            yield _round_trip(client)
-        degraded = client.recall("is the model ready?", track_usage=False).degraded_reasons
-        warnings = client.call("briefing", budget_tokens=0)["warnings"]
-    except LoreError as error:
-        yield Check(
-            "round trip",
-            "fail",
-            str(error),
-            "That is the server's own reason: show it to its admin.",
-        )
-        return
-    remedy = "Run the server with `loredb serve`, and read its log if this lasts." * bool(degraded)
-    verdict: Literal["ok", "note", "fail"] = "fail" if warnings else "note" if degraded else "ok"
-    yield Check("model", verdict, "; ".join(degraded) or "memories are matched by meaning", remedy)
+            return Check("token", "fail", f"{user} may not read {name}, only {granted}", remedy)
+    if is_granted(whoami, namespace, "rw"):
+        return Check("token", "ok", f"{user} may read and write {namespace}")
+    remedy = "Nothing can be captured: run `loredb capture off`, or get an rw token."
+    return Check("token", "note", f"{user} may only read {namespace}", remedy)
 
 
-def _round_trip(client: Client) -> Check:
+def _round_trip(settings: Settings, client: Client) -> Check:
     """In a collection of its own, so that it cannot reach anyone's prompt."""
+    if not is_granted(client.call("whoami"), settings.namespace, "rw"):
+        return Check("round trip", "ok", f"{client.count():,} memories can be read")
     word, started = uuid4().hex, time.monotonic()
-    probe = client.remember(
-        f"probe {word}",
-        collection=PROBE_COLLECTION,
-        key="probe",
-        visibility="private",
-        ttl_ms=60_000,
-    )
-    found = client.recall(word, collection=PROBE_COLLECTION, track_usage=False).records
-    client.delete(probe.id, collection=PROBE_COLLECTION)
+    probe = client.remember(word, collection=PROBES, key="probe", visibility="private")
+    found = client.recall(word, collection=PROBES, track_usage=False).records
+    client.delete(probe.id, collection=PROBES)
     if probe.id not in [each.id for each in found]:
-        return Check(
-            "round trip", "fail", "a stored memory was not recalled", "Read the server's log."
-        )
-    return Check(
-        "round trip",
-        "ok",
-        f"stored, recalled and deleted in {1000 * (time.monotonic() - started):.0f} ms",
-    )
+        return Check("round trip", "fail", "a memory was not recalled", "Read the server's log.")
+    took_ms = 1000 * (time.monotonic() - started)
+    return Check("round trip", "ok", f"stored, recalled and deleted in {took_ms:.0f} ms")
+
+
+def _model(settings: Settings, client: Client) -> Check:
+    reasons = client.recall("is the model ready?", track_usage=False).degraded_reasons
+    if not reasons:
+        return Check("model", "ok", "memories are matched by meaning")
+    failed = client.call("briefing", budget_tokens=0)["warnings"]
+    remedy = "Run the server with `loredb serve`, and read its log if this lasts."
+    return Check("model", "fail" if failed else "note", "; ".join(reasons), remedy)
 
 
 def _of_the_hooks(settings: Settings) -> Iterator[Check]:
     installed: dict[str, str] = {}
-    for host, title in hosts.TITLES.items():
-        for part in (
-            p for root in (settings.project.root, Path.home()) for p in hosts.parts_of(host, root)
-        ):
+    for (host, title), root in product(hosts.TITLES.items(), (settings.project.root, Path.home())):
+        for path in (p.path for p in hosts.parts_of(host, root) if isinstance(p, hosts.Hooks)):
             try:
-                document = (
-                    json.loads(text_of(part.path) or "{}") if isinstance(part, hosts.Hooks) else {}
-                )
-                for command in hosts.hook_commands(document):
+                for command in hosts.hook_commands(json.loads(text_of(path) or "{}")):
                     installed[title] = command
-                if any(
-                    name.startswith("loredb@") and on
-                    for name, on in document.get("enabledPlugins", {}).items()
-                ):
-                    installed[f"{title}, as a plugin"] = "loredb hook"
             except (StartupError, ValueError, TypeError, AttributeError) as error:
-                yield Check(
-                    "hooks", "fail", f"{part.path} cannot be read: {error}", "Mend that file."
-                )
+                yield Check("hooks", "fail", f"{path} cannot be read: {error}", "Mend that file.")
     if not installed:
-        yield Check(
-            "hooks", "fail", "no agent has them, here or for this user", "Run `loredb init`."
-        )
+        yield Check("hooks", "fail", "no agent has them", "Run `loredb init`.")
     for title, command in installed.items():
         if cause := _hook_fault(command, settings.project.root):
-            yield Check(
-                "hooks", "fail", f"{title}: {cause}", "Mend the above, or run `loredb init` again."
-            )
+            yield Check("hooks", "fail", f"{title}: {cause}", "Mend that, or run `loredb init`.")
         else:
             yield Check("hooks", "ok", f"{title} runs `{command}`")
 
@@ -168,24 +133,11 @@ def _hook_fault(command: str, root: Path) -> str:
         return f"{program} is not on the PATH"
     if os.environ.get("LOREDB_HOOKS"):
         return "LOREDB_HOOKS turns them off"
-    event = json.dumps(
-        {
-            "hook_event_name": "SessionStart",
-            "source": "doctor",
-            "session_id": "doctor",
-            "cwd": str(root),
-        }
+    event = {"hook_event_name": "SessionStart", "source": "doctor", "cwd": str(root)}
+    output = subprocess.check_output(
+        [*hosts.own_command(), "hook"], input=json.dumps(event).encode()
     )
-    done = subprocess.run(
-        [*hosts.own_command(), "hook"],
-        input=event,
-        capture_output=True,
-        text=True,
-        timeout=TIMEOUT_S,
-    )
-    message: str = json.loads(done.stdout or "{}").get(
-        "systemMessage", done.stderr if done.returncode else ""
-    )
+    message: str = json.loads(output or "{}").get("systemMessage", "")
     return message.removeprefix("LoreDB: ").removesuffix(". Run `loredb doctor`.")
 
 

@@ -158,12 +158,13 @@ def own_command() -> list[str]:
 
 def hook_commands(document: Document) -> set[str]:
     groups = (group for groups in document.get("hooks", {}).values() for group in groups)
-    return {
-        line
-        for group in groups
-        for each in group.get("hooks", ())
-        if _OURS.search(line := _line(each))
-    }
+    lines = {_line(each) for group in groups for each in group.get("hooks", ())}
+    if any(
+        on and name.startswith(f"{NAME}@")
+        for name, on in document.get("enabledPlugins", {}).items()
+    ):
+        lines.add(f"{NAME} hook")
+    return set(filter(_OURS.search, lines))
 
 
 def remove_aegisdb(document: Document) -> None:

@@ -38,6 +38,10 @@ def plain(value: object, style: str = "") -> Text:
     return Text(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], text), style)
 
 
+def note(text: str) -> None:
+    print(plain(f"Note: {text}."), file=sys.stderr)
+
+
 def local_time(unix_ms: int) -> str:
     time = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=unix_ms)
     return (time.astimezone() if 1970 < time.year < 9999 else time).isoformat(" ", "minutes")[:16]

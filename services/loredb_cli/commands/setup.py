@@ -1,4 +1,4 @@
-"""init, login, logout and service."""
+"""init."""
 
 import sys
 from collections import defaultdict
@@ -10,7 +10,6 @@ from typing import Annotated
 import typer
 
 from loredb.errors import Code, LoreError, StartupError, invalid
-from loredb.network import is_loopback
 from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import is_granted
 from loredb_agent.config.places import config_path
@@ -18,21 +17,14 @@ from loredb_agent.config.settings import (
     Server,
     Settings,
     load_settings,
-    named_profile,
-    parse_server,
 )
-from loredb_agent.config.sources import from_environment, read_config
 from loredb_agent.importing.importer import Importer
-from loredb_agent.setup import hosts, profiles, service
+from loredb_agent.setup import hosts, profiles
 from loredb_agent.setup.edits import Change, Document, Edit, Journal, plan
-from loredb_cli.commands import transfer
-from loredb_cli.commands.session import Session, command, console, plain, reporting_errors
+from loredb_cli.commands import servers, transfer
+from loredb_cli.commands.session import Session, command, console, note, plain
 
 app = typer.Typer()
-services = typer.Typer(
-    help="Keep the local server running, by systemd or launchd.", no_args_is_help=True
-)
-app.add_typer(services, name="service")
 
 OTHER_HOSTS = ("vscode", "opencode", "windsurf", "cline", "claude-desktop")
 AGENTS = ", ".join((*hosts.TITLES, *OTHER_HOSTS, "all"))
@@ -76,7 +68,7 @@ def init(
         _set_up(session, root, chosen if named else hosts.hosts_in_use(root), yes, dry_run)
         and with_service
     ):
-        install()
+        servers.install()
     for host, (file, snippet) in hosts.to_paste(hosts.own_command()).items():
         if {host, "all"} & named:
             print(f"\nFor {host}, add this to {file}:\n{snippet}")
@@ -118,83 +110,8 @@ def _set_up(session: Session, root: Path, chosen: list[str], yes: bool, dry_run:
     if chosen and not for_user and settings.project.git:
         _offer_to_import(session, yes)
     if chosen and program != [hosts.NAME] and not for_user:
-        _note("these files name this copy of loredb. To commit them, `make install` and init again")
+        note("these files name this copy of loredb. To commit them, `make install` and init again")
     return True
-
-
-@app.command()
-@reporting_errors
-def login(
-    server: Annotated[str, typer.Argument(help="HOST or HOST:PORT.")],
-    token: Annotated[
-        str | None, typer.Option(help="Otherwise LOREDB_TOKEN, or it is asked for.")
-    ] = None,
-    profile: Annotated[
-        str | None, typer.Option("--profile", "--name", help="Otherwise the host.")
-    ] = None,
-    default: Annotated[
-        bool | None, typer.Option(help="Use it where a project names no server.")
-    ] = None,
-    tls: Annotated[bool, _switch("--tls", "Connect with TLS.")] = False,
-    tls_ca: Annotated[Path | None, typer.Option(help="With TLS, trusting this PEM file.")] = None,
-) -> None:
-    """Save a server and your token for it. One machine can keep several."""
-    found = from_environment("LOREDB_TOKEN")
-    given = parse_server(server)._replace(
-        token=token or (found and found.value), tls=str(tls_ca.resolve()) if tls_ca else tls
-    )
-    try:
-        whoami = connect(given, timeout_s=10).call("whoami")
-    except LoreError as error:
-        if error.code is not Code.UNAUTHORIZED or given.token:
-            raise
-        typed = (
-            typer.prompt("Token", hide_input=True)
-            if sys.stdin.isatty()
-            else sys.stdin.readline(1000)
-        )
-        given = given._replace(token=typed.strip())
-        whoami = connect(given, timeout_s=10).call("whoami")
-    name = profile or profiles.usual_name(given)
-    if default is None:  # a project that names it needs no default, and other projects stay local
-        default = (
-            not read_config().get("client", {}).keys() & {"profile", "host", "port"}
-            and named_profile(Path()) != name
-        )
-    profiles.save_profile(name, given, default)
-    who = f" as {whoami['user']}" * bool(whoami["user"])
-    print(plain(f"Logged in to {given.address}{who}, and saved it as the profile {name}."))
-    print(
-        "It is your default."
-        if default
-        else f"`loredb init --profile {name}` makes a project use it."
-    )
-    if given.token and not (given.tls or is_loopback(given.host)):
-        _note("without --tls, your token and memories cross the network in the clear")
-
-
-@app.command()
-@reporting_errors
-def logout(profile: Annotated[str, typer.Argument(help="From `loredb status`.")]) -> None:
-    """Forget a saved server and its token."""
-    profiles.remove_profile(profile)
-    print(f"Removed the profile {profile}")
-
-
-@services.command()
-@reporting_errors
-def install() -> None:
-    """Run `loredb serve` now and at every login. It takes its settings from the settings file."""
-    service.install_service([*hosts.own_command(), "serve"])
-    print(f"Installed and started {service.service_file()}")
-
-
-@services.command()
-@reporting_errors
-def remove() -> None:
-    """Stop that service, and remove it. Memories stay."""
-    service.remove_service()
-    print("The service is removed.")
 
 
 def _choose(namespace: str | None, profile: str | None, document: Document) -> None:
@@ -246,7 +163,7 @@ def _offer_to_replace_aegisdb(root: Path, changes: Changes, yes: bool) -> None:
             for path in holders:
                 changes[path].append(hosts.remove_aegisdb)
         else:
-            _note("AegisDB's hooks stay, so both will inject. --yes replaces them")
+            note("AegisDB's hooks stay, so both will inject. --yes replaces them")
 
 
 def _offer_to_import(session: Session, yes: bool) -> None:
@@ -273,7 +190,7 @@ def _granted_namespace(settings: Settings, yes: bool) -> str:
     except LoreError as error:
         if error.code is not Code.UNAVAILABLE:
             raise
-        _note(f"{error}. Start one with `loredb serve`, or `loredb service install`")
+        note(f"{error}. Start one with `loredb serve`, or `loredb service install`")
         return settings.namespace
     if is_granted(whoami, settings.namespace):
         return settings.namespace
@@ -284,7 +201,3 @@ def _granted_namespace(settings: Settings, yes: bool) -> str:
     if offer and _agrees(f"Your token has {refusal}. Use {own[0]}?", yes):
         return own[0]
     raise LoreError(Code.FORBIDDEN, f"this token has {refusal}: choose one with --namespace")
-
-
-def _note(text: str) -> None:
-    print(plain(f"Note: {text}."), file=sys.stderr)

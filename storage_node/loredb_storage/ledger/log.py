@@ -176,6 +176,8 @@ class Log:
                 crash_point("commit:before-sync")
                 with metrics().fsync.time():
                     self.view.database.sync()
+                if not self.failure:
+                    self._mark.set(seq)
                 crash_point("commit:before-reply")
                 loop.call_soon_threadsafe(finish, None)
             except Exception as error:
@@ -187,7 +189,6 @@ class Log:
             self._syncing = False
             if refusal is None:
                 self.durable_seq = seq
-                self._mark.set(seq)
                 self._publish(seq, uncommitted)
             for waiter in waiters:
                 if waiter.cancelled():

@@ -1,0 +1,89 @@
+"""The storage node's background work."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from loredb.tasks import Pacer, repeating
+from loredb.v1.stats_pb2 import IndexMemory
+from loredb_storage import stats
+from loredb_storage.backup.snapshots import Snapshots
+from loredb_storage.index.pool import IndexPool
+from loredb_storage.ledger.audit import trim_log
+from loredb_storage.ledger.erasure import Eraser
+from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.timers import fire_timers
+from loredb_storage.ledger.usage import Usage
+from loredb_storage.replication.feed import Feed
+from loredb_storage.working import WorkingMemory
+
+TICK_S = 1.0
+SLOW_TICK_S = 10.0
+DOWNLOAD_IDLE_S = 600.0
+
+
+@dataclass
+class Upkeep:
+    log: Log
+    pool: IndexPool
+    eraser: Eraser
+    usage: Usage
+    working: WorkingMemory
+    snapshots: Snapshots
+    feed: Feed | None
+    indexes_full: bool = False
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Do the background work, and at the end leave nothing for the next start to redo."""
+        jobs = [self.pool.index_writes, self.pool.grow_graphs, self._tidy_indexes]
+        jobs += [self._fire_timers, self._tidy_memory]
+        if self.log.config.durability == "interval":
+            jobs.append(self._sync_at_interval)
+        try:
+            async with repeating(*jobs):
+                yield
+        finally:
+            try:
+                await self._flush_usage()
+                await self.pool.close()
+            finally:
+                await self.log.close()
+
+    async def _tidy_indexes(self) -> None:
+        await asyncio.sleep(TICK_S)
+        if limit := self.log.config.max_index_bytes:
+            self.indexes_full = self.index_memory().index_bytes_total >= limit
+        if self.eraser.pending:
+            await self.eraser.scrub()
+        await self.pool.tidy()
+
+    async def _fire_timers(self) -> None:
+        if not (self.log.config.read_only or self.log.failure):
+            await fire_timers(self.log, self.pool.level)
+            await trim_log(self.log)
+        await asyncio.sleep(TICK_S)
+
+    async def _tidy_memory(self) -> None:
+        await asyncio.sleep(SLOW_TICK_S)
+        if self.feed:
+            self.feed.forget_old()
+        await self.snapshots.end_downloads(DOWNLOAD_IDLE_S)
+        await self._flush_usage()
+        pacer = Pacer()
+        for _ in self.working.sweep(self.log.now()):
+            await pacer.breathe()
+
+    async def _sync_at_interval(self) -> None:
+        await asyncio.sleep(self.log.config.fsync_interval_ms / 1000)
+        if self.log.durable_seq < self.log.counters.seq:
+            await self.log.sync()
+
+    async def _flush_usage(self) -> None:
+        while await self.usage.flush():
+            await asyncio.sleep(0)
+
+    def index_memory(self) -> IndexMemory:
+        usage_bytes = 0 if self.log.config.no_usage_feedback else self.usage.size_bytes()
+        return stats.index_memory(self.pool.loaded.values(), usage_bytes)
