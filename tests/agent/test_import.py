@@ -103,6 +103,37 @@ def test_a_repository_gives_its_reasons_and_docs_and_later_only_what_is_new(
     assert counts(run("import", repo)) == {"unchanged": 3, "skipped": 1}
 
 
+def test_a_moved_file_ends_and_an_older_clone_undoes_nothing(run, client, tmp_path, monkeypatch):
+    git(repo := tmp_path / "repo", "init")
+    (repo / "CLAUDE.md").write_text("# Limits\n" + "Keep it small.\n" * 9 + "Max 10")
+    git(repo, "add", ".")
+    git(repo, "commit", "-m", "one")
+    git(tmp_path, "clone", repo, "older")
+    run("import", repo)
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2090-01-01T00:00:00Z")
+    (repo / "CLAUDE.md").write_text("# Limits\n" + "Keep it small.\n" * 9 + "Max 50")
+    git(repo, "commit", "-am", "two")
+    (repo / "scratch.md").write_text("untracked")
+    run("import", repo)
+    assert "pull first" in run("import", "older")["faults"][0]
+    git(repo, "mv", "CLAUDE.md", "AGENTS.md")
+    git(repo, "commit", "-m", "three")
+    assert counts(run("import", repo)) == {"added": 1, "ended": 1, "skipped": 3}
+    assert [each.data[-6:] for each in client.search() if not each.ended_at] == ["Max 50"]
+
+
+def test_look_alike_rows_and_odd_dates_are_not_misread(run, client, tmp_path):
+    dates = "Wed 04/03/2026", "04.03.2026", "2026-03-04 02:00 GMT+2", "00:00 4-3-2026"
+    rows = [f"Renewed é,{n},{date}".encode() for n, date in enumerate(dates)]
+    (tmp_path / "t.csv").write_bytes(b"\n".join([b"text,customer,date", *rows, b"\xc3,,"]))
+    (tmp_path / "t.json").write_text('{"text":"outer","sessionId":"s","more":[{"text":"inner"}]}')
+    assert run("import", "t.csv", "t.json", "--date-order", "dmy")["faults"][0].startswith(
+        "t.csv:6"
+    )
+    found = [(each.data, each.occurred_at) for each in client.search()]
+    assert found == [("Renewed é", MARCH_4)] * 4 + [("outer", None)]
+
+
 def test_past_sessions_are_captured_as_the_hook_would(run, start, stored):
     (session := start("root")).say(
         user("We decided to use SQS for exports."), assistant("Understood.")

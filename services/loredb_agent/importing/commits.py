@@ -21,7 +21,7 @@ _FRUGAL = (
     "core.packedGitWindowSize=4m",
 )
 _TRAILER = re.compile(
-    r"(?im)^(?:[a-z]+(?:-[a-z]+)+: .*|\(cherry picked from .*|.{0,3}generated with .*)$"
+    r"(?im)^(?:[a-z-]+-(?:by|id|on|session): .*|\(cherry picked from .*|.{0,3}generated with .*)$"
 )
 _REVERTED = re.compile(r"This reverts commit ([0-9a-f]{40,64})")
 _REASON = re.compile(
@@ -38,6 +38,9 @@ def git_output(root: Path, *arguments: str) -> str:
 
 
 def import_commits(root: Path, branch: str, importer: Importer) -> None:
+    # A shallow clone's oldest commits seem to have added every file.
+    is_shallow = git_output(root, "rev-parse", "--is-shallow-repository").startswith("true")
+    oldest = git_output(root, "rev-list", "--max-parents=0", "HEAD").split() if is_shallow else []
     for commit, time, author, message, files in _log(root):
         subject, _, body = _TRAILER.sub("", message).strip().partition("\n")
         # Git wraps its prose, and a memory reads better without the breaks.
@@ -49,7 +52,7 @@ def import_commits(root: Path, branch: str, importer: Importer) -> None:
             importer.counts["skipped"] += 1
             importer.advance(1)
             continue
-        metadata, tags = citation(files, commit, branch)
+        metadata, tags = citation({} if commit in oldest else files, commit, branch)
         content = {"type": "episodic", "data": f"{subject}\n{body}".strip()[:MAX_MESSAGE_CHARS]}
         described = {
             "source": f"commit {commit[:10]}",

@@ -8,20 +8,24 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from loredb.limits import MAX_TIME
+from loredb.limits import MAX_TIME, MAX_TOP_K
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.config.project import find_project
 from loredb_agent.hook.state import digest
+from loredb_agent.importing.commits import git_output
 from loredb_agent.importing.files import read_whole
 from loredb_agent.importing.importer import Importer
 from loredb_agent.redaction import without_passages
+from loredb_client import Memory
+from loredb_client.results import Json
 
 SUFFIXES = (".md", ".markdown", ".mdc", ".mdx", ".txt")
 RULE_FILES = (".cursorrules", ".windsurfrules", ".clinerules")
 MAX_SECTION_CHARS = 1200
 IMPORTANCE = 0.45  # below what someone said, so that a briefing is not all documentation
 _FRONT_MATTER = re.compile(r"\A\s*---\n(.*?)\n---\n", re.DOTALL)
-_RETIRED = re.compile(r"(?im)^\W*status\W+(?:superseded|deprecated|rejected)\b")
+_STATUS = re.compile(r"(?im)^\W*status\W+(\w+)")
+_RETIRED = ("superseded", "deprecated", "rejected")
 
 
 def sections(text: str) -> Iterator[tuple[str, str]]:
@@ -48,43 +52,53 @@ def sections(text: str) -> Iterator[tuple[str, str]]:
 
 
 def import_document(path: Path, importer: Importer) -> None:
-    project, text = find_project(path.parent), read_whole(path)
-    name, checkout = (
-        str(path.resolve().relative_to(project.root))
-        if path.resolve().is_relative_to(project.root)
-        else path.name,
-        Checkout(project),
-    )
+    real, text = path.resolve(), read_whole(path)
+    project = find_project(real.parent)
+    name, checkout = str(real.relative_to(project.root)), Checkout(project)
+    own = importer.private or ".local." in name or ".claude" in project.root.parts
     # Outside a repository, two files of one name are different files.
-    identity = name if project.git else str(path.resolve())
-    own = ".local." in name or ".claude" in path.resolve().parts[: -len(Path(name).parts)]
-    whose = importer.user if own or importer.private else None
-    tag, seen, kept = f"doc{int(digest(identity, whose)[:12], 16)}", Counter[str](), set[int]()
-    retired = _RETIRED.search(text)
+    identity = name if project.git else str(real)
+    identities = identity, *(old for old in checkout.former_names(name) if not checkout.inside(old))
+    # A number, in which recall finds no word.
+    tags = [f"doc{int(digest(each, own and importer.user)[:12], 16)}" for each in identities]
+    earlier = _stored(tags, importer)
+    checkout_time = int(
+        git_output(project.root, "log", "-1", "--format=%ct") if checkout.head[0] else 0
+    )
+    if checkout_time < max((each.metadata.get("checkout_time", 0) for each in earlier), default=0):
+        raise ValueError("it has been imported from a newer checkout: pull first")
+
+    status = _STATUS.search(text)
+    retired = bool(status and status[1].lower() in _RETIRED)
+    seen, kept, refused = Counter[str](), set[int](), importer.counts["refused"]
     for title, body in sections(text):
         seen[title] += 1
-        origin = f"{identity}#{digest(title, seen[title])}"
-        content = checkout.cite(body, [tag]) | {
+        content: Json = checkout.cite(body, tags[:1]) | {
             "type": "semantic",
-            "data": f"{title}{' (no longer in force)' * bool(retired)}\n{body}".strip(),
+            "data": f"{title}{' (no longer in force)' * retired}\n{body}".strip(),
             "source": name,
             "importance": IMPORTANCE / (2 if retired else 1),
             "visibility": "private" if own else None,
         }
+        content["metadata"]["checkout_time"] = checkout_time
+        origin = f"{identity}#{digest(title, seen[title])}"
         importer.add(f"{path} ({title or 'the top'})", origin, content, stored=kept.add)
-    refused = importer.counts["refused"]
     importer.flush()
     if importer.counts["refused"] == refused:
-        _end_the_rest(tag, kept, importer)
+        _end_the_rest(_stored(tags, importer), kept, importer)
 
 
-def _end_the_rest(tag: str, kept: set[int], importer: Importer) -> None:
-    """The sections that the file no longer has."""
-    now, place = time.time_ns() // 1_000_000, {"namespace": importer.namespace or ""}
-    for memory in importer.client.search(tags=[tag], top_k=1000, track_usage=False, **place):  # type: ignore[arg-type]
+def _stored(tags: list[str], importer: Importer) -> list[Memory]:
+    ask = {"tags": tags, "match": "any", "top_k": MAX_TOP_K, "track_usage": False}
+    reply = importer.client.call("search", namespace=importer.namespace, **ask)
+    return list(map(Memory.from_json, reply["records"]))
+
+
+def _end_the_rest(stored: list[Memory], kept: set[int], importer: Importer) -> None:
+    """The sections that the file no longer has. One that has come back has no end any more."""
+    for memory in stored:
         if (memory.id in kept) == (memory.ended_at not in (None, MAX_TIME)):
             importer.counts["ended"] += memory.id not in kept
             if not importer.dry_run:
-                importer.client.call(
-                    "update", id=memory.id, ended_at=MAX_TIME if memory.id in kept else now, **place
-                )
+                end = MAX_TIME if memory.id in kept else time.time_ns() // 1_000_000
+                importer.client.update(memory.id, ended_at=end, namespace=memory.namespace)

@@ -1,6 +1,7 @@
 """Opening a text file in whichever encoding it was saved in."""
 
 import codecs
+from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
@@ -10,7 +11,8 @@ MAX_WHOLE_BYTES = 64 * MIB  # of a file that is read all at once
 
 
 def open_text(path: Path) -> TextIO:
-    return path.open(encoding=_encoding(path))
+    """A byte that does not fit becomes a lone surrogate, and the row that has it is refused."""
+    return path.open(encoding=_encoding(path), errors="surrogateescape")
 
 
 def read_whole(path: Path) -> str:
@@ -29,10 +31,10 @@ def _encoding(path: Path) -> str:
         if b"\0" in start:
             return "utf-16-be" if start[0] == 0 else "utf-16-le"
         file.seek(0)
-        decoder = codecs.getincrementaldecoder("utf-8")()
-        try:
-            while chunk := file.read(MIB):
-                decoder.decode(chunk)
-        except UnicodeDecodeError:
-            return "cp1252"
-    return "utf-8-sig"
+        # A damaged or cut-off line leaves the rest of a UTF-8 file as it was.
+        decoder, valid, invalid = codecs.getincrementaldecoder("utf-8")("replace"), 0, 0
+        for chunk in chain(iter(lambda: file.read(MIB), b""), [b""]):
+            text = decoder.decode(chunk, final=not chunk)
+            invalid += (bad := text.count("\ufffd") - chunk.count("\ufffd".encode()))
+            valid += len(text) - len(text.encode("ascii", "ignore")) - bad
+    return "cp1252" if invalid > valid else "utf-8-sig"

@@ -49,10 +49,9 @@ class Importer:
         if content.get("visibility") == "private":  # each teammate may have their own
             origin = f"{self.user} {origin}"
         item = {"origin": origin, "collection": content.pop("collection", "")}
-        # The code that it cites moves on, which is no change to the item.
-        item["fingerprint"] = (
-            digest(content.get("data"), time) if "code" in content.get("metadata", ()) else ""
-        )
+        if content.get("metadata", {}).keys() & {"code", "checkout_time"}:
+            # Those move on, which is no change to the item.
+            item["fingerprint"] = digest(content["data"], time)
         self.add_whole(
             place, item | {"steps": [{"content": content, "time": time}, *more_steps]}, stored
         )
@@ -61,7 +60,9 @@ class Importer:
         try:
             self._waiting_bytes += len(orjson.dumps(item))
         except orjson.JSONEncodeError as error:
-            self.refuse(place, str(error))
+            self.refuse(
+                place, "it has bytes that are not text" if "surrog" in str(error) else error
+            )
             return
         self._waiting.append((place, item, stored))
         if len(self._waiting) >= BATCH or self._waiting_bytes >= BATCH_BYTES:
@@ -115,7 +116,8 @@ class Importer:
 
 
 def _redacted(value: Any, name: str = "") -> Any:
-    if name in ("code", "embedding", "embeddings"):
+    is_citation = name == "code" and isinstance(value, dict) and "files" in value
+    if is_citation or (name in ("embedding", "embeddings") and isinstance(value, list)):
         return value
     if isinstance(value, dict):
         return {key: _redacted(each, key) for key, each in value.items()}

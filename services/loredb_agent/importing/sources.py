@@ -45,12 +45,10 @@ class Sources:
         if project.git and project.root == folder.resolve():
             if git_output(folder, "rev-list", "-n1", "--all"):
                 import_commits(project.root, project.head()[1], self.importer)
-            listed = git_output(
-                folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard"
-            ).split("\0")
-            names = [
-                name for name in listed if _is_document(Path(name)) and not name.endswith(".txt")
-            ]
+            # An untracked file may be anyone's scratch notes, unless it is one that agents read.
+            listed = git_output(folder, "ls-files", "-z").split("\0")
+            listed += [name for name in ("CLAUDE.md", "AGENTS.md") if name not in listed]
+            names = [n for n in listed if _is_document(Path(n)) and not n.endswith(".txt")]
         else:
             names = list(_walk(folder))
         for name in names:
@@ -74,6 +72,8 @@ class Sources:
         elif transcripts.is_transcript(head := transcripts.head_of(path)):
             transcripts.import_transcript(path, self.importer, self.settings, self.flags)
         elif head and "loredb_export" in head[0]:
+            if self.importer.private:
+                raise ValueError("an export comes back as it was, so --private cannot apply")
             import_export(path, self.importer, self.flags["namespace"], self.renames)
         else:
             by_line = _is_by_line(path, len(head))

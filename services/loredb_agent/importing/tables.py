@@ -46,7 +46,10 @@ def import_rows(
         except ValueError as error:
             importer.refuse(place, error)
             continue
-        same = (content.get(name) for name in ("data", "occurred_at", "session_id", "source"))
+        same = (
+            content.get(name)
+            for name in ("data", "occurred_at", "session_id", "source", "tags", "metadata")
+        )
         importer.add(
             place,
             f"key {digest(content['key'])}" if "key" in content else f"row {digest(*same)}",
@@ -125,7 +128,7 @@ def json_rows(path: Path) -> Rows:
         found = orjson.loads(read_whole(path))
     except orjson.JSONDecodeError as error:
         raise ValueError(f"line {error.lineno} is not JSON, or is cut off ({error.msg})") from None
-    if isinstance(found, dict):
+    if isinstance(found, dict) and not has_text(found):
         lists = [
             value
             for value in found.values()
@@ -134,6 +137,10 @@ def json_rows(path: Path) -> Rows:
         found = lists[0] if len(lists) == 1 else [found]
     for number, entry in enumerate(found if isinstance(found, list) else [found], 1):
         yield f"{path}, entry {number}", _row(entry)
+
+
+def has_text(row: Json) -> bool:
+    return any(field_of(name) == "data" and isinstance(value, str) for name, value in row.items())
 
 
 def _row(entry: object) -> Json | str:

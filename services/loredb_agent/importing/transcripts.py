@@ -10,7 +10,7 @@ from loredb_agent.config.settings import Settings, load_settings
 from loredb_agent.hook.echoes import Echoes
 from loredb_agent.hook.transcript import Reader, batches, cited_by
 from loredb_agent.importing.importer import Importer
-from loredb_agent.importing.tables import json_lines
+from loredb_agent.importing.tables import has_text, json_lines
 from loredb_client.results import Json
 
 HEAD_LINES = 50
@@ -21,10 +21,9 @@ def head_of(path: Path) -> list[Json]:
 
 
 def is_transcript(head: list[Json]) -> bool:
-    return any(
-        "sessionId" in e or (e.get("type") in ("user", "assistant") and "message" in e)
-        for e in head
-    )
+    """Its first lines may all be bookkeeping."""
+    spoken = (each.get("type") in ("user", "assistant") and "message" in each for each in head)
+    return any(spoken) or any("sessionId" in each and not has_text(each) for each in head)
 
 
 def import_transcript(path: Path, importer: Importer, settings: Settings, flags: Json) -> None:

@@ -38,7 +38,7 @@ _ALIASES = {
         )
     },
 }
-_NUMERIC_DATE = re.compile(r"(\d{1,2})[/-](\d{1,2})[/-]\d{2,4}\b")
+_NUMERIC_DATE = re.compile(r"(?<![\d/.:-])(\d{1,2})([/.-])(\d{1,2})\2\d{2,4}\b")
 _ESCAPED_FORMULA = re.compile(r"'(?='*\s*[=+\-@\t\r])")
 _SPREADSHEET_EPOCH, _EPOCH = datetime(1899, 12, 30, tzinfo=UTC), datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -48,14 +48,14 @@ def field_of(header: str) -> str | None:
 
 
 def order_shown_by(value: object) -> DateOrder | None:
-    numbers = _NUMERIC_DATE.match(str(value).strip())
+    numbers = _NUMERIC_DATE.search(str(value).strip())
     return (
         None
         if not numbers
         else "dmy"
         if int(numbers[1]) > 12
         else "mdy"
-        if int(numbers[2]) > 12
+        if int(numbers[3]) > 12
         else None
     )
 
@@ -120,10 +120,12 @@ def _time(text: str, order: DateOrder | None) -> datetime:
         return _SPREADSHEET_EPOCH + timedelta(days=float(text.replace(",", ".")))
     if re.fullmatch(r"\d{9,13}(\.\d+)?", text):
         return _EPOCH + timedelta(milliseconds=float(text) * (1000 if float(text) < 1e11 else 1))
-    numbers, order = _NUMERIC_DATE.match(text), order_shown_by(text) or order
-    if numbers and not order and int(numbers[1]) != int(numbers[2]):
+    numbers, order = _NUMERIC_DATE.search(text), order_shown_by(text) or order
+    order = order or ("dmy" if numbers and numbers[2] == "." else None)
+    if numbers and not order and int(numbers[1]) != int(numbers[3]):
         raise ValueError("its day could be its month: pass --date-order dmy or mdy")
-    dayfirst = bool(re.match(r"\d{1,2}\.", text) or (numbers and order == "dmy"))
+    dayfirst = bool(numbers and order == "dmy")
+    text = re.sub(r" ?(?:GMT|UTC)(?=[+-])", " ", text)  # dateutil would reverse the sign
     with warnings.catch_warnings(action="error"):
         try:
             one, other = (
