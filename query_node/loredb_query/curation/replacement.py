@@ -4,6 +4,7 @@ import re
 
 from loredb_query.recall.question import count_subjects
 
+MAX_STATEMENT_CHARS = 500
 _THING = r"(?:(?:the|our|using) )?`?([\w.+#/-]*[\w+#])"
 _CUES = (
     "drop",
@@ -30,7 +31,9 @@ _REPLACES = re.compile(
 
 
 def replaced_names(text: str) -> set[str]:
-    lowered = text[:2000].casefold()
+    if len(text) > MAX_STATEMENT_CHARS or "\n" in text:
+        return set()  # a document that tells of a change is not the decision to make it
+    lowered = text.casefold()
     if not any(cue in lowered for cue in _CUES):
         return set()
     names = (name for match in _REPLACES.findall(lowered) for name in match if name)
