@@ -9,7 +9,7 @@ from functools import partial
 from loredb import manifest
 from loredb.errors import StartupError
 from loredb.manifest import Manifest
-from loredb_storage.backup.snapshots import copy_database, seal
+from loredb_storage.backup.snapshots import STAGING, copy_database, seal
 from loredb_storage.config import StorageConfig, wall_clock
 from loredb_storage.disk.codec import Codec, DamagedError, codec_for
 from loredb_storage.disk.database import Database
@@ -50,7 +50,7 @@ def encrypt_in_place(config: StorageConfig) -> list[str]:
             Migration(directory, codec_for(config.encryption_key_file)).encrypt()
         except Exception as error:  # RocksDB's have no narrower type
             raise StartupError(f"encrypting stopped, and nothing is lost: {error}") from error
-        shutil.rmtree(directory.snapshots / ".staging", ignore_errors=True)
+        shutil.rmtree(directory.snapshots / STAGING, ignore_errors=True)
         return sorted(path.name for path in directory.snapshots.glob("[!.]*"))
 
 

@@ -102,6 +102,7 @@ class Replica:
         response: StatsResponse = await self.__getattr__("stats")(request, caller)
         status = self._status
         status.applied_offset = self._node.log.committed_seq
+        # Assigning marks these optional fields as present, so that they show even at zero.
         status.primary_offset, status.lag_bytes = status.primary_offset, status.lag_bytes
         response.replication.CopyFrom(status)
         return response
