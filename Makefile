@@ -3,6 +3,7 @@ PREFIX ?= $(HOME)/.local
 BIN := .venv/bin
 
 .PHONY: run test test-faults test-slow test-hosts test-kubernetes test-image
+.PHONY: test-browser test-cluster test-examples
 .PHONY: install check format stubs pins fuzz bench eval eval-hooks eval-tasks
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
@@ -24,6 +25,16 @@ test-hosts: .venv/dev.done .tools/claude ## The real Claude Code against a mock 
 test-kubernetes: .venv/dev.done .tools/kubernetes/bin/promtool ## The chart, its pods and Prometheus
 	$(BIN)/python -m loredb_query.models.files
 	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/kubernetes $(ARGS)
+
+test-cluster: .venv/dev.done .tools/kubernetes/bin/promtool ## Shards and failover, on a real etcd
+	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" $(BIN)/pytest -q tests/cluster $(ARGS)
+
+test-browser: .venv/dev.done ## The web page, in Chromium
+	scripts/chromium.sh
+	$(BIN)/pytest -q tests/browser $(ARGS)
+
+test-examples: .venv/dev.done ## The examples; needs npm
+	$(BIN)/pytest -q tests/examples $(ARGS)
 
 test-image: .venv/dev.done ## The Dockerfile's install steps, in a clean folder
 	$(BIN)/pytest -q -m slow tests/test_image.py

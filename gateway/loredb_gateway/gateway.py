@@ -1,16 +1,18 @@
 """The path that every request takes, whichever port it came by."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import AsyncGenerator, Callable, Hashable
 from typing import Any
 
 from google.protobuf.message import Message
 
 from loredb import __version__, methods
 from loredb.access import SYSTEM, Caller
-from loredb.errors import StartupError
+from loredb.errors import Code, LoreError, StartupError
 from loredb.interfaces import MemoryService
+from loredb.limits import MAX_WATCHERS
 from loredb.methods import Method
 from loredb.network import is_loopback
+from loredb.v1.changes_pb2 import ChangesResponse
 from loredb.v1.memory_pb2 import PingRequest, PingResponse
 from loredb.v1.record_pb2 import SCOPE_RO
 from loredb.v1.stats_pb2 import StatsResponse
@@ -19,13 +21,14 @@ from loredb_gateway.auth.keyring import Keyring
 from loredb_gateway.auth.service import TokenService
 from loredb_gateway.config import GatewayConfig
 from loredb_gateway.counters import Counters
-from loredb_gateway.sharing import ByteBudget, RateLimiter, Turns, slots_by_tenant
+from loredb_gateway.sharing import ByteBudget, Headcount, RateLimiter, Turns, slots_by_tenant
 
 FULL_PHASE = 4
 # How many calls a tenant may have under way. A read may be building a reply of the largest size,
 # and other tenants' writes queue behind a bulk one. Small writes need company, to share a sync.
 READS, WRITES, BULK_WRITES = 8, 32, 2
 SMALL_BATCH = 16
+HEARTBEAT_MS = 15_000
 
 
 class Gateway:
@@ -42,6 +45,7 @@ class Gateway:
         self._reads, self._writes, self._bulk_writes = map(
             slots_by_tenant, (READS, WRITES, BULK_WRITES)
         )
+        self._watchers = Headcount(MAX_WATCHERS, "watches")
         self._identity: PingResponse | None = None
         tokens = TokenService(self.keyring)
         self._handlers = {name: getattr(query, name) for name in methods.MEMORY}
@@ -91,15 +95,19 @@ class Gateway:
         tenant = await self.admit(method, caller, namespace)
         request: Any = build_request()
         caller = policy.bind_namespace(method, request, caller, pin)
+        if method.name == "changes" and request.wait_ms:  # it must not hold a slot as it waits
+            with self._watchers.one_more(tenant):
+                return await self._query.changes(request, caller)
         if self.config.phase < FULL_PHASE:
             policy.check_phase(method, request, self.config.phase)
         if self._rates and not caller.admin:
             for other in policy.further_namespaces(method, request) - {caller.home, namespace}:
                 self._rates.spend(other)
         slots = self._reads if method.scope == SCOPE_RO else self._writes
-        if method.name == "insert":
-            slots = self._bulk_writes if len(request.records) > SMALL_BATCH else slots
-        elif method.name == "ingest" or method.name in policy.BULK_DELETES:
+        if method.name in ("insert", "transact"):
+            size = len(request.records if method.name == "insert" else request.writes)
+            slots = self._bulk_writes if size > SMALL_BATCH else slots
+        elif method.name in ("ingest", "curate") or method.name in policy.BULK_DELETES:
             slots = self._bulk_writes
         async with slots(tenant):
             response = await self._handlers[method.name](request, caller)
@@ -107,6 +115,28 @@ class Gateway:
         if method.name == "stats":
             self._complete(response)
         return response
+
+    async def watch(
+        self,
+        secret: str | None,
+        namespace: str | None,
+        build_request: Callable[[], Message],
+        pin: bool = False,
+    ) -> AsyncGenerator[ChangesResponse, None]:
+        """Nothing is read ahead: a slow watcher only falls behind in the log."""
+        method, caller = methods.PUBLIC["watch"], await self.keyring.authenticate(secret)
+        tenant = await self.admit(method, caller, namespace)
+        request: Any = build_request()
+        caller, request.wait_ms = policy.bind_namespace(method, request, caller, pin), 0
+        with self._watchers.one_more(tenant):
+            while True:
+                response = await self._query.changes(request, caller)
+                if await self.keyring.authenticate(secret) != caller:
+                    raise LoreError(Code.UNAUTHORIZED, "the token has changed", "token")
+                yield response
+                request.after, request.wait_ms = response.position, HEARTBEAT_MS
+                if response.has_more:
+                    await self.turns.take(tenant)
 
     def _complete(self, stats: StatsResponse) -> None:
         stats.version, stats.phase = __version__, self.config.phase

@@ -1,8 +1,9 @@
 """What keeps one tenant from using up the server: rates, turns and a budget of bytes."""
 
 import asyncio
-from collections import deque
-from collections.abc import Callable, Hashable
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from time import monotonic
 from typing import Any
@@ -67,6 +68,26 @@ class Turns:
 def slots_by_tenant(size: int) -> Callable[[Hashable], asyncio.Semaphore]:
     """A semaphore for each tenant that has been active of late."""
     return lru_cache(maxsize=4096)(lambda _: asyncio.Semaphore(size))
+
+
+class Headcount:
+    """How many of something long-lived each tenant has."""
+
+    def __init__(self, limit: int, of: str) -> None:
+        self._limit, self._of = limit, of
+        self._counts = Counter[Hashable]()
+
+    @contextmanager
+    def one_more(self, tenant: Hashable) -> Iterator[None]:
+        if self._counts[tenant] >= self._limit:
+            raise LoreError(Code.RATE_LIMITED, f"{self._limit} {self._of} are open: close one")
+        self._counts[tenant] += 1
+        try:
+            yield
+        finally:
+            self._counts[tenant] -= 1
+            if not self._counts[tenant]:
+                del self._counts[tenant]
 
 
 class ByteBudget:

@@ -2,6 +2,7 @@
 
 KIB = 1 << 10
 MIB = 1 << 20
+DAY_MS = 86_400_000
 
 DEFAULT_MAX_PAYLOAD_BYTES = MIB
 # A full batch with one vector a record has to fit in a request.
@@ -21,6 +22,7 @@ MAX_SOURCE_BYTES = KIB
 MAX_IDEMPOTENCY_KEY_BYTES = 256
 MAX_METADATA_BYTES = 64 * KIB
 MAX_METADATA_DEPTH = 32
+MAX_METADATA_CONDITIONS = 16
 MAX_QUERY_BYTES = 64 * KIB
 # The last millisecond of the year 9999, and the first of the year 1.
 MAX_TIME = 253_402_300_799_999
@@ -33,6 +35,9 @@ MAX_EXCLUDED = 1000
 MAX_BUDGET_TOKENS = 1_000_000
 MAX_DEADLINE_MS = 60_000
 
+MAX_WAIT_MS = 30_000
+MAX_WATCHERS = 2000  # of one tenant, on one gateway
+MAX_SUPERSEDED = 32
 MAX_STEPS = 10_000
 MAX_CITED = 64
 MAX_TURNS = 200

@@ -18,6 +18,7 @@ class Method:
     request: type[Message]
     response: type[Message]
     scope: record_pb2.Scope
+    streams: bool
 
 
 def _methods(module: Any, service: str) -> dict[str, Method]:
@@ -30,13 +31,15 @@ def _methods(module: Any, service: str) -> dict[str, Method]:
             request=GetMessageClass(rpc.input_type),
             response=GetMessageClass(rpc.output_type),
             scope=rpc.GetOptions().Extensions[record_pb2.scope],
+            streams=rpc.server_streaming,
         )
         for rpc in descriptor.methods
     )
     return {method.name: method for method in methods}
 
 
-MEMORY = _methods(memory_pb2, "MemoryService")
-STORAGE = _methods(storage_pb2, "StorageService")
 TOKENS = _methods(token_pb2, "TokenService")
-PUBLIC = MEMORY | TOKENS
+PUBLIC = _methods(memory_pb2, "MemoryService") | TOKENS
+# The query node's. The gateway makes its streams out of calls that wait.
+MEMORY = {name: m for name, m in PUBLIC.items() if not (m.streams or name in TOKENS)}
+STORAGE = _methods(storage_pb2, "StorageService")

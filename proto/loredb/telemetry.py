@@ -21,7 +21,7 @@ _REQUESTS = Counter("loredb_requests_total", "Requests, by how they ended.", (*_
 _DURATION = Histogram(
     "loredb_request_duration_seconds", "Time to answer.", _LABELS, buckets=SECONDS
 )
-_LONG_POLLS = {"claim_texts", "follow"}
+_LONG_POLLS = {"claim_texts", "follow", "changes", "watch"}
 _USABLE_ID = re.compile(r"[\w.:-]{1,48}", re.ASCII)
 _PROCESS, _NUMBERS = os.urandom(4).hex(), count(1)
 

@@ -20,3 +20,9 @@ class QueryConfig:
     embedder_question_prefix: str = ""
     embedder_text_prefix: str = ""
     reranker: str = ""
+    curate_sec: int = 60
+    llm: str = ""
+    llm_url: str = ""
+    llm_key: str = field(default="", repr=False)
+    llm_daily_tokens: int = 200_000
+    llm_private: bool = False

@@ -7,43 +7,54 @@ from loredb import limits
 from loredb.access import Caller, namespace_of
 from loredb.errors import LoreError, invalid, not_found
 from loredb.interfaces import StorageService
+from loredb.messages import optional
 from loredb.tasks import Pacer, repeating
 from loredb.v1 import agent_pb2 as agent
+from loredb.v1 import curation_pb2 as cur
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
+from loredb.v1.changes_pb2 import ChangesRequest, ChangesResponse
 from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
 from loredb.v1.stats_pb2 import StatsRequest, StatsResponse
 from loredb_query import validation as rules
 from loredb_query.capture.capture import capture
 from loredb_query.config import QueryConfig
 from loredb_query.consolidate import consolidate
+from loredb_query.curation.curator import Curator
+from loredb_query.curation.resolving import resolve
+from loredb_query.curation.wiki import wiki
 from loredb_query.messages import with_records_of
 from loredb_query.metrics import metrics
 from loredb_query.models.embedder import Embedder
 from loredb_query.models.reranker import Reranker
+from loredb_query.paging import list_memories
 from loredb_query.pruning import delete_matching, forget
 from loredb_query.recall.briefing import briefing
 from loredb_query.recall.recall import Recaller
 from loredb_query.search import scan_cap_applies, search
+from loredb_query.transacting import relation, transact
 from loredb_query.transfer import export, ingest
 from loredb_query.traverse import traverse
+from loredb_query.usage import note_usage, tally_of
 
 
 @asynccontextmanager
 async def open_query(config: QueryConfig, storage: StorageService) -> AsyncIterator["QueryNode"]:
     embedder = Embedder(config, storage)
     reranker = Reranker(config.reranker) if config.reranker else None
-    jobs = [embedder.work] if embedder.name else []
+    recaller = Recaller(storage, embedder, reranker)
+    curator = Curator(config, recaller)
+    jobs = [embedder.work] * bool(embedder.name) + [curator.work] * bool(config.curate_sec)
     async with repeating(*jobs, *([reranker.work] if reranker else [])):
-        yield QueryNode(config, storage, embedder, Recaller(storage, embedder, reranker))
+        yield QueryNode(config, recaller, curator)
 
 
 class QueryNode:
-    def __init__(
-        self, config: QueryConfig, storage: StorageService, embedder: Embedder, recaller: Recaller
-    ) -> None:
+    def __init__(self, config: QueryConfig, recaller: Recaller, curator: Curator) -> None:
+        storage, embedder = recaller.storage, recaller.embedder
+        self._curator = curator
         self._config = config
         self._storage = storage
         self._embedder = embedder
@@ -81,15 +92,32 @@ class QueryNode:
                 await pacer.breathe()
         return with_records_of(await self._storage.write(write, caller), api.InsertResponse)
 
+    async def transact(self, request: api.TransactRequest, caller: Caller) -> api.TransactResponse:
+        return await transact(self._storage, request, caller, self._config.max_payload)
+
+    async def list_memories(
+        self, request: api.ListMemoriesRequest, caller: Caller
+    ) -> api.ListMemoriesResponse:
+        rules.check_filter(request.filter)
+        return await list_memories(self._storage, request, caller)
+
+    async def changes(self, request: ChangesRequest, caller: Caller) -> ChangesResponse:
+        rules.check_filter(
+            rec.Filter(type=request.type, tags=request.tags, key_prefix=request.key_prefix)
+        )
+        rules.check_label("key", request.key)
+        rules.check_size("after", request.after, limits.MAX_QUERY_BYTES)
+        return await self._storage.changes(request, caller)
+
     async def get(self, request: api.GetRequest, caller: Caller) -> api.GetResponse:
-        if request.HasField("id") == bool(request.key):
-            raise invalid("id", "is required, as a whole number, unless key is given instead")
+        rules.require_id_or_key(request)
         read = st.ReadRequest(
             namespace=namespace_of(request),
             collection=request.collection,
             ids=None if request.key else [request.id],
             key=request.key,
-            as_of=request.as_of if request.HasField("as_of") else None,
+            as_of=optional(request, "as_of"),
+            valid_at=optional(request, "valid_at"),
             include_embeddings=request.include_embeddings,
             include_usage=True,
         )
@@ -108,9 +136,9 @@ class QueryNode:
         return api.UpdateResponse(record=done.records[0])
 
     async def delete(self, request: api.DeleteRequest, caller: Caller) -> api.DeleteResponse:
-        rules.require(request, "id")
-        await self._write(st.Mutation(delete=request), caller)
-        return api.DeleteResponse(id=request.id, deleted=True)
+        rules.require_id_or_key(request)
+        done = await self._write(st.Mutation(delete=request), caller)
+        return api.DeleteResponse(id=request.id, deleted=bool(done.deleted))
 
     async def delete_matching(
         self, request: api.DeleteMatchingRequest, caller: Caller
@@ -147,6 +175,7 @@ class QueryNode:
     ) -> agent.BriefingResponse:
         rules.check_reach(request)
         response = await briefing(self._storage, request, caller)
+        note_usage(self._storage, caller, request.namespace, tally_of(response))
         if self._embedder.loader.failed:
             response.warnings.append(self._embedder.loader.status)
         return response
@@ -160,6 +189,8 @@ class QueryNode:
     ) -> agent.FeedbackResponse:
         rules.require(request, "id", "helpful")
         done = await self._write(st.Mutation(feedback=request), caller)
+        tally = cur.Tally(helpful=int(request.helpful), unhelpful=int(not request.helpful))
+        note_usage(self._storage, caller, done.records[0].namespace, tally)
         return agent.FeedbackResponse(record=done.records[0])
 
     async def list_working(
@@ -180,18 +211,40 @@ class QueryNode:
         return api.PromoteResponse(record=done.records[0])
 
     async def relate(self, request: api.RelateRequest, caller: Caller) -> api.RelateResponse:
-        rules.require(request, "from_id", "to_id")
-        rules.check_label("kind", request.kind)
-        if request.from_id == request.to_id:
-            raise invalid("to_id", "must differ from from_id")
-        await self._write(st.Mutation(relate=request), caller)
-        edge = rec.Edge(from_id=request.from_id, to_id=request.to_id, kind=request.kind)
+        await self._write(relation(request), caller)
+        times = {name: optional(request, name) for name in ("occurred_at", "ended_at")}
+        edge = rec.Edge(from_id=request.from_id, to_id=request.to_id, kind=request.kind, **times)
         return api.RelateResponse(relationship=edge)
 
     async def traverse(self, request: api.TraverseRequest, caller: Caller) -> api.TraverseResponse:
         rules.require(request, "id")
         rules.check_count("kinds", request.kinds, limits.MAX_KINDS)
         return await traverse(self._storage, request, caller)
+
+    async def curate(self, request: cur.CurateRequest, caller: Caller) -> cur.CurateResponse:
+        rules.check_namespace(request.namespace, caller)
+        return await self._curator.curate(request, caller)
+
+    async def conflicts(
+        self, request: cur.ConflictsRequest, caller: Caller
+    ) -> cur.ConflictsResponse:
+        return await self._storage.conflicts(request, caller)
+
+    async def resolve(self, request: cur.ResolveRequest, caller: Caller) -> cur.ResolveResponse:
+        rules.require(request, "id", "other_id")
+        return await resolve(self._storage, request, caller)
+
+    async def undo(self, request: cur.UndoRequest, caller: Caller) -> cur.UndoResponse:
+        rules.require(request, "id")
+        record = (await self._write(st.Mutation(undo=request), caller)).records[0]
+        note_usage(self._storage, caller, record.namespace, cur.Tally(undone=1))
+        return cur.UndoResponse(record=record)
+
+    async def wiki(self, request: cur.WikiRequest, caller: Caller) -> cur.WikiResponse:
+        return await wiki(self._storage, request, caller)
+
+    async def report(self, request: cur.ReportRequest, caller: Caller) -> cur.ReportResponse:
+        return await self._storage.report(request, caller)
 
     async def consolidate(
         self, request: api.ConsolidateRequest, caller: Caller

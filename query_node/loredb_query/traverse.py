@@ -1,8 +1,9 @@
 """Breadth-first walks, with one storage call for each level."""
 
-from loredb import limits
+from loredb import MENTIONS, limits
 from loredb.access import Caller, namespace_of
 from loredb.interfaces import StorageService
+from loredb.messages import optional
 from loredb.v1.memory_pb2 import TraverseRequest, TraverseResponse
 from loredb.v1.record_pb2 import Traversal
 from loredb.v1.storage_pb2 import EdgesRequest, ReadRequest
@@ -13,6 +14,7 @@ async def traverse(
 ) -> TraverseResponse:
     namespace, collection = namespace_of(request), request.collection
     max_depth = min(request.depth, limits.MAX_DEPTH) if request.HasField("depth") else 1
+    times = {name: optional(request, name) for name in ("as_of", "valid_at")}
     reached, level = {request.id: Traversal()}, [request.id]
     for depth in range(1, max_depth + 1):
         if not level or len(reached) > limits.MAX_TRAVERSED:
@@ -24,6 +26,7 @@ async def traverse(
             direction=request.direction,
             kinds=request.kinds,
             visited=reached,
+            **times,
             limit=limits.MAX_TRAVERSED + 1 - len(reached),  # one more shows that there is more
         )
         steps = (await storage.edges(edges, caller)).steps
@@ -37,6 +40,8 @@ async def traverse(
         collection=collection,
         ids=list(reached)[: limits.MAX_TRAVERSED],
         include_embeddings=request.include_embeddings,
+        with_entities=MENTIONS in request.kinds,
+        **times,
     )
     found = await storage.read(read, caller)
     for record in found.records:

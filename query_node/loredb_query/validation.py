@@ -10,17 +10,20 @@ import orjson
 from loredb import limits
 from loredb.access import Caller
 from loredb.errors import Code, invalid, refused
+from loredb.metadata import conditions_of
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.agent_pb2 import BriefingRequest, CaptureRequest, Turn
-from loredb.v1.memory_pb2 import RecallRequest, UpdateRequest
+from loredb.v1.memory_pb2 import RecallRequest, RelateRequest, UpdateRequest
 from loredb.vectors import to_array
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-_SELECTIVE = {"type", "tags", "session_id", "start_time", "end_time"}
+_SELECTIVE = {"type", "tags", "session_id", "start_time", "end_time", "key_prefix", "metadata"}
 _LABEL_BYTES = {
     "collection": limits.MAX_NAME_BYTES,
     "session_id": limits.MAX_SESSION_BYTES,
     "key": limits.MAX_KEY_BYTES,
+    "key_prefix": limits.MAX_KEY_BYTES,
+    "supersedes_key": limits.MAX_KEY_BYTES,
     "source": limits.MAX_SOURCE_BYTES,
     "idempotency_key": limits.MAX_IDEMPOTENCY_KEY_BYTES,
     "kind": limits.MAX_KIND_BYTES,
@@ -32,6 +35,20 @@ def require(request: Any, *fields: str) -> None:
     for field in fields:
         if not request.HasField(field):
             raise invalid(field, "is required")
+
+
+def require_id_or_key(request: Any) -> None:
+    if request.HasField("id") == bool(request.key):
+        raise invalid("id", "is required, as a whole number, unless key is given instead")
+
+
+def check_relation(request: RelateRequest) -> None:
+    require(request, "from_id", "to_id")
+    check_label("kind", request.kind)
+    if request.from_id == request.to_id:
+        raise invalid("to_id", "must differ from from_id")
+    for field in ("occurred_at", "ended_at"):
+        _CONTENT_RULES[field](field, getattr(request, field))
 
 
 def check_label(field: str, text: str, max_bytes: int = 0) -> None:
@@ -82,8 +99,8 @@ def check_content(content: rec.Memory | UpdateRequest, max_payload: int) -> None
     for field, value in content.ListFields():
         if check := _CONTENT_RULES.get(name := field.name):
             check(name, value)
-        elif name == "data":
-            if not value:
+        elif name in ("data", "indexed_text"):
+            if not value and name == "data":
                 raise invalid(name, "must not be empty")
             check_size(name, value, max_payload)
 
@@ -110,6 +127,11 @@ def check_filter(where: rec.Filter) -> None:
                 check_count(name, value, limits.MAX_TAGS)
             case "max_importance":
                 check_number(name, value)
+            case "key_prefix":
+                check_label(name, value)
+            case "metadata":
+                _check_metadata(name, value)
+                conditions_of(value)
             case "as_of" | "valid_at":
                 setattr(where, name, min(value, limits.MAX_TIME))
 
@@ -117,8 +139,13 @@ def check_filter(where: rec.Filter) -> None:
 def check_selective(where: rec.Filter) -> None:
     """A filter that chooses what to delete."""
     check_filter(where)
-    if _SELECTIVE.isdisjoint(field.name for field, _ in where.ListFields()):
-        raise invalid("id", "is required, or else a type, tags, a session_id or a time range")
+    given = (field.name for field, _ in where.ListFields())
+    if _SELECTIVE.isdisjoint(n for n in given if n != "metadata" or conditions_of(where.metadata)):
+        raise invalid(
+            "id",
+            "is required, or else a type, tags, a session_id, a time range, a key_prefix or "
+            "metadata",
+        )
     if where.HasField("as_of"):
         raise invalid("as_of", "cannot choose what to delete")
 
@@ -184,7 +211,8 @@ _CONTENT_RULES: dict[str, Callable[[str, Any], None]] = {
     "embeddings": lambda _, vectors: check_vectors(vectors),
     "metadata": _check_metadata,
     "visibility": _check_visibility,
-    **dict.fromkeys(("collection", "session_id", "key", "source"), check_label),
+    **dict.fromkeys(("collection", "session_id", "key", "source", "supersedes_key"), check_label),
+    "supersedes": lambda field, ids: check_count(field, ids, limits.MAX_SUPERSEDED),
     **dict.fromkeys(("importance", "confidence"), lambda f, value: check_number(f, value, 0, 1)),
     **dict.fromkeys(
         ("occurred_at", "ended_at"),

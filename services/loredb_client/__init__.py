@@ -8,17 +8,21 @@ with Client(namespace="shop") as memory:
 from loredb.errors import Code, LoreError
 from loredb_client.calls import Content, Filters, NewMemory
 from loredb_client.client import AsyncClient, Client
-from loredb_client.results import Edge, Memory, Recall
+from loredb_client.results import Change, Changes, Commit, Edge, Memory, Page, Recall
 
 __all__ = [
     "AsyncClient",
+    "Change",
+    "Changes",
     "Client",
     "Code",
+    "Commit",
     "Content",
     "Edge",
     "Filters",
     "LoreError",
     "Memory",
     "NewMemory",
+    "Page",
     "Recall",
 ]

@@ -8,7 +8,17 @@ from dataclasses import dataclass
 from typing import Any, Generic, Literal, Required, TypedDict, TypeVar, Unpack
 from uuid import uuid4
 
-from loredb_client.results import Edge, Json, Memory, MemoryType, Recall, Visibility
+from loredb_client.results import (
+    Changes,
+    Commit,
+    Edge,
+    Json,
+    Memory,
+    MemoryType,
+    Page,
+    Recall,
+    Visibility,
+)
 
 T = TypeVar("T")
 
@@ -36,6 +46,8 @@ class Content(Place, total=False):
     visibility: Visibility
     occurred_at: int
     ended_at: int
+    pinned: bool
+    indexed_text: str
 
 
 class _Creation(Content, total=False):
@@ -43,6 +55,8 @@ class _Creation(Content, total=False):
     key: str
     session_id: str
     ttl_ms: int
+    supersedes: Sequence[int]
+    supersedes_key: str
 
 
 class NewMemory(_Creation, total=False):
@@ -59,6 +73,20 @@ class Filters(Place, total=False):
     session_id: str
     as_of: int
     valid_at: int
+    key_prefix: str
+    metadata: Json
+
+
+class Changed(Place, total=False):
+    """Which changes, and from where on."""
+
+    key: str
+    key_prefix: str
+    type: MemoryType
+    tags: Sequence[str]
+    match: Literal["all", "any"]
+    after: str
+    since: int
 
 
 def _record(reply: Json) -> Memory:
@@ -150,6 +178,7 @@ def get(
     *,
     key: str | None = None,
     as_of: int | None = None,
+    valid_at: int | None = None,
     include_embeddings: bool = False,
     **place: Unpack[Place],
 ) -> Call[Memory]:
@@ -169,9 +198,61 @@ def update(
     return Call("update", _arguments(locals()), _record)
 
 
-def delete(id: int, *, expected_version: int = 0, **place: Unpack[Place]) -> Call[None]:
-    """Hide a memory. Its history stays until the retention period ends."""
+def delete(
+    id: int | None = None,
+    *,
+    key: str | None = None,
+    expected_version: int = 0,
+    **place: Unpack[Place],
+) -> Call[None]:
+    """Hide a memory, by id or by key. Its history stays until the retention period ends."""
+    if (id is None) == (key is None):
+        raise TypeError("delete takes an id or a key")
     return Call("delete", _arguments(locals()), lambda _: None)
+
+
+def undo(id: int, **place: Unpack[Place]) -> Call[Memory]:
+    """Bring back a memory that was deleted, archived, merged or retired."""
+    return Call("undo", _arguments(locals()), _record)
+
+
+def transact(
+    writes: Sequence[Json],
+    conditions: Sequence[Json] = (),
+    *,
+    idempotency_key: str | None = None,
+    namespace: str | None = None,
+) -> Call[Commit]:
+    """Make all of the writes as one commit, or none; a CONFLICT if a condition fails.
+
+    A write is {"insert": {…}}, or the same with "update", "delete" or "relate". A condition has
+    an `id` or a `key`, any `collection`, and the `version`: 0 for a memory that must not exist.
+    """
+    fields = {
+        "writes": writes,
+        "conditions": conditions,
+        "idempotency_key": idempotency_key or uuid4().hex,
+    }
+    fields |= {} if namespace is None else {"namespace": namespace}
+    return Call("transact", fields, Commit.from_json, repeatable=True)
+
+
+def list_memories(
+    *,
+    order: Literal["id", "key"] = "id",
+    descending: bool = False,
+    cursor: str = "",
+    limit: int | None = None,
+    include_embeddings: bool = False,
+    **filters: Unpack[Filters],
+) -> Call[Page]:
+    """One page, in order. Pass its `cursor` for the next, until that is empty."""
+    return Call("list_memories", _arguments(locals()), Page.from_json, repeatable=True)
+
+
+def changes(*, wait_ms: int = 0, **changed: Unpack[Changed]) -> Call[Changes]:
+    """The next committed changes. Pass the reply's `position` as `after` to go on."""
+    return Call("changes", _arguments(locals()), Changes.from_json, repeatable=True)
 
 
 def promote(
@@ -181,8 +262,17 @@ def promote(
     return Call("promote", _arguments(locals()), _record)
 
 
-def relate(from_id: int, to_id: int, kind: str = "", **place: Unpack[Place]) -> Call[Edge]:
-    """Link two memories."""
+def relate(
+    from_id: int,
+    to_id: int,
+    kind: str = "",
+    *,
+    occurred_at: int | None = None,
+    ended_at: int | None = None,
+    remove: bool = False,
+    **place: Unpack[Place],
+) -> Call[Edge]:
+    """Link two memories, or change or remove the link."""
     fields = _arguments(locals())
     return Call("relate", fields, lambda r: Edge.from_json(r["relationship"]), repeatable=True)
 
@@ -193,6 +283,8 @@ def traverse(
     depth: int = 1,
     kinds: Sequence[str] = (),
     direction: Literal["out", "in", "both"] = "out",
+    as_of: int | None = None,
+    valid_at: int | None = None,
     **place: Unpack[Place],
 ) -> Call[list[Memory]]:
     """A memory, then those that its edges lead to, level by level."""
@@ -201,7 +293,12 @@ def traverse(
 
 def _arguments(named: Json) -> Json:
     """A function's arguments, with its ** ones beside the rest."""
-    for group, kind in (("filters", Filters), ("place", Place), ("content", Content)):
+    for group, kind in (
+        ("filters", Filters),
+        ("place", Place),
+        ("content", Content),
+        ("changed", Changed),
+    ):
         named |= _checked(named.pop(group, {}), kind)
     return named
 

@@ -4,14 +4,18 @@ import asyncio
 import inspect
 import select
 import socket
-from collections.abc import Callable, Coroutine
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import ExitStack
 from functools import cached_property
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
+from loredb.errors import LoreError
 from loredb_client import calls
-from loredb_client.calls import Call
+from loredb_client.calls import Call, Changed
 from loredb_client.endpoint import Endpoint
+from loredb_client.results import Changes
+from loredb_client.watching import Watch
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -63,9 +67,25 @@ class Client(Endpoint):
     history = _blocking(calls.history)
     update = _blocking(calls.update)
     delete = _blocking(calls.delete)
+    undo = _blocking(calls.undo)
+    transact = _blocking(calls.transact)
+    list_memories = _blocking(calls.list_memories)
+    changes = _blocking(calls.changes)
     promote = _blocking(calls.promote)
     relate = _blocking(calls.relate)
     traverse = _blocking(calls.traverse)
+
+    def watch(self, **changed: Unpack[Changed]) -> Iterator[Changes]:
+        """Changes without end: an answer at once, then one for each batch, or empty when idle.
+
+        It goes on from where it was if the server goes away for less than `timeout_s`.
+        """
+        watch = Watch(changed, self.timeout_s)
+        while True:
+            try:
+                yield watch.answered(self._run(watch.next_call()))
+            except LoreError as error:
+                time.sleep(watch.pause_after(error))
 
     def close(self) -> None:
         while self._idle:
@@ -139,9 +159,22 @@ class AsyncClient(Endpoint):
     history = _awaitable(calls.history)
     update = _awaitable(calls.update)
     delete = _awaitable(calls.delete)
+    undo = _awaitable(calls.undo)
+    transact = _awaitable(calls.transact)
+    list_memories = _awaitable(calls.list_memories)
+    changes = _awaitable(calls.changes)
     promote = _awaitable(calls.promote)
     relate = _awaitable(calls.relate)
     traverse = _awaitable(calls.traverse)
+
+    async def watch(self, **changed: Unpack[Changed]) -> AsyncIterator[Changes]:
+        """As Client.watch."""
+        watch = Watch(changed, self.timeout_s)
+        while True:
+            try:
+                yield watch.answered(await self._run(watch.next_call()))
+            except LoreError as error:
+                await asyncio.sleep(watch.pause_after(error))
 
     async def close(self) -> None:
         while self._idle:

@@ -13,10 +13,12 @@ class Edge:
     from_id: int
     to_id: int
     kind: str = ""
+    occurred_at: int | None = None
+    ended_at: int | None = None
 
     @classmethod
     def from_json(cls, edge: Json) -> Self:
-        return cls(edge["from_id"], edge["to_id"], edge.get("kind", ""))
+        return cls(**{each.name: edge[each.name] for each in fields(cls) if each.name in edge})
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,11 @@ class Memory:
     helpful: int = 0
     unhelpful: int = 0
     deleted: bool = False
+    archived: bool = False
+    pinned: bool = False
+    indexed_text: str | None = None
+    derived_by: str = ""
+    conflicts_with: list[int] = field(default_factory=list)
     score: float | None = None
     relevance: float | None = None
     explain: Json | None = None
@@ -80,3 +87,54 @@ class Recall:
         plain: Json = {each.name: reply[each.name] for each in fields(cls)}
         plain["records"] = [Memory.from_json(record) for record in reply["records"]]
         return cls(**plain)
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    records: list[Memory]
+    deleted: int
+    seq: int
+
+    @classmethod
+    def from_json(cls, reply: Json) -> Self:
+        return cls(list(map(Memory.from_json, reply["records"])), reply["deleted"], reply["seq"])
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    records: list[Memory]
+    cursor: str
+
+    @classmethod
+    def from_json(cls, reply: Json) -> Self:
+        return cls(list(map(Memory.from_json, reply["records"])), reply["cursor"])
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    kind: Literal["insert", "update", "relate", "delete", "expire", "erase", "purge"]
+    seq: int
+    time: int
+    user: str
+    namespace: str
+    id: int
+    record: Memory | None
+
+    @classmethod
+    def from_json(cls, change: Json) -> Self:
+        plain: Json = {each.name: change.get(each.name) for each in fields(cls)}
+        plain["record"] = plain["record"] and Memory.from_json(plain["record"])
+        return cls(**plain)
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    changes: list[Change]
+    position: str
+    has_more: bool
+
+    @classmethod
+    def from_json(cls, reply: Json) -> Self:
+        return cls(
+            list(map(Change.from_json, reply["changes"])), reply["position"], reply["has_more"]
+        )

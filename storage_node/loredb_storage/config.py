@@ -8,8 +8,6 @@ from typing import Literal
 
 Durability = Literal["sync", "batch", "interval"]
 
-DAY_MS = 86_400_000
-
 
 def wall_clock() -> int:
     return time_ns() // 1_000_000
@@ -37,6 +35,7 @@ class StorageConfig:
     ann_threshold: int = 10_000
     ann_ef_search: int = 50
     feeds_replicas: bool = False
+    shard: int = 0
     # Fewer rows than this are replayed about as fast as a checkpoint is read.
     checkpoint_min_rows: int = 1000
     clock: Callable[[], int] = wall_clock

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 
+from loredb import ENTITIES, MENTIONS
 from loredb.access import Caller, namespace_of
+from loredb.limits import MAX_TIME
+from loredb.memories import is_true_at
+from loredb.messages import optional
 from loredb.tasks import Pacer
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.storage_pb2 import EdgesRequest, EdgesResponse
-from loredb_storage.disk import keys
+from loredb_storage.ledger.catalog import require_history
 from loredb_storage.ledger.view import Version, View
 
 
@@ -15,21 +19,31 @@ async def follow_edges(
 ) -> EdgesResponse:
     response, pacer = EdgesResponse(), Pacer()
     seen, kinds, namespace = set(request.visited), set(request.kinds), namespace_of(request)
+    as_of, valid_at = optional(request, "as_of"), optional(request, "valid_at")
+    entities = MENTIONS in kinds
+
+    def latest(memory_id: int) -> Version | None:
+        return view.find(memory_id, caller, namespace, request.collection, entities)
 
     def live(memory_id: int) -> Version | None:
-        version = view.find(memory_id, caller, namespace, request.collection)
-        return version if version and version.is_live(now) else None
+        version = view.live(latest(memory_id), caller, as_of, now)
+        return (
+            version
+            if version and (valid_at is None or is_true_at(version.content, valid_at))
+            else None
+        )
 
-    for origin in filter(None, map(live, request.ids)):
-        for other, kind, direction, since in edges_of(view, origin, request.direction):
+    for origin in filter(None, map(latest if request.from_deleted else live, request.ids)):
+        require_history([origin.collection], as_of)
+        time = MAX_TIME if as_of is None else as_of
+        for other, edge, direction in edges_of(view, origin, request.direction, time, entities):
             await pacer.breathe()
-            if other in seen or (kinds and kind not in kinds):
+            if other in seen or (kinds and edge.kind not in kinds):
                 continue
-            version = live(other)
-            if version and version.row.memory.version >= since:
+            if (valid_at is None or is_true_at(edge, valid_at)) and live(other):
                 seen.add(other)
                 via = rec.Traversal(
-                    via_id=origin.content.id, via_kind=kind, via_direction=direction
+                    via_id=origin.content.id, via_kind=edge.kind, via_direction=direction
                 )
                 response.steps.add(id=other, traversal=via)
                 if len(response.steps) >= request.limit:
@@ -39,14 +53,13 @@ async def follow_edges(
 
 
 def edges_of(
-    view: View, origin: Version, direction: rec.Direction
-) -> Iterator[tuple[int, str, rec.Direction, int]]:
-    """Each edge's other end, kind and direction, and the other end's first version to have it."""
+    view: View, origin: Version, direction: rec.Direction, as_of: int, entities: bool = False
+) -> Iterator[tuple[int, rec.Edge, rec.Direction]]:
+    """Each edge, with its other end and its direction. `origin` is the version of that time."""
     if direction != rec.DIRECTION_IN:
         for edge in view.edges(origin):
-            yield edge.to_id, edge.kind, rec.DIRECTION_OUT, 0
+            yield edge.to_id, edge, rec.DIRECTION_OUT
     if direction in (rec.DIRECTION_IN, rec.DIRECTION_BOTH):
-        prefix = keys.item(origin.collection.number, keys.EDGES_IN, origin.content.id)
-        for key, value in view.database.pages(prefix):
-            edge = rec.Edge.FromString(value)
-            yield edge.from_id, edge.kind, rec.DIRECTION_IN, keys.version_of(key)
+        for collection in (origin.collection, origin.collection.beside(ENTITIES))[: 1 + entities]:
+            for edge in view.edges_to(collection, origin.content.id, as_of):
+                yield edge.from_id, edge, rec.DIRECTION_IN

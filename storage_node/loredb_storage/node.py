@@ -4,17 +4,21 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
-from loredb.access import SYSTEM_NAMESPACE, Caller, namespace_of
+from loredb.access import ANYONE, SYSTEM_NAMESPACE, Caller, namespace_of
 from loredb.errors import Code, LoreError, refused
 from loredb.tasks import Pacer
+from loredb.v1 import curation_pb2 as cur
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
+from loredb.v1.changes_pb2 import ChangesRequest, ChangesResponse
 from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
 from loredb.v1.stats_pb2 import StatsResponse
 from loredb_storage import stats
 from loredb_storage.backup.snapshots import Snapshots
+from loredb_storage.changes import Changes
 from loredb_storage.config import StorageConfig
+from loredb_storage.curating import Curating
 from loredb_storage.disk import keys
 from loredb_storage.disk.directory import Directory
 from loredb_storage.disk.format_pb2 import Shipment
@@ -26,6 +30,7 @@ from loredb_storage.index.checkpoints import Checkpoints
 from loredb_storage.index.pool import IndexPool
 from loredb_storage.ledger.audit import read_audit
 from loredb_storage.ledger.backlog import Backlog
+from loredb_storage.ledger.catalog import require_grant
 from loredb_storage.ledger.erasure import Eraser
 from loredb_storage.ledger.ingest import ingest
 from loredb_storage.ledger.log import Log
@@ -61,6 +66,8 @@ class StorageNode:
         self._records = Records(log, self._usage)
         self._finder = Finder(log, self._pool, self._backlog)
         self._erasing = Erasing(log, self._finder, self._eraser, self._snapshots, self._working)
+        self._changes = Changes(log, self._records)
+        self._curating = Curating(log, self._records, self._finder, self._backlog, self._usage)
         self._feed = Feed(log) if log.config.feeds_replicas else None
         self.upkeep = Upkeep(
             log, self._pool, self._eraser, self._usage, self._working, self._snapshots, self._feed
@@ -88,11 +95,45 @@ class StorageNode:
             await self._note(caller, "export", request.namespace)
         return await self._records.read(request, caller)
 
-    async def note_recalls(
-        self, request: st.NoteRecallsRequest, caller: Caller
-    ) -> st.NoteRecallsResponse:
+    async def note_usage(
+        self, request: st.NoteUsageRequest, caller: Caller
+    ) -> st.NoteUsageResponse:
         self._records.note_recalls(request, caller)
-        return st.NoteRecallsResponse()
+        if request.HasField("tally") and caller.may_read(request.namespace):
+            for collection in self._catalog.select(caller, request.namespace, ""):
+                self._usage.add_to_tally(collection.number, request.tally)
+        return st.NoteUsageResponse()
+
+    async def changes(self, request: ChangesRequest, caller: Caller) -> ChangesResponse:
+        return await self._changes.read(request, caller)
+
+    async def conflicts(
+        self, request: cur.ConflictsRequest, caller: Caller
+    ) -> cur.ConflictsResponse:
+        return await self._curating.conflicts(request, caller)
+
+    async def report(self, request: cur.ReportRequest, caller: Caller) -> cur.ReportResponse:
+        return self._curating.report(request, caller)
+
+    async def list_due(self, request: st.ListDueRequest, caller: Caller) -> st.ListDueResponse:
+        _require(caller.system)
+        writable = not (self._config.read_only or self.log.failure)
+        return st.ListDueResponse(namespaces=self._curating.due() if writable else ())
+
+    async def claim_rows(
+        self, request: st.ClaimRowsRequest, caller: Caller
+    ) -> st.ClaimRowsResponse:
+        _require(caller.system)
+        self._require_writable(ANYONE)
+        return await self._curating.claim(request)
+
+    async def put_progress(
+        self, request: st.PutProgressRequest, caller: Caller
+    ) -> st.PutProgressResponse:
+        require_grant(caller, request.namespace, write=True)
+        self._require_writable(caller)
+        await self._curating.put(request, caller.user)
+        return st.PutProgressResponse()
 
     async def history(self, request: api.HistoryRequest, caller: Caller) -> api.HistoryResponse:
         return await self._records.history(request, caller)

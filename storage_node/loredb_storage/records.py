@@ -2,22 +2,22 @@
 
 from collections import OrderedDict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 
-from loredb import limits, vectors
+from loredb import PRECEDES, SUPERSEDES, ids, limits, vectors
 from loredb.access import Caller, namespace_of
 from loredb.errors import Code, invalid, not_found, refused
+from loredb.memories import is_true_at
+from loredb.messages import optional
 from loredb.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Memory
-from loredb_storage.ledger.catalog import Collection
+from loredb_storage.ledger.catalog import Collection, require_history
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.usage import Usage
 from loredb_storage.ledger.view import Version, is_visible
 
-ROW_BITS = 40  # a locator is a collection's number, then a row
-ROW_MASK = (1 << ROW_BITS) - 1
 MAX_RECENT, MAX_RECENT_BYTES = 4096, 2048
 
 
@@ -85,7 +85,7 @@ class Records:
         response.count = len(response.versions)
         return response
 
-    def note_recalls(self, request: st.NoteRecallsRequest, caller: Caller) -> None:
+    def note_recalls(self, request: st.NoteUsageRequest, caller: Caller) -> None:
         if self._usage:
             for version in self._versions(st.ReadRequest(locators=request.locators), caller):
                 self._usage.recalls(version.collection.number, version.content.id, self._log.now())
@@ -96,7 +96,7 @@ class Records:
     def _versions(self, request: st.ReadRequest, caller: Caller) -> Iterator[Version]:
         view = self._view
         as_of = request.as_of if request.HasField("as_of") else None
-        for number, locators in groupby(request.locators[:], lambda locator: locator >> ROW_BITS):
+        for number, locators in groupby(request.locators[:], ids.collection_of):
             collection = view.collection(number)
             if collection and caller.may_read(collection.namespace.name):
                 for locator in locators:
@@ -105,38 +105,64 @@ class Records:
                         version = view.as_of(version, as_of)
                     if version and is_visible(version.content, caller):
                         yield version
-        namespace = namespace_of(request)
+        if request.ids or request.key:
+            yield from self._named(request, caller, as_of)
+
+    def _named(
+        self, request: st.ReadRequest, caller: Caller, as_of: int | None
+    ) -> Iterator[Version]:
+        view, now, namespace = self._view, self._log.now(), namespace_of(request)
+        valid_at, found = optional(request, "valid_at"), []
         for memory_id in request.ids:
-            latest = view.find(memory_id, caller, namespace, request.collection)
-            if version := self._live(latest, caller, as_of):
+            latest = view.find(
+                memory_id, caller, namespace, request.collection, request.with_entities
+            )
+            version = view.live(latest, caller, as_of, now)
+            if version and (valid_at is None or is_true_at(version.content, valid_at)):
                 yield version
-        if request.key:
-            collections = view.catalog.select(caller, namespace, request.collection)
-            found = []
-            for collection in collections:
-                for owner in (caller.user, None):
-                    latest = view.by_key(collection, request.key, owner)
-                    if version := self._live(latest, caller, as_of):
-                        found.append(version)
-                        break
-            if len(found) > 1:
-                raise invalid("namespace", "is needed, as several namespaces have this key")
-            yield from found
+            elif latest is None and as_of is not None:
+                require_history(view.catalog.select(caller, namespace, request.collection), as_of)
+        if not request.key:
+            return
+        collections = view.catalog.select(caller, namespace, request.collection)
+        for collection in collections:
+            for owner in (caller.user, None):
+                version = view.live(view.by_key(collection, request.key, owner), caller, as_of, now)
+                if version and valid_at is not None:
+                    version = self._value_at(valid_at, version, caller, as_of)
+                if version:
+                    found.append(version)
+                    break
+        if len(found) > 1:
+            raise invalid("namespace", "is needed, as several namespaces have this key")
+        require_history(() if found else collections, as_of)
+        yield from found
+
+    def _value_at(
+        self, valid_at: int, version: Version, caller: Caller, as_of: int | None
+    ) -> Version | None:
+        """The memory, or whichever of those before it was true then."""
+        view, line, seen = self._view, [version], {version.content.id}
+        for each in islice(line, limits.MAX_TRAVERSED):  # the list grows meanwhile
+            if is_true_at(each.content, valid_at):
+                return each
+            incoming = view.edges_to(each.collection, each.content.id)
+            earlier = [edge.from_id for edge in incoming if edge.kind == PRECEDES][::-1]
+            earlier += [edge.to_id for edge in view.edges(each) if edge.kind == SUPERSEDES]
+            for other in (other for other in earlier if other not in seen):
+                seen.add(other)
+                line += filter(
+                    None, [view.live(view.latest(other), caller, as_of, self._log.now())]
+                )
+        return None
 
     def _fetch(self, collection: Collection, locator: int) -> Version | None:
-        version = self._view.at(collection, locator & ROW_MASK)
+        version = self._view.at(collection, ids.row_of(locator))
         if version and self._reply_bytes(version, embeddings=False) <= MAX_RECENT_BYTES:
             if len(self._recent) >= MAX_RECENT:
                 self._recent.popitem(last=False)
             self._recent[locator] = version
         return version
-
-    def _live(self, latest: Version | None, caller: Caller, as_of: int | None) -> Version | None:
-        version = latest if as_of is None or latest is None else self._view.as_of(latest, as_of)
-        time = self._log.now() if as_of is None else as_of
-        if version and version.is_live(time) and is_visible(version.content, caller):
-            return version
-        return None
 
     def _may_know_of(self, memory_id: int, caller: Caller) -> bool:
         if caller.admin:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from loredb.access import SYSTEM_NAMESPACE
+from loredb.access import SYSTEM_NAMESPACE, is_internal
+from loredb.ids import SHARD_SHIFT
 from loredb.v1.stats_pb2 import IndexCounts, IndexMemory, NamespaceUsage, StatsResponse
 from loredb_storage.index.arrays import size_bytes, view
 from loredb_storage.index.index import Index
@@ -23,11 +24,11 @@ def namespace_usage(catalog: Catalog) -> list[NamespaceUsage]:
 
 def ledger_stats(log: Log, model: str) -> StatsResponse:
     config, catalog = log.config, log.view.catalog
-    states = [c.state for c in catalog.collections.values() if c.namespace.name != SYSTEM_NAMESPACE]
+    states = [c.state for c in catalog.collections.values() if not is_internal(c.name)]
     default = [state for state in states if not state.name]
     records = sum(state.records for state in default)
     stats = StatsResponse(
-        next_id=log.counters.id + 1,
+        next_id=(config.shard << SHARD_SHIFT) + log.counters.id + 1,
         durability=config.durability,
         fsync_batch=config.fsync_batch if config.durability == "batch" else None,
         fsync_interval_ms=config.fsync_interval_ms if config.durability == "interval" else None,

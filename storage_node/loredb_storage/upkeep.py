@@ -61,7 +61,7 @@ class Upkeep:
 
     async def _fire_timers(self) -> None:
         if not (self.log.config.read_only or self.log.failure):
-            await fire_timers(self.log, self.pool.level)
+            await fire_timers(self.log, self.pool.level_if_wanted)
             await trim_log(self.log)
         await asyncio.sleep(TICK_S)
 

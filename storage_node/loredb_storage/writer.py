@@ -1,6 +1,5 @@
 """A write from end to end: stage it, check it against the limits, commit it, answer."""
 
-from collections.abc import Callable
 from copy import copy
 
 from loredb.access import Caller, namespace_of
@@ -11,6 +10,7 @@ from loredb.v1 import record_pb2 as rec
 from loredb.v1.record_pb2 import Memory
 from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
 from loredb.vectors import check_width
+from loredb_storage.disk.format_pb2 import LogEntry
 from loredb_storage.ledger.catalog import require_grant
 from loredb_storage.ledger.idempotency import Idempotency
 from loredb_storage.ledger.log import Log
@@ -64,45 +64,49 @@ class Write:
             transaction.note(request.action, subject=request.subject)
         mutations, pacer = Mutations(transaction, caller), Pacer()
         once = Idempotency(transaction, request, caller) if request.idempotency_key else None
-        earlier = once.earlier_result() if once else None
-
-        if earlier and not request.mutations[0].HasField("insert"):  # those come one at a time
-            self._response.deleted = int(request.mutations[0].HasField("delete"))
-            self._results += () if self._response.deleted else earlier
-            return
         self._mark = once.mark if once else None
-
-        def store(memory: Memory, author: str) -> Version:
-            if earlier is not None:
-                return earlier.pop(0)
-            if self._indexes_full and not caller.system:
-                raise indexes_full()
-            return mutations.insert(memory, author)
+        if once and (earlier := once.earlier_result()):
+            self._answer_again(*earlier)
+            return
 
         for position, mutation in enumerate(request.mutations[:]):
             try:
-                self._stage(mutation, mutations, store, transaction)
+                self._stage(mutation, mutations, transaction)
                 if mutation.HasField("insert"):  # here, to name the record
                     check_quotas(transaction, caller)
             except LoreError as error:
                 if not (mutation.best_effort and error.code in (Code.NOT_FOUND, Code.CONFLICT)):
-                    batch = len(request.mutations) > 1 and mutation.HasField("insert")
-                    raise error.within(f"records[{position}]") if batch else error from None
+                    raise self._located(error, position) from None
             if pacer.is_due():
                 await pacer.breathe()
         check_quotas(transaction, caller)
+        if transaction.entry.changes:
+            self._response.seq = transaction.counters.seq + 1
         if once:
-            once.remember()
+            stored = [result for result in self._results if isinstance(result, Version)]
+            once.remember(stored, self._response.deleted)
 
-    def _stage(
-        self,
-        mutation: Mutation,
-        mutations: Mutations,
-        store: Callable[[Memory, str], Version],
-        transaction: Transaction,
-    ) -> None:
+    def _answer_again(self, entry: LogEntry, stored: list[Version]) -> None:
+        self._response.seq, self._response.deleted = entry.seq, entry.deleted
+        self._results += stored
+        for position, mutation in enumerate(self._request.mutations):
+            if mutation.insert.type == rec.MEMORY_TYPE_WORKING:
+                self._results.insert(position, mutation.insert)
+
+    def _located(self, error: LoreError, position: int) -> LoreError:
+        mutations = self._request.mutations
+        if self._request.HasField("namespace"):
+            checks = sum(mutation.HasField("check") for mutation in mutations)
+            is_check = position < checks
+            return error.within(
+                f"conditions[{position}]" if is_check else f"writes[{position - checks}]"
+            )
+        batch = len(mutations) > 1 and mutations[position].HasField("insert")
+        return error.within(f"records[{position}]") if batch else error
+
+    def _stage(self, mutation: Mutation, mutations: Mutations, transaction: Transaction) -> None:
         now, width = transaction.now, transaction.config.embedding_dim
-        match mutation.WhichOneof("kind"):
+        match kind := mutation.WhichOneof("kind"):
             case "insert":
                 memory = mutation.insert
                 check_width(memory.embeddings[:], width)
@@ -113,20 +117,37 @@ class Write:
                     self._response.existing.append(len(self._results))
                     self._results.append(existing)
                 else:
-                    self._results.append(store(memory, self._caller.user))
+                    self._store(mutations, memory, mutations.author_of(memory))
             case "promote":
                 memory = self._take_working(mutation.promote, now)
-                self._results.append(store(memory, memory.author))
+                self._store(mutations, memory, memory.author)
             case "update":
                 check_width(mutation.update.embeddings, width)
                 self._results.append(mutations.update(mutation.update))
             case "feedback":
                 self._results.append(mutations.feedback(mutation.feedback))
+            case "undo":
+                self._results.append(mutations.undo(mutation.undo))
+            case "delete" | "archive":
+                self._response.deleted += mutations.delete(
+                    getattr(mutation, kind), kind == "archive"
+                )
             case "relate":
+                if not mutation.relate.HasField("from_id"):
+                    last = self._results[-1]
+                    mutation.relate.from_id = last.content.id if isinstance(last, Version) else 0
                 mutations.relate(mutation.relate)
-            case "delete":
-                mutations.delete(mutation.delete)
-                self._response.deleted += 1
+            case "supersede":
+                mutations.supersede(mutation.supersede)
+            case "mentions":
+                mutations.mention(mutation.mentions)
+            case "check":
+                mutations.check(mutation.check, self._request.namespace)
+
+    def _store(self, mutations: Mutations, memory: Memory, author: str) -> None:
+        if self._indexes_full and not self._caller.system:
+            raise indexes_full()
+        self._results.append(mutations.insert(memory, author))
 
     def _take_working(self, request: api.PromoteRequest, now: int) -> Memory:
         ring = self._working.session(self._caller, namespace_of(request), request.session_id, now)

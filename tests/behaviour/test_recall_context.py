@@ -105,10 +105,12 @@ def test_what_is_superseded_gives_way_to_its_successor(wire, ask):
     wire.ok("relate", from_id=newest, to_id=newer, kind="supersedes")
     reply = ask("do jobs go through Redis?")
     assert (ids(reply)[0], left_out(reply)) == (newest, {old: "superseded", newer: "superseded"})
-    linked_at = wire.get(newer)["updated"]
+    linked_at = wire.get(old)["updated"]
     assert ids(ask("do jobs go through Redis?", as_of=linked_at - 1))[0] == old
     assert ids(ask("do jobs go through Redis?", as_of=linked_at + 10**6))[0] == newest
     wire.ok("delete", id=newest)
+    assert not {old, newer} & set(ids(ask("do jobs go through Redis?")))
+    wire.ok("undo", id=newer)
     assert ids(ask("do jobs go through Redis?"))[0] == newer
     wire.ok("relate", from_id=old, to_id=newer, kind="supersedes")
     assert ids(ask("do jobs go through Redis?"))[0] == old

@@ -9,8 +9,8 @@ from hashlib import sha256
 
 import pytest
 
+from loredb.limits import DAY_MS
 from loredb.v1.safety_pb2 import AuditRequest
-from loredb_storage.config import DAY_MS
 from tests.storage.harness import Store
 from tests.support import Wire, eventually, files_holding, loredb
 

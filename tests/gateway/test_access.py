@@ -27,6 +27,7 @@ rivals rival rw grant=rival2:rw
 # Written out, so that a change of scope in a .proto file has to be made twice.
 READS = {"get", "history", "count", "search", "recall", "list_working", "traverse", "export"}
 READS |= {"predicates", "conflicts", "briefing", "whoami"}
+READS |= {"list_memories", "changes", "watch", "wiki", "report"}
 ADMIN = {"stats", "snapshot", "namespace_list", "namespace_rename"}
 ADMIN |= {"audit", "backup_start", "backup_read", "backup_end"}
 ADMIN |= {"token_list", "token_add", "token_revoke"}
@@ -50,7 +51,7 @@ def target(team):
     first, second = ann.put_many([{"data": SECRET, "embedding": [1, 0, 0, 0], "importance": 0}] * 2)
     fields = {"id": first, "from_id": first, "to_id": second, "query": "launch", "data": "defaced"}
     fields |= {"session_id": "s", "working_id": ann.put(SECRET, type="working", session_id="s")}
-    return fields | {"old_name": "acme/api", "new_name": "stolen", "type": "semantic"}
+    return fields | {"old_name": "acme/api", "new_name": "stolen", "type": "semantic", "since": 0}
 
 
 @pytest.fixture(params=["ndjson", "http", "grpc"])
@@ -93,7 +94,7 @@ def contents(team):
 
 def test_no_operation_escapes_the_guard(team, attempt):
     before = contents(team)
-    for operation in OPERATIONS.keys() - {"ping"}:
+    for operation in OPERATIONS.keys() - {"ping", "watch"}:  # test_watch.py has that
         for token in (None, "wrong"):
             assert attempt(operation, token, "acme/api")[0] == "UNAUTHORIZED", operation
         code, _ = attempt(operation, "reader", "acme/api")
@@ -108,7 +109,7 @@ def test_no_operation_escapes_the_guard(team, attempt):
 
 
 def test_those_attempts_do_reveal_the_text_to_someone_who_may_see_it(attempt):
-    for operation in READS - {"whoami", "count", "predicates", "conflicts"}:
+    for operation in READS - {"whoami", "count", "predicates", "conflicts", "watch", "report"}:
         assert SECRET in attempt(operation, "reader", "acme/api")[1], operation
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from loredb.access import ANYONE, SYSTEM
 from loredb.errors import Code, LoreError
+from loredb.limits import DAY_MS
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
-from loredb_storage.config import DAY_MS
 from loredb_storage.disk.database import Database
 from tests.support import files_holding
 

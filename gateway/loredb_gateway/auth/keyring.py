@@ -10,6 +10,7 @@ from dataclasses import replace
 from hmac import compare_digest
 from time import monotonic, time
 
+from loredb import TOKENS
 from loredb.access import ANYONE, SYSTEM, SYSTEM_NAMESPACE, Caller
 from loredb.errors import Code, LoreError, StartupError
 from loredb.interfaces import MemoryService
@@ -23,7 +24,7 @@ from loredb_gateway.config import GatewayConfig
 REFRESH_AFTER_S = 0.4
 TRUSTED_FOR_S = 0.9
 
-COLLECTION = "_tokens"  # keyed by digest; the text is the token's line, or REVOKED
+COLLECTION = TOKENS  # keyed by digest; the text is the token's line, or REVOKED
 REVOKED = "revoked"
 REVISION = "revision"  # the key of a memory that is rewritten with every change
 ALSO_IN_FILE = "token file"

@@ -13,6 +13,8 @@ BULK_DELETES = {"purge", "erase", "delete_matching", "forget", "consolidate"}
 _PHASES = {"update": 2, "count": 2, "search": 2, "recall": 2, "consolidate": 3}
 _PHASES |= {"briefing": 2, "feedback": 2, "capture": 4, "ingest": 4}
 _PHASES |= {"promote": 4, "relate": 4, "traverse": 4, "list_working": 4}
+_PHASES |= dict.fromkeys(("transact", "curate", "resolve", "undo", "wiki"), 4)
+_IN_ONE_NAMESPACE = {"insert", "transact", "curate"}
 _INSERT_PHASES = {rec.MEMORY_TYPE_EPISODIC: 1, rec.MEMORY_TYPE_WORKING: 4}
 
 
@@ -47,7 +49,7 @@ def bind_namespace(method: Method, request: Any, caller: Caller, pin: bool) -> C
         named = (target.namespace or None) if inserting else namespace_of(target)
         if home is not None and (pin or named is None):
             target.namespace = home
-        elif named is None and inserting and not caller.may_write(""):
+        elif named is None and method.name in _IN_ONE_NAMESPACE and not caller.may_write(""):
             raise refused(Code.FORBIDDEN, "namespace", f"is required; {_grants(caller)}")
         elif named is not None and not (caller.may_write if writes else caller.may_read)(named):
             rule = f"no grant to {'write to' if writes else 'read'} {named[:130]!r}"

@@ -1,15 +1,18 @@
 """A JSON request in, a JSON reply out: the envelope, and what is particular to AegisDB."""
 
 import logging
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 
 from loredb import limits, methods
 from loredb.access import Caller
 from loredb.errors import Code, LoreError, internal, invalid, refused
+from loredb.memories import SET_BY_SERVER
 from loredb.telemetry import begin_request
 from loredb.v1.memory_pb2 import InsertRequest
-from loredb.v1.record_pb2 import Memory
+from loredb.v1.record_pb2 import Filter, Memory
 from loredb_gateway.counters import BUCKET_NAMES
 from loredb_gateway.gateway import Gateway
 from loredb_gateway.ndjson.parsing import Json
@@ -34,10 +37,10 @@ _DECODERS = {
     for name, method in methods.PUBLIC.items()
     if name != "insert"
 }
-_SET_BY_SERVER = {f.name for f in Memory.DESCRIPTOR.fields if f.number >= Memory.ID_FIELD_NUMBER}
-_RECORD = Decoder(Memory, _LENIENT, skip=_SET_BY_SERVER)
+_RECORD = Decoder(Memory, _LENIENT, skip=SET_BY_SERVER)
 _INSERT = Decoder(InsertRequest, _LENIENT, skip={"records"})
 _NOT_FOR_DELETE = {"key", "ids", "query", "embedding", "dry_run"}
+_FILTERS = frozenset(Filter.DESCRIPTOR.fields_by_name) - {"collection"}
 _BATCH_DEFAULTS = ("agent_id", "namespace", "session_id", "ttl_ms", "collection", "visibility")
 _WITH_EMBEDDINGS = {
     name
@@ -45,10 +48,9 @@ _WITH_EMBEDDINGS = {
     if "include_embeddings" in method.request.DESCRIPTOR.fields_by_name
 }
 
-# AegisDB's operations that no RPC stands behind. There are no typed facts to list or to clash.
+# AegisDB's operations that no RPC stands behind. There are no typed facts to list.
 _FIXED_REPLIES: dict[str, Json] = {
     "predicates": {"predicates": [], "total": 0, "enforced": False},
-    "conflicts": {"conflicts": [], "total": 0, "capped": False, "truncated": False},
 }
 OPERATIONS = methods.PUBLIC | {
     name: replace(methods.PUBLIC["count"], name=name) for name in _FIXED_REPLIES
@@ -71,27 +73,60 @@ async def answer(gateway: Gateway, body: Json, pin: bool) -> Json:
     operation = _text(body, "operation") or ""
     try:
         reply = {"ok": True} | await _run(gateway, operation, body, pin)
-    except LoreError as error:
-        code, reply = error.code, failure(error)
-        if code is Code.INTERNAL:
-            log.error("%s failed: %s", operation, error)
-    except Exception:
-        log.exception("%s failed", operation)
-        code, reply = Code.INTERNAL, failure(internal())
+    except Exception as error:
+        code, reply = _failed(operation, error)
+    gateway.counters.count_request(operation, started, code)
+    return _marked(reply, body)
+
+
+async def stream(gateway: Gateway, body: Json, pin: bool) -> AsyncGenerator[Json, None]:
+    """`answer`, for `watch`. It ends only after a failure."""
+    started = begin_request(body.get("request_id"))
+    namespace, pin = _namespace(body), pin and body.get("strict_namespace") is not True
+    responses = gateway.watch(
+        _text(body, "token"), namespace, lambda: _DECODERS["watch"](body), pin
+    )
+    try:
+        async with aclosing(responses):
+            async for response in responses:
+                yield _marked({"ok": True} | to_json(response), body)
+    except Exception as error:
+        code, reply = _failed("watch", error)
+        gateway.counters.count_request("watch", started, code)
+        await gateway.turns.take(None)
+        yield _marked(reply, body)
+
+
+def _failed(operation: str, error: Exception) -> tuple[Code, Json]:
+    if not isinstance(error, LoreError):
+        log.error("%s failed", operation, exc_info=error)
+        error = internal()
+    elif error.code is Code.INTERNAL:
+        log.error("%s failed: %s", operation, error)
+    return error.code, failure(error)
+
+
+def _marked(reply: Json, body: Json) -> Json:
     if (request_id := _text(body, "request_id")) is not None:
         reply["request_id"] = request_id
-    gateway.counters.count_request(operation, started, code)
     return reply
+
+
+def _namespace(body: Json) -> str | None:
+    return _text(body, "agent_id") or _text(body, "namespace")
 
 
 async def _run(gateway: Gateway, operation: str, body: Json, pin: bool) -> Json:
     if operation == "delete" and body.get("erase") is True:
         operation = "erase"
     elif operation == "delete" and "id" not in body:
-        operation = "delete_matching"
+        by_key = "key" in body and _FILTERS.isdisjoint(body)
+        operation = "delete" if by_key else "delete_matching"
     try:
         if (method := OPERATIONS.get(operation)) is None:
             raise invalid("operation", f"must be one of {', '.join(sorted(OPERATIONS))}")
+        if method.streams:
+            raise invalid("operation", "is a stream, which cannot be had here: use changes")
         if operation == "ping":
             await gateway.turns.take("ping")
             return to_json(await gateway.ping())
@@ -100,7 +135,7 @@ async def _run(gateway: Gateway, operation: str, body: Json, pin: bool) -> Json:
         await gateway.turns.take(None)  # all who are refused share one turn
         raise
 
-    namespace = _text(body, "agent_id") or _text(body, "namespace")
+    namespace = _namespace(body)
     if operation not in methods.PUBLIC:
         await gateway.admit(method, caller, namespace)
         return _FIXED_REPLIES[operation]
@@ -126,7 +161,9 @@ def decode_request(operation: str, body: Json, caller: Caller) -> Any:
     if operation in ("insert", "export"):
         _refuse_empty_namespace(body, caller)
     if operation in ("delete", "delete_matching", "erase"):
-        for field in (_NOT_FOR_DELETE & body.keys()) - {"dry_run" if operation == "erase" else ""}:
+        for field in (_NOT_FOR_DELETE & body.keys()) - {
+            {"erase": "dry_run", "delete": "key"}.get(operation)
+        }:
             raise invalid(field, "is not part of delete, which would go ahead without it")
     defaults = {"include_embeddings": True} if operation in _WITH_EMBEDDINGS else {}
     if operation != "insert":

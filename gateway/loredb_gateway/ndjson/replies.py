@@ -30,6 +30,9 @@ _IF_SET = (
     "last_recalled",
     "helpful",
     "unhelpful",
+    "pinned",
+    "derived_by",
+    "archived",
 )
 _read_if_set = attrgetter(*_IF_SET)
 _OPTIONAL = (
@@ -41,6 +44,7 @@ _OPTIONAL = (
     "explain",
     "traversal",
     "valid_to",
+    "indexed_text",
 )
 
 
@@ -78,6 +82,8 @@ def record_json(memory: rec.Memory) -> Json:
         record["metadata"] = orjson.loads(metadata)
     if edges := memory.relationships:
         record["relationships"] = list(map(_edge_json, edges))
+    if others := memory.conflicts_with:
+        record["conflicts_with"] = others[:]
     if vectors := memory.embeddings[:]:
         arrays = list(map(to_array, vectors))
         record |= {"embeddings": arrays} if arrays[1:] else {"embedding": arrays[0]}
@@ -91,9 +97,8 @@ def record_json(memory: rec.Memory) -> Json:
 
 
 def _edge_json(edge: rec.Edge) -> Json:
-    return {"from_id": edge.from_id, "to_id": edge.to_id} | (
-        {"kind": edge.kind} if edge.kind else {}
-    )
+    ends = {"from_id": edge.from_id, "to_id": edge.to_id}
+    return ends | {field.name: value for field, value in edge.ListFields()}
 
 
 @cache

@@ -16,6 +16,8 @@ from google.protobuf.message_factory import GetMessageClass
 
 from loredb import limits, vectors
 from loredb.errors import LoreError, invalid
+from loredb.memories import SET_BY_SERVER
+from loredb.v1.memory_pb2 import Write
 from loredb.v1.record_pb2 import Filter, TagList, Vector
 from loredb_gateway.ndjson.parsing import Json
 
@@ -107,7 +109,12 @@ def _scalar_converter(field: Any, lenient: bool) -> Convert:
     if field.name == "metadata":
         return _metadata
     if field.message_type:
-        nested = Decoder(GetMessageClass(field.message_type))
+        skip = (
+            SET_BY_SERVER
+            if field.containing_type is Write.DESCRIPTOR and field.name == "insert"
+            else ()
+        )
+        nested = Decoder(GetMessageClass(field.message_type), skip=skip)
         return lambda value: nested(_of_type(dict, "an object", value))
     if field.enum_type:
         numbers = {name: number for number, name in enum_names(field.enum_type).items()}

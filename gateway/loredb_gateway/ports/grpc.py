@@ -1,7 +1,7 @@
 """The public gRPC port."""
 
 import asyncio
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, aclosing
 from typing import Any
 
 import grpc
@@ -30,12 +30,17 @@ def grpc_port(gateway: Gateway, tls: Certificate | None) -> AbstractAsyncContext
         if method.name == "ping":
             return await gateway.ping()
         header = dict(context.invocation_metadata() or ()).get("authorization", "")
-        caller = await gateway.keyring.authenticate(bearer_token(str(header)))
+        caller = await gateway.keyring.authenticate(secret := bearer_token(str(header)))
         async with uploads(caller.user or context.peer()), asyncio.timeout(UPLOAD_TIMEOUT_S):
             request = _parse(method, await context.read())
         gateway.budget.hold_for_task(request.ByteSize())
         first = request.records[0] if method.name == "insert" and request.records else request
         namespace = getattr(first, "namespace", None) or None
+        if method.streams:  # it ends with an error, or when the caller goes
+            async with aclosing(gateway.watch(secret, namespace, lambda: request)) as responses:
+                async for each in responses:
+                    gateway.budget.hold_for_task(len(encoded := each.SerializeToString()))
+                    await context.write(encoded)
         response: Message = await gateway.call(method, caller, namespace, lambda: request)
         return response
 
@@ -54,6 +59,8 @@ def grpc_port(gateway: Gateway, tls: Certificate | None) -> AbstractAsyncContext
             return reply
 
         # The same as unary on the wire, but the message is not read until the token has passed.
+        if method.streams:
+            return grpc.stream_stream_rpc_method_handler(handle)
         return grpc.stream_unary_rpc_method_handler(handle)
 
     options = [

@@ -19,10 +19,11 @@ from loredb.errors import STATUS, Code, LoreError
 from loredb.limits import KIB
 from loredb.network import is_loopback
 from loredb_gateway.gateway import Gateway
-from loredb_gateway.ndjson.operations import answer, failure
+from loredb_gateway.ndjson.operations import answer, failure, stream
 from loredb_gateway.ndjson.parsing import Json, parse_object
 from loredb_gateway.ndjson.replies import encode
 from loredb_gateway.ports.common import Pages, bearer_token, listen
+from loredb_gateway.ports.events import events, fields_in_query
 
 CHUNK_BYTES = 256 * KIB
 DRAIN_S = 2
@@ -113,20 +114,26 @@ async def http_port(
         try:
             _check_site(gateway, request)
             body = parse_object(await _read_body(gateway, request) or b"{}")
+            body |= fields_in_query(request) if request.method == "GET" else {}
         except LoreError as error:
             return _respond(gateway, failure(error))
         except ClientDisconnect:
             return Response(status_code=400)
-        body["operation"] = request.path_params.get("operation", "ping")
+        body["operation"] = request.url.path.removeprefix("/v1/")
         body["token"] = bearer_token(request.headers.get("authorization", ""))
         body.setdefault("request_id", request.headers.get("x-request-id"))
-        return _respond(gateway, await answer(gateway, body, pin=False))
+        if body["operation"] != "watch":
+            return _respond(gateway, await answer(gateway, body, pin=False))
+        body["after"] = request.headers.get("last-event-id") or body.get("after")
+        first = await anext(replies := stream(gateway, body, pin=False))
+        return events(gateway, first, replies) if first["ok"] else _respond(gateway, first)
 
     async def page(request: Request) -> Response:
         status, kind, content = await pages[request.url.path](request.url.path)
         return Response(content, status, {"content-type": kind})
 
-    routes = [Route("/v1/ping", operation), Route("/v1/{operation}", operation, methods=["POST"])]
+    routes = [Route("/v1/ping", operation), Route("/v1/watch", operation)]
+    routes += [Route("/v1/{operation}", operation, methods=["POST"])]
     routes += [
         Route(path, _Mounted(gateway, app), methods=["POST"]) for path, app in mounts.items()
     ]

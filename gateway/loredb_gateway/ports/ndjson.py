@@ -3,7 +3,7 @@
 import asyncio
 import ssl
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from time import monotonic
 from typing import cast
 
@@ -11,8 +11,8 @@ from loredb.errors import Code, LoreError
 from loredb.limits import KIB, MIB
 from loredb_gateway.gateway import Gateway
 from loredb_gateway.ndjson.framing import Fatal, LineDecoder
-from loredb_gateway.ndjson.operations import answer, failure
-from loredb_gateway.ndjson.parsing import parse_object
+from loredb_gateway.ndjson.operations import answer, failure, stream
+from loredb_gateway.ndjson.parsing import Json, parse_object
 from loredb_gateway.ndjson.replies import encode
 from loredb_gateway.ports.common import listen
 
@@ -55,6 +55,7 @@ class Connection(asyncio.Protocol):
         self._moved_at = monotonic()
         self._input_ended = self._write_blocked = self._read_paused = self._stopping = False
         self._idle_timer: asyncio.TimerHandle | None = None
+        self._watching: asyncio.Task[None] | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -94,17 +95,21 @@ class Connection(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._connections.discard(self)
-        self._stopping = True
         self._gateway.budget.hold(self._drop, 0)
         if self._idle_timer:
             self._idle_timer.cancel()
-        self._rouse()
+        self._stop()
 
     def finish(self) -> asyncio.Task[None]:
         """Answer the request in progress, then close."""
-        self._stopping = True
-        self._rouse()
+        self._stop()
         return self._task
+
+    def _stop(self) -> None:
+        self._stopping = True
+        if self._watching:
+            self._watching.cancel()
+        self._rouse()
 
     async def _serve(self) -> None:
         try:
@@ -112,7 +117,7 @@ class Connection(asyncio.Protocol):
                 event = None if self._write_blocked else self._decoder.next_event()
                 if isinstance(event, bytes):
                     self._running_bytes = len(event)
-                    self._send(await self._reply_to(event))
+                    await self._reply_to(event)
                 elif event is Fatal.TOO_LONG:
                     await self._refuse_long_line()
                 elif event is Fatal.HTTP or (self._input_ended and not self._write_blocked):
@@ -122,13 +127,27 @@ class Connection(asyncio.Protocol):
         finally:
             self._transport.close()  # sends what is buffered first
 
-    async def _reply_to(self, line: bytes) -> bytes:
+    async def _reply_to(self, line: bytes) -> None:
         try:
             body = parse_object(line)
         except LoreError as error:
             await self._gateway.turns.take(None)
-            return encode(failure(error))
-        return encode(await answer(self._gateway, body, pin=True))
+            self._send(encode(failure(error)))
+            return
+        if body.get("operation") != "watch":
+            self._send(encode(await answer(self._gateway, body, pin=True)))
+            return
+        self._watching = asyncio.create_task(self._watch(body))
+        await asyncio.wait([self._watching])
+
+    async def _watch(self, body: Json) -> None:
+        """The connection does nothing else, unless the watch fails."""
+        async with aclosing(stream(self._gateway, body, pin=True)) as replies:
+            async for reply in replies:
+                self._send(encode(reply))
+                while self._write_blocked:
+                    await self._wait()
+                self._running_bytes = int(reply["ok"])  # waiting for a change is not being idle
 
     def _send(self, reply: bytes) -> None:
         self._running_bytes, self._moved_at = 0, monotonic()

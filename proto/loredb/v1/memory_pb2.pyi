@@ -1,4 +1,6 @@
 from loredb.v1 import agent_pb2 as _agent_pb2
+from loredb.v1 import changes_pb2 as _changes_pb2
+from loredb.v1 import curation_pb2 as _curation_pb2
 from loredb.v1 import ingest_pb2 as _ingest_pb2
 from loredb.v1 import record_pb2 as _record_pb2
 from loredb.v1 import safety_pb2 as _safety_pb2
@@ -42,21 +44,103 @@ class InsertResponse(_message.Message):
     records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
     def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ...) -> None: ...
 
+class TransactRequest(_message.Message):
+    __slots__ = ("namespace", "conditions", "writes", "idempotency_key")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    CONDITIONS_FIELD_NUMBER: _ClassVar[int]
+    WRITES_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    conditions: _containers.RepeatedCompositeFieldContainer[Condition]
+    writes: _containers.RepeatedCompositeFieldContainer[Write]
+    idempotency_key: str
+    def __init__(self, namespace: _Optional[str] = ..., conditions: _Optional[_Iterable[_Union[Condition, _Mapping]]] = ..., writes: _Optional[_Iterable[_Union[Write, _Mapping]]] = ..., idempotency_key: _Optional[str] = ...) -> None: ...
+
+class Condition(_message.Message):
+    __slots__ = ("collection", "id", "key", "version")
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    id: int
+    key: str
+    version: int
+    def __init__(self, collection: _Optional[str] = ..., id: _Optional[int] = ..., key: _Optional[str] = ..., version: _Optional[int] = ...) -> None: ...
+
+class Write(_message.Message):
+    __slots__ = ("insert", "update", "delete", "relate")
+    INSERT_FIELD_NUMBER: _ClassVar[int]
+    UPDATE_FIELD_NUMBER: _ClassVar[int]
+    DELETE_FIELD_NUMBER: _ClassVar[int]
+    RELATE_FIELD_NUMBER: _ClassVar[int]
+    insert: _record_pb2.Memory
+    update: UpdateRequest
+    delete: DeleteRequest
+    relate: RelateRequest
+    def __init__(self, insert: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., update: _Optional[_Union[UpdateRequest, _Mapping]] = ..., delete: _Optional[_Union[DeleteRequest, _Mapping]] = ..., relate: _Optional[_Union[RelateRequest, _Mapping]] = ...) -> None: ...
+
+class TransactResponse(_message.Message):
+    __slots__ = ("records", "deleted", "seq")
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    DELETED_FIELD_NUMBER: _ClassVar[int]
+    SEQ_FIELD_NUMBER: _ClassVar[int]
+    records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    deleted: int
+    seq: int
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ..., seq: _Optional[int] = ...) -> None: ...
+
+class ListMemoriesRequest(_message.Message):
+    __slots__ = ("namespace", "filter", "order", "descending", "cursor", "limit", "include_embeddings")
+    class Order(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        ORDER_UNSPECIFIED: _ClassVar[ListMemoriesRequest.Order]
+        ORDER_ID: _ClassVar[ListMemoriesRequest.Order]
+        ORDER_KEY: _ClassVar[ListMemoriesRequest.Order]
+    ORDER_UNSPECIFIED: ListMemoriesRequest.Order
+    ORDER_ID: ListMemoriesRequest.Order
+    ORDER_KEY: ListMemoriesRequest.Order
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    ORDER_FIELD_NUMBER: _ClassVar[int]
+    DESCENDING_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    filter: _record_pb2.Filter
+    order: ListMemoriesRequest.Order
+    descending: bool
+    cursor: str
+    limit: int
+    include_embeddings: bool
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ListMemoriesRequest.Order, str]] = ..., descending: _Optional[bool] = ..., cursor: _Optional[str] = ..., limit: _Optional[int] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+
+class ListMemoriesResponse(_message.Message):
+    __slots__ = ("records", "cursor")
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    cursor: str
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., cursor: _Optional[str] = ...) -> None: ...
+
 class GetRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "id", "key", "as_of", "include_embeddings")
+    __slots__ = ("namespace", "collection", "id", "key", "as_of", "include_embeddings", "valid_at")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
     AS_OF_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    VALID_AT_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     id: int
     key: str
     as_of: int
     include_embeddings: bool
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., key: _Optional[str] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+    valid_at: int
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., key: _Optional[str] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., valid_at: _Optional[int] = ...) -> None: ...
 
 class GetResponse(_message.Message):
     __slots__ = ("record",)
@@ -87,7 +171,7 @@ class HistoryResponse(_message.Message):
     def __init__(self, id: _Optional[int] = ..., versions: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., count: _Optional[int] = ...) -> None: ...
 
 class UpdateRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "id", "expected_version", "data", "tags", "importance", "confidence", "embeddings", "source", "metadata", "visibility", "occurred_at", "ended_at", "include_embeddings", "idempotency_key")
+    __slots__ = ("namespace", "collection", "id", "expected_version", "data", "tags", "importance", "confidence", "embeddings", "source", "metadata", "visibility", "occurred_at", "ended_at", "include_embeddings", "idempotency_key", "pinned", "indexed_text")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
@@ -104,6 +188,8 @@ class UpdateRequest(_message.Message):
     ENDED_AT_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    PINNED_FIELD_NUMBER: _ClassVar[int]
+    INDEXED_TEXT_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     id: int
@@ -120,7 +206,9 @@ class UpdateRequest(_message.Message):
     ended_at: int
     include_embeddings: bool
     idempotency_key: str
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., expected_version: _Optional[int] = ..., data: _Optional[str] = ..., tags: _Optional[_Union[_record_pb2.TagList, _Mapping]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[_record_pb2.Vector, _Mapping]]] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., idempotency_key: _Optional[str] = ...) -> None: ...
+    pinned: bool
+    indexed_text: str
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., expected_version: _Optional[int] = ..., data: _Optional[str] = ..., tags: _Optional[_Union[_record_pb2.TagList, _Mapping]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[_record_pb2.Vector, _Mapping]]] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., idempotency_key: _Optional[str] = ..., pinned: _Optional[bool] = ..., indexed_text: _Optional[str] = ...) -> None: ...
 
 class UpdateResponse(_message.Message):
     __slots__ = ("record",)
@@ -129,18 +217,22 @@ class UpdateResponse(_message.Message):
     def __init__(self, record: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ...) -> None: ...
 
 class DeleteRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "id", "expected_version", "idempotency_key")
+    __slots__ = ("namespace", "collection", "id", "expected_version", "idempotency_key", "key", "if_present")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_VERSION_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    IF_PRESENT_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     id: int
     expected_version: int
     idempotency_key: str
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., expected_version: _Optional[int] = ..., idempotency_key: _Optional[str] = ...) -> None: ...
+    key: str
+    if_present: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., expected_version: _Optional[int] = ..., idempotency_key: _Optional[str] = ..., key: _Optional[str] = ..., if_present: _Optional[bool] = ...) -> None: ...
 
 class DeleteResponse(_message.Message):
     __slots__ = ("id", "deleted")
@@ -377,18 +469,24 @@ class PromoteResponse(_message.Message):
     def __init__(self, record: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ...) -> None: ...
 
 class RelateRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "from_id", "to_id", "kind")
+    __slots__ = ("namespace", "collection", "from_id", "to_id", "kind", "occurred_at", "ended_at", "remove")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     FROM_ID_FIELD_NUMBER: _ClassVar[int]
     TO_ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
+    OCCURRED_AT_FIELD_NUMBER: _ClassVar[int]
+    ENDED_AT_FIELD_NUMBER: _ClassVar[int]
+    REMOVE_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     from_id: int
     to_id: int
     kind: str
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., from_id: _Optional[int] = ..., to_id: _Optional[int] = ..., kind: _Optional[str] = ...) -> None: ...
+    occurred_at: int
+    ended_at: int
+    remove: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., from_id: _Optional[int] = ..., to_id: _Optional[int] = ..., kind: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., remove: _Optional[bool] = ...) -> None: ...
 
 class RelateResponse(_message.Message):
     __slots__ = ("relationship",)
@@ -397,7 +495,7 @@ class RelateResponse(_message.Message):
     def __init__(self, relationship: _Optional[_Union[_record_pb2.Edge, _Mapping]] = ...) -> None: ...
 
 class TraverseRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "id", "depth", "kinds", "direction", "include_embeddings")
+    __slots__ = ("namespace", "collection", "id", "depth", "kinds", "direction", "include_embeddings", "as_of", "valid_at")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
@@ -405,6 +503,8 @@ class TraverseRequest(_message.Message):
     KINDS_FIELD_NUMBER: _ClassVar[int]
     DIRECTION_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
+    VALID_AT_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     id: int
@@ -412,7 +512,9 @@ class TraverseRequest(_message.Message):
     kinds: _containers.RepeatedScalarFieldContainer[str]
     direction: _record_pb2.Direction
     include_embeddings: bool
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., depth: _Optional[int] = ..., kinds: _Optional[_Iterable[str]] = ..., direction: _Optional[_Union[_record_pb2.Direction, str]] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+    as_of: int
+    valid_at: int
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., depth: _Optional[int] = ..., kinds: _Optional[_Iterable[str]] = ..., direction: _Optional[_Union[_record_pb2.Direction, str]] = ..., include_embeddings: _Optional[bool] = ..., as_of: _Optional[int] = ..., valid_at: _Optional[int] = ...) -> None: ...
 
 class TraverseResponse(_message.Message):
     __slots__ = ("records", "total", "capped")

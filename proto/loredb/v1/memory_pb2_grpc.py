@@ -4,6 +4,8 @@ import grpc
 import warnings
 
 from loredb.v1 import agent_pb2 as loredb_dot_v1_dot_agent__pb2
+from loredb.v1 import changes_pb2 as loredb_dot_v1_dot_changes__pb2
+from loredb.v1 import curation_pb2 as loredb_dot_v1_dot_curation__pb2
 from loredb.v1 import ingest_pb2 as loredb_dot_v1_dot_ingest__pb2
 from loredb.v1 import memory_pb2 as loredb_dot_v1_dot_memory__pb2
 from loredb.v1 import safety_pb2 as loredb_dot_v1_dot_safety__pb2
@@ -48,6 +50,11 @@ class MemoryServiceStub:
                 request_serializer=loredb_dot_v1_dot_memory__pb2.InsertRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_memory__pb2.InsertResponse.FromString,
                 _registered_method=True)
+        self.Transact = channel.unary_unary(
+                '/loredb.v1.MemoryService/Transact',
+                request_serializer=loredb_dot_v1_dot_memory__pb2.TransactRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_memory__pb2.TransactResponse.FromString,
+                _registered_method=True)
         self.Get = channel.unary_unary(
                 '/loredb.v1.MemoryService/Get',
                 request_serializer=loredb_dot_v1_dot_memory__pb2.GetRequest.SerializeToString,
@@ -77,6 +84,21 @@ class MemoryServiceStub:
                 '/loredb.v1.MemoryService/Count',
                 request_serializer=loredb_dot_v1_dot_memory__pb2.CountRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_memory__pb2.CountResponse.FromString,
+                _registered_method=True)
+        self.ListMemories = channel.unary_unary(
+                '/loredb.v1.MemoryService/ListMemories',
+                request_serializer=loredb_dot_v1_dot_memory__pb2.ListMemoriesRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_memory__pb2.ListMemoriesResponse.FromString,
+                _registered_method=True)
+        self.Changes = channel.unary_unary(
+                '/loredb.v1.MemoryService/Changes',
+                request_serializer=loredb_dot_v1_dot_changes__pb2.ChangesRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_changes__pb2.ChangesResponse.FromString,
+                _registered_method=True)
+        self.Watch = channel.unary_stream(
+                '/loredb.v1.MemoryService/Watch',
+                request_serializer=loredb_dot_v1_dot_changes__pb2.ChangesRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_changes__pb2.ChangesResponse.FromString,
                 _registered_method=True)
         self.Search = channel.unary_unary(
                 '/loredb.v1.MemoryService/Search',
@@ -122,6 +144,36 @@ class MemoryServiceStub:
                 '/loredb.v1.MemoryService/Traverse',
                 request_serializer=loredb_dot_v1_dot_memory__pb2.TraverseRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_memory__pb2.TraverseResponse.FromString,
+                _registered_method=True)
+        self.Curate = channel.unary_unary(
+                '/loredb.v1.MemoryService/Curate',
+                request_serializer=loredb_dot_v1_dot_curation__pb2.CurateRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_curation__pb2.CurateResponse.FromString,
+                _registered_method=True)
+        self.Conflicts = channel.unary_unary(
+                '/loredb.v1.MemoryService/Conflicts',
+                request_serializer=loredb_dot_v1_dot_curation__pb2.ConflictsRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_curation__pb2.ConflictsResponse.FromString,
+                _registered_method=True)
+        self.Resolve = channel.unary_unary(
+                '/loredb.v1.MemoryService/Resolve',
+                request_serializer=loredb_dot_v1_dot_curation__pb2.ResolveRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_curation__pb2.ResolveResponse.FromString,
+                _registered_method=True)
+        self.Undo = channel.unary_unary(
+                '/loredb.v1.MemoryService/Undo',
+                request_serializer=loredb_dot_v1_dot_curation__pb2.UndoRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_curation__pb2.UndoResponse.FromString,
+                _registered_method=True)
+        self.Wiki = channel.unary_unary(
+                '/loredb.v1.MemoryService/Wiki',
+                request_serializer=loredb_dot_v1_dot_curation__pb2.WikiRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_curation__pb2.WikiResponse.FromString,
+                _registered_method=True)
+        self.Report = channel.unary_unary(
+                '/loredb.v1.MemoryService/Report',
+                request_serializer=loredb_dot_v1_dot_curation__pb2.ReportRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_curation__pb2.ReportResponse.FromString,
                 _registered_method=True)
         self.Consolidate = channel.unary_unary(
                 '/loredb.v1.MemoryService/Consolidate',
@@ -212,6 +264,13 @@ class MemoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Transact(self, request, context):
+        """If the conditions hold, makes all of the writes as one commit; else none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Get(self, request, context):
         """Reads one memory by id or key.
         """
@@ -249,6 +308,28 @@ class MemoryServiceServicer:
 
     def Count(self, request, context):
         """Counts what matches a filter.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListMemories(self, request, context):
+        """Pages through what matches a filter, by id or by key.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Changes(self, request, context):
+        """Gives the next committed changes, waiting for some if asked to.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Watch(self, request, context):
+        """Streams them: each once, in order and with no gap. The first response comes
+        at once, and an empty one every 15 seconds. It ends if the token does.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -304,7 +385,7 @@ class MemoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Relate(self, request, context):
-        """Links two memories. Repeating a link changes nothing.
+        """Links two memories, or changes or removes the link. A repeat changes nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -312,6 +393,48 @@ class MemoryServiceServicer:
 
     def Traverse(self, request, context):
         """Walks edges breadth first, giving each memory once.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Curate(self, request, context):
+        """Runs a cycle of curation now, to its end.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Conflicts(self, request, context):
+        """Lists the pairs of memories that may contradict each other.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Resolve(self, request, context):
+        """Settles such a pair.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Undo(self, request, context):
+        """Reverses a deletion, a resolution or what curation did to a memory.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Wiki(self, request, context):
+        """Arranges the current facts and procedures as pages.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Report(self, request, context):
+        """Says what was captured, injected, found useful and curated, day by day.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -429,6 +552,11 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     request_deserializer=loredb_dot_v1_dot_memory__pb2.InsertRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_memory__pb2.InsertResponse.SerializeToString,
             ),
+            'Transact': grpc.unary_unary_rpc_method_handler(
+                    servicer.Transact,
+                    request_deserializer=loredb_dot_v1_dot_memory__pb2.TransactRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_memory__pb2.TransactResponse.SerializeToString,
+            ),
             'Get': grpc.unary_unary_rpc_method_handler(
                     servicer.Get,
                     request_deserializer=loredb_dot_v1_dot_memory__pb2.GetRequest.FromString,
@@ -458,6 +586,21 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Count,
                     request_deserializer=loredb_dot_v1_dot_memory__pb2.CountRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_memory__pb2.CountResponse.SerializeToString,
+            ),
+            'ListMemories': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListMemories,
+                    request_deserializer=loredb_dot_v1_dot_memory__pb2.ListMemoriesRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_memory__pb2.ListMemoriesResponse.SerializeToString,
+            ),
+            'Changes': grpc.unary_unary_rpc_method_handler(
+                    servicer.Changes,
+                    request_deserializer=loredb_dot_v1_dot_changes__pb2.ChangesRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_changes__pb2.ChangesResponse.SerializeToString,
+            ),
+            'Watch': grpc.unary_stream_rpc_method_handler(
+                    servicer.Watch,
+                    request_deserializer=loredb_dot_v1_dot_changes__pb2.ChangesRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_changes__pb2.ChangesResponse.SerializeToString,
             ),
             'Search': grpc.unary_unary_rpc_method_handler(
                     servicer.Search,
@@ -503,6 +646,36 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Traverse,
                     request_deserializer=loredb_dot_v1_dot_memory__pb2.TraverseRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_memory__pb2.TraverseResponse.SerializeToString,
+            ),
+            'Curate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Curate,
+                    request_deserializer=loredb_dot_v1_dot_curation__pb2.CurateRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_curation__pb2.CurateResponse.SerializeToString,
+            ),
+            'Conflicts': grpc.unary_unary_rpc_method_handler(
+                    servicer.Conflicts,
+                    request_deserializer=loredb_dot_v1_dot_curation__pb2.ConflictsRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_curation__pb2.ConflictsResponse.SerializeToString,
+            ),
+            'Resolve': grpc.unary_unary_rpc_method_handler(
+                    servicer.Resolve,
+                    request_deserializer=loredb_dot_v1_dot_curation__pb2.ResolveRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_curation__pb2.ResolveResponse.SerializeToString,
+            ),
+            'Undo': grpc.unary_unary_rpc_method_handler(
+                    servicer.Undo,
+                    request_deserializer=loredb_dot_v1_dot_curation__pb2.UndoRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_curation__pb2.UndoResponse.SerializeToString,
+            ),
+            'Wiki': grpc.unary_unary_rpc_method_handler(
+                    servicer.Wiki,
+                    request_deserializer=loredb_dot_v1_dot_curation__pb2.WikiRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_curation__pb2.WikiResponse.SerializeToString,
+            ),
+            'Report': grpc.unary_unary_rpc_method_handler(
+                    servicer.Report,
+                    request_deserializer=loredb_dot_v1_dot_curation__pb2.ReportRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_curation__pb2.ReportResponse.SerializeToString,
             ),
             'Consolidate': grpc.unary_unary_rpc_method_handler(
                     servicer.Consolidate,
@@ -629,6 +802,33 @@ class MemoryService:
             '/loredb.v1.MemoryService/Insert',
             loredb_dot_v1_dot_memory__pb2.InsertRequest.SerializeToString,
             loredb_dot_v1_dot_memory__pb2.InsertResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Transact(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Transact',
+            loredb_dot_v1_dot_memory__pb2.TransactRequest.SerializeToString,
+            loredb_dot_v1_dot_memory__pb2.TransactResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -791,6 +991,87 @@ class MemoryService:
             '/loredb.v1.MemoryService/Count',
             loredb_dot_v1_dot_memory__pb2.CountRequest.SerializeToString,
             loredb_dot_v1_dot_memory__pb2.CountResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListMemories(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/ListMemories',
+            loredb_dot_v1_dot_memory__pb2.ListMemoriesRequest.SerializeToString,
+            loredb_dot_v1_dot_memory__pb2.ListMemoriesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Changes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Changes',
+            loredb_dot_v1_dot_changes__pb2.ChangesRequest.SerializeToString,
+            loredb_dot_v1_dot_changes__pb2.ChangesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Watch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Watch',
+            loredb_dot_v1_dot_changes__pb2.ChangesRequest.SerializeToString,
+            loredb_dot_v1_dot_changes__pb2.ChangesResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -1034,6 +1315,168 @@ class MemoryService:
             '/loredb.v1.MemoryService/Traverse',
             loredb_dot_v1_dot_memory__pb2.TraverseRequest.SerializeToString,
             loredb_dot_v1_dot_memory__pb2.TraverseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Curate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Curate',
+            loredb_dot_v1_dot_curation__pb2.CurateRequest.SerializeToString,
+            loredb_dot_v1_dot_curation__pb2.CurateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Conflicts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Conflicts',
+            loredb_dot_v1_dot_curation__pb2.ConflictsRequest.SerializeToString,
+            loredb_dot_v1_dot_curation__pb2.ConflictsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Resolve(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Resolve',
+            loredb_dot_v1_dot_curation__pb2.ResolveRequest.SerializeToString,
+            loredb_dot_v1_dot_curation__pb2.ResolveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Undo(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Undo',
+            loredb_dot_v1_dot_curation__pb2.UndoRequest.SerializeToString,
+            loredb_dot_v1_dot_curation__pb2.UndoResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Wiki(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Wiki',
+            loredb_dot_v1_dot_curation__pb2.WikiRequest.SerializeToString,
+            loredb_dot_v1_dot_curation__pb2.WikiResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Report(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Report',
+            loredb_dot_v1_dot_curation__pb2.ReportRequest.SerializeToString,
+            loredb_dot_v1_dot_curation__pb2.ReportResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -57,7 +57,7 @@ SCOPE_FIELD_NUMBER: _ClassVar[int]
 scope: _descriptor.FieldDescriptor
 
 class Memory(_message.Message):
-    __slots__ = ("type", "data", "namespace", "tags", "importance", "confidence", "embeddings", "session_id", "source", "metadata", "visibility", "collection", "key", "occurred_at", "ended_at", "ttl_ms", "id", "version", "created", "updated", "expires_at", "author", "relationships", "recall_count", "last_recalled", "score", "explain", "traversal", "valid_to", "deleted", "relevance", "helpful", "unhelpful")
+    __slots__ = ("type", "data", "namespace", "tags", "importance", "confidence", "embeddings", "session_id", "source", "metadata", "visibility", "collection", "key", "occurred_at", "ended_at", "ttl_ms", "pinned", "indexed_text", "supersedes", "supersedes_key", "id", "version", "created", "updated", "expires_at", "author", "relationships", "recall_count", "last_recalled", "score", "explain", "traversal", "valid_to", "deleted", "relevance", "helpful", "unhelpful", "derived_by", "archived", "conflicts_with")
     TYPE_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
@@ -74,6 +74,10 @@ class Memory(_message.Message):
     OCCURRED_AT_FIELD_NUMBER: _ClassVar[int]
     ENDED_AT_FIELD_NUMBER: _ClassVar[int]
     TTL_MS_FIELD_NUMBER: _ClassVar[int]
+    PINNED_FIELD_NUMBER: _ClassVar[int]
+    INDEXED_TEXT_FIELD_NUMBER: _ClassVar[int]
+    SUPERSEDES_FIELD_NUMBER: _ClassVar[int]
+    SUPERSEDES_KEY_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     CREATED_FIELD_NUMBER: _ClassVar[int]
@@ -91,6 +95,9 @@ class Memory(_message.Message):
     RELEVANCE_FIELD_NUMBER: _ClassVar[int]
     HELPFUL_FIELD_NUMBER: _ClassVar[int]
     UNHELPFUL_FIELD_NUMBER: _ClassVar[int]
+    DERIVED_BY_FIELD_NUMBER: _ClassVar[int]
+    ARCHIVED_FIELD_NUMBER: _ClassVar[int]
+    CONFLICTS_WITH_FIELD_NUMBER: _ClassVar[int]
     type: MemoryType
     data: str
     namespace: str
@@ -107,6 +114,10 @@ class Memory(_message.Message):
     occurred_at: int
     ended_at: int
     ttl_ms: int
+    pinned: bool
+    indexed_text: str
+    supersedes: _containers.RepeatedScalarFieldContainer[int]
+    supersedes_key: str
     id: int
     version: int
     created: int
@@ -124,7 +135,10 @@ class Memory(_message.Message):
     relevance: float
     helpful: int
     unhelpful: int
-    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., data: _Optional[str] = ..., namespace: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[Vector, _Mapping]]] = ..., session_id: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[Visibility, str]] = ..., collection: _Optional[str] = ..., key: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., id: _Optional[int] = ..., version: _Optional[int] = ..., created: _Optional[int] = ..., updated: _Optional[int] = ..., expires_at: _Optional[int] = ..., author: _Optional[str] = ..., relationships: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., recall_count: _Optional[int] = ..., last_recalled: _Optional[int] = ..., score: _Optional[float] = ..., explain: _Optional[_Union[Explanation, _Mapping]] = ..., traversal: _Optional[_Union[Traversal, _Mapping]] = ..., valid_to: _Optional[int] = ..., deleted: _Optional[bool] = ..., relevance: _Optional[float] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ...) -> None: ...
+    derived_by: str
+    archived: bool
+    conflicts_with: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., data: _Optional[str] = ..., namespace: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[Vector, _Mapping]]] = ..., session_id: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[Visibility, str]] = ..., collection: _Optional[str] = ..., key: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., pinned: _Optional[bool] = ..., indexed_text: _Optional[str] = ..., supersedes: _Optional[_Iterable[int]] = ..., supersedes_key: _Optional[str] = ..., id: _Optional[int] = ..., version: _Optional[int] = ..., created: _Optional[int] = ..., updated: _Optional[int] = ..., expires_at: _Optional[int] = ..., author: _Optional[str] = ..., relationships: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., recall_count: _Optional[int] = ..., last_recalled: _Optional[int] = ..., score: _Optional[float] = ..., explain: _Optional[_Union[Explanation, _Mapping]] = ..., traversal: _Optional[_Union[Traversal, _Mapping]] = ..., valid_to: _Optional[int] = ..., deleted: _Optional[bool] = ..., relevance: _Optional[float] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., derived_by: _Optional[str] = ..., archived: _Optional[bool] = ..., conflicts_with: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Vector(_message.Message):
     __slots__ = ("values",)
@@ -133,14 +147,20 @@ class Vector(_message.Message):
     def __init__(self, values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Edge(_message.Message):
-    __slots__ = ("from_id", "to_id", "kind")
+    __slots__ = ("from_id", "to_id", "kind", "occurred_at", "ended_at", "removed")
     FROM_ID_FIELD_NUMBER: _ClassVar[int]
     TO_ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
+    OCCURRED_AT_FIELD_NUMBER: _ClassVar[int]
+    ENDED_AT_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
     from_id: int
     to_id: int
     kind: str
-    def __init__(self, from_id: _Optional[int] = ..., to_id: _Optional[int] = ..., kind: _Optional[str] = ...) -> None: ...
+    occurred_at: int
+    ended_at: int
+    removed: bool
+    def __init__(self, from_id: _Optional[int] = ..., to_id: _Optional[int] = ..., kind: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., removed: _Optional[bool] = ...) -> None: ...
 
 class Explanation(_message.Message):
     __slots__ = ("score", "semantic", "lexical", "importance", "confidence", "weight", "recency_factor", "similarity", "bm25", "rrf", "semantic_rank", "lexical_rank", "parts", "evidence")
@@ -201,7 +221,7 @@ class Traversal(_message.Message):
     def __init__(self, depth: _Optional[int] = ..., via_id: _Optional[int] = ..., via_kind: _Optional[str] = ..., via_direction: _Optional[_Union[Direction, str]] = ...) -> None: ...
 
 class Filter(_message.Message):
-    __slots__ = ("type", "tags", "match", "start_time", "end_time", "max_importance", "session_id", "collection", "as_of", "valid_at")
+    __slots__ = ("type", "tags", "match", "start_time", "end_time", "max_importance", "session_id", "collection", "as_of", "valid_at", "key_prefix", "metadata")
     class Match(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         MATCH_UNSPECIFIED: _ClassVar[Filter.Match]
@@ -220,6 +240,8 @@ class Filter(_message.Message):
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     AS_OF_FIELD_NUMBER: _ClassVar[int]
     VALID_AT_FIELD_NUMBER: _ClassVar[int]
+    KEY_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    METADATA_FIELD_NUMBER: _ClassVar[int]
     type: MemoryType
     tags: _containers.RepeatedScalarFieldContainer[str]
     match: Filter.Match
@@ -230,7 +252,9 @@ class Filter(_message.Message):
     collection: str
     as_of: int
     valid_at: int
-    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., tags: _Optional[_Iterable[str]] = ..., match: _Optional[_Union[Filter.Match, str]] = ..., start_time: _Optional[int] = ..., end_time: _Optional[int] = ..., max_importance: _Optional[float] = ..., session_id: _Optional[str] = ..., collection: _Optional[str] = ..., as_of: _Optional[int] = ..., valid_at: _Optional[int] = ...) -> None: ...
+    key_prefix: str
+    metadata: str
+    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., tags: _Optional[_Iterable[str]] = ..., match: _Optional[_Union[Filter.Match, str]] = ..., start_time: _Optional[int] = ..., end_time: _Optional[int] = ..., max_importance: _Optional[float] = ..., session_id: _Optional[str] = ..., collection: _Optional[str] = ..., as_of: _Optional[int] = ..., valid_at: _Optional[int] = ..., key_prefix: _Optional[str] = ..., metadata: _Optional[str] = ...) -> None: ...
 
 class TagList(_message.Message):
     __slots__ = ("values",)

@@ -23,6 +23,8 @@ _sym_db = _symbol_database.Default()
 
 
 from loredb.v1 import agent_pb2 as loredb_dot_v1_dot_agent__pb2
+from loredb.v1 import changes_pb2 as loredb_dot_v1_dot_changes__pb2
+from loredb.v1 import curation_pb2 as loredb_dot_v1_dot_curation__pb2
 from loredb.v1 import ingest_pb2 as loredb_dot_v1_dot_ingest__pb2
 from loredb.v1 import memory_pb2 as loredb_dot_v1_dot_memory__pb2
 from loredb.v1 import record_pb2 as loredb_dot_v1_dot_record__pb2
@@ -30,7 +32,7 @@ from loredb.v1 import safety_pb2 as loredb_dot_v1_dot_safety__pb2
 from loredb.v1 import stats_pb2 as loredb_dot_v1_dot_stats__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17loredb/v1/storage.proto\x12\tloredb.v1\x1a\x15loredb/v1/agent.proto\x1a\x16loredb/v1/ingest.proto\x1a\x16loredb/v1/memory.proto\x1a\x16loredb/v1/record.proto\x1a\x16loredb/v1/safety.proto\x1a\x15loredb/v1/stats.proto\"\xc1\x02\n\x08Mutation\x12#\n\x06insert\x18\x01 \x01(\x0b\x32\x11.loredb.v1.MemoryH\x00\x12*\n\x06update\x18\x02 \x01(\x0b\x32\x18.loredb.v1.UpdateRequestH\x00\x12*\n\x06\x64\x65lete\x18\x03 \x01(\x0b\x32\x18.loredb.v1.DeleteRequestH\x00\x12*\n\x06relate\x18\x04 \x01(\x0b\x32\x18.loredb.v1.RelateRequestH\x00\x12,\n\x07promote\x18\x05 \x01(\x0b\x32\x19.loredb.v1.PromoteRequestH\x00\x12.\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x08 \x01(\x0b\x32\x1a.loredb.v1.FeedbackRequestH\x00\x12\x13\n\x0b\x62\x65st_effort\x18\x06 \x01(\x08\x12\x11\n\tif_absent\x18\x07 \x01(\x08\x42\x06\n\x04kind\"\x9d\x01\n\x0cWriteRequest\x12&\n\tmutations\x18\x01 \x03(\x0b\x32\x13.loredb.v1.Mutation\x12\x17\n\x0fidempotency_key\x18\x02 \x01(\t\x12\x1a\n\x12include_embeddings\x18\x03 \x01(\x08\x12\x0e\n\x06\x61\x63tion\x18\x04 \x01(\t\x12\x0f\n\x07subject\x18\x05 \x01(\t\x12\x0f\n\x07\x64ry_run\x18\x06 \x01(\x08\"V\n\rWriteResponse\x12\"\n\x07records\x18\x01 \x03(\x0b\x32\x11.loredb.v1.Memory\x12\x0f\n\x07\x64\x65leted\x18\x02 \x01(\x04\x12\x10\n\x08\x65xisting\x18\x03 \x03(\r\"\xec\x01\n\x0bReadRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x0b\n\x03ids\x18\x03 \x03(\x04\x12\x0b\n\x03key\x18\x04 \x01(\t\x12\x10\n\x08locators\x18\x05 \x03(\x04\x12\x12\n\x05\x61s_of\x18\x06 \x01(\x03H\x01\x88\x01\x01\x12\x1a\n\x12include_embeddings\x18\x07 \x01(\x08\x12\x15\n\rinclude_usage\x18\x08 \x01(\x08\x12\x13\n\x0btrack_usage\x18\t \x01(\x08\x12\x11\n\texporting\x18\n \x01(\x08\x42\x0c\n\n_namespaceB\x08\n\x06_as_of\"E\n\x0cReadResponse\x12\"\n\x07records\x18\x01 \x03(\x0b\x32\x11.loredb.v1.Memory\x12\x11\n\ttruncated\x18\x02 \x01(\x08\"&\n\x12NoteRecallsRequest\x12\x10\n\x08locators\x18\x01 \x03(\x04\"\x15\n\x13NoteRecallsResponse\"\xcf\x02\n\x11\x43\x61ndidatesRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12!\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x11.loredb.v1.Filter\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06\x62m25_b\x18\x04 \x01(\x01\x12!\n\x06vector\x18\x05 \x01(\x0b\x32\x11.loredb.v1.Vector\x12\r\n\x05model\x18\x06 \x01(\t\x12\x1b\n\x0emin_similarity\x18\x07 \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05limit\x18\x08 \x01(\r\x12\'\n\tweighting\x18\t \x01(\x0e\x32\x14.loredb.v1.Weighting\x12\x14\n\x0chalf_life_ms\x18\n \x01(\x04\x12#\n\x07\x63ontext\x18\x0b \x01(\x0b\x32\x12.loredb.v1.ContextB\x0c\n\n_namespaceB\x11\n\x0f_min_similarity\"\xde\x01\n\x07\x43ontext\x12\x12\n\nnamespaces\x18\x01 \x03(\t\x12\x14\n\x0c\x63urrent_only\x18\x02 \x01(\x08\x12\x16\n\x0evector_wait_ms\x18\x03 \x01(\r\x12\x15\n\rindex_wait_ms\x18\x04 \x01(\r\x12\r\n\x05names\x18\x05 \x01(\t\x12\x10\n\x08speakers\x18\x06 \x01(\t\x12\r\n\x05turns\x18\x07 \x01(\x08\x12\x17\n\nspan_start\x18\x08 \x01(\x03H\x00\x88\x01\x01\x12\x15\n\x08span_end\x18\t \x01(\x03H\x01\x88\x01\x01\x42\r\n\x0b_span_startB\x0b\n\t_span_end\"\xc6\x02\n\x12\x43\x61ndidatesResponse\x12\x10\n\x08locators\x18\x01 \x03(\x04\x12\x0b\n\x03ids\x18\x02 \x03(\x04\x12\x0f\n\x07weights\x18\x03 \x03(\x01\x12\x0c\n\x04\x62m25\x18\x04 \x03(\x01\x12\x14\n\x0csimilarities\x18\x05 \x03(\x01\x12\x10\n\x08\x63overage\x18\x06 \x03(\x01\x12\r\n\x05names\x18\x07 \x03(\x01\x12\r\n\x05times\x18\x08 \x03(\x03\x12\x0f\n\x07lengths\x18\t \x03(\x01\x12\x10\n\x08sessions\x18\n \x03(\x04\x12\r\n\x05turns\x18\x0b \x03(\r\x12\x14\n\x0csession_bm25\x18\x0c \x03(\x01\x12\x0e\n\x06traits\x18\r \x03(\r\x12\x1e\n\x05links\x18\x0e \x03(\x0b\x32\x0f.loredb.v1.Link\x12\x0f\n\x07records\x18\x0f \x01(\x04\x12\x12\n\nunembedded\x18\x10 \x01(\x01\x12\x0f\n\x07partial\x18\x11 \x01(\x08\"K\n\x04Link\x12\x0e\n\x06origin\x18\x01 \x01(\x04\x12\x0f\n\x07reached\x18\x02 \x01(\x04\x12\x12\n\nsupersedes\x18\x03 \x01(\x08\x12\x0e\n\x06\x61mends\x18\x04 \x01(\x08\"\x94\x02\n\x0bScanRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12!\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x11.loredb.v1.Filter\x12+\n\x05order\x18\x03 \x01(\x0e\x32\x1c.loredb.v1.ScanRequest.Order\x12\x10\n\x08\x61\x66ter_id\x18\x04 \x01(\x04\x12\r\n\x05limit\x18\x05 \x01(\x04\x12\x14\n\x0cwith_deleted\x18\x06 \x01(\x08\"X\n\x05Order\x12\x15\n\x11ORDER_UNSPECIFIED\x10\x00\x12\x10\n\x0cORDER_OLDEST\x10\x01\x12\x10\n\x0cORDER_NEWEST\x10\x02\x12\x14\n\x10ORDER_WEIGHTIEST\x10\x03\x42\x0c\n\n_namespace\"B\n\x0cScanResponse\x12\x10\n\x08locators\x18\x01 \x03(\x04\x12\x0b\n\x03ids\x18\x02 \x03(\x04\x12\x13\n\x0b\x63ollections\x18\x03 \x03(\t\"\xad\x01\n\x0c\x45\x64gesRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x0b\n\x03ids\x18\x03 \x03(\x04\x12\'\n\tdirection\x18\x04 \x01(\x0e\x32\x14.loredb.v1.Direction\x12\r\n\x05kinds\x18\x05 \x03(\t\x12\x0f\n\x07visited\x18\x06 \x03(\x04\x12\r\n\x05limit\x18\x07 \x01(\rB\x0c\n\n_namespace\"z\n\rEdgesResponse\x12,\n\x05steps\x18\x01 \x03(\x0b\x32\x1d.loredb.v1.EdgesResponse.Step\x1a;\n\x04Step\x12\n\n\x02id\x18\x01 \x01(\x04\x12\'\n\ttraversal\x18\x02 \x01(\x0b\x32\x14.loredb.v1.Traversal\"U\n\x11\x43laimTextsRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\r\x12\x0f\n\x07wait_ms\x18\x03 \x01(\r\x12\x11\n\tmax_chars\x18\x04 \x01(\r\"]\n\x05\x43laim\x12\x12\n\ncollection\x18\x01 \x01(\r\x12\x11\n\tafter_row\x18\x02 \x01(\x04\x12\x10\n\x08last_row\x18\x03 \x01(\x04\x12\x0c\n\x04rows\x18\x04 \x03(\x04\x12\r\n\x05model\x18\x05 \x01(\t\"D\n\x12\x43laimTextsResponse\x12\x1f\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x10.loredb.v1.Claim\x12\r\n\x05texts\x18\x02 \x03(\t\"Y\n\x11PutVectorsRequest\x12\x1f\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x10.loredb.v1.Claim\x12\x12\n\ndimensions\x18\x02 \x01(\r\x12\x0f\n\x07vectors\x18\x03 \x03(\x0c\"\x14\n\x12PutVectorsResponse\"$\n\x13StorageStatsRequest\x12\r\n\x05model\x18\x01 \x01(\t\"\x91\x01\n\rFollowRequest\x12\x10\n\x08\x66ollower\x18\x01 \x01(\t\x12\x10\n\x08identity\x18\x02 \x01(\x0c\x12\x17\n\x0fkey_fingerprint\x18\x03 \x01(\t\x12\x15\n\rembedding_dim\x18\x04 \x01(\r\x12\x0e\n\x06writes\x18\x05 \x01(\x04\x12\x0b\n\x03run\x18\x06 \x01(\x04\x12\x0f\n\x07wait_ms\x18\x07 \x01(\r\"d\n\x0e\x46ollowResponse\x12\x16\n\x0eneeds_snapshot\x18\x01 \x01(\x08\x12\x10\n\x08shipment\x18\x02 \x01(\x0c\x12\x15\n\rcommitted_seq\x18\x03 \x01(\x04\x12\x11\n\tlag_bytes\x18\x04 \x01(\x04\"\x11\n\x0fPositionRequest\")\n\x10PositionResponse\x12\x15\n\rcommitted_seq\x18\x01 \x01(\x04*R\n\tWeighting\x12\x19\n\x15WEIGHTING_UNSPECIFIED\x10\x00\x12\x14\n\x10WEIGHTING_SEARCH\x10\x01\x12\x14\n\x10WEIGHTING_RECALL\x10\x02*m\n\x05Trait\x12\x15\n\x11TRAIT_UNSPECIFIED\x10\x00\x12\x0e\n\nTRAIT_TURN\x10\x01\x12\x0e\n\nTRAIT_ASKS\x10\x02\x12\x14\n\x10TRAIT_TELLS_TIME\x10\x04\x12\x17\n\x13TRAIT_OTHER_SPEAKER\x10\x08\x32\xbc\r\n\x0eStorageService\x12:\n\x05Write\x12\x17.loredb.v1.WriteRequest\x1a\x18.loredb.v1.WriteResponse\x12\x37\n\x04Read\x12\x16.loredb.v1.ReadRequest\x1a\x17.loredb.v1.ReadResponse\x12L\n\x0bNoteRecalls\x12\x1d.loredb.v1.NoteRecallsRequest\x1a\x1e.loredb.v1.NoteRecallsResponse\x12I\n\nCandidates\x12\x1c.loredb.v1.CandidatesRequest\x1a\x1d.loredb.v1.CandidatesResponse\x12\x37\n\x04Scan\x12\x16.loredb.v1.ScanRequest\x1a\x17.loredb.v1.ScanResponse\x12:\n\x05\x45\x64ges\x12\x17.loredb.v1.EdgesRequest\x1a\x18.loredb.v1.EdgesResponse\x12I\n\nClaimTexts\x12\x1c.loredb.v1.ClaimTextsRequest\x1a\x1d.loredb.v1.ClaimTextsResponse\x12I\n\nPutVectors\x12\x1c.loredb.v1.PutVectorsRequest\x1a\x1d.loredb.v1.PutVectorsResponse\x12=\n\x06\x46ollow\x12\x18.loredb.v1.FollowRequest\x1a\x19.loredb.v1.FollowResponse\x12\x43\n\x08Position\x12\x1a.loredb.v1.PositionRequest\x1a\x1b.loredb.v1.PositionResponse\x12\x37\n\x04Ping\x12\x16.loredb.v1.PingRequest\x1a\x17.loredb.v1.PingResponse\x12@\n\x07History\x12\x19.loredb.v1.HistoryRequest\x1a\x1a.loredb.v1.HistoryResponse\x12:\n\x05\x43ount\x12\x17.loredb.v1.CountRequest\x1a\x18.loredb.v1.CountResponse\x12L\n\x0bListWorking\x12\x1d.loredb.v1.ListWorkingRequest\x1a\x1e.loredb.v1.ListWorkingResponse\x12:\n\x05Purge\x12\x17.loredb.v1.PurgeRequest\x1a\x18.loredb.v1.PurgeResponse\x12=\n\x06Ingest\x12\x18.loredb.v1.IngestRequest\x1a\x19.loredb.v1.IngestResponse\x12:\n\x05\x45rase\x12\x17.loredb.v1.EraseRequest\x1a\x18.loredb.v1.EraseResponse\x12:\n\x05\x41udit\x12\x17.loredb.v1.AuditRequest\x1a\x18.loredb.v1.AuditResponse\x12\x43\n\x08Snapshot\x12\x1a.loredb.v1.SnapshotRequest\x1a\x1b.loredb.v1.SnapshotResponse\x12L\n\x0b\x42\x61\x63kupStart\x12\x1d.loredb.v1.BackupStartRequest\x1a\x1e.loredb.v1.BackupStartResponse\x12I\n\nBackupRead\x12\x1c.loredb.v1.BackupReadRequest\x1a\x1d.loredb.v1.BackupReadResponse\x12\x46\n\tBackupEnd\x12\x1b.loredb.v1.BackupEndRequest\x1a\x1c.loredb.v1.BackupEndResponse\x12R\n\rNamespaceList\x12\x1f.loredb.v1.NamespaceListRequest\x1a .loredb.v1.NamespaceListResponse\x12X\n\x0fNamespaceRename\x12!.loredb.v1.NamespaceRenameRequest\x1a\".loredb.v1.NamespaceRenameResponse\x12\x41\n\x05Stats\x12\x1e.loredb.v1.StorageStatsRequest\x1a\x18.loredb.v1.StatsResponseB/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17loredb/v1/storage.proto\x12\tloredb.v1\x1a\x15loredb/v1/agent.proto\x1a\x17loredb/v1/changes.proto\x1a\x18loredb/v1/curation.proto\x1a\x16loredb/v1/ingest.proto\x1a\x16loredb/v1/memory.proto\x1a\x16loredb/v1/record.proto\x1a\x16loredb/v1/safety.proto\x1a\x15loredb/v1/stats.proto\"\x95\x04\n\x08Mutation\x12#\n\x06insert\x18\x01 \x01(\x0b\x32\x11.loredb.v1.MemoryH\x00\x12*\n\x06update\x18\x02 \x01(\x0b\x32\x18.loredb.v1.UpdateRequestH\x00\x12*\n\x06\x64\x65lete\x18\x03 \x01(\x0b\x32\x18.loredb.v1.DeleteRequestH\x00\x12*\n\x06relate\x18\x04 \x01(\x0b\x32\x18.loredb.v1.RelateRequestH\x00\x12,\n\x07promote\x18\x05 \x01(\x0b\x32\x19.loredb.v1.PromoteRequestH\x00\x12.\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x08 \x01(\x0b\x32\x1a.loredb.v1.FeedbackRequestH\x00\x12%\n\x05\x63heck\x18\t \x01(\x0b\x32\x14.loredb.v1.ConditionH\x00\x12-\n\tsupersede\x18\n \x01(\x0b\x32\x18.loredb.v1.RelateRequestH\x00\x12&\n\x04undo\x18\x0b \x01(\x0b\x32\x16.loredb.v1.UndoRequestH\x00\x12+\n\x07\x61rchive\x18\x0c \x01(\x0b\x32\x18.loredb.v1.DeleteRequestH\x00\x12\'\n\x08mentions\x18\r \x01(\x0b\x32\x13.loredb.v1.MentionsH\x00\x12\x13\n\x0b\x62\x65st_effort\x18\x06 \x01(\x08\x12\x11\n\tif_absent\x18\x07 \x01(\x08\x42\x06\n\x04kind\"|\n\x08Mentions\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x33\n\x08\x65ntities\x18\x02 \x03(\x0b\x32!.loredb.v1.Mentions.EntitiesEntry\x1a/\n\rEntitiesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xc3\x01\n\x0cWriteRequest\x12&\n\tmutations\x18\x01 \x03(\x0b\x32\x13.loredb.v1.Mutation\x12\x17\n\x0fidempotency_key\x18\x02 \x01(\t\x12\x1a\n\x12include_embeddings\x18\x03 \x01(\x08\x12\x0e\n\x06\x61\x63tion\x18\x04 \x01(\t\x12\x0f\n\x07subject\x18\x05 \x01(\t\x12\x0f\n\x07\x64ry_run\x18\x06 \x01(\x08\x12\x16\n\tnamespace\x18\x07 \x01(\tH\x00\x88\x01\x01\x42\x0c\n\n_namespace\"c\n\rWriteResponse\x12\"\n\x07records\x18\x01 \x03(\x0b\x32\x11.loredb.v1.Memory\x12\x0f\n\x07\x64\x65leted\x18\x02 \x01(\x04\x12\x10\n\x08\x65xisting\x18\x03 \x03(\r\x12\x0b\n\x03seq\x18\x04 \x01(\x04\"\xa7\x02\n\x0bReadRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x0b\n\x03ids\x18\x03 \x03(\x04\x12\x0b\n\x03key\x18\x04 \x01(\t\x12\x10\n\x08locators\x18\x05 \x03(\x04\x12\x12\n\x05\x61s_of\x18\x06 \x01(\x03H\x01\x88\x01\x01\x12\x1a\n\x12include_embeddings\x18\x07 \x01(\x08\x12\x15\n\rinclude_usage\x18\x08 \x01(\x08\x12\x13\n\x0btrack_usage\x18\t \x01(\x08\x12\x11\n\texporting\x18\n \x01(\x08\x12\x15\n\x08valid_at\x18\x0b \x01(\x03H\x02\x88\x01\x01\x12\x15\n\rwith_entities\x18\x0c \x01(\x08\x42\x0c\n\n_namespaceB\x08\n\x06_as_ofB\x0b\n\t_valid_at\"E\n\x0cReadResponse\x12\"\n\x07records\x18\x01 \x03(\x0b\x32\x11.loredb.v1.Memory\x12\x11\n\ttruncated\x18\x02 \x01(\x08\"X\n\x10NoteUsageRequest\x12\x10\n\x08locators\x18\x01 \x03(\x04\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x1f\n\x05tally\x18\x03 \x01(\x0b\x32\x10.loredb.v1.Tally\"\x13\n\x11NoteUsageResponse\"\xe3\x02\n\x11\x43\x61ndidatesRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12!\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x11.loredb.v1.Filter\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06\x62m25_b\x18\x04 \x01(\x01\x12!\n\x06vector\x18\x05 \x01(\x0b\x32\x11.loredb.v1.Vector\x12\r\n\x05model\x18\x06 \x01(\t\x12\x1b\n\x0emin_similarity\x18\x07 \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05limit\x18\x08 \x01(\r\x12\'\n\tweighting\x18\t \x01(\x0e\x32\x14.loredb.v1.Weighting\x12\x14\n\x0chalf_life_ms\x18\n \x01(\x04\x12#\n\x07\x63ontext\x18\x0b \x01(\x0b\x32\x12.loredb.v1.Context\x12\x12\n\nsimilar_to\x18\x0c \x01(\x04\x42\x0c\n\n_namespaceB\x11\n\x0f_min_similarity\"\xde\x01\n\x07\x43ontext\x12\x12\n\nnamespaces\x18\x01 \x03(\t\x12\x14\n\x0c\x63urrent_only\x18\x02 \x01(\x08\x12\x16\n\x0evector_wait_ms\x18\x03 \x01(\r\x12\x15\n\rindex_wait_ms\x18\x04 \x01(\r\x12\r\n\x05names\x18\x05 \x01(\t\x12\x10\n\x08speakers\x18\x06 \x01(\t\x12\r\n\x05turns\x18\x07 \x01(\x08\x12\x17\n\nspan_start\x18\x08 \x01(\x03H\x00\x88\x01\x01\x12\x15\n\x08span_end\x18\t \x01(\x03H\x01\x88\x01\x01\x42\r\n\x0b_span_startB\x0b\n\t_span_end\"\xc6\x02\n\x12\x43\x61ndidatesResponse\x12\x10\n\x08locators\x18\x01 \x03(\x04\x12\x0b\n\x03ids\x18\x02 \x03(\x04\x12\x0f\n\x07weights\x18\x03 \x03(\x01\x12\x0c\n\x04\x62m25\x18\x04 \x03(\x01\x12\x14\n\x0csimilarities\x18\x05 \x03(\x01\x12\x10\n\x08\x63overage\x18\x06 \x03(\x01\x12\r\n\x05names\x18\x07 \x03(\x01\x12\r\n\x05times\x18\x08 \x03(\x03\x12\x0f\n\x07lengths\x18\t \x03(\x01\x12\x10\n\x08sessions\x18\n \x03(\x04\x12\r\n\x05turns\x18\x0b \x03(\r\x12\x14\n\x0csession_bm25\x18\x0c \x03(\x01\x12\x0e\n\x06traits\x18\r \x03(\r\x12\x1e\n\x05links\x18\x0e \x03(\x0b\x32\x0f.loredb.v1.Link\x12\x0f\n\x07records\x18\x0f \x01(\x04\x12\x12\n\nunembedded\x18\x10 \x01(\x01\x12\x0f\n\x07partial\x18\x11 \x01(\x08\"5\n\x04Link\x12\x0e\n\x06origin\x18\x01 \x01(\x04\x12\x0f\n\x07reached\x18\x02 \x01(\x04\x12\x0c\n\x04kind\x18\x03 \x01(\t\"\xca\x02\n\x0bScanRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12!\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x11.loredb.v1.Filter\x12+\n\x05order\x18\x03 \x01(\x0e\x32\x1c.loredb.v1.ScanRequest.Order\x12\x10\n\x08\x61\x66ter_id\x18\x04 \x01(\x04\x12\x11\n\tafter_key\x18\x07 \x01(\t\x12\r\n\x05limit\x18\x05 \x01(\x04\x12\x14\n\x0cwith_deleted\x18\x06 \x01(\x08\x12\x12\n\ndescending\x18\x08 \x01(\x08\"g\n\x05Order\x12\x15\n\x11ORDER_UNSPECIFIED\x10\x00\x12\x10\n\x0cORDER_OLDEST\x10\x01\x12\x10\n\x0cORDER_NEWEST\x10\x02\x12\x14\n\x10ORDER_WEIGHTIEST\x10\x03\x12\r\n\tORDER_KEY\x10\x04\x42\x0c\n\n_namespace\"p\n\x0cScanResponse\x12\x10\n\x08locators\x18\x01 \x03(\x04\x12\x0b\n\x03ids\x18\x02 \x03(\x04\x12\x13\n\x0b\x63ollections\x18\x03 \x03(\t\x12\r\n\x05ranks\x18\x04 \x03(\x12\x12\x0c\n\x04keys\x18\x05 \x03(\t\x12\x0f\n\x07id_sign\x18\x06 \x01(\x11\"\x85\x02\n\x0c\x45\x64gesRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x0b\n\x03ids\x18\x03 \x03(\x04\x12\'\n\tdirection\x18\x04 \x01(\x0e\x32\x14.loredb.v1.Direction\x12\r\n\x05kinds\x18\x05 \x03(\t\x12\x0f\n\x07visited\x18\x06 \x03(\x04\x12\r\n\x05limit\x18\x07 \x01(\r\x12\x12\n\x05\x61s_of\x18\x08 \x01(\x03H\x01\x88\x01\x01\x12\x15\n\x08valid_at\x18\t \x01(\x03H\x02\x88\x01\x01\x12\x14\n\x0c\x66rom_deleted\x18\n \x01(\x08\x42\x0c\n\n_namespaceB\x08\n\x06_as_ofB\x0b\n\t_valid_at\"z\n\rEdgesResponse\x12,\n\x05steps\x18\x01 \x03(\x0b\x32\x1d.loredb.v1.EdgesResponse.Step\x1a;\n\x04Step\x12\n\n\x02id\x18\x01 \x01(\x04\x12\'\n\ttraversal\x18\x02 \x01(\x0b\x32\x14.loredb.v1.Traversal\"U\n\x11\x43laimTextsRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\r\x12\x0f\n\x07wait_ms\x18\x03 \x01(\r\x12\x11\n\tmax_chars\x18\x04 \x01(\r\"]\n\x05\x43laim\x12\x12\n\ncollection\x18\x01 \x01(\r\x12\x11\n\tafter_row\x18\x02 \x01(\x04\x12\x10\n\x08last_row\x18\x03 \x01(\x04\x12\x0c\n\x04rows\x18\x04 \x03(\x04\x12\r\n\x05model\x18\x05 \x01(\t\"D\n\x12\x43laimTextsResponse\x12\x1f\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x10.loredb.v1.Claim\x12\r\n\x05texts\x18\x02 \x03(\t\"Y\n\x11PutVectorsRequest\x12\x1f\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x10.loredb.v1.Claim\x12\x12\n\ndimensions\x18\x02 \x01(\r\x12\x0f\n\x07vectors\x18\x03 \x03(\x0c\"\x14\n\x12PutVectorsResponse\"f\n\x08Progress\x12\x12\n\njudged_row\x18\x01 \x01(\x04\x12\x14\n\x0cpromoted_row\x18\x02 \x01(\x04\x12\x12\n\npromote_at\x18\x03 \x01(\x03\x12\x0f\n\x07\x66\x61\x64\x65_at\x18\x04 \x01(\x03\x12\x0b\n\x03off\x18\x05 \x01(\x08\"f\n\x10\x43laimRowsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0e\n\x06holder\x18\x02 \x01(\t\x12\x11\n\tafter_row\x18\x03 \x01(\x04\x12\r\n\x05limit\x18\x04 \x01(\r\x12\r\n\x05model\x18\x05 \x01(\t\"\xf3\x01\n\x11\x43laimRowsResponse\x12.\n\x04rows\x18\x01 \x03(\x0b\x32 .loredb.v1.ClaimRowsResponse.Row\x12\x10\n\x08last_row\x18\x02 \x01(\x04\x12\x0f\n\x07\x65nd_row\x18\x03 \x01(\x04\x12%\n\x08progress\x18\x04 \x01(\x0b\x32\x13.loredb.v1.Progress\x12\x0b\n\x03now\x18\x05 \x01(\x03\x1aW\n\x03Row\x12!\n\x06record\x18\x01 \x01(\x0b\x32\x11.loredb.v1.Memory\x12\x0f\n\x07locator\x18\x02 \x01(\x04\x12\x0b\n\x03row\x18\x03 \x01(\x04\x12\x0f\n\x07is_news\x18\x04 \x01(\x08\"o\n\x12PutProgressRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0e\n\x06holder\x18\x02 \x01(\t\x12%\n\x08progress\x18\x03 \x01(\x0b\x32\x13.loredb.v1.Progress\x12\x0f\n\x07release\x18\x04 \x01(\x08\"\x15\n\x13PutProgressResponse\"\x10\n\x0eListDueRequest\"%\n\x0fListDueResponse\x12\x12\n\nnamespaces\x18\x01 \x03(\t\"$\n\x13StorageStatsRequest\x12\r\n\x05model\x18\x01 \x01(\t\"\x91\x01\n\rFollowRequest\x12\x10\n\x08\x66ollower\x18\x01 \x01(\t\x12\x10\n\x08identity\x18\x02 \x01(\x0c\x12\x17\n\x0fkey_fingerprint\x18\x03 \x01(\t\x12\x15\n\rembedding_dim\x18\x04 \x01(\r\x12\x0e\n\x06writes\x18\x05 \x01(\x04\x12\x0b\n\x03run\x18\x06 \x01(\x04\x12\x0f\n\x07wait_ms\x18\x07 \x01(\r\"d\n\x0e\x46ollowResponse\x12\x16\n\x0eneeds_snapshot\x18\x01 \x01(\x08\x12\x10\n\x08shipment\x18\x02 \x01(\x0c\x12\x15\n\rcommitted_seq\x18\x03 \x01(\x04\x12\x11\n\tlag_bytes\x18\x04 \x01(\x04\"\x11\n\x0fPositionRequest\")\n\x10PositionResponse\x12\x15\n\rcommitted_seq\x18\x01 \x01(\x04*R\n\tWeighting\x12\x19\n\x15WEIGHTING_UNSPECIFIED\x10\x00\x12\x14\n\x10WEIGHTING_SEARCH\x10\x01\x12\x14\n\x10WEIGHTING_RECALL\x10\x02*~\n\x05Trait\x12\x15\n\x11TRAIT_UNSPECIFIED\x10\x00\x12\x0e\n\nTRAIT_TURN\x10\x01\x12\x0e\n\nTRAIT_ASKS\x10\x02\x12\x14\n\x10TRAIT_TELLS_TIME\x10\x04\x12\x17\n\x13TRAIT_OTHER_SPEAKER\x10\x08\x12\x0f\n\x0bTRAIT_ENDED\x10\x10\x32\xd7\x10\n\x0eStorageService\x12:\n\x05Write\x12\x17.loredb.v1.WriteRequest\x1a\x18.loredb.v1.WriteResponse\x12\x37\n\x04Read\x12\x16.loredb.v1.ReadRequest\x1a\x17.loredb.v1.ReadResponse\x12\x46\n\tNoteUsage\x12\x1b.loredb.v1.NoteUsageRequest\x1a\x1c.loredb.v1.NoteUsageResponse\x12I\n\nCandidates\x12\x1c.loredb.v1.CandidatesRequest\x1a\x1d.loredb.v1.CandidatesResponse\x12\x37\n\x04Scan\x12\x16.loredb.v1.ScanRequest\x1a\x17.loredb.v1.ScanResponse\x12:\n\x05\x45\x64ges\x12\x17.loredb.v1.EdgesRequest\x1a\x18.loredb.v1.EdgesResponse\x12I\n\nClaimTexts\x12\x1c.loredb.v1.ClaimTextsRequest\x1a\x1d.loredb.v1.ClaimTextsResponse\x12I\n\nPutVectors\x12\x1c.loredb.v1.PutVectorsRequest\x1a\x1d.loredb.v1.PutVectorsResponse\x12\x46\n\tClaimRows\x12\x1b.loredb.v1.ClaimRowsRequest\x1a\x1c.loredb.v1.ClaimRowsResponse\x12L\n\x0bPutProgress\x12\x1d.loredb.v1.PutProgressRequest\x1a\x1e.loredb.v1.PutProgressResponse\x12@\n\x07ListDue\x12\x19.loredb.v1.ListDueRequest\x1a\x1a.loredb.v1.ListDueResponse\x12=\n\x06\x46ollow\x12\x18.loredb.v1.FollowRequest\x1a\x19.loredb.v1.FollowResponse\x12\x43\n\x08Position\x12\x1a.loredb.v1.PositionRequest\x1a\x1b.loredb.v1.PositionResponse\x12\x37\n\x04Ping\x12\x16.loredb.v1.PingRequest\x1a\x17.loredb.v1.PingResponse\x12@\n\x07History\x12\x19.loredb.v1.HistoryRequest\x1a\x1a.loredb.v1.HistoryResponse\x12:\n\x05\x43ount\x12\x17.loredb.v1.CountRequest\x1a\x18.loredb.v1.CountResponse\x12@\n\x07\x43hanges\x12\x19.loredb.v1.ChangesRequest\x1a\x1a.loredb.v1.ChangesResponse\x12\x46\n\tConflicts\x12\x1b.loredb.v1.ConflictsRequest\x1a\x1c.loredb.v1.ConflictsResponse\x12=\n\x06Report\x12\x18.loredb.v1.ReportRequest\x1a\x19.loredb.v1.ReportResponse\x12L\n\x0bListWorking\x12\x1d.loredb.v1.ListWorkingRequest\x1a\x1e.loredb.v1.ListWorkingResponse\x12:\n\x05Purge\x12\x17.loredb.v1.PurgeRequest\x1a\x18.loredb.v1.PurgeResponse\x12=\n\x06Ingest\x12\x18.loredb.v1.IngestRequest\x1a\x19.loredb.v1.IngestResponse\x12:\n\x05\x45rase\x12\x17.loredb.v1.EraseRequest\x1a\x18.loredb.v1.EraseResponse\x12:\n\x05\x41udit\x12\x17.loredb.v1.AuditRequest\x1a\x18.loredb.v1.AuditResponse\x12\x43\n\x08Snapshot\x12\x1a.loredb.v1.SnapshotRequest\x1a\x1b.loredb.v1.SnapshotResponse\x12L\n\x0b\x42\x61\x63kupStart\x12\x1d.loredb.v1.BackupStartRequest\x1a\x1e.loredb.v1.BackupStartResponse\x12I\n\nBackupRead\x12\x1c.loredb.v1.BackupReadRequest\x1a\x1d.loredb.v1.BackupReadResponse\x12\x46\n\tBackupEnd\x12\x1b.loredb.v1.BackupEndRequest\x1a\x1c.loredb.v1.BackupEndResponse\x12R\n\rNamespaceList\x12\x1f.loredb.v1.NamespaceListRequest\x1a .loredb.v1.NamespaceListResponse\x12X\n\x0fNamespaceRename\x12!.loredb.v1.NamespaceRenameRequest\x1a\".loredb.v1.NamespaceRenameResponse\x12\x41\n\x05Stats\x12\x1e.loredb.v1.StorageStatsRequest\x1a\x18.loredb.v1.StatsResponseB/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,64 +40,86 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'loredb.v1.storage_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.loredb.v1P\001Z\035loredb/gen/loredb/v1;loredbv1'
-  _globals['_WEIGHTING']._serialized_start=3456
-  _globals['_WEIGHTING']._serialized_end=3538
-  _globals['_TRAIT']._serialized_start=3540
-  _globals['_TRAIT']._serialized_end=3649
-  _globals['_MUTATION']._serialized_start=181
-  _globals['_MUTATION']._serialized_end=502
-  _globals['_WRITEREQUEST']._serialized_start=505
-  _globals['_WRITEREQUEST']._serialized_end=662
-  _globals['_WRITERESPONSE']._serialized_start=664
-  _globals['_WRITERESPONSE']._serialized_end=750
-  _globals['_READREQUEST']._serialized_start=753
-  _globals['_READREQUEST']._serialized_end=989
-  _globals['_READRESPONSE']._serialized_start=991
-  _globals['_READRESPONSE']._serialized_end=1060
-  _globals['_NOTERECALLSREQUEST']._serialized_start=1062
-  _globals['_NOTERECALLSREQUEST']._serialized_end=1100
-  _globals['_NOTERECALLSRESPONSE']._serialized_start=1102
-  _globals['_NOTERECALLSRESPONSE']._serialized_end=1123
-  _globals['_CANDIDATESREQUEST']._serialized_start=1126
-  _globals['_CANDIDATESREQUEST']._serialized_end=1461
-  _globals['_CONTEXT']._serialized_start=1464
-  _globals['_CONTEXT']._serialized_end=1686
-  _globals['_CANDIDATESRESPONSE']._serialized_start=1689
-  _globals['_CANDIDATESRESPONSE']._serialized_end=2015
-  _globals['_LINK']._serialized_start=2017
-  _globals['_LINK']._serialized_end=2092
-  _globals['_SCANREQUEST']._serialized_start=2095
-  _globals['_SCANREQUEST']._serialized_end=2371
-  _globals['_SCANREQUEST_ORDER']._serialized_start=2269
-  _globals['_SCANREQUEST_ORDER']._serialized_end=2357
-  _globals['_SCANRESPONSE']._serialized_start=2373
-  _globals['_SCANRESPONSE']._serialized_end=2439
-  _globals['_EDGESREQUEST']._serialized_start=2442
-  _globals['_EDGESREQUEST']._serialized_end=2615
-  _globals['_EDGESRESPONSE']._serialized_start=2617
-  _globals['_EDGESRESPONSE']._serialized_end=2739
-  _globals['_EDGESRESPONSE_STEP']._serialized_start=2680
-  _globals['_EDGESRESPONSE_STEP']._serialized_end=2739
-  _globals['_CLAIMTEXTSREQUEST']._serialized_start=2741
-  _globals['_CLAIMTEXTSREQUEST']._serialized_end=2826
-  _globals['_CLAIM']._serialized_start=2828
-  _globals['_CLAIM']._serialized_end=2921
-  _globals['_CLAIMTEXTSRESPONSE']._serialized_start=2923
-  _globals['_CLAIMTEXTSRESPONSE']._serialized_end=2991
-  _globals['_PUTVECTORSREQUEST']._serialized_start=2993
-  _globals['_PUTVECTORSREQUEST']._serialized_end=3082
-  _globals['_PUTVECTORSRESPONSE']._serialized_start=3084
-  _globals['_PUTVECTORSRESPONSE']._serialized_end=3104
-  _globals['_STORAGESTATSREQUEST']._serialized_start=3106
-  _globals['_STORAGESTATSREQUEST']._serialized_end=3142
-  _globals['_FOLLOWREQUEST']._serialized_start=3145
-  _globals['_FOLLOWREQUEST']._serialized_end=3290
-  _globals['_FOLLOWRESPONSE']._serialized_start=3292
-  _globals['_FOLLOWRESPONSE']._serialized_end=3392
-  _globals['_POSITIONREQUEST']._serialized_start=3394
-  _globals['_POSITIONREQUEST']._serialized_end=3411
-  _globals['_POSITIONRESPONSE']._serialized_start=3413
-  _globals['_POSITIONRESPONSE']._serialized_end=3454
-  _globals['_STORAGESERVICE']._serialized_start=3652
-  _globals['_STORAGESERVICE']._serialized_end=5376
+  _globals['_MENTIONS_ENTITIESENTRY']._loaded_options = None
+  _globals['_MENTIONS_ENTITIESENTRY']._serialized_options = b'8\001'
+  _globals['_WEIGHTING']._serialized_start=4836
+  _globals['_WEIGHTING']._serialized_end=4918
+  _globals['_TRAIT']._serialized_start=4920
+  _globals['_TRAIT']._serialized_end=5046
+  _globals['_MUTATION']._serialized_start=232
+  _globals['_MUTATION']._serialized_end=765
+  _globals['_MENTIONS']._serialized_start=767
+  _globals['_MENTIONS']._serialized_end=891
+  _globals['_MENTIONS_ENTITIESENTRY']._serialized_start=844
+  _globals['_MENTIONS_ENTITIESENTRY']._serialized_end=891
+  _globals['_WRITEREQUEST']._serialized_start=894
+  _globals['_WRITEREQUEST']._serialized_end=1089
+  _globals['_WRITERESPONSE']._serialized_start=1091
+  _globals['_WRITERESPONSE']._serialized_end=1190
+  _globals['_READREQUEST']._serialized_start=1193
+  _globals['_READREQUEST']._serialized_end=1488
+  _globals['_READRESPONSE']._serialized_start=1490
+  _globals['_READRESPONSE']._serialized_end=1559
+  _globals['_NOTEUSAGEREQUEST']._serialized_start=1561
+  _globals['_NOTEUSAGEREQUEST']._serialized_end=1649
+  _globals['_NOTEUSAGERESPONSE']._serialized_start=1651
+  _globals['_NOTEUSAGERESPONSE']._serialized_end=1670
+  _globals['_CANDIDATESREQUEST']._serialized_start=1673
+  _globals['_CANDIDATESREQUEST']._serialized_end=2028
+  _globals['_CONTEXT']._serialized_start=2031
+  _globals['_CONTEXT']._serialized_end=2253
+  _globals['_CANDIDATESRESPONSE']._serialized_start=2256
+  _globals['_CANDIDATESRESPONSE']._serialized_end=2582
+  _globals['_LINK']._serialized_start=2584
+  _globals['_LINK']._serialized_end=2637
+  _globals['_SCANREQUEST']._serialized_start=2640
+  _globals['_SCANREQUEST']._serialized_end=2970
+  _globals['_SCANREQUEST_ORDER']._serialized_start=2853
+  _globals['_SCANREQUEST_ORDER']._serialized_end=2956
+  _globals['_SCANRESPONSE']._serialized_start=2972
+  _globals['_SCANRESPONSE']._serialized_end=3084
+  _globals['_EDGESREQUEST']._serialized_start=3087
+  _globals['_EDGESREQUEST']._serialized_end=3348
+  _globals['_EDGESRESPONSE']._serialized_start=3350
+  _globals['_EDGESRESPONSE']._serialized_end=3472
+  _globals['_EDGESRESPONSE_STEP']._serialized_start=3413
+  _globals['_EDGESRESPONSE_STEP']._serialized_end=3472
+  _globals['_CLAIMTEXTSREQUEST']._serialized_start=3474
+  _globals['_CLAIMTEXTSREQUEST']._serialized_end=3559
+  _globals['_CLAIM']._serialized_start=3561
+  _globals['_CLAIM']._serialized_end=3654
+  _globals['_CLAIMTEXTSRESPONSE']._serialized_start=3656
+  _globals['_CLAIMTEXTSRESPONSE']._serialized_end=3724
+  _globals['_PUTVECTORSREQUEST']._serialized_start=3726
+  _globals['_PUTVECTORSREQUEST']._serialized_end=3815
+  _globals['_PUTVECTORSRESPONSE']._serialized_start=3817
+  _globals['_PUTVECTORSRESPONSE']._serialized_end=3837
+  _globals['_PROGRESS']._serialized_start=3839
+  _globals['_PROGRESS']._serialized_end=3941
+  _globals['_CLAIMROWSREQUEST']._serialized_start=3943
+  _globals['_CLAIMROWSREQUEST']._serialized_end=4045
+  _globals['_CLAIMROWSRESPONSE']._serialized_start=4048
+  _globals['_CLAIMROWSRESPONSE']._serialized_end=4291
+  _globals['_CLAIMROWSRESPONSE_ROW']._serialized_start=4204
+  _globals['_CLAIMROWSRESPONSE_ROW']._serialized_end=4291
+  _globals['_PUTPROGRESSREQUEST']._serialized_start=4293
+  _globals['_PUTPROGRESSREQUEST']._serialized_end=4404
+  _globals['_PUTPROGRESSRESPONSE']._serialized_start=4406
+  _globals['_PUTPROGRESSRESPONSE']._serialized_end=4427
+  _globals['_LISTDUEREQUEST']._serialized_start=4429
+  _globals['_LISTDUEREQUEST']._serialized_end=4445
+  _globals['_LISTDUERESPONSE']._serialized_start=4447
+  _globals['_LISTDUERESPONSE']._serialized_end=4484
+  _globals['_STORAGESTATSREQUEST']._serialized_start=4486
+  _globals['_STORAGESTATSREQUEST']._serialized_end=4522
+  _globals['_FOLLOWREQUEST']._serialized_start=4525
+  _globals['_FOLLOWREQUEST']._serialized_end=4670
+  _globals['_FOLLOWRESPONSE']._serialized_start=4672
+  _globals['_FOLLOWRESPONSE']._serialized_end=4772
+  _globals['_POSITIONREQUEST']._serialized_start=4774
+  _globals['_POSITIONREQUEST']._serialized_end=4791
+  _globals['_POSITIONRESPONSE']._serialized_start=4793
+  _globals['_POSITIONRESPONSE']._serialized_end=4834
+  _globals['_STORAGESERVICE']._serialized_start=5049
+  _globals['_STORAGESERVICE']._serialized_end=7184
 # @@protoc_insertion_point(module_scope)

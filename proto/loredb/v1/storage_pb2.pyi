@@ -1,4 +1,6 @@
 from loredb.v1 import agent_pb2 as _agent_pb2
+from loredb.v1 import changes_pb2 as _changes_pb2
+from loredb.v1 import curation_pb2 as _curation_pb2
 from loredb.v1 import ingest_pb2 as _ingest_pb2
 from loredb.v1 import memory_pb2 as _memory_pb2
 from loredb.v1 import record_pb2 as _record_pb2
@@ -26,6 +28,7 @@ class Trait(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TRAIT_ASKS: _ClassVar[Trait]
     TRAIT_TELLS_TIME: _ClassVar[Trait]
     TRAIT_OTHER_SPEAKER: _ClassVar[Trait]
+    TRAIT_ENDED: _ClassVar[Trait]
 WEIGHTING_UNSPECIFIED: Weighting
 WEIGHTING_SEARCH: Weighting
 WEIGHTING_RECALL: Weighting
@@ -34,15 +37,21 @@ TRAIT_TURN: Trait
 TRAIT_ASKS: Trait
 TRAIT_TELLS_TIME: Trait
 TRAIT_OTHER_SPEAKER: Trait
+TRAIT_ENDED: Trait
 
 class Mutation(_message.Message):
-    __slots__ = ("insert", "update", "delete", "relate", "promote", "feedback", "best_effort", "if_absent")
+    __slots__ = ("insert", "update", "delete", "relate", "promote", "feedback", "check", "supersede", "undo", "archive", "mentions", "best_effort", "if_absent")
     INSERT_FIELD_NUMBER: _ClassVar[int]
     UPDATE_FIELD_NUMBER: _ClassVar[int]
     DELETE_FIELD_NUMBER: _ClassVar[int]
     RELATE_FIELD_NUMBER: _ClassVar[int]
     PROMOTE_FIELD_NUMBER: _ClassVar[int]
     FEEDBACK_FIELD_NUMBER: _ClassVar[int]
+    CHECK_FIELD_NUMBER: _ClassVar[int]
+    SUPERSEDE_FIELD_NUMBER: _ClassVar[int]
+    UNDO_FIELD_NUMBER: _ClassVar[int]
+    ARCHIVE_FIELD_NUMBER: _ClassVar[int]
+    MENTIONS_FIELD_NUMBER: _ClassVar[int]
     BEST_EFFORT_FIELD_NUMBER: _ClassVar[int]
     IF_ABSENT_FIELD_NUMBER: _ClassVar[int]
     insert: _record_pb2.Memory
@@ -51,38 +60,62 @@ class Mutation(_message.Message):
     relate: _memory_pb2.RelateRequest
     promote: _memory_pb2.PromoteRequest
     feedback: _agent_pb2.FeedbackRequest
+    check: _memory_pb2.Condition
+    supersede: _memory_pb2.RelateRequest
+    undo: _curation_pb2.UndoRequest
+    archive: _memory_pb2.DeleteRequest
+    mentions: Mentions
     best_effort: bool
     if_absent: bool
-    def __init__(self, insert: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., update: _Optional[_Union[_memory_pb2.UpdateRequest, _Mapping]] = ..., delete: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., relate: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., promote: _Optional[_Union[_memory_pb2.PromoteRequest, _Mapping]] = ..., feedback: _Optional[_Union[_agent_pb2.FeedbackRequest, _Mapping]] = ..., best_effort: _Optional[bool] = ..., if_absent: _Optional[bool] = ...) -> None: ...
+    def __init__(self, insert: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., update: _Optional[_Union[_memory_pb2.UpdateRequest, _Mapping]] = ..., delete: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., relate: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., promote: _Optional[_Union[_memory_pb2.PromoteRequest, _Mapping]] = ..., feedback: _Optional[_Union[_agent_pb2.FeedbackRequest, _Mapping]] = ..., check: _Optional[_Union[_memory_pb2.Condition, _Mapping]] = ..., supersede: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., undo: _Optional[_Union[_curation_pb2.UndoRequest, _Mapping]] = ..., archive: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., mentions: _Optional[_Union[Mentions, _Mapping]] = ..., best_effort: _Optional[bool] = ..., if_absent: _Optional[bool] = ...) -> None: ...
+
+class Mentions(_message.Message):
+    __slots__ = ("id", "entities")
+    class EntitiesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    ID_FIELD_NUMBER: _ClassVar[int]
+    ENTITIES_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    entities: _containers.ScalarMap[str, str]
+    def __init__(self, id: _Optional[int] = ..., entities: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class WriteRequest(_message.Message):
-    __slots__ = ("mutations", "idempotency_key", "include_embeddings", "action", "subject", "dry_run")
+    __slots__ = ("mutations", "idempotency_key", "include_embeddings", "action", "subject", "dry_run", "namespace")
     MUTATIONS_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
     ACTION_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     mutations: _containers.RepeatedCompositeFieldContainer[Mutation]
     idempotency_key: str
     include_embeddings: bool
     action: str
     subject: str
     dry_run: bool
-    def __init__(self, mutations: _Optional[_Iterable[_Union[Mutation, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ..., action: _Optional[str] = ..., subject: _Optional[str] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+    namespace: str
+    def __init__(self, mutations: _Optional[_Iterable[_Union[Mutation, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ..., action: _Optional[str] = ..., subject: _Optional[str] = ..., dry_run: _Optional[bool] = ..., namespace: _Optional[str] = ...) -> None: ...
 
 class WriteResponse(_message.Message):
-    __slots__ = ("records", "deleted", "existing")
+    __slots__ = ("records", "deleted", "existing", "seq")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     DELETED_FIELD_NUMBER: _ClassVar[int]
     EXISTING_FIELD_NUMBER: _ClassVar[int]
+    SEQ_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
     deleted: int
     existing: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ..., existing: _Optional[_Iterable[int]] = ...) -> None: ...
+    seq: int
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ..., existing: _Optional[_Iterable[int]] = ..., seq: _Optional[int] = ...) -> None: ...
 
 class ReadRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage", "exporting")
+    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage", "exporting", "valid_at", "with_entities")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
@@ -93,6 +126,8 @@ class ReadRequest(_message.Message):
     INCLUDE_USAGE_FIELD_NUMBER: _ClassVar[int]
     TRACK_USAGE_FIELD_NUMBER: _ClassVar[int]
     EXPORTING_FIELD_NUMBER: _ClassVar[int]
+    VALID_AT_FIELD_NUMBER: _ClassVar[int]
+    WITH_ENTITIES_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     ids: _containers.RepeatedScalarFieldContainer[int]
@@ -103,7 +138,9 @@ class ReadRequest(_message.Message):
     include_usage: bool
     track_usage: bool
     exporting: bool
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ..., exporting: _Optional[bool] = ...) -> None: ...
+    valid_at: int
+    with_entities: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ..., exporting: _Optional[bool] = ..., valid_at: _Optional[int] = ..., with_entities: _Optional[bool] = ...) -> None: ...
 
 class ReadResponse(_message.Message):
     __slots__ = ("records", "truncated")
@@ -113,18 +150,22 @@ class ReadResponse(_message.Message):
     truncated: bool
     def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., truncated: _Optional[bool] = ...) -> None: ...
 
-class NoteRecallsRequest(_message.Message):
-    __slots__ = ("locators",)
+class NoteUsageRequest(_message.Message):
+    __slots__ = ("locators", "namespace", "tally")
     LOCATORS_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    TALLY_FIELD_NUMBER: _ClassVar[int]
     locators: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, locators: _Optional[_Iterable[int]] = ...) -> None: ...
+    namespace: str
+    tally: _curation_pb2.Tally
+    def __init__(self, locators: _Optional[_Iterable[int]] = ..., namespace: _Optional[str] = ..., tally: _Optional[_Union[_curation_pb2.Tally, _Mapping]] = ...) -> None: ...
 
-class NoteRecallsResponse(_message.Message):
+class NoteUsageResponse(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
 
 class CandidatesRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "text", "bm25_b", "vector", "model", "min_similarity", "limit", "weighting", "half_life_ms", "context")
+    __slots__ = ("namespace", "filter", "text", "bm25_b", "vector", "model", "min_similarity", "limit", "weighting", "half_life_ms", "context", "similar_to")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
@@ -136,6 +177,7 @@ class CandidatesRequest(_message.Message):
     WEIGHTING_FIELD_NUMBER: _ClassVar[int]
     HALF_LIFE_MS_FIELD_NUMBER: _ClassVar[int]
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    SIMILAR_TO_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     text: str
@@ -147,7 +189,8 @@ class CandidatesRequest(_message.Message):
     weighting: Weighting
     half_life_ms: int
     context: Context
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., text: _Optional[str] = ..., bm25_b: _Optional[float] = ..., vector: _Optional[_Union[_record_pb2.Vector, _Mapping]] = ..., model: _Optional[str] = ..., min_similarity: _Optional[float] = ..., limit: _Optional[int] = ..., weighting: _Optional[_Union[Weighting, str]] = ..., half_life_ms: _Optional[int] = ..., context: _Optional[_Union[Context, _Mapping]] = ...) -> None: ...
+    similar_to: int
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., text: _Optional[str] = ..., bm25_b: _Optional[float] = ..., vector: _Optional[_Union[_record_pb2.Vector, _Mapping]] = ..., model: _Optional[str] = ..., min_similarity: _Optional[float] = ..., limit: _Optional[int] = ..., weighting: _Optional[_Union[Weighting, str]] = ..., half_life_ms: _Optional[int] = ..., context: _Optional[_Union[Context, _Mapping]] = ..., similar_to: _Optional[int] = ...) -> None: ...
 
 class Context(_message.Message):
     __slots__ = ("namespaces", "current_only", "vector_wait_ms", "index_wait_ms", "names", "speakers", "turns", "span_start", "span_end")
@@ -210,55 +253,65 @@ class CandidatesResponse(_message.Message):
     def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., weights: _Optional[_Iterable[float]] = ..., bm25: _Optional[_Iterable[float]] = ..., similarities: _Optional[_Iterable[float]] = ..., coverage: _Optional[_Iterable[float]] = ..., names: _Optional[_Iterable[float]] = ..., times: _Optional[_Iterable[int]] = ..., lengths: _Optional[_Iterable[float]] = ..., sessions: _Optional[_Iterable[int]] = ..., turns: _Optional[_Iterable[int]] = ..., session_bm25: _Optional[_Iterable[float]] = ..., traits: _Optional[_Iterable[int]] = ..., links: _Optional[_Iterable[_Union[Link, _Mapping]]] = ..., records: _Optional[int] = ..., unembedded: _Optional[float] = ..., partial: _Optional[bool] = ...) -> None: ...
 
 class Link(_message.Message):
-    __slots__ = ("origin", "reached", "supersedes", "amends")
+    __slots__ = ("origin", "reached", "kind")
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     REACHED_FIELD_NUMBER: _ClassVar[int]
-    SUPERSEDES_FIELD_NUMBER: _ClassVar[int]
-    AMENDS_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
     origin: int
     reached: int
-    supersedes: bool
-    amends: bool
-    def __init__(self, origin: _Optional[int] = ..., reached: _Optional[int] = ..., supersedes: _Optional[bool] = ..., amends: _Optional[bool] = ...) -> None: ...
+    kind: str
+    def __init__(self, origin: _Optional[int] = ..., reached: _Optional[int] = ..., kind: _Optional[str] = ...) -> None: ...
 
 class ScanRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "order", "after_id", "limit", "with_deleted")
+    __slots__ = ("namespace", "filter", "order", "after_id", "after_key", "limit", "with_deleted", "descending")
     class Order(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         ORDER_UNSPECIFIED: _ClassVar[ScanRequest.Order]
         ORDER_OLDEST: _ClassVar[ScanRequest.Order]
         ORDER_NEWEST: _ClassVar[ScanRequest.Order]
         ORDER_WEIGHTIEST: _ClassVar[ScanRequest.Order]
+        ORDER_KEY: _ClassVar[ScanRequest.Order]
     ORDER_UNSPECIFIED: ScanRequest.Order
     ORDER_OLDEST: ScanRequest.Order
     ORDER_NEWEST: ScanRequest.Order
     ORDER_WEIGHTIEST: ScanRequest.Order
+    ORDER_KEY: ScanRequest.Order
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     ORDER_FIELD_NUMBER: _ClassVar[int]
     AFTER_ID_FIELD_NUMBER: _ClassVar[int]
+    AFTER_KEY_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     WITH_DELETED_FIELD_NUMBER: _ClassVar[int]
+    DESCENDING_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     order: ScanRequest.Order
     after_id: int
+    after_key: str
     limit: int
     with_deleted: bool
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ScanRequest.Order, str]] = ..., after_id: _Optional[int] = ..., limit: _Optional[int] = ..., with_deleted: _Optional[bool] = ...) -> None: ...
+    descending: bool
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ScanRequest.Order, str]] = ..., after_id: _Optional[int] = ..., after_key: _Optional[str] = ..., limit: _Optional[int] = ..., with_deleted: _Optional[bool] = ..., descending: _Optional[bool] = ...) -> None: ...
 
 class ScanResponse(_message.Message):
-    __slots__ = ("locators", "ids", "collections")
+    __slots__ = ("locators", "ids", "collections", "ranks", "keys", "id_sign")
     LOCATORS_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
     COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
+    RANKS_FIELD_NUMBER: _ClassVar[int]
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    ID_SIGN_FIELD_NUMBER: _ClassVar[int]
     locators: _containers.RepeatedScalarFieldContainer[int]
     ids: _containers.RepeatedScalarFieldContainer[int]
     collections: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., collections: _Optional[_Iterable[str]] = ...) -> None: ...
+    ranks: _containers.RepeatedScalarFieldContainer[int]
+    keys: _containers.RepeatedScalarFieldContainer[str]
+    id_sign: int
+    def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., collections: _Optional[_Iterable[str]] = ..., ranks: _Optional[_Iterable[int]] = ..., keys: _Optional[_Iterable[str]] = ..., id_sign: _Optional[int] = ...) -> None: ...
 
 class EdgesRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "ids", "direction", "kinds", "visited", "limit")
+    __slots__ = ("namespace", "collection", "ids", "direction", "kinds", "visited", "limit", "as_of", "valid_at", "from_deleted")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
@@ -266,6 +319,9 @@ class EdgesRequest(_message.Message):
     KINDS_FIELD_NUMBER: _ClassVar[int]
     VISITED_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
+    VALID_AT_FIELD_NUMBER: _ClassVar[int]
+    FROM_DELETED_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     ids: _containers.RepeatedScalarFieldContainer[int]
@@ -273,7 +329,10 @@ class EdgesRequest(_message.Message):
     kinds: _containers.RepeatedScalarFieldContainer[str]
     visited: _containers.RepeatedScalarFieldContainer[int]
     limit: int
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., direction: _Optional[_Union[_record_pb2.Direction, str]] = ..., kinds: _Optional[_Iterable[str]] = ..., visited: _Optional[_Iterable[int]] = ..., limit: _Optional[int] = ...) -> None: ...
+    as_of: int
+    valid_at: int
+    from_deleted: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., direction: _Optional[_Union[_record_pb2.Direction, str]] = ..., kinds: _Optional[_Iterable[str]] = ..., visited: _Optional[_Iterable[int]] = ..., limit: _Optional[int] = ..., as_of: _Optional[int] = ..., valid_at: _Optional[int] = ..., from_deleted: _Optional[bool] = ...) -> None: ...
 
 class EdgesResponse(_message.Message):
     __slots__ = ("steps",)
@@ -335,6 +394,85 @@ class PutVectorsRequest(_message.Message):
 class PutVectorsResponse(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
+
+class Progress(_message.Message):
+    __slots__ = ("judged_row", "promoted_row", "promote_at", "fade_at", "off")
+    JUDGED_ROW_FIELD_NUMBER: _ClassVar[int]
+    PROMOTED_ROW_FIELD_NUMBER: _ClassVar[int]
+    PROMOTE_AT_FIELD_NUMBER: _ClassVar[int]
+    FADE_AT_FIELD_NUMBER: _ClassVar[int]
+    OFF_FIELD_NUMBER: _ClassVar[int]
+    judged_row: int
+    promoted_row: int
+    promote_at: int
+    fade_at: int
+    off: bool
+    def __init__(self, judged_row: _Optional[int] = ..., promoted_row: _Optional[int] = ..., promote_at: _Optional[int] = ..., fade_at: _Optional[int] = ..., off: _Optional[bool] = ...) -> None: ...
+
+class ClaimRowsRequest(_message.Message):
+    __slots__ = ("namespace", "holder", "after_row", "limit", "model")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    HOLDER_FIELD_NUMBER: _ClassVar[int]
+    AFTER_ROW_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    holder: str
+    after_row: int
+    limit: int
+    model: str
+    def __init__(self, namespace: _Optional[str] = ..., holder: _Optional[str] = ..., after_row: _Optional[int] = ..., limit: _Optional[int] = ..., model: _Optional[str] = ...) -> None: ...
+
+class ClaimRowsResponse(_message.Message):
+    __slots__ = ("rows", "last_row", "end_row", "progress", "now")
+    class Row(_message.Message):
+        __slots__ = ("record", "locator", "row", "is_news")
+        RECORD_FIELD_NUMBER: _ClassVar[int]
+        LOCATOR_FIELD_NUMBER: _ClassVar[int]
+        ROW_FIELD_NUMBER: _ClassVar[int]
+        IS_NEWS_FIELD_NUMBER: _ClassVar[int]
+        record: _record_pb2.Memory
+        locator: int
+        row: int
+        is_news: bool
+        def __init__(self, record: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., locator: _Optional[int] = ..., row: _Optional[int] = ..., is_news: _Optional[bool] = ...) -> None: ...
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    LAST_ROW_FIELD_NUMBER: _ClassVar[int]
+    END_ROW_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    NOW_FIELD_NUMBER: _ClassVar[int]
+    rows: _containers.RepeatedCompositeFieldContainer[ClaimRowsResponse.Row]
+    last_row: int
+    end_row: int
+    progress: Progress
+    now: int
+    def __init__(self, rows: _Optional[_Iterable[_Union[ClaimRowsResponse.Row, _Mapping]]] = ..., last_row: _Optional[int] = ..., end_row: _Optional[int] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., now: _Optional[int] = ...) -> None: ...
+
+class PutProgressRequest(_message.Message):
+    __slots__ = ("namespace", "holder", "progress", "release")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    HOLDER_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RELEASE_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    holder: str
+    progress: Progress
+    release: bool
+    def __init__(self, namespace: _Optional[str] = ..., holder: _Optional[str] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., release: _Optional[bool] = ...) -> None: ...
+
+class PutProgressResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListDueRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListDueResponse(_message.Message):
+    __slots__ = ("namespaces",)
+    NAMESPACES_FIELD_NUMBER: _ClassVar[int]
+    namespaces: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, namespaces: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class StorageStatsRequest(_message.Message):
     __slots__ = ("model",)

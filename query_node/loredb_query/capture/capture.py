@@ -1,6 +1,7 @@
 """`capture`: a session's exchanges as private episodes, and its facts linked to them."""
 
 import re
+from collections.abc import Iterator
 from hashlib import sha256
 from itertools import compress
 from typing import Any
@@ -14,19 +15,22 @@ from loredb.tasks import Pacer
 from loredb.v1 import record_pb2 as rec
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.agent_pb2 import CaptureRequest, CaptureResponse, Turn
+from loredb.v1.curation_pb2 import Tally
 from loredb.v1.memory_pb2 import RelateRequest
 from loredb_query.capture import cues
 from loredb_query.capture.facts import ROLES, Fact, accepts, facts_agreed_to, facts_in, messages
-from loredb_query.capture.fixes import fix_ending_at
+from loredb_query.capture.fixes import fix_ending_at, work_done_by
 from loredb_query.capture.prose import paragraphs, without_long_code
 from loredb_query.curation.amendments import amendment_links
+from loredb_query.curation.kinds import COMMAND
 from loredb_query.curation.replacement import mentions
 from loredb_query.recall.question import count_subjects
 from loredb_query.recall.recall import Recaller
+from loredb_query.usage import note_usage
 
 OPENING = "kickoff"  # the tag of a session's first prompt; a rare word, as recall matches tags
 MAX_EXCHANGE_CHARS, MAX_CODE_CHARS = 1200, 200
-EXCHANGE_IMPORTANCE = 0.4
+EXCHANGE_IMPORTANCE, COMMAND_IMPORTANCE = 0.4, 0.3
 IMPORTANCE = {
     "summary": 0.8,
     "decision": 0.7,
@@ -43,14 +47,15 @@ async def capture(
 ) -> CaptureResponse:
     storage, (exchanges, facts) = recaller.storage, await _distil(request)
     memories = [*exchanges.values(), *(_memory_of(fact, request) for fact in facts)]
-    if not memories:
+    commands = list(_passed_commands(request))
+    if not (memories or commands):
         return CaptureResponse()
-    for memory in memories:
+    for memory in (*memories, *commands):
         memory.data = memory.data.encode()[:max_payload].decode(errors="ignore")
-    inserts = [st.Mutation(insert=memory, if_absent=True) for memory in memories]
+    inserts = [st.Mutation(insert=memory, if_absent=True) for memory in (*memories, *commands)]
     done = await storage.write(st.WriteRequest(mutations=inserts, dry_run=request.dry_run), caller)
+    del done.records[len(memories) :]
     new = [position not in done.existing for position in range(len(memories))]
-
     response = CaptureResponse(
         ids=[record.id for record in done.records],
         new_exchanges=sum(new[: len(exchanges)]),
@@ -58,6 +63,9 @@ async def capture(
     )
     if request.dry_run:
         return response
+
+    tally = Tally(captured_exchanges=response.new_exchanges, captured_facts=response.new_facts)
+    note_usage(storage, caller, request.namespace, tally)
 
     # A write of its own, as it needs the ids. Whoever repeats the capture completes it.
     links = st.WriteRequest()
@@ -109,6 +117,23 @@ async def _distil(request: CaptureRequest) -> tuple[dict[str, rec.Memory], list[
             )
         await pacer.breathe()
     return exchanges, facts
+
+
+def _passed_commands(request: CaptureRequest) -> Iterator[rec.Memory]:
+    """The evidence for procedures. Recall never gives them."""
+    for turn in request.turns:
+        command = work_done_by(turn)
+        if 0 < len(command) <= MAX_CODE_CHARS and "\n" not in turn.text and "`" not in command:
+            yield rec.Memory(
+                type=rec.MEMORY_TYPE_EPISODIC,
+                data=command,
+                indexed_text="",
+                key=_key("turn", turn.id),
+                tags=[COMMAND],
+                importance=COMMAND_IMPORTANCE,
+                visibility=rec.VISIBILITY_PRIVATE,
+                **_provenance(turn, request),
+            )
 
 
 def _memory_of(fact: Fact, request: CaptureRequest) -> rec.Memory:

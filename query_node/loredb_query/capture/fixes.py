@@ -19,11 +19,15 @@ _ONLY_LOOKS = re.compile(
 _OUTPUT_HANDLING = re.compile(r"\s*(?:2>&1|\|\s*(?:head|tail)\b[^|]*)")
 
 
+def work_done_by(turn: Turn) -> str:
+    """The command, if the turn is one that passed and did more than look."""
+    passed = turn.kind == Turn.KIND_COMMAND and not turn.failed
+    return _plain(turn.text) if passed and not _ONLY_LOOKS.match(turn.text) else ""
+
+
 def fix_ending_at(turns: Sequence[Turn], position: int) -> Fact | None:
-    passed = turns[position]
-    if passed.kind != Turn.KIND_COMMAND or passed.failed or _ONLY_LOOKS.match(passed.text):
+    if not (command := work_done_by(turns[position])):
         return None
-    command = _plain(passed.text)
     for start in reversed(range(max(position - MAX_STEPS, 0), position)):
         earlier = turns[start]
         if earlier.kind == Turn.KIND_COMMAND and _extends(command, _plain(earlier.text)):

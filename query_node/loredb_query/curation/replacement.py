@@ -5,38 +5,42 @@ import re
 from loredb_query.recall.question import count_subjects
 
 MAX_STATEMENT_CHARS = 500
-_THING = r"(?:(?:the|our|using) )?`?([\w.+#/-]*[\w+#])"
-_CUES = (
-    "drop",
-    "ditch",
-    "scrap",
-    "instead of",
-    "replac",
-    "from",
-    "no longer",
-    "stop",
-    "not ",
-    " out",
-)
-_REPLACES = re.compile(
-    rf"\b(?:(?:drop(?:ped|ping)?|ditch(?:ed)?|scrap(?:ped)?) {_THING}`?"
-    r"(?:[,;]| and| for| in favou?r| [—-])"
-    rf"|(?:instead of|no longer use|stop(?:ped)? using) {_THING}"
-    rf"|replac(?:e[ds]?|ing) {_THING}"
-    rf"|(?:switch|mov|migrat|chang)\w* (?:[\w-]+ ){{0,4}}?from {_THING}`? to"
-    rf"|\bnow [^,.]{{1,40}}, not {_THING}"
-    rf"|{_THING} is out[,.;])",
-    re.IGNORECASE,
-)
+
+_THING = r"(?:(?:the|our|using|all) )?`?([\w.:+#/~-]*[\w+#%])`?"
+_MORE = r"(?: [\w.`/-]+){0,3}?"
+# By a word that they cannot match without, as recall tries them on every winner.
+_PATTERNS = {
+    ("drop", "ditch", "scrap"): rf"(?:drop(?:ped|ping)?|ditch(?:ed)?|scrap(?:ped)?) {_THING}"
+    r"(?:[,;]| and| for| in favou?r| [—-])",
+    ("instead of", "no longer use", "stop", "rather than", "in place of"): (
+        rf"(?:instead of|rather than|in place of|no longer uses?|stop(?:ped)? using) {_THING}"
+    ),
+    ("replac", "supersed", "remplac", "reemplaz"): (
+        rf"(?:replac(?:e[ds]?|ing)|supersedes|remplac\w+|reemplaz\w+) (?!by |with ){_THING}"
+        rf"|{_THING} (?:is|was|were|are|has been|have been|got) (?:replaced|superseded)"
+    ),
+    ("from",): r"(?:switch|mov|migrat|chang|port|rais|lower|bump|cut|shorten|extend|increas|reduc"
+    rf"|upgrad|downgrad|push|went|renam)\w* (?:[\w'’-]+ ){{0,6}}?from {_THING}{_MORE} to"
+    rf"|(?:took|takes) over from {_THING}",
+    ("renam", "swap"): rf"(?:renamed|swapped) (?:out )?{_THING} (?:to|for)",
+    (" off ", " out of "): rf"(?:moved|migrated|switched) (?:off|out of) {_THING}",
+    ("→", "->"): r"(\d[\w.:%]*) ?(?:→|->) ?\d",
+    ("not ",): rf"now [^,.]{{1,40}}, not {_THING}|now, not {_THING}",
+    ("previously", "formerly", "(was "): rf"(?:previously|formerly|(?<=\()was) {_THING}{_MORE}\)",
+    (" out", " gone"): rf"{_THING} is (?:out|gone)(?:[,.;]|$)",
+    ("nicht mehr",): rf"nicht mehr (?:mit |in |auf |über )?{_THING}, sondern",
+}
+_COMPILED = {cues: re.compile(rf"(?<!\w)(?:{pattern})") for cues, pattern in _PATTERNS.items()}
 
 
 def replaced_names(text: str) -> set[str]:
     if len(text) > MAX_STATEMENT_CHARS or "\n" in text:
         return set()  # a document that tells of a change is not the decision to make it
     lowered = text.casefold()
-    if not any(cue in lowered for cue in _CUES):
-        return set()
-    names = (name for match in _REPLACES.findall(lowered) for name in match if name)
+    patterns = (each for cues, each in _COMPILED.items() if any(cue in lowered for cue in cues))
+    names = (
+        name for each in patterns for m in each.finditer(lowered) for name in m.groups() if name
+    )
     return {name for name in names if count_subjects(name) or name[0].isdigit()}
 
 

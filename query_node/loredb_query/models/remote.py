@@ -1,30 +1,23 @@
 """Embedding APIs: OpenAI's and those like it (Ollama among them), and Voyage."""
 
-import os
 import time
 import urllib.error
 import urllib.request
 from collections.abc import Sequence
 from http.client import HTTPException
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 import orjson
 
 from loredb.vectors import Floats
 from loredb_query.config import QueryConfig
-
-
-class Provider(NamedTuple):
-    url: str
-    key_variable: str
-
+from loredb_query.models.http import OLLAMA, OPENAI, Provider, opener
 
 PROVIDERS = {
-    "openai": Provider("https://api.openai.com/v1", "OPENAI_API_KEY"),
+    "openai": OPENAI,
     "voyage": Provider("https://api.voyageai.com/v1", "VOYAGE_API_KEY"),
-    "ollama": Provider("http://127.0.0.1:11434/v1", ""),
+    "ollama": OLLAMA,
 }
 
 # Even at three tokens a character, these keep a request within every provider's limits.
@@ -47,11 +40,6 @@ class EmbeddingError(Exception):
         self.status = status
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, *_: object, **__: object) -> None:
-        """A redirect would take the key to another host."""
-
-
 class RemoteEmbedder:
     is_remote = True
 
@@ -60,14 +48,10 @@ class RemoteEmbedder:
         provider = PROVIDERS[self._provider]
         self._config = config
         self._url = f"{(config.embedder_url or provider.url).rstrip('/')}/embeddings"
-        # A vendor's own key goes to that vendor alone.
-        key = config.embedder_key or (
-            not config.embedder_url and os.environ.get(provider.key_variable)
-        )
         self._headers = {"Content-Type": "application/json"}
-        if key:
-            self._headers["Authorization"] = f"Bearer {key.strip()}"
-        self._open = urllib.request.build_opener(_NoRedirects).open
+        if key := provider.key(config.embedder_key, config.embedder_url):
+            self._headers["Authorization"] = f"Bearer {key}"
+        self._open = opener().open
         self.fingerprint = config.embedder
 
     def embed_question(self, question: str) -> Floats:

@@ -3,21 +3,22 @@
 from math import log1p
 from time import time_ns
 
-from loredb import SUPERSEDES
+from loredb import CONFLICTS, SUPERSEDES
 from loredb.access import Caller, namespace_of
 from loredb.interfaces import StorageService
+from loredb.limits import DAY_MS
 from loredb.tasks import Pacer
 from loredb.v1 import record_pb2 as rec
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.agent_pb2 import BriefingRequest, BriefingResponse
 from loredb.weights import importance_of
 from loredb_query.capture.capture import OPENING
+from loredb_query.curation.wiki import profile_of
 from loredb_query.recall.context import estimate_tokens
 from loredb_query.recall.packing import Packer, budget_of
-from loredb_query.recall.scoring import DAY_MS
 
 CONSIDERED = 300  # of each type in each namespace, by weight and then by age
-SESSIONS = 5
+SESSIONS, PROFILED = 5, 100
 OPENING_CHARS = 240
 RECENT_SHARE = 0.25
 LONGEST_SHARE = 0.25  # so that one document cannot crowd out every decision
@@ -48,7 +49,14 @@ async def briefing(
             facts += await listed(namespace, where, st.ScanRequest.ORDER_WEIGHTIEST, CONSIDERED)
     replaced = {e.to_id for fact in facts for e in fact.relationships if e.kind == SUPERSEDES}
     facts = [f for f in facts if f.id not in replaced and len(f.data) <= 4 * LONGEST_SHARE * budget]
-    facts.sort(key=lambda fact: (-_worth(fact, now), -fact.id))
+    facts.sort(key=lambda fact: (not fact.pinned, -_worth(fact, now), -fact.id))
+    by_id = {fact.id: fact for fact in facts}
+    for edge in (e for fact in facts for e in fact.relationships if e.kind == CONFLICTS):
+        if older := by_id.get(edge.to_id):
+            older.conflicts_with.append(edge.from_id)
+            by_id[edge.from_id].conflicts_with.append(edge.to_id)
+    profile = await profile_of(facts[:PROFILED])
+    heading = f"Project profile. {profile}\n" * bool(profile) + STANDING
 
     where = rec.Filter(type=rec.MEMORY_TYPE_EPISODIC, tags=[OPENING])
     openings = await listed(namespace_of(request), where, st.ScanRequest.ORDER_NEWEST, SESSIONS)
@@ -58,7 +66,7 @@ async def briefing(
 
     response = BriefingResponse()
     recent = await _section(RECENT, openings, round(RECENT_SHARE * budget))
-    for part in (await _section(STANDING, facts, budget - recent.tokens), recent):
+    for part in (await _section(heading, facts, budget - recent.tokens), recent):
         response.records.extend(part.records)
         response.context += part.context
         response.tokens += part.tokens

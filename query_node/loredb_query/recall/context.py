@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from loredb.v1.record_pb2 import Memory
+from loredb_query.curation.kinds import is_flagged
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Roughly where a byte-pair tokenizer would split ASCII, rounded towards more tokens.
@@ -14,7 +15,10 @@ def line_of(memory: Memory) -> str:
     """Later lines are indented, so that a memory's text cannot pose as another memory."""
     time = memory.occurred_at if memory.HasField("occurred_at") else memory.updated
     date = (_EPOCH + timedelta(milliseconds=time)).date().isoformat()
-    label = ", ".join(filter(None, (f"#{memory.id}", date, memory.author, memory.source)))
+    marks = [f"may contradict #{other}" for other in memory.conflicts_with]
+    if memory.derived_by:
+        marks.append("its evidence was retracted" if is_flagged(memory) else "derived")
+    label = ", ".join(filter(None, (f"#{memory.id}", date, memory.author, memory.source, *marks)))
     return "\n  ".join(f"- [{label}] {memory.data}".splitlines()) + "\n"
 
 

@@ -1,15 +1,16 @@
 """The candidates in order, with all that is known of each before its text is read."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import product
+from itertools import compress, product
 from math import isnan
 
 import numpy as np
 
+from loredb import CONFLICTS, SUPERSEDES
 from loredb.v1.memory_pb2 import LeftOut, RecallRequest
 from loredb.v1.record_pb2 import Memory
-from loredb.v1.storage_pb2 import TRAIT_ASKS
+from loredb.v1.storage_pb2 import TRAIT_ASKS, TRAIT_ENDED
 from loredb.weights import importance_of
 from loredb_query.curation.replacement import mentions, replaced_names
 from loredb_query.recall import relevance
@@ -34,9 +35,10 @@ class Ranking:
         match = self.parts["words"] + self.parts.get("meaning", 0)
         self.evidence = relevance.evidence(pool, question, match)
         self.relevance = relevance.relevance(self.evidence)
-        self._superseded: set[int] = set()
+        self._superseded = set(compress(pool.ids, pool.having(TRAIT_ENDED)))
+        self.conflicts: dict[int, list[int]] = defaultdict(list)
         for link in pool.found.links:
-            if link.supersedes and link.origin in pool.index_of:
+            if link.kind == SUPERSEDES and link.origin in pool.index_of:
                 self._superseded.add(link.origin)
                 if link.reached in pool.index_of:
                     self._inherit(pool.index_of[link.origin], [pool.index_of[link.reached]])
@@ -49,9 +51,17 @@ class Ranking:
             self._add_ending()
         for link in pool.found.links if RecallRequest.STAGE_AMENDMENT not in without else ():
             older, newer = pool.index_of.get(link.origin), pool.index_of.get(link.reached)
-            if link.amends and older is not None and newer is not None:
-                self._put_before(newer, older)
-                self._inherit(older, [newer])
+            if older is None or newer is None or link.kind in ("", SUPERSEDES):
+                continue
+            if link.kind == CONFLICTS:
+                if not self._superseded.isdisjoint((link.origin, link.reached)):
+                    continue
+                self.conflicts[link.origin].append(link.reached)
+                self.conflicts[link.reached].append(link.origin)
+                self._raise(older, self.scores[newer] - 2 * AMENDMENT)
+                self._inherit(newer, [older])
+            self._put_before(newer, older)
+            self._inherit(older, [newer])
 
     def candidates(self) -> Iterator[tuple[int, LeftOut.Reason | None]]:
         """Best first, each with the reason to leave it out, if there is one already."""
@@ -132,9 +142,12 @@ class Ranking:
         self.parts["ending"], self.scores = raised - scores, raised
 
     def _put_before(self, newer: int, older: int) -> None:
-        gain = max(self.scores[older] + AMENDMENT - self.scores[newer], 0)
-        self.parts.setdefault("amendment", np.zeros(len(self.scores)))[newer] += gain
-        self.scores[newer] += gain
+        self._raise(newer, self.scores[older] + AMENDMENT)
+
+    def _raise(self, index: int, least: float) -> None:
+        gain = max(least - self.scores[index], 0)
+        self.parts.setdefault("amendment", np.zeros(len(self.scores)))[index] += gain
+        self.scores[index] += gain
 
     def _inherit(self, origin: int, heirs: list[int]) -> None:
         passed_on = relevance.INHERITED * self.relevance[origin]

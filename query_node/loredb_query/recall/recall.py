@@ -1,13 +1,12 @@
 """`recall`: embed the question, gather candidates, rank them, and read and pack the winners."""
 
 import asyncio
-from contextlib import suppress
 from time import monotonic, time_ns
 
 from loredb import limits, vectors
 from loredb.access import Caller, namespace_of
-from loredb.errors import LoreError
 from loredb.interfaces import StorageService
+from loredb.limits import DAY_MS
 from loredb.tasks import Pacer
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import LeftOut, RecallRequest, RecallResponse
@@ -21,7 +20,8 @@ from loredb_query.recall.packing import Packer, budget_of
 from loredb_query.recall.pool import Pool
 from loredb_query.recall.question import read_question
 from loredb_query.recall.ranking import Ranking
-from loredb_query.recall.scoring import DAY_MS, DAYS_AFTER
+from loredb_query.recall.scoring import DAYS_AFTER
+from loredb_query.usage import note_usage, tally_of
 
 DEFAULT_TOP_K = 10
 DEFAULT_DEADLINE_MS = 2000
@@ -42,25 +42,24 @@ class Recaller:
         self, storage: StorageService, embedder: Embedder, reranker: Reranker | None
     ) -> None:
         self.storage, self.embedder, self.reranker = storage, embedder, reranker
-        self._notes: set[asyncio.Task[None]] = set()
+        self.under_way = 0
 
     async def recall(self, request: RecallRequest, caller: Caller) -> RecallResponse:
         recall = _Recall(self, request, caller)
-        locators = await recall.run()
-        if locators and (request.track_usage or not request.HasField("track_usage")):
-            note = asyncio.create_task(self._note_recalls(locators, caller))
-            self._notes.add(note)
-            note.add_done_callback(self._notes.discard)
+        self.under_way += 1
+        try:
+            locators = await recall.run()
+        finally:
+            self.under_way -= 1
+        if request.track_usage or not request.HasField("track_usage"):
+            home = request.namespace or (recall.response.records[0].namespace if locators else "")
+            note_usage(self.storage, caller, home, tally_of(recall.response), locators)
         recall.response.degraded = bool(recall.response.degraded_reasons)
         metrics().outcomes[
             "answered" if locators else "abstained" if request.unprompted else "empty"
         ].inc()
         metrics().degraded.inc(recall.response.degraded)
         return recall.response
-
-    async def _note_recalls(self, locators: list[int], caller: Caller) -> None:
-        with suppress(LoreError):  # the answer has gone out, and a lost count does little harm
-            await self.storage.note_recalls(st.NoteRecallsRequest(locators=locators), caller)
 
 
 class _Recall:
@@ -178,6 +177,7 @@ class _Recall:
                     break
                 if pacer.is_due():
                     await pacer.breathe()
+                record.conflicts_with.extend(ranking.conflicts.get(record.id, ()))
                 if reason := packer.add(record):
                     left_out.append((index, reason))
                 else:

@@ -8,13 +8,13 @@ from collections.abc import Container
 
 import numpy as np
 
+from loredb import SUPERSEDES
+from loredb.limits import DAY_MS
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import RecallRequest as Ask
 from loredb_query.recall.pool import Pool, Scores
 from loredb_query.recall.question import Question
 from loredb_query.search import RRF_K
-
-DAY_MS = 86_400_000
 
 WORDS = 0.5  # and meaning has the rest
 COSINE_SPREAD = 0.4  # this far below the best cosine, meaning counts for nothing
@@ -133,6 +133,6 @@ def _along_links(pool: Pool, scores: Scores) -> Scores:
     for link in pool.found.links:
         origin, reached = pool.index_of.get(link.origin), pool.index_of.get(link.reached)
         if origin is not None and reached is not None:
-            gain = (1 if link.supersedes else HOP) * (raised[origin] - scores[reached])
+            gain = (1 if link.kind == SUPERSEDES else HOP) * (raised[origin] - scores[reached])
             raised[reached] = max(raised[reached], scores[reached] + gain)
     return raised - scores

@@ -55,6 +55,11 @@ class Settings(NamedTuple):
     def namespace(self) -> str:
         return self.named_namespace or self.project.default_namespace()
 
+    @property
+    def home(self) -> str | None:
+        """The namespace, if there is a project or it is named. Otherwise the token decides."""
+        return self.namespace if self.project.git or self.named_namespace else None
+
 
 def _port(value: object) -> int:
     if not (str(value).isdecimal() and 0 < int(str(value)) < 65536):

@@ -31,6 +31,9 @@ async def memory_save(
     semantic: Annotated[bool, Field(description="False for a one-time event.")] = True,
     confidence: Share = 1.0,
     personal: Annotated[bool, Field(description="About the user, for all their projects.")] = False,
+    supersedes: Annotated[
+        list[int] | None, Field(description="Ids of those that it replaces.")
+    ] = None,
 ) -> Json:
     """Save something that later sessions and teammates should know: a decision, a convention, a
     rejected approach, a hard-won fix, or whatever the user asks you to remember. Not for progress
@@ -43,6 +46,7 @@ async def memory_save(
         **memories.cited(text, tags),
         importance=importance,
         confidence=confidence,
+        supersedes=supersedes,
         visibility="private" if personal or memories.private else "shared",
         **place,
     )
@@ -233,6 +237,7 @@ def _shown(record: Json, max_chars: int = MAX_LISTED_CHARS) -> Json:
         "session_id",
         "score",
         "warnings",
+        "conflicts_with",
     )
     shown |= {name: record[name] for name in names if name in record}
     # A working memory's id is its session's own, and the other tools would take it for another's.

@@ -4,13 +4,23 @@ from typing import Any
 
 import typer
 
-from loredb_cli.commands import admin, agents, memories, safety, servers, setup, transfer
+from loredb_cli.commands import (
+    admin,
+    agents,
+    curation,
+    history,
+    memories,
+    safety,
+    servers,
+    setup,
+    transfer,
+)
 from loredb_cli.server.settings import DESCRIPTIONS
 
 SUMMARY = "Long-term memory for AI agents."
 
 app = typer.Typer(help=SUMMARY, add_completion=False, pretty_exceptions_enable=False)
-for _module in (setup, servers, agents, memories, transfer, admin, safety):
+for _module in (setup, servers, agents, memories, history, curation, transfer, admin, safety):
     app.add_typer(_module.app)
 
 # main.py runs these itself. They are registered so that help lists them.

@@ -14,7 +14,16 @@ from loredb.limits import DEFAULT_MAX_PAYLOAD_BYTES, PAYLOADS_PER_REQUEST
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.code.staleness import marks_of
 from loredb_agent.redaction import redact
-from loredb_cli.commands.session import Session, command, console, local_time, plain, print_table
+from loredb_cli.commands.session import (
+    Session,
+    command,
+    console,
+    local_time,
+    moment,
+    note,
+    plain,
+    print_table,
+)
 from loredb_client.results import Json
 
 app = typer.Typer()
@@ -29,6 +38,10 @@ class Type(StrEnum):
 
 
 Id = Annotated[int, typer.Argument(min=0, help="The memory's id.", show_default=False)]
+AsOf = Annotated[
+    str | None, typer.Option(help="As it was known then: 2026-03-04, or 2w ago as 2w.")
+]
+ValidAt = Annotated[str | None, typer.Option(help="What was true in the world then.")]
 Tags = Annotated[
     list[str] | None, typer.Option("--tag", "--tags", "-t", help="Repeat it, or use commas.")
 ]
@@ -45,16 +58,18 @@ def remember(
     key: Annotated[str | None, typer.Option("--key", help="Replace what has this key.")] = None,
     source: Annotated[str | None, typer.Option(help="Where it came from.")] = None,
     private: Annotated[bool, typer.Option("--private", help="Hide it from teammates.")] = False,
+    pin: Annotated[bool, typer.Option("--pin", help="Keep curation off it.")] = False,
+    supersedes: Annotated[list[int] | None, typer.Option(min=0, help="An id that it ends.")] = None,
+    occurred_at: Annotated[str | None, typer.Option(help="When it became true.")] = None,
 ) -> None:
     """Store a memory, less any secrets. Inside a project, it goes to that project's namespace."""
     settings, given = session.settings, _text(text)
-    in_project = settings.project.git or settings.named_namespace
     if (data := redact(given)) != given:
-        print("Note: a secret or private passage was left out.", file=sys.stderr)
+        note("a secret or private passage was left out")
     cited = Checkout(settings.project).cite(data, map(redact, split_tags(tags)))
     record = session.ask(
         "insert",
-        namespace=settings.namespace if in_project else None,
+        namespace=session.home,
         data=data,
         type=type,
         tags=cited["tags"],
@@ -64,6 +79,9 @@ def remember(
         key=key,
         source=source and redact(source),
         visibility="private" if private else None,
+        pinned=pin,
+        supersedes=supersedes,
+        occurred_at=moment("--occurred-at", occurred_at),
     )["record"]
     version = f", version {record['version']}" if record["version"] > 1 else ""
     place = f" in {record['agent_id']}" if "agent_id" in record else ""
@@ -79,6 +97,8 @@ def recall(
     tags: Tags = None,
     type: Annotated[Type | None, typer.Option(help="Only memories of this type.")] = None,
     also: Annotated[list[str] | None, typer.Option(help="Read this namespace too.")] = None,
+    as_of: AsOf = None,
+    valid_at: ValidAt = None,
     unprompted: Annotated[
         bool, typer.Option("--unprompted", help="Only what is likely to help.")
     ] = False,
@@ -94,6 +114,8 @@ def recall(
         tags=split_tags(tags),
         type=type,
         namespaces=also,
+        as_of=moment("--as-of", as_of),
+        valid_at=moment("--valid-at", valid_at),
         unprompted=unprompted,
         explain=explain,
     )
@@ -112,13 +134,13 @@ def recall(
             plain(f"#{omitted['id']} left out: {omitted['reason'].replace('_', ' ')}", "dim")
         )
     for reason in reply["degraded_reasons"]:
-        print(f"Note: {reason}.", file=sys.stderr)
+        note(reason)
 
 
 @command(app)
-def get(session: Session, id: Id) -> None:
+def get(session: Session, id: Id, as_of: AsOf = None) -> None:
     """Show one memory in full."""
-    record = session.ask("get", id=id)["record"]
+    record = session.ask("get", id=id, as_of=moment("--as-of", as_of))["record"]
     console.print(plain(record.pop("data")), end="\n\n", soft_wrap=True)
     links = record.pop("relationships", ())
     record["namespace"] = record.pop("agent_id", "")
@@ -137,7 +159,7 @@ def share(session: Session, id: Id) -> None:
 def delete(session: Session, id: Id) -> None:
     """Delete a memory. Its history stays for the retention period."""
     session.ask("delete", id=id)
-    print(f"Deleted #{id}")
+    print(f"Deleted #{id}. `loredb undo {id}` brings it back.")
 
 
 def _text(words: list[str]) -> str:
@@ -168,6 +190,10 @@ def _print_hit(record: Json) -> None:
     facts = [local_time(record.get("occurred_at") or record["updated"])[:10]]
     facts += [record.get(name, "") for name in ("agent_id", "author", "source")]
     facts.append(", ".join(record["tags"]))
+    facts += [f"may contradict #{other}" for other in record.get("conflicts_with", ())]
+    if "derived_by" in record:
+        retracted = record.get("metadata", {}).get("retracted")
+        facts.append("its evidence was retracted" if retracted else "derived")
     heading = plain(f"#{record['id']}", "bold cyan") + plain("  ")
     console.print(heading + plain(" · ".join(filter(None, facts)), "dim"), soft_wrap=True)
     if console.is_terminal:

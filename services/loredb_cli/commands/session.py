@@ -38,6 +38,11 @@ def plain(value: object, style: str = "") -> Text:
     return Text(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], text), style)
 
 
+def brief(text: str, most: int = 100) -> str:
+    line = " ".join(text[: 4 * most].split())
+    return line if len(line) <= most else f"{line[: most - 1]}…"
+
+
 def note(text: str) -> None:
     print(plain(f"Note: {text}."), file=sys.stderr)
 
@@ -85,6 +90,10 @@ class Session:
     client: Client
     flags: Json
     as_json: bool
+
+    @property
+    def home(self) -> str | None:
+        return self.settings.home
 
     def ask(self, operation: str, /, **fields: Any) -> Json:
         """The reply. With --json, it is printed and the command ends here."""

@@ -119,9 +119,7 @@ def take(
 
     settings = _settings_for(path, session)
     importer.client = connect(settings.server)
-    importer.namespace = (
-        settings.namespace if settings.project.git or settings.named_namespace else None
-    )
+    importer.namespace = settings.home
     Sources(importer, settings, session.flags, renames, order.value if order else None).take(path)
     importer.flush()
 
@@ -147,7 +145,7 @@ def export(
     chosen = format or _BY_SUFFIX.get(to.suffix.lower() if to else "", Format.jsonl)
     if everything:
         names = [each["namespace"] for each in client.call("namespace_list")["namespaces"]]
-    elif settings.project.git or settings.named_namespace:
+    elif settings.home is not None:
         names = [settings.namespace]
     else:
         grants = [grant["namespace"] for grant in client.call("whoami")["grants"]]
@@ -191,8 +189,7 @@ def _settings_for(path: Path, session: Session) -> Settings:
     """A repository goes to its own namespace; a file to the current project's, or else its own."""
     own = load_settings(path if path.is_dir() else path.parent, session.flags)
     is_repository = own.project.git and own.project.root == path.resolve()
-    here = session.settings.project.git or session.settings.named_namespace
-    return own if is_repository or not here else session.settings
+    return own if is_repository or session.home is None else session.settings
 
 
 @contextmanager

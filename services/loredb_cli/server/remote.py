@@ -32,6 +32,7 @@ LONG_CALLS = {
     "snapshot",
     "backup_start",
     "consolidate",
+    "curate",
     "forget",
     "delete_matching",
 }

@@ -65,6 +65,13 @@ def _url(text: str) -> str:
     return text
 
 
+def _llm(text: str) -> str:
+    provider, _, model = text.partition(":")
+    if provider not in ("openai", "anthropic", "ollama") or not model:
+        raise ValueError("must be openai:MODEL, anthropic:MODEL or ollama:MODEL")
+    return text
+
+
 def _path(text: str) -> Path:
     return Path(_text(text)).expanduser()
 
@@ -110,6 +117,12 @@ SETTINGS = (
     Setting("embedder_question_prefix", _text, "text that the model wants before a question"),
     Setting("embedder_text_prefix", _text, "and before a memory"),
     Setting("reranker", _text, "an ONNX cross-encoder, by repository or folder"),
+    Setting("curate_sec", _count, "curate what is this old, this often; 0 is only when asked"),
+    Setting("llm", _llm, "let openai:, anthropic: or ollama:MODEL advise curation"),
+    Setting("llm_url", _url, "its API's base address, if not the provider's usual one"),
+    Setting("llm_key", _text, "its key; the variable is safer than the flag"),
+    Setting("llm_daily_tokens", _count, "the most to spend on it in a day, over all query nodes"),
+    Setting("llm_private", parse_switch, "let it read private memories, such as sessions"),
     Setting("embedding_dim", number(1, 65536), "the width of callers' own vectors"),
     Setting("auth_token", _text, "an admin token; may be repeated"),
     Setting("auth_token_file", _path, "a file of tokens, one on each line"),
@@ -187,6 +200,7 @@ def _defaults(role: str) -> Values:
             "grpc_port": 0,
             "http_port": 0,
             "embedder": NO_EMBEDDER,
+            "curate_sec": 0,
         }
     links = {
         "storage": ["storage_port"],

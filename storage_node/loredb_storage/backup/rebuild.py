@@ -9,6 +9,8 @@ from itertools import count
 
 from loredb.access import SYSTEM_NAMESPACE
 from loredb.errors import StartupError
+from loredb.ids import ARCHIVED, FIRST_INTERNAL_ID, SHARD_SHIFT
+from loredb.memories import owner_of
 from loredb.v1.record_pb2 import Edge, Memory
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
@@ -17,8 +19,7 @@ from loredb_storage.disk.database import Database
 from loredb_storage.disk.format_pb2 import CollectionState, Counters, Identity, LogEntry, Row
 from loredb_storage.ledger.catalog import Catalog
 from loredb_storage.ledger.log import new_identity
-from loredb_storage.ledger.transaction import FIRST_INTERNAL_ID
-from loredb_storage.ledger.view import View, key_owner
+from loredb_storage.ledger.view import View
 
 PROBED = (
     10_000  # where a count is lost, the search ends after this many numbers in a row are unused
@@ -75,6 +76,7 @@ class Rebuild:
         state = CollectionState(
             namespace=old.namespace or number, name=old.name, written_at=old.written_at
         )
+        state.complete_from, state.curation.off = old.complete_from, old.curation.off
         # Going back in time must not bring a revoked token back.
         unwanted = None if name == SYSTEM_NAMESPACE.encode() else self._first_unwanted.get(number)
         latest: dict[int, tuple[int, Row]] = {}
@@ -92,6 +94,7 @@ class Rebuild:
             for key, value in self._source.pages(keys.section(number, keys.ORIGINS)):
                 if int.from_bytes(value[:8]) in latest:
                     self._target.write({key: value})
+            self._target.write(dict(self._source.pages(keys.section(number, keys.TALLIES))))
         for _, row in latest.values():
             state.tombstones += row.memory.deleted
             if not row.memory.deleted:
@@ -170,17 +173,18 @@ class Rebuild:
 
     def _derived(self, number: int, here: int, row: Row) -> dict[bytes, bytes | None]:
         memory, counters, subject = row.memory, self._counters, keys.ID.pack(row.memory.id)
-        if memory.id > FIRST_INTERNAL_ID:
-            counters.internal_id = max(counters.internal_id, memory.id - FIRST_INTERNAL_ID)
+        given = memory.id % (1 << SHARD_SHIFT)
+        if FIRST_INTERNAL_ID < memory.id < ARCHIVED:
+            counters.internal_id = max(counters.internal_id, given)
         else:
-            counters.id = max(counters.id, memory.id)
+            counters.id = max(counters.id, given)
         counters.time = max(counters.time, memory.updated)
         derived: dict[bytes, bytes | None] = {keys.head(memory.id): keys.HEAD.pack(number, here)}
         usage = keys.item(number, keys.USAGE, memory.id)
         if recalls := self._read(usage):
             derived[usage] = recalls
         if memory.key:
-            derived[self._view.key_place(number, memory.key, key_owner(memory))] = subject
+            derived[self._view.key_place(number, memory.key, owner_of(memory))] = subject
         if memory.expires_at:
             derived[keys.timer(memory.expires_at, keys.Timer.EXPIRE, subject)] = b""
         if memory.deleted:  # it is set again for the right time when it falls due

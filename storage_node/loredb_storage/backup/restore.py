@@ -81,6 +81,7 @@ def _begin_epoch(path: Path, codec: Codec) -> None:
     with closing(Database(path, codec)) as database:
         counters = counters_of(database)
         counters.epoch, counters.run = counters.epoch + 1, secrets.randbits(64)
+        counters.lineage = secrets.randbits(32)
         database.write({keys.COUNTERS: counters.SerializeToString()})
         database.flush()
     for file in path.iterdir():

@@ -1,4 +1,5 @@
 from loredb.v1 import record_pb2 as _record_pb2
+from loredb.v1 import storage_pb2 as _storage_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -17,7 +18,7 @@ class Identity(_message.Message):
     def __init__(self, salt: _Optional[bytes] = ..., embedding_dim: _Optional[int] = ...) -> None: ...
 
 class Counters(_message.Message):
-    __slots__ = ("epoch", "seq", "time", "id", "internal_id", "number", "trimmed_seq", "trimmed_time", "writes", "run")
+    __slots__ = ("epoch", "seq", "time", "id", "internal_id", "number", "trimmed_seq", "trimmed_time", "writes", "run", "lineage")
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SEQ_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
@@ -28,6 +29,7 @@ class Counters(_message.Message):
     TRIMMED_TIME_FIELD_NUMBER: _ClassVar[int]
     WRITES_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
+    LINEAGE_FIELD_NUMBER: _ClassVar[int]
     epoch: int
     seq: int
     time: int
@@ -38,10 +40,11 @@ class Counters(_message.Message):
     trimmed_time: int
     writes: int
     run: int
-    def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., id: _Optional[int] = ..., internal_id: _Optional[int] = ..., number: _Optional[int] = ..., trimmed_seq: _Optional[int] = ..., trimmed_time: _Optional[int] = ..., writes: _Optional[int] = ..., run: _Optional[int] = ...) -> None: ...
+    lineage: int
+    def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., id: _Optional[int] = ..., internal_id: _Optional[int] = ..., number: _Optional[int] = ..., trimmed_seq: _Optional[int] = ..., trimmed_time: _Optional[int] = ..., writes: _Optional[int] = ..., run: _Optional[int] = ..., lineage: _Optional[int] = ...) -> None: ...
 
 class LogEntry(_message.Message):
-    __slots__ = ("epoch", "seq", "time", "actor", "changes", "action", "namespace", "subject", "name_digest", "idempotency_key", "request")
+    __slots__ = ("epoch", "seq", "time", "actor", "changes", "action", "namespace", "subject", "name_digest", "idempotency_key", "request", "answers", "deleted")
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SEQ_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
@@ -53,6 +56,8 @@ class LogEntry(_message.Message):
     NAME_DIGEST_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     REQUEST_FIELD_NUMBER: _ClassVar[int]
+    ANSWERS_FIELD_NUMBER: _ClassVar[int]
+    DELETED_FIELD_NUMBER: _ClassVar[int]
     epoch: int
     seq: int
     time: int
@@ -64,10 +69,12 @@ class LogEntry(_message.Message):
     name_digest: bytes
     idempotency_key: bytes
     request: bytes
-    def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., actor: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., action: _Optional[str] = ..., namespace: _Optional[int] = ..., subject: _Optional[str] = ..., name_digest: _Optional[bytes] = ..., idempotency_key: _Optional[bytes] = ..., request: _Optional[bytes] = ...) -> None: ...
+    answers: _containers.RepeatedCompositeFieldContainer[Change]
+    deleted: int
+    def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., actor: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., action: _Optional[str] = ..., namespace: _Optional[int] = ..., subject: _Optional[str] = ..., name_digest: _Optional[bytes] = ..., idempotency_key: _Optional[bytes] = ..., request: _Optional[bytes] = ..., answers: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., deleted: _Optional[int] = ...) -> None: ...
 
 class Change(_message.Message):
-    __slots__ = ("kind", "collection", "row", "id")
+    __slots__ = ("kind", "collection", "row", "id", "owner")
     class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         KIND_UNSPECIFIED: _ClassVar[Change.Kind]
@@ -90,11 +97,13 @@ class Change(_message.Message):
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     ROW_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
+    OWNER_FIELD_NUMBER: _ClassVar[int]
     kind: Change.Kind
     collection: int
     row: int
     id: int
-    def __init__(self, kind: _Optional[_Union[Change.Kind, str]] = ..., collection: _Optional[int] = ..., row: _Optional[int] = ..., id: _Optional[int] = ...) -> None: ...
+    owner: str
+    def __init__(self, kind: _Optional[_Union[Change.Kind, str]] = ..., collection: _Optional[int] = ..., row: _Optional[int] = ..., id: _Optional[int] = ..., owner: _Optional[str] = ...) -> None: ...
 
 class Row(_message.Message):
     __slots__ = ("memory", "previous_row", "content_row", "ended_row", "vectors", "edges", "size", "edges_size")
@@ -117,7 +126,7 @@ class Row(_message.Message):
     def __init__(self, memory: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., previous_row: _Optional[int] = ..., content_row: _Optional[int] = ..., ended_row: _Optional[int] = ..., vectors: _Optional[int] = ..., edges: _Optional[int] = ..., size: _Optional[int] = ..., edges_size: _Optional[int] = ...) -> None: ...
 
 class CollectionState(_message.Message):
-    __slots__ = ("namespace", "name", "rows", "written_at", "records", "bytes", "vectors", "tombstones", "removed_rows", "last_removed_row", "erasures", "model", "model_dim", "embedded_row", "unembedded")
+    __slots__ = ("namespace", "name", "rows", "written_at", "records", "bytes", "vectors", "tombstones", "removed_rows", "last_removed_row", "erasures", "model", "model_dim", "embedded_row", "unembedded", "complete_from", "curation")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
@@ -133,6 +142,8 @@ class CollectionState(_message.Message):
     MODEL_DIM_FIELD_NUMBER: _ClassVar[int]
     EMBEDDED_ROW_FIELD_NUMBER: _ClassVar[int]
     UNEMBEDDED_FIELD_NUMBER: _ClassVar[int]
+    COMPLETE_FROM_FIELD_NUMBER: _ClassVar[int]
+    CURATION_FIELD_NUMBER: _ClassVar[int]
     namespace: int
     name: str
     rows: int
@@ -148,7 +159,9 @@ class CollectionState(_message.Message):
     model_dim: int
     embedded_row: int
     unembedded: int
-    def __init__(self, namespace: _Optional[int] = ..., name: _Optional[str] = ..., rows: _Optional[int] = ..., written_at: _Optional[int] = ..., records: _Optional[int] = ..., bytes: _Optional[int] = ..., vectors: _Optional[int] = ..., tombstones: _Optional[int] = ..., removed_rows: _Optional[int] = ..., last_removed_row: _Optional[int] = ..., erasures: _Optional[int] = ..., model: _Optional[str] = ..., model_dim: _Optional[int] = ..., embedded_row: _Optional[int] = ..., unembedded: _Optional[int] = ...) -> None: ...
+    complete_from: int
+    curation: _storage_pb2.Progress
+    def __init__(self, namespace: _Optional[int] = ..., name: _Optional[str] = ..., rows: _Optional[int] = ..., written_at: _Optional[int] = ..., records: _Optional[int] = ..., bytes: _Optional[int] = ..., vectors: _Optional[int] = ..., tombstones: _Optional[int] = ..., removed_rows: _Optional[int] = ..., last_removed_row: _Optional[int] = ..., erasures: _Optional[int] = ..., model: _Optional[str] = ..., model_dim: _Optional[int] = ..., embedded_row: _Optional[int] = ..., unembedded: _Optional[int] = ..., complete_from: _Optional[int] = ..., curation: _Optional[_Union[_storage_pb2.Progress, _Mapping]] = ...) -> None: ...
 
 class Shipment(_message.Message):
     __slots__ = ("writes",)

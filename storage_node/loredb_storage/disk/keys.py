@@ -25,6 +25,7 @@ MODEL_VECTORS = b"m"  # content row -> the server's vectors, as floats
 EDGES_OUT = b"o"  # from id, the version that added it -> Edge
 EDGES_IN = b"i"  # to id, from id, the version that added it -> Edge
 USAGE = b"u"  # id -> RECALLS
+TALLIES = b"t"  # the start of a day -> Tally
 USER_KEYS = b"k"  # digest of a key -> ID
 ORIGINS = b"g"  # digest of an imported item's origin -> ID, then a digest of the item
 
@@ -89,6 +90,10 @@ def edge_in(collection: int, to_id: int, from_id: int, version: int) -> bytes:
 
 def version_of(edge_key: bytes) -> int:
     return int.from_bytes(edge_key[-4:])
+
+
+def source_of(edge_in_key: bytes) -> int:
+    return int.from_bytes(edge_in_key[-12:-4])
 
 
 def timer(due: int, kind: Timer, subject: bytes) -> bytes:

@@ -7,6 +7,7 @@ from collections import Counter
 
 import numpy as np
 
+from loredb import ENTITIES
 from loredb.access import Caller
 from loredb.limits import MAX_TIME
 from loredb.v1 import storage_pb2 as st
@@ -48,9 +49,15 @@ class ContextSearch(Search):
 
     def gather(self, index: Index, into: st.CandidatesResponse) -> None:
         context, table, visible = self._context, index.table, self._visible(index)
-        mask = table.matching(visible, self._where)
-        if context.current_only:
-            mask = table.not_ended(mask, self._log.now() if self._as_of is None else self._as_of)
+        mask = index.matching(visible, self._where)
+        if not table.summary.all_searched:
+            mask = mask & (view(table.columns.searched) > 0)
+        current = mask
+        if context.current_only and table.summary.any_ended:
+            current = table.not_ended(mask, self._log.now() if self._as_of is None else self._as_of)
+            # A question in the old memory's words should find the new one.
+            ended, mask = np.flatnonzero(mask & ~current), current.copy()
+            mask[ended] = np.isin(view(table.columns.id)[ended], index.links.superseded)
         words = index.text.query(self._terms, self._words, self._request.bm25_b)
         names = index.names.query(self._name_terms, self._names, b=0)
         del words.terms[MAX_TERMS:], names.terms[MAX_TERMS:]
@@ -82,14 +89,12 @@ class ContextSearch(Search):
         if context.turns and index.conversations.facts.lists:
             facts = [facts_beside(index, best, mask) for best in ranked]
             positions = np.union1d(positions, np.concatenate(facts))
-        if index.links.count:
-            # Ordinary edges are followed in the present only.
-            hops = context.names and self._as_of is None
-            seeds = [best[:SEEDS_OF_WALK] for best in ranked] if hops else [NO_POSITIONS]
+        if index.links.count or index.collection.beside(ENTITIES):
+            seeds = [best[:SEEDS_OF_WALK] for best in ranked] if context.names else [NO_POSITIONS]
             valid_at = self._where.valid_at if self._where.HasField("valid_at") else None
             standing = table.matching(visible, Filter(valid_at=valid_at))
             as_of = MAX_TIME if self._as_of is None else self._as_of
-            walk = Walk(self._log.view, index, as_of, standing, mask)
+            walk = Walk(self._log.view, index, as_of, valid_at, standing, mask)
             positions = np.union1d(positions, walk.run(np.concatenate(seeds), positions, into))
 
         self._identify(index, positions, self._select(index, mask), into)
@@ -97,7 +102,7 @@ class ContextSearch(Search):
         unknown = np.full(len(positions), np.nan)
         cosines = space.similarities(vector, positions) if space and vector is not None else unknown
         into.similarities.extend(cosines.tolist())
-        self._describe_turns(index, positions, turns, spoken, into)
+        self._describe_turns(index, positions, turns, spoken, current, into)
         into.session_bm25.extend(session_bm25(index, words, visible, positions).tolist())
         into.records = self._records
 
@@ -127,13 +132,15 @@ class ContextSearch(Search):
         positions: Positions,
         turns: Turns,
         spoken: Mask | None,
+        current: Mask,
         into: st.CandidatesResponse,
     ) -> None:
         columns, traits = index.table.columns, view(index.conversations.traits)[positions]
         if spoken is not None:
             traits[(traits > 0) & ~spoken[positions]] += st.TRAIT_OTHER_SPEAKER
+        traits[~current[positions]] += st.TRAIT_ENDED
         sessions = view(columns.session)[positions].astype(np.int64)
-        sessions[sessions > 0] += index.collection.number << 32
+        sessions[sessions > 0] += (index.shard << 21 ^ index.collection.number) << 32
         into.times.extend(view(columns.true_from)[positions].tolist())
         into.sessions.extend(sessions.tolist())
         into.turns.extend(turns.numbers(positions).tolist())

@@ -12,18 +12,19 @@ import numpy as np
 
 from loredb.access import Caller, is_internal, namespace_of
 from loredb.errors import Code, refused
-from loredb.limits import MAX_TIME
+from loredb.messages import optional
 from loredb.tasks import Pacer
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Filter
 from loredb.vectors import check_width
 from loredb_storage.finding.context import ContextSearch
-from loredb_storage.finding.search import Search, locators_of, visible_to
-from loredb_storage.index.arrays import Mask, best, view
+from loredb_storage.finding.scan import Listed, first_of, id_sign
+from loredb_storage.finding.search import Search, visible_to
+from loredb_storage.index.arrays import Mask, view
 from loredb_storage.index.index import Index
 from loredb_storage.index.pool import IndexPool
 from loredb_storage.ledger.backlog import Backlog, unembedded
-from loredb_storage.ledger.catalog import Collection
+from loredb_storage.ledger.catalog import Collection, require_history
 from loredb_storage.ledger.log import Log
 
 T = TypeVar("T")
@@ -44,7 +45,7 @@ class Finder:
 
     async def count(self, collection: Collection, where: Filter, caller: Caller) -> int:
         return await self._read(
-            collection, lambda index: int(np.count_nonzero(self._mask(index, where, caller)))
+            collection, where, lambda index: int(np.count_nonzero(self._mask(index, where, caller)))
         )
 
     async def ever_matching(
@@ -54,37 +55,35 @@ class Finder:
 
         def ids(index: Index) -> list[int]:
             seen = index.table.ever_visible(None if caller.admin else caller.user)
-            matching = view(index.table.columns.id)[index.table.matching(seen, where)]
+            matching = view(index.table.columns.id)[index.matching(seen, where)]
             return list(dict.fromkeys(matching.tolist()))
 
-        return await self._read(collection, ids)
+        return await self._read(collection, where, ids)
+
+    async def conflicts(self, collection: Collection) -> list[tuple[int, int]]:
+        """The ids of each pair, newer first, whether or not the two still stand."""
+        return await self._read(collection, Filter(), lambda index: list(index.links.conflicts()))
 
     async def scan(self, request: st.ScanRequest, caller: Caller) -> st.ScanResponse:
-        def first(index: Index) -> list[tuple[int, int, int]]:
-            columns, mask = index.table.columns, self._mask(index, request.filter, caller)
-            if request.with_deleted:
-                mask = index.table.last_versions(None if caller.admin else caller.user)
-            if request.after_id:
-                mask = mask & (view(columns.id) > min(request.after_id, np.iinfo(np.int64).max))
-            positions = np.flatnonzero(mask)
-            ids = view(columns.id)
-            keys = view(columns.created)[positions] if request.order else ids[positions]
-            if request.order == st.ScanRequest.ORDER_WEIGHTIEST:
-                percent = np.rint(100 * view(columns.recall_weight)[positions]).astype(np.int64)
-                keys += percent * (MAX_TIME + 1)
-            newest = request.order >= st.ScanRequest.ORDER_NEWEST
-            # Newest first is oldest first backwards, ties included.
-            ties = -ids if newest else ids
-            chosen = best(keys if newest else -keys, positions, ties, request.limit)
-            sign, positions = -1 if newest else 1, positions[chosen]
-            order = (sign * keys[chosen]).tolist(), ties[positions].tolist()
-            return list(zip(*order, locators_of(index, positions), strict=True))
+        where, by_key = request.filter, request.order == st.ScanRequest.ORDER_KEY
 
-        collections = self._catalog.select(caller, namespace_of(request), request.filter.collection)
-        pages = [await self._read(collection, first) for collection in collections]
-        rows = list(islice(heapq.merge(*pages), request.limit))
+        def first(index: Index) -> list[Listed]:
+            if request.with_deleted:
+                last = index.table.last_versions(None if caller.admin else caller.user)
+                return first_of(index, last, request)
+            return first_of(index, self._mask(index, where, caller), request)
+
+        collections = self._catalog.select(caller, namespace_of(request), where.collection)
+        pages = [await self._read(collection, where, first, by_key) for collection in collections]
+        rows = list(
+            islice(heapq.merge(*pages, reverse=by_key and request.descending), request.limit)
+        )
         response = st.ScanResponse(
-            ids=[abs(row[1]) for row in rows], locators=[row[2] for row in rows]
+            ids=[abs(row.signed_id) for row in rows],
+            locators=[row.locator for row in rows],
+            ranks=[row.rank for row in rows],
+            keys=[row.key for row in rows] if by_key else (),
+            id_sign=id_sign(request),
         )
         if request.with_deleted and (namespace := self._catalog.namespaces.get(request.namespace)):
             response.collections.extend(
@@ -106,7 +105,9 @@ class Finder:
         search = Search(request, caller, self._log, self.vector_plans)
         collections = self._catalog.select(caller, namespace_of(request), request.filter.collection)
         for collection in collections:
-            await self._read(collection, lambda index: search.best_of_streams(index, response))
+            await self._read(
+                collection, request.filter, lambda index: search.best_of_streams(index, response)
+            )
         return response
 
     async def _in_context(
@@ -117,6 +118,7 @@ class Finder:
         collections = [
             c for n in names for c in self._catalog.select(caller, n, request.filter.collection)
         ]
+        require_history(collections, optional(request.filter, "as_of"))
         search = ContextSearch(request, caller, self._log, self.vector_plans)
         ready = []
         for collection in collections:
@@ -135,6 +137,7 @@ class Finder:
                 except TimeoutError:
                     response.partial = True
             if index:
+                await index.fields.prepare(request.filter)
                 await self._read_as_is(index, search.pool_statistics)
                 ready.append(index)
             if len(ready) == MAX_POOLED:  # holding every index at once could exhaust memory
@@ -151,10 +154,18 @@ class Finder:
             await self._read_as_is(indexes.pop(), lambda index: search.gather(index, response))
             await pacer.breathe()
 
-    async def _read(self, collection: Collection, read: Callable[[Index], T]) -> T:
+    async def _read(
+        self,
+        collection: Collection,
+        where: Filter,
+        read: Callable[[Index], T],
+        by_key: bool = False,
+    ) -> T:
+        require_history([collection], optional(where, "as_of"))
         index = await self._pool.open(collection)
         index.read_at = monotonic()
         await index.catch_up()
+        await index.fields.prepare(where, by_key)
         async with index.graph_lock:
             await index.catch_up()  # half of a batch may have been applied during the wait
             return self._guarded(index, read)
@@ -173,4 +184,4 @@ class Finder:
             raise
 
     def _mask(self, index: Index, where: Filter, caller: Caller) -> Mask:
-        return index.table.matching(visible_to(caller, index, where, self._log.now()), where)
+        return index.matching(visible_to(caller, index, where, self._log.now()), where)

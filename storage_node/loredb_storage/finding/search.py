@@ -6,6 +6,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from loredb.access import Caller
+from loredb.ids import locator_base, row_of
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Filter
 from loredb.vectors import Floats, to_array
@@ -15,7 +16,6 @@ from loredb_storage.index.selection import Ranking, Selection
 from loredb_storage.index.tokenizer import query_terms
 from loredb_storage.index.vectors import VectorSpace, unit
 from loredb_storage.ledger.log import Log
-from loredb_storage.records import ROW_BITS
 
 
 def visible_to(caller: Caller, index: Index, where: Filter, now: int) -> Mask:
@@ -24,7 +24,7 @@ def visible_to(caller: Caller, index: Index, where: Filter, now: int) -> Mask:
 
 
 def locators_of(index: Index, positions: Positions) -> list[int]:
-    base = index.collection.number << ROW_BITS
+    base = locator_base(index.shard, index.collection.number)
     return [base | row for row in view(index.table.columns.latest_row)[positions].tolist()]
 
 
@@ -41,19 +41,31 @@ class Search:
     def best_of_streams(self, index: Index, into: st.CandidatesResponse) -> None:
         """Each stream's best, with a score only in the stream that found them."""
         visible = self._visible(index)
-        selection = self._select(index, index.table.matching(visible, self._where))
+        selection = self._select(index, index.matching(visible, self._where))
         by_words: dict[int, float] = {}
         by_vector: dict[int, float] = {}
         if self._terms:
             statistics = index.text.statistics(self._terms, visible, self._view_key(index))
             words = index.text.query(self._terms, statistics, self._request.bm25_b)
             by_words = words.top(selection).as_dict()
-        if self._vector is not None and (space := self._space(index)):
-            by_vector = self._nearest(space, self._vector, selection).as_dict()
+        space, vector = self._space(index), self._vector
+        if space and self._request.similar_to:
+            vector = self._stored_vector(index, space)
+        if space and vector is not None:
+            by_vector = self._nearest(space, vector, selection).as_dict()
+            if self._request.similar_to:
+                cosines = space.similarities(vector, np.array(list(by_words), np.int64))
+                by_vector |= zip(by_words, cosines.tolist(), strict=True)
         found = list(by_words | by_vector)
         self._identify(index, np.array(found, np.int64), selection, into)
         into.bm25.extend([by_words.get(position, 0.0) for position in found])
         into.similarities.extend([by_vector.get(position, np.nan) for position in found])
+
+    def _stored_vector(self, index: Index, space: VectorSpace) -> Floats | None:
+        version = self._log.view.at(index.collection, row_of(self._request.similar_to))
+        position = index.table.position_of(version.row.content_row) if version else None
+        vector = None if position is None else space.total(np.array([position]))
+        return vector if vector is not None and vector.any() else None
 
     def _visible(self, index: Index) -> Mask:
         return visible_to(self._caller, index, self._where, self._log.now())

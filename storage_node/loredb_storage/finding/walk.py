@@ -4,22 +4,35 @@ from itertools import islice
 
 import numpy as np
 
+from loredb import COEXISTS
+from loredb.ids import FIRST_INTERNAL_ID
+from loredb.memories import is_true_at
 from loredb.v1.record_pb2 import DIRECTION_BOTH
 from loredb.v1.storage_pb2 import CandidatesResponse
 from loredb_storage.edges import edges_of
 from loredb_storage.index.arrays import Mask, Positions, view
 from loredb_storage.index.index import Index
-from loredb_storage.ledger.view import View
+from loredb_storage.ledger.view import Version, View
 
 HOPS = 2
 MAX_EDGES = 8  # from each memory: a hub's edges say little about any one question
+MAX_MENTIONS = 4  # and so does sharing an entity with many
 MAX_STEPS = 32
 
 
 class Walk:
-    def __init__(self, ledger: View, index: Index, as_of: int, standing: Mask, mask: Mask) -> None:
+    def __init__(
+        self,
+        ledger: View,
+        index: Index,
+        as_of: int,
+        valid_at: int | None,
+        standing: Mask,
+        mask: Mask,
+    ) -> None:
         """A memory in `standing` can supersede another, even if the filter's `mask` lacks it."""
         self._ledger, self._index, self._as_of = ledger, index, as_of
+        self._valid_at = valid_at
         self._standing, self._mask = standing, mask
         self._reached: dict[int, int] = {}  # positions, by id
 
@@ -39,27 +52,39 @@ class Walk:
             level = [other for other in dict.fromkeys(following) if other not in expanded]
             expanded.update(level)
 
-        # Whatever replaces or amends a candidate is one too, however long the chain.
+        # Whatever replaces, amends or contradicts a candidate is one too, however long the chain.
         unchecked = list({*ids[candidates].tolist(), *self._reached})
-        checked = set(unchecked)
+        checked, noted = set(unchecked), set()
         for origin in unchecked:
-            for successor, whole in self._index.links.successors(origin, self._as_of)[-MAX_EDGES:]:
-                if self._admit(successor, self._standing):
-                    into.links.add(
-                        origin=origin, reached=successor, supersedes=whole, amends=not whole
-                    )
-                    unchecked += {successor} - checked
-                    checked.add(successor)
+            for link in self._index.links.around(origin, self._as_of)[-MAX_EDGES:]:
+                newer, older, kind = link
+                other = newer if older == origin else older
+                if link not in noted and self._admit(other, self._standing):
+                    into.links.add(origin=older, reached=newer, kind=kind)
+                    unchecked += {other} - checked
+                    checked.add(other)
+                    noted.add(link)
         return np.array([p for p in self._reached.values() if self._mask[p]], np.int64)
 
     def _neighbours(self, memory_id: int) -> list[int]:
-        version = self._ledger.latest(memory_id)
-        edges = edges_of(self._ledger, version, DIRECTION_BOTH) if version else iter(())
-        return [other for other, *_ in islice(edges, MAX_EDGES)]
+        version, others = self._version(memory_id), []
+        edges = (
+            edges_of(self._ledger, version, DIRECTION_BOTH, self._as_of, True) if version else ()
+        )
+        for other, edge, _ in islice(edges, MAX_EDGES):
+            if other < FIRST_INTERNAL_ID:
+                holds = self._valid_at is None or is_true_at(edge, self._valid_at)
+                others += [other] * (holds and edge.kind != COEXISTS)
+            elif (entity := self._version(other)) and entity.row.edges <= MAX_MENTIONS:
+                others += [each.to_id for each in self._ledger.edges(entity)]
+        return [other for other in dict.fromkeys(others) if other != memory_id][:MAX_EDGES]
+
+    def _version(self, memory_id: int) -> Version | None:
+        latest = self._ledger.latest(memory_id)
+        return self._ledger.as_of(latest, self._as_of) if latest else None
 
     def _admit(self, memory_id: int, allowed: Mask) -> bool:
-        version = self._ledger.latest(memory_id)
-        version = self._ledger.as_of(version, self._as_of) if version else None
+        version = self._version(memory_id)
         position = self._index.table.position_of(version.row.content_row) if version else None
         if position is None or not allowed[position]:
             return False

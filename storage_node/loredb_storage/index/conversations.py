@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from loredb.memories import searched_text
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
 from loredb.v1.storage_pb2 import TRAIT_ASKS, TRAIT_TELLS_TIME, TRAIT_TURN
 from loredb_storage.index.arrays import Mask, Positions, view
@@ -41,7 +42,7 @@ class Conversations:
         return bool(self._turns.lists)
 
     def add(self, position: int, memory: Memory, session: int) -> None:
-        traits, speaker = 0, ""
+        traits, speaker, session = 0, "", session * bool(searched_text(memory))
         if session and memory.type == MEMORY_TYPE_EPISODIC:
             text = memory.data
             traits = TRAIT_TURN + TRAIT_ASKS * bool(_ASKS.search(text[-300:]))

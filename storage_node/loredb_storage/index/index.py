@@ -9,13 +9,16 @@ from collections import Counter
 from math import inf
 from time import monotonic
 
+from loredb.memories import searched_text
 from loredb.tasks import Pacer
-from loredb.v1.record_pb2 import Edge
+from loredb.v1.record_pb2 import Edge, Filter, Memory
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
 from loredb_storage.disk.database import Database
 from loredb_storage.disk.format_pb2 import Row
+from loredb_storage.index.arrays import Mask
 from loredb_storage.index.conversations import Conversations
+from loredb_storage.index.fields import Fields
 from loredb_storage.index.links import Links
 from loredb_storage.index.state_file import State
 from loredb_storage.index.table import Table
@@ -27,12 +30,13 @@ from loredb_storage.ledger.catalog import Collection
 
 class Index:
     def __init__(self, collection: Collection, database: Database, config: StorageConfig) -> None:
-        self.collection = collection
+        self.collection, self.shard = collection, config.shard
         # Held while rows are applied. Readers need not take it, as each row is applied whole.
         self._lock = asyncio.Lock()
         # Held to search, save or grow the graphs, which grow in another thread.
         self.graph_lock = asyncio.Lock()
         self.table = Table()
+        self.fields = Fields(self.table, self._content)
         self.text = TextIndex()
         self.names = TextIndex()  # tags, sources and keys
         self.conversations = Conversations()
@@ -68,6 +72,14 @@ class Index:
     @property
     def progress(self) -> int:
         return self.applied_row + len(self.model_vectors) + sum(s.in_graph for s in self.spaces)
+
+    def matching(self, visible: Mask, where: Filter) -> Mask:
+        return self.fields.matching(self.table.matching(visible, where), where)
+
+    def _content(self, row: int) -> Memory:
+        """Empty if retention has removed it."""
+        stored = self._database.get(keys.item(self.collection.number, keys.ROWS, row))
+        return Row.FromString(stored or b"").memory
 
     async def catch_up(self, max_rows: int = 1 << 40) -> None:
         """Apply what was committed before this call. Safe to cancel and repeat."""
@@ -107,7 +119,7 @@ class Index:
         memory, counts, vectors, edge = row.memory, Counter[str](), None, None
         has_content = row.content_row == row_number
         if has_content and self._lexical:
-            for passage in passages(memory.data):
+            for passage in passages(searched_text(memory)):
                 counts.update(terms_of(passage))
                 if pacer.is_due():
                     await pacer.breathe()

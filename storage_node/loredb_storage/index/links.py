@@ -1,32 +1,45 @@
 """The little that an index keeps of edges. The edges themselves are read from RocksDB."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
-from loredb import AMENDS, REVERTS, SUPERSEDES
+from loredb import AMENDS, CONFLICTS, REVERTS, SUPERSEDES
+from loredb.limits import MAX_TIME
 from loredb.v1.record_pb2 import Edge
+
+_KINDS = (SUPERSEDES, AMENDS, REVERTS, CONFLICTS)
 
 
 @dataclass
 class Links:
     count: int = 0
-    # By id, as text for JSON: the memories that supersede or amend it, each with the time of its
-    # edge and whether it replaces the whole.
-    superseded: dict[str, list[list[int]]] = field(default_factory=dict)
+    # By the id that they lead to, as text for JSON: the source, target and kind, and from and
+    # until when the server had the edge. A conflict is also under its source.
+    by_id: dict[str, list[list[Any]]] = field(default_factory=dict)
+    superseded: list[int] = field(default_factory=list)
 
     def add(self, edge: Edge, time: int) -> None:
         self.count += 1
-        if edge.kind in (SUPERSEDES, AMENDS, REVERTS):
-            successor = [edge.from_id, time, edge.kind == SUPERSEDES]
-            self.superseded.setdefault(str(edge.to_id), []).append(successor)
+        if edge.kind not in _KINDS:
+            return
+        named = [edge.from_id, edge.to_id, edge.kind]
+        for memory_id in (edge.to_id, edge.from_id)[: 1 + (edge.kind == CONFLICTS)]:
+            known = self.by_id.setdefault(str(memory_id), [])
+            for each in known:
+                each[4] = min(each[4], time) if each[:3] == named else each[4]
+            known += [] if edge.removed else [[*named, time, MAX_TIME + 1]]
+        self.superseded += [edge.to_id] * (edge.kind == SUPERSEDES)
 
-    def successors(self, memory_id: int, as_of: int) -> list[tuple[int, bool]]:
-        """Of two memories that supersede each other, the one that did so last stands."""
-
-        def edges(to_id: int) -> list[list[int]]:
-            return [edge for edge in self.superseded.get(str(to_id), ()) if edge[1] <= as_of]
-
+    def around(self, memory_id: int, as_of: int) -> list[tuple[int, int, str]]:
+        """Each edge's source, target and kind."""
+        known = self.by_id.get(str(memory_id), ())
         return [
-            (successor, bool(whole))
-            for successor, time, whole in edges(memory_id)
-            if not any(other == memory_id and later > time for other, later, _ in edges(successor))
+            (new, old, kind) for new, old, kind, since, until in known if since <= as_of < until
         ]
+
+    def conflicts(self) -> Iterator[tuple[int, int]]:
+        for memory_id in map(int, list(self.by_id)):
+            for newer, older, kind in self.around(memory_id, MAX_TIME):
+                if kind == CONFLICTS and older == memory_id:
+                    yield newer, older

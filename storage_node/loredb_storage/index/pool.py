@@ -6,6 +6,7 @@ import os
 from math import inf
 from time import monotonic
 
+from loredb.access import is_internal
 from loredb.tasks import wait_for_event
 from loredb_storage.index.checkpoints import Checkpoints
 from loredb_storage.index.graph import Graph
@@ -68,6 +69,10 @@ class IndexPool:
         index = await self.open(collection)
         await index.catch_up()
         return index
+
+    async def level_if_wanted(self, collection: Collection) -> None:
+        if self._is_wanted(collection):
+            await self.level(collection)
 
     async def level_loaded(self) -> None:
         """Bring in the last few writes, so that figures about the loaded indexes include them."""
@@ -180,6 +185,8 @@ class IndexPool:
     def _is_wanted(self, collection: Collection) -> bool:
         if self._log.view.collection(collection.number) is None:
             return False
+        if is_internal(collection.name):  # such as the archive, which is seldom searched
+            return collection.number in self.loaded
         roomy = len(self.loaded) < MAX_LOADED
         return roomy or collection.number in self.loaded or self._is_large(collection)
 

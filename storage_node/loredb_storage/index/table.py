@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from loredb.limits import MAX_TIME
+from loredb.memories import searched_text, true_from
 from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Filter, Memory
 from loredb.weights import recall_weight, search_weight
 from loredb_storage.index.arrays import Mask, size_bytes, view
@@ -34,6 +35,8 @@ class Columns:
     id: "array[int]" = _column("q")
     live: "array[int]" = _column("b")
     type: "array[int]" = _column("b")
+    searched: "array[int]" = _column("b")  # its indexed text is not empty
+    pinned: "array[int]" = _column("b")
     owner: "array[int]" = _column("i")
     latest_owner: "array[int]" = _column("i")  # a memory made private takes its past along
     session: "array[int]" = _column("i")
@@ -56,6 +59,7 @@ class Summary:
     max_recall_weight: float = 0.0
     next_expiry: int = NEVER
     any_ended: bool = False
+    all_searched: bool = True
     owners: dict[str, int] = field(default_factory=dict)
     sessions: dict[str, int] = field(default_factory=lambda: {"": 0})
 
@@ -91,6 +95,8 @@ class Table:
         columns.id.append(memory.id)
         columns.live.append(True)
         columns.type.append(memory.type)
+        columns.searched.append(searched := bool(searched_text(memory)))
+        columns.pinned.append(memory.pinned)
         columns.owner.append(owner)
         columns.latest_owner.append(owner)
         columns.session.append(
@@ -103,7 +109,7 @@ class Table:
         columns.updated.append(updated)
         columns.known_from.append(updated)
         columns.known_until.append(expires)
-        columns.true_from.append(memory.occurred_at if memory.HasField("occurred_at") else created)
+        columns.true_from.append(true_from(memory))
         columns.true_until.append(memory.ended_at if ended else NEVER)
         self.tags.add(position, dict.fromkeys(memory.tags, 1))
 
@@ -111,6 +117,7 @@ class Table:
         summary.max_recall_weight = max(summary.max_recall_weight, by_recall)
         summary.next_expiry = min(summary.next_expiry, expires)
         summary.any_ended |= ended
+        summary.all_searched &= searched
         self.generation += 1
         return position
 

@@ -1,14 +1,12 @@
 """The audit trail: the log, read as who did what. It is cut at the retention period."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 
 from loredb.access import SYSTEM_NAMESPACE
-from loredb.limits import MAX_BATCH
+from loredb.limits import DAY_MS, MAX_BATCH
 from loredb.tasks import Pacer
 from loredb.v1.safety_pb2 import AuditEvent, AuditRequest, AuditResponse
-from loredb_storage.config import DAY_MS
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Change, LogEntry
 from loredb_storage.ledger.log import Log
@@ -21,15 +19,15 @@ TRIM_EVERY_MS = DAY_MS // 24
 async def read_audit(log: Log, request: AuditRequest) -> AuditResponse:
     response, pacer = AuditResponse(), Pacer()
     limit = min(request.limit or DEFAULT_LIMIT, MAX_BATCH)
-    oldest = _first_from(log, request.start_time)
+    oldest = log.first_from(request.start_time)
     newest = min(request.cursor or log.committed_seq, log.committed_seq)
     if request.HasField("end_time"):
-        newest = min(newest, _first_from(log, request.end_time + 1) - 1)
+        newest = min(newest, log.first_from(request.end_time + 1) - 1)
     for seq in range(newest, oldest - 1, -1):
         if len(response.events) >= limit or newest - seq >= MAX_READ:
             response.cursor = seq
             break
-        entry = _entry(log, seq)
+        entry = log.entry(seq)
         if not request.HasField("user") or request.user == entry.actor:
             named = request.namespace if request.HasField("namespace") else None
             response.events.extend(
@@ -45,21 +43,12 @@ async def trim_log(log: Log) -> None:
     if not log.config.retention_days or log.counters.trimmed_seq == log.committed_seq:
         return
     horizon = log.now() - log.config.retention_days * DAY_MS
-    if _entry(log, log.counters.trimmed_seq + 1).time < horizon - TRIM_EVERY_MS:
+    if log.entry(log.counters.trimmed_seq + 1).time < horizon - TRIM_EVERY_MS:
         async with log.transaction() as transaction:
-            last = _first_from(log, horizon) - 1
+            last = log.first_from(horizon) - 1
             transaction.counters.trimmed_seq = last
-            transaction.counters.trimmed_time = _entry(log, last).time
+            transaction.counters.trimmed_time = log.entry(last).time
             transaction.deleted_ranges.append((keys.entry(0), keys.entry(last + 1)))
-
-
-def _entry(log: Log, seq: int) -> LogEntry:
-    return LogEntry.FromString(log.view.get(keys.entry(seq)) or b"")
-
-
-def _first_from(log: Log, time: int) -> int:
-    kept = range(log.counters.trimmed_seq + 1, log.committed_seq + 1)
-    return kept.start + bisect_left(kept, time, key=lambda seq: _entry(log, seq).time)
 
 
 def _events(log: Log, entry: LogEntry, named: str | None) -> Iterator[AuditEvent]:

@@ -7,7 +7,8 @@ and setting it to zero starts again with another model.
 import asyncio
 from time import monotonic
 
-from loredb.access import SYSTEM_NAMESPACE
+from loredb.access import is_internal
+from loredb.memories import searched_text
 from loredb.tasks import wait_for_event
 from loredb.v1 import storage_pb2 as st
 from loredb_storage.disk import keys
@@ -61,9 +62,11 @@ class Backlog:
                 transaction.deleted_ranges += [(old, end)] if state.model else []
                 state.model, state.unembedded = claim.model, state.records
             state.model_dim, state.embedded_row = request.dimensions, claim.last_row
-            for row, vectors in zip(claim.rows, request.vectors, strict=True):
+            made = dict(zip(claim.rows, request.vectors, strict=True))
+            for row in range(claim.after_row + 1, claim.last_row + 1):
                 if version := transaction.at(collection, row):  # else retention has taken it
-                    transaction.changes[keys.item(number, keys.MODEL_VECTORS, row)] = vectors
+                    if row in made:
+                        transaction.changes[keys.item(number, keys.MODEL_VECTORS, row)] = made[row]
                     latest = transaction.latest(version.content.id)
                     if latest and latest.row.content_row == row and not latest.row.memory.deleted:
                         state.unembedded -= 1
@@ -72,14 +75,16 @@ class Backlog:
         self.progress.set()
         return collection
 
-    async def wait_until_embedded(self, collection: Collection, model: str, wait_s: float) -> None:
-        target, give_up = collection.committed_rows, monotonic() + wait_s
+    async def wait_until_embedded(
+        self, collection: Collection, model: str, wait_s: float, row: int = 0
+    ) -> None:
+        target, give_up = row or collection.committed_rows, monotonic() + wait_s
         while _embedded_row(collection, model) < target and monotonic() < give_up:
             self.progress.clear()
             await wait_for_event(self.progress, give_up - monotonic())
 
     def _note(self, collection: Collection) -> None:
-        if self._model and collection.namespace.name != SYSTEM_NAMESPACE:
+        if self._model and not is_internal(collection.name):
             self._behind.setdefault(collection, 0.0)
             self._work.set()
 
@@ -105,7 +110,7 @@ class Backlog:
         for key, value in self._view.database.scan(keys.section(number, keys.ROWS), start):
             if (row_number := keys.row_of(key)) > claim.last_row:
                 break
-            if text := Row.FromString(value).memory.data:
+            if text := searched_text(Row.FromString(value).memory):
                 claim.rows.append(row_number)
                 texts.append(text[: ask.max_chars])
             if len(texts) >= ask.limit or sum(map(len, texts)) >= ask.max_chars:

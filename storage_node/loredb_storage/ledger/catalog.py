@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from loredb.access import Caller
 from loredb.errors import Code, refused
@@ -25,11 +26,22 @@ class Collection:
     state: CollectionState  # includes writes that are not committed yet
     committed_rows: int = 0
 
+    def beside(self, name: str) -> "Collection | None":
+        return self.namespace.collections.get(name)
+
 
 def require_grant(caller: Caller, namespace: str, *, write: bool = False) -> None:
     if not (caller.may_write(namespace) if write else caller.may_read(namespace)):
         verb = "write to" if write else "read"
         raise refused(Code.FORBIDDEN, "namespace", f"this token may not {verb} {namespace!r}")
+
+
+def require_history(collections: Iterable[Collection], as_of: int | None) -> None:
+    kept_from = max((each.state.complete_from for each in collections), default=0)
+    if as_of is not None and kept_from > max(as_of, 0):
+        date = datetime.fromtimestamp(kept_from / 1000, UTC).isoformat(timespec="seconds")
+        rule = f"is before retention: what is known of the past is whole from {date} ({kept_from})"
+        raise refused(Code.OUT_OF_RANGE, "as_of", rule)
 
 
 class Catalog:

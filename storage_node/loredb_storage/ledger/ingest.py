@@ -6,6 +6,7 @@ from hashlib import blake2b
 from loredb import limits
 from loredb.access import Caller, is_internal
 from loredb.errors import Code, LoreError, refused
+from loredb.memories import owner_of
 from loredb.tasks import Pacer
 from loredb.v1.ingest_pb2 import IngestItem, IngestRequest, IngestResponse
 from loredb.v1.record_pb2 import Edge, Memory
@@ -16,7 +17,7 @@ from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.mutations import stamp
 from loredb_storage.ledger.quotas import check_quotas
 from loredb_storage.ledger.transaction import Transaction
-from loredb_storage.ledger.view import Version, is_visible, key_owner
+from loredb_storage.ledger.view import Version, is_visible
 
 AHEAD_MS = 60_000  # a burst of versions runs ahead of the clock, and clocks differ
 
@@ -119,7 +120,7 @@ class _Item:
             if (
                 edge.to_id in (0, edge.from_id)
                 or latest.row.edges >= limits.MAX_EDGES
-                or transaction.has_edge(self._collection, edge)
+                or transaction.has_edge(latest, edge.to_id, edge.kind)
             ):
                 return latest
             transaction.link(latest, edge)
@@ -148,7 +149,7 @@ class _Item:
         return content.author if self._caller.admin and content.created else self._caller.user
 
     def _owner(self, content: Memory) -> str | None:
-        return None if key_owner(content) is None else self._author(content)
+        return None if owner_of(content) is None else self._author(content)
 
     def _place(self, origin: str) -> bytes:
         return keys.section(self._collection.number, keys.ORIGINS) + self._transaction.digest(

@@ -8,6 +8,7 @@ the next one. After a failed write or sync nobody knows what the disk holds, so 
 import asyncio
 import logging
 import os
+from bisect import bisect_left
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -17,7 +18,7 @@ from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.database import Database
-from loredb_storage.disk.format_pb2 import Identity, Shipment
+from loredb_storage.disk.format_pb2 import Identity, LogEntry, Shipment
 from loredb_storage.disk.recovery import SyncedMark, counters_of
 from loredb_storage.ledger.catalog import Catalog, Collection
 from loredb_storage.ledger.transaction import Transaction
@@ -71,6 +72,14 @@ class Log:
         """The clock, except that it never steps back."""
         self._time = max(self._time, self.config.clock())
         return self._time
+
+    def entry(self, seq: int) -> LogEntry:
+        return LogEntry.FromString(self.view.get(keys.entry(seq)) or b"")
+
+    def first_from(self, time: int) -> int:
+        """The sequence of the first kept entry at or after a time."""
+        kept = range(self.counters.trimmed_seq + 1, self.committed_seq + 1)
+        return kept.start + bisect_left(kept, time, key=lambda seq: self.entry(seq).time)
 
     @asynccontextmanager
     async def transaction(

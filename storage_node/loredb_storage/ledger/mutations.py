@@ -1,23 +1,30 @@
 """The rules of each mutation: who may make it, what it needs, and which version it adds."""
 
 from copy import copy
+from functools import partial
 
-from loredb import limits
+from loredb import ARCHIVE, PRECEDES, limits
 from loredb.access import Caller, is_internal, namespace_of
 from loredb.errors import Code, LoreError, invalid, not_found, refused
+from loredb.ids import ARCHIVED
+from loredb.memories import SET_BY_SERVER, owner_of, true_from
+from loredb.messages import optional
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.agent_pb2 import FeedbackRequest
+from loredb.v1.curation_pb2 import UndoRequest
 from loredb.v1.record_pb2 import Edge, Memory
+from loredb.v1.storage_pb2 import Mentions
 from loredb.vectors import to_bytes
 from loredb.weights import importance_after
+from loredb_storage.ledger import entities, retiring
 from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.transaction import Transaction
-from loredb_storage.ledger.view import Version, is_visible, key_owner
+from loredb_storage.ledger.view import Version, is_visible
 
 _NOT_STORED = ["namespace", "collection", "embeddings"]  # they have places of their own
-_NOT_STORED += [f.name for f in Memory.DESCRIPTOR.fields if f.number >= Memory.TTL_MS_FIELD_NUMBER]
-_EPISODIC_EDITS = {"visibility", "ended_at"}
+_NOT_STORED += ["ttl_ms", "supersedes", "supersedes_key", *SET_BY_SERVER]
+_EPISODIC_EDITS = {"visibility", "ended_at", "pinned"}
 _ADDRESSING = {
     "namespace",
     "collection",
@@ -53,28 +60,52 @@ class Mutations:
     def existing(self, memory: Memory) -> Version | Memory | None:
         """What has had the memory's key, at either visibility. Of one that is gone, just the id."""
         transaction, number = self._transaction, self._open(memory).number
-        for owner in (self._caller.user, None):
+        for owner in (self.author_of(memory), None):
             if held := transaction.get(transaction.key_place(number, memory.key, owner)):
                 version = transaction.latest(memory_id := int.from_bytes(held))
                 seen = version and is_visible(version.content, self._caller)
                 return version if seen else Memory(id=memory_id, deleted=True)
         return None
 
+    def author_of(self, memory: Memory) -> str:
+        """The server may write for someone."""
+        return memory.author if self._caller.system else self._caller.user
+
+    def check(self, condition: api.Condition, namespace: str) -> None:
+        require_grant(self._caller, namespace)
+        found = self._find(namespace, condition.collection, condition.id, condition.key)
+        if (current := found.row.memory.version if found else 0) != condition.version:
+            state = f"the memory is at version {current}" if found else "there is no such memory"
+            raise refused(Code.CONFLICT, "version", state)
+
     def insert(self, memory: Memory, author: str) -> Version:
         transaction, collection = self._transaction, self._open(memory)
         vectors = b"".join(map(to_bytes, memory.embeddings[:]))
+        replaced = self._replaced_by(memory) if memory.supersedes or memory.supersedes_key else ()
+        derived_by = memory.derived_by
         stamp(memory, author, transaction.now)
+        if self._caller.system:
+            memory.derived_by = derived_by
         previous = None
         if memory.key:
-            previous = transaction.by_key(collection, memory.key, key_owner(memory))
-        if previous and self._is_live(previous) and _is_episodic(previous):
-            raise refused(Code.IMMUTABLE, "key", "names an episodic memory, which cannot change")
-        return transaction.put(collection, memory, vectors, previous)
+            previous = transaction.by_key(collection, memory.key, owner_of(memory))
+        if previous and self._is_live(previous):
+            if _is_episodic(previous) and not self._caller.system:
+                raise refused(
+                    Code.IMMUTABLE, "key", "names an episodic memory, which cannot change"
+                )
+            self._keep_earlier_value(previous, memory)
+        version = transaction.put(collection, memory, vectors, previous)
+        for old in replaced:
+            if old.content.id != version.content.id:
+                retiring.supersede(transaction, version, old)
+        return transaction.current(version) if replaced else version
 
     def update(self, request: api.UpdateRequest) -> Version:
         old = self._target(request, request.id, "id", request.expected_version)
         edits = {f.name: value for f, value in request.ListFields() if f.name not in _ADDRESSING}
-        if _is_episodic(old) and not (edits and edits.keys() <= _EPISODIC_EDITS):
+        allowed = self._caller.system or (edits and edits.keys() <= _EPISODIC_EDITS)
+        if _is_episodic(old) and not allowed:
             raise refused(Code.IMMUTABLE, "id", "an episodic memory cannot be edited")
 
         content = copy(old.content)
@@ -88,6 +119,10 @@ class Mutations:
             self._check_visibility_change(old.collection, content)
         elif content.data != old.content.data and content.visibility == rec.VISIBILITY_SHARED:
             content.author = self._caller.user
+        if content.data != old.content.data:
+            content.derived_by = ""
+            if "indexed_text" not in edits and content.indexed_text:
+                content.ClearField("indexed_text")  # it stood for the old text
         vectors = vectors or self._transaction.vectors(old)
         return self._transaction.put(old.collection, content, vectors, old)
 
@@ -99,21 +134,96 @@ class Mutations:
         content.unhelpful += not request.helpful
         return self._transaction.put(old.collection, content, self._transaction.vectors(old), old)
 
-    def delete(self, request: api.DeleteRequest) -> None:
-        self._transaction.delete(self._target(request, request.id, "id", request.expected_version))
+    def delete(self, request: api.DeleteRequest, archive: bool = False) -> bool:
+        place = namespace_of(request), request.collection
+        found = self._find(*place, request.id, request.key)
+        if found is None:
+            if request.if_present:
+                return False
+            raise not_found("key" if request.key else "id")
+        target = self._target(request, found.content.id, "id", request.expected_version)
+        if archive:
+            retiring.archive(self._transaction, target)
+        else:
+            self._transaction.delete(target)
+        return True
 
     def relate(self, request: api.RelateRequest) -> None:
         source = self._target(request, request.from_id, "from_id")
+        if request.remove:
+            self._transaction.unlink(source, request.to_id, request.kind)
+            return
+        self._other_end(request, source)
+        edge = Edge(
+            from_id=request.from_id,
+            to_id=request.to_id,
+            kind=request.kind,
+            occurred_at=optional(request, "occurred_at"),
+            ended_at=optional(request, "ended_at"),
+        )
+        if self._transaction.last_change(source, edge.to_id, edge.kind) != edge:
+            retiring.require_room(source)
+            self._transaction.link(source, edge)
+
+    def supersede(self, request: api.RelateRequest) -> None:
+        source = self._target(request, request.from_id, "from_id")
+        retiring.supersede(self._transaction, source, self._other_end(request, source))
+
+    def undo(self, request: UndoRequest) -> Version:
+        memory_id, namespace = request.id % ARCHIVED, namespace_of(request)
+        find = partial(self._transaction.find, caller=self._caller, namespace=namespace)
+        latest = find(memory_id, collection=request.collection)
+        archived = None if request.collection else find(ARCHIVED + memory_id, collection=ARCHIVE)
+        archived = archived if archived and self._is_live(archived) else None
+        if (known := latest or archived) is None:
+            raise not_found("id")
+        self._require_writable(known.collection.namespace.name, request.collection)
+        return retiring.undo(self._transaction, latest, archived, self._caller)
+
+    def mention(self, request: Mentions) -> None:
+        if self._caller.system and (version := self._transaction.latest(request.id)):
+            entities.reconcile(self._transaction, version, request.entities)
+
+    def _keep_earlier_value(self, previous: Version, successor: Memory) -> None:
+        """A later value does not correct the one before, which stays true of its own time."""
+        old, transaction = previous.content, self._transaction
+        is_later = successor.HasField("occurred_at") and successor.occurred_at > true_from(old)
+        if is_later and successor.data != old.data and not successor.derived_by:
+            (past := copy(old)).ClearField("key")
+            past.occurred_at = true_from(old)
+            past.ended_at = successor.occurred_at
+            if old.HasField("ended_at"):
+                past.ended_at = min(past.ended_at, old.ended_at)
+            kept = transaction.put(previous.collection, past, transaction.vectors(previous), None)
+            transaction.link(kept, Edge(from_id=kept.content.id, to_id=old.id, kind=PRECEDES))
+
+    def _replaced_by(self, memory: Memory) -> list[Version]:
+        named = [("supersedes", memory_id, "") for memory_id in memory.supersedes]
+        named += [("supersedes_key", 0, memory.supersedes_key)] * bool(memory.supersedes_key)
+        versions = []
+        for field, memory_id, key in named:
+            if (old := self._find(memory.namespace, memory.collection, memory_id, key)) is None:
+                raise not_found(field)
+            versions.append(old)
+        return versions
+
+    def _find(
+        self, namespace: str | None, collection: str, memory_id: int, key: str
+    ) -> Version | None:
+        """The live memory. A key with no namespace is looked for in the default one."""
+        transaction, caller = self._transaction, self._caller
+        found = [None if key else transaction.find(memory_id, caller, namespace, collection)]
+        if key:
+            require_grant(caller, namespace or "")
+            home = transaction.named(namespace or "", collection)
+            found = [transaction.by_key(home, key, each) for each in (caller.user, None) if home]
+        return next((each for each in found if each and self._is_live(each)), None)
+
+    def _other_end(self, request: api.RelateRequest, source: Version) -> Version:
         target = self._target(request, request.to_id, "to_id")
         if source.collection is not target.collection:
             raise invalid("to_id", "is in another namespace than from_id")
-        edge = Edge(from_id=request.from_id, to_id=request.to_id, kind=request.kind)
-        if self._transaction.has_edge(source.collection, edge):
-            return
-        if source.row.edges >= limits.MAX_EDGES:
-            rule = f"already has the most edges that a memory may have, {limits.MAX_EDGES}"
-            raise refused(Code.QUOTA_EXCEEDED, "from_id", rule)
-        self._transaction.link(source, edge)
+        return target
 
     def _open(self, memory: Memory) -> Collection:
         if (place := (memory.namespace, memory.collection)) not in self._opened:
@@ -150,7 +260,7 @@ class Mutations:
         if not (self._caller.admin or self._caller.user == content.author):
             raise refused(Code.FORBIDDEN, "visibility", "only the author or an admin may change it")
         if content.key:
-            holder = self._transaction.by_key(collection, content.key, key_owner(content))
+            holder = self._transaction.by_key(collection, content.key, owner_of(content))
             if holder and self._is_live(holder):
                 raise LoreError(Code.CONFLICT, "another memory has this key at that visibility")
 

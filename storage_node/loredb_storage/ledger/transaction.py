@@ -6,8 +6,11 @@ A transaction changes nothing until the log takes it, so a refused write just dr
 from collections import ChainMap
 
 from loredb.access import is_internal
+from loredb.ids import FIRST_INTERNAL_ID, SHARD_SHIFT
+from loredb.limits import DAY_MS
+from loredb.memories import owner_of
 from loredb.v1.record_pb2 import Edge, Memory
-from loredb_storage.config import DAY_MS, StorageConfig
+from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
 from loredb_storage.disk.database import Range
 from loredb_storage.disk.format_pb2 import (
@@ -19,10 +22,7 @@ from loredb_storage.disk.format_pb2 import (
     Shipment,
 )
 from loredb_storage.ledger.catalog import Collection, Namespace
-from loredb_storage.ledger.view import Version, View, key_owner
-
-# Far above every shard's public ids, and still exact as a JavaScript number.
-FIRST_INTERNAL_ID = 1 << 52
+from loredb_storage.ledger.view import Version, View
 
 
 class Transaction(View):
@@ -50,10 +50,25 @@ class Transaction(View):
     def last_row(self, collection: Collection) -> int:
         return self.states.get(collection, collection.state).rows
 
-    def has_edge(self, collection: Collection, edge: Edge) -> bool:
-        between = keys.edges_between(collection.number, edge.to_id, edge.from_id)
-        stored = (Edge.FromString(value) for _, value in self.database.scan(between))
-        return edge in self._added_edges.get(edge.from_id, ()) or edge in stored
+    def last_change(self, source: Version, to_id: int, kind: str) -> Edge | None:
+        """The edge as it was last written, which may have been to remove it."""
+        between = keys.edges_between(source.collection.number, to_id, source.content.id)
+        stored = [Edge.FromString(value) for _, value in self.database.scan(between)]
+        changes = reversed([*stored, *self._added_edges.get(source.content.id, ())])
+        return next((edge for edge in changes if (edge.to_id, edge.kind) == (to_id, kind)), None)
+
+    def has_edge(self, source: Version, to_id: int, kind: str) -> bool:
+        edge = self.last_change(source, to_id, kind)
+        return edge is not None and not edge.removed
+
+    def edges(self, version: Version) -> list[Edge]:
+        staged = self._added_edges.get(version.content.id, ())
+        edges = {(edge.to_id, edge.kind): edge for edge in (*super().edges(version), *staged)}
+        return [edge for edge in edges.values() if not edge.removed]
+
+    def current(self, version: Version) -> Version:
+        """With whatever has been staged since it was read."""
+        return self.latest(version.content.id) or version
 
     def state(self, collection: Collection) -> CollectionState:
         """The collection's state, to be changed."""
@@ -62,15 +77,18 @@ class Transaction(View):
             state.CopyFrom(collection.state)
         return state
 
-    def open_collection(self, namespace_name: str, name: str) -> Collection:
+    def named(self, namespace_name: str, name: str) -> Collection | None:
         namespace = self.catalog.namespaces.get(namespace_name)
         if namespace and name in namespace.collections:
             return namespace.collections[name]
-        for collection in self.created.values():
-            if collection.namespace.name == namespace_name:
-                namespace = collection.namespace
-                if collection.name == name:
-                    return collection
+        place = namespace_name, name
+        return next((c for c in self.created.values() if (c.namespace.name, c.name) == place), None)
+
+    def open_collection(self, namespace_name: str, name: str) -> Collection:
+        if collection := self.named(namespace_name, name):
+            return collection
+        new = (c.namespace for c in self.created.values() if c.namespace.name == namespace_name)
+        namespace = self.catalog.namespaces.get(namespace_name) or next(new, None)
         if namespace is None:
             self.counters.number += 1
             namespace = Namespace(self.counters.number, namespace_name)
@@ -140,14 +158,19 @@ class Transaction(View):
         if vectors:
             self.changes[keys.item(collection.number, keys.VECTORS, row.content_row)] = vectors
         if memory.key:
-            place = self.key_place(collection.number, memory.key, key_owner(memory))
+            place = self.key_place(collection.number, memory.key, owner_of(memory))
             self.changes[place] = keys.ID.pack(memory.id)
         if memory.expires_at:
             self.set_timer(memory.expires_at, keys.Timer.EXPIRE, keys.ID.pack(memory.id))
         kind = Change.KIND_UPDATE if previous else Change.KIND_INSERT
         return self._append(kind, collection, row, memory)
 
+    def unlink(self, source: Version, to_id: int, kind: str) -> None:
+        if self.has_edge(source, to_id, kind):
+            self.link(source, Edge(from_id=source.content.id, to_id=to_id, kind=kind, removed=True))
+
     def link(self, source: Version, edge: Edge) -> None:
+        source = self.current(source)
         row = self._contentless_row(source)
         value = edge.SerializeToString()
         row.edges += 1
@@ -160,9 +183,11 @@ class Transaction(View):
         self._added_edges.setdefault(edge.from_id, []).append(edge)
         self._append(Change.KIND_RELATE, source.collection, row, source.content)
 
-    def delete(self, version: Version, kind: Change.Kind = Change.KIND_DELETE) -> None:
+    def delete(
+        self, version: Version, kind: Change.Kind = Change.KIND_DELETE, archived: bool = False
+    ) -> None:
         row = self._contentless_row(version)
-        row.memory.deleted = True
+        row.memory.deleted, row.memory.archived = True, archived
         self._end(version, row)
         self.state(version.collection).tombstones += 1
         if self.config.retention_days:
@@ -185,7 +210,7 @@ class Transaction(View):
             target = Edge.FromString(value).to_id
             doomed += (key, keys.edge_in(number, target, content.id, keys.version_of(key)))
         # The digest of a session's key stays, so that capturing it again does not bring it back.
-        for owner in () if content.session_id else {key_owner(v.content) for v in versions}:
+        for owner in () if content.session_id else {owner_of(v.content) for v in versions}:
             if self.get(place := self.key_place(number, content.key, owner)) == keys.ID.pack(
                 content.id
             ):
@@ -198,7 +223,9 @@ class Transaction(View):
             self._count(state, latest.row, -1)
         state.removed_rows += len(versions)
         state.last_removed_row = max(state.last_removed_row, latest.row_number)
-        self.entry.changes.add(kind=kind, collection=number, id=content.id)
+        if kind == Change.KIND_RETIRE:
+            state.complete_from = max(state.complete_from, latest.row.memory.updated)
+        self.entry.changes.add(kind=kind, collection=number, id=content.id, owner=owner_of(content))
 
     def mark_erasure(self, collection: Collection) -> None:
         self.changes[keys.erasure(collection.number, self.counters.seq + 1)] = b""
@@ -210,11 +237,12 @@ class Transaction(View):
         self.entry.namespace = namespace.number if namespace else 0
 
     def new_id(self, collection: Collection) -> int:
+        first = self.config.shard << SHARD_SHIFT
         if is_internal(collection.name):
             self.counters.internal_id += 1
-            return FIRST_INTERNAL_ID + self.counters.internal_id
+            return FIRST_INTERNAL_ID + first + self.counters.internal_id
         self.counters.id += 1
-        return self.counters.id
+        return first + self.counters.id
 
     @staticmethod
     def _next_row(previous: Version | None) -> Row:

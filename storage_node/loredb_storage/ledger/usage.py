@@ -1,8 +1,14 @@
-"""How often each memory was recalled. Counted in memory and flushed, so a search never syncs."""
+"""How often each memory was recalled, and each day's tally.
+
+They are counted in memory and flushed, so a search never syncs.
+"""
 
 import sys
 from itertools import islice
 
+from loredb.limits import DAY_MS
+from loredb.messages import add_up
+from loredb.v1.curation_pb2 import Tally
 from loredb_storage.disk import keys
 from loredb_storage.ledger.log import Log
 
@@ -15,6 +21,7 @@ class Usage:
         self._log = log
         self._database = log.view.database
         self._unflushed: dict[bytes, tuple[int, int]] = {}
+        self._tallies: dict[bytes, Tally] = {}
 
     def recalls(self, collection: int, memory_id: int, add_at: int = 0) -> tuple[int, int]:
         """The count and the last time, after adding a recall if `add_at` gives its time."""
@@ -27,15 +34,36 @@ class Usage:
             recalls = self._unflushed[key] = (recalls[0] + 1, add_at)
         return recalls
 
+    def add_to_tally(self, collection: int, counts: Tally) -> None:
+        now = self._log.now()
+        key = keys.item(collection, keys.TALLIES, day := now - now % DAY_MS)
+        if key not in self._tallies:
+            self._tallies[key] = Tally.FromString(self._database.get(key) or b"")
+            self._tallies[key].day = day
+        add_up(self._tallies[key], counts)
+
+    def tallies(self, collection: int, since: int) -> list[Tally]:
+        prefix = keys.section(collection, keys.TALLIES)
+        first = keys.item(collection, keys.TALLIES, max(since, 0))
+        found = {key: Tally.FromString(value) for key, value in self._database.scan(prefix, first)}
+        found |= {
+            k: tally for k, tally in self._tallies.items() if k >= first and k.startswith(prefix)
+        }
+        return list(found.values())
+
     async def flush(self) -> bool:
         """Write some counts, and say whether more are waiting."""
-        if not self._unflushed or self._log.failure:
+        if not (self._unflushed or self._tallies) or self._log.failure:
             return False
         async with self._log.transaction() as transaction:
             for key in list(islice(self._unflushed, FLUSH_BATCH)):
                 recalls = self._unflushed.pop(key)
                 if transaction.collection(keys.number_of(key)):
                     transaction.changes[key] = keys.RECALLS.pack(*recalls)
+            while self._tallies:
+                key, tally = self._tallies.popitem()
+                if transaction.collection(keys.number_of(key)):
+                    transaction.changes[key] = tally.SerializeToString()
         return bool(self._unflushed)
 
     def size_bytes(self) -> int:

@@ -4,11 +4,15 @@ RocksDB shows a write before it is synced. Rows are only ever appended, though, 
 gets the committed state by stepping back over those past the collection's committed row.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
+from itertools import groupby
 
+from loredb import ENTITIES
 from loredb.access import Caller
+from loredb.limits import MAX_TIME
+from loredb.memories import owner_of
 from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Edge, Memory
 from loredb_storage.disk import keys
 from loredb_storage.disk.database import Database
@@ -18,10 +22,6 @@ from loredb_storage.ledger.catalog import Catalog, Collection
 
 def is_visible(memory: Memory, caller: Caller) -> bool:
     return caller.admin or memory.visibility != VISIBILITY_PRIVATE or memory.author == caller.user
-
-
-def key_owner(memory: Memory) -> str | None:
-    return memory.author if memory.visibility == VISIBILITY_PRIVATE else None
 
 
 @dataclass(slots=True)
@@ -79,22 +79,35 @@ class View:
         return version
 
     def find(
-        self, memory_id: int, caller: Caller, namespace: str | None, collection: str
+        self,
+        memory_id: int,
+        caller: Caller,
+        namespace: str | None,
+        collection: str,
+        entities: bool = False,
     ) -> Version | None:
         """The last version, if it is where the request looks and the caller may see it."""
         version = self.latest(memory_id)
-        if version is None or version.collection.name != collection:
+        if version is None or version.collection.name not in (collection, entities and ENTITIES):
             return None
         home = version.collection.namespace.name
         in_reach = namespace in (None, home) and caller.may_read(home)
         return version if in_reach and is_visible(version.content, caller) else None
+
+    def live(
+        self, latest: Version | None, caller: Caller, as_of: int | None, now: int
+    ) -> Version | None:
+        """The version of that time, or of now, if the memory was live and the caller may see it."""
+        version = latest if as_of is None or latest is None else self.as_of(latest, as_of)
+        is_live = version and version.is_live(now if as_of is None else as_of)
+        return version if version and is_live and is_visible(version.content, caller) else None
 
     def by_key(self, collection: Collection, key: str, owner: str | None) -> Version | None:
         """The last version under a shared key, or under `owner`'s private one."""
         memory_id = self.get(self.key_place(collection.number, key, owner))
         version = self.latest(keys.ID.unpack(memory_id)[0]) if memory_id else None
         # A memory whose visibility changed leaves its old entry behind.
-        return version if version and key_owner(version.content) == owner else None
+        return version if version and owner_of(version.content) == owner else None
 
     def key_place(self, collection: int, key: str, owner: str | None) -> bytes:
         scope = "shared" if owner is None else f"private {owner}"
@@ -115,11 +128,30 @@ class View:
         place = keys.item(version.collection.number, keys.VECTORS, version.row.content_row)
         return (self.get(place) or b"") if version.row.vectors else b""
 
-    def edges(self, version: Version) -> Iterator[Edge]:
+    def edges(self, version: Version) -> list[Edge]:
         """The outgoing edges that this version has, oldest first."""
         if not version.row.edges:
-            return
+            return []
         prefix = keys.item(version.collection.number, keys.EDGES_OUT, version.content.id)
-        for key, value in self.database.pages(prefix):
-            if keys.version_of(key) <= version.row.memory.version:
-                yield Edge.FromString(value)
+        return _standing(self.database.scan(prefix), version)
+
+    def edges_to(
+        self, collection: Collection | None, memory_id: int, as_of: int = MAX_TIME
+    ) -> Iterator[Edge]:
+        """The edges that lead from a collection to a memory. Their sources may be deleted."""
+        if collection is None:
+            return
+        changes = self.database.pages(keys.item(collection.number, keys.EDGES_IN, memory_id))
+        for source_id, own in groupby(changes, lambda change: keys.source_of(change[0])):
+            if (latest := self.latest(source_id)) and (source := self.as_of(latest, as_of)):
+                yield from _standing(own, source)
+
+
+def _standing(changes: Iterable[tuple[bytes, bytes]], source: Version) -> list[Edge]:
+    """Each version of a source changes one edge. The last change to an edge is what holds."""
+    edges = {}
+    for key, value in changes:
+        if keys.version_of(key) <= source.row.memory.version:
+            edge = Edge.FromString(value)
+            edges[edge.to_id, edge.kind] = edge
+    return [edge for edge in edges.values() if not edge.removed]

@@ -10,6 +10,7 @@ from time import monotonic
 from typing import Any
 from uuid import uuid4
 
+from loredb import TOKENS
 from loredb.access import ANYONE, SYSTEM, SYSTEM_NAMESPACE, Caller
 from loredb.errors import Code, LoreError
 from loredb.interfaces import StorageService
@@ -27,8 +28,17 @@ from loredb_storage.replication.feed import PLACE, identity_of
 
 POLL_MS, ANSWER_S = 1000, 10.0
 CATCH_UP_S = 0.25  # how long a read waits for the writes that came before it
-_READS = {"read", "candidates", "scan", "count", "edges", "history"}
-_WRITES = {"write", "ingest", "put_vectors", "purge", "erase", "namespace_rename"}
+_READS = {"read", "candidates", "scan", "count", "edges", "history", "changes", "conflicts"}
+_WRITES = {
+    "write",
+    "ingest",
+    "put_vectors",
+    "purge",
+    "erase",
+    "namespace_rename",
+    "claim_rows",
+    "put_progress",
+}
 
 logger = logging.getLogger(__name__)
 
@@ -77,7 +87,9 @@ class Replica:
                 request.track_usage = False
             await self._serving.wait()
             # Its gateway may have let the call in just before the tokens arrived.
-            if caller == ANYONE and SYSTEM_NAMESPACE in self._node.log.view.catalog.namespaces:
+            if caller == ANYONE and self._node.log.view.catalog.select(
+                SYSTEM, SYSTEM_NAMESPACE, TOKENS
+            ):
                 raise LoreError(Code.UNAVAILABLE, "tokens have just been turned on: try again")
             self._calls += 1
             try:
@@ -87,10 +99,10 @@ class Replica:
 
         return call
 
-    async def note_recalls(
-        self, request: st.NoteRecallsRequest, caller: Caller
-    ) -> st.NoteRecallsResponse:
-        return st.NoteRecallsResponse()
+    async def note_usage(
+        self, request: st.NoteUsageRequest, caller: Caller
+    ) -> st.NoteUsageResponse:
+        return st.NoteUsageResponse()
 
     async def claim_texts(
         self, request: st.ClaimTextsRequest, caller: Caller

@@ -1,0 +1,1 @@
+"""How well curation judges, and what it costs. docs/curation.md has the figures."""

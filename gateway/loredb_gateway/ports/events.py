@@ -1,0 +1,36 @@
+"""`watch` as server-sent events: each reply is one event, whose id is its position."""
+
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
+
+from starlette.requests import Request
+from starlette.responses import StreamingResponse
+
+from loredb_gateway.gateway import Gateway
+from loredb_gateway.ndjson.parsing import Json
+from loredb_gateway.ndjson.replies import encode
+
+_HEADERS = {"cache-control": "no-store", "x-accel-buffering": "no"}  # the last is for nginx
+
+
+def fields_in_query(request: Request) -> Json:
+    """For EventSource and curl, which send no body. `tags` may be repeated."""
+    fields: Json = dict(request.query_params) | {"tags": request.query_params.getlist("tags")}
+    if (since := fields.get("since", "")).isascii() and since.isdecimal() and len(since) < 20:
+        fields["since"] = int(since)
+    return fields
+
+
+def events(gateway: Gateway, first: Json, rest: AsyncGenerator[Json, None]) -> StreamingResponse:
+    def event(reply: Json) -> bytes:
+        head = f"id: {reply['position']}" if reply["ok"] else "event: error"
+        gateway.budget.hold_for_task(len(data := encode(reply)))
+        return b"%s\ndata: %s\n" % (head.encode(), data)
+
+    async def body() -> AsyncIterator[bytes]:
+        async with aclosing(rest):
+            yield event(first)
+            async for reply in rest:
+                yield event(reply)
+
+    return StreamingResponse(body(), headers=_HEADERS, media_type="text/event-stream")

@@ -1,0 +1,223 @@
+from loredb.v1 import record_pb2 as _record_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class CurateRequest(_message.Message):
+    __slots__ = ("namespace", "dry_run", "enabled")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    ENABLED_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    dry_run: bool
+    enabled: bool
+    def __init__(self, namespace: _Optional[str] = ..., dry_run: _Optional[bool] = ..., enabled: _Optional[bool] = ...) -> None: ...
+
+class CurateResponse(_message.Message):
+    __slots__ = ("actions", "examined", "enabled", "dry_run", "counts")
+    class CountsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    ACTIONS_FIELD_NUMBER: _ClassVar[int]
+    EXAMINED_FIELD_NUMBER: _ClassVar[int]
+    ENABLED_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    COUNTS_FIELD_NUMBER: _ClassVar[int]
+    actions: _containers.RepeatedCompositeFieldContainer[CurationAction]
+    examined: int
+    enabled: bool
+    dry_run: bool
+    counts: _containers.ScalarMap[str, int]
+    def __init__(self, actions: _Optional[_Iterable[_Union[CurationAction, _Mapping]]] = ..., examined: _Optional[int] = ..., enabled: _Optional[bool] = ..., dry_run: _Optional[bool] = ..., counts: _Optional[_Mapping[str, int]] = ...) -> None: ...
+
+class CurationAction(_message.Message):
+    __slots__ = ("kind", "id", "other_id", "text", "other_text", "by")
+    class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        KIND_UNSPECIFIED: _ClassVar[CurationAction.Kind]
+        KIND_RETIRED: _ClassVar[CurationAction.Kind]
+        KIND_MERGED: _ClassVar[CurationAction.Kind]
+        KIND_CONFLICT: _ClassVar[CurationAction.Kind]
+        KIND_ARCHIVED: _ClassVar[CurationAction.Kind]
+        KIND_DERIVED: _ClassVar[CurationAction.Kind]
+        KIND_FLAGGED: _ClassVar[CurationAction.Kind]
+    KIND_UNSPECIFIED: CurationAction.Kind
+    KIND_RETIRED: CurationAction.Kind
+    KIND_MERGED: CurationAction.Kind
+    KIND_CONFLICT: CurationAction.Kind
+    KIND_ARCHIVED: CurationAction.Kind
+    KIND_DERIVED: CurationAction.Kind
+    KIND_FLAGGED: CurationAction.Kind
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    OTHER_ID_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    OTHER_TEXT_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    kind: CurationAction.Kind
+    id: int
+    other_id: int
+    text: str
+    other_text: str
+    by: str
+    def __init__(self, kind: _Optional[_Union[CurationAction.Kind, str]] = ..., id: _Optional[int] = ..., other_id: _Optional[int] = ..., text: _Optional[str] = ..., other_text: _Optional[str] = ..., by: _Optional[str] = ...) -> None: ...
+
+class ConflictsRequest(_message.Message):
+    __slots__ = ("namespace", "limit")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    limit: int
+    def __init__(self, namespace: _Optional[str] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class ConflictsResponse(_message.Message):
+    __slots__ = ("conflicts", "total", "capped", "truncated")
+    class Conflict(_message.Message):
+        __slots__ = ("a", "b", "newer", "older")
+        A_FIELD_NUMBER: _ClassVar[int]
+        B_FIELD_NUMBER: _ClassVar[int]
+        NEWER_FIELD_NUMBER: _ClassVar[int]
+        OLDER_FIELD_NUMBER: _ClassVar[int]
+        a: int
+        b: int
+        newer: _record_pb2.Memory
+        older: _record_pb2.Memory
+        def __init__(self, a: _Optional[int] = ..., b: _Optional[int] = ..., newer: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., older: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ...) -> None: ...
+    CONFLICTS_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    CAPPED_FIELD_NUMBER: _ClassVar[int]
+    TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+    conflicts: _containers.RepeatedCompositeFieldContainer[ConflictsResponse.Conflict]
+    total: int
+    capped: bool
+    truncated: bool
+    def __init__(self, conflicts: _Optional[_Iterable[_Union[ConflictsResponse.Conflict, _Mapping]]] = ..., total: _Optional[int] = ..., capped: _Optional[bool] = ..., truncated: _Optional[bool] = ...) -> None: ...
+
+class ResolveRequest(_message.Message):
+    __slots__ = ("namespace", "id", "other_id", "keep_both")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    OTHER_ID_FIELD_NUMBER: _ClassVar[int]
+    KEEP_BOTH_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    id: int
+    other_id: int
+    keep_both: bool
+    def __init__(self, namespace: _Optional[str] = ..., id: _Optional[int] = ..., other_id: _Optional[int] = ..., keep_both: _Optional[bool] = ...) -> None: ...
+
+class ResolveResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class UndoRequest(_message.Message):
+    __slots__ = ("namespace", "collection", "id")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    collection: str
+    id: int
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ...) -> None: ...
+
+class UndoResponse(_message.Message):
+    __slots__ = ("record",)
+    RECORD_FIELD_NUMBER: _ClassVar[int]
+    record: _record_pb2.Memory
+    def __init__(self, record: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ...) -> None: ...
+
+class WikiRequest(_message.Message):
+    __slots__ = ("namespace", "include_private")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_PRIVATE_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    include_private: bool
+    def __init__(self, namespace: _Optional[str] = ..., include_private: _Optional[bool] = ...) -> None: ...
+
+class WikiResponse(_message.Message):
+    __slots__ = ("pages", "profile", "capped")
+    class Page(_message.Message):
+        __slots__ = ("area", "file", "sections")
+        AREA_FIELD_NUMBER: _ClassVar[int]
+        FILE_FIELD_NUMBER: _ClassVar[int]
+        SECTIONS_FIELD_NUMBER: _ClassVar[int]
+        area: str
+        file: str
+        sections: _containers.RepeatedCompositeFieldContainer[WikiResponse.Section]
+        def __init__(self, area: _Optional[str] = ..., file: _Optional[str] = ..., sections: _Optional[_Iterable[_Union[WikiResponse.Section, _Mapping]]] = ...) -> None: ...
+    class Section(_message.Message):
+        __slots__ = ("title", "records")
+        TITLE_FIELD_NUMBER: _ClassVar[int]
+        RECORDS_FIELD_NUMBER: _ClassVar[int]
+        title: str
+        records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+        def __init__(self, title: _Optional[str] = ..., records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ...) -> None: ...
+    PAGES_FIELD_NUMBER: _ClassVar[int]
+    PROFILE_FIELD_NUMBER: _ClassVar[int]
+    CAPPED_FIELD_NUMBER: _ClassVar[int]
+    pages: _containers.RepeatedCompositeFieldContainer[WikiResponse.Page]
+    profile: str
+    capped: bool
+    def __init__(self, pages: _Optional[_Iterable[_Union[WikiResponse.Page, _Mapping]]] = ..., profile: _Optional[str] = ..., capped: _Optional[bool] = ...) -> None: ...
+
+class ReportRequest(_message.Message):
+    __slots__ = ("namespace", "days")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    DAYS_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    days: int
+    def __init__(self, namespace: _Optional[str] = ..., days: _Optional[int] = ...) -> None: ...
+
+class ReportResponse(_message.Message):
+    __slots__ = ("days", "total")
+    DAYS_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    days: _containers.RepeatedCompositeFieldContainer[Tally]
+    total: Tally
+    def __init__(self, days: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., total: _Optional[_Union[Tally, _Mapping]] = ...) -> None: ...
+
+class Tally(_message.Message):
+    __slots__ = ("day", "captured_exchanges", "captured_facts", "recalls", "answered", "injected_memories", "injected_tokens", "helpful", "unhelpful", "retired", "merged", "conflict", "archived", "derived", "flagged", "undone", "llm_tokens")
+    DAY_FIELD_NUMBER: _ClassVar[int]
+    CAPTURED_EXCHANGES_FIELD_NUMBER: _ClassVar[int]
+    CAPTURED_FACTS_FIELD_NUMBER: _ClassVar[int]
+    RECALLS_FIELD_NUMBER: _ClassVar[int]
+    ANSWERED_FIELD_NUMBER: _ClassVar[int]
+    INJECTED_MEMORIES_FIELD_NUMBER: _ClassVar[int]
+    INJECTED_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    HELPFUL_FIELD_NUMBER: _ClassVar[int]
+    UNHELPFUL_FIELD_NUMBER: _ClassVar[int]
+    RETIRED_FIELD_NUMBER: _ClassVar[int]
+    MERGED_FIELD_NUMBER: _ClassVar[int]
+    CONFLICT_FIELD_NUMBER: _ClassVar[int]
+    ARCHIVED_FIELD_NUMBER: _ClassVar[int]
+    DERIVED_FIELD_NUMBER: _ClassVar[int]
+    FLAGGED_FIELD_NUMBER: _ClassVar[int]
+    UNDONE_FIELD_NUMBER: _ClassVar[int]
+    LLM_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    day: int
+    captured_exchanges: int
+    captured_facts: int
+    recalls: int
+    answered: int
+    injected_memories: int
+    injected_tokens: int
+    helpful: int
+    unhelpful: int
+    retired: int
+    merged: int
+    conflict: int
+    archived: int
+    derived: int
+    flagged: int
+    undone: int
+    llm_tokens: int
+    def __init__(self, day: _Optional[int] = ..., captured_exchanges: _Optional[int] = ..., captured_facts: _Optional[int] = ..., recalls: _Optional[int] = ..., answered: _Optional[int] = ..., injected_memories: _Optional[int] = ..., injected_tokens: _Optional[int] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., retired: _Optional[int] = ..., merged: _Optional[int] = ..., conflict: _Optional[int] = ..., archived: _Optional[int] = ..., derived: _Optional[int] = ..., flagged: _Optional[int] = ..., undone: _Optional[int] = ..., llm_tokens: _Optional[int] = ...) -> None: ...

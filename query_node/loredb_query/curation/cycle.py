@@ -1,0 +1,166 @@
+"""One cycle's way to storage. It gives way to requests, and in a dry run only keeps count."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+from math import nan
+from time import monotonic
+from uuid import uuid4
+
+import orjson
+
+from loredb import DERIVED_FROM, limits
+from loredb.access import SYSTEM, Caller, Grant
+from loredb.errors import Code, LoreError
+from loredb.memories import owner_of
+from loredb.v1 import storage_pb2 as st
+from loredb.v1.curation_pb2 import CurateResponse, CurationAction, Tally
+from loredb.v1.memory_pb2 import Condition, RelateRequest
+from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Filter, Memory
+from loredb_query.recall.question import read_question
+from loredb_query.recall.recall import Recaller
+
+RULES = "rules"
+DERIVED_CONFIDENCE = 0.8
+SHOWN_CHARS = 200
+MAX_GIVING_WAY_S = 0.05  # so that a busy server is curated too
+_OVERTAKEN = (Code.CONFLICT, Code.NOT_FOUND, Code.QUOTA_EXCEEDED)
+
+
+class Cycle:
+    def __init__(self, recaller: Recaller, namespace: str, caller: Caller, dry_run: bool) -> None:
+        self.storage, self.namespace, self.dry_run = recaller.storage, namespace, dry_run
+        self.response, self.tally = CurateResponse(enabled=True, dry_run=dry_run), Tally()
+        self.now = 0
+        self.gone: set[int] = set()  # what a dry run would have taken out by now
+        self._recaller, self._caller, self._holder = recaller, caller, uuid4().hex
+        self._made: set[str] = set()
+        self.model = space.id if (space := recaller.embedder.loader.model) else ""
+
+    async def give_way(self) -> None:
+        await asyncio.sleep(0)
+        give_up = monotonic() + MAX_GIVING_WAY_S
+        while self._recaller.under_way and monotonic() < give_up:
+            await asyncio.sleep(0.002)
+
+    async def claim(
+        self, after_row: int, limit: int, embedded: bool = False
+    ) -> st.ClaimRowsResponse:
+        ask = st.ClaimRowsRequest(
+            namespace=self.namespace,
+            holder=self._holder,
+            after_row=after_row,
+            limit=limit,
+            model=self.model * embedded,
+        )
+        claimed = await self.storage.claim_rows(ask, SYSTEM)
+        self.now = claimed.now
+        return claimed
+
+    async def save(self, progress: st.Progress | None, release: bool = False) -> None:
+        put = st.PutProgressRequest(namespace=self.namespace, holder=self._holder, release=release)
+        if progress is not None and not self.dry_run:
+            put.progress.CopyFrom(progress)
+        await self.storage.put_progress(put, SYSTEM)
+
+    def seeing(self, owner: str | None) -> Caller:
+        """One who sees what is shared, and what is this owner's."""
+        return Caller("\0" if owner is None else owner, grants=(Grant(self.namespace, False),))
+
+    async def read(self, ids: Iterable[int], caller: Caller = SYSTEM) -> list[Memory]:
+        ask = st.ReadRequest(namespace=self.namespace, ids=(i for i in ids if i not in self.gone))
+        return (await self.storage.read(ask, caller)).records[:] if ask.ids else []
+
+    async def latest(self, where: Filter, limit: int, caller: Caller = SYSTEM) -> list[int]:
+        """The ids of the last written, in order."""
+        scan = st.ScanRequest(namespace=self.namespace, filter=where, descending=True, limit=limit)
+        return (await self.storage.scan(scan, caller)).ids[::-1]
+
+    async def similar(
+        self, text: str, where: Filter, limit: int, caller: Caller, locator: int = 0
+    ) -> dict[int, float]:
+        """By words, and with a locator by meaning too: each id, with its cosine or NaN."""
+        ask = st.CandidatesRequest(
+            namespace=self.namespace,
+            filter=where,
+            text=read_question(text, 0).keywords,
+            bm25_b=0.75,
+            limit=limit,
+            model=self.model,
+            similar_to=locator,
+        )
+        await self.give_way()
+        try:
+            found = await self.storage.candidates(ask, caller)
+        except LoreError as error:
+            if error.code is not Code.NOT_READY:
+                raise
+            ask.text = ""  # the server has no index of words
+            found = await self.storage.candidates(ask, caller)
+        return dict(zip(found.ids, found.similarities or [nan] * len(found.ids), strict=True))
+
+    async def write(
+        self, mutations: Sequence[st.Mutation], unchanged: Sequence[Memory] = (), by: str = RULES
+    ) -> st.WriteResponse | None:
+        """None if someone else got there first: their change will be looked at in its turn."""
+        if self.dry_run:
+            return st.WriteResponse()
+        checks = [st.Mutation(check=Condition(id=m.id, version=m.version)) for m in unchanged]
+        write = st.WriteRequest(namespace=self.namespace, mutations=[*checks, *mutations])
+        if by != RULES:
+            write.action, write.subject = "llm_verdict", by
+        await self.give_way()
+        try:
+            return await self.storage.write(write, SYSTEM)
+        except LoreError as error:
+            if error.code not in _OVERTAKEN:
+                raise
+            return None
+
+    async def derive(
+        self, memory: Memory, name: str, kind: str, evidence: Sequence[Memory], renew: bool = False
+    ) -> None:
+        """Store it once under its name, as private as the most private of its evidence."""
+        owners = {owner for owner in map(owner_of, evidence) if owner is not None}
+        if owners:
+            (memory.author,), memory.visibility = owners, VISIBILITY_PRIVATE
+        memory.namespace, memory.confidence = self.namespace, DERIVED_CONFIDENCE
+        memory.derived_by = memory.derived_by or RULES
+        memory.metadata = orjson.dumps({"kind": kind}).decode()
+        memory.key = str(int.from_bytes(sha256(f"{kind}\0{name}".encode()).digest()[:12]))
+        insert = st.Mutation(insert=memory, if_absent=not renew)
+        trial = st.WriteRequest(mutations=[insert], dry_run=True)
+        if (
+            memory.author + memory.key in self._made
+            or (await self.storage.write(trial, SYSTEM)).existing
+        ):
+            return
+        links = (RelateRequest(to_id=source.id, kind=DERIVED_FROM) for source in evidence)
+        done = await self.write([insert, *(st.Mutation(relate=link) for link in links)], evidence)
+        if done is not None:
+            self._made.update([memory.author + memory.key] * self.dry_run)
+            self.note(CurationAction.KIND_DERIVED, (*done.records, memory)[0], by=memory.derived_by)
+
+    def note(
+        self,
+        kind: CurationAction.Kind,
+        memory: Memory,
+        other: Memory | None = None,
+        by: str = RULES,
+    ) -> None:
+        name, caller = CurationAction.Kind.Name(kind).removeprefix("KIND_").lower(), self._caller
+        setattr(self.tally, name, getattr(self.tally, name) + 1)
+        if self.dry_run and name in ("retired", "merged", "archived"):
+            self.gone.add(memory.id)
+        other = other or Memory()
+        if caller.admin or {owner_of(memory), owner_of(other)} <= {None, caller.user}:
+            self.response.counts[name] += 1
+            if len(self.response.actions) < limits.MAX_BATCH:
+                self.response.actions.add(
+                    kind=kind,
+                    id=memory.id,
+                    other_id=other.id,
+                    text=memory.data[:SHOWN_CHARS],
+                    other_text=other.data[:SHOWN_CHARS],
+                    by=by,
+                )

@@ -1,0 +1,40 @@
+"""`resolve`: a person's word on a pair of memories."""
+
+from loredb import COEXISTS, CONFLICTS, SUPERSEDES
+from loredb.access import Caller, namespace_of
+from loredb.errors import Code, invalid, not_found, refused
+from loredb.interfaces import StorageService
+from loredb.memories import owner_of, true_from
+from loredb.v1 import storage_pb2 as st
+from loredb.v1.curation_pb2 import ResolveRequest, ResolveResponse, Tally
+from loredb.v1.memory_pb2 import RelateRequest
+from loredb_query.usage import note_usage
+
+
+async def resolve(
+    storage: StorageService, request: ResolveRequest, caller: Caller
+) -> ResolveResponse:
+    if request.id == request.other_id:
+        raise invalid("other_id", "must differ from id")
+    read = st.ReadRequest(namespace=namespace_of(request), ids=[request.id, request.other_id])
+    found = (await storage.read(read, caller)).records
+    if len(found) < 2:
+        raise not_found("other_id" if found and found[0].id == request.id else "id")
+    (kept, other), write = found, st.WriteRequest()
+    if request.keep_both:
+        older, newer = (m.id for m in sorted(found, key=lambda m: (true_from(m), m.id)))
+        for ends in ((older, newer), (newer, older)):
+            edge = RelateRequest(from_id=ends[0], to_id=ends[1], kind=CONFLICTS, remove=True)
+            write.mutations.add(relate=edge)
+        write.mutations.add(relate=RelateRequest(from_id=newer, to_id=older, kind=COEXISTS))
+    elif owner_of(kept) not in (None, owner_of(other)):
+        raise refused(
+            Code.CONFLICT, "id", "is private: share it before it replaces what others see"
+        )
+    else:
+        write.mutations.add(
+            supersede=RelateRequest(from_id=kept.id, to_id=other.id, kind=SUPERSEDES)
+        )
+    await storage.write(write, caller)
+    note_usage(storage, caller, kept.namespace, Tally(retired=int(not request.keep_both)))
+    return ResolveResponse()

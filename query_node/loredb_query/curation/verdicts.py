@@ -1,0 +1,199 @@
+"""What a newer statement does to an older one. Pure: two texts and their cosine in, a verdict out.
+
+Rules decide what is certain enough to act on. Whatever else looks like a contradiction to a small
+logistic model is left to a person. `python -m bench.curation.fit` fits its weights.
+"""
+
+import re
+from difflib import SequenceMatcher
+from enum import Enum
+from itertools import pairwise
+from math import exp, isnan
+
+from loredb_query.curation.replacement import mentions
+from loredb_query.curation.statements import Statement, stem
+
+WEIGHTS = {
+    "bias": -2.11,
+    "likeness": 0.6,
+    "names the old": 2.14,
+    "tells of change": 2.19,
+    "adds": -2.39,
+    "depends": -0.28,
+    "excludes": 1.38,
+    "denies": 0.41,
+    "only denies": 1.41,
+    "is close": 0.77,
+    "other number": 2.28,
+    "only one has a number": -1.45,
+    "other name": 1.53,
+    "keeps its names": 0.51,
+    "keeps its end": -0.29,
+    "keeps all": -0.98,
+    "one change": 1.12,
+    "other subject": -2.59,
+    "other kind": -0.58,
+}
+WORTH_LISTING = 0.3
+MIN_COSINE = 0.45
+MIN_SCOPE = 0.66  # of what the replacement is about, the older must be about this much
+MAX_UNSAID = 3  # with more words of its own, the older may hold a second fact
+
+
+def _cue(words: str, others: str = "") -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{words})\b" + f"|{others}" * bool(others), re.IGNORECASE)
+
+
+_ADDS = _cue(
+    "also|too|as well|additionally|in addition|besides|alongside|still|except|both|another"
+    "|auch|zusätzlich|aussi|également|también|además",
+    "也|还|另外",
+)
+_DEPENDS = _cue(
+    "if|when|whenever|unless|once|before|after|while|until|wenn|falls|si|lorsque|cuando"
+)
+_CHANGES = _cue(
+    r"no longer|any ?more|used to|previously|formerly|going forward|from now|these days|again"
+    r"|correction"
+    r"|instead of|rather than|in favou?r of|gave up|handed|took over|went back|is (?:out|gone)"
+    r"|(?:been|we|got)"
+    r" \w+ed|\w*(?:switch|mov|migrat|replac|renam|revert|upgrad|bump|retir|cancel|lift|dropp"
+    r"|chang|deprecat"
+    r"|supersed)(?:ed|es)|nicht mehr|ne \w+ plus|ya no|désormais|ahora|jetzt",
+    "→|->|不再|改",
+)
+_DENIES = _cue(
+    "not|no|never|cannot|without|stop|avoid|disabled|off|optional|forbidden|banned|nicht|keine?n?|pas",
+    "n['’]t\\b|不",
+)
+_EXCLUDES = _cue("only|sole|solely|all|every|always|the one|exclusively")
+_UNDECIDED = _cue(
+    r"if|when|unless|once|might|may|maybe|could|would|will|should we|consider\w*|plan\w*"
+    r"|propos\w+|tried"
+    r"|try|rejected|against|except|some|partly|temporar\w+|for now|new|but|still|"
+    r"(?:is|are|be|gets?) \w+ed from|(?:move|push|cut|change|extend|rename)s? .* from|"
+    r"(?:not|never|\w+n['’]t) (?:\w+ )?(?:drop|replac|switch|mov|migrat|chang|ditch|renam|swap)\w*",
+    r"\?",
+)
+_SEVERAL = _cue("and|or|but|und|et|y", r";|[.!] +\w")
+_COMPARES = _cue("prefer\\w*|than|versus|vs|better|worse|slower|faster")
+_CHOSEN = re.compile(r"(?i)(\w+)`?,? (?:instead of|rather than|in place of)")
+_REASON = re.compile(r"(?i)\b(?:because|since|so|as)\b.*|[;.] .*|^following [^,]*,")
+_OF_CHANGE = frozenset(
+    map(
+        stem,
+        """drop ditch scrap instead replace supersede switch move migrate change port raise lower
+        bump cut shorten extend increase reduce upgrade downgrade push back went rename swap took
+        over stop longer rather place previously formerly gone out off favour favor got going
+        forward decided let lets""".split(),  # noqa: SIM905
+    )
+)
+_VERB = re.compile(r"(?i)is|are|was|must|may|can|should|has|have|[a-z]{2,}(?:[^s']s|ed)")
+
+
+class Verdict(Enum):
+    APART = "apart"
+    DUPLICATE = "duplicate"
+    REPLACES = "replaces"
+    SUSPECT = "suspect"
+
+
+def judge(older: Statement, newer: Statement, cosine: float) -> tuple[Verdict, float]:
+    """With the chance that the newer makes the older untrue. The cosine may be NaN."""
+    if older.gist == newer.gist and older.gist:
+        return Verdict.DUPLICATE, 0
+    if _says_it_replaces(older, newer):
+        return Verdict.REPLACES, 1
+    shared = len(set(older.words) & set(newer.words))
+    related = shared >= 2 if isnan(cosine) else cosine >= MIN_COSINE + 0.15 * (not shared)
+    if not (related or (_named(older, newer) and not cosine < MIN_COSINE / 2)):
+        return Verdict.APART, 0
+    found = features(older, newer, cosine)
+    chance = 1 / (1 + exp(-sum(WEIGHTS[name] * value for name, value in found.items())))
+    if found["one change"] or found["only denies"]:
+        chance = max(chance, WORTH_LISTING * (not found["adds"]))
+    return Verdict.SUSPECT if chance >= WORTH_LISTING else Verdict.APART, chance
+
+
+def features(older: Statement, newer: Statement, cosine: float) -> dict[str, float]:
+    old, new = set(older.words), set(newer.words)
+    shared = len(old & new) / max(min(len(old), len(new)), 1)
+    edits = [
+        op for op in SequenceMatcher(None, older.gist, newer.gist).get_opcodes() if op[0] != "equal"
+    ]
+    same_frame = sum(end - start for _, start, end, *_ in edits) <= 0.5 * len(older.gist) and all(
+        op[0] == "replace" for op in edits
+    )
+    verb = next((n for n, token in enumerate(older.gist) if n and _VERB.fullmatch(token)), 2)
+    return {
+        "bias": 1,
+        "likeness": min(0.3 + 0.6 * shared if isnan(cosine) else cosine, 0.65),
+        "names the old": bool(_named(older, newer)),
+        "tells of change": newer.has(_CHANGES) and not older.has(_CHANGES),
+        "adds": newer.has(_ADDS),
+        "depends": newer.has(_DEPENDS) and not older.has(_DEPENDS),
+        "excludes": newer.has(_EXCLUDES),
+        "denies": (older.has(_DENIES) != newer.has(_DENIES)) * shared,
+        "only denies": older.has(_DENIES) != newer.has(_DENIES) and len(old ^ new) <= 1,
+        "is close": (shared >= 0.6 if isnan(cosine) else cosine >= 0.75) and not same_frame,
+        "other number": bool(older.numbers - new and newer.numbers - old),
+        "only one has a number": bool(older.numbers) != bool(newer.numbers),
+        "other name": bool(older.names - new and newer.names - old),
+        "keeps its names": bool(older.names | older.numbers) and older.names | older.numbers <= new,
+        "keeps its end": bool(older.words) and older.words[-1] in new,
+        "keeps all": old <= new,
+        "one change": same_frame and len(edits) == 1 and edits[0][1] >= verb,
+        "other subject": same_frame and bool(edits) and (len(edits) > 1 or edits[0][1] < verb),
+        "other kind": _other_kind(older, newer),
+    }
+
+
+def _named(older: Statement, newer: Statement) -> set[str]:
+    return {name for name in newer.replaces - older.replaces if mentions(older.text, name)}
+
+
+def _says_it_replaces(older: Statement, newer: Statement) -> bool:
+    if not (named := _named(older, newer)) or newer.has(_UNDECIDED) or newer.has(_ADDS):
+        return False
+    if older.has(_COMPARES) or any(
+        stem(w.casefold()) in older.words for w in _CHOSEN.findall(newer.text)
+    ):
+        return False  # the older may have made the same choice
+    if (
+        older.has(_DENIES)
+        or older.has(_CHANGES)
+        or older.has(_SEVERAL)
+        or _other_kind(older, newer)
+    ):
+        return False
+    old, gone = set(older.words), set(Statement(" ".join(named)).words)
+    claim = Statement(_REASON.sub("", newer.text))
+    scope = set(claim.words) - gone - _OF_CHANGE
+    own = scope - old
+    if any(re.search(rf"(?i){re.escape(name)}`?['’]s", newer.text) for name in named):
+        return False  # a part of the thing is replaced, not the thing
+    if successor := own & (claim.names | claim.numbers) or set(claim.words[-1:]) & own:
+        scope.remove(min(successor))
+    elif own:
+        scope.remove(min(own))
+    is_value = all(name[0].isdigit() for name in named)  # too common to be a subject
+    about = len(scope & old) / len(scope) if scope else not is_value
+    return about >= MIN_SCOPE and len(old - set(newer.words)) <= MAX_UNSAID
+
+
+def _other_kind(older: Statement, newer: Statement) -> bool:
+    """As in "staging limit" and "production limit"."""
+    old, new = set(older.words), set(newer.words)
+    qualified = {
+        noun for word, noun in pairwise(older.words[:3]) if word not in new and word.isalpha()
+    }
+    return any(
+        word not in old | _OF_CHANGE and word.isalpha() and noun in qualified
+        for word, noun in pairwise(newer.words)
+    )
+
+
+def differ_in_substance(one: Statement, other: Statement) -> bool:
+    """In a number, a name or a negation. Nothing and nobody may merge such a pair."""
+    stated = one.numbers | one.names | other.numbers | other.names
+    return one.has(_DENIES) != other.has(_DENIES) or not stated <= set(one.words) & set(other.words)

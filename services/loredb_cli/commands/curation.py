@@ -1,0 +1,175 @@
+"""curate, conflicts, resolve, undo, pin, archive, wiki and report."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from loredb import ARCHIVE
+from loredb.ids import ARCHIVED
+from loredb_agent.wiki import write_wiki
+from loredb_cli.commands.memories import Id
+from loredb_cli.commands.session import (
+    Session,
+    brief,
+    command,
+    console,
+    local_time,
+    note,
+    plain,
+    print_table,
+)
+from loredb_client.results import Json
+
+app = typer.Typer()
+
+_OTHER = {"retired": "replaced by", "merged": "into", "conflict": "with", "flagged": "retracted"}
+
+
+@command(app, timeout_s=3600)
+def curate(
+    session: Session,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what would be done.")
+    ] = False,
+    enabled: Annotated[
+        bool | None,
+        typer.Option("--on/--off", help="Turn it on or off for the namespace.", show_default=False),
+    ] = None,
+) -> None:
+    """Merge, retire, archive and summarise now. The server also does so by itself."""
+    reply = session.ask("curate", namespace=session.home, dry_run=dry_run, enabled=enabled)
+    place = session.home or "this namespace"
+    if enabled is not None or not reply["enabled"]:
+        state = "on" if reply["enabled"] else "off; `loredb curate --on` turns it on"
+        print(
+            plain(
+                f"Curation of {place} {'would be' if dry_run and enabled is not None else 'is'} "
+                f"{state}."
+            )
+        )
+        return
+    for action in reply["actions"]:
+        name = f"#{action['id']}" if action["id"] else "new"
+        console.print(
+            plain(f"{action['kind']:9}", "bold") + plain(f"{name} {brief(action['text'])}"),
+            soft_wrap=True,
+        )
+        if relation := _OTHER.get(action["kind"]):
+            other = f"{'':9}{relation} #{action['other_id']} {brief(action['other_text'])}"
+            console.print(plain(other, "dim"), soft_wrap=True)
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in sorted(reply["counts"].items()))
+    if not counts:
+        print(plain(f"Nothing to do in {place}{', and nothing new' * (not reply['examined'])}."))
+    elif dry_run:
+        print(f"That would make {counts}. Nothing was changed.")
+    else:
+        print(f"In all: {counts}. `loredb undo ID` brings a memory back.")
+
+
+@command(app)
+def conflicts(
+    session: Session, limit: Annotated[int, typer.Option(min=1, help="The most pairs.")] = 50
+) -> None:
+    """List the pairs of memories that may contradict each other."""
+    reply = session.ask("conflicts", namespace=session.home, limit=limit)
+    for conflict in reply["conflicts"]:
+        for record in (conflict["newer"], conflict["older"]):
+            date = local_time(record.get("occurred_at") or record["created"])[:10]
+            head = plain(f"#{record['id']}", "bold cyan") + plain(f" {date} ", "dim")
+            console.print(head + plain(brief(record["data"], 300)), soft_wrap=True)
+        print()
+    settle = "Settle each with `loredb resolve KEEP OTHER`, or add --both."
+    print(
+        f"{reply['total']:,} in all, the newer of each first. {settle}"
+        if reply["total"]
+        else "No conflicts."
+    )
+
+
+@command(app)
+def resolve(
+    session: Session,
+    keep: Annotated[int, typer.Argument(min=0, help="The id that is right.")],
+    other: Annotated[int, typer.Argument(min=0, help="The id to retire.")],
+    both: Annotated[bool, typer.Option("--both", help="Keep the other as well.")] = False,
+) -> None:
+    """Settle a conflict."""
+    session.ask("resolve", id=keep, other_id=other, keep_both=both)
+    print(
+        f"Kept #{keep} and {'' if both else 'retired '}#{other}. `loredb undo {other}` reverses it."
+    )
+
+
+@command(app)
+def undo(session: Session, id: Id) -> None:
+    """Bring back a memory that was deleted, archived, merged or retired."""
+    record = session.ask("undo", id=id)["record"]
+    print(plain(f"#{record['id']} stands as it did before: {brief(record['data'])}"))
+
+
+@command(app)
+def pin(
+    session: Session, id: Id, off: Annotated[bool, typer.Option("--off", help="Unpin it.")] = False
+) -> None:
+    """Keep a memory from fading, merging or being retired, and put it first in briefings."""
+    session.ask("update", id=id, pinned=not off)
+    print(f"{'Unpinned' if off else 'Pinned'} #{id}")
+
+
+@command(app)
+def archive(
+    session: Session,
+    words: Annotated[list[str] | None, typer.Argument(help="Search for these.")] = None,
+    limit: Annotated[int, typer.Option(min=1, help="The most memories.")] = 50,
+) -> None:
+    """List what has faded or been merged away."""
+    where: Json = {"namespace": session.home, "collection": ARCHIVE, "order": "newest"}
+    found = session.ask(
+        "search", query=" ".join(words or ()), top_k=limit, track_usage=False, **where
+    )
+    rows = [
+        (f"#{r['id'] % ARCHIVED}", local_time(r["created"])[:10], brief(r["data"]))
+        for r in found["records"]
+    ]
+    print_table(rows)
+    print("`loredb undo ID` brings one back." if rows else "Nothing like that is in the archive.")
+
+
+@command(app)
+def wiki(
+    session: Session,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the pages go.")],
+    private: Annotated[bool, typer.Option("--private", help="Also your private memories.")] = False,
+) -> None:
+    """Write the current decisions, conventions, gotchas and procedures as Markdown."""
+    reply = session.ask("wiki", namespace=session.home, include_private=private)
+    write_wiki(reply, session.home or "Project", folder)
+    print(plain(f"Wrote {folder / 'README.md'} and {len(reply['pages'])} more."))
+    if reply["capped"]:
+        note("there are more memories than a wiki holds, so it has the weightiest")
+
+
+@command(app)
+def report(
+    session: Session, days: Annotated[int, typer.Option(min=1, max=1000, help="How far back.")] = 30
+) -> None:
+    """Show what memory has cost and what it has given."""
+    total = session.ask("report", namespace=session.home, days=days)["total"]
+    waiting = session.client.call("conflicts", namespace=session.home, limit=0)["total"]
+    each = total["injected_tokens"] // max(total["answered"], 1)
+    rows = {
+        "captured": "{captured_facts:,} facts from {captured_exchanges:,} exchanges",
+        "asked": "{recalls:,} recalls and briefings, of which {answered:,} gave something",
+        "injected": "{injected_memories:,} memories in {injected_tokens:,} tokens, {each:,} a time",
+        "found useful": "{helpful:,}, and {unhelpful:,} not",
+        "retired": "{retired:,} replaced, {merged:,} merged",
+        "archived": "{archived:,} faded",
+        "derived": "{derived:,} summaries, facts and procedures; {flagged:,} lost evidence",
+        "conflicts": "{conflict:,} found, {waiting:,} waiting",
+        "undone": "{undone:,}",
+    } | ({"LLM": "at most {llm_tokens:,} tokens"} if total["llm_tokens"] else {})
+    print(plain(f"{session.home or 'All namespaces'}, the last {days} days"))
+    print_table(
+        (name, text.format(each=each, waiting=waiting, **total)) for name, text in rows.items()
+    )

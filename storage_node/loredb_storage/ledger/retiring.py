@@ -1,0 +1,105 @@
+"""Taking a memory out of use in ways that can be undone, and undoing them."""
+
+from copy import copy
+
+from loredb import ARCHIVE, COEXISTS, CONFLICTS, MERGED, SUPERSEDES, limits
+from loredb.access import Caller
+from loredb.errors import Code, refused
+from loredb.ids import ARCHIVED
+from loredb.memories import owner_of, true_from
+from loredb.v1.record_pb2 import Edge
+from loredb_storage.ledger.transaction import Transaction
+from loredb_storage.ledger.view import Version, is_visible
+
+
+def require_room(source: Version) -> None:
+    if source.row.edges >= limits.MAX_EDGES:
+        rule = f"already has the most edges that a memory may have, {limits.MAX_EDGES}"
+        raise refused(Code.QUOTA_EXCEEDED, "from_id", rule)
+
+
+def supersede(transaction: Transaction, new: Version, old: Version) -> None:
+    if transaction.has_edge(old, new.content.id, SUPERSEDES):  # the two change places
+        transaction.unlink(old, new.content.id, SUPERSEDES)
+        _set_end(transaction, new, None)
+    if not transaction.has_edge(new, old.content.id, SUPERSEDES):
+        require_room(new)
+        _link(transaction, new, old.content.id, SUPERSEDES)
+    # What only its author can see replaces a shared memory only for that author.
+    if owner_of(new.content) in (None, owner_of(old.content)):
+        transaction.unlink(new, old.content.id, CONFLICTS)
+        transaction.unlink(old, new.content.id, CONFLICTS)
+        if not old.content.HasField("ended_at"):
+            _set_end(transaction, old, max(true_from(new.content), true_from(old.content)))
+
+
+def archive(transaction: Transaction, version: Version) -> None:
+    """The copy is in no index, and outlasts the deleted memory's history."""
+    content, copy_id = version.content, ARCHIVED + version.content.id
+    collection = transaction.open_collection(version.collection.namespace.name, ARCHIVE)
+    vectors, earlier = transaction.vectors(version), transaction.latest(copy_id)
+    transaction.put(collection, content, vectors, earlier, copy_id, content.created)
+    transaction.delete(version, archived=True)
+
+
+def undo(
+    transaction: Transaction, latest: Version | None, archived: Version | None, caller: Caller
+) -> Version:
+    """`latest` is None once retention has left only the archive's copy."""
+    was_live = latest is not None and latest.is_live(transaction.now)
+    version = latest if latest and was_live else _revive(transaction, latest, archived)
+    memory_id, changes = version.content.id, len(transaction.entry.changes)
+    if was_live and version.content.HasField("ended_at"):
+        _set_end(transaction, version, None)
+
+    def seen(other_id: int) -> Version | None:
+        other = transaction.latest(other_id)
+        live = other and other.is_live(transaction.now) and is_visible(other.content, caller)
+        return other if live else None
+
+    incoming = list(transaction.edges_to(version.collection, memory_id))
+    for edge in incoming:
+        if edge.kind == (SUPERSEDES if was_live else MERGED) and (other := seen(edge.from_id)):
+            transaction.unlink(other, memory_id, edge.kind)
+            if transaction.last_change(version, edge.from_id, CONFLICTS):
+                _link(transaction, version, edge.from_id, CONFLICTS)
+            else:
+                was_listed = transaction.last_change(other, memory_id, CONFLICTS)
+                _link(transaction, other, memory_id, CONFLICTS if was_listed else COEXISTS)
+
+    if was_live and changes == len(transaction.entry.changes):
+        for edge in (*incoming, *transaction.edges(version)):
+            if edge.kind == COEXISTS and (newer := seen(edge.from_id)) and seen(edge.to_id):
+                transaction.unlink(newer, edge.to_id, COEXISTS)
+                _link(transaction, newer, edge.to_id, CONFLICTS)
+        if changes == len(transaction.entry.changes):
+            raise refused(Code.CONFLICT, "id", "is current, so there is nothing to undo")
+    return transaction.current(version)
+
+
+def _revive(transaction: Transaction, latest: Version | None, archived: Version | None) -> Version:
+    source = latest or archived
+    assert source is not None
+    content = copy(source.content)
+    content.expires_at *= content.expires_at > transaction.now
+    namespace = source.collection.namespace.name
+    home = latest.collection if latest else transaction.open_collection(namespace, "")
+    holder = transaction.by_key(home, content.key, owner_of(content)) if content.key else None
+    if holder and holder.is_live(transaction.now):
+        raise refused(Code.CONFLICT, "id", f"its key now names #{holder.content.id}")
+    if archived:
+        transaction.delete(archived)
+    vectors = transaction.vectors(source)
+    return transaction.put(home, content, vectors, latest, content.id % ARCHIVED, content.created)
+
+
+def _link(transaction: Transaction, source: Version, to_id: int, kind: str) -> None:
+    transaction.link(source, Edge(from_id=source.content.id, to_id=to_id, kind=kind))
+
+
+def _set_end(transaction: Transaction, version: Version, time: int | None) -> None:
+    version = transaction.current(version)
+    (content := copy(version.content)).ClearField("ended_at")
+    if time is not None:
+        content.ended_at = time
+    transaction.put(version.collection, content, transaction.vectors(version), version)

@@ -1,0 +1,134 @@
+"""Seeded random writes, against a plain model of both time axes and of the stream of changes."""
+
+import asyncio
+import random
+from contextlib import closing
+from copy import deepcopy
+
+import pytest
+
+from loredb.access import ANYONE
+from loredb.errors import Code, LoreError
+from loredb.limits import DAY_MS
+from loredb.v1 import storage_pb2 as st
+from loredb.v1.changes_pb2 import Change, ChangesRequest
+from loredb.v1.memory_pb2 import CountRequest, TraverseRequest
+from loredb_query.traverse import traverse
+from tests.storage.harness import Store
+
+WORLD = range(0, 100, 10)
+
+
+def holds(span, time):
+    start, end = span
+    return time is None or ((start is None or start <= time) and (end is None or time < end))
+
+
+def change_something(store, rng, memories, edges):
+    """Returns what a watcher should hear."""
+    store.now += 10
+    span = rng.choice(WORLD), rng.choice([None, *WORLD])
+    times = {"occurred_at": span[0], "ended_at": span[1]}
+    action = rng.choice(["insert", "update", "relate", "relate", "unrelate", "delete"])
+    if len(memories) < 4 or action == "insert":
+        (new,) = store.insert(times | {"data": "word"})
+        memories[new] = span
+        return [(Change.KIND_INSERT, new)]
+    one, other = rng.sample(sorted(memories), 2)
+    if action == "update":
+        store.write({"update": times | {"id": one}})
+        memories[one] = span[0], memories[one][1] if span[1] is None else span[1]
+        return [(Change.KIND_UPDATE, one)]
+    if action == "delete":
+        store.write({"delete": {"id": one}})
+        del memories[one]
+        return [(Change.KIND_DELETE, one)]
+    before = dict(edges)
+    if action == "unrelate":
+        one, other = rng.choice([pair for pair in edges if pair[0] in memories] or [(one, other)])
+        store.write({"relate": {"from_id": one, "to_id": other, "remove": True}})
+        edges.pop((one, other), None)
+    else:
+        store.write({"relate": times | {"from_id": one, "to_id": other}})
+        edges[one, other] = span
+    return [(Change.KIND_RELATE, one)] * (edges != before)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_both_axes_agree_with_the_model(tmp_path, seed):
+    rng, memories, edges, past = random.Random(seed), {}, {}, {}
+    with closing(Store(tmp_path)) as store:
+        for step in range(120):
+            change_something(store, rng, memories, edges)
+            past[store.now] = deepcopy((memories, edges))
+            if step == 60:
+                store.reopen()
+        for _ in range(150):
+            as_of, valid_at = rng.choice([None, *past]), rng.choice([None, *WORLD])
+            known, links = past[as_of or store.now]
+            true = {each for each, span in known.items() if holds(span, valid_at)}
+            times = {"as_of": as_of, "valid_at": valid_at}
+            assert set(store.candidates(text="word", limit=999, filter=times).ids) == true
+            assert set(store.call("scan", st.ScanRequest(filter=times, limit=999)).ids) == true
+            read = store.call("read", st.ReadRequest(ids=range(1, 120), **times))
+            assert {record.id for record in read.records} == true
+
+            start, usable = (
+                rng.choice(sorted(known)),
+                [e for e, s in links.items() if holds(s, valid_at)],
+            )
+            near = {a + b - start for a, b in usable if start in (a, b)} | {start}
+            walk = TraverseRequest(id=start, direction="DIRECTION_BOTH", **times)
+            walked = store.run(traverse(store.node, walk, ANYONE)).records
+            assert {record.id for record in walked} == (near & true if start in true else set())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_watch_has_each_change_once_and_in_order_across_disconnects_and_restarts(tmp_path, seed):
+    rng, memories, edges, expected, heard = random.Random(seed), {}, {}, [], []
+    with closing(Store(tmp_path)) as store:
+        position = store.call("changes", ChangesRequest()).position
+
+        async def begin():
+            ask = ChangesRequest(namespace="", after=position, wait_ms=20)
+            return asyncio.create_task(store.node.changes(ask, ANYONE))
+
+        async def finish(waiting, drop):
+            if drop:
+                waiting.cancel()
+            return (await asyncio.gather(waiting, return_exceptions=True))[0]
+
+        for step in range(80):
+            waiting, drop = store.run(begin()), step < 79 and rng.random() < 0.3
+            for _ in range(rng.randrange(3) * (step < 79)):
+                store.insert({"namespace": "unwatched"})
+                expected += change_something(store, rng, memories, edges)
+            reply = store.run(finish(waiting, drop))
+            if not drop:
+                heard += [(change.kind, change.id) for change in reply.changes]
+                position = reply.position
+            if rng.random() < 0.1:
+                store.reopen()
+    assert heard == expected
+
+
+def test_a_time_before_retention_is_refused_with_the_earliest_that_can_be_asked(tmp_path):
+    with closing(Store(tmp_path, retention_days=1)) as store:
+        start, born = store.call("changes", ChangesRequest()).position, store.now
+        gone, kept = store.insert({}, {})
+        store.now = died = born + 1000
+        store.write({"delete": {"id": gone}})
+        store.now += 2 * DAY_MS
+        store.until(lambda: store.node.log.counters.trimmed_seq and not store.stats().tombstones)
+        for name, request in (
+            ("count", CountRequest(filter={"as_of": born})),
+            ("read", st.ReadRequest(ids=[gone], as_of=born)),
+            ("candidates", st.CandidatesRequest(text="x", filter={"as_of": born}, context={})),
+            ("changes", ChangesRequest(after=start)),
+            ("changes", ChangesRequest(since=born)),
+        ):
+            with pytest.raises(LoreError, match="before retention") as refusal:
+                store.call(name, request)
+            assert refusal.value.code is Code.OUT_OF_RANGE
+        assert store.call("count", CountRequest(filter={"as_of": died})).count == 1
+        assert store.call("read", st.ReadRequest(ids=[kept], as_of=born)).records
