@@ -7,7 +7,7 @@ from loredb.access import SYSTEM, Caller, namespace_of
 from loredb.errors import Code, refused
 from loredb.ids import locator_base
 from loredb.limits import DAY_MS
-from loredb.messages import add_up
+from loredb.messages import add_up, optional
 from loredb.tasks import Pacer
 from loredb.v1 import curation_pb2 as api
 from loredb.v1 import storage_pb2 as st
@@ -86,10 +86,11 @@ class Curating:
     async def conflicts(
         self, request: api.ConflictsRequest, caller: Caller
     ) -> api.ConflictsResponse:
-        view, now, pacer, standing = self._view, self._log.now(), Pacer(), []
+        view, pacer, standing = self._view, Pacer(), []
+        now = self._log.now() if (as_of := optional(request, "as_of")) is None else as_of
         for collection in view.catalog.select(caller, namespace_of(request), ""):
-            for pair in await self._finder.conflicts(collection):
-                newer, older = (view.live(view.latest(each), caller, None, now) for each in pair)
+            for pair in await self._finder.conflicts(collection, as_of):
+                newer, older = (view.live(view.latest(each), caller, as_of, now) for each in pair)
                 if (
                     newer
                     and older

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from loredb import ARCHIVE, DERIVED_FROM, ENTITIES, MENTIONS, PRECEDES
+from loredb import ARCHIVE, DERIVED_FROM, ENTITIES, MENTIONS, MERGED, PRECEDES
 from loredb.access import Caller, is_internal, namespace_of
 from loredb.errors import Code, not_found, refused
 from loredb.ids import ARCHIVED, FIRST_INTERNAL_ID, SHARD_SHIFT
@@ -110,8 +110,22 @@ class Erasing:
                 if edge.from_id not in known and self._falls_with(edge, known):
                     known.add(edge.from_id)
                     doomed.append(edge.from_id)
+            # What was merged into it says the same.
+            version = self._view.latest(memory_id)
+            for edge in self._view.edges(version) if version else ():
+                if (
+                    edge.kind == MERGED
+                    and edge.to_id not in known
+                    and self._is_archived(edge.to_id)
+                ):
+                    known.add(edge.to_id)
+                    doomed.append(edge.to_id)
             await pacer.breathe()
         return doomed
+
+    def _is_archived(self, memory_id: int) -> bool:
+        copy = self._view.latest(ARCHIVED + memory_id)
+        return copy is not None and not copy.row.memory.deleted
 
     def _edges_ever_to(self, memory_id: int) -> Iterator[Edge]:
         if (version := self._either(memory_id)) is None:

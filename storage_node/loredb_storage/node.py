@@ -223,8 +223,10 @@ class StorageNode:
     async def namespace_list(
         self, request: api.NamespaceListRequest, caller: Caller
     ) -> api.NamespaceListResponse:
-        _require(caller.admin)
-        return api.NamespaceListResponse(namespaces=stats.namespace_usage(self._catalog))
+        every = stats.namespace_usage(self._catalog)
+        return api.NamespaceListResponse(
+            namespaces=(n for n in every if caller.may_read(n.namespace))
+        )
 
     async def namespace_rename(
         self, request: api.NamespaceRenameRequest, caller: Caller

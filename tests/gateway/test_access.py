@@ -27,8 +27,8 @@ rivals rival rw grant=rival2:rw
 # Written out, so that a change of scope in a .proto file has to be made twice.
 READS = {"get", "history", "count", "search", "recall", "list_working", "traverse", "export"}
 READS |= {"predicates", "conflicts", "briefing", "whoami"}
-READS |= {"list_memories", "changes", "watch", "wiki", "report"}
-ADMIN = {"stats", "snapshot", "namespace_list", "namespace_rename"}
+READS |= {"list_memories", "changes", "watch", "wiki", "report", "namespace_list"}
+ADMIN = {"stats", "snapshot", "namespace_rename"}
 ADMIN |= {"audit", "backup_start", "backup_read", "backup_end"}
 ADMIN |= {"token_list", "token_add", "token_revoke"}
 
@@ -109,7 +109,15 @@ def test_no_operation_escapes_the_guard(team, attempt):
 
 
 def test_those_attempts_do_reveal_the_text_to_someone_who_may_see_it(attempt):
-    for operation in READS - {"whoami", "count", "predicates", "conflicts", "watch", "report"}:
+    for operation in READS - {
+        "whoami",
+        "count",
+        "predicates",
+        "conflicts",
+        "watch",
+        "report",
+        "namespace_list",
+    }:
         assert SECRET in attempt(operation, "reader", "acme/api")[1], operation
 
 

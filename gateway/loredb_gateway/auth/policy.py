@@ -37,7 +37,7 @@ def bind_namespace(method: Method, request: Any, caller: Caller, pin: bool) -> C
 
     With `pin`, a token that has one namespace overrides the request's, as AegisDB's do.
     """
-    if caller.admin or method.name == "whoami":
+    if caller.admin or not (method.name == "insert" or hasattr(request, "namespace")):
         return caller
     home, writes = caller.home, method.scope == rec.SCOPE_RW
     inserting = method.name == "insert"

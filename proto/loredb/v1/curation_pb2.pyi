@@ -72,12 +72,14 @@ class CurationAction(_message.Message):
     def __init__(self, kind: _Optional[_Union[CurationAction.Kind, str]] = ..., id: _Optional[int] = ..., other_id: _Optional[int] = ..., text: _Optional[str] = ..., other_text: _Optional[str] = ..., by: _Optional[str] = ...) -> None: ...
 
 class ConflictsRequest(_message.Message):
-    __slots__ = ("namespace", "limit")
+    __slots__ = ("namespace", "limit", "as_of")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     limit: int
-    def __init__(self, namespace: _Optional[str] = ..., limit: _Optional[int] = ...) -> None: ...
+    as_of: int
+    def __init__(self, namespace: _Optional[str] = ..., limit: _Optional[int] = ..., as_of: _Optional[int] = ...) -> None: ...
 
 class ConflictsResponse(_message.Message):
     __slots__ = ("conflicts", "total", "capped", "truncated")
@@ -135,12 +137,14 @@ class UndoResponse(_message.Message):
     def __init__(self, record: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ...) -> None: ...
 
 class WikiRequest(_message.Message):
-    __slots__ = ("namespace", "include_private")
+    __slots__ = ("namespace", "include_private", "as_of")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_PRIVATE_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     include_private: bool
-    def __init__(self, namespace: _Optional[str] = ..., include_private: _Optional[bool] = ...) -> None: ...
+    as_of: int
+    def __init__(self, namespace: _Optional[str] = ..., include_private: _Optional[bool] = ..., as_of: _Optional[int] = ...) -> None: ...
 
 class WikiResponse(_message.Message):
     __slots__ = ("pages", "profile", "capped")

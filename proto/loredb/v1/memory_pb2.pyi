@@ -637,10 +637,12 @@ class NamespaceListRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class NamespaceListResponse(_message.Message):
-    __slots__ = ("namespaces",)
+    __slots__ = ("namespaces", "missing_shards")
     NAMESPACES_FIELD_NUMBER: _ClassVar[int]
+    MISSING_SHARDS_FIELD_NUMBER: _ClassVar[int]
     namespaces: _containers.RepeatedCompositeFieldContainer[_stats_pb2.NamespaceUsage]
-    def __init__(self, namespaces: _Optional[_Iterable[_Union[_stats_pb2.NamespaceUsage, _Mapping]]] = ...) -> None: ...
+    missing_shards: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, namespaces: _Optional[_Iterable[_Union[_stats_pb2.NamespaceUsage, _Mapping]]] = ..., missing_shards: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class NamespaceRenameRequest(_message.Message):
     __slots__ = ("old_name", "new_name")

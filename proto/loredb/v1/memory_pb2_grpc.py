@@ -519,7 +519,7 @@ class MemoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def NamespaceList(self, request, context):
-        """Lists every namespace with its size.
+        """Lists the namespaces that the token may read, with their sizes.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -11,7 +11,7 @@ class StatsRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class StatsResponse(_message.Message):
-    __slots__ = ("version", "phase", "uptime_ms", "next_id", "durability", "fsync_batch", "fsync_interval_ms", "records", "tombstones", "log_bytes", "log_flush_pending", "embedding_backlog", "embedder", "indexes", "memory", "metrics", "tenant_limits", "tenants", "replication")
+    __slots__ = ("version", "phase", "uptime_ms", "next_id", "durability", "fsync_batch", "fsync_interval_ms", "records", "tombstones", "log_bytes", "log_flush_pending", "embedding_backlog", "embedder", "indexes", "memory", "metrics", "tenant_limits", "tenants", "replication", "missing_shards")
     VERSION_FIELD_NUMBER: _ClassVar[int]
     PHASE_FIELD_NUMBER: _ClassVar[int]
     UPTIME_MS_FIELD_NUMBER: _ClassVar[int]
@@ -31,6 +31,7 @@ class StatsResponse(_message.Message):
     TENANT_LIMITS_FIELD_NUMBER: _ClassVar[int]
     TENANTS_FIELD_NUMBER: _ClassVar[int]
     REPLICATION_FIELD_NUMBER: _ClassVar[int]
+    MISSING_SHARDS_FIELD_NUMBER: _ClassVar[int]
     version: str
     phase: int
     uptime_ms: int
@@ -50,7 +51,8 @@ class StatsResponse(_message.Message):
     tenant_limits: TenantLimits
     tenants: _containers.RepeatedCompositeFieldContainer[NamespaceUsage]
     replication: Replication
-    def __init__(self, version: _Optional[str] = ..., phase: _Optional[int] = ..., uptime_ms: _Optional[int] = ..., next_id: _Optional[int] = ..., durability: _Optional[str] = ..., fsync_batch: _Optional[int] = ..., fsync_interval_ms: _Optional[int] = ..., records: _Optional[int] = ..., tombstones: _Optional[int] = ..., log_bytes: _Optional[int] = ..., log_flush_pending: _Optional[bool] = ..., embedding_backlog: _Optional[int] = ..., embedder: _Optional[_Union[Embedder, _Mapping]] = ..., indexes: _Optional[_Union[IndexCounts, _Mapping]] = ..., memory: _Optional[_Union[IndexMemory, _Mapping]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., tenant_limits: _Optional[_Union[TenantLimits, _Mapping]] = ..., tenants: _Optional[_Iterable[_Union[NamespaceUsage, _Mapping]]] = ..., replication: _Optional[_Union[Replication, _Mapping]] = ...) -> None: ...
+    missing_shards: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, version: _Optional[str] = ..., phase: _Optional[int] = ..., uptime_ms: _Optional[int] = ..., next_id: _Optional[int] = ..., durability: _Optional[str] = ..., fsync_batch: _Optional[int] = ..., fsync_interval_ms: _Optional[int] = ..., records: _Optional[int] = ..., tombstones: _Optional[int] = ..., log_bytes: _Optional[int] = ..., log_flush_pending: _Optional[bool] = ..., embedding_backlog: _Optional[int] = ..., embedder: _Optional[_Union[Embedder, _Mapping]] = ..., indexes: _Optional[_Union[IndexCounts, _Mapping]] = ..., memory: _Optional[_Union[IndexMemory, _Mapping]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., tenant_limits: _Optional[_Union[TenantLimits, _Mapping]] = ..., tenants: _Optional[_Iterable[_Union[NamespaceUsage, _Mapping]]] = ..., replication: _Optional[_Union[Replication, _Mapping]] = ..., missing_shards: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Replication(_message.Message):
     __slots__ = ("role", "replicas", "log_generation", "connected", "applied_offset", "primary_offset", "lag_bytes")

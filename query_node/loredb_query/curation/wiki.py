@@ -7,6 +7,7 @@ from time import time_ns
 
 from loredb.access import Caller, namespace_of
 from loredb.interfaces import StorageService
+from loredb.limits import MAX_TIME
 from loredb.memories import owner_of, true_from
 from loredb.tasks import Pacer
 from loredb.v1 import storage_pb2 as st
@@ -29,15 +30,19 @@ _CONVENTION = re.compile(
 
 async def wiki(storage: StorageService, request: WikiRequest, caller: Caller) -> WikiResponse:
     response, pacer, facts = WikiResponse(), Pacer(), list[Memory]()
+    as_of = min(request.as_of, MAX_TIME) if request.HasField("as_of") else None
+    now = time_ns() // 1_000_000 if as_of is None else as_of
     for kind in (MEMORY_TYPE_SEMANTIC, MEMORY_TYPE_PROCEDURAL):
         scan = st.ScanRequest(
             namespace=namespace_of(request),
-            filter=Filter(type=kind, valid_at=time_ns() // 1_000_000),
+            filter=Filter(type=kind, valid_at=now, as_of=as_of),
             order=st.ScanRequest.ORDER_WEIGHTIEST,
             limit=MAX_OF_TYPE + 1,
         )
         locators = (await storage.scan(scan, caller)).locators
-        page = await storage.read(st.ReadRequest(locators=locators[:MAX_OF_TYPE]), caller)
+        page = await storage.read(
+            st.ReadRequest(locators=locators[:MAX_OF_TYPE], as_of=as_of), caller
+        )
         response.capped |= page.truncated or len(locators) > MAX_OF_TYPE
         facts += page.records
     owners = (None, caller.user) if request.include_private else (None,)

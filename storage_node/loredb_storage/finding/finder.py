@@ -60,9 +60,10 @@ class Finder:
 
         return await self._read(collection, where, ids)
 
-    async def conflicts(self, collection: Collection) -> list[tuple[int, int]]:
+    async def conflicts(self, collection: Collection, as_of: int | None) -> list[tuple[int, int]]:
         """The ids of each pair, newer first, whether or not the two still stand."""
-        return await self._read(collection, Filter(), lambda index: list(index.links.conflicts()))
+        where, time = Filter(as_of=as_of), MAX_TIME if as_of is None else min(as_of, MAX_TIME)
+        return await self._read(collection, where, lambda index: list(index.links.conflicts(time)))
 
     async def scan(self, request: st.ScanRequest, caller: Caller) -> st.ScanResponse:
         where, by_key = request.filter, request.order == st.ScanRequest.ORDER_KEY

@@ -38,8 +38,8 @@ class Links:
             (new, old, kind) for new, old, kind, since, until in known if since <= as_of < until
         ]
 
-    def conflicts(self) -> Iterator[tuple[int, int]]:
+    def conflicts(self, as_of: int) -> Iterator[tuple[int, int]]:
         for memory_id in map(int, list(self.by_id)):
-            for newer, older, kind in self.around(memory_id, MAX_TIME):
+            for newer, older, kind in self.around(memory_id, as_of):
                 if kind == CONFLICTS and older == memory_id:
                     yield newer, older

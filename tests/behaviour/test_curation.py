@@ -1,0 +1,207 @@
+"""Curation through the public API. tests/query/test_ageing.py has what needs a clock."""
+
+import pytest
+
+from tests.support import Wire, loredb
+
+
+@pytest.fixture
+def curate(server, wire, embedded):
+    embedded(server)
+
+    def run(**fields):
+        actions = wire.ok("curate", **fields)["actions"]
+        return [(each["kind"], each["id"], each["other_id"]) for each in actions]
+
+    return run
+
+
+def pairs(wire):
+    return [(each["a"], each["b"]) for each in wire.ok("conflicts")["conflicts"]]
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("Use Redis for the job queue", "drop Redis, use SQS"),
+        ("The retry limit is 10", "the limit is now 20, not 10"),
+    ],
+)
+def test_a_statement_retires_what_it_says_it_replaces_until_that_is_undone(
+    wire, curate, older, newer
+):
+    old, new = wire.put(older), wire.put(newer)
+    assert curate(dry_run=True) == [("retired", old, new)]
+    assert "ended_at" not in wire.get(old)
+    assert curate() == [("retired", old, new)]
+    assert wire.ids("recall", query=older) == [new]
+    assert wire.ok("curate")["examined"] == 0
+
+    wire.ok("undo", id=old)
+    wire.ok("update", id=new, data=f"{newer}.")
+    assert (curate(), set(wire.ids("recall", query=older))) == ([], {old, new})
+
+
+def test_an_unclear_or_pinned_target_is_only_listed(wire, curate):
+    wire.put("The retry limit is 10"), wire.put("The upload limit is 10")
+    wire.put("the limit is now 20, not 10")
+    wire.put("Use Redis for the job queue", pinned=True), wire.put("drop Redis, use SQS")
+    assert [kind for kind, *_ in curate()] == ["conflict"] * 3
+
+
+def test_a_suspected_contradiction_is_shown_newest_first_until_someone_settles_it(wire, curate):
+    old, new = (wire.put(f"The session cookie lasts {days} days") for days in (14, 30))
+    assert (curate(), pairs(wire)) == ([("conflict", old, new)], [(new, old)])
+    reply = wire.ok("recall", query="does the session cookie last 14 days?")
+    assert [(r["id"], r["conflicts_with"]) for r in reply["records"]] == [
+        (new, [old]),
+        (old, [new]),
+    ]
+    assert f"may contradict #{new}]" in reply["context"]
+    assert f"may contradict #{new}]" in wire.ok("briefing")["context"]
+    listed_at = wire.get(new)["updated"]
+
+    wire.ok("resolve", id=old, other_id=new)
+    assert (pairs(wire), wire.ids("recall", query="cookie")) == ([], [old])
+    assert wire.ok("conflicts", as_of=listed_at)["total"] == 1
+    wire.ok("undo", id=new)
+    assert pairs(wire) == [(new, old)]
+    wire.ok("resolve", id=old, other_id=new, keep_both=True)
+    assert (pairs(wire), curate()) == ([], [])
+    assert "contradict" not in wire.ok("recall", query="cookie")["context"]
+    wire.ok("undo", id=old)
+    assert pairs(wire) == [(new, old)]
+    assert wire.code("undo", id=old) == "CONFLICT"
+
+
+def test_forty_copies_become_one_that_knows_where_they_came_from(wire, curate):
+    text = "Never force-push to a release branch"
+    first = wire.put(text, tags=["git"])
+    copies = wire.put_many(
+        [{"data": "Reminder: never force-push to the release branch!", "tags": ["rule"]}] * 39
+    )
+    assert curate() == [("merged", copy, first) for copy in copies]
+    (kept,) = wire.ok("search")["records"]
+    assert (kept["id"], kept["tags"], kept["importance"] > 0.5) == (first, ["git", "rule"], True)
+    assert [edge["to_id"] for edge in kept["relationships"]] == copies
+    assert kept["metadata"]["merged"][-1]["id"] == copies[-1]
+
+    assert wire.ok("undo", id=copies[0])["record"]["tags"] == ["rule"]
+    assert (curate(), wire.ids()) == ([], [first, copies[0]])
+    assert wire.ok("erase", id=first)["derived"] == 38
+    assert wire.ok("count", collection="_archive")["count"] == 0
+
+
+def test_look_alikes_payloads_and_keys_are_never_merged(wire, curate):
+    texts = [
+        *(f"The webhook retry limit is {n}" for n in ("10", "100", "-10", "1.0", "< 10", "> 10")),
+        *(f"Settings live in {path}" for path in ("conf/a.toml", "conf/b.toml", "conf/A.toml")),
+        *(f"Deploys are {word} allowed on Fridays" for word in ("", "not")),
+        *("Billing calls pricing", "Pricing calls billing", "Use plan A", "Use plan"),
+        *['{"limit": 10}'] * 2,
+    ]
+    wire.put_many([{"data": text} for text in texts])
+    wire.put_many([{"data": "Both have keys", "key": key} for key in "ab"])
+    wire.put_many([{"data": "Their metadata differs", "metadata": {"tenant": n}} for n in (1, 2)])
+    assert {kind for kind, *_ in curate()} <= {"conflict"}
+    assert wire.ok("count")["count"] == len(texts) + 4
+
+
+def test_saying_it_again_after_the_opposite_makes_it_the_latest(wire, curate):
+    first, other, again = (wire.put(f"The session cookie lasts {n} days") for n in (14, 30, 14))
+    curate()
+    assert (wire.ids("recall", query="session cookie"), wire.code("get", id=first)) == (
+        [again, other],
+        "NOT_FOUND",
+    )
+
+
+def test_curation_can_be_turned_off(wire, curate):
+    wire.ok("curate", enabled=False)
+    wire.put_many([{"data": "Tags are signed"}] * 2)
+    assert (curate(), wire.ok("curate")["enabled"]) == ([], False)
+    wire.ok("curate", enabled=True)
+    assert len(curate()) == 1
+
+
+def test_entities_link_the_memories_that_name_them(wire, curate):
+    one = wire.put("Rounding happens in billing/tax.py, which uses Decimal")
+    other = wire.put("Only the finance group may approve edits of billing/tax.py")
+    assert curate() == []
+    walk = {"id": one, "depth": 2, "kinds": ["mentions"], "direction": "both"}
+    names = {r["data"]: r["tags"] for r in wire.ok("traverse", **walk)["records"][1:3]}
+    assert (names, wire.ids("traverse", **walk)[-1]) == (
+        {"billing/tax.py": ["file"], "Decimal": ["tool"]},
+        other,
+    )
+    hits = wire.ok("recall", query="where does rounding happen?", explain=True)["records"]
+    assert hits[1]["explain"]["parts"]["graph"] > 0
+    assert (wire.get(one)["version"], wire.ids("traverse", id=one, direction="both")) == (1, [one])
+
+    wire.ok("update", id=one, data="Rounding happens in billing/tax.py")
+    curate()
+    assert [r["data"] for r in wire.ok("list_memories", collection="_entities")["records"]] == [
+        "billing/tax.py"
+    ]
+
+
+def test_nothing_private_is_merged_into_or_retires_what_is_shared(launch):
+    server = launch(auth_token="root")
+    root = Wire(server.port, token="root")
+    ann, bob = (
+        Wire(server.port, token=root.ok("token_add", name=name, namespace="team")["token"])
+        for name in ("ann", "bob")
+    )
+    bob.put("Tags are signed"), bob.put("Use Redis for the job queue")
+    for wire in (ann, bob):
+        wire.put("Tags are signed", visibility="private")
+    ann.put("drop Redis, use SQS for the job queue in secret/plan.py", visibility="private")
+    assert bob.ok("curate")["actions"] == []
+    assert root.ok("count")["count"] == 5
+    assert (len(pairs(ann)), pairs(bob)) == (1, [])
+    assert "contradict" not in bob.ok("recall", query="job queue")["context"]
+    assert "secret" not in str(bob.ok("list_memories", collection="_entities")) + str(
+        ann.ok("wiki")
+    )
+    assert "secret" in str(ann.ok("wiki", include_private=True))
+
+
+def test_the_server_curates_by_itself(launch):
+    wire = Wire(launch(curate_sec=1).port)
+    start = wire.ok("changes")["position"]
+    _, copy = wire.put_many([{"data": "Tags are signed"}] * 2)
+    after = wire.ok("changes", after=start)["position"]
+    changes = wire.ok("changes", after=after, wait_ms=20_000)["changes"]
+    assert (changes[-1]["id"], changes[-1]["record"]["archived"]) == (copy, True)
+
+
+def test_the_commands(server, wire, namespace, embedded, tmp_path):
+    embedded(server)
+
+    def run(*arguments):
+        done = loredb(*arguments, "--port", server.port, "-n", namespace)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    old = wire.put("Use Redis for the job queue", tags=["jobs"])
+    wire.put("drop Redis, use SQS", tags=["jobs"])
+    rule = wire.put("Never retry <b>paid</b> jobs\n# see `a|b`", tags=["jobs"])
+    wire.put_many([{"data": f"The cookie lasts {n} days"} for n in (14, 30, 30)])
+    assert "1 conflict, 1 merged, 1 retired" in run("curate")
+    assert "30 days" in run("conflicts") and "30 days" in run("archive", "cookie")
+    assert "true until" in run("history", old)
+    assert "Redis" in run("recall", "job queue", "--as-of", wire.get(old)["created"])
+    assert "+ #" in (learned := run("diff", "--since", "1h")) and "job queue" not in learned
+    wire.ok("recall", query="cookie")
+    assert "1 replaced, 1 merged" in (report := run("report")) and "2 recalls" in report
+
+    (tmp_path / "notes.md").write_text("mine")
+    run("wiki", tmp_path)
+    page = (tmp_path / "jobs.md").read_text()
+    assert rf"- Never retry \<b\>paid\</b\> jobs \# see `a|b` (memory {rule}," in page
+    assert "## Conventions" in page and "job queue" not in page
+    wire.ok("delete", tags=["jobs"])
+    run("wiki", tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {"README.md", "general.md", "notes.md"}
+    (tmp_path / "README.md").write_text("mine too")
+    assert "not a page of the wiki" in loredb("wiki", tmp_path, "--port", server.port).stderr

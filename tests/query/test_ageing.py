@@ -1,0 +1,245 @@
+"""Promotion, fading and the LLM, on real storage with a clock that the tests move."""
+
+import json
+import threading
+from contextlib import AsyncExitStack, closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import count
+
+import pytest
+
+from loredb.access import ANYONE, Caller, Grant
+from loredb.errors import LoreError
+from loredb.limits import DAY_MS
+from loredb.methods import PUBLIC
+from loredb_query.config import QueryConfig
+from loredb_query.node import open_query
+from tests.storage.harness import Store
+from tests.support import files_holding
+
+ANN, BOB = (Caller(name, grants=(Grant("", True),)) for name in ("ann", "bob"))
+EPISODE = {"type": "MEMORY_TYPE_EPISODIC"}
+TURN_IDS = map(str, count())
+
+
+class Team:
+    def __init__(self, store, query):
+        self.store, self.query = store, query
+
+    def call(self, name, caller=ANYONE, **fields):
+        return self.store.run(getattr(self.query, name)(PUBLIC[name].request(**fields), caller))
+
+    def session(self, name, *commands, said="What does the export job do with empty rows?"):
+        turns = [
+            ("USER", said),
+            ("ASSISTANT", "The exporter skips blank rows, then writes a trailer."),
+        ]
+        turns += [("COMMAND", command) for command in commands]
+        turns += [
+            ("USER", "And what about quoted commas?"),
+            ("ASSISTANT", "Quoted commas survive the exporter intact."),
+        ]
+        turns = [
+            {"id": next(TURN_IDS), "kind": f"KIND_{kind}", "text": text} for kind, text in turns
+        ]
+        return self.call("capture", ANN, session_id=name, turns=turns).ids
+
+    def curate(self, days=0.0):
+        self.store.now += round(days * DAY_MS)
+        return self.call("curate")
+
+    def derived(self, kind, caller=ANN):
+        return self.call(
+            "list_memories", caller, filter={"metadata": json.dumps({"kind": kind})}
+        ).records
+
+    def live(self):
+        return [record.id for record in self.call("list_memories").records]
+
+
+@pytest.fixture
+def open_team(tmp_path):
+    stack = AsyncExitStack()
+    with closing(Store(tmp_path, retention_days=30)) as store:
+
+        def start(**settings):
+            config = QueryConfig(embedder="none", curate_sec=0, **settings)
+            return Team(store, store.run(stack.enter_async_context(open_query(config, store.node))))
+
+        yield start
+        store.run(stack.aclose())
+
+
+def test_an_idle_session_gets_one_private_summary_which_follows_its_evidence(open_team):
+    (team := open_team()).session("s")
+    team.curate()
+    assert not team.derived("session")
+    team.curate(days=1)
+    first, *_, last = team.session("s", said="Next, how are dates exported?") and team.live()
+    team.curate(days=1)
+    (summary,) = team.derived("session")
+    assert "empty rows" in summary.data and (summary.version > 3, summary.derived_by) == (
+        True,
+        "rules",
+    )
+    assert not team.derived("session", BOB)
+
+    team.call("delete", id=first)
+    assert team.curate().counts == {"flagged": 1}
+    assert "evidence was retracted" in team.call("recall", ANN, query="session began").context
+    team.call("undo", id=first)
+    team.curate()
+    assert "retracted" not in team.call("recall", ANN, query="session began").context
+    assert team.call("erase", id=last).derived == 1
+
+
+def test_what_recurs_in_three_sessions_becomes_a_fact_and_a_procedure(open_team):
+    team = open_team()
+    for number in range(3):
+        assert not team.derived("procedure") and not team.derived("recurring")
+        team.session(
+            f"s{number}", f"make thing{number}", "ls", "docker compose up -d", *["make test"] * 2
+        )
+        team.store.insert(
+            EPISODE | {"data": "The staging cluster needs the VPN", "session_id": f"t{number}"}
+        )
+        team.curate(days=1)
+    ((procedure,), (fact,)) = team.derived("procedure"), team.derived("recurring", BOB)
+    assert procedure.data == "To test: run `docker compose up -d`, then `make test`."
+    assert (len(procedure.relationships), len(fact.relationships)) == (6, 3)
+    assert fact.data == "The staging cluster needs the VPN" and not team.derived("procedure", BOB)
+    assert [r.id for r in team.call("recall", ANN, query="docker compose").records][
+        0
+    ] == procedure.id
+
+    team.call("delete", id=procedure.id)
+    team.session("again", "docker compose up -d", "make test")
+    team.curate(days=1)
+    assert not team.derived("procedure")
+
+
+def test_unused_episodes_fade_into_an_archive_that_outlasts_retention(open_team, tmp_path):
+    team = open_team()
+    idle, used, erased, *lasting = team.store.insert(
+        EPISODE | {"data": "an idle remark", "tags": ["kept"]},
+        EPISODE | {"data": "a wombat remark"},
+        EPISODE | {"data": "hushhush", "session_id": "s"},
+        *(
+            EPISODE | more
+            for more in ({"pinned": True}, {"importance": 0.9}, {"data": "[1]"}, {"source": "git"})
+        ),
+        {"data": "a standing decision", "importance": 0},
+    )
+    team.call("search", query="wombat")
+    assert not team.curate(days=40).counts
+    assert team.curate(days=1).examined == 0
+    assert (team.curate(days=10).counts, team.live()) == ({"archived": 2}, [used, *lasting])
+    team.curate(days=400)
+    assert team.live() == lasting
+
+    team.store.until(lambda: team.store.stats().tombstones == 1)
+    with pytest.raises(LoreError, match="no such memory"):
+        team.call("history", id=idle)
+    back = team.call("undo", id=idle).record
+    assert (back.id, back.data, back.tags) == (idle, "an idle remark", ["kept"])
+    assert not team.curate(days=2).counts
+    assert team.call("erase", filter={"session_id": "s"}).ids == [erased]
+    assert not files_holding(tmp_path, b"hushhush")
+
+
+@pytest.fixture
+def llm():
+    """A stand-in for both vendors. It gives its `answer`, or fails if that is None."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.asked.append(
+                (
+                    self.path,
+                    dict(self.headers),
+                    self.rfile.read(int(self.headers["Content-Length"])).decode(),
+                )
+            )
+            text = f"Here you are: {json.dumps(server.answer)}"
+            self.send_response(500 if server.answer is None else 200)
+            self.end_headers()
+            self.wfile.write(
+                json.dumps(
+                    {"content": [{"text": text}], "choices": [{"message": {"content": text}}]}
+                ).encode()
+            )
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked, server.settings = (
+            [],
+            {"llm_url": f"http://127.0.0.1:{server.server_port}", "llm_key": "k"},
+        )
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+def cookies(team, **fields):
+    return team.store.insert(
+        *({"data": f"The session cookie lasts {n} days"} | fields for n in (14, 30))
+    )
+
+
+@pytest.mark.parametrize(
+    ("vendor", "answer", "outcome"),
+    [
+        ("openai", {"verdict": "replaces"}, {"retired": 1}),
+        ("anthropic", {"verdict": "both"}, {}),
+        ("openai", {"verdict": "same"}, {"conflict": 1}),  # a number differs
+        ("openai", {"verdict": ["nonsense"]}, {"conflict": 1}),
+        ("anthropic", None, {"conflict": 1}),
+    ],
+)
+def test_an_llm_s_verdict_is_checked_and_its_failure_loses_nothing(
+    open_team, llm, vendor, answer, outcome
+):
+    team, llm.answer = open_team(llm=f"{vendor}:m", **llm.settings), answer
+    cookies(team)
+    assert (reply := team.curate()).counts == outcome
+    assert [action.by for action in reply.actions] == [
+        "openai:m" if "retired" in outcome else "rules"
+    ] * len(outcome)
+    ((path, headers, _),) = llm.asked
+    expected = ("/messages", "k") if vendor == "anthropic" else ("/chat/completions", "Bearer k")
+    assert (path, headers.get("X-Api-Key") or headers["Authorization"]) == expected
+
+
+def test_private_text_reaches_an_llm_only_by_opt_in_and_what_it_invents_is_dropped(open_team, llm):
+    llm.answer = {
+        "summary": "The exporter skips empty rows.",
+        "facts": [
+            {"text": text, "turn": 0}
+            for text in ("The export job drops empty rows", "The export job drops 99 empty rows")
+        ],
+    }
+    (team := open_team(llm="openai:m", **llm.settings)).session("s")
+    cookies(team, visibility="VISIBILITY_PRIVATE")
+    team.curate(days=1)
+    assert not llm.asked and team.derived("session")[0].derived_by == "rules"
+
+    (team := open_team(llm="openai:m", llm_private=True, **llm.settings)).session("t")
+    team.curate(days=1)
+    made = [r for r in team.call("list_memories", ANN).records if r.derived_by == "openai:m"]
+    assert [r.data for r in made] == [llm.answer["summary"], "The export job drops empty rows"]
+    assert not [r for r in team.call("list_memories", BOB).records if r.derived_by]
+
+
+def test_the_spending_cap_holds_across_query_nodes_until_the_next_day(open_team, llm):
+    llm.answer = {"verdict": "replaces"}
+    for subject, days, calls in (
+        ("cookie lasts", 0, 1),
+        ("backups are kept", 0, 1),
+        ("free trial runs", 1, 2),
+    ):
+        team = open_team(llm="openai:m", llm_daily_tokens=300, **llm.settings)
+        team.store.insert(*({"data": f"The {subject} for {n} days"} for n in (len(subject), 99)))
+        team.curate(days)
+        assert len(llm.asked) == calls
