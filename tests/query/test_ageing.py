@@ -75,7 +75,8 @@ def test_an_idle_session_gets_one_private_summary_which_follows_its_evidence(ope
     team.curate()
     assert not team.derived("session")
     team.curate(days=1)
-    first, *_, last = team.session("s", said="Next, how are dates exported?") and team.live()
+    team.session("s", said="Next, how are dates exported?")
+    first, *_, last = team.live()
     team.curate(days=1)
     (summary,) = team.derived("session")
     assert "empty rows" in summary.data and (summary.version > 3, summary.derived_by) == (

@@ -165,7 +165,7 @@ class NoteUsageResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class CandidatesRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "text", "bm25_b", "vector", "model", "min_similarity", "limit", "weighting", "half_life_ms", "context", "similar_to")
+    __slots__ = ("namespace", "filter", "text", "bm25_b", "vector", "model", "min_similarity", "limit", "weighting", "half_life_ms", "context", "similar_to", "below_id")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
@@ -178,6 +178,7 @@ class CandidatesRequest(_message.Message):
     HALF_LIFE_MS_FIELD_NUMBER: _ClassVar[int]
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
     SIMILAR_TO_FIELD_NUMBER: _ClassVar[int]
+    BELOW_ID_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     text: str
@@ -190,7 +191,8 @@ class CandidatesRequest(_message.Message):
     half_life_ms: int
     context: Context
     similar_to: int
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., text: _Optional[str] = ..., bm25_b: _Optional[float] = ..., vector: _Optional[_Union[_record_pb2.Vector, _Mapping]] = ..., model: _Optional[str] = ..., min_similarity: _Optional[float] = ..., limit: _Optional[int] = ..., weighting: _Optional[_Union[Weighting, str]] = ..., half_life_ms: _Optional[int] = ..., context: _Optional[_Union[Context, _Mapping]] = ..., similar_to: _Optional[int] = ...) -> None: ...
+    below_id: int
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., text: _Optional[str] = ..., bm25_b: _Optional[float] = ..., vector: _Optional[_Union[_record_pb2.Vector, _Mapping]] = ..., model: _Optional[str] = ..., min_similarity: _Optional[float] = ..., limit: _Optional[int] = ..., weighting: _Optional[_Union[Weighting, str]] = ..., half_life_ms: _Optional[int] = ..., context: _Optional[_Union[Context, _Mapping]] = ..., similar_to: _Optional[int] = ..., below_id: _Optional[int] = ...) -> None: ...
 
 class Context(_message.Message):
     __slots__ = ("namespaces", "current_only", "vector_wait_ms", "index_wait_ms", "names", "speakers", "turns", "span_start", "span_end")

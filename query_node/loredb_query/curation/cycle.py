@@ -77,7 +77,7 @@ class Cycle:
         return (await self.storage.scan(scan, caller)).ids[::-1]
 
     async def similar(
-        self, text: str, where: Filter, limit: int, caller: Caller, locator: int = 0
+        self, text: str, where: Filter, limit: int, caller: Caller, locator: int = 0, below_id: int = 0
     ) -> dict[int, float]:
         """By words, and with a locator by meaning too: each id, with its cosine or NaN."""
         ask = st.CandidatesRequest(
@@ -88,6 +88,7 @@ class Cycle:
             limit=limit,
             model=self.model,
             similar_to=locator,
+            below_id=below_id,
         )
         await self.give_way()
         try:

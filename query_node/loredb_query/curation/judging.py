@@ -67,13 +67,12 @@ async def _pairs(cycle: Cycle, memory: Memory, locator: int) -> list[_Pair]:
     """Each pair is judged when the later written of the two comes up, or when one is edited."""
     cosines: dict[int, float] = {}
     caller = SYSTEM if owner_of(memory) is None else cycle.seeing(owner_of(memory))
+    below_id = memory.id * (memory.version == 1)
     for kind in (rec.MEMORY_TYPE_SEMANTIC, rec.MEMORY_TYPE_PROCEDURAL):
-        where = Filter(type=kind, valid_at=cycle.now, end_time=memory.updated)
-        cosines |= await cycle.similar(memory.data, where, CANDIDATES, caller, locator)
-    ids = [
-        each for each in cosines if each < memory.id or (each > memory.id and memory.version > 1)
-    ]
-    found = await cycle.read([memory.id, *sorted(ids)]) if ids else []
+        where = Filter(type=kind, valid_at=cycle.now)
+        cosines |= await cycle.similar(memory.data, where, CANDIDATES, caller, locator, below_id)
+    ids = sorted(cosines.keys() - {memory.id})
+    found = await cycle.read([memory.id, *ids]) if ids else []
     if not (found and found[0].id == memory.id and is_statement(memory := found[0])):
         return []
     pairs, own = [], Statement(memory.data)

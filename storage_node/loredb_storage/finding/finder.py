@@ -12,6 +12,7 @@ import numpy as np
 
 from loredb.access import Caller, is_internal, namespace_of
 from loredb.errors import Code, refused
+from loredb.limits import MAX_TIME
 from loredb.messages import optional
 from loredb.tasks import Pacer
 from loredb.v1 import storage_pb2 as st

@@ -41,7 +41,10 @@ class Search:
     def best_of_streams(self, index: Index, into: st.CandidatesResponse) -> None:
         """Each stream's best, with a score only in the stream that found them."""
         visible = self._visible(index)
-        selection = self._select(index, index.matching(visible, self._where))
+        mask = index.matching(visible, self._where)
+        if below_id := self._request.below_id:
+            mask = mask & (view(index.table.columns.id) < below_id)
+        selection = self._select(index, mask)
         by_words: dict[int, float] = {}
         by_vector: dict[int, float] = {}
         if self._terms:
