@@ -4,7 +4,7 @@ BIN := .venv/bin
 
 .PHONY: run test test-faults test-slow test-hosts test-kubernetes test-image
 .PHONY: test-browser test-cluster test-examples
-.PHONY: install check format stubs pins fuzz bench eval eval-hooks eval-tasks
+.PHONY: install check format stubs pins fuzz bench eval eval-hooks eval-curation eval-tasks
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
 	@exec $(BIN)/loredb serve $(ARGS)
@@ -79,6 +79,9 @@ eval: .venv/dev.done ## Recall quality; see docs/recall.md
 
 eval-hooks: .venv/dev.done ## Capture, coverage and the hook's speed; see docs/agents.md
 	$(BIN)/python -m bench.agent $(ARGS)
+
+eval-curation: .venv/dev.done ## Verdicts, a simulated year, and load; see docs/curation.md
+	$(BIN)/python -m bench.curation $(ARGS)
 
 eval-tasks: .venv/dev.done ## Does a model answer better with memory? See docs/agents.md
 	$(BIN)/python -m bench.agent.tasks $(ARGS)

@@ -25,6 +25,12 @@ def show(markdown: str) -> None:
     Console(width=None if os.isatty(1) else 160).print(Markdown(markdown))
 
 
+def publish(page: str | None, name: str, headings: Row, rows: Sequence[Row]) -> None:
+    show(markdown := table(headings, rows))
+    if page:
+        rewrite_section(page, name, markdown)
+
+
 def rewrite_section(page: str, name: str, markdown: str) -> None:
     """Replace what stands between `<!-- name -->` and `<!-- end -->`."""
     path = DOCS / page

@@ -4,9 +4,10 @@ import argparse
 import tempfile
 from pathlib import Path
 
+from bench import pages
 from bench.agent import imports, sde, sessions, timing
 from bench.deployment import Deployment, wait_until_embedded
-from bench.pages import Row, rewrite_section, show, table
+from bench.pages import Row
 from loredb_client import Client
 
 parser = argparse.ArgumentParser("python -m bench.agent", description=__doc__)
@@ -17,9 +18,7 @@ flags = parser.parse_args()
 
 
 def publish(name: str, headings: Row, rows: list[Row], page: str = "agents.md") -> None:
-    show(markdown := table(headings, rows))
-    if flags.docs:
-        rewrite_section(page, name, markdown)
+    pages.publish(page if flags.docs else None, name, headings, rows)
 
 
 with tempfile.TemporaryDirectory() as scratch:

@@ -45,9 +45,9 @@ class Loaded:
         return self.client.call("recall", query=question.text, **fields | options)
 
     def found(self, question: Question, **options: Any) -> tuple[list[str], int]:
-        """The labels, best first, and the tokens that they cost."""
+        """The labels, best first, and the tokens that they cost. A derived memory has none."""
         reply = self.ask(question, **options)
-        return [self.labels[record["id"]] for record in reply["records"]], reply["tokens"]
+        return [self.labels.get(record["id"], "") for record in reply["records"]], reply["tokens"]
 
 
 def load(client: Client, stores: Iterable[Store]) -> list[Loaded]:
@@ -74,7 +74,8 @@ def ranking(sets: Sequence[Loaded], **options: Any) -> dict[str, float]:
             found, tokens = each.found(question, budget_tokens=10**6, **options)
             hits = [label in question.relevant for label in found]
             wanted, got = (
-                {memories[m].get("session_id", m) for m in g} for g in (question.relevant, found)
+                {memories.get(m, {}).get("session_id", m) for m in g}
+                for g in (question.relevant, found)
             )
             rows.append(
                 {

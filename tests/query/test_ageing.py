@@ -109,9 +109,7 @@ def test_what_recurs_in_three_sessions_becomes_a_fact_and_a_procedure(open_team)
     assert procedure.data == "To test: run `docker compose up -d`, then `make test`."
     assert (len(procedure.relationships), len(fact.relationships)) == (6, 3)
     assert fact.data == "The staging cluster needs the VPN" and not team.derived("procedure", BOB)
-    assert [r.id for r in team.call("recall", ANN, query="docker compose").records][
-        0
-    ] == procedure.id
+    assert team.call("recall", ANN, query="docker compose").records[0].id == procedure.id
 
     team.call("delete", id=procedure.id)
     team.session("again", "docker compose up -d", "make test")

@@ -77,7 +77,13 @@ class Cycle:
         return (await self.storage.scan(scan, caller)).ids[::-1]
 
     async def similar(
-        self, text: str, where: Filter, limit: int, caller: Caller, locator: int = 0, below_id: int = 0
+        self,
+        text: str,
+        where: Filter,
+        limit: int,
+        caller: Caller,
+        locator: int = 0,
+        below_id: int = 0,
     ) -> dict[int, float]:
         """By words, and with a locator by meaning too: each id, with its cosine or NaN."""
         ask = st.CandidatesRequest(

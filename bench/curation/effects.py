@@ -1,0 +1,115 @@
+"""What curating does to recall: on public sets, and to its speed while a cycle runs."""
+
+import re
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from bench.agent.host import HostSession
+from bench.agent.sde import read_decoys, read_tasks
+from bench.deployment import Deployment, wait_until_embedded
+from bench.pages import Row
+from bench.quality import measure
+from bench.quality.datasets import CODING, Json, read
+from bench.speed.workload import Workload
+from loredb_client import Client
+
+RECALLS_A_SECOND, TURNS_A_SESSION = 20, 20
+
+
+def quality_rows(client: Client, paths: list[Path]) -> Iterator[Row]:
+    for path in paths:
+        loaded = measure.load(client, read(path))
+        before = measure.ranking(loaded)
+        actions = sum(
+            sum(client.call("curate", namespace=each.namespace)["counts"].values())
+            for each in loaded
+        )
+        wait_until_embedded(client)
+        after = measure.ranking(loaded)
+        yield (
+            path.stem,
+            actions,
+            *(f"{before[name]:.3f} → {after[name]:.3f}" for name in ("R@10", "MRR")),
+        )
+
+
+def amended_row(folder: Path, server: Deployment, home: Path) -> Row:
+    """Through the real hooks, among the decoys: whose is the first note about the task?"""
+    tasks = [task for task in read_tasks(folder) if len(task.conversations) > 1]
+
+    def session() -> HostSession:
+        return HostSession(home / "amended", port=server.port, namespace="amended")
+
+    def hold(turns: list[dict[str, str]]) -> str:
+        (host := session()).say(*turns)
+        host.fire("SessionEnd")
+        return host.id
+
+    earlier = [hold(task.conversations[0]) for task in tasks]
+    for decoy in read_decoys(folder):
+        hold(decoy)
+    later = [hold(task.conversations[-1]) for task in tasks]
+    right = 0
+    with Client(port=server.port, namespace="amended") as client:
+        wait_until_embedded(client)
+        client.call("curate")
+        for task, old, new in zip(tasks, earlier, later, strict=True):
+            context = session().context("UserPromptSubmit", prompt=task.prompt)
+            origins = [
+                client.get(int(i)).session_id for i in re.findall(r"(?m)^- \[#(\d+),", context)
+            ]
+            right += [each for each in origins if each in (old, new)][:1] == [new]
+    return "sde-bench's amended tasks", f"{right} of {len(tasks)}"
+
+
+def load_rows(server: Deployment, records: int) -> Iterator[Row]:
+    """Half are statements, and half the turns of old sessions."""
+    (coding,) = read(CODING)
+    words = dict.fromkeys(
+        word for each in coding.memories.values() for word in each["data"].split()
+    )
+    workload = Workload(records, dimensions=0, words_each=14, vocabulary=list(words))
+    questions = [question.text for question in coding.questions]
+    with Client(port=server.port, namespace="large", timeout_s=3600) as client:
+        for number, batch in enumerate(workload.batches(TURNS_A_SESSION * 25)):
+            memories: list[Json] = [{"type": "semantic", "data": each["data"]} for each in batch]
+            for place, turn in enumerate(memories * (number % 2)):
+                turn |= {"type": "episodic", "occurred_at": 1}
+                turn["session_id"] = f"{number} {place // TURNS_A_SESSION}"
+            client.call("insert", records=memories)
+        wait_until_embedded(client)
+        while client.stats()["indexes"]["hnsw"] < records:
+            time.sleep(1)
+
+        def recall_ms(number: int) -> float:
+            time.sleep(1 / RECALLS_A_SECOND)
+            started = time.perf_counter()
+            client.recall(questions[number % len(questions)], track_usage=False)
+            return 1000 * (time.perf_counter() - started)
+
+        def row(name: str, times: list[float]) -> Row:
+            return name, len(times), *(f"{each:.1f}" for each in np.percentile(times, (50, 99)))
+
+        yield row("No cycle", list(map(recall_ms, range(500))))
+        with ThreadPoolExecutor() as pool:
+            started, times = time.perf_counter(), list[float]()
+            cycle = pool.submit(client.call, "curate")
+            while not cycle.done():
+                times.append(recall_ms(len(times)))
+        done = sum(cycle.result()["counts"].values())
+        yield row(
+            f"During the first cycle: {time.perf_counter() - started:.0f} s, {done:,} actions",
+            times,
+        )
+        started = time.perf_counter()
+        examined = client.call("curate")["examined"]
+        yield (
+            f"The next cycle: {1000 * (time.perf_counter() - started):.0f} ms, {examined} read",
+            "",
+            "",
+            "",
+        )
