@@ -5,11 +5,11 @@ import numpy as np
 from bench.curation.pairs import TUNING, read_pairs
 from loredb_query.config import DEFAULT_EMBEDDER, QueryConfig
 from loredb_query.curation.statements import Statement
-from loredb_query.curation.verdicts import WORTH_LISTING, Verdict, features, judge
+from loredb_query.curation.verdicts import WORTH_LISTING, features
 from loredb_query.models.files import ModelFiles
 from loredb_query.models.onnx import OnnxEmbedder
 
-PENALTY, FOLDS = 0.3, 10
+PENALTY, FOLDS = 0.7, 10
 Table = np.typing.NDArray[np.float64]
 
 
@@ -31,7 +31,7 @@ def main() -> None:
     for pair in pairs:
         a, b = (each[0] / np.linalg.norm(each[0]) for each in model.embed_texts(pair[1:]))
         compared = Statement(pair.older), Statement(pair.newer), float(a @ b)
-        if judge(*compared)[0] is not Verdict.DUPLICATE:
+        if compared[0].gist != compared[1].gist:
             described.append(features(*compared))
             kinds.append(pair.label)
     rows = np.array([list(each.values()) for each in described], float)

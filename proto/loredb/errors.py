@@ -48,6 +48,9 @@ STATUS = {
 }
 
 
+NOT_BEGUN = "leader"  # the field of an UNAVAILABLE after which nothing can have been stored
+
+
 class LoreError(Exception):
     """A refused request. `field` is the one at fault, if any."""
 

@@ -4,10 +4,12 @@ In one process these are direct calls; apart, they are gRPC. Either way a refusa
 LoreError, and a message belongs to whoever received it.
 """
 
+from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from loredb.access import Caller
 from loredb.v1 import agent_pb2 as agent
+from loredb.v1 import cluster_pb2 as cluster
 from loredb.v1 import curation_pb2 as cur
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import safety_pb2 as safe
@@ -28,6 +30,14 @@ class _Shared(Protocol):
     ) -> cur.ConflictsResponse: ...
 
     async def report(self, request: cur.ReportRequest, caller: Caller) -> cur.ReportResponse: ...
+
+    async def cluster_status(
+        self, request: cluster.ClusterStatusRequest, caller: Caller
+    ) -> cluster.ClusterStatusResponse: ...
+
+    async def switchover(
+        self, request: cluster.SwitchoverRequest, caller: Caller
+    ) -> cluster.SwitchoverResponse: ...
 
     async def history(self, request: api.HistoryRequest, caller: Caller) -> api.HistoryResponse: ...
     async def count(self, request: api.CountRequest, caller: Caller) -> api.CountResponse: ...
@@ -143,3 +153,6 @@ class StorageService(_Shared, Protocol):
         self, request: st.PutVectorsRequest, caller: Caller
     ) -> st.PutVectorsResponse: ...
     async def stats(self, request: st.StorageStatsRequest, caller: Caller) -> StatsResponse: ...
+
+
+Dial = Callable[[str], Awaitable[StorageService]]  # the storage node at a HOST:PORT

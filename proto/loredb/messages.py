@@ -1,6 +1,7 @@
-"""Reading protobuf messages."""
+"""Small things that protobuf messages lack."""
 
 from collections.abc import Container
+from copy import copy
 from typing import Any
 
 
@@ -18,3 +19,12 @@ def add_up(total: Any, counts: Any, but: Container[str] = ("day",)) -> None:
             add_up(getattr(total, field.name), value, but)
         elif type(value) in (int, float):
             setattr(total, field.name, getattr(total, field.name) + value)
+
+
+def altered(message: Any, **fields: Any) -> Any:
+    """A copy in which these fields are replaced."""
+    changed = copy(message)
+    for name in fields:
+        changed.ClearField(name)
+    changed.MergeFrom(type(message)(**fields))
+    return changed

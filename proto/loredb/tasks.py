@@ -28,6 +28,27 @@ class Pacer:
             self._until = perf_counter() + SLICE_S
 
 
+class Interruptions:
+    """Waits that can all be cut short, each then ending as if it had timed out."""
+
+    def __init__(self) -> None:
+        self._waits: set[asyncio.Timeout] = set()
+
+    @asynccontextmanager
+    async def wait(self, seconds: float | None = None) -> AsyncIterator[None]:
+        async with asyncio.timeout(seconds) as timeout:
+            self._waits.add(timeout)
+            try:
+                yield
+            finally:
+                self._waits.remove(timeout)
+
+    def interrupt(self) -> None:
+        for timeout in self._waits:
+            if not timeout.expired():
+                timeout.reschedule(0)
+
+
 async def wait_for_event(event: asyncio.Event, seconds: float) -> bool:
     try:
         async with asyncio.timeout(seconds):

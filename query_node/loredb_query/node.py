@@ -10,6 +10,7 @@ from loredb.interfaces import StorageService
 from loredb.messages import optional
 from loredb.tasks import Pacer, repeating
 from loredb.v1 import agent_pb2 as agent
+from loredb.v1 import cluster_pb2 as cluster
 from loredb.v1 import curation_pb2 as cur
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
@@ -316,6 +317,16 @@ class QueryNode:
             raise invalid("new_name", "is required")
         rules.check_label("new_name", request.new_name)
         return await self._storage.namespace_rename(request, caller)
+
+    async def cluster_status(
+        self, request: cluster.ClusterStatusRequest, caller: Caller
+    ) -> cluster.ClusterStatusResponse:
+        return await self._storage.cluster_status(request, caller)
+
+    async def switchover(
+        self, request: cluster.SwitchoverRequest, caller: Caller
+    ) -> cluster.SwitchoverResponse:
+        return await self._storage.switchover(request, caller)
 
     async def stats(self, request: StatsRequest, caller: Caller) -> StatsResponse:
         loader = self._embedder.loader

@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from loredb import manifest
-from loredb.errors import LoreError, StartupError
+from loredb.errors import Code, LoreError, StartupError
 from loredb.manifest import Manifest
 from loredb_client import Client
 from loredb_storage.disk.directory import sync_path
@@ -23,23 +23,40 @@ from loredb_storage.disk.directory import sync_path
 Files = Iterator[tuple[str, int, Iterator[bytes]]]  # each one's name, size and content
 
 
-def download(client: Client, folder: Path) -> Manifest:
-    with _unfinished(folder) as partial, _backup(client) as (made, files):
-        for name, _, chunks in files:
-            (partial / name).parent.mkdir(parents=True, exist_ok=True)
-            with (partial / name).open("wb") as file:
-                file.writelines(chunks)
-                _sync(file)
-    return made
+def shards_of(client: Client) -> list[int]:
+    try:
+        return [shard["shard"] for shard in client.call("cluster_status")["shards"]]
+    except LoreError as error:
+        if error.code is not Code.NOT_READY:
+            raise
+        return [0]
 
 
-def pack(client: Client, path: Path) -> Manifest:
+def download(client: Client, folder: Path, shards: list[int]) -> list[Manifest]:
+    """Several shards get a folder each."""
+    manifests = []
+    with _unfinished(folder) as partial:
+        for shard in shards:
+            home = partial / f"shard-{shard}" if shards[1:] else partial
+            with _backup(client, shard) as (made, files):
+                for name, _, chunks in files:
+                    (home / name).parent.mkdir(parents=True, exist_ok=True)
+                    with (home / name).open("wb") as file:
+                        file.writelines(chunks)
+                        _sync(file)
+            manifests.append(made)
+    return manifests
+
+
+def pack(client: Client, path: Path, shards: list[int]) -> list[Manifest]:
+    if shards[1:]:
+        raise StartupError("a tar holds one shard: name it with --shard, or back up to a folder")
     with ExitStack() as held:
         out: BinaryIO = sys.stdout.buffer
         if str(path) != "-":
             out = held.enter_context(held.enter_context(_unfinished(path)).open("wb"))
             held.callback(_sync, out)
-        made, files = held.enter_context(_backup(client))
+        made, files = held.enter_context(_backup(client, shards[0]))
         for name, size, chunks in files:
             header = tarfile.TarInfo(name)
             header.size, header.mode, header.mtime = size, 0o600, made.created_ms // 1000
@@ -47,7 +64,7 @@ def pack(client: Client, path: Path) -> Manifest:
             out.writelines(chunks)
             out.write(bytes(-size % tarfile.BLOCKSIZE))
         out.write(bytes(2 * tarfile.BLOCKSIZE))
-    return made
+    return [made]
 
 
 @contextmanager
@@ -74,8 +91,8 @@ def unpacked(source: Path, near: Path | None) -> Iterator[Path]:
 
 
 @contextmanager
-def _backup(client: Client) -> Iterator[tuple[Manifest, Files]]:
-    started = client.call("backup_start")
+def _backup(client: Client, shard: int) -> Iterator[tuple[Manifest, Files]]:
+    started = client.call("backup_start", shard=shard)
     made, backup = Manifest.parse(started["manifest"], "the server's answer"), started["backup"]
 
     def content(name: str) -> Iterator[bytes]:

@@ -37,3 +37,24 @@ def report(name: str, value: Callable[[], float]) -> None:
 @cache
 def _gauge(name: str) -> Gauge:
     return Gauge(name, _GAUGES[name])
+
+
+_OF_A_SHARD = {
+    "leader": "1 while this node leads its shard.",
+    "writable": "1 while it leads, and takes writes.",
+    "in_sync_replicas": "On a leader: the replicas that could take over, and are keeping up.",
+}
+
+
+class ShardMetrics:
+    def __init__(self, shard: int, **values: Callable[[], float]) -> None:
+        for name, value in values.items():
+            Gauge(f"loredb_shard_{name}", _OF_A_SHARD[name], ["shard"]).labels(shard).set_function(
+                value
+            )
+        counter = Counter(
+            "loredb_shard_promotions_total", "Times that this node took over.", ["shard", "cause"]
+        )
+        self.promotions = {
+            cause: counter.labels(shard, cause) for cause in ("failover", "switchover")
+        }

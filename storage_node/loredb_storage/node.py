@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, closing
 from loredb.access import ANYONE, SYSTEM_NAMESPACE, Caller, namespace_of
 from loredb.errors import Code, LoreError, refused
 from loredb.tasks import Pacer
+from loredb.v1 import cluster_pb2 as cluster
 from loredb.v1 import curation_pb2 as cur
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import safety_pb2 as safe
@@ -43,6 +44,8 @@ from loredb_storage.upkeep import Upkeep
 from loredb_storage.working import WorkingMemory
 from loredb_storage.writer import Write
 
+NO_CLUSTER = "this server runs without --etcd, so it has one shard and no failover"
+
 
 @asynccontextmanager
 async def open_storage(config: StorageConfig) -> AsyncIterator["StorageNode"]:
@@ -68,9 +71,9 @@ class StorageNode:
         self._erasing = Erasing(log, self._finder, self._eraser, self._snapshots, self._working)
         self._changes = Changes(log, self._records)
         self._curating = Curating(log, self._records, self._finder, self._backlog, self._usage)
-        self._feed = Feed(log) if log.config.feeds_replicas else None
+        self.feed = Feed(log) if log.config.feeds_replicas else None
         self.upkeep = Upkeep(
-            log, self._pool, self._eraser, self._usage, self._working, self._snapshots, self._feed
+            log, self._pool, self._eraser, self._usage, self._working, self._snapshots, self.feed
         )
         stats.export_gauges(
             log, directory.root, lambda: self.upkeep.index_memory().index_bytes_total
@@ -117,7 +120,7 @@ class StorageNode:
 
     async def list_due(self, request: st.ListDueRequest, caller: Caller) -> st.ListDueResponse:
         _require(caller.system)
-        writable = not (self._config.read_only or self.log.failure)
+        writable = self.log.can_write and not self._config.read_only
         return st.ListDueResponse(namespaces=self._curating.due() if writable else ())
 
     async def claim_rows(
@@ -259,18 +262,33 @@ class StorageNode:
         response.memory.CopyFrom(self.upkeep.index_memory())
         response.memory.index_bytes_limit = self._config.max_index_bytes
         response.metrics.vector_plans.update(self._finder.vector_plans)
-        if self._feed:
-            response.replication.CopyFrom(self._feed.status())
+        if self.feed:
+            response.replication.CopyFrom(self.feed.status())
         return response
 
     async def follow(self, request: st.FollowRequest, caller: Caller) -> st.FollowResponse:
         _require(caller.system)
-        if self._feed is None:
+        if self.feed is None:
             raise LoreError(Code.NOT_READY, "this node keeps no writes for replicas")
-        return await self._feed.follow(request)
+        return await self.feed.follow(request)
 
     async def position(self, request: st.PositionRequest, caller: Caller) -> st.PositionResponse:
-        return st.PositionResponse(committed_seq=self.log.committed_seq)
+        return st.PositionResponse(
+            committed_seq=self.log.committed_seq,
+            has_namespace=request.HasField("namespace")
+            and request.namespace in self._catalog.namespaces,
+            obstacle=self.log.obstacle(),
+        )
+
+    async def cluster_status(
+        self, request: cluster.ClusterStatusRequest, caller: Caller
+    ) -> cluster.ClusterStatusResponse:
+        raise LoreError(Code.NOT_READY, NO_CLUSTER)
+
+    async def switchover(
+        self, request: cluster.SwitchoverRequest, caller: Caller
+    ) -> cluster.SwitchoverResponse:
+        raise LoreError(Code.NOT_READY, NO_CLUSTER)
 
     async def apply(self, shipment: Shipment) -> None:
         """Make a primary's writes."""
@@ -293,7 +311,7 @@ class StorageNode:
         self, caller: Caller, action: str, namespace: str | None = None, subject: str = ""
     ) -> None:
         """A node that cannot write still lets its data out: that may be how it is saved."""
-        if not (self._config.read_only or self.log.failure):
+        if self.log.can_write and not self._config.read_only:
             async with self.log.transaction(caller.user) as transaction:
                 named = None if namespace is None else self._catalog.namespaces.get(namespace)
                 transaction.note(action, named, subject)

@@ -60,7 +60,7 @@ class Upkeep:
         await self.pool.tidy()
 
     async def _fire_timers(self) -> None:
-        if not (self.log.config.read_only or self.log.failure):
+        if self.log.can_write and not self.log.config.read_only:
             await fire_timers(self.log, self.pool.level_if_wanted)
             await trim_log(self.log)
         await asyncio.sleep(TICK_S)

@@ -29,6 +29,7 @@ READS = {"get", "history", "count", "search", "recall", "list_working", "travers
 READS |= {"predicates", "conflicts", "briefing", "whoami"}
 READS |= {"list_memories", "changes", "watch", "wiki", "report", "namespace_list"}
 ADMIN = {"stats", "snapshot", "namespace_rename"}
+ADMIN |= {"cluster_status", "switchover"}
 ADMIN |= {"audit", "backup_start", "backup_read", "backup_end"}
 ADMIN |= {"token_list", "token_add", "token_revoke"}
 

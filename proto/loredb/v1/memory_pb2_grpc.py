@@ -5,6 +5,7 @@ import warnings
 
 from loredb.v1 import agent_pb2 as loredb_dot_v1_dot_agent__pb2
 from loredb.v1 import changes_pb2 as loredb_dot_v1_dot_changes__pb2
+from loredb.v1 import cluster_pb2 as loredb_dot_v1_dot_cluster__pb2
 from loredb.v1 import curation_pb2 as loredb_dot_v1_dot_curation__pb2
 from loredb.v1 import ingest_pb2 as loredb_dot_v1_dot_ingest__pb2
 from loredb.v1 import memory_pb2 as loredb_dot_v1_dot_memory__pb2
@@ -239,6 +240,16 @@ class MemoryServiceStub:
                 '/loredb.v1.MemoryService/NamespaceRename',
                 request_serializer=loredb_dot_v1_dot_memory__pb2.NamespaceRenameRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_memory__pb2.NamespaceRenameResponse.FromString,
+                _registered_method=True)
+        self.ClusterStatus = channel.unary_unary(
+                '/loredb.v1.MemoryService/ClusterStatus',
+                request_serializer=loredb_dot_v1_dot_cluster__pb2.ClusterStatusRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_cluster__pb2.ClusterStatusResponse.FromString,
+                _registered_method=True)
+        self.Switchover = channel.unary_unary(
+                '/loredb.v1.MemoryService/Switchover',
+                request_serializer=loredb_dot_v1_dot_cluster__pb2.SwitchoverRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_cluster__pb2.SwitchoverResponse.FromString,
                 _registered_method=True)
         self.Stats = channel.unary_unary(
                 '/loredb.v1.MemoryService/Stats',
@@ -532,6 +543,20 @@ class MemoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ClusterStatus(self, request, context):
+        """Says who leads each shard, who is in sync, and why any refuses writes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Switchover(self, request, context):
+        """Has a shard's leader hand over to a replica, losing nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Stats(self, request, context):
         """Reports sizes and counters.
         """
@@ -741,6 +766,16 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.NamespaceRename,
                     request_deserializer=loredb_dot_v1_dot_memory__pb2.NamespaceRenameRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_memory__pb2.NamespaceRenameResponse.SerializeToString,
+            ),
+            'ClusterStatus': grpc.unary_unary_rpc_method_handler(
+                    servicer.ClusterStatus,
+                    request_deserializer=loredb_dot_v1_dot_cluster__pb2.ClusterStatusRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_cluster__pb2.ClusterStatusResponse.SerializeToString,
+            ),
+            'Switchover': grpc.unary_unary_rpc_method_handler(
+                    servicer.Switchover,
+                    request_deserializer=loredb_dot_v1_dot_cluster__pb2.SwitchoverRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_cluster__pb2.SwitchoverResponse.SerializeToString,
             ),
             'Stats': grpc.unary_unary_rpc_method_handler(
                     servicer.Stats,
@@ -1828,6 +1863,60 @@ class MemoryService:
             '/loredb.v1.MemoryService/NamespaceRename',
             loredb_dot_v1_dot_memory__pb2.NamespaceRenameRequest.SerializeToString,
             loredb_dot_v1_dot_memory__pb2.NamespaceRenameResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ClusterStatus(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/ClusterStatus',
+            loredb_dot_v1_dot_cluster__pb2.ClusterStatusRequest.SerializeToString,
+            loredb_dot_v1_dot_cluster__pb2.ClusterStatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Switchover(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Switchover',
+            loredb_dot_v1_dot_cluster__pb2.SwitchoverRequest.SerializeToString,
+            loredb_dot_v1_dot_cluster__pb2.SwitchoverResponse.FromString,
             options,
             channel_credentials,
             insecure,

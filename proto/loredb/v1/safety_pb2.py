@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from loredb.v1 import record_pb2 as loredb_dot_v1_dot_record__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16loredb/v1/safety.proto\x12\tloredb.v1\x1a\x16loredb/v1/record.proto\"-\n\x0fSnapshotRequest\x12\x11\n\x04name\x18\x01 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_name\"q\n\x10SnapshotResponse\x12\x10\n\x08snapshot\x18\x01 \x01(\t\x12\x10\n\x08log_size\x18\x02 \x01(\x04\x12\x14\n\x0crecord_count\x18\x03 \x01(\x04\x12\x0f\n\x07next_id\x18\x04 \x01(\x04\x12\x12\n\ncreated_ms\x18\x05 \x01(\x03\"\x14\n\x12\x42\x61\x63kupStartRequest\"7\n\x13\x42\x61\x63kupStartResponse\x12\x0e\n\x06\x62\x61\x63kup\x18\x01 \x01(\t\x12\x10\n\x08manifest\x18\x02 \x01(\t\"A\n\x11\x42\x61\x63kupReadRequest\x12\x0e\n\x06\x62\x61\x63kup\x18\x01 \x01(\t\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\x12\x0e\n\x06offset\x18\x03 \x01(\x04\"%\n\x12\x42\x61\x63kupReadResponse\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\"\"\n\x10\x42\x61\x63kupEndRequest\x12\x0e\n\x06\x62\x61\x63kup\x18\x01 \x01(\t\"\x13\n\x11\x42\x61\x63kupEndResponse\"\x80\x01\n\x0c\x45raseRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x02id\x18\x02 \x01(\x04H\x01\x88\x01\x01\x12!\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x11.loredb.v1.Filter\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\x42\x0c\n\n_namespaceB\x05\n\x03_id\"a\n\rEraseResponse\x12\x0e\n\x06\x65rased\x18\x01 \x01(\x04\x12\x0f\n\x07\x64\x65rived\x18\x02 \x01(\x04\x12\x0b\n\x03ids\x18\x03 \x03(\x04\x12\x11\n\tsnapshots\x18\x04 \x03(\t\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\"\xbb\x01\n\x0c\x41uditRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04user\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x17\n\nstart_time\x18\x03 \x01(\x03H\x02\x88\x01\x01\x12\x15\n\x08\x65nd_time\x18\x04 \x01(\x03H\x03\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x05 \x01(\x04\x12\r\n\x05limit\x18\x06 \x01(\x04\x42\x0c\n\n_namespaceB\x07\n\x05_userB\r\n\x0b_start_timeB\x0b\n\t_end_time\"^\n\rAuditResponse\x12%\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x15.loredb.v1.AuditEvent\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x04\x12\x16\n\x0emissing_shards\x18\x03 \x03(\r\"\x9d\x01\n\nAuditEvent\x12\x0b\n\x03seq\x18\x01 \x01(\x04\x12\x0c\n\x04time\x18\x02 \x01(\x03\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x04 \x01(\t\x12\x16\n\tnamespace\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x12\n\ncollection\x18\x06 \x01(\t\x12\x0b\n\x03ids\x18\x07 \x03(\x04\x12\x0f\n\x07subject\x18\x08 \x01(\tB\x0c\n\n_namespaceB/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16loredb/v1/safety.proto\x12\tloredb.v1\x1a\x16loredb/v1/record.proto\"-\n\x0fSnapshotRequest\x12\x11\n\x04name\x18\x01 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_name\"\x89\x01\n\x10SnapshotResponse\x12\x10\n\x08snapshot\x18\x01 \x01(\t\x12\x10\n\x08log_size\x18\x02 \x01(\x04\x12\x14\n\x0crecord_count\x18\x03 \x01(\x04\x12\x0f\n\x07next_id\x18\x04 \x01(\x04\x12\x12\n\ncreated_ms\x18\x05 \x01(\x03\x12\x16\n\x0emissing_shards\x18\x06 \x03(\r\"2\n\x12\x42\x61\x63kupStartRequest\x12\x12\n\x05shard\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\x08\n\x06_shard\"7\n\x13\x42\x61\x63kupStartResponse\x12\x0e\n\x06\x62\x61\x63kup\x18\x01 \x01(\t\x12\x10\n\x08manifest\x18\x02 \x01(\t\"A\n\x11\x42\x61\x63kupReadRequest\x12\x0e\n\x06\x62\x61\x63kup\x18\x01 \x01(\t\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\x12\x0e\n\x06offset\x18\x03 \x01(\x04\"%\n\x12\x42\x61\x63kupReadResponse\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\"\"\n\x10\x42\x61\x63kupEndRequest\x12\x0e\n\x06\x62\x61\x63kup\x18\x01 \x01(\t\"\x13\n\x11\x42\x61\x63kupEndResponse\"\x80\x01\n\x0c\x45raseRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x02id\x18\x02 \x01(\x04H\x01\x88\x01\x01\x12!\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x11.loredb.v1.Filter\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\x42\x0c\n\n_namespaceB\x05\n\x03_id\"a\n\rEraseResponse\x12\x0e\n\x06\x65rased\x18\x01 \x01(\x04\x12\x0f\n\x07\x64\x65rived\x18\x02 \x01(\x04\x12\x0b\n\x03ids\x18\x03 \x03(\x04\x12\x11\n\tsnapshots\x18\x04 \x03(\t\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\"\xbb\x01\n\x0c\x41uditRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04user\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x17\n\nstart_time\x18\x03 \x01(\x03H\x02\x88\x01\x01\x12\x15\n\x08\x65nd_time\x18\x04 \x01(\x03H\x03\x88\x01\x01\x12\x0e\n\x06\x63ursor\x18\x05 \x01(\x04\x12\r\n\x05limit\x18\x06 \x01(\x04\x42\x0c\n\n_namespaceB\x07\n\x05_userB\r\n\x0b_start_timeB\x0b\n\t_end_time\"^\n\rAuditResponse\x12%\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x15.loredb.v1.AuditEvent\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x04\x12\x16\n\x0emissing_shards\x18\x03 \x03(\r\"\x9d\x01\n\nAuditEvent\x12\x0b\n\x03seq\x18\x01 \x01(\x04\x12\x0c\n\x04time\x18\x02 \x01(\x03\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x04 \x01(\t\x12\x16\n\tnamespace\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x12\n\ncollection\x18\x06 \x01(\t\x12\x0b\n\x03ids\x18\x07 \x03(\x04\x12\x0f\n\x07subject\x18\x08 \x01(\tB\x0c\n\n_namespaceB/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,28 +35,28 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.loredb.v1P\001Z\035loredb/gen/loredb/v1;loredbv1'
   _globals['_SNAPSHOTREQUEST']._serialized_start=61
   _globals['_SNAPSHOTREQUEST']._serialized_end=106
-  _globals['_SNAPSHOTRESPONSE']._serialized_start=108
-  _globals['_SNAPSHOTRESPONSE']._serialized_end=221
-  _globals['_BACKUPSTARTREQUEST']._serialized_start=223
-  _globals['_BACKUPSTARTREQUEST']._serialized_end=243
-  _globals['_BACKUPSTARTRESPONSE']._serialized_start=245
-  _globals['_BACKUPSTARTRESPONSE']._serialized_end=300
-  _globals['_BACKUPREADREQUEST']._serialized_start=302
-  _globals['_BACKUPREADREQUEST']._serialized_end=367
-  _globals['_BACKUPREADRESPONSE']._serialized_start=369
-  _globals['_BACKUPREADRESPONSE']._serialized_end=406
-  _globals['_BACKUPENDREQUEST']._serialized_start=408
-  _globals['_BACKUPENDREQUEST']._serialized_end=442
-  _globals['_BACKUPENDRESPONSE']._serialized_start=444
-  _globals['_BACKUPENDRESPONSE']._serialized_end=463
-  _globals['_ERASEREQUEST']._serialized_start=466
-  _globals['_ERASEREQUEST']._serialized_end=594
-  _globals['_ERASERESPONSE']._serialized_start=596
-  _globals['_ERASERESPONSE']._serialized_end=693
-  _globals['_AUDITREQUEST']._serialized_start=696
-  _globals['_AUDITREQUEST']._serialized_end=883
-  _globals['_AUDITRESPONSE']._serialized_start=885
-  _globals['_AUDITRESPONSE']._serialized_end=979
-  _globals['_AUDITEVENT']._serialized_start=982
-  _globals['_AUDITEVENT']._serialized_end=1139
+  _globals['_SNAPSHOTRESPONSE']._serialized_start=109
+  _globals['_SNAPSHOTRESPONSE']._serialized_end=246
+  _globals['_BACKUPSTARTREQUEST']._serialized_start=248
+  _globals['_BACKUPSTARTREQUEST']._serialized_end=298
+  _globals['_BACKUPSTARTRESPONSE']._serialized_start=300
+  _globals['_BACKUPSTARTRESPONSE']._serialized_end=355
+  _globals['_BACKUPREADREQUEST']._serialized_start=357
+  _globals['_BACKUPREADREQUEST']._serialized_end=422
+  _globals['_BACKUPREADRESPONSE']._serialized_start=424
+  _globals['_BACKUPREADRESPONSE']._serialized_end=461
+  _globals['_BACKUPENDREQUEST']._serialized_start=463
+  _globals['_BACKUPENDREQUEST']._serialized_end=497
+  _globals['_BACKUPENDRESPONSE']._serialized_start=499
+  _globals['_BACKUPENDRESPONSE']._serialized_end=518
+  _globals['_ERASEREQUEST']._serialized_start=521
+  _globals['_ERASEREQUEST']._serialized_end=649
+  _globals['_ERASERESPONSE']._serialized_start=651
+  _globals['_ERASERESPONSE']._serialized_end=748
+  _globals['_AUDITREQUEST']._serialized_start=751
+  _globals['_AUDITREQUEST']._serialized_end=938
+  _globals['_AUDITRESPONSE']._serialized_start=940
+  _globals['_AUDITRESPONSE']._serialized_end=1034
+  _globals['_AUDITEVENT']._serialized_start=1037
+  _globals['_AUDITEVENT']._serialized_end=1194
 # @@protoc_insertion_point(module_scope)

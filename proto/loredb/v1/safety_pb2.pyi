@@ -14,22 +14,26 @@ class SnapshotRequest(_message.Message):
     def __init__(self, name: _Optional[str] = ...) -> None: ...
 
 class SnapshotResponse(_message.Message):
-    __slots__ = ("snapshot", "log_size", "record_count", "next_id", "created_ms")
+    __slots__ = ("snapshot", "log_size", "record_count", "next_id", "created_ms", "missing_shards")
     SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
     LOG_SIZE_FIELD_NUMBER: _ClassVar[int]
     RECORD_COUNT_FIELD_NUMBER: _ClassVar[int]
     NEXT_ID_FIELD_NUMBER: _ClassVar[int]
     CREATED_MS_FIELD_NUMBER: _ClassVar[int]
+    MISSING_SHARDS_FIELD_NUMBER: _ClassVar[int]
     snapshot: str
     log_size: int
     record_count: int
     next_id: int
     created_ms: int
-    def __init__(self, snapshot: _Optional[str] = ..., log_size: _Optional[int] = ..., record_count: _Optional[int] = ..., next_id: _Optional[int] = ..., created_ms: _Optional[int] = ...) -> None: ...
+    missing_shards: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, snapshot: _Optional[str] = ..., log_size: _Optional[int] = ..., record_count: _Optional[int] = ..., next_id: _Optional[int] = ..., created_ms: _Optional[int] = ..., missing_shards: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class BackupStartRequest(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
+    __slots__ = ("shard",)
+    SHARD_FIELD_NUMBER: _ClassVar[int]
+    shard: int
+    def __init__(self, shard: _Optional[int] = ...) -> None: ...
 
 class BackupStartResponse(_message.Message):
     __slots__ = ("backup", "manifest")

@@ -1,5 +1,6 @@
 from loredb.v1 import agent_pb2 as _agent_pb2
 from loredb.v1 import changes_pb2 as _changes_pb2
+from loredb.v1 import cluster_pb2 as _cluster_pb2
 from loredb.v1 import curation_pb2 as _curation_pb2
 from loredb.v1 import ingest_pb2 as _ingest_pb2
 from loredb.v1 import memory_pb2 as _memory_pb2
@@ -217,7 +218,7 @@ class Context(_message.Message):
     def __init__(self, namespaces: _Optional[_Iterable[str]] = ..., current_only: _Optional[bool] = ..., vector_wait_ms: _Optional[int] = ..., index_wait_ms: _Optional[int] = ..., names: _Optional[str] = ..., speakers: _Optional[str] = ..., turns: _Optional[bool] = ..., span_start: _Optional[int] = ..., span_end: _Optional[int] = ...) -> None: ...
 
 class CandidatesResponse(_message.Message):
-    __slots__ = ("locators", "ids", "weights", "bm25", "similarities", "coverage", "names", "times", "lengths", "sessions", "turns", "session_bm25", "traits", "links", "records", "unembedded", "partial")
+    __slots__ = ("locators", "ids", "weights", "bm25", "similarities", "coverage", "names", "times", "lengths", "sessions", "turns", "session_bm25", "traits", "links", "records", "unembedded", "partial", "missing_shards")
     LOCATORS_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
     WEIGHTS_FIELD_NUMBER: _ClassVar[int]
@@ -235,6 +236,7 @@ class CandidatesResponse(_message.Message):
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     UNEMBEDDED_FIELD_NUMBER: _ClassVar[int]
     PARTIAL_FIELD_NUMBER: _ClassVar[int]
+    MISSING_SHARDS_FIELD_NUMBER: _ClassVar[int]
     locators: _containers.RepeatedScalarFieldContainer[int]
     ids: _containers.RepeatedScalarFieldContainer[int]
     weights: _containers.RepeatedScalarFieldContainer[float]
@@ -252,7 +254,8 @@ class CandidatesResponse(_message.Message):
     records: int
     unembedded: float
     partial: bool
-    def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., weights: _Optional[_Iterable[float]] = ..., bm25: _Optional[_Iterable[float]] = ..., similarities: _Optional[_Iterable[float]] = ..., coverage: _Optional[_Iterable[float]] = ..., names: _Optional[_Iterable[float]] = ..., times: _Optional[_Iterable[int]] = ..., lengths: _Optional[_Iterable[float]] = ..., sessions: _Optional[_Iterable[int]] = ..., turns: _Optional[_Iterable[int]] = ..., session_bm25: _Optional[_Iterable[float]] = ..., traits: _Optional[_Iterable[int]] = ..., links: _Optional[_Iterable[_Union[Link, _Mapping]]] = ..., records: _Optional[int] = ..., unembedded: _Optional[float] = ..., partial: _Optional[bool] = ...) -> None: ...
+    missing_shards: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., weights: _Optional[_Iterable[float]] = ..., bm25: _Optional[_Iterable[float]] = ..., similarities: _Optional[_Iterable[float]] = ..., coverage: _Optional[_Iterable[float]] = ..., names: _Optional[_Iterable[float]] = ..., times: _Optional[_Iterable[int]] = ..., lengths: _Optional[_Iterable[float]] = ..., sessions: _Optional[_Iterable[int]] = ..., turns: _Optional[_Iterable[int]] = ..., session_bm25: _Optional[_Iterable[float]] = ..., traits: _Optional[_Iterable[int]] = ..., links: _Optional[_Iterable[_Union[Link, _Mapping]]] = ..., records: _Optional[int] = ..., unembedded: _Optional[float] = ..., partial: _Optional[bool] = ..., missing_shards: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Link(_message.Message):
     __slots__ = ("origin", "reached", "kind")
@@ -362,18 +365,20 @@ class ClaimTextsRequest(_message.Message):
     def __init__(self, model: _Optional[str] = ..., limit: _Optional[int] = ..., wait_ms: _Optional[int] = ..., max_chars: _Optional[int] = ...) -> None: ...
 
 class Claim(_message.Message):
-    __slots__ = ("collection", "after_row", "last_row", "rows", "model")
+    __slots__ = ("collection", "after_row", "last_row", "rows", "model", "shard")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     AFTER_ROW_FIELD_NUMBER: _ClassVar[int]
     LAST_ROW_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
+    SHARD_FIELD_NUMBER: _ClassVar[int]
     collection: int
     after_row: int
     last_row: int
     rows: _containers.RepeatedScalarFieldContainer[int]
     model: str
-    def __init__(self, collection: _Optional[int] = ..., after_row: _Optional[int] = ..., last_row: _Optional[int] = ..., rows: _Optional[_Iterable[int]] = ..., model: _Optional[str] = ...) -> None: ...
+    shard: int
+    def __init__(self, collection: _Optional[int] = ..., after_row: _Optional[int] = ..., last_row: _Optional[int] = ..., rows: _Optional[_Iterable[int]] = ..., model: _Optional[str] = ..., shard: _Optional[int] = ...) -> None: ...
 
 class ClaimTextsResponse(_message.Message):
     __slots__ = ("claim", "texts")
@@ -483,7 +488,7 @@ class StorageStatsRequest(_message.Message):
     def __init__(self, model: _Optional[str] = ...) -> None: ...
 
 class FollowRequest(_message.Message):
-    __slots__ = ("follower", "identity", "key_fingerprint", "embedding_dim", "writes", "run", "wait_ms")
+    __slots__ = ("follower", "identity", "key_fingerprint", "embedding_dim", "writes", "run", "wait_ms", "epoch")
     FOLLOWER_FIELD_NUMBER: _ClassVar[int]
     IDENTITY_FIELD_NUMBER: _ClassVar[int]
     KEY_FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
@@ -491,6 +496,7 @@ class FollowRequest(_message.Message):
     WRITES_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
     WAIT_MS_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
     follower: str
     identity: bytes
     key_fingerprint: str
@@ -498,26 +504,35 @@ class FollowRequest(_message.Message):
     writes: int
     run: int
     wait_ms: int
-    def __init__(self, follower: _Optional[str] = ..., identity: _Optional[bytes] = ..., key_fingerprint: _Optional[str] = ..., embedding_dim: _Optional[int] = ..., writes: _Optional[int] = ..., run: _Optional[int] = ..., wait_ms: _Optional[int] = ...) -> None: ...
+    epoch: int
+    def __init__(self, follower: _Optional[str] = ..., identity: _Optional[bytes] = ..., key_fingerprint: _Optional[str] = ..., embedding_dim: _Optional[int] = ..., writes: _Optional[int] = ..., run: _Optional[int] = ..., wait_ms: _Optional[int] = ..., epoch: _Optional[int] = ...) -> None: ...
 
 class FollowResponse(_message.Message):
-    __slots__ = ("needs_snapshot", "shipment", "committed_seq", "lag_bytes")
+    __slots__ = ("needs_snapshot", "shipment", "committed_seq", "lag_bytes", "epoch")
     NEEDS_SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
     SHIPMENT_FIELD_NUMBER: _ClassVar[int]
     COMMITTED_SEQ_FIELD_NUMBER: _ClassVar[int]
     LAG_BYTES_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
     needs_snapshot: bool
     shipment: bytes
     committed_seq: int
     lag_bytes: int
-    def __init__(self, needs_snapshot: _Optional[bool] = ..., shipment: _Optional[bytes] = ..., committed_seq: _Optional[int] = ..., lag_bytes: _Optional[int] = ...) -> None: ...
+    epoch: int
+    def __init__(self, needs_snapshot: _Optional[bool] = ..., shipment: _Optional[bytes] = ..., committed_seq: _Optional[int] = ..., lag_bytes: _Optional[int] = ..., epoch: _Optional[int] = ...) -> None: ...
 
 class PositionRequest(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
+    __slots__ = ("namespace",)
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    def __init__(self, namespace: _Optional[str] = ...) -> None: ...
 
 class PositionResponse(_message.Message):
-    __slots__ = ("committed_seq",)
+    __slots__ = ("committed_seq", "has_namespace", "obstacle")
     COMMITTED_SEQ_FIELD_NUMBER: _ClassVar[int]
+    HAS_NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    OBSTACLE_FIELD_NUMBER: _ClassVar[int]
     committed_seq: int
-    def __init__(self, committed_seq: _Optional[int] = ...) -> None: ...
+    has_namespace: bool
+    obstacle: str
+    def __init__(self, committed_seq: _Optional[int] = ..., has_namespace: _Optional[bool] = ..., obstacle: _Optional[str] = ...) -> None: ...

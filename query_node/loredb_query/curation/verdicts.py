@@ -14,28 +14,37 @@ from loredb_query.curation.replacement import mentions
 from loredb_query.curation.statements import Statement, stem
 
 WEIGHTS = {
-    "bias": -2.11,
-    "likeness": 0.6,
-    "names the old": 2.14,
-    "tells of change": 2.19,
-    "adds": -2.39,
-    "depends": -0.28,
-    "excludes": 1.38,
-    "denies": 0.41,
-    "only denies": 1.41,
-    "is close": 0.77,
-    "other number": 2.28,
-    "only one has a number": -1.45,
-    "other name": 1.53,
-    "keeps its names": 0.51,
+    "bias": -0.97,
+    "likeness": 1.13,
+    "names the old": 1.5,
+    "ends": 2.01,
+    "moves": -0.55,
+    "moves its value": 1.76,
+    "now": -0.51,
+    "adds": -1.62,
+    "depends": -0.64,
+    "excludes": 1.98,
+    "advises": -0.86,
+    "denies": 0.21,
+    "only denies": 1.81,
+    "other number": 0.87,
+    "old and new number": 1.16,
+    "same numbers": -0.54,
+    "first number": -1.11,
+    "other name": 1.36,
+    "keeps its start": 0.05,
+    "keeps its rest": -0.4,
     "keeps its end": -0.29,
-    "keeps all": -0.98,
-    "one change": 1.12,
-    "other subject": -2.59,
-    "other kind": -0.58,
+    "keeps all": -0.3,
+    "says nothing new": -1.64,
+    "longer": -0.48,
+    "one change": 0.02,
+    "other subject": -2.74,
+    "only a number": 0.79,
+    "other kind": -0.05,
 }
 WORTH_LISTING = 0.3
-MIN_COSINE = 0.45
+MIN_COSINE = 0.4
 MIN_SCOPE = 0.66  # of what the replacement is about, the older must be about this much
 MAX_UNSAID = 3  # with more words of its own, the older may hold a second fact
 
@@ -45,28 +54,44 @@ def _cue(words: str, others: str = "") -> re.Pattern[str]:
 
 
 _ADDS = _cue(
-    "also|too|as well|additionally|in addition|besides|alongside|still|except|both|another"
+    r"also|(?<!, )too(?=[.,;]|$)|as well|additionally|in addition|besides|alongside|still|except"
+    r"|both|another"
     "|auch|zusätzlich|aussi|également|también|además",
     "也|还|另外",
 )
-_DEPENDS = _cue(
-    "if|when|whenever|unless|once|before|after|while|until|wenn|falls|si|lorsque|cuando"
+_DEPENDS = _cue("if|when|whenever|unless|once|before|after|while|wenn|falls|si|lorsque|cuando")
+_ENDS = _cue(
+    r"no (?:longer|more)|any ?(?:more|longer)|used to|previously|formerly|earlier|old|obsolete"
+    r"|outdated"
+    r"|going forward|from (?:now|here|today)|as of|these days|nowadays|again|back to|correction"
+    r"|actually|wrong"
+    r"|in favou?r of|in place of|g[ai]ve\w* (?:up|way)|done away|got rid|handed|t[oa]k\w+ over"
+    r"|took over"
+    r"|is (?:out|gone|over|history|dead)|turned off|scrap\w*|ditch\w*|forget|disregard|ignore"
+    r"|abandon\w*"
+    r"|retired|cancel+ed|lifted|ended|stopped|revert\w*|deprecat\w+|supersed\w+|sunset\w*|decommission\w*"
+    r"|nicht mehr|statt|ab sofort|ne \w+ plus|désormais|au lieu|remplac\w+|ya no|en lugar"
+    r"|reemplaz\w+",
+    "→|->|不再|改|换",
 )
-_CHANGES = _cue(
-    r"no longer|any ?more|used to|previously|formerly|going forward|from now|these days|again"
-    r"|correction"
-    r"|instead of|rather than|in favou?r of|gave up|handed|took over|went back|is (?:out|gone)"
-    r"|(?:been|we|got)"
-    r" \w+ed|\w*(?:switch|mov|migrat|replac|renam|revert|upgrad|bump|retir|cancel|lift|dropp"
-    r"|chang|deprecat"
-    r"|supersed)(?:ed|es)|nicht mehr|ne \w+ plus|ya no|désormais|ahora|jetzt",
-    "→|->|不再|改",
+_MOVES = _cue(
+    r"(?:switch|mov|migrat|replac|renam|upgrad|downgrad|bump|dropp|chang|rais|lower|doubl|halv|swapp|remov"
+    r"|shorten|extend|increas|reduc|port|pass)(?:ed|ing)|cut|drop|stop|instead|rather than"
+    r"|rewr\w+|was|were"
+    r"|from \S+(?: \S+){0,3} to"
 )
+_NOW = _cue("now|jetzt|nun|maintenant|ahora", "现在")
 _DENIES = _cue(
     "not|no|never|cannot|without|stop|avoid|disabled|off|optional|forbidden|banned|nicht|keine?n?|pas",
     "n['’]t\\b|不",
 )
-_EXCLUDES = _cue("only|sole|solely|all|every|always|the one|exclusively")
+_EXCLUDES = _cue(
+    "only|sole|solely|all|every|everyone|always|the one|single|exclusively|purely|entirely|nowhere"
+)
+_ADVISES = re.compile(
+    r"(?i)(?:don['’]t|do not|never|always|keep|run|put|use|add|remember|make|set|pass|ask|check"
+    r"|each)\b"
+)
 _UNDECIDED = _cue(
     r"if|when|unless|once|might|may|maybe|could|would|will|should we|consider\w*|plan\w*"
     r"|propos\w+|tried"
@@ -105,12 +130,12 @@ def judge(older: Statement, newer: Statement, cosine: float) -> tuple[Verdict, f
     if _says_it_replaces(older, newer):
         return Verdict.REPLACES, 1
     shared = len(set(older.words) & set(newer.words))
-    related = shared >= 2 if isnan(cosine) else cosine >= MIN_COSINE + 0.15 * (not shared)
+    related = shared >= 2 if isnan(cosine) else cosine >= MIN_COSINE + 0.1 * (not shared)
     if not (related or (_named(older, newer) and not cosine < MIN_COSINE / 2)):
         return Verdict.APART, 0
     found = features(older, newer, cosine)
     chance = 1 / (1 + exp(-sum(WEIGHTS[name] * value for name, value in found.items())))
-    if found["one change"] or found["only denies"]:
+    if found["one change"] or found["only a number"] or found["only denies"]:
         chance = max(chance, WORTH_LISTING * (not found["adds"]))
     return Verdict.SUSPECT if chance >= WORTH_LISTING else Verdict.APART, chance
 
@@ -125,25 +150,40 @@ def features(older: Statement, newer: Statement, cosine: float) -> dict[str, flo
         op[0] == "replace" for op in edits
     )
     verb = next((n for n, token in enumerate(older.gist) if n and _VERB.fullmatch(token)), 2)
+    likeness = 0.35 + 0.55 * shared if isnan(cosine) else cosine
+    values, middle = older.names | older.numbers, len(older.words) // 2
+    ends, moves, keeps_end = newer.has(_ENDS), newer.has(_MOVES), bool(new & set(older.words[-1:]))
     return {
         "bias": 1,
-        "likeness": min(0.3 + 0.6 * shared if isnan(cosine) else cosine, 0.65),
+        "likeness": 4 * (min(likeness, 0.8) - 0.6),
         "names the old": bool(_named(older, newer)),
-        "tells of change": newer.has(_CHANGES) and not older.has(_CHANGES),
+        "ends": ends and not older.has(_ENDS),
+        "moves": moves and not older.has(_MOVES),
+        "moves its value": (moves or ends) and (keeps_end or bool(values & new)),
+        "now": newer.has(_NOW),
         "adds": newer.has(_ADDS),
         "depends": newer.has(_DEPENDS) and not older.has(_DEPENDS),
-        "excludes": newer.has(_EXCLUDES),
+        "excludes": newer.has(_EXCLUDES) and not older.has(_EXCLUDES),
+        "advises": bool(_ADVISES.match(newer.text)) and not _ADVISES.match(older.text),
         "denies": (older.has(_DENIES) != newer.has(_DENIES)) * shared,
         "only denies": older.has(_DENIES) != newer.has(_DENIES) and len(old ^ new) <= 1,
-        "is close": (shared >= 0.6 if isnan(cosine) else cosine >= 0.75) and not same_frame,
         "other number": bool(older.numbers - new and newer.numbers - old),
-        "only one has a number": bool(older.numbers) != bool(newer.numbers),
+        "old and new number": bool(older.numbers & new and newer.numbers - old),
+        "same numbers": bool(older.numbers) and older.numbers == newer.numbers,
+        "first number": bool(newer.numbers and not older.numbers),
         "other name": bool(older.names - new and newer.names - old),
-        "keeps its names": bool(older.names | older.numbers) and older.names | older.numbers <= new,
-        "keeps its end": bool(older.words) and older.words[-1] in new,
+        "keeps its start": len(new & set(older.words[:middle])) / max(middle, 1),
+        "keeps its rest": len(new & set(older.words[middle:])) / max(len(older.words) - middle, 1),
+        "keeps its end": keeps_end and not (ends or moves),
         "keeps all": old <= new,
+        "says nothing new": len(new - old) <= 1 and not same_frame,
+        "longer": min(len(newer.text) / max(len(older.text), 1), 2) - 1,
         "one change": same_frame and len(edits) == 1 and edits[0][1] >= verb,
         "other subject": same_frame and bool(edits) and (len(edits) > 1 or edits[0][1] < verb),
+        "only a number": same_frame
+        and len(edits) == 1
+        and bool(older.numbers - new)
+        and edits[0][1] > 1,
         "other kind": _other_kind(older, newer),
     }
 
@@ -161,9 +201,18 @@ def _says_it_replaces(older: Statement, newer: Statement) -> bool:
         return False  # the older may have made the same choice
     if (
         older.has(_DENIES)
-        or older.has(_CHANGES)
+        or older.has(_ENDS)
+        or older.has(_MOVES)
         or older.has(_SEVERAL)
         or _other_kind(older, newer)
+    ):
+        return False
+    if any(
+        len(re.findall(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", newer.text)) > 1 for name in named
+    ):
+        return False  # from Qt 5 to Qt 6: it is still Qt
+    if any(
+        re.search(rf"(?i){re.escape(name)} v?\d", newer.text) for name in named if name.isalpha()
     ):
         return False
     old, gone = set(older.words), set(Statement(" ".join(named)).words)

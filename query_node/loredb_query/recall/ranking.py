@@ -7,7 +7,7 @@ from math import isnan
 
 import numpy as np
 
-from loredb import CONFLICTS, SUPERSEDES
+from loredb import CONFLICTS, MENTIONS, SUPERSEDES
 from loredb.v1.memory_pb2 import LeftOut, RecallRequest
 from loredb.v1.record_pb2 import Memory
 from loredb.v1.storage_pb2 import TRAIT_ASKS, TRAIT_ENDED
@@ -51,7 +51,7 @@ class Ranking:
             self._add_ending()
         for link in pool.found.links if RecallRequest.STAGE_AMENDMENT not in without else ():
             older, newer = pool.index_of.get(link.origin), pool.index_of.get(link.reached)
-            if older is None or newer is None or link.kind in ("", SUPERSEDES):
+            if older is None or newer is None or link.kind in ("", SUPERSEDES, MENTIONS):
                 continue
             if link.kind == CONFLICTS:
                 if not self._superseded.isdisjoint((link.origin, link.reached)):

@@ -91,6 +91,8 @@ class _Recall:
             self._degrade("the deadline passed before the search finished")
             return []
         self._end_stage("search")
+        for shard in found.missing_shards:
+            self._degrade(f"shard {shard} did not answer, so its namespaces are left out")
         if found.partial:
             self._degrade("the deadline came before the latest memories were indexed")
         if found.unembedded > NOTICEABLE_BACKLOG:

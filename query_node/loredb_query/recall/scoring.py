@@ -8,7 +8,7 @@ from collections.abc import Container
 
 import numpy as np
 
-from loredb import SUPERSEDES
+from loredb import CONFLICTS, MENTIONS, SUPERSEDES
 from loredb.limits import DAY_MS
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import RecallRequest as Ask
@@ -21,6 +21,7 @@ COSINE_SPREAD = 0.4  # this far below the best cosine, meaning counts for nothin
 FULL_MARKS_COSINE = 0.3  # a best cosine under this is mostly noise
 NAMES = 0.15  # times the match squared: one tag says little, and a whole file name much
 HOP = 0.5
+HOPS = {SUPERSEDES: 1, MENTIONS: 0.1, CONFLICTS: 0}  # a conflict is dealt with last
 # The share of a neighbour's lead that a turn gains, by where the neighbour is.
 NEIGHBOURS = {-2: 0.3, -1: 0.4, 1: 0.3, 2: 0.2}
 ANSWER = 0.5  # more, if the turn before asked a question
@@ -133,6 +134,6 @@ def _along_links(pool: Pool, scores: Scores) -> Scores:
     for link in pool.found.links:
         origin, reached = pool.index_of.get(link.origin), pool.index_of.get(link.reached)
         if origin is not None and reached is not None:
-            gain = (1 if link.kind == SUPERSEDES else HOP) * (raised[origin] - scores[reached])
+            gain = HOPS.get(link.kind, HOP) * (raised[origin] - scores[reached])
             raised[reached] = max(raised[reached], scores[reached] + gain)
     return raised - scores

@@ -7,6 +7,7 @@ import typer
 from loredb_cli.commands import (
     admin,
     agents,
+    cluster,
     curation,
     history,
     memories,
@@ -20,7 +21,18 @@ from loredb_cli.server.settings import DESCRIPTIONS
 SUMMARY = "Long-term memory for AI agents."
 
 app = typer.Typer(help=SUMMARY, add_completion=False, pretty_exceptions_enable=False)
-for _module in (setup, servers, agents, memories, history, curation, transfer, admin, safety):
+for _module in (
+    setup,
+    servers,
+    agents,
+    memories,
+    history,
+    curation,
+    transfer,
+    admin,
+    cluster,
+    safety,
+):
     app.add_typer(_module.app)
 
 # main.py runs these itself. They are registered so that help lists them.

@@ -24,7 +24,7 @@ from loredb_cli.commands.session import (
     print_table,
     reporting_errors,
 )
-from loredb_cli.download import download, pack, unpacked
+from loredb_cli.download import download, pack, shards_of, unpacked
 from loredb_cli.server.settings import config_from, read_settings
 from loredb_client.results import Json
 from loredb_storage.config import StorageConfig
@@ -52,6 +52,7 @@ def backup(
     keep: Annotated[
         int | None, typer.Option(min=1, help="Make a dated folder inside TO, and keep this many.")
     ] = None,
+    shard: Annotated[int | None, typer.Option(min=0, help="Of a cluster; otherwise each.")] = None,
 ) -> None:
     """Back up a running server: to this machine, or without TO, to a snapshot beside its data."""
     if to is None:
@@ -63,15 +64,19 @@ def backup(
     if to.suffix in (".gz", ".tgz", ".zip", ".zst", ".xz", ".bz2"):
         raise invalid("TO", "is not compressed for you: pipe `loredb backup -` into a compressor")
     target = to / time.strftime("backup-%Y%m%dT%H%M%SZ", time.gmtime()) if keep else to
+    shards = shards_of(session.client) if shard is None else [shard]
     made = (pack if target.suffix == ".tar" or str(target) == "-" else download)(
-        session.client, target
+        session.client, target, shards
     )
-    for old in sorted(to.glob(f"backup-*Z/{manifest.NAME}"))[:-keep] if keep else ():
-        shutil.rmtree(old.parent)
+    whole = (each for each in to.glob("backup-*Z") if any(each.rglob(manifest.NAME)))
+    for old in sorted(whole)[:-keep] if keep else ():
+        shutil.rmtree(old)
     if str(to) != "-":
-        session.answer({"ok": True, "backup": str(target)} | asdict(made))
+        described = {"shards": list(map(asdict, made))} if made[1:] else asdict(made[0])
+        session.answer({"ok": True, "backup": str(target)} | described)
+    count, size = sum(each.record_count for each in made), sum(each.log_size for each in made)
     print(
-        f"Backed up {made.record_count:,} memories ({decimal(made.log_size)}) to {target}",
+        f"Backed up {count:,} memories ({decimal(size)}) to {target}",
         file=sys.stderr if str(to) == "-" else sys.stdout,
     )
 

@@ -103,6 +103,8 @@ class Session:
         if self.as_json:
             print(json.dumps(reply, ensure_ascii=False))
             raise typer.Exit(not reply["ok"])
+        for shard in reply.get("missing_shards", ()):
+            note(f"shard {shard} did not answer, and is left out")
         return reply
 
 

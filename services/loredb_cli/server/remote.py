@@ -43,6 +43,7 @@ _REPEATABLE = {
     "ingest",
     "stats",
     "audit",
+    "cluster_status",
     "namespace_list",
     "backup_read",
     "backup_end",

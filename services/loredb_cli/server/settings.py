@@ -5,9 +5,11 @@ import math
 from collections.abc import Callable
 from dataclasses import MISSING, dataclass, fields
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
+from loredb.cluster.config import EtcdConfig
 from loredb.errors import StartupError
+from loredb.ids import MAX_SHARDS
 from loredb.limits import MIB
 from loredb_agent.config.places import data_folder
 from loredb_agent.config.sources import Found, from_environment, parse_switch, read_section
@@ -15,10 +17,9 @@ from loredb_cli.server.cluster import ClusterConfig, ReplicationConfig
 from loredb_gateway.config import GatewayConfig
 from loredb_query.config import NO_EMBEDDER, QueryConfig
 from loredb_storage.config import StorageConfig
+from loredb_storage.failover.config import FailoverConfig
 
-Config = TypeVar(
-    "Config", StorageConfig, QueryConfig, GatewayConfig, ClusterConfig, ReplicationConfig
-)
+Config = TypeVar("Config")
 Values = dict[str, Any]
 
 FLAG_FORM = ""  # AegisDB's: no subcommand, NDJSON only, no model
@@ -65,6 +66,10 @@ def _url(text: str) -> str:
     return text
 
 
+def _urls(text: str) -> str:
+    return ",".join(_url(each.strip()) for each in text.split(","))
+
+
 def _llm(text: str) -> str:
     provider, _, model = text.partition(":")
     if provider not in ("openai", "anthropic", "ollama") or not model:
@@ -108,7 +113,19 @@ SETTINGS = (
     Setting("replicate_from", _text, "be a read replica of this HOST:PORT"),
     Setting("replication_port", _port, "a port for replicas to follow"),
     Setting("replication_token", _text, "the secret for that port"),
-    Setting("node_name", _text, "if --replicate-from has this name, be the primary"),
+    Setting(
+        "node_name", _text, "its name in a cluster; if --replicate-from has it, be the primary"
+    ),
+    Setting("etcd", _urls, "etcd's endpoints, as URL,...; this turns shards and failover on"),
+    Setting("etcd_prefix", _text, "what this cluster's keys start with"),
+    Setting("etcd_tls_ca", _path, "the authority of etcd's certificate"),
+    Setting("etcd_tls_cert", _path, "a certificate to show to etcd"),
+    Setting("etcd_tls_key", _path, "its key"),
+    Setting("shard", number(0, MAX_SHARDS - 1), "the shard that it belongs to, from 0"),
+    Setting("advertise", _text, "the HOST:PORT by which other nodes reach it"),
+    Setting("founder", _text, "the node that first leads a new shard: its name, or self"),
+    Setting("min_replicas", _count, "in-sync replicas that must hold a write, besides the leader"),
+    Setting("lease_sec", number(2, 300), "how long a silent leader keeps its place"),
     Setting(
         "embedder", _text, "an ONNX repository or folder, openai:, ollama: or voyage:MODEL, or none"
     ),
@@ -180,8 +197,8 @@ class Parser(argparse.ArgumentParser):
 def _defaults(role: str) -> Values:
     """A role takes exactly the settings that have a default here."""
     configs: dict[str, list[Any]] = {
-        "storage": [StorageConfig, ClusterConfig, ReplicationConfig],
-        "query": [QueryConfig, ClusterConfig],
+        "storage": [StorageConfig, ClusterConfig, ReplicationConfig, EtcdConfig, FailoverConfig],
+        "query": [QueryConfig, ClusterConfig, EtcdConfig],
         "gateway": [GatewayConfig, ClusterConfig],
     }
     values: Values = {
@@ -203,7 +220,7 @@ def _defaults(role: str) -> Values:
             "curate_sec": 0,
         }
     links = {
-        "storage": ["storage_port"],
+        "storage": ["storage_port", "shard"],
         "query": ["query_port", "storage", "storage_replicas"],
         "gateway": ["query"],
     }
@@ -272,4 +289,6 @@ def read_settings(role: str, arguments: list[str]) -> Values:
 
 
 def config_from(config: type[Config], values: Values, **extra: Any) -> Config:
-    return config(**{f.name: values[f.name] for f in fields(config) if f.name in values} | extra)
+    return config(
+        **{f.name: values[f.name] for f in fields(cast(Any, config)) if f.name in values} | extra
+    )

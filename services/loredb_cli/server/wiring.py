@@ -9,8 +9,10 @@ from typing import Any, cast
 
 from loredb import methods
 from loredb.access import SYSTEM
+from loredb.cluster.config import EtcdConfig
 from loredb.errors import LoreError, StartupError
-from loredb.interfaces import MemoryService, StorageService
+from loredb.interfaces import Dial, MemoryService, StorageService
+from loredb.network import address_of
 from loredb.v1.memory_pb2 import PingRequest
 from loredb_cli.server.cluster import ClusterConfig, ReplicationConfig
 from loredb_cli.server.monitoring import PATHS, Monitor
@@ -22,6 +24,7 @@ from loredb_query.config import QueryConfig
 from loredb_query.node import open_query
 from loredb_query.spreading import SpreadStorage
 from loredb_storage.config import StorageConfig
+from loredb_storage.failover.config import FailoverConfig
 from loredb_storage.node import open_storage
 from loredb_storage.replication.replica import open_replica
 
@@ -31,6 +34,7 @@ _FOR_REPLICAS = ("follow", "position", "backup_start", "backup_read", "backup_en
 class Wiring:
     def __init__(self, values: Values, running: AsyncExitStack, monitor: Monitor) -> None:
         self._values, self._start, self._monitor = values, running.enter_async_context, monitor
+        self._running, self._etcd = running, config_from(EtcdConfig, values)
         self._cluster = config_from(ClusterConfig, values)
         self._replication = config_from(ReplicationConfig, values)
 
@@ -48,17 +52,14 @@ class Wiring:
 
         cluster = self._cluster
         if role == "storage":
-            storage = await self._storage(apart=True)
+            storage = await (self._member() if self._etcd.etcd else self._storage(apart=True))
             await self._start(
                 serve_role(role, storage, methods.STORAGE, cluster, cluster.storage_port)
             )
+            if self._etcd.etcd:  # while its port is still open
+                self._running.push_async_callback(cast(Any, storage).leave)
         elif role == "query":
-            remote = await self._needed("storage node", cluster.storage, methods.STORAGE)
-            if cluster.storage_replicas:
-                replicas = await self._remote(
-                    "replica", cluster.storage_replicas, methods.STORAGE, cluster, wait_s=0
-                )
-                remote = SpreadStorage(remote, replicas)
+            remote = await (self._router() if self._etcd.etcd else self._lone_storage())
             await self._start(
                 serve_role(
                     role, await self._query(remote), methods.MEMORY, cluster, cluster.query_port
@@ -99,6 +100,64 @@ class Wiring:
                 serve_role("storage", storage, served, link, replication.replication_port)
             )
         return storage
+
+    async def _lone_storage(self) -> Any:
+        cluster = self._cluster
+        primary = await self._needed("storage node", cluster.storage, methods.STORAGE)
+        if not cluster.storage_replicas:
+            return primary
+        replicas = await self._remote(
+            "replica", cluster.storage_replicas, methods.STORAGE, cluster, wait_s=0
+        )
+        return SpreadStorage(primary, replicas)
+
+    async def _member(self) -> StorageService:
+        from loredb.cluster.etcd import open_etcd
+        from loredb_storage.failover.member import open_member
+
+        cluster, values = self._cluster, self._values
+        if self._replication.replicate_from or self._replication.replication_port:
+            raise StartupError(
+                "with --etcd, nodes find their leader: leave out --replicate-from and its port"
+            )
+        if not (values["advertise"] or cluster.bind not in ("0.0.0.0", "::")):
+            raise StartupError(
+                f"--bind {cluster.bind} needs --advertise, for others to reach it by"
+            )
+        address = values["advertise"] or address_of(cluster.bind, cluster.storage_port)
+        place = config_from(
+            FailoverConfig, values, advertise=address, node_name=values["node_name"] or address
+        )
+        config = config_from(StorageConfig, values, feeds_replicas=True)
+        etcd, dial = await self._start(open_etcd(self._etcd)), await self._dialler()
+        member = await self._start(open_member(config, place, etcd, dial))
+
+        async def is_in_sync() -> str:
+            return member.unreadiness
+
+        self._monitor.checks.append(is_in_sync)
+        return cast(StorageService, member)
+
+    async def _router(self) -> Any:
+        """It is ready whatever the shards do: without it, nobody could be told why they are not."""
+        from loredb.cluster.etcd import open_etcd
+        from loredb_query.shards.router import open_router
+
+        etcd, dial = await self._start(open_etcd(self._etcd)), await self._dialler()
+        return await self._start(open_router(etcd, dial))
+
+    async def _dialler(self) -> Dial:
+        from loredb_cli.server.remote import remote_role
+
+        opened, known = await self._start(AsyncExitStack()), dict[str, StorageService]()
+
+        async def dial(address: str) -> StorageService:
+            if address not in known:
+                remote = remote_role("storage node", address, methods.STORAGE, self._cluster)
+                known[address] = await opened.enter_async_context(remote)
+            return known[address]
+
+        return dial
 
     async def _query(self, storage: StorageService) -> MemoryService:
         query = await self._start(open_query(config_from(QueryConfig, self._values), storage))

@@ -10,12 +10,14 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Identity(_message.Message):
-    __slots__ = ("salt", "embedding_dim")
+    __slots__ = ("salt", "embedding_dim", "shard")
     SALT_FIELD_NUMBER: _ClassVar[int]
     EMBEDDING_DIM_FIELD_NUMBER: _ClassVar[int]
+    SHARD_FIELD_NUMBER: _ClassVar[int]
     salt: bytes
     embedding_dim: int
-    def __init__(self, salt: _Optional[bytes] = ..., embedding_dim: _Optional[int] = ...) -> None: ...
+    shard: int
+    def __init__(self, salt: _Optional[bytes] = ..., embedding_dim: _Optional[int] = ..., shard: _Optional[int] = ...) -> None: ...
 
 class Counters(_message.Message):
     __slots__ = ("epoch", "seq", "time", "id", "internal_id", "number", "trimmed_seq", "trimmed_time", "writes", "run", "lineage")

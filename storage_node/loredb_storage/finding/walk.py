@@ -4,7 +4,7 @@ from itertools import islice
 
 import numpy as np
 
-from loredb import COEXISTS
+from loredb import COEXISTS, CONFLICTS, MENTIONS
 from loredb.ids import FIRST_INTERNAL_ID
 from loredb.memories import is_true_at
 from loredb.v1.record_pb2 import DIRECTION_BOTH
@@ -44,11 +44,11 @@ class Walk:
         for _ in range(HOPS):
             following = []
             for origin in level:
-                for other in self._neighbours(origin) if steps < MAX_STEPS else ():
+                for other, kind in self._neighbours(origin) if steps < MAX_STEPS else ():
                     steps += 1
                     if self._admit(other, self._mask):
-                        into.links.add(origin=origin, reached=other)
-                        following.append(other)
+                        into.links.add(origin=origin, reached=other, kind=kind)
+                        following += [other] * (not kind)
             level = [other for other in dict.fromkeys(following) if other not in expanded]
             expanded.update(level)
 
@@ -66,18 +66,21 @@ class Walk:
                     noted.add(link)
         return np.array([p for p in self._reached.values() if self._mask[p]], np.int64)
 
-    def _neighbours(self, memory_id: int) -> list[int]:
-        version, others = self._version(memory_id), []
+    def _neighbours(self, memory_id: int) -> list[tuple[int, str]]:
+        """Each with MENTIONS if all that the two share is an entity."""
+        others: dict[int, str] = {}
+        version = self._version(memory_id)
         edges = (
             edges_of(self._ledger, version, DIRECTION_BOTH, self._as_of, True) if version else ()
         )
         for other, edge, _ in islice(edges, MAX_EDGES):
             if other < FIRST_INTERNAL_ID:
                 holds = self._valid_at is None or is_true_at(edge, self._valid_at)
-                others += [other] * (holds and edge.kind != COEXISTS)
+                if holds and edge.kind not in (COEXISTS, CONFLICTS):
+                    others[other] = ""
             elif (entity := self._version(other)) and entity.row.edges <= MAX_MENTIONS:
-                others += [each.to_id for each in self._ledger.edges(entity)]
-        return [other for other in dict.fromkeys(others) if other != memory_id][:MAX_EDGES]
+                others = {each.to_id: MENTIONS for each in self._ledger.edges(entity)} | others
+        return [each for each in others.items() if each[0] != memory_id][:MAX_EDGES]
 
     def _version(self, memory_id: int) -> Version | None:
         latest = self._ledger.latest(memory_id)

@@ -2,18 +2,26 @@
 
 A write goes to RocksDB at once, in order, under one lock. It is *committed* (acknowledged and
 shown to readers) only after a sync that began after it. Writes that arrive during a sync share
-the next one. After a failed write or sync nobody knows what the disk holds, so writes stop.
+the next one.
+On a shard's leader, a write is committed only once its replicas hold it too.
+
+After a failed write or sync nobody knows what the disk holds, so writes stop.
 """
 
 import asyncio
 import logging
 import os
 from bisect import bisect_left
+from collections import deque
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from dataclasses import replace
+from itertools import chain
+from math import inf
+from typing import NamedTuple
 
-from loredb.errors import Code, LoreError, StartupError
+from loredb.errors import NOT_BEGUN, Code, LoreError, StartupError
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
@@ -29,7 +37,7 @@ logger = logging.getLogger(__name__)
 
 
 def new_identity(config: StorageConfig) -> Identity:
-    return Identity(salt=os.urandom(16), embedding_dim=config.embedding_dim)
+    return Identity(salt=os.urandom(16), embedding_dim=config.embedding_dim, shard=config.shard)
 
 
 def _identify(database: Database, config: StorageConfig) -> Identity:
@@ -46,10 +54,18 @@ def _identify(database: Database, config: StorageConfig) -> Identity:
     return identity
 
 
+class _Synced(NamedTuple):
+    writes: int
+    seq: int
+    rows: dict[Collection, int]
+    waiters: list[asyncio.Future[None]]
+
+
 class Log:
     def __init__(self, database: Database, config: StorageConfig, mark: SyncedMark) -> None:
-        self.config, self._mark = config, mark
-        self.view = View(database, Catalog(database), _identify(database, config).salt)
+        identity = _identify(database, config)
+        self.config, self._mark = replace(config, shard=identity.shard), mark
+        self.view = View(database, Catalog(database), identity.salt)
         self.counters = counters_of(database)
         self.durable_seq = self.committed_seq = self.counters.seq
         self.next_timer = 0  # nothing is due before this
@@ -58,12 +74,16 @@ class Log:
         self.on_write: list[Callable[[Transaction], None]] = []
         self.on_progress: list[Callable[[], None]] = []  # of committed_seq
         self.failure = ""
+        self.obstacle: Callable[[], str] = str  # why this node may not write of its own accord
+        self.replicated: Callable[[], float] = lambda: inf  # the last write that is safe elsewhere
+        self.committed_writes = self.counters.writes
+        self._held: deque[_Synced] = deque()  # on this disk, and waiting for replicas
         self._run = int.from_bytes(os.urandom(8))
         self._time = self.counters.time
         self._lock = asyncio.Lock()
         self._uncommitted: dict[Collection, int] = {}
         self._waiters: list[asyncio.Future[None]] = []
-        self._syncing = False
+        self._syncing_for: list[asyncio.Future[None]] = []
         self._thread = ThreadPoolExecutor(1, "fsync")
         database.sync()  # what a killed process left in the page cache is about to be served
         mark.set(self.durable_seq)
@@ -87,11 +107,24 @@ class Log:
     ) -> AsyncIterator[Transaction]:
         """Write what the block stages, unless it raises. Follow with `commit`."""
         async with self._lock:
+            self._require_no_obstacle()
             transaction = self._begin()
             transaction.entry.actor = actor
             yield transaction
+            self._require_no_obstacle()
             if not dry_run and self._complete(transaction):
                 self._apply(transaction)
+
+    async def begin_epoch(self, epoch: int, leader: str) -> int:
+        """Returns the sequence of the entry that marks it, which nobody waits for."""
+        async with self._lock:
+            transaction = self._begin()
+            transaction.counters.epoch = epoch
+            transaction.note("lead", subject=leader)
+            self._complete(transaction)
+            self._apply(transaction)
+        self._enlist().cancel()
+        return transaction.counters.seq
 
     async def repeat(self, write: Shipment.Write) -> Transaction:
         """Make a primary's write here too. Follow with `commit`."""
@@ -106,7 +139,7 @@ class Log:
         config = self.config
         unsynced = self.counters.seq - self.durable_seq
         if config.durability == "sync":
-            if unsynced:
+            if self.counters.seq > self.committed_seq:
                 await self.sync()
         elif config.durability == "batch" and unsynced >= config.fsync_batch:
             await self.sync()
@@ -116,11 +149,41 @@ class Log:
 
     async def sync(self) -> None:
         """Return once everything written so far is on disk."""
-        waiter = asyncio.get_running_loop().create_future()
-        self._waiters.append(waiter)
-        if not self._syncing:
+        await self._enlist()
+
+    def _enlist(self) -> asyncio.Future[None]:
+        self._waiters.append(waiter := asyncio.get_running_loop().create_future())
+        if not self._syncing_for:
             self._start_sync()
-        await waiter
+        return waiter
+
+    def release(self) -> None:
+        """Commit what the replicas now hold."""
+        while self._held and self._held[0].writes <= self.replicated():
+            synced = self._held.popleft()
+            self.committed_writes = synced.writes
+            self._publish(synced.seq, synced.rows)
+            for waiter in synced.waiters:
+                if not waiter.done():
+                    waiter.set_result(None)
+
+    def give_up_waiting(self, reason: str) -> None:
+        """The writes stay in the log, and may yet be committed."""
+        for waiter in chain(
+            self._waiters, self._syncing_for, *(each.waiters for each in self._held)
+        ):
+            if not waiter.done():
+                waiter.set_exception(
+                    LoreError(Code.UNAVAILABLE, f"{reason}; this write may be lost")
+                )
+
+    @property
+    def can_write(self) -> bool:
+        return not (self.failure or self.obstacle())
+
+    def _require_no_obstacle(self) -> None:
+        if obstacle := self.obstacle():
+            raise LoreError(Code.UNAVAILABLE, obstacle, NOT_BEGUN)
 
     async def close(self) -> None:
         if not self.failure:
@@ -177,8 +240,9 @@ class Log:
 
     def _start_sync(self) -> None:
         loop = asyncio.get_running_loop()
-        seq, waiters, uncommitted = self.counters.seq, self._waiters, self._uncommitted
-        self._waiters, self._uncommitted, self._syncing = [], {}, True
+        seq, waiters = self.counters.seq, self._waiters
+        synced = _Synced(self.counters.writes, seq, self._uncommitted, waiters)
+        self._waiters, self._uncommitted, self._syncing_for = [], {}, waiters
 
         def sync() -> None:
             try:
@@ -195,17 +259,14 @@ class Log:
         def finish(error: Exception | None) -> None:
             # A sync can succeed after an earlier one failed and lost its pages.
             refusal = self._fail(error) if error or self.failure else None
-            self._syncing = False
+            self._syncing_for = []
             if refusal is None:
                 self.durable_seq = seq
-                self._publish(seq, uncommitted)
+                self._held.append(synced)
+                self.release()
             for waiter in waiters:
-                if waiter.cancelled():
-                    continue
-                if refusal:
+                if refusal and not waiter.done():
                     waiter.set_exception(refusal)
-                else:
-                    waiter.set_result(None)
             if self._waiters:
                 self._start_sync()
 

@@ -53,7 +53,7 @@ class Usage:
 
     async def flush(self) -> bool:
         """Write some counts, and say whether more are waiting."""
-        if not (self._unflushed or self._tallies) or self._log.failure:
+        if not (self._unflushed or self._tallies) or not self._log.can_write:
             return False
         async with self._log.transaction() as transaction:
             for key in list(islice(self._unflushed, FLUSH_BATCH)):

@@ -7,6 +7,7 @@ it: two nodes that agree on both have had the same writes.
 
 import asyncio
 from collections import deque
+from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple
 
@@ -47,6 +48,9 @@ class Feed:
         self._writes = deque([_Write((counters.writes, counters.run), counters.seq, 0, 0, {}, [])])
         self._followers: dict[str, float] = {}
         self._news = asyncio.Event()
+        # Set on a shard's leader. It sends writes before they are committed, as that waits for
+        # the followers, and it is told how far each has got.
+        self.on_arrival: Callable[[str, int | None], None] | None = None
         log.on_write.append(self._keep)
         log.on_progress.append(self._news.set)
 
@@ -62,12 +66,16 @@ class Feed:
             rule = "the primary has another database than this replica, which keeps its own"
             raise LoreError(Code.FORBIDDEN, f"{rule}: to follow it all the same, empty --data-dir")
         self._followers[request.follower] = monotonic()
+        if self.on_arrival:
+            self.on_arrival(
+                request.follower, None if self._after(request) is None else request.writes
+            )
         give_up = monotonic() + request.wait_ms / 1000
         while (due := self._after(request)) == [] and monotonic() < give_up:
             self._news.clear()
             await wait_for_event(self._news, give_up - monotonic())
         if due is None:
-            return FollowResponse(needs_snapshot=True)
+            return FollowResponse(needs_snapshot=True, epoch=log.counters.epoch)
         shipment = Shipment()
         for write in due:
             part = shipment.writes.add(bounds=[key for bounds in write.ranges for key in bounds])
@@ -77,8 +85,13 @@ class Feed:
         return FollowResponse(
             shipment=codec.seal(PLACE, shipment.SerializeToString()),
             committed_seq=log.committed_seq,
+            epoch=log.counters.epoch,
             lag_bytes=self._writes[-1].end_bytes - due[-1].end_bytes if due else 0,
         )
+
+    @property
+    def first_write(self) -> int:
+        return self._writes[0].position[0]
 
     def forget_old(self) -> None:
         now, writes = monotonic(), self._writes
@@ -107,7 +120,7 @@ class Feed:
             )
         )
         self.forget_old()
-        if counters.seq <= self._log.committed_seq:
+        if self.on_arrival or counters.seq <= self._log.committed_seq:
             self._news.set()
 
     def _after(self, request: FollowRequest) -> list[_Write] | None:
@@ -123,7 +136,7 @@ class Feed:
         for write in map(
             writes.__getitem__, range(start + 1, min(start + 1 + SHIPMENT_WRITES, len(writes)))
         ):
-            if write.seq > self._log.committed_seq:
+            if write.seq > self._log.committed_seq and not self.on_arrival:
                 break
             due.append(write)
             if write.end_bytes > full_at:

@@ -1,0 +1,1 @@
+"""What storage and query nodes keep in etcd, and how they reach it."""

@@ -1,0 +1,123 @@
+"""The shards, as etcd has them.
+
+shards/N/state      the epoch, and who is in sync; changed only by compare-and-swap
+shards/N/leader     the leading node, under its lease
+shards/N/nodes/ID   each live node, under its lease
+"""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field
+
+from loredb.cluster.etcd import Entry, Etcd
+from loredb.errors import LoreError
+
+REREAD_S = 2.0  # a watch on an etcd member that is cut off just falls silent
+RETRY_S = 0.25
+
+log = logging.getLogger("loredb")
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str  # of its data: a wiped disk makes another node
+    name: str
+    address: str
+    # The writes that it could send to a follower. Kept up to date only while it has no leader.
+    first_write: int = 0
+    last_write: int = 0
+
+
+@dataclass(frozen=True)
+class Shard:
+    number: int
+    epoch: int = 0  # zero until it is founded
+    in_sync: frozenset[str] = frozenset()  # each of these has every acknowledged write
+    successor: str = ""  # whom the last leader asked to take over
+    revision: int = 0  # of those three
+    leader: Node | None = None
+    leader_revision: int = 0
+    leader_lease: int = 0
+    nodes: dict[str, Node] = field(default_factory=dict)
+
+    def key(self, name: str) -> str:
+        return f"shards/{self.number}/{name}"
+
+    @property
+    def state(self) -> dict[str, object]:
+        return {"epoch": self.epoch, "in_sync": sorted(self.in_sync), "successor": self.successor}
+
+    @property
+    def why_leaderless(self) -> str:
+        if not self.epoch:
+            return f"shard {self.number} has not been founded: start a node with --founder self"
+        if self.in_sync.isdisjoint(self.nodes):
+            return f"shard {self.number} has no leader, as no node that has all of its writes is up"
+        return f"shard {self.number} is choosing a leader"
+
+
+class Topology:
+    """A copy that follows etcd, and stays as it was while etcd is away."""
+
+    def __init__(self, etcd: Etcd, only: int | None = None) -> None:
+        self._etcd, self._prefix = etcd, "shards/" if only is None else f"shards/{only}/"
+        self._shards: dict[int, Shard] = {}
+        self._revision, self._reading = 0, asyncio.Lock()
+        self.complaint = "etcd has not answered yet"
+        self.on_change: list[Callable[[], None]] = []
+
+    def __getitem__(self, number: int) -> Shard:
+        return self._shards.get(number) or Shard(number)
+
+    @property
+    def founded(self) -> list[int]:
+        """Shard 0 always counts, as tokens live there."""
+        return sorted({0, *(number for number, shard in self._shards.items() if shard.epoch)})
+
+    async def follow(self) -> None:
+        """One round of background work."""
+        try:
+            await self.refresh()
+            with suppress(TimeoutError):
+                changes = self._etcd.watch(self._prefix, self._revision)
+                async with asyncio.timeout(REREAD_S), aclosing(changes):
+                    await anext(changes, None)
+        except LoreError:
+            await asyncio.sleep(RETRY_S)
+
+    async def refresh(self) -> None:
+        async with self._reading:  # so that an older answer cannot overtake a newer
+            try:
+                entries, self._revision = await self._etcd.read(self._prefix)
+            except LoreError as error:
+                if self.complaint != str(error):
+                    log.warning("%s", error)
+                self.complaint = str(error)
+                raise
+        by_shard: dict[int, dict[str, Entry]] = defaultdict(dict)
+        for key, entry in entries.items():
+            _, number, name = key.split("/", 2)
+            by_shard[int(number)][name] = entry
+        self._shards = {number: _shard(number, own) for number, own in by_shard.items()}
+        self.complaint = ""
+        for listener in self.on_change:
+            listener()
+
+
+def _shard(number: int, entries: dict[str, Entry]) -> Shard:
+    state, leader = (entries.get(name, Entry({}, 0, 0)) for name in ("state", "leader"))
+    nodes = (Node(**entry.value) for name, entry in entries.items() if name.startswith("nodes/"))
+    return Shard(
+        number,
+        epoch=state.value.get("epoch", 0),
+        in_sync=frozenset(state.value.get("in_sync", ())),
+        successor=state.value.get("successor", ""),
+        revision=state.revision,
+        leader=Node(**leader.value) if leader.value else None,
+        leader_revision=leader.revision,
+        leader_lease=leader.lease,
+        nodes={node.id: node for node in nodes},
+    )

@@ -1,0 +1,1 @@
+"""Many storage nodes, behind the interface of one."""

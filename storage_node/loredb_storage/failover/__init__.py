@@ -1,0 +1,1 @@
+"""A shard's nodes choosing a leader through etcd, and losing no write when they do."""

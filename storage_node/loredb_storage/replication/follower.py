@@ -1,0 +1,166 @@
+"""A storage node that makes another's writes, and starts again from a snapshot when it cannot."""
+
+import asyncio
+import logging
+import shutil
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
+from time import monotonic
+from typing import Any
+from uuid import uuid4
+
+from loredb.access import SYSTEM, Caller
+from loredb.errors import Code, LoreError
+from loredb.interfaces import StorageService
+from loredb.manifest import Manifest
+from loredb.tasks import RETRY_S, Interruptions
+from loredb.v1 import safety_pb2 as safe
+from loredb.v1 import storage_pb2 as st
+from loredb.v1.stats_pb2 import Replication
+from loredb_storage.config import StorageConfig
+from loredb_storage.disk.directory import Directory, rename_durably, sync_path
+from loredb_storage.disk.format_pb2 import Shipment
+from loredb_storage.metrics import report
+from loredb_storage.node import StorageNode, open_storage
+from loredb_storage.replication.feed import PLACE, identity_of
+
+POLL_MS, ANSWER_S = 500, 10.0
+
+logger = logging.getLogger(__name__)
+
+
+class Follower:
+    def __init__(self, config: StorageConfig, opened: AsyncExitStack) -> None:
+        self._config, self._opened = config, opened
+        self.name = uuid4().hex
+        self.node: StorageNode
+        self.status = Replication(role="replica", connected=False)
+        self.serving, self.applied = asyncio.Event(), asyncio.Event()
+        self.before_replacing: Callable[[], None] = lambda: None
+        self.on_open: Callable[[], None] = lambda: None
+        self.fenced = False  # it refuses a source from an earlier epoch
+        self.changing = asyncio.Lock()  # held while the source's data goes in
+        self._source: StorageService | None = None
+        self._chosen, self._waits = asyncio.Event(), Interruptions()
+        self._calls = 0
+        self._level_at, self._complaint = monotonic(), ""
+        report("loredb_replica_lag_seconds", self._lag_s)
+
+    async def open(self) -> None:
+        self.node = await self._opened.enter_async_context(open_storage(self._config))
+        self.on_open()
+        self.serving.set()
+
+    def follow(self, source: StorageService | None) -> None:
+        """Once `changing` is next free, nothing more of the last source's goes in."""
+        if source is not self._source:
+            self._source, self.status.connected, self._level_at = source, False, monotonic()
+            self._waits.interrupt()
+            self._chosen.set()
+
+    async def call(self, name: str, request: Any, caller: Caller) -> Any:
+        """Of whichever node is open."""
+        await self.serving.wait()
+        self._calls += 1
+        try:
+            return await getattr(self.node, name)(request, caller)
+        finally:
+            self._calls -= 1
+
+    async def follow_once(self) -> None:
+        if not self.serving.is_set():  # reopening it failed
+            await self.open()
+        if (source := self._source) is None:
+            self._chosen.clear()
+            await self._chosen.wait()
+            return
+        log = self.node.log
+        ask = st.FollowRequest(
+            follower=self.name,
+            identity=identity_of(log) if log.counters.writes or self.status.connected else b"",
+            writes=log.counters.writes,
+            run=log.counters.run,
+            epoch=log.counters.epoch,
+            key_fingerprint=log.view.database.codec.fingerprint,
+            embedding_dim=self._config.embedding_dim,
+            wait_ms=POLL_MS * self.status.connected,
+        )
+        try:
+            await log.commit()  # to ask is to say that it has the rest on disk
+            async with self._waits.wait(ANSWER_S):
+                answer = await source.follow(ask, SYSTEM)
+            if self.fenced and answer.epoch < ask.epoch:
+                raise LoreError(Code.UNAVAILABLE, f"it is of epoch {answer.epoch}, which is over")
+            await (
+                self._start_afresh(source) if answer.needs_snapshot else self._apply(source, answer)
+            )
+        except (LoreError, TimeoutError) as error:
+            if source is self._source:
+                self.status.connected = False
+                if (complaint := str(error) or "it does not answer") != self._complaint:
+                    logger.warning("cannot follow the primary: %s", complaint)
+                self._complaint = complaint
+                await asyncio.sleep(RETRY_S / 10)
+
+    async def _apply(self, source: StorageService, answer: st.FollowResponse) -> None:
+        status, log = self.status, self.node.log
+        shipment = Shipment.FromString(log.view.database.codec.open(PLACE, answer.shipment))
+        async with self.changing:
+            if source is not self._source:
+                return
+            status.connected, status.primary_offset = True, answer.committed_seq
+            status.lag_bytes = answer.lag_bytes
+            await self.node.apply(shipment)
+        if log.committed_seq >= answer.committed_seq:
+            self._level_at, self._complaint = monotonic(), ""
+        self.applied.set()
+
+    def _lag_s(self) -> float:
+        level = self.status.connected and self.node.log.committed_seq >= self.status.primary_offset
+        return 0 if level or self._source is None else monotonic() - self._level_at
+
+    async def _start_afresh(self, source: StorageService) -> None:
+        logger.info("fetching a snapshot of the primary")
+        self.status.connected = False
+        home = Directory(self._config.data_dir)
+        fetched = Directory(home.root / "loredb.fetching")
+        await asyncio.to_thread(shutil.rmtree, fetched.root, ignore_errors=True)
+        async with self._waits.wait():
+            made = await _fetch(source, fetched)
+        async with self.changing:
+            if source is not self._source:
+                return
+            self.before_replacing()
+            self.serving.clear()
+            while self._calls:
+                await asyncio.sleep(0.01)
+            await self._opened.aclose()
+            # In this order, a crash leaves the old data, or none, or the new.
+            shutil.rmtree(home.checkpoints)
+            home.synced.unlink()
+            rename_durably(home.database, fetched.root / "old")
+            home.write_label(*fetched.read_label())
+            rename_durably(fetched.database, home.database)
+            await asyncio.to_thread(shutil.rmtree, fetched.root)
+            await self.open()
+            self.status.connected, self.status.primary_offset = True, made.seq
+
+
+async def _fetch(source: StorageService, into: Directory) -> Manifest:
+    started = await source.backup_start(safe.BackupStartRequest(), SYSTEM)
+    try:
+        made = Manifest.parse(started.manifest, "the primary's answer")
+        into.database.mkdir(mode=0o700, parents=True)
+        for name in made.files:
+            ask = safe.BackupReadRequest(backup=started.backup, file=name)
+            with (into.root / name).open("wb") as file:
+                while content := (await source.backup_read(ask, SYSTEM)).content:
+                    ask.offset += file.write(content)
+            await asyncio.to_thread(sync_path, into.root / name)
+    finally:
+        with suppress(LoreError, TimeoutError):
+            async with asyncio.timeout(RETRY_S):
+                await source.backup_end(safe.BackupEndRequest(backup=started.backup), SYSTEM)
+    if faults := await asyncio.to_thread(made.faults, into.root):
+        raise LoreError(Code.UNAVAILABLE, f"its snapshot arrived damaged: {faults[0]}")
+    return made
