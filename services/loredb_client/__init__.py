@@ -9,6 +9,9 @@ from loredb.errors import Code, LoreError
 from loredb_client.calls import Content, Filters, NewMemory
 from loredb_client.client import AsyncClient, Client
 from loredb_client.results import Change, Changes, Commit, Edge, Memory, Page, Recall
+from loredb_client.toolkit.documents import Document, Documents
+from loredb_client.toolkit.leases import Lease
+from loredb_client.toolkit.logs import Message
 
 __all__ = [
     "AsyncClient",
@@ -18,10 +21,14 @@ __all__ = [
     "Code",
     "Commit",
     "Content",
+    "Document",
+    "Documents",
     "Edge",
     "Filters",
+    "Lease",
     "LoreError",
     "Memory",
+    "Message",
     "NewMemory",
     "Page",
     "Recall",

@@ -6,7 +6,7 @@ import select
 import socket
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from functools import cached_property
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
@@ -15,6 +15,9 @@ from loredb_client import calls
 from loredb_client.calls import Call, Changed
 from loredb_client.endpoint import Endpoint
 from loredb_client.results import Changes
+from loredb_client.toolkit import documents, leases, logs, signals
+from loredb_client.toolkit.leases import DEFAULT_TTL_MS, Lease
+from loredb_client.toolkit.steps import Steps, run, run_async
 from loredb_client.watching import Watch
 
 P = ParamSpec("P")
@@ -34,19 +37,25 @@ def _describe(method: Any, build: Callable[..., Any]) -> None:
     )
 
 
-def _blocking(build: Callable[P, Call[T]]) -> Callable[Concatenate["Client", P], T]:
+def _blocking(build: Callable[P, Call[T] | Steps[T]]) -> Callable[Concatenate["Client", P], T]:
     def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return self._run(build(*args, **kwargs))
+        if isinstance(work := build(*args, **kwargs), Call):
+            return self._run(work)
+        self.require_namespace()
+        return run(work, self._run)
 
     _describe(method, build)
     return method
 
 
 def _awaitable(
-    build: Callable[P, Call[T]],
+    build: Callable[P, Call[T] | Steps[T]],
 ) -> Callable[Concatenate["AsyncClient", P], Coroutine[Any, Any, T]]:
     async def method(self: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._run(build(*args, **kwargs))
+        if isinstance(work := build(*args, **kwargs), Call):
+            return await self._run(work)
+        self.require_namespace()
+        return await run_async(work, self._run)
 
     _describe(method, build)
     return method
@@ -74,6 +83,36 @@ class Client(Endpoint):
     promote = _blocking(calls.promote)
     relate = _blocking(calls.relate)
     traverse = _blocking(calls.traverse)
+
+    put_document = _blocking(documents.put_document)
+    get_document = _blocking(documents.get_document)
+    delete_document = _blocking(documents.delete_document)
+    refresh_document = _blocking(documents.refresh_document)
+    list_documents = _blocking(documents.list_documents)
+    search_documents = _blocking(documents.search_documents)
+    append_message = _blocking(logs.append_message)
+    last_messages = _blocking(logs.last_messages)
+    trim_log = _blocking(logs.trim_log)
+    acquire_lease = _blocking(leases.acquire_lease)
+    renew_lease = _blocking(leases.renew_lease)
+    release_lease = _blocking(leases.release_lease)
+    send_signal = _blocking(signals.send_signal)
+    receive_signals = _blocking(signals.receive_signals)
+    acknowledge_signal = _blocking(signals.acknowledge_signal)
+
+    @contextmanager
+    def lease(
+        self, name: str, *, ttl_ms: int = DEFAULT_TTL_MS, wait_ms: int = 0
+    ) -> Iterator[Lease]:
+        """Hold a lease for a block, which has to renew it. A CONFLICT at the end if it was lost."""
+        lease = self.acquire_lease(name, ttl_ms=ttl_ms, wait_ms=wait_ms)
+        try:
+            yield lease
+        except BaseException:
+            with suppress(LoreError):  # the block's own error says more
+                self.release_lease(lease)
+            raise
+        self.release_lease(lease)
 
     def watch(self, **changed: Unpack[Changed]) -> Iterator[Changes]:
         """Changes without end: an answer at once, then one for each batch, or empty when idle.
@@ -166,6 +205,36 @@ class AsyncClient(Endpoint):
     promote = _awaitable(calls.promote)
     relate = _awaitable(calls.relate)
     traverse = _awaitable(calls.traverse)
+
+    put_document = _awaitable(documents.put_document)
+    get_document = _awaitable(documents.get_document)
+    delete_document = _awaitable(documents.delete_document)
+    refresh_document = _awaitable(documents.refresh_document)
+    list_documents = _awaitable(documents.list_documents)
+    search_documents = _awaitable(documents.search_documents)
+    append_message = _awaitable(logs.append_message)
+    last_messages = _awaitable(logs.last_messages)
+    trim_log = _awaitable(logs.trim_log)
+    acquire_lease = _awaitable(leases.acquire_lease)
+    renew_lease = _awaitable(leases.renew_lease)
+    release_lease = _awaitable(leases.release_lease)
+    send_signal = _awaitable(signals.send_signal)
+    receive_signals = _awaitable(signals.receive_signals)
+    acknowledge_signal = _awaitable(signals.acknowledge_signal)
+
+    @asynccontextmanager
+    async def lease(
+        self, name: str, *, ttl_ms: int = DEFAULT_TTL_MS, wait_ms: int = 0
+    ) -> AsyncIterator[Lease]:
+        """As Client.lease."""
+        lease = await self.acquire_lease(name, ttl_ms=ttl_ms, wait_ms=wait_ms)
+        try:
+            yield lease
+        except BaseException:
+            with suppress(LoreError):  # the block's own error says more
+                await self.release_lease(lease)
+            raise
+        await self.release_lease(lease)
 
     async def watch(self, **changed: Unpack[Changed]) -> AsyncIterator[Changes]:
         """As Client.watch."""

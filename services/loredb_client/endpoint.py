@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import orjson
 
-from loredb.errors import Code, LoreError
+from loredb.errors import Code, LoreError, invalid
 from loredb.network import address_of
 from loredb_client.calls import Call
 
@@ -31,6 +31,11 @@ class Endpoint:
         if not self.tls:
             return None
         return ssl.create_default_context(cafile=None if self.tls is True else self.tls)
+
+    def require_namespace(self) -> None:
+        """For work that must read just what it writes, and not every namespace's."""
+        if self.namespace is None:
+            raise invalid("namespace", "is required: give the client one")
 
     def _encode(self, call: Call[Any]) -> bytes:
         # Without strict_namespace, a token for one namespace would silently replace ours.

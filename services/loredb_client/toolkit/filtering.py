@@ -1,0 +1,52 @@
+"""The copy of a document that the server filters on, which has to fit in a memory's metadata.
+
+Long texts and lists shrink to a digest, in the copy and in a filter alike, so that they still
+compare. A null field is left out: to a filter, null and missing are the same.
+"""
+
+import json
+from hashlib import sha256
+from typing import Any
+
+from loredb.errors import invalid
+from loredb_client.results import Json
+
+KEPT_CHARS = 256
+
+
+def comparable(value: Any) -> Any:
+    match value:
+        case dict():
+            return {name: comparable(each) for name, each in value.items() if each is not None}
+        case str() if len(value) > KEPT_CHARS:
+            return value[:KEPT_CHARS] + _digest(value)  # its beginning keeps it in order
+        case list() if len(text := json.dumps(value, sort_keys=True)) > KEPT_CHARS:
+            return [_digest(text)]
+    return value
+
+
+def conditions(where: Json) -> Json:
+    """A filter on documents, as a filter on the copies in their metadata's `value`."""
+    if misplaced := [path for path in where if path.startswith("$")]:
+        raise invalid("where", f"{misplaced[0][:40]} stands where a field's name should")
+    return {f"value.{path}": _condition(wanted) for path, wanted in where.items()}
+
+
+def _condition(wanted: Any) -> Any:
+    if not isinstance(wanted, dict):
+        return {"$exists": False} if wanted is None else comparable(wanted)
+    translated: Json = {}
+    for name, operand in wanted.items():
+        if name in ("$eq", "$ne") and operand is None:
+            translated["$exists"] = name == "$ne"
+        elif name == "$in" and isinstance(operand, list):
+            if None in operand:
+                raise invalid("where", "$in cannot hold null")
+            translated[name] = list(map(comparable, operand))
+        else:
+            translated[name] = comparable(operand) if name.startswith("$") else _condition(operand)
+    return translated
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]

@@ -1,0 +1,72 @@
+"""A name that one holder has at a time: a key with an expiry, by the server's clock.
+
+The memory holds a ticket that is new with each acquisition. A renewal or a release commits only
+against the version in which it saw its own ticket, so it can never touch a successor's lease.
+"""
+
+from dataclasses import dataclass, replace
+from uuid import uuid4
+
+from loredb.errors import Code, LoreError
+from loredb.limits import DAY_MS, MAX_KEY_BYTES
+from loredb_client import calls
+from loredb_client.results import Commit, Json
+from loredb_client.toolkit.checks import check_name, check_range
+from loredb_client.toolkit.steps import Steps, unless, until
+
+COLLECTION = "leases"
+DEFAULT_TTL_MS, MAX_TTL_MS = 30_000, 30 * DAY_MS
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    name: str
+    ticket: str  # with the name, enough to renew or release it from another process
+    fence: int = 0  # greater than every earlier holder's, and unchanged by renewal
+    ttl_ms: int = DEFAULT_TTL_MS
+    expires_at: int = 0
+
+
+def acquire_lease(name: str, *, ttl_ms: int = DEFAULT_TTL_MS, wait_ms: int = 0) -> Steps[Lease]:
+    """Take a lease, waiting up to `wait_ms` for it. A CONFLICT if another still holds it."""
+    lease = Lease(name, uuid4().hex, ttl_ms=ttl_ms)
+    write, free = _write(lease), _place(name) | {"version": 0}
+    commit = yield from until(
+        lambda: unless(Code.CONFLICT, calls.transact([write], [free])), wait_ms, **_place(name)
+    )
+    if commit is None:
+        raise LoreError(Code.CONFLICT, f"the lease {name!r} is held by another")
+    return replace(lease, fence=commit.seq, expires_at=commit.records[0].expires_at or 0)
+
+
+def renew_lease(lease: Lease) -> Steps[Lease]:
+    """Hold it for its `ttl_ms` from now. A CONFLICT if it has expired or been released."""
+    commit = yield from _as_holder(lease, _write(lease))
+    return replace(lease, expires_at=commit.records[0].expires_at or 0)
+
+
+def release_lease(lease: Lease) -> Steps[None]:
+    """Give it up. A CONFLICT if it has expired or been released."""
+    yield from _as_holder(lease, {"delete": _place(lease.name)})
+
+
+def _as_holder(lease: Lease, write: Json) -> Steps[Commit]:
+    while True:  # a conflict may be only the holder's own renewal, from another thread
+        held = yield from unless(Code.NOT_FOUND, calls.get(**_place(lease.name)))
+        if held is None or held.data != lease.ticket:
+            message = f"the lease {lease.name!r} is no longer held: it expired or was released"
+            raise LoreError(Code.CONFLICT, message)
+        unchanged = {"collection": COLLECTION, "id": held.id, "version": held.version}
+        if commit := (yield from unless(Code.CONFLICT, calls.transact([write], [unchanged]))):
+            return commit
+
+
+def _place(name: str) -> Json:
+    check_name("name", name, MAX_KEY_BYTES)
+    return {"collection": COLLECTION, "key": name}
+
+
+def _write(lease: Lease) -> Json:
+    check_range("ttl_ms", lease.ttl_ms, 1, MAX_TTL_MS)
+    content = {"type": "semantic", "data": lease.ticket, "indexed_text": "", "ttl_ms": lease.ttl_ms}
+    return {"insert": _place(lease.name) | content}
