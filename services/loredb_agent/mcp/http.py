@@ -3,50 +3,65 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from contextvars import Context
 from importlib import import_module
 from typing import Any
 
 from starlette.requests import Request
+from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from loredb.errors import invalid
+from loredb.errors import STATUS, LoreError, invalid
 from loredb_agent.config.identity import is_granted, personal_namespace_of
 from loredb_agent.mcp.memories import Json, Memories
+from loredb_agent.mcp.toolsets import Toolsets, toolsets_in
 
 
 @asynccontextmanager
 async def mcp_app() -> AsyncIterator[ASGIApp]:
-    """The SDK takes most of a second and 40 MB to load, so that waits for the first request."""
-    wanted = asyncio.Event()
-    loaded: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
+    """The SDK takes most of a second and 40 MB to load, so that waits for the first request.
 
-    async def run() -> None:
-        await wanted.wait()
-        module = await asyncio.to_thread(import_module, "loredb_agent.mcp.server")
-        from mcp.server.transport_security import TransportSecuritySettings
-
-        server = module.make_server(_reach)
-        trusting = TransportSecuritySettings(
-            enable_dns_rebinding_protection=False
-        )  # the gateway's job
-        app = server.streamable_http_app(
-            json_response=True, stateless_http=True, transport_security=trusting
-        )
-        async with server.session_manager.run():
-            loaded.set_result(app)
-            await asyncio.Future()
+    Each choice of `?tools=`, of which there are 16, is served by a server of its own.
+    """
+    servers: dict[Toolsets, tuple[asyncio.Future[ASGIApp], asyncio.Task[Any]]] = {}
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
-        wanted.set()
+        try:
+            toolsets = toolsets_in(",".join(Request(scope).query_params.getlist("tools")))
+        except LoreError as error:
+            refusal = {"ok": False, "error": {"code": error.code, "message": error.message}}
+            await JSONResponse(refusal, STATUS[error.code].http)(scope, receive, send)
+            return
+        if toolsets not in servers:
+            loaded = asyncio.get_running_loop().create_future()
+            # In a context of its own, as it outlives the request that starts it.
+            running = asyncio.create_task(_serve(toolsets, loaded), context=Context())
+            servers[toolsets] = loaded, running
+        loaded, running = servers[toolsets]
         await asyncio.wait([loaded, running], return_when=asyncio.FIRST_COMPLETED)
         await (running.result() if running.done() else loaded.result())(scope, receive, send)
 
-    running: asyncio.Task[Any] = asyncio.create_task(run())
     try:
         yield app
     finally:
-        running.cancel()
-        await asyncio.gather(running, return_exceptions=True)
+        tasks = [running for _, running in servers.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _serve(toolsets: Toolsets, loaded: asyncio.Future[ASGIApp]) -> Any:
+    module = await asyncio.to_thread(import_module, "loredb_agent.mcp.server")
+    from mcp.server.transport_security import TransportSecuritySettings
+
+    server = module.make_server(_reach, toolsets)
+    trusting = TransportSecuritySettings(enable_dns_rebinding_protection=False)  # the gateway's job
+    app = server.streamable_http_app(
+        json_response=True, stateless_http=True, transport_security=trusting
+    )
+    async with server.session_manager.run():
+        loaded.set_result(app)
+        await asyncio.Future()
 
 
 async def _reach(context: Any) -> Memories:

@@ -2,14 +2,19 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+
+import orjson
 
 from loredb.errors import Code, LoreError
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.code.staleness import marks_of
 from loredb_agent.redaction import redact
+from loredb_client.calls import Call
+from loredb_client.toolkit.steps import Steps, run_async
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,14 @@ class Memories:
     def checked(self, record: Json) -> Json:
         marks = marks_of(record, self.checkout) if self.checkout else []
         return record | {"warnings": marks} if marks else record
+
+    async def run(self, steps: Steps[T]) -> T:
+        async def perform(call: Call[Any]) -> Any:
+            # On the gateway nothing else would turn the fields into plain JSON.
+            fields = orjson.loads(orjson.dumps(call.fields))
+            return call.read(await self.call(call.operation, **fields))
+
+        return await run_async(steps, perform)
 
     async def find(self, id: int) -> tuple[Json, Json]:
         """The record, and the fields that address it."""

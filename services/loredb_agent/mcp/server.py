@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -12,7 +13,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from loredb import __version__
 from loredb.errors import Code, LoreError, StartupError
 from loredb_agent.mcp.memories import Json, Memories
+from loredb_agent.mcp.toolkit import TOOLSETS
 from loredb_agent.mcp.tools import TOOLS, memory_save, memory_search
+from loredb_agent.mcp.toolsets import Toolsets
 
 INSTRUCTIONS = (
     "The team's long-term memory of this project. Search it before you settle a question that "
@@ -21,11 +24,13 @@ INSTRUCTIONS = (
 )
 
 
-def make_server(reach: Callable[[Context[Any, Any]], Awaitable[Memories]]) -> MCPServer[Any]:
+def make_server(
+    reach: Callable[[Context[Any, Any]], Awaitable[Memories]], toolsets: Toolsets
+) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer(
         "loredb", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
-    for function, hints in TOOLS:
+    for function, hints in chain(TOOLS, *(TOOLSETS[name] for name in toolsets)):
         server.add_tool(
             _as_tool(function, reach),
             description=" ".join((function.__doc__ or "").split()),

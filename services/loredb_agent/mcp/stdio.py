@@ -9,12 +9,13 @@ from loredb_agent.config.identity import further_namespaces, personal_namespace
 from loredb_agent.config.settings import load_settings
 from loredb_agent.mcp.memories import Json, Memories
 from loredb_agent.mcp.server import make_server
+from loredb_agent.mcp.toolsets import Toolsets
 from loredb_client import AsyncClient
 
 TIMEOUT_S = 15
 
 
-def serve_stdio(folder: Path, flags: Mapping[str, Any]) -> None:
+def serve_stdio(folder: Path, flags: Mapping[str, Any], toolsets: Toolsets) -> None:
     clients: dict[object, AsyncClient] = {}
 
     async def reach(_: object) -> Memories:
@@ -35,4 +36,4 @@ def serve_stdio(folder: Path, flags: Mapping[str, Any]) -> None:
             Checkout(settings.project),
         )
 
-    make_server(reach).run()
+    make_server(reach, toolsets).run()

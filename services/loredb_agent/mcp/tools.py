@@ -190,18 +190,19 @@ async def memory_feedback(memories: Memories, id: Id, helpful: bool) -> Json:
     return {"id": id, "importance": round(reply["record"]["importance"], 3)}
 
 
-_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-_ADDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
-_CHANGES = ToolAnnotations(destructive_hint=True, open_world_hint=False)
-TOOLS: list[tuple[Callable[..., Awaitable[Json]], ToolAnnotations]] = [
-    (memory_save, _ADDS),
-    (memory_search, _READS),
-    (memory_get, _READS),
-    (memory_update, _CHANGES),
-    (memory_relate, _ADDS),
-    (memory_forget, _CHANGES),
-    (memory_timeline, _READS),
-    (memory_feedback, _ADDS),
+READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+ADDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+CHANGES = ToolAnnotations(destructive_hint=True, open_world_hint=False)
+Tools = list[tuple[Callable[..., Awaitable[Json]], ToolAnnotations]]
+TOOLS: Tools = [
+    (memory_save, ADDS),
+    (memory_search, READS),
+    (memory_get, READS),
+    (memory_update, CHANGES),
+    (memory_relate, ADDS),
+    (memory_forget, CHANGES),
+    (memory_timeline, READS),
+    (memory_feedback, ADDS),
 ]
 
 

@@ -14,6 +14,7 @@ from loredb_agent.config.settings import load_settings, project_folder
 from loredb_agent.hook import state
 from loredb_agent.hook.gaps import Gaps, is_paused
 from loredb_agent.hook.spool import Spool
+from loredb_agent.mcp import toolsets
 from loredb_agent.setup.doctor import examine
 from loredb_agent.setup.edits import plan
 from loredb_cli.commands.session import (
@@ -136,6 +137,7 @@ def capture(setting: Capture) -> None:
 
 
 @app.command()
+@reporting_errors
 def mcp(
     project: Annotated[
         Path | None, typer.Option(help="The project, if not the current folder.")
@@ -144,6 +146,9 @@ def mcp(
     profile: Annotated[str | None, typer.Option(help="A server saved by `loredb login`.")] = None,
     host: Annotated[str | None, typer.Option(help="The server, as HOST or HOST:PORT.")] = None,
     port: Annotated[int | None, typer.Option(help="Its NDJSON port.")] = None,
+    tools: Annotated[
+        str, typer.Option(help=f"More tools to serve: any of {','.join(toolsets.NAMES)}.")
+    ] = "",
 ) -> None:
     """Serve the memory tools to an agent, over standard input and output."""
     from loredb_agent.mcp.stdio import serve_stdio
@@ -151,6 +156,7 @@ def mcp(
     serve_stdio(
         project or project_folder(),
         {"namespace": namespace, "profile": profile, "host": host, "port": port},
+        toolsets.toolsets_in(tools),
     )
 
 

@@ -1,0 +1,14 @@
+"""Which tools are served beside the memory ones. Choosing them does not load the SDK."""
+
+from loredb.errors import invalid
+
+NAMES = ("documents", "logs", "leases", "signals")
+Toolsets = tuple[str, ...]
+
+
+def toolsets_in(text: str) -> Toolsets:
+    """From a list such as "logs,leases", in one order however it is written."""
+    chosen = {name.strip() for name in text.split(",")} - {""}
+    if unknown := chosen.difference(NAMES):
+        raise invalid("tools", f"{min(unknown)[:40]!r} is not one of {', '.join(NAMES)}")
+    return tuple(name for name in NAMES if name in chosen)
