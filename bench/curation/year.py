@@ -16,6 +16,7 @@ from loredb.v1.curation_pb2 import CurateRequest
 from loredb.v1.memory_pb2 import InsertRequest, RecallRequest
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
 from loredb.v1.stats_pb2 import StatsRequest
+from loredb_query.capture.capture import IMPORTANCE
 from loredb_query.config import QueryConfig
 from loredb_query.node import QueryNode, open_query
 from loredb_storage.config import StorageConfig, wall_clock
@@ -40,7 +41,8 @@ async def _live_through(folder: Path, curated: bool) -> AsyncIterator[Row]:
         open_query(QueryConfig(curate_sec=0), storage) as query,
     ):
         facts = [
-            Memory(type=MEMORY_TYPE_SEMANTIC, data=m["data"]) for m in standing.memories.values()
+            Memory(type=MEMORY_TYPE_SEMANTIC, data=m["data"], importance=IMPORTANCE["decision"])
+            for m in standing.memories.values()
         ]
         stored = (await query.insert(InsertRequest(records=facts), ANYONE)).records
         labels = dict(zip((record.id for record in stored), standing.memories, strict=True))

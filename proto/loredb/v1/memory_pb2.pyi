@@ -341,6 +341,7 @@ class RecallRequest(_message.Message):
         STAGE_ENDING: _ClassVar[RecallRequest.Stage]
         STAGE_RERANK: _ClassVar[RecallRequest.Stage]
         STAGE_AMENDMENT: _ClassVar[RecallRequest.Stage]
+        STAGE_DUPLICATES: _ClassVar[RecallRequest.Stage]
     STAGE_UNSPECIFIED: RecallRequest.Stage
     STAGE_WORDS: RecallRequest.Stage
     STAGE_MEANING: RecallRequest.Stage
@@ -353,6 +354,7 @@ class RecallRequest(_message.Message):
     STAGE_ENDING: RecallRequest.Stage
     STAGE_RERANK: RecallRequest.Stage
     STAGE_AMENDMENT: RecallRequest.Stage
+    STAGE_DUPLICATES: RecallRequest.Stage
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     QUERY_FIELD_NUMBER: _ClassVar[int]

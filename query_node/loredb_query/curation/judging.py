@@ -23,7 +23,7 @@ from loredb_query.pruning import deletion_of
 CANDIDATES = 6  # from each stream, of each type
 MAX_LISTED = 2
 FAMILY = 4  # so many suspects at once are rows of one table, not a change of mind
-REPETITION, REPETITION_CEILING = 0.1, 0.9  # of the way there, for each time that it is said
+REPETITION, REPETITION_CEILING = 0.1, 0.75  # of the way there, for each time that it is said
 MAX_PROVENANCE = 16
 _SETTLED = {COEXISTS, CONFLICTS, SUPERSEDES, AMENDS, REVERTS}
 _OF_THE_SERVER = {"kind", "code", MERGED}  # in metadata

@@ -14,37 +14,37 @@ from loredb_query.curation.replacement import mentions
 from loredb_query.curation.statements import Statement, stem
 
 WEIGHTS = {
-    "bias": -0.97,
-    "likeness": 1.13,
-    "names the old": 1.5,
-    "ends": 2.01,
-    "moves": -0.55,
-    "moves its value": 1.76,
-    "now": -0.51,
-    "adds": -1.62,
-    "depends": -0.64,
-    "excludes": 1.98,
-    "advises": -0.86,
-    "denies": 0.21,
-    "only denies": 1.81,
-    "other number": 0.87,
-    "old and new number": 1.16,
-    "same numbers": -0.54,
-    "first number": -1.11,
-    "other name": 1.36,
-    "keeps its start": 0.05,
-    "keeps its rest": -0.4,
-    "keeps its end": -0.29,
-    "keeps all": -0.3,
-    "says nothing new": -1.64,
-    "longer": -0.48,
-    "one change": 0.02,
-    "other subject": -2.74,
-    "only a number": 0.79,
-    "other kind": -0.05,
+    "bias": -0.98,
+    "likeness": 1.17,
+    "names the old": 1.9,
+    "ends": 2.21,
+    "moves": -0.35,
+    "moves its value": 1.29,
+    "now": -0.61,
+    "adds": -1.51,
+    "depends": -0.75,
+    "excludes": 1.58,
+    "advises": -0.95,
+    "denies": 0.1,
+    "only denies": 1.98,
+    "other number": 0.64,
+    "old and new number": 1.26,
+    "same numbers": -0.97,
+    "first number": -0.54,
+    "other name": 1.26,
+    "keeps its start": 0.03,
+    "keeps its rest": 0.14,
+    "keeps its end": -0.26,
+    "keeps all": -0.57,
+    "says nothing new": -1.85,
+    "longer": -0.8,
+    "one change": -0.06,
+    "other subject": -2.84,
+    "only a number": 1.02,
+    "other kind": -0.26,
 }
 WORTH_LISTING = 0.3
-MIN_COSINE = 0.4
+MIN_COSINE, WORDY_CHARS = 0.42, 130
 MIN_SCOPE = 0.66  # of what the replacement is about, the older must be about this much
 MAX_UNSAID = 3  # with more words of its own, the older may hold a second fact
 
@@ -130,7 +130,10 @@ def judge(older: Statement, newer: Statement, cosine: float) -> tuple[Verdict, f
     if _says_it_replaces(older, newer):
         return Verdict.REPLACES, 1
     shared = len(set(older.words) & set(newer.words))
-    related = shared >= 2 if isnan(cosine) else cosine >= MIN_COSINE + 0.1 * (not shared)
+    # Long statements touch on more, and so are alike by chance more often.
+    wordy = max(len(older.text), len(newer.text)) > WORDY_CHARS
+    least = MIN_COSINE + 0.1 * (shared < 2) + 0.15 * wordy
+    related = shared >= 2 + 2 * wordy if isnan(cosine) else cosine >= least
     if not (related or (_named(older, newer) and not cosine < MIN_COSINE / 2)):
         return Verdict.APART, 0
     found = features(older, newer, cosine)
@@ -227,7 +230,8 @@ def _says_it_replaces(older: Statement, newer: Statement) -> bool:
         scope.remove(min(own))
     is_value = all(name[0].isdigit() for name in named)  # too common to be a subject
     about = len(scope & old) / len(scope) if scope else not is_value
-    return about >= MIN_SCOPE and len(old - set(newer.words)) <= MAX_UNSAID
+    # If each has words of its own, they may be about two things.
+    return about >= MIN_SCOPE and len(old - set(newer.words)) <= (MAX_UNSAID if about == 1 else 1)
 
 
 def _other_kind(older: Statement, newer: Statement) -> bool:

@@ -21,7 +21,8 @@ def budget_of(request: RecallRequest | BriefingRequest) -> int:
 
 
 class Packer:
-    def __init__(self, budget_tokens: int) -> None:
+    def __init__(self, budget_tokens: int, keeps_repeats: bool = False) -> None:
+        self._keeps_repeats = keeps_repeats
         self.tokens = 0
         self.lines: list[str] = []
         self._budget = budget_tokens
@@ -39,7 +40,7 @@ class Packer:
         words = [word for word in _WORD.findall(text) if word not in _FILLER]
         words = words or [memory.data]
         distinct = set(words)
-        if any(
+        if not self._keeps_repeats and any(
             distinct <= theirs and _repeats(words, said, theirs - distinct)
             for said, theirs in self._said
         ):

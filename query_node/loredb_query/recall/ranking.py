@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import compress, product
+from itertools import combinations, compress, product
 from math import isnan
 
 import numpy as np
 
-from loredb import CONFLICTS, MENTIONS, SUPERSEDES
+from loredb import AMENDS, CONFLICTS, REVERTS, SUPERSEDES
 from loredb.v1.memory_pb2 import LeftOut, RecallRequest
 from loredb.v1.record_pb2 import Memory
 from loredb.v1.storage_pb2 import TRAIT_ASKS, TRAIT_ENDED
@@ -51,17 +51,10 @@ class Ranking:
             self._add_ending()
         for link in pool.found.links if RecallRequest.STAGE_AMENDMENT not in without else ():
             older, newer = pool.index_of.get(link.origin), pool.index_of.get(link.reached)
-            if older is None or newer is None or link.kind in ("", SUPERSEDES, MENTIONS):
-                continue
-            if link.kind == CONFLICTS:
-                if not self._superseded.isdisjoint((link.origin, link.reached)):
-                    continue
-                self.conflicts[link.origin].append(link.reached)
-                self.conflicts[link.reached].append(link.origin)
-                self._raise(older, self.scores[newer] - 2 * AMENDMENT)
-                self._inherit(newer, [older])
-            self._put_before(newer, older)
-            self._inherit(older, [newer])
+            if older is not None and newer is not None and link.kind in (AMENDS, REVERTS):
+                self._put_before(newer, older)
+                self._inherit(older, [newer])
+        self._add_conflicts()
 
     def candidates(self) -> Iterator[tuple[int, LeftOut.Reason | None]]:
         """Best first, each with the reason to leave it out, if there is one already."""
@@ -126,6 +119,30 @@ class Ranking:
         for shown, columns in ((explain.parts, self.parts), (explain.evidence, self.evidence)):
             shown.update({name: c[index] for name, c in columns.items() if not isnan(c[index])})
 
+    def _add_conflicts(self) -> None:
+        """Many are false alarms, so only the best hit brings its other half along."""
+        index_of, best = self.pool.index_of, int(self.scores.argmax())
+        for link in (link for link in self.pool.found.links if link.kind == CONFLICTS):
+            if not self._superseded.isdisjoint((link.origin, link.reached)):
+                continue
+            self.conflicts[link.origin].append(link.reached)
+            self.conflicts[link.reached].append(link.origin)
+            older, newer = index_of.get(link.origin), index_of.get(link.reached)
+            if older is not None and newer is not None and best in (older, newer):
+                self._raise(older + newer - best, self.scores[best] - AMENDMENT)
+                self._inherit(best, [older, newer])
+
+    def order_conflicts(self, records: list[Memory]) -> None:
+        """Where both of a pair are in an answer, the newer takes the better place."""
+        for one, other in combinations(range(len(records)), 2) if self.conflicts else ():
+            first, second = records[one], records[other]
+            if second.id in self.conflicts.get(first.id, ()) and _when(first) < _when(second):
+                above, below = (self.pool.index_of[each.id] for each in (first, second))
+                lead = self.scores[above] - self.scores[below]
+                self._add(below, lead)
+                self._add(above, -lead)
+                records[one], records[other] = second, first
+
     def _add_ending(self) -> None:
         scores, raised = self.scores, self.scores.copy()
         for hit, facts in find_conclusions(self.pool, scores):
@@ -145,7 +162,9 @@ class Ranking:
         self._raise(newer, self.scores[older] + AMENDMENT)
 
     def _raise(self, index: int, least: float) -> None:
-        gain = max(least - self.scores[index], 0)
+        self._add(index, max(least - self.scores[index], 0))
+
+    def _add(self, index: int, gain: float) -> None:
         self.parts.setdefault("amendment", np.zeros(len(self.scores)))[index] += gain
         self.scores[index] += gain
 

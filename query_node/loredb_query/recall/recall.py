@@ -28,7 +28,7 @@ DEFAULT_DEADLINE_MS = 2000
 CANDIDATES_PER_STREAM = 50
 SPARES = 5  # read beyond top_k, to stand in for winners that are left out
 MAX_READS = 4
-RERANKED = 20
+RERANKED, ORDERED = 20, 50
 MAX_LEFT_OUT = 20
 BM25_B = 0.4  # a longer memory usually says more, so length is held against it only lightly
 VECTOR_WAIT_MS = 300
@@ -154,7 +154,10 @@ class _Recall:
     async def _answer(self, ranking: Ranking) -> list[int]:
         request, response, pool = self._request, self.response, ranking.pool
         budget = budget_of(request)
-        packer, candidates = Packer(budget), ranking.candidates()
+        packer, candidates = (
+            Packer(budget, RecallRequest.STAGE_DUPLICATES in self._without),
+            ranking.candidates(),
+        )
         locators: list[int] = []
         pacer = Pacer()
         left_out: list[tuple[int, LeftOut.Reason]] = []
@@ -173,6 +176,10 @@ class _Recall:
                 await self._rerank(reranker, ranking, records)
             if not attempt and RecallRequest.STAGE_AMENDMENT not in self._without:
                 ranking.add_amendments(records)
+            if not attempt and ranking.conflicts:
+                leading = records[: min(self._top_k, ORDERED)]
+                ranking.order_conflicts(leading)
+                records[: len(leading)] = leading
             for record in records:
                 index = pool.index_of[record.id]
                 if len(locators) == self._top_k:

@@ -121,7 +121,7 @@ def list_documents(
 def search_documents(
     kind: str, query: str, *, where: Json | None = None, key_prefix: str = "", limit: int = 10
 ) -> Steps[Documents]:
-    """The best matches by words and meaning, best first. Of near copies, only one is given."""
+    """The best matches by words and meaning, best first."""
     check_range("limit", limit, 1, limits.MAX_TOP_K)
     found = yield from step(
         calls.recall(
@@ -130,6 +130,7 @@ def search_documents(
             budget_tokens=limits.MAX_BUDGET_TOKENS,
             deadline_ms=SEARCH_DEADLINE_MS,
             track_usage=False,
+            without=["duplicates"],
             explain=True,  # to learn what did not fit
             **_filters(kind, where, key_prefix),
         )
