@@ -4,7 +4,7 @@ BIN := .venv/bin
 
 .PHONY: run test test-faults test-slow test-hosts test-kubernetes test-image
 .PHONY: test-browser test-cluster test-examples
-.PHONY: install check format stubs pins fuzz bench eval eval-hooks eval-curation eval-tasks
+.PHONY: install check format stubs pins fuzz bench bench-cluster eval eval-hooks eval-curation eval-tasks
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
 	@exec $(BIN)/loredb serve $(ARGS)
@@ -27,7 +27,7 @@ test-kubernetes: .venv/dev.done .tools/kubernetes/bin/promtool ## The chart, its
 	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/kubernetes $(ARGS)
 
 test-cluster: .venv/dev.done .tools/kubernetes/bin/promtool ## Shards and failover, on a real etcd
-	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" $(BIN)/pytest -q tests/cluster $(ARGS)
+	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/cluster $(ARGS)
 
 test-browser: .venv/dev.done ## The web page, in Chromium
 	scripts/chromium.sh
@@ -73,6 +73,10 @@ fuzz: .venv/dev.done ## Fuzz the NDJSON decoder for FUZZ_SECONDS (Linux)
 
 bench: .venv/dev.done ## Speed and memory; see docs/benchmarks.md
 	$(BIN)/python -m bench.speed $(ARGS)
+
+bench-cluster: .venv/dev.done .tools/kubernetes/bin/promtool ## Faults and sizing; see docs/cluster.md
+	$(BIN)/python -m loredb_query.models.files
+	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/python -m bench.cluster $(ARGS)
 
 eval: .venv/dev.done ## Recall quality; see docs/recall.md
 	$(BIN)/python -m bench.quality $(ARGS)

@@ -13,7 +13,7 @@ from bench.agent.sde import read_decoys, read_tasks
 from bench.deployment import Deployment, wait_until_embedded
 from bench.pages import Row
 from bench.quality import measure
-from bench.quality.datasets import CODING, Json, read
+from bench.quality.datasets import CODING, Json, coding_words, read
 from bench.speed.workload import Workload
 from loredb_client import Client
 
@@ -69,10 +69,7 @@ def amended_row(folder: Path, server: Deployment, home: Path) -> Row:
 def load_rows(server: Deployment, records: int) -> Iterator[Row]:
     """Half are statements, and half the turns of old sessions."""
     (coding,) = read(CODING)
-    words = dict.fromkeys(
-        word for each in coding.memories.values() for word in each["data"].split()
-    )
-    workload = Workload(records, dimensions=0, words_each=14, vocabulary=list(words))
+    workload = Workload(records, dimensions=0, words_each=14, vocabulary=coding_words())
     questions = [question.text for question in coding.questions]
     with Client(port=server.port, namespace="large", timeout_s=3600) as client:
         for number, batch in enumerate(workload.batches(TURNS_A_SESSION * 25)):

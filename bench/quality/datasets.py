@@ -133,3 +133,9 @@ def _labelled(text: str) -> Store:
     if unknown := {i for each in store.questions for i in each.relevant} - store.memories.keys():
         raise ValueError(f"no memory has the id {min(unknown)}")
     return store
+
+
+def coding_words() -> list[str]:
+    """For making any number of memories that the coding set's questions have words in common with."""
+    texts = (each["data"] for each in read(CODING)[0].memories.values())
+    return list(dict.fromkeys(" ".join(texts).split()))

@@ -25,16 +25,32 @@ tls:
   # must name FULLNAME-query and *.FULLNAME-storage.
   clusterSecret: ""
 
+# With endpoints, storage fails over by itself and may have shards. See docs/cluster.md.
+etcd:
+  # Such as https://etcd-0.etcd:2379, for an etcd of yours.
+  endpoints: []
+  # Empty is /loredb/NAMESPACE/RELEASE.
+  prefix: ""
+  # A Secret with ca.crt, and with clientCertificate also tls.crt and tls.key.
+  tlsSecret: ""
+  clientCertificate: true
+
 logLevel: info
 # How long a stopping pod serves on, while Services and gateways learn that it is going.
 drainSeconds: 5
 
 # Each role's `settings` are its flags by name, such as `tenant-max-records: 100000`.
 storage:
-  # Pods beyond the first are read replicas.
+  # More than one needs etcd. It may be raised, but never lowered: no data moves.
+  shards: 1
+  # Pods in each shard. Without etcd, those beyond the first are read replicas. With it, use 3: of
+  # 2, the loss of either stops writes.
   replicas: 1
-  # The pod that takes writes. Read "Promoting a replica" in docs/operations.md before changing it.
+  # The pod that takes writes, or with etcd, the one that first leads shard 0. Read "Promoting a
+  # replica" in docs/operations.md before changing it.
   primary: 0
+  # Whether a shard's pods must be in different places, or only prefer to be. `affinity` overrides it.
+  antiAffinity: { required: false, topologyKey: kubernetes.io/hostname }
   # Kubernetes refuses a change to these two; resize the claims themselves.
   size: 10Gi
   storageClass: ""

@@ -35,6 +35,13 @@ tests:
       - { series: loredb_embedding_backlog, values: 2000+10x40 }
       - { series: loredb_replica_lag_seconds, values: 0+60x40 }
       - { series: loredb_quota_refusals_total, values: 0+1x40 }
+      - { series: 'loredb_shard_writable{shard="1"}', values: 0x40 }
+      - { series: 'loredb_shard_in_sync_replicas{shard="1"}', values: 0x40 }
+      - { series: 'loredb_shard_leader{shard="1",pod="a"}', values: 1x40 }
+      - { series: 'loredb_shard_leader{shard="1",pod="b"}', values: 0x40 }
+      - { series: 'loredb_shard_promotions_total{cause="failover"}', values: 0+1x40 }
+      - { series: 'loredb_shard_promotions_total{cause="switchover"}', values: 0+1x40 }
+      - { series: loredb_etcd_missing, values: 1x40 }
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 30m
@@ -48,3 +55,8 @@ tests:
           - { labels: '{alertname="LoreDBEmbeddingBehind"}', value: 1 }
           - { labels: '{alertname="LoreDBReplicaBehind"}', value: 1 }
           - { labels: '{alertname="LoreDBQuotaReached"}', value: 1 }
+          - { labels: '{alertname="LoreDBShardRefusesWrites"}', value: 1 }
+          - { labels: '{alertname="LoreDBShardHasNoSpare"}', value: 1 }
+          - { labels: '{alertname="LoreDBFailedOver"}', value: 1 }
+          - { labels: '{alertname="LoreDBSwitchingOften"}', value: 1 }
+          - { labels: '{alertname="LoreDBEtcdMissing"}', value: 1 }

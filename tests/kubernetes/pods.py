@@ -25,6 +25,8 @@ class Pods:
         address = self.addresses.setdefault(name, f"127.0.1.{len(self.addresses) + 1}")
         for container in spec.get("initContainers", ()):
             self.finish(name, spec, container)
+        if service := self.rendered[kind, owner]["spec"].get("serviceName"):
+            self._publish(address, f"{name}.{service}")  # ready or not
         self.processes[name] = self._run(name, spec, container := spec["containers"][0])
         for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
             port = next(
@@ -35,8 +37,12 @@ class Pods:
             url = f"http://{address}:{port}{container[probe]['httpGet']['path']}"
             eventually(lambda url=url: self.processes[name].poll() is not None or answers(url), 60)
             assert self.processes[name].poll() is None, self.processes[name].log.read_text()
+        if not service:
+            self._publish(address, owner)
+
+    def _publish(self, address, name):
         with Path("/etc/hosts").open("a") as hosts:
-            print(address, f"{name}.{owner}" if kind == "StatefulSet" else owner, file=hosts)
+            print(address, name, file=hosts)
 
     def finish(self, name, spec, container=None):
         process = self._run(name, spec, container or spec["containers"][0])

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.kubernetes.tools import CHART, FULLEST, render, run
+from tests.kubernetes.tools import CHART, FULLEST, SHARDED, render, run
 from tests.support import eventually
 
 
@@ -69,9 +69,11 @@ def cluster(spawn, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("values", "pods"), [([], 5), (["--values", FULLEST], 5)], ids=["default", "fullest"]
+    ("values", "pods", "claims"),
+    [([], 5, 1), (["--values", FULLEST], 5, 3), (["--values", SHARDED], 6, 4)],
+    ids=["default", "fullest", "sharded"],
 )
-def test_install_upgrade_and_rollback(cluster, values, pods, namespace):
+def test_install_upgrade_and_rollback(cluster, values, pods, claims, namespace):
     def kubectl(*arguments, **options):
         return run("kubectl", "-n", namespace, *arguments, **options)
 
@@ -93,20 +95,21 @@ def test_install_upgrade_and_rollback(cluster, values, pods, namespace):
     assert "port-forward service/r-loredb-gateway" in helm("install", "r", CHART, *values)
     eventually(lambda: len(get("pods")) == pods, 60)  # so each was admitted as "restricted"
     secrets = [each["data"] for each in get("secrets")]
-    assert len(secrets) == (not values)
+    assert len(secrets) == (FULLEST not in values)
     helm("upgrade", "r", CHART, *values, "--set", "gateway.replicas=3,image.tag=next")
     assert get("deployments")[0]["spec"]["replicas"] == 3
     helm("rollback", "r", 1)
     assert get("deployments")[0]["spec"]["replicas"] < 3
     helm("uninstall", "r")
     assert [each["data"] for each in get("secrets")] == secrets
-    assert len(get("pvc")) == (3 if values else 1)
+    assert len(get("pvc")) == claims
 
 
 @pytest.mark.parametrize(
     ("setting", "cause"),
     [
         ("storage.primary=1", "less than storage.replicas"),
+        ("storage.shards=2", "etcd.endpoints"),
         ("ingress.enabled=true", "ingress.host"),
         ("storage.restoreFrom=x", "backup.enabled"),
         ("gateway.replica=2", "replica"),

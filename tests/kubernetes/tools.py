@@ -6,6 +6,7 @@ import yaml
 ROOT = Path(__file__).parents[2]
 CHART = ROOT / "charts/loredb"
 FULLEST = Path(__file__).with_name("fullest.yaml")
+SHARDED = Path(__file__).with_name("sharded.yaml")
 
 
 def run(*command, stdin=None, **options):

@@ -44,6 +44,31 @@ groups:
         for: 5m
         labels: { severity: warning }
         annotations: { summary: "A replica is not following its primary. Its log says why." }
+      - alert: LoreDBShardRefusesWrites
+        expr: max by (namespace, job, shard) (loredb_shard_writable) == 0 or max by (namespace, job) (loredb_shards_without_leader) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations: { summary: "A shard takes no writes. `loredb cluster status` says why." }
+      - alert: LoreDBShardHasNoSpare
+        expr: >-
+          max by (namespace, job, shard) (loredb_shard_in_sync_replicas) + 1
+          < count by (namespace, job, shard) (max_over_time(loredb_shard_leader[30m]))
+        for: 10m
+        labels: { severity: warning }
+        annotations: { summary: "A node of a shard is not in sync, so one more fault may stop writes." }
+      - alert: LoreDBFailedOver
+        expr: increase(loredb_shard_promotions_total{cause="failover"}[15m]) > 0
+        labels: { severity: warning }
+        annotations: { summary: "A shard lost its leader, and chose another. See why it went." }
+      - alert: LoreDBSwitchingOften
+        expr: sum by (namespace, job, shard) (increase(loredb_shard_promotions_total{cause="switchover"}[15m])) > 5
+        labels: { severity: warning }
+        annotations: { summary: "A shard's leaders keep handing over. Its nodes may not reach each other." }
+      - alert: LoreDBEtcdMissing
+        expr: loredb_etcd_missing == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations: { summary: "etcd does not answer, and shards stop without it." }
       - alert: LoreDBQuotaReached
         expr: increase(loredb_quota_refusals_total[15m]) > 0
         labels: { severity: info }

@@ -36,6 +36,16 @@ labels: {{- include "loredb.labels" . | nindent 2 }}
 {{ $name }}-storage-{{ last . }}.{{ $name }}-storage:9480
 {{- end }}
 
+{{/* These take (list $ SHARD). */}}
+{{- define "loredb.shardName" -}}
+{{ include "loredb.name" (first .) }}-storage{{ if last . }}-s{{ last . }}{{ end }}
+{{- end }}
+
+{{- define "loredb.shardSelector" -}}
+{{ include "loredb.selector" (list (first .) "storage") }}
+loredb/shard: {{ quote (last .) }}
+{{- end }}
+
 {{- define "loredb.podBasics" -}}
 automountServiceAccountToken: false
 # A Service named loredb would otherwise set LOREDB_PORT to a URL.

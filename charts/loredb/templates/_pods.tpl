@@ -1,10 +1,15 @@
-{{/* A role's pod. Takes (dict "root" $ "role" ROLE "args" LIST "ports" DICT "secrets" DICT). */}}
+{{/* A role's pod. Takes (dict "root" $ "role" ROLE "args" LIST "ports" DICT "secrets" DICT),
+     and for storage, "shard" and "affinity". */}}
 {{- define "loredb.serverPod" -}}
 {{- $ := .root }}
 {{- $own := get $.Values .role }}
-{{- $secrets := merge (dict "cluster-tls" $.Values.tls.clusterSecret) .secrets }}
+{{- $etcd := and (ne .role "gateway") $.Values.etcd.endpoints }}
+{{- $secrets := merge (dict "cluster-tls" $.Values.tls.clusterSecret "etcd-tls" (and $etcd $.Values.etcd.tlsSecret)) .secrets }}
 metadata:
   labels: {{- include "loredb.labels" (list $ .role) | nindent 4 }}
+    {{- if eq .role "storage" }}
+    loredb/shard: {{ quote .shard }}
+    {{- end }}
   annotations: {{ toJson $own.podAnnotations }}
 spec:
   {{- include "loredb.podBasics" $ | nindent 2 }}
@@ -12,7 +17,7 @@ spec:
   terminationGracePeriodSeconds: {{ add $.Values.drainSeconds (eq .role "storage" | ternary 120 15) }}
   nodeSelector: {{ toJson $own.nodeSelector }}
   tolerations: {{ toJson $own.tolerations }}
-  affinity: {{ toJson $own.affinity }}
+  affinity: {{ $own.affinity | default .affinity | default dict | toJson }}
   topologySpreadConstraints:
     - maxSkew: 1
       topologyKey: kubernetes.io/hostname
@@ -26,7 +31,7 @@ spec:
       command: [sh, -c, 'test -d "$0/loredb.db" || exec loredb restore --data-dir "$0" "$@"']
       args:
         - /var/lib/loredb
-        - /backups/{{ $own.restoreFrom }}
+        - /backups/{{ $own.restoreFrom }}{{ if gt (int $own.shards) 1 }}/shard-{{ .shard }}{{ end }}
         {{- if $secrets.encryption }}
         - --encryption-key-file=/etc/loredb/encryption/key
         {{- end }}
@@ -52,6 +57,16 @@ spec:
         - --cluster-tls-cert=/etc/loredb/cluster-tls/tls.crt
         - --cluster-tls-key=/etc/loredb/cluster-tls/tls.key
         {{- end }}
+        {{- if $etcd }}{{ with $.Values.etcd }}
+        - --etcd={{ join "," .endpoints }}
+        - --etcd-prefix={{ .prefix | default (print "/loredb/" $.Release.Namespace "/" $.Release.Name) }}
+        {{- if .tlsSecret }}
+        - --etcd-tls-ca=/etc/loredb/etcd-tls/ca.crt
+        {{- if .clientCertificate }}
+        - --etcd-tls-cert=/etc/loredb/etcd-tls/tls.crt
+        - --etcd-tls-key=/etc/loredb/etcd-tls/tls.key
+        {{- end }}{{ end }}
+        {{- end }}{{ end }}
         - --metrics-port=9490
         - --drain-sec={{ $.Values.drainSeconds }}
         - --log-format=json

@@ -1,5 +1,6 @@
 {{- $callers := dict "storage" (list "query" "storage") "query" (list "gateway") }}
 {{- range $role := list "storage" "query" "gateway" }}
+{{- if ne $role "storage" }}{{/* each shard has its own */}}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -8,6 +9,7 @@ spec:
   maxUnavailable: 1
   selector:
     matchLabels: {{- include "loredb.selector" (list $ $role) | nindent 6 }}
+{{- end }}
 {{- with $.Values.networkPolicy }}{{ if .enabled }}
 ---
 apiVersion: networking.k8s.io/v1

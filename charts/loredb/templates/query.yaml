@@ -6,6 +6,9 @@
 {{- if $replicas }}
 {{- $args = append $args (print "--storage-replicas=" (join "," $replicas)) }}
 {{- end }}
+{{- if .Values.etcd.endpoints }}
+{{- $args = list }}
+{{- end }}
 {{ include "loredb.deployment" (dict "root" $ "role" "query" "args" $args "ports" (dict "grpc" 9481) "secrets" dict) }}
 ---
 apiVersion: v1

@@ -1,20 +1,43 @@
+{{- $name := include "loredb.name" . }}
+{{- range $shard := until (int .Values.storage.shards) }}{{ with $ }}
+{{- $set := include "loredb.shardName" (list $ $shard) }}
 {{- $args := list "--data-dir=/var/lib/loredb" "--node-name=$(POD_NAME)" }}
+{{- if .Values.etcd.endpoints }}
+{{- $args = concat $args (list (print "--shard=" $shard) (print "--advertise=$(POD_NAME)." $name "-storage:9480")) }}
+{{- $args = append $args (print "--founder=" $set "-" (eq $shard 0 | ternary .Values.storage.primary 0)) }}
+{{- $args = append $args (print "--min-replicas=" (gt (int .Values.storage.replicas) 1 | ternary 1 0)) }}
+{{- else }}
 {{- $args = append $args (print "--replicate-from=" (include "loredb.storageAddress" (list $ .Values.storage.primary))) }}
+{{- end }}
 {{- if .Values.encryption.existingSecret }}
 {{- $args = append $args "--encryption-key-file=/etc/loredb/encryption/key" }}
 {{- end }}
-{{- $secrets := dict "encryption" .Values.encryption.existingSecret }}
+{{- $selector := dict "matchLabels" (include "loredb.shardSelector" (list $ $shard) | fromYaml) }}
+{{- $term := dict "labelSelector" $selector "topologyKey" .Values.storage.antiAffinity.topologyKey }}
+{{- $apart := dict "preferredDuringSchedulingIgnoredDuringExecution" (list (dict "weight" 100 "podAffinityTerm" $term)) }}
+{{- if .Values.storage.antiAffinity.required }}
+{{- $apart = dict "requiredDuringSchedulingIgnoredDuringExecution" (list $term) }}
+{{- end }}
+{{- $pod := dict "root" $ "role" "storage" "args" $args "ports" (dict "grpc" 9480) "shard" $shard }}
+{{- $pod = merge $pod (dict "secrets" (dict "encryption" .Values.encryption.existingSecret) "affinity" (dict "podAntiAffinity" $apart)) }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {{- include "loredb.metadata" (list $ "storage") | fromYaml | merge (dict "name" $set) | toYaml | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  selector: {{ toJson $selector }}
+---
 apiVersion: apps/v1
 kind: StatefulSet
-metadata: {{- include "loredb.metadata" (list $ "storage") | nindent 2 }}
+metadata: {{- include "loredb.metadata" (list $ "storage") | fromYaml | merge (dict "name" $set) | toYaml | nindent 2 }}
 spec:
   replicas: {{ .Values.storage.replicas }}
-  serviceName: {{ include "loredb.name" . }}-storage
+  serviceName: {{ $name }}-storage
   podManagementPolicy: Parallel # a replica is not ready until its primary is
   persistentVolumeClaimRetentionPolicy: { whenDeleted: Retain, whenScaled: Retain }
-  selector:
-    matchLabels: {{- include "loredb.selector" (list $ "storage") | nindent 6 }}
-  template: {{- include "loredb.serverPod" (dict "root" $ "role" "storage" "args" $args "ports" (dict "grpc" 9480) "secrets" $secrets) | nindent 4 }}
+  selector: {{ toJson $selector }}
+  template: {{- include "loredb.serverPod" $pod | nindent 4 }}
   volumeClaimTemplates:
     - apiVersion: v1
       kind: PersistentVolumeClaim
@@ -25,6 +48,7 @@ spec:
         {{- with .Values.storage.storageClass }}
         storageClassName: {{ quote . }}
         {{- end }}
+{{- end }}{{ end }}
 ---
 apiVersion: v1
 kind: Service

@@ -5,6 +5,12 @@
 {{- if and .storage.restoreFrom (or (gt (int .storage.replicas) 1) (not (or .backup.enabled .backup.existingClaim))) }}
 {{- fail "storage.restoreFrom needs storage.replicas=1, and backup.enabled or backup.existingClaim" }}
 {{- end }}
+{{- if and (not .etcd.endpoints) (or (gt (int .storage.shards) 1) .etcd.tlsSecret) }}
+{{- fail "storage.shards above 1, and etcd.tlsSecret, need etcd.endpoints" }}
+{{- end }}
+{{- if and .etcd.tlsSecret (contains "http://" (join "," .etcd.endpoints)) }}
+{{- fail "etcd.tlsSecret needs endpoints that start with https://" }}
+{{- end }}
 {{- if and .ingress.enabled (not .ingress.host) }}
 {{- fail "ingress.enabled needs ingress.host" }}
 {{- end }}

@@ -3,6 +3,7 @@
 shards/N/state      the epoch, and who is in sync; changed only by compare-and-swap
 shards/N/leader     the leading node, under its lease
 shards/N/nodes/ID   each live node, under its lease
+placement/DIGEST    the shard of a namespace, whose name never reaches etcd
 """
 
 import asyncio
@@ -11,14 +12,20 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
+from hashlib import sha256
 
 from loredb.cluster.etcd import Entry, Etcd
 from loredb.errors import LoreError
 
+PLACEMENT = "placement/"
 REREAD_S = 2.0  # a watch on an etcd member that is cut off just falls silent
 RETRY_S = 0.25
 
 log = logging.getLogger("loredb")
+
+
+def placement_key(namespace: str) -> str:
+    return PLACEMENT + sha256(namespace.encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)

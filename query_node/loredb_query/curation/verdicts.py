@@ -14,36 +14,37 @@ from loredb_query.curation.replacement import mentions
 from loredb_query.curation.statements import Statement, stem
 
 WEIGHTS = {
-    "bias": -0.98,
-    "likeness": 1.17,
-    "names the old": 1.9,
-    "ends": 2.21,
-    "moves": -0.35,
-    "moves its value": 1.29,
-    "now": -0.61,
-    "adds": -1.51,
-    "depends": -0.75,
-    "excludes": 1.58,
-    "advises": -0.95,
-    "denies": 0.1,
-    "only denies": 1.98,
-    "other number": 0.64,
-    "old and new number": 1.26,
-    "same numbers": -0.97,
-    "first number": -0.54,
-    "other name": 1.26,
-    "keeps its start": 0.03,
-    "keeps its rest": 0.14,
-    "keeps its end": -0.26,
-    "keeps all": -0.57,
-    "says nothing new": -1.85,
-    "longer": -0.8,
-    "one change": -0.06,
-    "other subject": -2.84,
-    "only a number": 1.02,
-    "other kind": -0.26,
+    "bias": -1.05,
+    "likeness": 1.4,
+    "names the old": 1.96,
+    "ends": 2.19,
+    "moves": -0.09,
+    "moves its value": 1.15,
+    "now": -0.69,
+    "adds": -1.48,
+    "depends": -1.18,
+    "excludes": 1.56,
+    "advises": -0.73,
+    "denies": -0.7,
+    "only denies": 2.38,
+    "other number": -0.46,
+    "swapped number": 2.11,
+    "old and new number": 1.52,
+    "same numbers": -1.09,
+    "first number": -0.42,
+    "other name": 0.86,
+    "keeps its start": 0.01,
+    "keeps its rest": 0.19,
+    "keeps its end": -0.12,
+    "keeps all": -0.68,
+    "says nothing new": -1.95,
+    "longer": -0.5,
+    "one change": -0.01,
+    "other subject": -2.7,
+    "only a number": 1.47,
+    "other kind": -0.29,
 }
-WORTH_LISTING = 0.3
+WORTH_LISTING = 0.2
 MIN_COSINE, WORDY_CHARS = 0.42, 130
 MIN_SCOPE = 0.66  # of what the replacement is about, the older must be about this much
 MAX_UNSAID = 3  # with more words of its own, the older may hold a second fact
@@ -70,6 +71,7 @@ _ENDS = _cue(
     r"|is (?:out|gone|over|history|dead)|turned off|scrap\w*|ditch\w*|forget|disregard|ignore"
     r"|abandon\w*"
     r"|retired|cancel+ed|lifted|ended|stopped|revert\w*|deprecat\w+|supersed\w+|sunset\w*|decommission\w*"
+    r"|revoked|removed|discontinued|uninstalled|done with|as before|after all|of the past"
     r"|nicht mehr|statt|ab sofort|ne \w+ plus|désormais|au lieu|remplac\w+|ya no|en lugar"
     r"|reemplaz\w+",
     "→|->|不再|改|换",
@@ -171,6 +173,9 @@ def features(older: Statement, newer: Statement, cosine: float) -> dict[str, flo
         "denies": (older.has(_DENIES) != newer.has(_DENIES)) * shared,
         "only denies": older.has(_DENIES) != newer.has(_DENIES) and len(old ^ new) <= 1,
         "other number": bool(older.numbers - new and newer.numbers - old),
+        "swapped number": bool(older.numbers - new and newer.numbers - old)
+        and shared >= 0.5
+        and not same_frame,
         "old and new number": bool(older.numbers & new and newer.numbers - old),
         "same numbers": bool(older.numbers) and older.numbers == newer.numbers,
         "first number": bool(newer.numbers and not older.numbers),

@@ -11,7 +11,7 @@ from typing import Any
 
 from loredb.access import Caller
 from loredb.cluster.etcd import Etcd
-from loredb.cluster.topology import Node, Shard, Topology
+from loredb.cluster.topology import Node, Shard, Topology, placement_key
 from loredb.errors import NOT_BEGUN, Code, LoreError, StartupError, invalid
 from loredb.interfaces import Dial
 from loredb.tasks import Interruptions, repeating, wait_for_event
@@ -29,6 +29,7 @@ from loredb_storage.replication.follower import Follower
 TICK_S = 0.1
 CUT_OFF_S = 1.5 * LAGGING_S
 DRAIN_S = 3.0
+KEYS_PER_CHANGE = 100  # etcd takes 128
 _FOR_REPLICAS = {"follow", "backup_start", "backup_read", "backup_end"}
 _WAITING = {"changes", "claim_texts"}
 
@@ -231,10 +232,20 @@ class Member:
                     return
             elif self._place.founder not in ("self", own.name) or self._identity.has_joined:
                 return
+            else:
+                await self._claim_namespaces()
             epoch = max(shard.epoch, self._log.counters.epoch) + 1
             in_sync = shard.in_sync or frozenset([own.id])
             await self._swap(
                 shard, replace(shard, epoch=epoch, in_sync=in_sync), leader=asdict(own)
+            )
+
+    async def _claim_namespaces(self) -> None:
+        """So that a cluster can be founded again on its data, after a restore or etcd's loss."""
+        keys = list(map(placement_key, self._log.view.catalog.namespaces))
+        for start in range(0, len(keys), KEYS_PER_CHANGE):
+            await self._etcd.change(
+                {}, dict.fromkeys(keys[start : start + KEYS_PER_CHANGE], self._number)
             )
 
     async def _begin_term(self, shard: Shard) -> None:

@@ -1,0 +1,12 @@
+"""`loredb`, with a bug planted: a leader trusts its lease for ever, and waits for no replica."""
+
+from math import inf
+
+from loredb_cli.main import main
+from loredb_storage.failover.presence import Presence
+from loredb_storage.failover.term import Term
+
+Presence.is_valid = property(lambda self: bool(self.lease))
+Term.replicated = lambda _: inf
+Term.shortage = lambda _: ""
+main()
