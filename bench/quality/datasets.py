@@ -136,6 +136,6 @@ def _labelled(text: str) -> Store:
 
 
 def coding_words() -> list[str]:
-    """For making any number of memories that the coding set's questions have words in common with."""
+    """For making any number of memories that share words with the coding set's questions."""
     texts = (each["data"] for each in read(CODING)[0].memories.values())
     return list(dict.fromkeys(" ".join(texts).split()))
