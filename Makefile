@@ -1,6 +1,9 @@
 PYTHON ?= $(shell scripts/find-python.sh)
 PREFIX ?= $(HOME)/.local
 BIN := .venv/bin
+WEB := gateway/loredb_gateway/web
+NODE_BIN := .tools/web/node_modules/.bin
+PRETTIER := $(NODE_BIN)/prettier --print-width 100 --object-wrap collapse --log-level warn $(WEB)
 
 .PHONY: run test test-faults test-slow test-hosts test-kubernetes test-image
 .PHONY: test-browser test-cluster test-examples
@@ -29,7 +32,9 @@ test-kubernetes: .venv/dev.done .tools/kubernetes/bin/promtool ## The chart, its
 test-cluster: .venv/dev.done .tools/kubernetes/bin/promtool ## Shards and failover, on a real etcd
 	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/cluster $(ARGS)
 
-test-browser: .venv/dev.done ## The web page, in Chromium
+test-browser: .venv/dev.done .tools/web ## The web page: types, format and Chromium; needs npm
+	$(NODE_BIN)/tsc --project $(WEB)
+	$(PRETTIER) --check
 	scripts/chromium.sh
 	$(BIN)/pytest -q tests/browser $(ARGS)
 
@@ -58,6 +63,7 @@ check: .venv/dev.done ## Lint, types, import rules and stale stubs
 format: .venv/dev.done
 	$(BIN)/ruff check --fix --exit-zero --quiet .
 	$(BIN)/ruff format .
+	@[ ! -d .tools/web ] || $(PRETTIER) --write
 
 stubs: .venv/dev.done ## After changing a .proto file
 	scripts/stubs.sh
@@ -93,8 +99,10 @@ eval-tasks: .venv/dev.done ## Does a model answer better with memory? See docs/a
 .tools/kubernetes/bin/promtool:
 	scripts/kubernetes-tools.sh $(CURDIR)/.tools/kubernetes
 
-.tools/claude:
-	npm install --silent --no-audit --no-fund --prefix $@.new @anthropic-ai/claude-code@2.1.358
+.tools/claude: PACKAGES := @anthropic-ai/claude-code@2.1.358
+.tools/web: PACKAGES := typescript@7.1.2 prettier@3.10.3 axe-core@4.14.1
+.tools/claude .tools/web:
+	npm install --silent --no-audit --no-fund --prefix $@.new $(PACKAGES)
 	mv $@.new $@
 
 $(BIN)/python:

@@ -14,10 +14,10 @@ from statistics import median
 
 import numpy as np
 
-from bench.deployment import Deployment, wait_until_embedded
+from bench.deployment import Deployment
+from bench.filling import load_statements
 from bench.pages import Row, publish
-from bench.quality.datasets import CODING, coding_words, read
-from bench.speed.workload import Workload
+from bench.quality.datasets import CODING, read
 from loredb_client import Client
 
 WATCHERS, WRITES, ROUNDS = 1000, 400, 10
@@ -77,16 +77,7 @@ def watch_rows(server: Deployment) -> Iterator[Row]:
 def past_rows(server: Deployment, records: int) -> Iterator[Row]:
     (coding,) = read(CODING)
     with Client(port=server.port, namespace="large") as client:
-        batches = Workload(records, dimensions=0, words_each=14, vocabulary=coding_words()).batches(
-            1000
-        )
-        times = [
-            client.remember_many({"data": each["data"]} for each in batch)[0].created
-            for batch in batches
-        ]
-        wait_until_embedded(client)
-        while client.stats()["indexes"]["hnsw"] < records:
-            time.sleep(1)
+        times = load_statements(client, records)
         random = np.random.default_rng(1)
         seconds = [
             timed(partial(client.recall, question.text, as_of=int(random.choice(times))))

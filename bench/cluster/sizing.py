@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
-from bench.cluster.lab import Lab, wait_until
+from bench.cluster.lab import Lab
 from bench.deployment import wait_until_embedded
+from bench.filling import wait_until_indexed
 from bench.pages import Row
 from bench.quality.datasets import CODING, coding_words, read
 from bench.speed.workload import Workload
@@ -42,8 +43,7 @@ def sizing_rows(lab: Lab, records: int) -> Iterator[Row]:
     def load() -> int:
         for batch in workload.batches(BATCH):
             client.remember_many({"data": each["data"]} for each in batch)
-        wait_until_embedded(client)
-        wait_until(lambda: client.stats()["indexes"]["hnsw"] >= records, "it is indexed", 600)
+        wait_until_indexed(client, records)
         return records
 
     def by_many(request: Callable[[int], object]) -> int:

@@ -11,10 +11,10 @@ import numpy as np
 from bench.agent.host import HostSession
 from bench.agent.sde import read_decoys, read_tasks
 from bench.deployment import Deployment, wait_until_embedded
+from bench.filling import statements, wait_until_indexed
 from bench.pages import Row
 from bench.quality import measure
-from bench.quality.datasets import CODING, Json, coding_words, read
-from bench.speed.workload import Workload
+from bench.quality.datasets import CODING, Json, read
 from loredb_client import Client
 
 RECALLS_A_SECOND, TURNS_A_SESSION = 20, 20
@@ -69,18 +69,15 @@ def amended_row(folder: Path, server: Deployment, home: Path) -> Row:
 def load_rows(server: Deployment, records: int) -> Iterator[Row]:
     """Half are statements, and half the turns of old sessions."""
     (coding,) = read(CODING)
-    workload = Workload(records, dimensions=0, words_each=14, vocabulary=coding_words())
     questions = [question.text for question in coding.questions]
     with Client(port=server.port, namespace="large", timeout_s=3600) as client:
-        for number, batch in enumerate(workload.batches(TURNS_A_SESSION * 25)):
+        for number, batch in enumerate(statements(records).batches(TURNS_A_SESSION * 25)):
             memories: list[Json] = [{"type": "semantic", "data": each["data"]} for each in batch]
             for place, turn in enumerate(memories * (number % 2)):
                 turn |= {"type": "episodic", "occurred_at": 1}
                 turn["session_id"] = f"{number} {place // TURNS_A_SESSION}"
             client.call("insert", records=memories)
-        wait_until_embedded(client)
-        while client.stats()["indexes"]["hnsw"] < records:
-            time.sleep(1)
+        wait_until_indexed(client, records)
 
         def recall_ms(number: int) -> float:
             time.sleep(1 / RECALLS_A_SECOND)

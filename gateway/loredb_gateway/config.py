@@ -16,6 +16,7 @@ class GatewayConfig:
     grpc_port: int = 9471
     http_port: int = 9472
     insecure: bool = False
+    http_hosts: Sequence[str] = ()
     auth_token: Sequence[str] = ()
     auth_token_file: Path | None = None
     admin_only_bulk_delete: bool = False

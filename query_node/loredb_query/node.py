@@ -38,7 +38,7 @@ from loredb_query.search import scan_cap_applies, search
 from loredb_query.transacting import relation, transact
 from loredb_query.transfer import export, ingest
 from loredb_query.traverse import traverse
-from loredb_query.usage import note_usage, tally_of
+from loredb_query.usage import note_usage
 
 
 @asynccontextmanager
@@ -175,8 +175,8 @@ class QueryNode:
         self, request: agent.BriefingRequest, caller: Caller
     ) -> agent.BriefingResponse:
         rules.check_reach(request)
+        rules.check_number("as_of", request.as_of, 0, limits.MAX_TIME)
         response = await briefing(self._storage, request, caller)
-        note_usage(self._storage, caller, request.namespace, tally_of(response))
         if self._embedder.loader.failed:
             response.warnings.append(self._embedder.loader.status)
         return response

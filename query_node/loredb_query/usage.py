@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from time import perf_counter
 
 from loredb.access import Caller
 from loredb.errors import LoreError
 from loredb.interfaces import StorageService
-from loredb.v1.agent_pb2 import BriefingResponse
+from loredb.v1.agent_pb2 import BriefingRequest, BriefingResponse
 from loredb.v1.curation_pb2 import Tally
-from loredb.v1.memory_pb2 import RecallResponse
+from loredb.v1.memory_pb2 import RecallRequest, RecallResponse
 from loredb.v1.storage_pb2 import NoteUsageRequest
 
 _under_way: set[asyncio.Task[None]] = set()  # the loop alone would not keep them
@@ -31,8 +32,22 @@ def note_usage(
     task.add_done_callback(_under_way.discard)
 
 
-def tally_of(answer: RecallResponse | BriefingResponse) -> Tally:
-    count = len(answer.records)
-    return Tally(
-        recalls=1, answered=min(count, 1), injected_memories=count, injected_tokens=answer.tokens
-    )
+def note_answer(
+    storage: StorageService,
+    caller: Caller,
+    request: RecallRequest | BriefingRequest,
+    answer: RecallResponse | BriefingResponse,
+    started: float,
+    locators: Sequence[int] = (),
+) -> None:
+    """`started` is by perf_counter."""
+    if request.track_usage or not request.HasField("track_usage"):
+        tally = Tally(
+            recalls=1,
+            recall_micros=round((perf_counter() - started) * 1e6),
+            answered=min(len(answer.records), 1),
+            injected_memories=len(answer.records),
+            injected_tokens=answer.tokens,
+        )
+        home = request.namespace or (answer.records[0].namespace if answer.records else "")
+        note_usage(storage, caller, home, tally, locators)

@@ -4,7 +4,7 @@ import asyncio
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
-from urllib.parse import urlsplit
+from functools import partial
 
 import h11
 import uvicorn
@@ -17,13 +17,14 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from loredb.errors import STATUS, Code, LoreError
 from loredb.limits import KIB
-from loredb.network import is_loopback
 from loredb_gateway.gateway import Gateway
 from loredb_gateway.ndjson.operations import answer, failure, stream
 from loredb_gateway.ndjson.parsing import Json, parse_object
 from loredb_gateway.ndjson.replies import encode
 from loredb_gateway.ports.common import Pages, bearer_token, listen
 from loredb_gateway.ports.events import events, fields_in_query
+from loredb_gateway.ports.sites import check_site
+from loredb_gateway.web.page import page_routes
 
 CHUNK_BYTES = 256 * KIB
 DRAIN_S = 2
@@ -80,13 +81,16 @@ class _Reply(Response):
 
 
 class _Mounted:
-    """Another app, behind the same checks. It reaches memories by `scope["loredb.call"]` alone."""
+    """Another app, behind the same checks. It reaches memories by `scope["loredb.call"]` alone.
+
+    It may have its JSON body read by `scope["loredb.read"]`, and raise a LoreError to refuse.
+    """
 
     def __init__(self, gateway: Gateway, app: ASGIApp) -> None:
         self._gateway, self._app = gateway, app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        gateway, request = self._gateway, Request(scope)
+        gateway, request = self._gateway, Request(scope, receive)
         token = bearer_token(request.headers.get("authorization", ""))
 
         async def call(operation: str, fields: Json) -> Json:
@@ -97,13 +101,15 @@ class _Mounted:
                 raise LoreError(Code(reply["error"]["code"]), reply["error"]["message"])
             return reply
 
+        lent = {"loredb.call": call, "loredb.read": partial(_read_body, gateway, request)}
         try:
-            _check_site(gateway, request)
+            check_site(gateway, request)
             await gateway.keyring.authenticate(token)
+            await self._app({**scope, **lent}, receive, send)
         except LoreError as error:
             await _respond(gateway, failure(error))(scope, receive, send)
-        else:
-            await self._app(scope | {"loredb.call": call}, receive, send)  # type: ignore[operator]
+        except ClientDisconnect:
+            pass
 
 
 @asynccontextmanager
@@ -112,8 +118,8 @@ async def http_port(
 ) -> AsyncIterator[None]:
     async def operation(request: Request) -> Response:
         try:
-            _check_site(gateway, request)
-            body = parse_object(await _read_body(gateway, request) or b"{}")
+            check_site(gateway, request)
+            body = await _read_body(gateway, request)
             body |= fields_in_query(request) if request.method == "GET" else {}
         except LoreError as error:
             return _respond(gateway, failure(error))
@@ -138,6 +144,7 @@ async def http_port(
         Route(path, _Mounted(gateway, app), methods=["POST"]) for path, app in mounts.items()
     ]
     routes += [Route(path, page) for path in pages]
+    routes += page_routes(gateway)
     config = uvicorn.Config(
         Starlette(routes=routes),
         http=_closing_when_idle(gateway.config.idle_timeout_sec),
@@ -167,27 +174,14 @@ async def http_port(
         await serving
 
 
-def _check_site(gateway: Gateway, request: Request) -> None:
-    """Without tokens, nothing else stops a web page from using its visitor's server."""
-    if gateway.keyring.required:
-        return
-    host, origin = request.headers.get("host", ""), request.headers.get("origin")
-    try:
-        local = is_loopback(urlsplit(f"//{host}").hostname or "") or gateway.config.insecure
-    except ValueError:
-        local = False
-    if not local or (origin is not None and origin.partition("://")[2] != host):
-        raise LoreError(Code.FORBIDDEN, "without tokens, a foreign Host or Origin is refused")
-
-
-async def _read_body(gateway: Gateway, request: Request) -> bytes:
+async def _read_body(gateway: Gateway, request: Request) -> Json:
     body, limit = bytearray(), gateway.config.max_request_bytes
     async for chunk in request.stream():
         body += chunk
         if len(body) > limit:
             raise LoreError(Code.PAYLOAD_TOO_LARGE, f"a request may be at most {limit} bytes")
         gateway.budget.hold_for_task(len(body))
-    return bytes(body)
+    return parse_object(bytes(body) or b"{}")
 
 
 def _respond(gateway: Gateway, reply: Json) -> Response:

@@ -77,16 +77,20 @@ class CaptureResponse(_message.Message):
     def __init__(self, ids: _Optional[_Iterable[int]] = ..., new_exchanges: _Optional[int] = ..., new_facts: _Optional[int] = ...) -> None: ...
 
 class BriefingRequest(_message.Message):
-    __slots__ = ("namespace", "namespaces", "budget_tokens", "exclude_ids")
+    __slots__ = ("namespace", "namespaces", "budget_tokens", "exclude_ids", "track_usage", "as_of")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     NAMESPACES_FIELD_NUMBER: _ClassVar[int]
     BUDGET_TOKENS_FIELD_NUMBER: _ClassVar[int]
     EXCLUDE_IDS_FIELD_NUMBER: _ClassVar[int]
+    TRACK_USAGE_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     namespaces: _containers.RepeatedScalarFieldContainer[str]
     budget_tokens: int
     exclude_ids: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, namespace: _Optional[str] = ..., namespaces: _Optional[_Iterable[str]] = ..., budget_tokens: _Optional[int] = ..., exclude_ids: _Optional[_Iterable[int]] = ...) -> None: ...
+    track_usage: bool
+    as_of: int
+    def __init__(self, namespace: _Optional[str] = ..., namespaces: _Optional[_Iterable[str]] = ..., budget_tokens: _Optional[int] = ..., exclude_ids: _Optional[_Iterable[int]] = ..., track_usage: _Optional[bool] = ..., as_of: _Optional[int] = ...) -> None: ...
 
 class BriefingResponse(_message.Message):
     __slots__ = ("records", "context", "tokens", "warnings")

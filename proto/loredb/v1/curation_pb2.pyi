@@ -189,11 +189,12 @@ class ReportResponse(_message.Message):
     def __init__(self, days: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., total: _Optional[_Union[Tally, _Mapping]] = ...) -> None: ...
 
 class Tally(_message.Message):
-    __slots__ = ("day", "captured_exchanges", "captured_facts", "recalls", "answered", "injected_memories", "injected_tokens", "helpful", "unhelpful", "retired", "merged", "conflict", "archived", "derived", "flagged", "undone", "llm_tokens")
+    __slots__ = ("day", "captured_exchanges", "captured_facts", "recalls", "recall_micros", "answered", "injected_memories", "injected_tokens", "helpful", "unhelpful", "retired", "merged", "conflict", "archived", "derived", "flagged", "undone", "llm_tokens")
     DAY_FIELD_NUMBER: _ClassVar[int]
     CAPTURED_EXCHANGES_FIELD_NUMBER: _ClassVar[int]
     CAPTURED_FACTS_FIELD_NUMBER: _ClassVar[int]
     RECALLS_FIELD_NUMBER: _ClassVar[int]
+    RECALL_MICROS_FIELD_NUMBER: _ClassVar[int]
     ANSWERED_FIELD_NUMBER: _ClassVar[int]
     INJECTED_MEMORIES_FIELD_NUMBER: _ClassVar[int]
     INJECTED_TOKENS_FIELD_NUMBER: _ClassVar[int]
@@ -211,6 +212,7 @@ class Tally(_message.Message):
     captured_exchanges: int
     captured_facts: int
     recalls: int
+    recall_micros: int
     answered: int
     injected_memories: int
     injected_tokens: int
@@ -224,4 +226,4 @@ class Tally(_message.Message):
     flagged: int
     undone: int
     llm_tokens: int
-    def __init__(self, day: _Optional[int] = ..., captured_exchanges: _Optional[int] = ..., captured_facts: _Optional[int] = ..., recalls: _Optional[int] = ..., answered: _Optional[int] = ..., injected_memories: _Optional[int] = ..., injected_tokens: _Optional[int] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., retired: _Optional[int] = ..., merged: _Optional[int] = ..., conflict: _Optional[int] = ..., archived: _Optional[int] = ..., derived: _Optional[int] = ..., flagged: _Optional[int] = ..., undone: _Optional[int] = ..., llm_tokens: _Optional[int] = ...) -> None: ...
+    def __init__(self, day: _Optional[int] = ..., captured_exchanges: _Optional[int] = ..., captured_facts: _Optional[int] = ..., recalls: _Optional[int] = ..., recall_micros: _Optional[int] = ..., answered: _Optional[int] = ..., injected_memories: _Optional[int] = ..., injected_tokens: _Optional[int] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., retired: _Optional[int] = ..., merged: _Optional[int] = ..., conflict: _Optional[int] = ..., archived: _Optional[int] = ..., derived: _Optional[int] = ..., flagged: _Optional[int] = ..., undone: _Optional[int] = ..., llm_tokens: _Optional[int] = ...) -> None: ...

@@ -1,12 +1,13 @@
 """`briefing`: what stands and what was done lately, for a session that has no question yet."""
 
 from math import log1p
-from time import time_ns
+from time import perf_counter, time_ns
 
 from loredb import CONFLICTS, SUPERSEDES
 from loredb.access import Caller, namespace_of
 from loredb.interfaces import StorageService
 from loredb.limits import DAY_MS
+from loredb.messages import optional
 from loredb.tasks import Pacer
 from loredb.v1 import record_pb2 as rec
 from loredb.v1 import storage_pb2 as st
@@ -16,6 +17,7 @@ from loredb_query.capture.capture import OPENING
 from loredb_query.curation.wiki import profile_of
 from loredb_query.recall.context import estimate_tokens
 from loredb_query.recall.packing import Packer, budget_of
+from loredb_query.usage import note_answer
 
 CONSIDERED = 300  # of each type in each namespace, by weight and then by age
 SESSIONS, PROFILED = 5, 100
@@ -29,7 +31,8 @@ STANDING, RECENT = "Standing decisions and facts:\n", "Recent sessions began wit
 async def briefing(
     storage: StorageService, request: BriefingRequest, caller: Caller
 ) -> BriefingResponse:
-    now, budget = time_ns() // 1_000_000, budget_of(request)
+    started, budget, as_of = perf_counter(), budget_of(request), optional(request, "as_of")
+    now = time_ns() // 1_000_000 if as_of is None else as_of
     excluded = set(request.exclude_ids)
 
     async def listed(
@@ -37,7 +40,7 @@ async def briefing(
     ) -> list[rec.Memory]:
         scan = st.ScanRequest(namespace=namespace, filter=where, order=order, limit=limit)
         read = st.ReadRequest(
-            locators=(await storage.scan(scan, caller)).locators, include_usage=True
+            locators=(await storage.scan(scan, caller)).locators, as_of=as_of, include_usage=True
         )
         records = (await storage.read(read, caller)).records
         return [record for record in records if record.id not in excluded]
@@ -45,7 +48,7 @@ async def briefing(
     facts = []
     for namespace in {namespace_of(request), *request.namespaces}:
         for kind in (rec.MEMORY_TYPE_SEMANTIC, rec.MEMORY_TYPE_PROCEDURAL):
-            where = rec.Filter(type=kind, valid_at=now)
+            where = rec.Filter(type=kind, valid_at=now, as_of=as_of)
             facts += await listed(namespace, where, st.ScanRequest.ORDER_WEIGHTIEST, CONSIDERED)
     replaced = {e.to_id for fact in facts for e in fact.relationships if e.kind == SUPERSEDES}
     facts = [f for f in facts if f.id not in replaced and len(f.data) <= 4 * LONGEST_SHARE * budget]
@@ -58,7 +61,7 @@ async def briefing(
     profile = await profile_of(facts[:PROFILED])
     heading = f"Project profile. {profile}\n" * bool(profile) + STANDING
 
-    where = rec.Filter(type=rec.MEMORY_TYPE_EPISODIC, tags=[OPENING])
+    where = rec.Filter(type=rec.MEMORY_TYPE_EPISODIC, tags=[OPENING], as_of=as_of)
     openings = await listed(namespace_of(request), where, st.ScanRequest.ORDER_NEWEST, SESSIONS)
     for opening in openings:
         if len(line := " ".join(opening.data.split())) > OPENING_CHARS:
@@ -70,6 +73,7 @@ async def briefing(
         response.records.extend(part.records)
         response.context += part.context
         response.tokens += part.tokens
+    note_answer(storage, caller, request, response, started)
     return response
 
 

@@ -1,7 +1,7 @@
 """`recall`: embed the question, gather candidates, rank them, and read and pack the winners."""
 
 import asyncio
-from time import monotonic, time_ns
+from time import monotonic, perf_counter, time_ns
 
 from loredb import limits, vectors
 from loredb.access import Caller, namespace_of
@@ -21,7 +21,7 @@ from loredb_query.recall.pool import Pool
 from loredb_query.recall.question import read_question
 from loredb_query.recall.ranking import Ranking
 from loredb_query.recall.scoring import DAYS_AFTER
-from loredb_query.usage import note_usage, tally_of
+from loredb_query.usage import note_answer
 
 DEFAULT_TOP_K = 10
 DEFAULT_DEADLINE_MS = 2000
@@ -45,15 +45,13 @@ class Recaller:
         self.under_way = 0
 
     async def recall(self, request: RecallRequest, caller: Caller) -> RecallResponse:
-        recall = _Recall(self, request, caller)
+        recall, started = _Recall(self, request, caller), perf_counter()
         self.under_way += 1
         try:
             locators = await recall.run()
         finally:
             self.under_way -= 1
-        if request.track_usage or not request.HasField("track_usage"):
-            home = request.namespace or (recall.response.records[0].namespace if locators else "")
-            note_usage(self.storage, caller, home, tally_of(recall.response), locators)
+        note_answer(self.storage, caller, request, recall.response, started, locators)
         recall.response.degraded = bool(recall.response.degraded_reasons)
         metrics().outcomes[
             "answered" if locators else "abstained" if request.unprompted else "empty"

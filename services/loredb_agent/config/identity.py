@@ -19,10 +19,14 @@ def is_granted(whoami: dict[str, Any], namespace: str, scope: str = "ro") -> boo
     )
 
 
-def personal_namespace(settings: Settings, whoami: dict[str, Any]) -> str:
+def usual_personal_namespace(whoami: dict[str, Any]) -> str:
     """Empty if this token has none."""
     usual = personal_namespace_of(whoami["user"] or os.environ.get("USER") or "me")
-    return settings.personal_namespace or (usual if is_granted(whoami, usual, "rw") else "")
+    return usual if is_granted(whoami, usual, "rw") else ""
+
+
+def personal_namespace(settings: Settings, whoami: dict[str, Any]) -> str:
+    return settings.personal_namespace or usual_personal_namespace(whoami)
 
 
 def further_namespaces(settings: Settings, whoami: dict[str, Any]) -> list[str]:

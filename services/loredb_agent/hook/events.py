@@ -7,6 +7,7 @@ from loredb.errors import Code, LoreError, StartupError
 from loredb_agent.config.identity import further_namespaces
 from loredb_agent.config.settings import load_settings, project_folder
 from loredb_agent.hook import state
+from loredb_agent.hook.asking import BRIEFING, REDACTED_CHARS, recall_for
 from loredb_agent.hook.frame import frame
 from loredb_agent.hook.session import Session, note_shown
 from loredb_agent.hook.wire import Json
@@ -14,8 +15,6 @@ from loredb_agent.redaction import redact
 
 NETWORK_S = 0.55
 DELIVERY_S = 0.15  # what late captures may take from a prompt or a briefing
-BRIEFING_TOKENS, PROMPT_TOKENS, PROMPT_MEMORIES = 1900, 1200, 14  # the frame costs up to 100 more
-QUERY_CHARS = 4000
 
 
 def respond(event: Json, started: float) -> Json | None:
@@ -49,7 +48,7 @@ def _start(session: Session) -> str:
     _deliver_late(session)
     if session.text("source") in ("compact", "clear"):
         session.forget_shown()
-    reply = _ask(session, "briefing", budget_tokens=BRIEFING_TOKENS, exclude_ids=session.shown())
+    reply = _ask(session, "briefing", exclude_ids=session.shown(), **BRIEFING)
     for warning in reply["warnings"]:
         session.activity.note("problem", code=Code.NOT_READY, message=warning)
     state.forget_old_sessions()
@@ -58,7 +57,7 @@ def _start(session: Session) -> str:
 
 def _start_subagent(session: Session) -> str:
     """It has a context of its own, so what its parent was shown does not count."""
-    return _framed(session, _ask(session, "briefing", budget_tokens=BRIEFING_TOKENS))
+    return _framed(session, _ask(session, "briefing", **BRIEFING))
 
 
 def _prompt(session: Session) -> str:
@@ -68,7 +67,7 @@ def _prompt(session: Session) -> str:
 
         hold_prompt(session, prompt)
     secrets: set[str] = set()
-    query = redact(prompt[: 10 * QUERY_CHARS], secrets).strip()
+    query = redact(prompt[:REDACTED_CHARS], secrets).strip()
     if secrets:  # the commands of this very turn may repeat them
         from loredb_agent.hook.echoes import Echoes
 
@@ -79,12 +78,7 @@ def _prompt(session: Session) -> str:
     reply = _ask(
         session,
         "recall",
-        query=query
-        if len(query) <= QUERY_CHARS
-        else f"{query[: QUERY_CHARS // 2]} {query[-QUERY_CHARS // 2 :]}",
-        unprompted=True,
-        top_k=PROMPT_MEMORIES,
-        budget_tokens=PROMPT_TOKENS,
+        **recall_for(query),
         exclude_ids=session.shown(),
         deadline_ms=max(round(800 * session.wire.left_s()), 1),
     )

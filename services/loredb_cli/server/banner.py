@@ -20,6 +20,10 @@ def banner(values: Values, tokens_on: bool) -> str:
         if port:
             suffix = " (TLS)" if name.lower() in secured else ""
             lines.append(f"  {name:7} {address_of(values['bind'], port)}{suffix}")
+    if values["http_port"]:
+        host = "localhost" if values["bind"] in ("0.0.0.0", "::") else values["bind"]
+        address = address_of(host, values["http_port"])
+        lines.append(f"  {'Page':7} http{'s' * ('http' in secured)}://{address}/")
     lines.append(f"  {'Data':7} {values['data_dir']}")
     lines.append(f"  {'Tokens':7} {'required' if tokens_on else 'off'}")
 

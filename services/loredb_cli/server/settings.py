@@ -81,8 +81,12 @@ def _path(text: str) -> Path:
     return Path(_text(text)).expanduser()
 
 
+def _names(text: str) -> list[str]:
+    return [_text(name.strip().lower()) for name in text.split(",")]
+
+
 def _ports(text: str) -> list[str]:
-    return [one_of("ndjson", "grpc", "http")(name.strip()) for name in text.split(",")]
+    return list(map(one_of("ndjson", "grpc", "http"), _names(text)))
 
 
 @dataclass(frozen=True)
@@ -144,6 +148,7 @@ SETTINGS = (
     Setting("auth_token", _text, "an admin token; may be repeated"),
     Setting("auth_token_file", _path, "a file of tokens, one on each line"),
     Setting("insecure", parse_switch, "listen beyond loopback even without tokens"),
+    Setting("http_hosts", _names, "without tokens: the host names that HTTP answers to"),
     Setting(
         "admin_only_bulk_delete",
         parse_switch,
@@ -278,7 +283,7 @@ def read_settings(role: str, arguments: list[str]) -> Values:
         )
         if found:
             texts = found.value if isinstance(found.value, list) else [found.value]
-            if name == "tls_ports":
+            if setting.parse in (_names, _ports):
                 texts = [",".join(map(str, texts))]
             try:
                 parsed = [setting.parse(str(text)) for text in texts or [""]]

@@ -1,0 +1,51 @@
+"""Serving the page's files. They hold no memories, so they need no token."""
+
+from hashlib import sha256
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from loredb.errors import LoreError
+from loredb_gateway.gateway import Gateway
+from loredb_gateway.ports.sites import check_site
+
+STATIC = Path(__file__).with_name("static")
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+# With trusted types and no policy, the browser refuses to parse any string as markup.
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'"
+)
+_HEADERS = {
+    "content-security-policy": _POLICY,
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cache-control": "no-cache",
+}
+
+
+def page_routes(gateway: Gateway) -> list[Route]:
+    def route(file: Path) -> Route:
+        content, name = file.read_bytes(), file.relative_to(STATIC).as_posix()
+        headers = _HEADERS | {"etag": f'"{sha256(content).hexdigest()[:16]}"'}
+
+        async def serve(request: Request) -> Response:
+            try:
+                check_site(gateway, request)
+            except LoreError as error:
+                return Response(f"{error.message}\n", 403, _HEADERS, "text/plain")
+            if request.headers.get("if-none-match") == headers["etag"]:
+                return Response(None, 304, headers)
+            return Response(content, 200, headers, _TYPES[file.suffix])
+
+        return Route("/" if name == "index.html" else f"/static/{name}", serve)
+
+    return [route(file) for file in STATIC.rglob("*") if file.suffix in _TYPES]

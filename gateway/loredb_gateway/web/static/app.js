@@ -1,0 +1,73 @@
+// Draws the view that the address names.
+
+import { call, hasCode } from "./api.js";
+import { fill, h } from "./dom.js";
+import { listenForKeys } from "./parts/keys.js";
+import { problem } from "./parts/notices.js";
+import { current, note } from "./route.js";
+import { shell } from "./shell.js";
+import { VIEWS } from "./views/all.js";
+import { signIn } from "./views/sign-in.js";
+
+const LAST_NAMESPACE = "loredb.namespace";
+const app = /** @type {HTMLElement} */ (document.getElementById("app"));
+let leaving = new AbortController();
+
+async function draw() {
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+  const view = VIEWS.get(current().view) ?? VIEWS.values().next().value;
+  const focused = document.activeElement?.id;
+  app.setAttribute("aria-busy", "true");
+  let page;
+  try {
+    const place = await findPlace(signal);
+    page = shell(place, await view?.draw(place).catch(problem));
+  } catch (error) {
+    page = h("main", "alone", hasCode(error, "UNAUTHORIZED") ? signIn(draw) : problem(error));
+  }
+  if (signal.aborted) return;
+  fill(app, page).removeAttribute("aria-busy");
+  document.title = `${app.querySelector("h1")?.textContent ?? view?.title} · LoreDB`;
+  const kept = focused && focused !== "main" && document.getElementById(focused);
+  /** @type {HTMLElement | null} */
+  const next = kept || app.querySelector("[autofocus]") || app.querySelector("#main");
+  next?.focus({ preventScroll: true });
+}
+
+/** @param {AbortSignal} signal @returns {Promise<Place>} */
+async function findPlace(signal) {
+  const [whoami, { namespaces }] = await Promise.all(
+    ["whoami", "namespace_list"].map((operation) => call(operation, {}, signal)),
+  );
+  const { params } = current();
+  const namespace = params.get("ns") ?? likeliest(namespaces, whoami);
+  const at = Date.parse(params.get("at") ?? "") || undefined;
+  if (namespaces.length) {
+    note({ ns: namespace });
+    localStorage.setItem(LAST_NAMESPACE, namespace);
+  }
+  return {
+    ...{ params, namespace, namespaces, at, whoami, signal, redraw: draw },
+    read: (operation, fields) => call(operation, { namespace, as_of: at, ...fields }, signal),
+    mayWrite: (name = namespace) => !at && (whoami.admin || whoami.grants.some(writesTo(name))),
+  };
+}
+
+/** @param {Json[]} namespaces @param {Json} whoami @returns {string} */
+function likeliest(namespaces, whoami) {
+  const last = namespaces.find((each) => each.namespace === localStorage.getItem(LAST_NAMESPACE));
+  const largest = namespaces.toSorted((a, b) => b.records - a.records)[0];
+  return (last ?? largest)?.namespace ?? whoami.grants[0]?.namespace.replace(/\*$/, "") ?? "";
+}
+
+/** @param {string} name @returns {(grant: Json) => boolean} */
+function writesTo(name) {
+  return ({ namespace, scope }) =>
+    scope === "rw" &&
+    (namespace.endsWith("*") ? name.startsWith(namespace.slice(0, -1)) : name === namespace);
+}
+
+addEventListener("hashchange", () => draw().then(() => scrollTo(0, 0)));
+listenForKeys();
+draw();

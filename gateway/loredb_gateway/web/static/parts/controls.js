@@ -1,0 +1,142 @@
+// Buttons, fields, tables and dialogs.
+
+import { fill, h } from "../dom.js";
+import { messageOf, toast } from "./notices.js";
+
+/** It takes no second click while its action runs, and reports a failure. @param {string} label @param {() => unknown} action */
+export function button(label, action, style = "", id = "") {
+  const element = h("button", { type: "button", class: style || null, id: id || null }, label);
+  element.onclick = async () => {
+    if (element.ariaBusy) return;
+    element.ariaBusy = "true";
+    try {
+      await action();
+    } catch (error) {
+      toast(messageOf(error));
+    }
+    element.ariaBusy = null;
+  };
+  return element;
+}
+
+/** @param {string} label @param {Child} control */
+export const field = (label, control) => h("label", "field", h("span", "", label), control);
+
+/** @param {string} label @param {Json} props */
+export const checkbox = (label, props) =>
+  h("label", "check", h("input", { type: "checkbox", ...props }), label);
+
+/** @param {Json} props @param {string[][]} options each a value and its label @param {string | null} chosen */
+export function select(props, options, chosen) {
+  return h(
+    "select",
+    props,
+    options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
+}
+
+/** @param {string} title @param {Child} about @param {Child[]} actions */
+export function heading(title, about, ...actions) {
+  return h(
+    "div",
+    "heading",
+    h("div", "", h("h1", "", title), h("p", "muted", about)),
+    h("div", "actions", actions),
+  );
+}
+
+/** @param {string} title @param {Child[]} content */
+export const panel = (title, ...content) => h("section", "panel", h("h2", "", title), content);
+
+/** @param {Child[]} cells */
+export const row = (cells) =>
+  h(
+    "tr",
+    "",
+    cells.map((cell) => h("td", "", cell)),
+  );
+
+/** @param {string[]} headings @param {Child[][]} rows */
+export function table(headings, rows) {
+  const head = h(
+    "thead",
+    "",
+    h(
+      "tr",
+      "",
+      headings.map((each) => h("th", "", each)),
+    ),
+  );
+  return h(
+    "div",
+    { class: "scrolls", tabindex: 0 },
+    h("table", "", head, h("tbody", "", rows.map(row))),
+  );
+}
+
+/** @param {HTMLFormElement} form @returns {Record<string, string>} */
+export const valuesOf = (form) =>
+  Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+
+/** A form that stays open, with what was typed, until `submit` succeeds. @param {string} title @param {Child} fields @param {string} verb @param {(values: Record<string, string>) => unknown} submit */
+export function ask(title, fields, verb, submit) {
+  const [failure, confirm] = [
+    h("p", { class: "failure", role: "alert" }),
+    h("button", "primary", verb),
+  ];
+  const form = h(
+    "form",
+    "stack",
+    h("h2", "", title),
+    fields,
+    failure,
+    h(
+      "div",
+      "actions",
+      confirm,
+      button("Cancel", () => dialog.close()),
+    ),
+  );
+  /** @type {HTMLDialogElement} */
+  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    confirm.disabled = true;
+    try {
+      await submit(valuesOf(form));
+      dialog.close();
+    } catch (error) {
+      fill(failure, messageOf(error));
+    }
+    confirm.disabled = false;
+  };
+  document.body.appendChild(dialog).showModal();
+}
+
+/** Loads a first page now, and each further one on request. @param {(cursor: any) => Promise<unknown>} load gives the next cursor, if any */
+export async function paged(load) {
+  let cursor = await load(undefined);
+  const more = button(
+    "Show more",
+    async () => (more.hidden = !(cursor = await load(cursor))),
+    "more",
+  );
+  more.hidden = !cursor;
+  return more;
+}
+
+/** Shows only the newest result, and waits for a pause in typing. @param {HTMLElement} into @param {() => Promise<Child>} work */
+export function liveResults(into, work) {
+  let [latest, timer] = [0, 0];
+  const run = async () => {
+    const turn = ++latest;
+    const result = await work();
+    if (turn === latest) fill(into, result).ariaBusy = null;
+  };
+  const soon = () => {
+    [into.ariaBusy, latest] = ["true", latest + 1];
+    clearTimeout(timer);
+    timer = setTimeout(() => into.isConnected && run(), 120);
+  };
+  return { run, soon };
+}

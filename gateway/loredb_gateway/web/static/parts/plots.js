@@ -1,0 +1,87 @@
+// Plots of values by day.
+
+import { h, svg } from "../dom.js";
+import { number } from "../format.js";
+
+const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [460, 170, 46, 8, 146];
+
+/** @typedef {{ name: string, values: (number | null)[] }} Series null where there is no figure */
+
+/** @param {number} day */
+const dayName = (day) =>
+  new Date(day).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
+
+/** @param {"line" | "bars"} shape @param {number[]} days @param {Series[]} series */
+export function plot(shape, days, ...series) {
+  const ceiling = roundedUp(Math.max(...series.flatMap((each) => each.values.map(Number)), 2));
+  const step = (WIDTH - LEFT) / days.length;
+  const x = (/** @type {number} */ place) => LEFT + step * (place + 0.5);
+  const y = (/** @type {number} */ value) => BOTTOM - ((BOTTOM - TOP) * value) / ceiling;
+
+  const grid = [0, ceiling / 2, ceiling].map((value) => [
+    svg("line", { x1: LEFT, x2: WIDTH, y1: y(value), y2: y(value) }),
+    svg(
+      "text",
+      { x: LEFT - 8, y: y(value) + 4, "text-anchor": "end" },
+      value.toLocaleString(undefined, { notation: "compact" }),
+    ),
+  ]);
+  const ends = [
+    svg("text", { x: LEFT, y: HEIGHT - 6 }, dayName(days[0])),
+    svg("text", { x: WIDTH, y: HEIGHT - 6, "text-anchor": "end" }, dayName(days[days.length - 1])),
+  ];
+  const marks = series.map(({ name, values }, order) => {
+    const points = values.flatMap((value, place) => (value === null ? [] : [{ value, place }]));
+    const width = (0.8 * step) / series.length;
+    return svg(
+      "g",
+      { class: `series-${order}` },
+      shape === "line" &&
+        svg("polyline", {
+          points: points.map(({ value, place }) => `${x(place)},${y(value)}`).join(" "),
+        }),
+      points.map(({ value, place }) => {
+        const tip = svg("title", {}, `${dayName(days[place])}: ${number(value)} ${name}`);
+        return shape === "line"
+          ? svg("circle", { cx: x(place), cy: y(value), r: 2.5 }, tip)
+          : svg(
+              "rect",
+              {
+                x: x(place) - 0.4 * step + order * width,
+                y: y(value),
+                width,
+                height: BOTTOM - y(value),
+                rx: 1,
+              },
+              tip,
+            );
+      }),
+    );
+  });
+  const summary = series
+    .map(
+      ({ name, values }) =>
+        `${name}: ${number(values.findLast((value) => value !== null) ?? 0)} at the latest`,
+    )
+    .join("; ");
+  return [
+    svg(
+      "svg",
+      { class: "plot", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": summary },
+      grid,
+      ends,
+      marks,
+    ),
+    h(
+      "p",
+      "legend",
+      series.map(({ name }, order) => h("span", `series-${order}`, name)),
+    ),
+  ];
+}
+
+/** To a figure whose half is round too. @param {number} value */
+function roundedUp(value) {
+  const unit = 10 ** Math.floor(Math.log10(value));
+  return unit * ([1, 2, 4, 6, 8].find((times) => times * unit >= value) ?? 10);
+}

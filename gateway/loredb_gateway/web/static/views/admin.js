@@ -1,0 +1,153 @@
+// For admins: namespaces with their quotas, tokens, and the audit trail.
+
+import { call } from "../api.js";
+import { h } from "../dom.js";
+import { bytes, moment, namespaceName, number } from "../format.js";
+import { memoryLink } from "../parts/cards.js";
+import { ask, button, field, heading, paged, panel, row, table } from "../parts/controls.js";
+import { caution } from "../parts/notices.js";
+import { tokens } from "../parts/tokens.js";
+import { changed, link } from "../route.js";
+
+const TABS = new Map([
+  ["namespaces", namespaces],
+  ["tokens", tokens],
+  ["audit", audit],
+]);
+
+/** @param {Place} place */
+export async function admin(place) {
+  const open = [...TABS.keys()].find((name) => name === place.params.get("tab")) ?? "namespaces";
+  const tabs = [...TABS.keys()].map((tab) =>
+    h("a", { href: link("admin", { tab }), "aria-current": tab === open && "page" }, tab),
+  );
+  return [
+    heading("Admin", "The whole server."),
+    h("nav", { class: "tabs", "aria-label": "Admin" }, tabs),
+    place.at &&
+      open !== "audit" &&
+      caution("These have no history, so they are shown as they are now."),
+    await TABS.get(open)?.(place),
+  ];
+}
+
+/** @param {Place} place @returns {Promise<Child>} */
+async function namespaces(place) {
+  const stats = await call("stats");
+  const { max_records, max_bytes, rate_qps } = stats.tenant_limits ?? {};
+  const rows = place.namespaces.map(({ namespace, ...used }) => [
+    h("a", { href: link("search", { ns: namespace }) }, namespaceName(namespace)),
+    share(used.records, max_records, number),
+    share(used.bytes, max_bytes, bytes),
+    namespace &&
+      !place.at &&
+      h(
+        "div",
+        "actions",
+        button("Rename", () => rename(place, namespace), "quiet"),
+        button("Purge", () => purge(place, namespace), "quiet danger"),
+      ),
+  ]);
+  return [
+    stats.missing_shards.length > 0 &&
+      caution(`These shards did not answer: ${stats.missing_shards.join(", ")}.`),
+    panel(
+      "Namespaces",
+      rows.length
+        ? table(["Name", "Memories", "Size", "Actions"], rows)
+        : h("p", "muted", "A namespace appears with its first memory."),
+    ),
+    panel(
+      "Quotas for each namespace",
+      table(
+        ["Of", "Limit", "Set by"],
+        [
+          [
+            "Memories",
+            max_records ? number(max_records) : "None",
+            h("code", "", "--tenant-max-records"),
+          ],
+          ["Size", max_bytes ? bytes(max_bytes) : "None", h("code", "", "--tenant-max-bytes")],
+          [
+            "Requests a second",
+            rate_qps ? number(rate_qps) : "None",
+            h("code", "", "--tenant-rate-qps"),
+          ],
+        ],
+      ),
+    ),
+  ];
+}
+
+/** @param {number} used @param {number | undefined} most @param {(value: number) => string} format */
+function share(used, most, format) {
+  return most
+    ? [
+        h("meter", {
+          value: used,
+          max: most,
+          high: 0.9 * most,
+          "aria-label": "Share of the quota",
+        }),
+        ` ${format(used)} of ${format(most)}`,
+      ]
+    : format(used);
+}
+
+/** @param {Place} place @param {string} name */
+function rename(place, name) {
+  const fields = [
+    h("p", "muted", "Tokens and projects go by name, and do not follow it."),
+    field("New name", h("input", { name: "new_name", value: name, required: true })),
+  ];
+  ask(`Rename ${name}`, fields, "Rename", async ({ new_name }) => {
+    await call("namespace_rename", { old_name: name, new_name });
+    await (name === place.namespace ? (location.hash = changed({ ns: new_name })) : place.redraw());
+  });
+}
+
+/** @param {Place} place @param {string} name */
+function purge(place, name) {
+  const fields = [
+    caution("This erases every memory and version in it, and cannot be undone."),
+    field(
+      "Type its name to confirm",
+      h("input", { name: "typed", autocomplete: "off", required: true }),
+    ),
+  ];
+  ask(`Purge ${name}`, fields, "Purge for good", async ({ typed }) => {
+    if (typed !== name) throw new Error("That is not its name.");
+    await call("purge", { namespace: name });
+    await (name === place.namespace ? (location.hash = changed({ ns: null })) : place.redraw());
+  });
+}
+
+/** @param {Place} place @returns {Promise<Child>} */
+async function audit(place) {
+  const user = place.params.get("user");
+  const list = table(["When", "Who", "Did", "In", "To"], []);
+  const more = await paged(async (cursor) => {
+    const page = await call("audit", { user, end_time: place.at, limit: 50, cursor });
+    for (const event of page.events) list.querySelector("tbody")?.append(row(cells(event)));
+    return page.cursor;
+  });
+  const whose =
+    user &&
+    h("p", "muted", `Only ${user}. `, h("a", { href: changed({ user: null }) }, "Show everyone"));
+  return [panel("Audit trail", whose, list), more];
+}
+
+/** @param {Json} event @returns {Child[]} */
+function cells({ time, user, action, namespace, collection, ids, subject }) {
+  const named = ids.slice(0, 4).map((/** @type {number} */ id) => [memoryLink(id), " "]);
+  return [
+    moment(time),
+    user ? h("a", { href: changed({ user }) }, user) : "–",
+    action.replace("_", " "),
+    namespace === undefined ? "–" : namespaceName(namespace),
+    subject ||
+      (collection
+        ? `${number(ids.length)} in ${collection}`
+        : [named, ids.length > 4 && `and ${number(ids.length - 4)} more`]),
+  ];
+}

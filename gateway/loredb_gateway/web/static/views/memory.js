@@ -1,0 +1,232 @@
+// One memory: its text, where it came from, its versions and its neighbours.
+
+import { call, hasCode } from "../api.js";
+import { h } from "../dom.js";
+import { brief, counted, moment, namespaceName } from "../format.js";
+import { ARCHIVED, badges, hasEnded, memoryLink, tagLink } from "../parts/cards.js";
+import { button, heading, panel } from "../parts/controls.js";
+import { change, done, edit, importanceOf } from "../parts/editing.js";
+import { graph } from "../parts/graph.js";
+import { caution, empty, toast } from "../parts/notices.js";
+import { versionList } from "../parts/versions.js";
+import { link } from "../route.js";
+
+const TEXT_CHARS = 20_000;
+
+/** @param {Place} place */
+export async function memory(place) {
+  const where = { id: Number(place.params.get("id")) || 0, namespace: null };
+  /** @param {string} operation @param {Json} fields */
+  const ifFound = (operation, fields = {}) =>
+    place
+      .read(operation, { ...where, ...fields })
+      .catch((error) => (hasCode(error, "NOT_FOUND") ? null : Promise.reject(error)));
+  const [history, got, walk] = await Promise.all([
+    ifFound("history"),
+    ifFound("get"),
+    ifFound("traverse", { direction: "both" }),
+  ]);
+  // The archive's copy outlasts the history.
+  const copy =
+    !history && (await ifFound("get", { id: ARCHIVED + where.id, collection: "_archive" }));
+  /** @type {Memory[]} */
+  const all = copy
+    ? [{ ...copy.record, id: where.id, deleted: true, archived: true }]
+    : (history?.versions ?? []);
+  const versions = all.filter((each) => each.updated <= (place.at ?? Infinity));
+  const shown = versions.at(-1);
+  if (!shown) {
+    const why = all.length
+      ? `It was first written on ${moment(all[0].updated)}.`
+      : "It may have been erased, or be private to someone else.";
+    return empty(`There is no memory #${where.id}${all.length ? " yet" : ""}`, [
+      why,
+      " ",
+      h("a", { href: link("search") }, "Search instead"),
+      ".",
+    ]);
+  }
+
+  /** @type {Memory[]} */
+  const neighbours = walk?.records.slice(1) ?? [];
+  const mayWrite = place.mayWrite(shown.agent_id ?? "");
+  const text = h("p", { class: "prose statement", dir: "auto" }, brief(shown.data, TEXT_CHARS));
+  const whole = button("Show all of it", () => (text.replaceChildren(shown.data), whole.remove()));
+  return [
+    heading(
+      `Memory #${shown.id}`,
+      h("span", "details", badges(shown, place), shown.tags.map(tagLink)),
+      mayWrite && actions(place, shown),
+    ),
+    warnings(shown, neighbours, place.at ?? Date.now()),
+    h(
+      "div",
+      "two-columns",
+      h(
+        "div",
+        "stack",
+        h("div", "panel", text, shown.data.length > TEXT_CHARS && whole),
+        panel(
+          "Neighbours",
+          neighbours.length
+            ? graph(shown, neighbours)
+            : h(
+                "p",
+                "muted",
+                "Nothing is linked to it. Replacements, evidence and conflicts appear here.",
+              ),
+        ),
+        panel("Versions", versionList(place, versions, mayWrite)),
+      ),
+      h("div", "stack", provenance(shown, got?.record), citedCode(shown), otherMetadata(shown)),
+    ),
+  ];
+}
+
+/** @param {Place} place @param {Memory} memory */
+function actions(place, memory) {
+  const { id, pinned } = memory;
+  const bringBack = button(
+    "Bring back",
+    async () => {
+      await call("undo", { id });
+      await place.redraw();
+      toast(`#${id} is current again.`);
+    },
+    "primary",
+  );
+  if (memory.deleted) return bringBack;
+  const isPrivate = memory.visibility === "private";
+  const mayShare = place.whoami.admin || memory.author === place.whoami.user;
+  return [
+    hasEnded(memory, Date.now()) && bringBack,
+    memory.type !== "episodic" && button("Edit", () => edit(place, memory), "", "edit"),
+    button(
+      pinned ? "Unpin" : "Pin",
+      () =>
+        change(
+          place,
+          memory,
+          { pinned: !pinned },
+          pinned ? "Unpinned." : "Pinned: curation leaves it alone.",
+        ),
+      "",
+      "pin",
+    ),
+    mayShare &&
+      (isPrivate || memory.author) &&
+      button(
+        isPrivate ? "Share" : "Make private",
+        () =>
+          change(
+            place,
+            memory,
+            { visibility: isPrivate ? "shared" : "private" },
+            isPrivate ? "Shared with the team." : "Made private.",
+          ),
+        "",
+        "share",
+      ),
+    button(
+      "Delete",
+      async () => {
+        await call("delete", { id, expected_version: memory.version });
+        await done(place, `Deleted #${id}.`, () => call("undo", { id }));
+      },
+      "danger",
+    ),
+  ];
+}
+
+/** @param {Memory} memory @param {Memory[]} neighbours @param {number} now */
+function warnings(memory, neighbours, now) {
+  const linked = (/** @type {string} */ kind) =>
+    neighbours.filter((each) => each.traversal.via_kind === kind);
+  const quoted = (/** @type {Memory} */ other) =>
+    memoryLink(other.id, `#${other.id}: ${brief(other.data, 140)}`);
+  const ended = hasEnded(memory, now);
+  return [
+    memory.deleted &&
+      caution(
+        `It was ${memory.archived ? "archived" : "deleted"} on ${moment(memory.updated)}, and no agent is given it.`,
+      ),
+    ended &&
+      linked("supersedes").map(
+        (other) =>
+          other.traversal.via_direction === "in" && caution(["Replaced by ", quoted(other)]),
+      ),
+    !ended &&
+      linked("conflicts").map(
+        (other) => !hasEnded(other, now) && caution(["It may contradict ", quoted(other)]),
+      ),
+    memory.derived_by &&
+      memory.metadata?.retracted &&
+      caution("Some of its evidence has been retracted."),
+  ];
+}
+
+/** @param {Memory} memory @param {Memory | undefined} live with its usage */
+function provenance(memory, live) {
+  const { session_id: session, agent_id: ns = "" } = memory;
+  const facts = {
+    Namespace: namespaceName(ns),
+    Author: memory.author,
+    "Derived by": memory.derived_by,
+    Source: memory.source,
+    Session: session && h("a", { href: link("timeline", { session, ns }) }, brief(session, 24)),
+    Key: /\D/.test(memory.key ?? "") && memory.key, // capture's keys are digits, and say nothing
+    Learned: moment(memory.created),
+    "True from": memory.occurred_at && moment(memory.occurred_at),
+    "True until": memory.ended_at && moment(memory.ended_at),
+    Expires: memory.expires_at && moment(memory.expires_at),
+    Importance: importanceOf(memory).toFixed(2),
+    Confidence: memory.confidence.toFixed(2),
+    Recalled: live?.recall_count !== undefined && counted(live.recall_count, "time"),
+    Feedback:
+      (memory.helpful || memory.unhelpful) &&
+      `${memory.helpful ?? 0} helpful, ${memory.unhelpful ?? 0} not`,
+  };
+  return panel(
+    "Provenance",
+    h(
+      "dl",
+      "",
+      Object.entries(facts).map(
+        ([name, value]) => value && [h("dt", "", name), h("dd", "", value)],
+      ),
+    ),
+  );
+}
+
+/** @param {Memory} memory */
+function citedCode({ metadata }) {
+  const { files, commit, branch } = metadata?.code ?? {};
+  return (
+    files &&
+    panel(
+      "Cited code",
+      h(
+        "ul",
+        "files",
+        Object.keys(files).map((path) => h("li", "", h("code", "", path))),
+      ),
+      commit &&
+        h(
+          "p",
+          "muted",
+          "As of ",
+          h("code", "", String(commit).slice(0, 10)),
+          branch && ` on ${branch}`,
+        ),
+    )
+  );
+}
+
+/** @param {Memory} memory */
+function otherMetadata({ metadata }) {
+  const { code, ...rest } = metadata ?? {};
+  const shown = code?.files ? rest : (metadata ?? {});
+  return (
+    Object.keys(shown).length > 0 && panel("Metadata", h("pre", "", JSON.stringify(shown, null, 2)))
+  );
+}
