@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from playwright.sync_api import expect
 
 from bench.agent.host import HostSession
-from tests.support import Wire, assistant, user, wait_for_model
+from tests.support import Wire, wait_for_model
 
 ORDERS = "Orders live in Postgres, as refunds need transactions"
 SHIPPING = "We ship on Tuesdays, never before a weekend"
@@ -75,7 +75,7 @@ def test_the_date_control_takes_every_view_back(page, visit, ann):
         page.get_by_role("link", name=view).click()
         expect(page.get_by_role("link", name=view)).to_have_attribute("aria-current", "page")
         expect(page.locator("main")).to_contain_text("limit is 10")
-        expect(page.locator("main")).not_to_contain_text("Tuesdays")
+        expect(page.locator("main")).not_to_contain_text(SHIPPING)
 
     page.get_by_role("link", name="The retry limit is 10").click()
     expect(page.locator(".statement")).to_have_text("The retry limit is 10")
@@ -101,7 +101,10 @@ def test_the_feed_shows_changes_as_they_happen_and_misses_none_in_a_restart(page
 
 
 def test_a_session_leads_to_its_facts_and_a_fact_to_its_neighbours(page, visit, ann):
-    turns = [user("From now on, always run the linter before you commit."), assistant("I will.")]
+    turns = [
+        {"id": "1", "kind": "user", "text": "From now on, always lint before you commit."},
+        {"id": "2", "kind": "assistant", "text": "I will."},
+    ]
     ann.ok("capture", session_id="monday", turns=turns)
     old = ann.put("Use Redis for the job queue")
     code = {"code": {"files": {"jobs/queue.py": "abc"}}}

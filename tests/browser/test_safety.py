@@ -18,11 +18,11 @@ def marked_up(ann, team):
     """Parameters with which every view shows a conflicting pair that is full of markup."""
     fields = {"tags": ["<i>tag</i>"], "session_id": "<u>s</u>", "source": "javascript:alert(1)"}
     ids = [
-        ann.put(f"The {MARKUP} lasts {days} days", metadata={"<a>": MARKUP}, **fields)
+        ann.put(f"The session cookie lasts {days} days {MARKUP}", metadata={"<a>": MARKUP}, **fields)
         for days in (14, 30)
     ]
+    ann.ok("relate", from_id=ids[1], to_id=ids[0], kind="conflicts")
     wait_for_model(team, "root")
-    ann.ok("curate")
     return {"id": ids[0], "q": MARKUP}
 
 
@@ -87,8 +87,9 @@ def test_without_tokens_no_other_site_reads_or_writes(browser, launch):
 
         assert page.goto(f"http://other.test:{port}/").status == 403  # a name rebound to loopback
         page.goto(f"http://other.test:{port}/missing")  # as that site's page, with no policy
-        send = """async ([url, body]) =>
-          (await fetch(url, {method: "POST", mode: "no-cors", body: JSON.stringify(body)})).status"""
+        send = """([url, body]) => fetch(url, {
+          method: "POST", mode: "no-cors", body: JSON.stringify(body)
+        }).then((reply) => reply.status)"""
         assert page.evaluate(send, ["/v1/search", {}]) == 403
         with page.expect_response("**/v1/insert") as sent:
             page.evaluate(send, [f"http://127.0.0.1:{port}/v1/insert", write])
