@@ -103,7 +103,7 @@ def test_the_feed_shows_changes_as_they_happen_and_misses_none_in_a_restart(page
 def test_a_session_leads_to_its_facts_and_a_fact_to_its_neighbours(page, visit, ann):
     turns = [
         {"id": "1", "kind": "user", "text": "From now on, always lint before you commit."},
-        {"id": "2", "kind": "assistant", "text": "I will."},
+        {"id": "2", "kind": "assistant", "text": "I added ruff to the commit hook."},
     ]
     ann.ok("capture", session_id="monday", turns=turns)
     old = ann.put("Use Redis for the job queue")
@@ -112,7 +112,7 @@ def test_a_session_leads_to_its_facts_and_a_fact_to_its_neighbours(page, visit, 
     visit("timeline")
     page.get_by_role("heading", name="From now on").get_by_role("link").click()
     expect(page.get_by_role("heading", name="Session monday")).to_be_visible()
-    expect(page.locator("main")).to_contain_text("I will.")
+    expect(page.locator("main")).to_contain_text("I added ruff to the commit hook.")
 
     visit("memory", id=new)
     expect(page.get_by_text("jobs/queue.py")).to_be_visible()

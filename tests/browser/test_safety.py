@@ -18,7 +18,9 @@ def marked_up(ann, team):
     """Parameters with which every view shows a conflicting pair that is full of markup."""
     fields = {"tags": ["<i>tag</i>"], "session_id": "<u>s</u>", "source": "javascript:alert(1)"}
     ids = [
-        ann.put(f"The session cookie lasts {days} days {MARKUP}", metadata={"<a>": MARKUP}, **fields)
+        ann.put(
+            f"The session cookie lasts {days} days {MARKUP}", metadata={"<a>": MARKUP}, **fields
+        )
         for days in (14, 30)
     ]
     ann.ok("relate", from_id=ids[1], to_id=ids[0], kind="conflicts")

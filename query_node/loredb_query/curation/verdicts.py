@@ -14,38 +14,39 @@ from loredb_query.curation.replacement import mentions
 from loredb_query.curation.statements import Statement, stem
 
 WEIGHTS = {
-    "bias": -1.05,
-    "likeness": 1.4,
-    "names the old": 1.96,
-    "ends": 2.19,
-    "moves": -0.09,
-    "moves its value": 1.15,
-    "now": -0.69,
-    "adds": -1.48,
-    "depends": -1.18,
-    "excludes": 1.56,
-    "advises": -0.73,
-    "denies": -0.7,
-    "only denies": 2.38,
-    "other number": -0.46,
-    "swapped number": 2.11,
-    "old and new number": 1.52,
-    "same numbers": -1.09,
-    "first number": -0.42,
-    "other name": 0.86,
-    "keeps its start": 0.01,
-    "keeps its rest": 0.19,
-    "keeps its end": -0.12,
-    "keeps all": -0.68,
-    "says nothing new": -1.95,
-    "longer": -0.5,
-    "one change": -0.01,
-    "other subject": -2.7,
-    "only a number": 1.47,
-    "other kind": -0.29,
+    "bias": -0.99,
+    "likeness": 0.95,
+    "names the old": 1.62,
+    "ends": 2.3,
+    "moves": 0.31,
+    "moves its value": 0.84,
+    "now": -0.27,
+    "adds": -1.22,
+    "depends": -0.95,
+    "excludes": 1.39,
+    "advises": -0.89,
+    "denies": -0.61,
+    "only denies": 2.32,
+    "other number": -0.08,
+    "swapped number": 1.89,
+    "old and new number": 1.63,
+    "same numbers": -1.41,
+    "first number": -0.4,
+    "other name": 0.94,
+    "keeps its start": 0.1,
+    "keeps its rest": 0.32,
+    "keeps its end": -0.07,
+    "keeps all": -0.56,
+    "says nothing new": -1.99,
+    "longer": -0.64,
+    "one change": -0.24,
+    "other subject": -2.8,
+    "only a number": 1.25,
+    "other kind": -0.39,
 }
-WORTH_LISTING = 0.2
-MIN_COSINE, WORDY_CHARS = 0.42, 130
+WORTH_LISTING = 0.18
+MIN_COSINE, WORDY_CHARS = 0.37, 130
+BARELY_RELATED = 0.15  # this near to the least cosine, a pair needs a higher chance
 MIN_SCOPE = 0.66  # of what the replacement is about, the older must be about this much
 MAX_UNSAID = 3  # with more words of its own, the older may hold a second fact
 
@@ -136,13 +137,15 @@ def judge(older: Statement, newer: Statement, cosine: float) -> tuple[Verdict, f
     wordy = max(len(older.text), len(newer.text)) > WORDY_CHARS
     least = MIN_COSINE + 0.1 * (shared < 2) + 0.15 * wordy
     related = shared >= 2 + 2 * wordy if isnan(cosine) else cosine >= least
-    if not (related or (_named(older, newer) and not cosine < MIN_COSINE / 2)):
+    named = _named(older, newer) and not cosine < MIN_COSINE / 2
+    if not (related or named):
         return Verdict.APART, 0
     found = features(older, newer, cosine)
     chance = 1 / (1 + exp(-sum(WEIGHTS[name] * value for name, value in found.items())))
     if found["one change"] or found["only a number"] or found["only denies"]:
         chance = max(chance, WORTH_LISTING * (not found["adds"]))
-    return Verdict.SUSPECT if chance >= WORTH_LISTING else Verdict.APART, chance
+    doubt = 0 if named or isnan(cosine) else max(least + BARELY_RELATED - cosine, 0)
+    return Verdict.SUSPECT if chance >= WORTH_LISTING + doubt else Verdict.APART, chance
 
 
 def features(older: Statement, newer: Statement, cosine: float) -> dict[str, float]:

@@ -28,11 +28,16 @@ export function graph(centre, neighbours) {
       ];
     }),
   );
+  const [start, end] = [
+    sides[0].length ? 0 : WIDTH / 2 - RADIUS,
+    sides[1].length ? WIDTH : WIDTH / 2 + RADIUS,
+  ];
   const picture = svg(
     "svg",
     {
-      class: "graph",
-      viewBox: `0 0 ${WIDTH} ${height}`,
+      class: "neighbours",
+      viewBox: `${start} 0 ${end - start} ${height}`,
+      width: 0.92 * (end - start),
       role: "group",
       "aria-label": "Graph of neighbours",
     },

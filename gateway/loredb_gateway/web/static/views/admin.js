@@ -142,7 +142,7 @@ function cells({ time, user, action, namespace, collection, ids, subject }) {
   const named = ids.slice(0, 4).map((/** @type {number} */ id) => [memoryLink(id), " "]);
   return [
     moment(time),
-    user ? h("a", { href: changed({ user }) }, user) : "–",
+    user ? h("a", { href: changed({ user }) }, user) : h("span", "muted", "the server"),
     action.replace("_", " "),
     namespace === undefined ? "–" : namespaceName(namespace),
     subject ||

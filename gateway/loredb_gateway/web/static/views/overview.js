@@ -104,10 +104,10 @@ async function sizesOn(place, days) {
   /** @type {(number | null)[]} */
   const sizes = days.map(() => null);
   try {
-    for (let each = days.length; each-- && sizes[each + 1] !== 0;)
-      sizes[each] = (
-        await place.read("count", each === days.length - 1 ? {} : { as_of: days[each + 1] - 1 })
-      ).count;
+    for (let each = days.length; each--;) {
+      const then = each === days.length - 1 ? {} : { as_of: days[each + 1] - 1 };
+      sizes[each] = sizes[each + 1] === 0 ? 0 : (await place.read("count", then)).count;
+    }
   } catch (error) {
     if (
       sizes.at(-1) === null ||
