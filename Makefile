@@ -7,7 +7,7 @@ PRETTIER := $(NODE_BIN)/prettier --print-width 100 --object-wrap collapse --log-
 
 .PHONY: run test test-faults test-slow test-hosts test-kubernetes test-image
 .PHONY: test-browser test-cluster test-examples
-.PHONY: install check format stubs pins fuzz bench bench-cluster eval eval-hooks eval-curation eval-tasks
+.PHONY: install check check-protos freeze format stubs pins fuzz bench bench-cluster eval eval-hooks eval-curation eval-tasks
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
 	@exec $(BIN)/loredb serve $(ARGS)
@@ -59,6 +59,13 @@ check: .venv/dev.done ## Lint, types, import rules and stale stubs
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	scripts/stubs.sh --check
+
+check-protos: ## That no .proto file breaks a release's; needs buf or micromamba
+	scripts/breaking.sh
+
+freeze: .venv/dev.done ## At a release: record its API and data, for tests/frozen to check
+	$(BIN)/python -m tests.frozen.record
+	scripts/breaking.sh --freeze tests/frozen/$$($(BIN)/python -c 'import loredb; print(loredb.__version__)')
 
 format: .venv/dev.done
 	$(BIN)/ruff check --fix --exit-zero --quiet .

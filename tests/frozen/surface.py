@@ -1,0 +1,63 @@
+"""Each name that a program may depend on, beside those in the .proto files: one to a line."""
+
+import asyncio
+import inspect
+import re
+from pathlib import Path
+
+import typer
+import yaml
+
+import loredb_client
+import loredb_client.langgraph
+from loredb_agent.mcp.server import make_server
+from loredb_agent.mcp.toolsets import NAMES
+from loredb_cli.commands.app import app
+from loredb_cli.server.settings import DESCRIPTIONS, FLAG_FORM, make_parser
+
+ROOT = Path(__file__).parents[2]
+
+
+def python_names():
+    for module in (loredb_client, loredb_client.langgraph):
+        for name in module.__all__:
+            kind, owner = getattr(module, name), f"{module.__name__}.{name}"
+            yield owner
+            fields = {*getattr(kind, "__annotations__", ()), *getattr(kind, "__members__", ())}
+            yield from (f"{owner}.{field}" for field in fields if field[0] != "_")
+            for member, function in inspect.getmembers(kind, inspect.isfunction):
+                if function.__module__.startswith("loredb") and re.match("[a-z]|__init", member):
+                    yield from arguments(f"{owner}.{member}", function)
+
+
+def arguments(name, function):
+    for place, each in enumerate(inspect.signature(function).parameters.values()):
+        by_place = each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
+        yield f"{name}({each.name}{f' at {place}' * by_place})"
+
+
+def command_names(name, command):
+    yield name
+    for parameter in command.params:
+        flags = (*parameter.opts, *parameter.secondary_opts)
+        yield from (f"{name} {flag}" for flag in flags if flag.startswith("-"))
+    for word, inner in getattr(command, "commands", {}).items():
+        yield from command_names(f"{name} {word}", inner)
+
+
+def chart_values(name, values):
+    for key, value in values.items():
+        yield f"{name}{key}"
+        yield from chart_values(f"{name}{key}.", value) if isinstance(value, dict) else ()
+
+
+def surface(metrics_text):
+    yield from python_names()
+    yield from command_names("loredb", typer.main.get_command(app))
+    for parser in map(make_parser, (FLAG_FORM, *DESCRIPTIONS)):
+        yield from (f"{parser.prog} {flag}" for flag in parser._option_string_actions)
+    for tool in asyncio.run(make_server(None, NAMES).list_tools()):
+        yield from (f"tool {tool.name}({each})" for each in tool.input_schema["properties"])
+    yield from (f"metric {each}" for each in re.findall(r"# TYPE (loredb_\w+)", metrics_text))
+    values = yaml.safe_load((ROOT / "charts/loredb/values.yaml").read_text())
+    yield from chart_values("chart ", values)
