@@ -72,7 +72,7 @@ def test_a_bom_is_skipped_and_the_first_of_two_keys_counts():
 
 def test_no_request_makes_the_server_fail(launch):
     wire = Wire(launch().port)
-    operations = sorted(OPERATIONS.keys() - {"token_add"})
+    operations = sorted(OPERATIONS.keys() - {"token_add", "watch"})  # these change what follows
     sound = {"type": "semantic", "data": "x", "id": 1, "query": "x", "from_id": 1, "to_id": 2}
     sound |= {"agent_id": "a", "session_id": "s", "embedding": [1, 0, 0, 0]}
 
@@ -83,7 +83,7 @@ def test_no_request_makes_the_server_fail(launch):
     )
     def ask(operation, fields):
         wire.put("x", key="k", agent_id="a", embedding=[1, 0, 0, 0])
-        line = json.dumps(sound | fields | {"operation": operation}).encode() + b"\n"
+        line = json.dumps(sound | fields | {"operation": operation, "wait_ms": 0}).encode() + b"\n"
         assert code_of(wire.raw(line)) != "INTERNAL"
 
     ask()
