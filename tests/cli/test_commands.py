@@ -20,7 +20,7 @@ def test_remember_recall_get_delete(launch):
     record = json.loads(loredb("get", 1, "--json", **where).stdout)["record"]
     assert (record["data"], record["tags"], record["type"]) == (text, ["db", "sql"], "semantic")
     assert "db, sql" in loredb("get", 1, **where).stdout
-    assert loredb("delete", 1, **where).stdout == "Deleted #1\n"
+    assert "loredb undo 1" in loredb("delete", 1, **where).stdout
     assert "1 deleted" in loredb("stats", **where).stdout
     missing = loredb("get", 1, "--json", **where)
     assert (missing.returncode, json.loads(missing.stdout)["error"]["code"]) == (1, "NOT_FOUND")
