@@ -9,7 +9,11 @@ from rich.filesize import decimal
 
 from loredb.errors import invalid
 from loredb_agent.config.identity import personal_namespace_of
-from loredb_cli.commands.session import Session, command, local_time, print_table, span_ms
+from loredb_cli.commands.options import (
+    span_ms,
+)
+from loredb_cli.commands.output import local_time, print_table
+from loredb_cli.commands.session import Session, command
 from loredb_client.results import Json
 from loredb_gateway.auth.tokens import parse_time
 

@@ -17,15 +17,8 @@ from loredb_agent.hook.spool import Spool
 from loredb_agent.mcp import toolsets
 from loredb_agent.setup.doctor import examine
 from loredb_agent.setup.edits import plan
-from loredb_cli.commands.session import (
-    Session,
-    command,
-    console,
-    local_time,
-    plain,
-    print_table,
-    reporting_errors,
-)
+from loredb_cli.commands.output import console, local_time, plain, print_table
+from loredb_cli.commands.session import Session, command, reporting_errors
 
 app = typer.Typer()
 

@@ -7,11 +7,12 @@ import typer
 from loredb_cli.commands import (
     admin,
     agents,
+    backups,
     cluster,
     curation,
+    erasure,
     history,
     memories,
-    safety,
     servers,
     setup,
     transfer,
@@ -31,7 +32,8 @@ for _module in (
     transfer,
     admin,
     cluster,
-    safety,
+    backups,
+    erasure,
 ):
     app.add_typer(_module.app)
 

@@ -8,17 +8,12 @@ import typer
 from loredb import ARCHIVE
 from loredb.ids import ARCHIVED
 from loredb_agent.wiki import write_wiki
-from loredb_cli.commands.memories import Id
-from loredb_cli.commands.session import (
-    Session,
-    brief,
-    command,
-    console,
-    local_time,
-    note,
-    plain,
-    print_table,
+from loredb_cli.commands.options import (
+    DryRun,
+    Id,
 )
+from loredb_cli.commands.output import brief, console, local_time, note, plain, print_table
+from loredb_cli.commands.session import LONG_S, Session, command
 from loredb_client.results import Json
 
 app = typer.Typer()
@@ -26,12 +21,10 @@ app = typer.Typer()
 _OTHER = {"retired": "replaced by", "merged": "into", "conflict": "with", "flagged": "retracted"}
 
 
-@command(app, timeout_s=3600)
+@command(app, timeout_s=LONG_S)
 def curate(
     session: Session,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only say what would be done.")
-    ] = False,
+    dry_run: DryRun = False,
     enabled: Annotated[
         bool | None,
         typer.Option("--on/--off", help="Turn it on or off for the namespace.", show_default=False),

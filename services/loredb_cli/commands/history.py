@@ -7,8 +7,15 @@ from typing import Annotated
 
 import typer
 
-from loredb_cli.commands.memories import Id, Tags, Type, split_tags
-from loredb_cli.commands.session import Session, brief, command, console, local_time, moment, plain
+from loredb_cli.commands.options import (
+    Id,
+    OfType,
+    Tags,
+    moment,
+    split_tags,
+)
+from loredb_cli.commands.output import brief, console, local_time, plain
+from loredb_cli.commands.session import Session, command
 from loredb_client import Change, Code, LoreError, Memory
 from loredb_client.results import Json
 
@@ -91,7 +98,7 @@ def diff(
 def watch(
     session: Session,
     tags: Tags = None,
-    type: Annotated[Type | None, typer.Option(help="Only memories of this type.")] = None,
+    type: OfType = None,
     key_prefix: Annotated[str, typer.Option(help="Only keys that start so.")] = "",
     collection: Annotated[str, typer.Option(help="In place of the default one.")] = "",
     since: Annotated[str | None, typer.Option(help="Start in the past, such as 2h.")] = None,

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -14,16 +13,17 @@ from loredb.limits import DEFAULT_MAX_PAYLOAD_BYTES, PAYLOADS_PER_REQUEST
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.code.staleness import marks_of
 from loredb_agent.redaction import redact
-from loredb_cli.commands.session import (
-    Session,
-    command,
-    console,
-    local_time,
+from loredb_cli.commands.options import (
+    Id,
+    OfType,
+    Private,
+    Tags,
+    Type,
     moment,
-    note,
-    plain,
-    print_table,
+    split_tags,
 )
+from loredb_cli.commands.output import console, local_time, note, plain, print_table
+from loredb_cli.commands.session import Session, command
 from loredb_client.results import Json
 
 app = typer.Typer()
@@ -31,20 +31,10 @@ app = typer.Typer()
 _TIMES = ("created", "updated", "occurred_at", "ended_at", "expires_at", "last_recalled")
 
 
-class Type(StrEnum):
-    semantic = "semantic"
-    episodic = "episodic"
-    procedural = "procedural"
-
-
-Id = Annotated[int, typer.Argument(min=0, help="The memory's id.", show_default=False)]
 AsOf = Annotated[
     str | None, typer.Option(help="As it was known then: 2026-03-04, or 2w ago as 2w.")
 ]
 ValidAt = Annotated[str | None, typer.Option(help="What was true in the world then.")]
-Tags = Annotated[
-    list[str] | None, typer.Option("--tag", "--tags", "-t", help="Repeat it, or use commas.")
-]
 
 
 @command(app)
@@ -57,7 +47,7 @@ def remember(
     confidence: Annotated[float | None, typer.Option(min=0, max=1, help="1 is sure.")] = None,
     key: Annotated[str | None, typer.Option("--key", help="Replace what has this key.")] = None,
     source: Annotated[str | None, typer.Option(help="Where it came from.")] = None,
-    private: Annotated[bool, typer.Option("--private", help="Hide it from teammates.")] = False,
+    private: Private = False,
     pin: Annotated[bool, typer.Option("--pin", help="Keep curation off it.")] = False,
     supersedes: Annotated[list[int] | None, typer.Option(min=0, help="An id that it ends.")] = None,
     occurred_at: Annotated[str | None, typer.Option(help="When it became true.")] = None,
@@ -95,7 +85,7 @@ def recall(
     top_k: Annotated[int, typer.Option("--top-k", "-k", min=1, help="The most memories.")] = 10,
     budget_tokens: Annotated[int, typer.Option(min=0, help="The most that they may cost.")] = 2000,
     tags: Tags = None,
-    type: Annotated[Type | None, typer.Option(help="Only memories of this type.")] = None,
+    type: OfType = None,
     also: Annotated[list[str] | None, typer.Option(help="Read this namespace too.")] = None,
     as_of: AsOf = None,
     valid_at: ValidAt = None,
@@ -172,10 +162,6 @@ def _text(words: list[str]) -> str:
         return decode_text(raw).rstrip("\n")
     except ValueError as error:
         raise invalid("standard input", str(error)) from None
-
-
-def split_tags(tags: list[str] | None) -> list[str]:
-    return [tag for group in tags or () for tag in map(str.strip, group.split(",")) if tag]
 
 
 def _show(name: str, value: object) -> object:

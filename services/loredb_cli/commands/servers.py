@@ -15,7 +15,8 @@ from loredb_agent.config.settings import (
 )
 from loredb_agent.config.sources import from_environment, read_config
 from loredb_agent.setup import hosts, profiles, service
-from loredb_cli.commands.session import note, plain, reporting_errors
+from loredb_cli.commands.output import note, plain
+from loredb_cli.commands.session import reporting_errors
 
 app = typer.Typer()
 services = typer.Typer(

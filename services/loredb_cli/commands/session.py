@@ -1,87 +1,28 @@
-"""What every everyday command shares: its connection options, its output and its errors."""
+"""What every everyday command shares: its connection, --json and its errors."""
 
 import inspect
 import json
-import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Concatenate
 
 import typer
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
-from loredb.errors import Code, LoreError, StartupError, invalid
+from loredb.errors import Code, LoreError, StartupError
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Settings, load_settings
+from loredb_cli.commands.output import note, plain
 from loredb_client import Client
 from loredb_client.results import Json
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+LONG_S = 3600  # the timeout of a command that may go through all of the data
 _HINTS = {
     Code.UNAVAILABLE: "Start one with `loredb serve`, or name yours with --host and --port.",
     Code.UNAUTHORIZED: "Pass a token with --token, set LOREDB_TOKEN, or use `loredb login`.",
 }
-
-console = Console(highlight=False, markup=False, emoji=False)
-
-
-def plain(value: object, style: str = "") -> Text:
-    """Stored text, made unable to drive the terminal."""
-    text = str(value).replace("\r\n", "\n")
-    return Text(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], text), style)
-
-
-def brief(text: str, most: int = 100) -> str:
-    line = " ".join(text[: 4 * most].split())
-    return line if len(line) <= most else f"{line[: most - 1]}…"
-
-
-def note(text: str) -> None:
-    print(plain(f"Note: {text}."), file=sys.stderr)
-
-
-def local_time(unix_ms: int) -> str:
-    time = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=unix_ms)
-    return (time.astimezone() if 1970 < time.year < 9999 else time).isoformat(" ", "minutes")[:16]
-
-
-def span_ms(text: str) -> int | None:
-    span = re.fullmatch(r"(\d{1,6})([smhdw])", text)
-    return span and 1000 * int(span[1]) * _UNITS_S[span[2]]
-
-
-def moment(flag: str, text: str | None) -> int | None:
-    """From an age, Unix milliseconds, or ISO 8601, which is local time unless it has a zone."""
-    if text is None:
-        return None
-    if (age := span_ms(text)) is not None:
-        return round(datetime.now().timestamp() * 1000) - age
-    try:
-        return (
-            int(text)
-            if re.fullmatch(r"\d{11,15}", text)
-            else round(datetime.fromisoformat(text).timestamp() * 1000)
-        )
-    except (ValueError, OverflowError):
-        raise invalid(
-            flag, f"must be like 2026-03-04, 2026-03-04T15:30 or 2h, not {text!r}"
-        ) from None
-
-
-def print_table(rows: Iterable[Sequence[object]], headings: Sequence[str] = ()) -> None:
-    table = Table(box=None, show_header=bool(headings), pad_edge=False)
-    for heading in headings or ("", ""):
-        table.add_column(heading, overflow="fold")
-    for first, *rest in rows:
-        table.add_row(plain(first, "" if headings else "dim"), *map(plain, rest))
-    console.print(table)
 
 
 @dataclass(frozen=True)

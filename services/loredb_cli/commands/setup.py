@@ -22,7 +22,12 @@ from loredb_agent.importing.importer import Importer
 from loredb_agent.setup import hosts, profiles
 from loredb_agent.setup.edits import Change, Document, Edit, Journal, plan
 from loredb_cli.commands import servers, transfer
-from loredb_cli.commands.session import Session, command, console, note, plain
+from loredb_cli.commands.options import (
+    DryRun,
+    Yes,
+)
+from loredb_cli.commands.output import console, note, plain
+from loredb_cli.commands.session import Session, command
 
 app = typer.Typer()
 
@@ -32,11 +37,6 @@ AGENTS = ", ".join((*hosts.TITLES, *OTHER_HOSTS, "all"))
 Changes = dict[Path, list[Change]]
 
 
-def _switch(name: str, help: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(*name.split(), help=help)
-    return option
-
-
 @command(app, as_json=False)
 def init(
     session: Session,
@@ -44,13 +44,16 @@ def init(
         list[str] | None, typer.Option(help=f"Of {AGENTS}; else those installed.")
     ] = None,
     user: Annotated[
-        bool, _switch("--user --global", "For all of your projects, not just this one.")
+        bool,
+        typer.Option("--user", "--global", help="For all of your projects, not just this one."),
     ] = False,
-    yes: Annotated[bool, _switch("--yes -y", "Ask nothing, and accept what is offered.")] = False,
-    dry_run: Annotated[bool, _switch("--dry-run", "Only show the changes.")] = False,
-    undo: Annotated[bool, _switch("--undo", "Take the changes back. Memories stay.")] = False,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Take the changes back. Memories stay.")
+    ] = False,
     with_service: Annotated[
-        bool, _switch("--service", "Also keep a local server running.")
+        bool, typer.Option("--service", help="Also keep a local server running.")
     ] = False,
 ) -> None:
     """Give your coding agents a memory. It sets up their hooks and MCP, and is safe to repeat."""

@@ -18,7 +18,12 @@ from loredb_agent import exporting
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Settings, load_settings, parse_server
 from loredb_agent.importing.importer import Importer
-from loredb_cli.commands.session import Session, command, plain
+from loredb_cli.commands.options import (
+    DryRun,
+    Private,
+)
+from loredb_cli.commands.output import plain
+from loredb_cli.commands.session import Session, command
 
 app = typer.Typer()
 
@@ -49,8 +54,8 @@ def import_(
     paths: Annotated[
         list[Path] | None, typer.Argument(help="Repositories, folders or files.")
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count.")] = False,
-    private: Annotated[bool, typer.Option("--private", help="Hide it from teammates.")] = False,
+    dry_run: DryRun = False,
+    private: Private = False,
     date_order: Annotated[Order | None, typer.Option(help="For dates such as 03/04/2026.")] = None,
     rename: Annotated[
         list[str] | None, typer.Option(help="OLD=NEW, for a namespace of an export or AegisDB.")

@@ -1,4 +1,4 @@
-"""backup, restore, verify, erase, purge and audit."""
+"""backup, restore and verify."""
 
 import json
 import shutil
@@ -14,29 +14,19 @@ from rich.filesize import decimal
 from loredb import manifest
 from loredb.errors import StartupError, invalid
 from loredb.manifest import Manifest
-from loredb_cli.commands.memories import Tags, Type, split_tags
-from loredb_cli.commands.session import (
-    Session,
-    command,
-    local_time,
+from loredb_cli.commands.options import (
+    TIME,
     moment,
-    plain,
-    print_table,
-    reporting_errors,
 )
+from loredb_cli.commands.output import local_time
+from loredb_cli.commands.session import LONG_S, Session, command, reporting_errors
 from loredb_cli.download import download, pack, shards_of, unpacked
 from loredb_cli.server.settings import config_from, read_settings
-from loredb_client.results import Json
 from loredb_storage.config import StorageConfig
 
 app = typer.Typer()
 
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 KeyFile = Annotated[Path | None, typer.Option(help="If the data is encrypted.")]
-TIME = "A date, a time or an age, such as 2026-03-04T15:30 or 2h."
-SHOWN_IDS = 6
-LONG_S = 3600
 
 
 @command(app, namespaced=False, timeout_s=LONG_S)
@@ -138,87 +128,6 @@ def verify(
     else:
         print(f"Sound: {report.memories:,} memories in {report.versions:,} versions")
     raise typer.Exit(bool(report.faults))
-
-
-@command(app, timeout_s=LONG_S)
-def erase(
-    session: Session,
-    id: Annotated[int | None, typer.Argument(min=0, help="A memory; or else use filters.")] = None,
-    tags: Tags = None,
-    type: Annotated[Type | None, typer.Option(help="Only memories of this type.")] = None,
-    session_id: Annotated[str | None, typer.Option(help="Only this session's.")] = None,
-    since: Annotated[str | None, typer.Option(help=TIME)] = None,
-    until: Annotated[str | None, typer.Option(help=TIME)] = None,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-) -> None:
-    """Remove memories from every file for good, with their history and what derives from them."""
-    which = {"id": id, "tags": split_tags(tags), "type": type, "session_id": session_id}
-    which |= {"start_time": moment("--since", since), "end_time": moment("--until", until)}
-    if id is None and session.settings.project.git:  # as `remember` does
-        which["namespace"] = session.settings.namespace
-    _erase(session, "erase", which, dry_run, yes)
-
-
-@command(app, namespaced=False, timeout_s=LONG_S)
-def purge(
-    session: Session,
-    name: Annotated[str, typer.Argument(help="The namespace.")],
-    dry_run: DryRun = False,
-    yes: Yes = False,
-) -> None:
-    """Remove a whole namespace from every file for good."""
-    _erase(session, "purge", {"namespace": name}, dry_run, yes)
-
-
-@command(app)
-def audit(
-    session: Session,
-    user: Annotated[str | None, typer.Option(help="Only what this user did.")] = None,
-    since: Annotated[str | None, typer.Option(help=TIME)] = None,
-    until: Annotated[str | None, typer.Option(help=TIME)] = None,
-    limit: Annotated[int, typer.Option(min=1, help="The most events.")] = 50,
-) -> None:
-    """Show who wrote, deleted or exported what, and who changed tokens. Newest first."""
-    ask: Json = {"namespace": session.flags["namespace"], "user": user, "limit": limit}
-    ask |= {"start_time": moment("--since", since), "end_time": moment("--until", until)}
-    events: list[Json] = []
-    while len(events) < limit and ask.get("cursor") != 0:
-        page = session.client.call("audit", **ask)
-        events, ask["cursor"] = events + page["events"], page["cursor"]
-    session.answer({"ok": True, "events": events[:limit]})
-    rows = [
-        (
-            local_time(e["time"]),
-            e["user"] or "-",
-            e["action"],
-            e.get("namespace", "-") or "(default)",
-            e["subject"] or _ids(e["ids"]),
-        )
-        for e in events[:limit]
-    ]
-    print_table(rows, ("time", "user", "action", "namespace", "what"))
-
-
-def _erase(session: Session, operation: str, which: Json, dry_run: bool, yes: bool) -> None:
-    def amount(reply: Json) -> str:
-        derived = f" and {reply['derived']:,} derived from them" if reply.get("derived") else ""
-        ids = f" ({_ids(reply['ids'])})" if reply.get("ids") else ""
-        return f"{reply.get('erased', reply.get('purged')):,} memories{derived}{ids}"
-
-    if not (yes or dry_run) and sys.stdin.isatty():
-        typer.confirm(
-            f"Erase {amount(session.client.call(operation, dry_run=True, **which))} for good?",
-            abort=True,
-        )
-    reply = session.ask(operation, dry_run=dry_run, **which)
-    print(f"{'Would erase' if dry_run else 'Erased'} {amount(reply)}")
-    if reply["snapshots"]:
-        print(plain(f"These may still hold them: {', '.join(reply['snapshots'])}"))
-
-
-def _ids(ids: list[int]) -> str:
-    return " ".join(f"#{each}" for each in ids[:SHOWN_IDS]) + " …" * (len(ids) > SHOWN_IDS)
 
 
 def _storage_config(data_dir: Path | None, key_file: Path | None) -> StorageConfig:
