@@ -117,3 +117,15 @@ def test_a_save_while_the_server_is_down_is_an_error(tmp_path):
     reply = stdio(message("tools/call", name="memory_save", arguments={"text": "x"}))
     assert outcome(reply)["error"] == "unavailable"
     stdio.close()
+
+
+def test_correcting_an_event_keeps_the_rest_of_it(send, team, project):
+    wire = Wire(team.port, token="bob", agent_id=project)
+    rest = {"source": "pager", "session_id": "s1", "metadata": {"ticket": 7}, "pinned": True}
+    old = wire.put("The outage was on Monday", type="episodic", **rest)
+    edit = {"id": old, "text": "The outage was on Tuesday"}
+    new = outcome(send(message("tools/call", name="memory_update", arguments=edit)))["memory"]
+    latest = wire.ok("history", id=new["id"])["versions"][-1]
+    assert latest.get("importance_unset")  # an importance of 0 would have it archived
+    assert latest["metadata"].items() >= rest.pop("metadata").items()
+    assert latest.items() >= rest.items()

@@ -16,6 +16,18 @@ from loredb_agent.redaction import redact
 SEARCH_TOKENS = 4000
 MAX_RESULTS = 50
 MAX_LISTED_CHARS, MAX_WHOLE_CHARS = 600, 30_000  # hosts cut a result at about 25,000 tokens
+_OF_AN_EVENT = (
+    "type",
+    "data",
+    "tags",
+    "metadata",
+    "confidence",
+    "visibility",
+    "pinned",
+    "source",
+    "session_id",
+    "occurred_at",
+)
 
 Id = Annotated[int, Field(ge=0, description="A memory's id: 12 for #12.")]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -117,11 +129,10 @@ async def memory_update(
     if old["type"] != "episodic":
         return {"memory": _shown((await memories.call("update", **address, **edits))["record"])}
     # An event cannot be edited, so its correction is a new one.
-    kept = ("type", "data", "tags", "importance", "confidence", "visibility", "occurred_at")
+    kept = {name: old.get(name) for name in _OF_AN_EVENT}
+    kept["importance"] = old["importance"] or None  # one that was never set shows as 0
     place = {name: address[name] for name in address.keys() - {"id"}}
-    new = (await memories.call("insert", **{name: old.get(name) for name in kept} | edits | place))[
-        "record"
-    ]
+    new = (await memories.call("insert", **kept | edits | place))["record"]
     await memories.call("relate", from_id=new["id"], to_id=id, kind=SUPERSEDES, **place)
     await memories.call("delete", **address)
     return {"memory": _shown(new), "replaces": id}
