@@ -124,8 +124,8 @@ def test_init_offers_the_tokens_own_namespace(run, repo, launch, tmp_path):
 
 
 def test_doctor_names_each_fault_and_its_remedy(run, team):
-    def failures(*flags):
-        done = run("doctor", "--json", *flags)
+    def failures(*flags, **environment):
+        done = run("doctor", "--json", *flags, **environment)
         checks = [each for each in json.loads(done.stdout)["checks"] if each["verdict"] == "fail"]
         assert done.returncode == bool(checks)
         return {each["name"]: each["remedy"] for each in checks}
@@ -134,7 +134,8 @@ def test_doctor_names_each_fault_and_its_remedy(run, team):
     assert "loredb login" in failures("--port", team.port, "--token", "wrong")["token"]
     assert failures("--port", team.port, "--token", "bob").keys() == {"hooks"}
     run("init", "--port", team.port, "--token", "bob")
-    assert failures() == {}
+    assert failures(LOREDB_HOOKS="on") == {}
+    assert failures(LOREDB_HOOKS="off").keys() == {"hooks"}
     assert "--namespace" in failures("--namespace", "rival")["token"]
 
 

@@ -17,13 +17,17 @@ def run_hook() -> NoReturn:
     started = time.monotonic()
     _exit_after(BUDGET_S)
     with suppress(BaseException):
-        if os.environ.get("LOREDB_HOOKS", "").lower() not in ("off", "0", "false"):
+        if not is_turned_off():
             from loredb_agent.hook.events import respond
 
             event = json.loads(sys.stdin.buffer.read(MAX_EVENT_BYTES))
             if output := respond(event, started):
                 os.write(1, json.dumps(output).encode() + b"\n")
     os._exit(0)  # a tidy shutdown would add milliseconds to every prompt
+
+
+def is_turned_off() -> bool:
+    return os.environ.get("LOREDB_HOOKS", "").lower() in ("off", "0", "false")
 
 
 def go_on_in_background() -> None:

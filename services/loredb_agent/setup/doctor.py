@@ -1,7 +1,6 @@
 """Each thing that must work for an agent to have its memory, tried for real."""
 
 import json
-import os
 import shlex
 import shutil
 import subprocess
@@ -20,6 +19,7 @@ from loredb_agent.config.places import state_folder
 from loredb_agent.config.settings import Settings
 from loredb_agent.hook import state
 from loredb_agent.hook.gaps import is_paused
+from loredb_agent.hook.main import is_turned_off
 from loredb_agent.hook.session import Session
 from loredb_agent.hook.spool import MAX_BYTES, Spool
 from loredb_agent.setup import hosts
@@ -131,7 +131,7 @@ def _hook_fault(command: str, root: Path) -> str:
     """A repository wrote that command, so it is looked up, and our own is run in its place."""
     if not shutil.which(program := shlex.split(command)[0]):
         return f"{program} is not on the PATH"
-    if os.environ.get("LOREDB_HOOKS"):
+    if is_turned_off():
         return "LOREDB_HOOKS turns them off"
     event = {"hook_event_name": "SessionStart", "source": "doctor", "cwd": str(root)}
     output = subprocess.check_output(
