@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from loredb.errors import StartupError
 from loredb_agent.config.project import find_project
-from loredb_agent.config.settings import Server, load_settings
+from loredb_agent.config.settings import Server, load_settings, parse_server
 from loredb_agent.config.sources import _plain_toml
 from tests.support import git
 
@@ -81,3 +81,8 @@ def test_a_repository_chooses_among_its_users_servers_and_no_others(tmp_path, mo
 def test_the_quick_reading_of_toml_agrees_with_tomllib(lines):
     if (quick := _plain_toml(text := "\n".join(lines))) is not None:
         assert quick == tomllib.loads(text)
+
+
+@pytest.mark.parametrize("address", ["::1", "[::1]", "[::1]:9470"])
+def test_an_ipv6_address_may_have_brackets(address):
+    assert parse_server(address) == Server("::1", 9470)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from loredb.errors import StartupError
+from loredb.network import address_of
 from loredb_agent.config.places import config_path
 from loredb_agent.config.project import Project, find_project
 from loredb_agent.config.sources import (
@@ -39,7 +40,7 @@ class Server(NamedTuple):
 
     @property
     def address(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+        return address_of(self.host, self.port)
 
 
 class Settings(NamedTuple):
@@ -167,7 +168,9 @@ def _parsed(found: Mapping[str, Found]) -> dict[str, Any]:
     host, _, port = values.get("host", "").rpartition(":")
     if port.isdecimal() and host and (":" not in host or host.endswith("]")):
         values = _parsed({"port": Found(port, found["host"].origin)}) | values
-        values["host"] = host.strip("[]")
+        values["host"] = host
+    if "host" in values:
+        values["host"] = values["host"].strip("[]")
     return values
 
 
