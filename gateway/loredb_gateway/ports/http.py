@@ -35,10 +35,25 @@ class _Server(uvicorn.Server):
         return nullcontext()  # the process has one handler for all of its ports
 
 
+class _RefusingNdjson(H11Protocol):
+    """A line of JSON is no whole HTTP head, so each side would wait for the other."""
+
+    begun = False
+
+    def data_received(self, data: bytes) -> None:
+        if not self.begun and data.startswith(b"{"):
+            rule = "this is the HTTP port; NDJSON has its own, which is usually 9470"
+            self.transport.write(encode(failure(LoreError(Code.UNAVAILABLE, rule))))
+            self.transport.close()
+        else:
+            self.begun = True
+            super().data_received(data)
+
+
 def _closing_when_idle(timeout_s: int) -> type[H11Protocol]:
     """uvicorn waits for ever on a client that stops half way through a request or a reply."""
 
-    class Protocol(H11Protocol):
+    class Protocol(_RefusingNdjson):
         moved = True
 
         def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
@@ -63,7 +78,7 @@ def _closing_when_idle(timeout_s: int) -> type[H11Protocol]:
                 self.moved = False
                 self.loop.call_later(timeout_s, self.check)
 
-    return Protocol if timeout_s else H11Protocol
+    return Protocol if timeout_s else _RefusingNdjson
 
 
 class _Reply(Response):
