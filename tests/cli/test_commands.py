@@ -1,6 +1,10 @@
 """The everyday commands, and where their settings come from."""
 
 import json
+import socket
+from threading import Thread
+
+import pytest
 
 from bench.deployment import free_port
 from loredb import __version__
@@ -60,6 +64,33 @@ def test_flags_beat_variables_which_beat_the_file(launch, tmp_path):
     assert "LOREDB_PORT must be a port" in loredb("stats", LOREDB_PORT="tcp://x").stderr
     config.write_text("[server]\nprot = 1\n")
     assert "no setting 'prot'" in loredb("serve", LOREDB_CONFIG=config).stderr
+
+
+@pytest.mark.parametrize("idle_timeout_sec", [0, 60])
+def test_the_wrong_port_is_named_at_once(launch, idle_timeout_sec):
+    server = launch(wiring="serve", idle_timeout_sec=idle_timeout_sec)
+    assert "this is the HTTP port" in loredb("stats", "--port", server.http_port).stderr
+
+
+def test_backup_refuses_options_that_would_do_nothing(launch, tmp_path, monkeypatch):
+    port = launch().port
+    monkeypatch.chdir(tmp_path)
+    for *to, flag in (["--keep"], ["--shard"], ["-", "--keep"], ["all.tar", "--keep"]):
+        assert f"{flag}: " in loredb("backup", *to, flag, 1, "--port", port).stderr
+
+
+def test_cluster_status_fails_with_json_too():
+    reply = {"ok": True, "shards": [{"shard": 0, "obstacle": "it has no leader"}]}
+
+    def answer():
+        with listener.accept()[0] as connection:
+            connection.recv(1000)
+            connection.sendall(json.dumps(reply).encode() + b"\n")
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        Thread(target=answer, daemon=True).start()
+        done = loredb("cluster", "status", "--json", "--port", listener.getsockname()[1])
+    assert (done.returncode, json.loads(done.stdout)) == (1, reply)
 
 
 def test_version_and_help():

@@ -45,7 +45,12 @@ def backup(
     shard: Annotated[int | None, typer.Option(min=0, help="Of a cluster; otherwise each.")] = None,
 ) -> None:
     """Back up a running server: to this machine, or without TO, to a snapshot beside its data."""
+    is_tar = to is not None and (to.suffix == ".tar" or str(to) == "-")
+    if keep and (to is None or is_tar):
+        raise invalid("--keep", "needs a folder as TO")
     if to is None:
+        if shard is not None:
+            raise invalid("--shard", "needs TO")
         reply = session.ask("snapshot", name=name)
         print(f"{reply['record_count']:,} memories are in {reply['snapshot']}, on the server")
         return
@@ -55,9 +60,7 @@ def backup(
         raise invalid("TO", "is not compressed for you: pipe `loredb backup -` into a compressor")
     target = to / time.strftime("backup-%Y%m%dT%H%M%SZ", time.gmtime()) if keep else to
     shards = shards_of(session.client) if shard is None else [shard]
-    made = (pack if target.suffix == ".tar" or str(target) == "-" else download)(
-        session.client, target, shards
-    )
+    made = (pack if is_tar else download)(session.client, target, shards)
     whole = (each for each in to.glob("backup-*Z") if any(each.rglob(manifest.NAME)))
     for old in sorted(whole)[:-keep] if keep else ():
         shutil.rmtree(old)

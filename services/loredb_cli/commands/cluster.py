@@ -16,12 +16,14 @@ app.add_typer(cluster, name="cluster")
 @command(cluster, namespaced=False)
 def status(session: Session) -> None:
     """Show each shard's nodes. It exits with 1 if any shard refuses writes."""
-    reply = session.ask("cluster_status")
+    reply = session.client.call("cluster_status")
+    failed = any(shard["obstacle"] for shard in reply["shards"])
+    session.answer(reply, failed=failed)
     for shard in reply["shards"]:
         _print_shard(shard)
     if not reply["etcd_answers"]:
         note("etcd does not answer, so this is what it last said")
-    raise typer.Exit(any(shard["obstacle"] for shard in reply["shards"]))
+    raise typer.Exit(failed)
 
 
 @command(cluster, namespaced=False)

@@ -40,10 +40,10 @@ class Session:
         """The reply. With --json, it is printed and the command ends here."""
         return self.answer(self.client.call(operation, **fields))
 
-    def answer(self, reply: Json) -> Json:
+    def answer(self, reply: Json, *, failed: bool = False) -> Json:
         if self.as_json:
             print(json.dumps(reply, ensure_ascii=False))
-            raise typer.Exit(not reply["ok"])
+            raise typer.Exit(failed or not reply["ok"])
         for shard in reply.get("missing_shards", ()):
             note(f"shard {shard} did not answer, and is left out")
         return reply
