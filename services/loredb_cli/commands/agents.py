@@ -18,7 +18,15 @@ from loredb_agent.mcp import toolsets
 from loredb_agent.setup.doctor import examine
 from loredb_agent.setup.edits import plan
 from loredb_cli.commands.output import console, local_time, plain, print_table
-from loredb_cli.commands.session import Session, command, reporting_errors
+from loredb_cli.commands.session import (
+    Host,
+    Namespace,
+    Port,
+    Profile,
+    Session,
+    command,
+    reporting_errors,
+)
 
 app = typer.Typer()
 
@@ -135,10 +143,10 @@ def mcp(
     project: Annotated[
         Path | None, typer.Option(help="The project, if not the current folder.")
     ] = None,
-    namespace: Annotated[str | None, typer.Option(help="If not the project's.")] = None,
-    profile: Annotated[str | None, typer.Option(help="A server saved by `loredb login`.")] = None,
-    host: Annotated[str | None, typer.Option(help="The server, as HOST or HOST:PORT.")] = None,
-    port: Annotated[int | None, typer.Option(help="Its NDJSON port.")] = None,
+    namespace: Namespace = None,
+    profile: Profile = None,
+    host: Host = None,
+    port: Port = None,
     tools: Annotated[
         str, typer.Option(help=f"More tools to serve: any of {','.join(toolsets.NAMES)}.")
     ] = "",

@@ -81,9 +81,7 @@ def restore(
     data_dir: Annotated[
         Path | None, typer.Option(help="An empty one; else the server's usual.")
     ] = None,
-    at: Annotated[
-        str | None, typer.Option("--at", "--as-of", help=f"Undo what came later. {TIME}")
-    ] = None,
+    at: Annotated[str | None, typer.Option(help=f"Undo what came later. {TIME}")] = None,
     salvage: Annotated[
         bool, typer.Option("--salvage", help="Of a damaged source, save what can be read.")
     ] = False,

@@ -113,13 +113,13 @@ def pin(
 @command(app)
 def archive(
     session: Session,
-    words: Annotated[list[str] | None, typer.Argument(help="Search for these.")] = None,
+    query: Annotated[list[str] | None, typer.Argument(help="Words to search for.")] = None,
     limit: Annotated[int, typer.Option(min=1, help="The most memories.")] = 50,
 ) -> None:
     """List what has faded or been merged away."""
     where: Json = {"namespace": session.home, "collection": ARCHIVE, "order": "newest"}
     found = session.ask(
-        "search", query=" ".join(words or ()), top_k=limit, track_usage=False, **where
+        "search", query=" ".join(query or ()), top_k=limit, track_usage=False, **where
     )
     rows = [
         (f"#{r['id'] % ARCHIVED}", local_time(r["created"])[:10], brief(r["data"]))
@@ -132,11 +132,13 @@ def archive(
 @command(app)
 def wiki(
     session: Session,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the pages go.")],
-    private: Annotated[bool, typer.Option("--private", help="Also your private memories.")] = False,
+    folder: Annotated[Path, typer.Argument(help="Where the pages go.")],
+    include_private: Annotated[
+        bool, typer.Option("--include-private", help="Also your private memories.")
+    ] = False,
 ) -> None:
     """Write the current decisions, conventions, gotchas and procedures as Markdown."""
-    reply = session.ask("wiki", namespace=session.home, include_private=private)
+    reply = session.ask("wiki", namespace=session.home, include_private=include_private)
     write_wiki(reply, session.home or "Project", folder)
     print(plain(f"Wrote {folder / 'README.md'} and {len(reply['pages'])} more."))
     if reply["capped"]:

@@ -38,12 +38,12 @@ def erase(
 @command(app, namespaced=False, timeout_s=LONG_S)
 def purge(
     session: Session,
-    name: Annotated[str, typer.Argument(help="The namespace.")],
+    namespace: str,
     dry_run: DryRun = False,
     yes: Yes = False,
 ) -> None:
     """Remove a whole namespace from every file for good."""
-    _erase(session, "purge", {"namespace": name}, dry_run, yes)
+    _erase(session, "purge", {"namespace": namespace}, dry_run, yes)
 
 
 @command(app)

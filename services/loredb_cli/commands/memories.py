@@ -81,7 +81,7 @@ def remember(
 @command(app)
 def recall(
     session: Session,
-    question: Annotated[list[str], typer.Argument(help="In any words; - reads standard input.")],
+    query: Annotated[list[str], typer.Argument(help="In any words; - reads standard input.")],
     top_k: Annotated[int, typer.Option("--top-k", "-k", min=1, help="The most memories.")] = 10,
     budget_tokens: Annotated[int, typer.Option(min=0, help="The most that they may cost.")] = 2000,
     tags: Tags = None,
@@ -98,7 +98,7 @@ def recall(
     """Find the memories that answer a question."""
     reply = session.ask(
         "recall",
-        query=_text(question),
+        query=_text(query),
         top_k=top_k,
         budget_tokens=budget_tokens,
         tags=split_tags(tags),

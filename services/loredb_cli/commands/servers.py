@@ -33,7 +33,7 @@ def login(
         str | None, typer.Option(help="Otherwise LOREDB_TOKEN, or it is asked for.")
     ] = None,
     profile: Annotated[
-        str | None, typer.Option("--profile", "--name", help="Otherwise the host.")
+        str | None, typer.Option(help="The name to save it by; otherwise the host.")
     ] = None,
     default: Annotated[
         bool | None, typer.Option(help="Use it where a project names no server.")

@@ -53,13 +53,19 @@ def _option(help: str, *names: str) -> Any:
     return typer.Option(*names, help=help, rich_help_panel="Connection", show_default=False)
 
 
+Namespace = Annotated[str | None, _option("The namespace.", "--namespace", "-n")]
+Profile = Annotated[str | None, _option("A server saved by `loredb login`.")]
+Host = Annotated[str | None, _option("The server, as HOST or HOST:PORT.")]
+Port = Annotated[int | None, _option("Its NDJSON port; 9470 unless given.")]
+
+
 def _common_options(
     *,
     as_json: Annotated[bool, typer.Option("--json", help="Print the reply as JSON.")] = False,
-    namespace: Annotated[str | None, _option("The namespace.", "--namespace", "-n")] = None,
-    profile: Annotated[str | None, _option("A server saved by `loredb login`.")] = None,
-    host: Annotated[str | None, _option("The server, as HOST or HOST:PORT.")] = None,
-    port: Annotated[int | None, _option("Its NDJSON port; 9470 unless given.")] = None,
+    namespace: Namespace = None,
+    profile: Profile = None,
+    host: Host = None,
+    port: Port = None,
     token: Annotated[str | None, _option("The token; LOREDB_TOKEN is safer.", "--token")] = None,
     tls: Annotated[bool | None, _option("Connect with TLS.", "--tls")] = None,
     tls_ca: Annotated[Path | None, _option("Connect with TLS, trusting this PEM file.")] = None,

@@ -45,7 +45,7 @@ def init(
     ] = None,
     user: Annotated[
         bool,
-        typer.Option("--user", "--global", help="For all of your projects, not just this one."),
+        typer.Option("--user", help="For all of your projects, not just this one."),
     ] = False,
     yes: Yes = False,
     dry_run: DryRun = False,
