@@ -6,9 +6,19 @@ with Client(namespace="shop") as memory:
 """
 
 from loredb.errors import Code, LoreError
-from loredb_client.calls import Content, Filters, NewMemory
+from loredb_client.calls import ChangeFilters, Content, Filters, NewMemory
 from loredb_client.client import AsyncClient, Client
-from loredb_client.results import Change, Changes, Commit, Edge, Memory, Page, Recall
+from loredb_client.results import (
+    Change,
+    Changes,
+    Commit,
+    Edge,
+    Memory,
+    MemoryType,
+    Page,
+    Recall,
+    Visibility,
+)
 from loredb_client.toolkit.documents import Document, Documents
 from loredb_client.toolkit.leases import Lease
 from loredb_client.toolkit.logs import Message
@@ -16,6 +26,7 @@ from loredb_client.toolkit.logs import Message
 __all__ = [
     "AsyncClient",
     "Change",
+    "ChangeFilters",
     "Changes",
     "Client",
     "Code",
@@ -28,8 +39,10 @@ __all__ = [
     "Lease",
     "LoreError",
     "Memory",
+    "MemoryType",
     "Message",
     "NewMemory",
     "Page",
     "Recall",
+    "Visibility",
 ]

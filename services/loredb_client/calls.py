@@ -77,7 +77,7 @@ class Filters(Place, total=False):
     metadata: Json
 
 
-class Changed(Place, total=False):
+class ChangeFilters(Place, total=False):
     """Which changes, and from where on."""
 
     key: str
@@ -250,7 +250,7 @@ def list_memories(
     return Call("list_memories", _arguments(locals()), Page.from_json, repeatable=True)
 
 
-def changes(*, wait_ms: int = 0, **changed: Unpack[Changed]) -> Call[Changes]:
+def changes(*, wait_ms: int = 0, **changed: Unpack[ChangeFilters]) -> Call[Changes]:
     """The next committed changes. Pass the reply's `position` as `after` to go on."""
     return Call("changes", _arguments(locals()), Changes.from_json, repeatable=True)
 
@@ -297,7 +297,7 @@ def _arguments(named: Json) -> Json:
         ("filters", Filters),
         ("place", Place),
         ("content", Content),
-        ("changed", Changed),
+        ("changed", ChangeFilters),
     ):
         named |= _checked(named.pop(group, {}), kind)
     return named

@@ -12,8 +12,8 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from loredb.errors import LoreError
 from loredb_client import calls
-from loredb_client.calls import Call, Changed
-from loredb_client.endpoint import Endpoint
+from loredb_client.calls import Call, ChangeFilters
+from loredb_client.endpoint import Endpoint, require_namespace
 from loredb_client.results import Changes
 from loredb_client.toolkit import documents, leases, logs, signals
 from loredb_client.toolkit.leases import DEFAULT_TTL_MS, Lease
@@ -41,7 +41,7 @@ def _blocking(build: Callable[P, Call[T] | Steps[T]]) -> Callable[Concatenate["C
     def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
         if isinstance(work := build(*args, **kwargs), Call):
             return self._run(work)
-        self.require_namespace()
+        require_namespace(self)
         return run(work, self._run)
 
     _describe(method, build)
@@ -54,7 +54,7 @@ def _awaitable(
     async def method(self: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
         if isinstance(work := build(*args, **kwargs), Call):
             return await self._run(work)
-        self.require_namespace()
+        require_namespace(self)
         return await run_async(work, self._run)
 
     _describe(method, build)
@@ -114,7 +114,7 @@ class Client(Endpoint):
             raise
         self.release_lease(lease)
 
-    def watch(self, **changed: Unpack[Changed]) -> Iterator[Changes]:
+    def watch(self, **changed: Unpack[ChangeFilters]) -> Iterator[Changes]:
         """Changes without end: an answer at once, then one for each batch, or empty when idle.
 
         It goes on from where it was if the server goes away for less than `timeout_s`.
@@ -236,7 +236,7 @@ class AsyncClient(Endpoint):
             raise
         await self.release_lease(lease)
 
-    async def watch(self, **changed: Unpack[Changed]) -> AsyncIterator[Changes]:
+    async def watch(self, **changed: Unpack[ChangeFilters]) -> AsyncIterator[Changes]:
         """As Client.watch."""
         watch = Watch(changed, self.timeout_s)
         while True:

@@ -32,11 +32,6 @@ class Endpoint:
             return None
         return ssl.create_default_context(cafile=None if self.tls is True else self.tls)
 
-    def require_namespace(self) -> None:
-        """For work that must read just what it writes, and not every namespace's."""
-        if self.namespace is None:
-            raise invalid("namespace", "is required: give the client one")
-
     def _encode(self, call: Call[Any]) -> bytes:
         # Without strict_namespace, a token for one namespace would silently replace ours.
         request = {"operation": call.operation, "token": self.token, "strict_namespace": True}
@@ -64,3 +59,9 @@ class Endpoint:
         detail = getattr(cause, "strerror", None) or str(cause) or "timed out"
         message = f"no answer from LoreDB at {address_of(self.host, self.port)}: {detail}"
         return LoreError(Code.UNAVAILABLE, message)
+
+
+def require_namespace(endpoint: Endpoint) -> None:
+    """For work that must read just what it writes, and not every namespace's."""
+    if endpoint.namespace is None:
+        raise invalid("namespace", "is required: give the client one")

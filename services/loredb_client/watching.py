@@ -4,14 +4,14 @@ from time import monotonic
 
 from loredb.errors import Code, LoreError
 from loredb_client import calls
-from loredb_client.calls import Call, Changed
+from loredb_client.calls import Call, ChangeFilters
 from loredb_client.results import Changes
 
 WAIT_MS, PAUSE_S = 15_000, 0.2
 
 
 class Watch:
-    def __init__(self, changed: Changed, patience_s: float) -> None:
+    def __init__(self, changed: ChangeFilters, patience_s: float) -> None:
         self._changed, self._patience_s = changed.copy(), patience_s
         self._has_begun = False
         self._failing_since: float | None = None

@@ -24,7 +24,7 @@ def test_a_log_keeps_its_order_and_is_trimmed_from_the_front(client):
     assert bodies(client.last_messages("chat")) == said[2:]
     assert (client.trim_log("chat", 0), client.last_messages("chat")) == (3, [])
     assert bodies(client.last_messages("chat2")) == ["apart"]
-    with pytest.raises(LoreError, match=r"^count: must be a whole number from 1 to 1000"):
+    with pytest.raises(LoreError, match=r"^limit: must be a whole number from 1 to 1000"):
         client.last_messages("chat", 1001)
 
 

@@ -76,9 +76,9 @@ async def log_append(memories: Memories, log: str, text: Text) -> Json:
     return {"id": (await memories.run(logs.append_message(_name("log", log), redact(text)))).id}
 
 
-async def log_read(memories: Memories, log: str, count: Count = 20) -> Json:
+async def log_read(memories: Memories, log: str, limit: Count = 20) -> Json:
     """Read the last messages of a log, oldest first."""
-    return {"messages": _messages(await memories.run(logs.last_messages(log, count)))}
+    return {"messages": _messages(await memories.run(logs.last_messages(log, limit)))}
 
 
 async def log_trim(memories: Memories, log: str, keep: Annotated[int, Field(ge=0)]) -> Json:

@@ -9,6 +9,7 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from loredb_client.client import Client
+from loredb_client.endpoint import require_namespace
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -28,5 +29,5 @@ def on_a_thread(
 def checked(client: Client) -> Client:
     if not isinstance(client, Client):
         raise TypeError("this takes a Client, also where the graph is async")
-    client.require_namespace()
+    require_namespace(client)
     return client

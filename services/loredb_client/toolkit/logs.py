@@ -34,13 +34,13 @@ def append_message(log: str, body: Any) -> Steps[Message]:
     return Message.from_memory(memory)
 
 
-def last_messages(log: str, count: int = 20) -> Steps[list[Message]]:
+def last_messages(log: str, limit: int = 20) -> Steps[list[Message]]:
     """The end of a log, oldest first."""
-    check_range("count", count, 1, MAX_BATCH)
-    page = yield from step(_newest(log, count, ""))
+    check_range("limit", limit, 1, MAX_BATCH)
+    page = yield from step(_newest(log, limit, ""))
     found = page.records
-    while page.cursor and len(found) < count:  # large messages shorten a page
-        page = yield from step(_newest(log, count - len(found), page.cursor))
+    while page.cursor and len(found) < limit:  # large messages shorten a page
+        page = yield from step(_newest(log, limit - len(found), page.cursor))
         found += page.records
     return list(map(Message.from_memory, reversed(found)))
 

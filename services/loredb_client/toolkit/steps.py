@@ -9,7 +9,7 @@ from typing import Any, TypeVar, Unpack, cast
 
 from loredb.errors import Code, LoreError
 from loredb_client import calls
-from loredb_client.calls import Call, Changed
+from loredb_client.calls import Call, ChangeFilters
 from loredb_client.results import Changes
 from loredb_client.toolkit.checks import check_range
 
@@ -63,7 +63,9 @@ def unless(code: Code, call: Call[T]) -> Steps[T | None]:
         return None
 
 
-def until(attempt: Callable[[], Steps[T]], wait_ms: int, **changed: Unpack[Changed]) -> Steps[T]:
+def until(
+    attempt: Callable[[], Steps[T]], wait_ms: int, **changed: Unpack[ChangeFilters]
+) -> Steps[T]:
     """Try again after each change, until there is a result or the time is up."""
     check_range("wait_ms", wait_ms, 0, MAX_WAIT_MS)
     if not wait_ms:
