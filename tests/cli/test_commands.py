@@ -30,6 +30,15 @@ def test_remember_recall_get_delete(launch):
     assert (missing.returncode, json.loads(missing.stdout)["error"]["code"]) == (1, "NOT_FOUND")
 
 
+def test_also_never_narrows_a_recall(launch):
+    port = launch().port
+    for namespace in ("shop", "handbook"):
+        Wire(port, agent_id=namespace).put(f"apples in the {namespace}")
+    for named in ([], ["-n", "shop"]):
+        found = loredb("recall", "apples", "--also", "handbook", "--json", *named, "--port", port)
+        assert len(json.loads(found.stdout)["records"]) == 2
+
+
 def test_setting_up_a_team(launch):
     port = launch().port
     assert "--admin" in loredb("token", "add", "ann", "--rw", "shop", LOREDB_PORT=port).stderr

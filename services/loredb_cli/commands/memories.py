@@ -103,7 +103,8 @@ def recall(
         budget_tokens=budget_tokens,
         tags=split_tags(tags),
         type=type,
-        namespaces=also,
+        # With none named, all are read; a list would narrow that to itself.
+        namespaces=also if session.settings.named_namespace else None,
         as_of=moment("--as-of", as_of),
         valid_at=moment("--valid-at", valid_at),
         unprompted=unprompted,
