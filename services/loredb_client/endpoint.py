@@ -30,7 +30,10 @@ class Endpoint:
     def tls_context(self) -> ssl.SSLContext | None:
         if not self.tls:
             return None
-        return ssl.create_default_context(cafile=None if self.tls is True else self.tls)
+        try:
+            return ssl.create_default_context(cafile=None if self.tls is True else self.tls)
+        except OSError as error:  # which does not name the file
+            raise OSError(f"cannot read {self.tls}: {error.strerror}") from error
 
     def _encode(self, call: Call[Any]) -> bytes:
         # Without strict_namespace, a token for one namespace would silently replace ours.
