@@ -30,12 +30,10 @@ class Endpoint:
     def tls_context(self) -> ssl.SSLContext | None:
         if not self.tls:
             return None
-        return ssl.create_default_context(cafile=None if self.tls is True else self.tls)
-
-    def require_namespace(self) -> None:
-        """For work that must read just what it writes, and not every namespace's."""
-        if self.namespace is None:
-            raise invalid("namespace", "is required: give the client one")
+        try:
+            return ssl.create_default_context(cafile=None if self.tls is True else self.tls)
+        except OSError as error:  # which does not name the file
+            raise OSError(f"cannot read {self.tls}: {error.strerror}") from error
 
     def _encode(self, call: Call[Any]) -> bytes:
         # Without strict_namespace, a token for one namespace would silently replace ours.
@@ -64,3 +62,9 @@ class Endpoint:
         detail = getattr(cause, "strerror", None) or str(cause) or "timed out"
         message = f"no answer from LoreDB at {address_of(self.host, self.port)}: {detail}"
         return LoreError(Code.UNAVAILABLE, message)
+
+
+def require_namespace(endpoint: Endpoint) -> None:
+    """For work that must read just what it writes, and not every namespace's."""
+    if endpoint.namespace is None:
+        raise invalid("namespace", "is required: give the client one")

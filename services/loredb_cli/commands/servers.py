@@ -15,7 +15,8 @@ from loredb_agent.config.settings import (
 )
 from loredb_agent.config.sources import from_environment, read_config
 from loredb_agent.setup import hosts, profiles, service
-from loredb_cli.commands.session import note, plain, reporting_errors
+from loredb_cli.commands.output import note, plain
+from loredb_cli.commands.session import reporting_errors
 
 app = typer.Typer()
 services = typer.Typer(
@@ -32,7 +33,7 @@ def login(
         str | None, typer.Option(help="Otherwise LOREDB_TOKEN, or it is asked for.")
     ] = None,
     profile: Annotated[
-        str | None, typer.Option("--profile", "--name", help="Otherwise the host.")
+        str | None, typer.Option(help="The name to save it by; otherwise the host.")
     ] = None,
     default: Annotated[
         bool | None, typer.Option(help="Use it where a project names no server.")
