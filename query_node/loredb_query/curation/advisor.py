@@ -16,9 +16,10 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import Condition
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
 from loredb_query.config import QueryConfig
+from loredb_query.curation.certainty import differ_in_substance
 from loredb_query.curation.cycle import Cycle
 from loredb_query.curation.statements import Statement
-from loredb_query.curation.verdicts import Verdict, differ_in_substance
+from loredb_query.curation.verdicts import Verdict
 from loredb_query.models.llm import LlmError, ask
 from loredb_query.models.loading import in_background
 from loredb_query.recall.context import estimate_tokens

@@ -9,11 +9,11 @@ from loredb.memories import owner_of, true_from
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb_query.curation.advisor import MAX_TURNS, Advisor
+from loredb_query.curation.certainty import differ_in_substance
 from loredb_query.curation.cycle import Cycle
 from loredb_query.curation.kinds import COMMAND, is_current, is_prose, is_statement
 from loredb_query.curation.procedures import MIN_SESSIONS, repeated_procedures
 from loredb_query.curation.statements import Statement
-from loredb_query.curation.verdicts import differ_in_substance
 
 MIN_TURNS, READ_OF_SESSION, RECENT_COMMANDS = 4, 300, 600
 SUMMARY_IMPORTANCE, DERIVED_IMPORTANCE = 0.3, 0.6

@@ -4,7 +4,7 @@ import re
 
 from loredb_query.recall.question import count_subjects
 
-MAX_STATEMENT_CHARS = 500
+MAX_CHARS = 500
 
 _THING = r"(?:(?:the|our|using|all) )?`?([\w.:+#/~-]*[\w+#%])`?"
 _MORE = r"(?: [\w.`/-]+){0,3}?"
@@ -34,7 +34,7 @@ _COMPILED = {cues: re.compile(rf"(?<!\w)(?:{pattern})") for cues, pattern in _PA
 
 
 def replaced_names(text: str) -> set[str]:
-    if len(text) > MAX_STATEMENT_CHARS or "\n" in text:
+    if len(text) > MAX_CHARS or "\n" in text:
         return set()  # a document that tells of a change is not the decision to make it
     lowered = text.casefold()
     patterns = (each for cues, each in _COMPILED.items() if any(cue in lowered for cue in cues))
