@@ -6,6 +6,7 @@ from loredb import SUPERSEDES, limits
 from loredb.access import Caller, namespace_of
 from loredb.errors import Code, LoreError
 from loredb.interfaces import StorageService
+from loredb.memories import owner_of
 from loredb.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
@@ -85,13 +86,9 @@ async def _cluster_around(
     if len(near.ids) < 2:
         return []
     records = (await storage.read(st.ReadRequest(locators=near.locators), caller)).records
-    return [m for m in records if _is_mergeable(m) and _audience(m) == _audience(seed)]
+    return [m for m in records if _is_mergeable(m) and owner_of(m) == owner_of(seed)]
 
 
 def _is_mergeable(memory: Memory) -> bool:
     """Merging would lose a key, or let a memory that is due to go take a lasting one along."""
     return not (memory.key or memory.expires_at or memory.HasField("ended_at"))
-
-
-def _audience(memory: Memory) -> str | None:
-    return memory.author if memory.visibility == rec.VISIBILITY_PRIVATE else None

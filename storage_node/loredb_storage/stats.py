@@ -9,8 +9,10 @@ import numpy as np
 from loredb.access import SYSTEM_NAMESPACE, is_internal
 from loredb.ids import SHARD_SHIFT
 from loredb.v1.stats_pb2 import IndexCounts, IndexMemory, NamespaceUsage, StatsResponse
+from loredb_storage.disk.format_pb2 import CollectionState
 from loredb_storage.index.arrays import size_bytes, view
 from loredb_storage.index.index import Index
+from loredb_storage.ledger.backlog import unembedded
 from loredb_storage.ledger.catalog import Catalog
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.quotas import usage_of
@@ -24,8 +26,7 @@ def namespace_usage(catalog: Catalog) -> list[NamespaceUsage]:
 
 def ledger_stats(log: Log, model: str) -> StatsResponse:
     config, catalog = log.config, log.view.catalog
-    states = [c.state for c in catalog.collections.values() if not is_internal(c.name)]
-    default = [state for state in states if not state.name]
+    default = _default_states(catalog)
     records = sum(state.records for state in default)
     stats = StatsResponse(
         next_id=(config.shard << SHARD_SHIFT) + log.counters.id + 1,
@@ -36,9 +37,7 @@ def ledger_stats(log: Log, model: str) -> StatsResponse:
         tombstones=sum(state.tombstones for state in default),
         log_bytes=log.view.database.size_bytes(),
         log_flush_pending=log.durable_seq < log.counters.seq,
-        embedding_backlog=sum(
-            s.unembedded if model in ("", s.model) else s.records for s in states
-        ),
+        embedding_backlog=_embedding_backlog(catalog, model),
         indexes=IndexCounts(
             time=records,
             usage_tracked=0 if config.no_usage_feedback else records,
@@ -78,14 +77,24 @@ def index_memory(indexes: Iterable[Index], usage_bytes: int) -> IndexMemory:
 
 def export_gauges(log: Log, folder: Path, index_bytes: Callable[[], int]) -> None:
     metrics()
-    report("loredb_memories", lambda: ledger_stats(log, "").records)
+    catalog = log.view.catalog
+    report("loredb_memories", lambda: sum(state.records for state in _default_states(catalog)))
     # While no model has been used, none is awaited.
-    embedded = log.view.catalog.collections.values()
+    embedded = catalog.collections.values()
     report(
         "loredb_embedding_backlog",
-        lambda: any(c.state.model for c in embedded) * ledger_stats(log, "").embedding_backlog,
+        lambda: any(c.state.model for c in embedded) * _embedding_backlog(catalog, ""),
     )
     report("loredb_disk_bytes", log.view.database.size_bytes)
     report("loredb_disk_free_bytes", lambda: shutil.disk_usage(folder).free)
     report("loredb_disk_failed", lambda: bool(log.failure))
     report("loredb_index_bytes", index_bytes)
+
+
+def _default_states(catalog: Catalog) -> list[CollectionState]:
+    return [c.state for c in catalog.collections.values() if not c.name]
+
+
+def _embedding_backlog(catalog: Catalog, model: str) -> int:
+    public = (c for c in catalog.collections.values() if not is_internal(c.name))
+    return sum(unembedded(c, model or c.state.model) for c in public)

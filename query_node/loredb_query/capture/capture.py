@@ -172,9 +172,9 @@ def _key(kind: str, *parts: str) -> str:
 
 
 def _is_filler(turn: Turn) -> bool:
-    sentences = [sentence for line in paragraphs(turn.text[:2000]) for sentence in line]
     if turn.kind == Turn.KIND_USER:
         return not count_subjects(turn.text)
+    sentences = (sentence for line in paragraphs(turn.text[:2000]) for sentence in line)
     narration = all(cues.NARRATES.match(s) or not count_subjects(s) for s in sentences)
     return count_subjects(turn.text) < (6 if narration else 2)
 

@@ -153,16 +153,13 @@ TASK = _opening(
     |we need (?:a|an|to))"""
 )
 CORRECTS = _opening(r"no|nope|nah|not|careful|actually|it's not|that's not|wrong|nein|non|нет")
-ACCEPTS = re.compile(
-    _any(
-        r"""^\W*(?:(?:ok|okay|great|good|nice|cool|perfect|right)\W+)?(?:yes|yep|yeah|yup|ya
-        |sure|agreed?|approved|exactly|sgtm|lgtm|\+1)|sounds (?:good|right|great)|makes sense
-        |go (?:ahead|for it|with (?:that|it|the|your))|(?<!not )(?<!n.t )do (?:that|it|the \w+)
-        |good (?:idea|call|plan)|works for me|fine by me|ship it|ja|einverstanden|mach das|sí
-        |adelante|de acuerdo|vale|oui|d'accord|vas-y|да|давай""",
-        "好的|同意|可以|就这样|就按|はい|それで|お願いし",
-    ).pattern,
-    re.I,
+ACCEPTS = _any(
+    r"""^\W*(?:(?:ok|okay|great|good|nice|cool|perfect|right)\W+)?(?:yes|yep|yeah|yup|ya
+    |sure|agreed?|approved|exactly|sgtm|lgtm|\+1)|sounds (?:good|right|great)|makes sense
+    |go (?:ahead|for it|with (?:that|it|the|your))|(?<!not )(?<!n.t )do (?:that|it|the \w+)
+    |good (?:idea|call|plan)|works for me|fine by me|ship it|ja|einverstanden|mach das|sí
+    |adelante|de acuerdo|vale|oui|d'accord|vas-y|да|давай""",
+    "好的|同意|可以|就这样|就按|はい|それで|お願いし",
 )
 PROPOSES = _any(
     r"""i(?:'d| would)? (?:suggest|recommend|propose|lean|prefer)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from loredb.access import SYSTEM_NAMESPACE
+from loredb.access import SYSTEM_NAMESPACE, namespace_of
 from loredb.limits import DAY_MS, MAX_BATCH
 from loredb.tasks import Pacer
 from loredb.v1.safety_pb2 import AuditEvent, AuditRequest, AuditResponse
@@ -17,7 +17,7 @@ TRIM_EVERY_MS = DAY_MS // 24
 
 
 async def read_audit(log: Log, request: AuditRequest) -> AuditResponse:
-    response, pacer = AuditResponse(), Pacer()
+    response, pacer, named = AuditResponse(), Pacer(), namespace_of(request)
     limit = min(request.limit or DEFAULT_LIMIT, MAX_BATCH)
     oldest = log.first_from(request.start_time)
     newest = min(request.cursor or log.committed_seq, log.committed_seq)
@@ -29,7 +29,6 @@ async def read_audit(log: Log, request: AuditRequest) -> AuditResponse:
             break
         entry = log.entry(seq)
         if not request.HasField("user") or request.user == entry.actor:
-            named = request.namespace if request.HasField("namespace") else None
             response.events.extend(
                 event
                 for event in _events(log, entry, named)
