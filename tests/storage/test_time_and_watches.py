@@ -7,11 +7,13 @@ from copy import deepcopy
 
 import pytest
 
-from loredb.access import ANYONE
+from loredb import CONFLICTS
+from loredb.access import ANYONE, Caller, Grant
 from loredb.errors import Code, LoreError
 from loredb.limits import DAY_MS
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.changes_pb2 import Change, ChangesRequest
+from loredb.v1.curation_pb2 import ConflictsRequest
 from loredb.v1.memory_pb2 import CountRequest, TraverseRequest
 from loredb_query.traverse import traverse
 from tests.storage.harness import Store
@@ -132,3 +134,21 @@ def test_a_time_before_retention_is_refused_with_the_earliest_that_can_be_asked(
             assert refusal.value.code is Code.OUT_OF_RANGE
         assert store.call("count", CountRequest(filter={"as_of": died})).count == 1
         assert store.call("read", st.ReadRequest(ids=[kept], as_of=born)).records
+
+
+def test_a_memory_made_private_is_not_reached_in_the_past_through_another(open_store):
+    store, bob = open_store(), Caller("bob", grants=(Grant("", True),))
+    old, one, other = store.insert({"occurred_at": 10}, {}, {})
+    store.insert({"key": "rule", "occurred_at": 20, "supersedes": [old]})
+    store.write({"relate": {"from_id": other, "to_id": one, "kind": CONFLICTS}})
+    then = store.now + 1000
+
+    def seen():
+        earlier = store.call("read", st.ReadRequest(key="rule", valid_at=15, as_of=then), bob)
+        listed = store.call("conflicts", ConflictsRequest(as_of=then), bob)
+        return len(earlier.records), listed.total
+
+    store.now += 2000
+    assert seen() == (1, 1)
+    store.write(*({"update": {"id": i, "visibility": "VISIBILITY_PRIVATE"}} for i in (old, one)))
+    assert seen() == (0, 0)

@@ -98,7 +98,9 @@ class View:
         self, latest: Version | None, caller: Caller, as_of: int | None, now: int
     ) -> Version | None:
         """The version of that time, or of now, if the memory was live and the caller may see it."""
-        version = latest if as_of is None or latest is None else self.as_of(latest, as_of)
+        if latest is None or not is_visible(latest.content, caller):
+            return None  # a memory made private takes its past along
+        version = latest if as_of is None else self.as_of(latest, as_of)
         is_live = version and version.is_live(now if as_of is None else as_of)
         return version if version and is_live and is_visible(version.content, caller) else None
 
