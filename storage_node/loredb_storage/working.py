@@ -142,5 +142,6 @@ class WorkingMemory:
 
 def _size_of(memory: Memory) -> int:
     """Leaves out the namespace, so that a rename does not change it."""
-    text = len(memory.data.encode()) + len(memory.metadata) + sum(map(len, memory.tags))
+    texts = memory.data, memory.indexed_text, memory.metadata, memory.key, memory.source
+    text = sum(len(each.encode()) for each in (*texts, *memory.tags))
     return OVERHEAD_BYTES + text + sum(4 * len(vector.values) for vector in memory.embeddings)

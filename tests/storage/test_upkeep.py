@@ -7,7 +7,7 @@ import pytest
 
 from loredb.access import ANYONE, SYSTEM
 from loredb.errors import Code, LoreError
-from loredb.limits import DAY_MS
+from loredb.limits import DAY_MS, MIB
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb_storage.disk.database import Database
@@ -139,3 +139,10 @@ def test_out_of_time_a_recall_gets_what_the_index_holds_so_far(open_store):
     hurried = store.candidates(text="word", limit=9, context={"index_wait_ms": 0})
     assert (list(hurried.ids), hurried.partial) == (early, True)
     assert not store.candidates(text="word", limit=9, context={"index_wait_ms": 60_000}).partial
+
+
+@pytest.mark.parametrize("field", ["data", "indexed_text"])
+def test_working_memory_is_capped_in_bytes_whichever_field_holds_them(open_store, field):
+    store = open_store()
+    store.insert(*[{"type": "MEMORY_TYPE_WORKING", "session_id": "s", field: "x" * MIB}] * 40)
+    assert store.stats().indexes.working == 31

@@ -51,6 +51,7 @@ class IndexPool:
 
     def _drop(self, number: int) -> None:
         self.loaded.pop(number, None)
+        self._bursts.pop(number, None)
 
     def note_change(self, collection: Collection) -> None:
         self._written[collection] = None
