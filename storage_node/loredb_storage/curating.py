@@ -37,8 +37,11 @@ class Curating:
     def due(self) -> list[str]:
         def is_due(collection: Collection) -> bool:
             progress, now = collection.state.curation, self._log.now()
-            timed = any(0 < time <= now for time in (progress.promote_at, progress.fade_at))
-            return not progress.off and (timed or progress.judged_row < collection.committed_rows)
+            return not progress.off and (
+                progress.judged_row < collection.committed_rows
+                or (progress.promoted_row < progress.judged_row and progress.promote_at <= now)
+                or 0 < progress.fade_at <= now
+            )
 
         defaults = (c for c in self._view.catalog.collections.values() if not c.name)
         return [c.namespace.name for c in defaults if is_due(c)]

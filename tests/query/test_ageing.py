@@ -8,11 +8,16 @@ from itertools import count
 
 import pytest
 
-from loredb.access import ANYONE, Caller, Grant
+from loredb.access import ANYONE, SYSTEM, Caller, Grant
 from loredb.errors import LoreError
 from loredb.limits import DAY_MS
 from loredb.methods import PUBLIC
+from loredb.v1 import storage_pb2 as st
+from loredb.v1.memory_pb2 import UpdateRequest
 from loredb_query.config import QueryConfig
+from loredb_query.curation import curator
+from loredb_query.curation.advisor import Advisor
+from loredb_query.curation.verdicts import Verdict
 from loredb_query.node import open_query
 from tests.storage.harness import Store
 from tests.support import files_holding
@@ -144,6 +149,31 @@ def test_unused_episodes_fade_into_an_archive_that_outlasts_retention(open_team,
     assert not team.curate(days=2).counts
     assert team.call("erase", filter={"session_id": "s"}).ids == [erased]
     assert not files_holding(tmp_path, b"hushhush")
+
+
+def test_a_cycle_that_stopped_between_judging_and_promoting_is_still_due(open_team):
+    (team := open_team()).session("s")
+    stopped = st.PutProgressRequest(holder="h", release=True, progress={"judged_row": 4})
+    team.store.call("put_progress", stopped)
+    assert team.store.call("list_due", st.ListDueRequest(), SYSTEM).namespaces == [""]
+    team.curate()
+    assert not team.store.call("list_due", st.ListDueRequest(), SYSTEM).namespaces
+
+
+def test_a_memory_made_private_while_it_is_judged_is_not_merged(open_team, monkeypatch):
+    team = open_team()
+    old, new = team.store.insert(*({"data": f"The session cookie lasts {n} days"} for n in (7, 9)))
+
+    async def slow_verdict(*_):
+        hide = UpdateRequest(id=old, visibility="VISIBILITY_PRIVATE")
+        await team.query.update(hide, ANYONE)
+        return Verdict.DUPLICATE
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Advisor, "verdict", slow_verdict)
+        patch.setattr(curator, "PASSES", 1)
+        team.curate()
+    assert [record.id for record in team.call("list_memories", BOB).records] == [new]
 
 
 @pytest.fixture

@@ -53,7 +53,7 @@ async def judge_statement(cycle: Cycle, advisor: Advisor, memory: Memory, locato
             pair.by = RULES if pair.verdict is Verdict.SUSPECT else advisor.name
 
     for pair in pairs:
-        if pair.verdict is Verdict.DUPLICATE and _may_merge(pair.older, pair.newer):
+        if pair.verdict is Verdict.DUPLICATE:
             # Said again after something to the contrary, it is the later word that counts.
             reasserted = any(_order(pair.older) < _order(each.older) for each in doubted)
             if await _merge(cycle, pair, reasserted) == memory.id:
@@ -95,6 +95,12 @@ def _order(memory: Memory) -> tuple[int, int]:
     return true_from(memory), memory.id
 
 
+async def _read_again(cycle: Cycle, pair: _Pair) -> list[Memory]:
+    """The older and the newer as they are now. Empty if the verdict is no longer about them."""
+    both = list(filter(is_statement, await cycle.read([pair.older.id, pair.newer.id])))
+    return both if [each.data for each in both] == [pair.older.data, pair.newer.data] else []
+
+
 def _may_merge(one: Memory, other: Memory) -> bool:
     def facets(memory: Memory) -> object:
         own = {k: v for k, v in metadata_of(memory).items() if k not in _OF_THE_SERVER}
@@ -106,11 +112,9 @@ def _may_merge(one: Memory, other: Memory) -> bool:
 
 async def _merge(cycle: Cycle, pair: _Pair, reasserted: bool) -> int | None:
     """Returns the id of the one that went. The older stays as a rule, with its id and its uses."""
-    if len(both := await cycle.read([pair.older.id, pair.newer.id])) < 2:
+    if not ((both := await _read_again(cycle, pair)) and _may_merge(*both)):
         return None
     kept, gone = both
-    if (kept.data, gone.data) != (pair.older.data, pair.newer.data):
-        return None
     if not is_held(kept) and (
         is_held(gone) or (not gone.derived_by and (reasserted or kept.derived_by))
     ):
@@ -144,8 +148,7 @@ async def _merge(cycle: Cycle, pair: _Pair, reasserted: bool) -> int | None:
 
 
 async def _contradict(cycle: Cycle, pair: _Pair) -> None:
-    both = await cycle.read([pair.older.id, pair.newer.id])
-    if [each.data for each in filter(is_statement, both)] != [pair.older.data, pair.newer.data]:
+    if not (both := await _read_again(cycle, pair)):
         return
     older, newer = both
     certain = pair.verdict is Verdict.REPLACES and not (is_held(older) or newer.derived_by)

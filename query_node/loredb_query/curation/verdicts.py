@@ -48,7 +48,6 @@ WORTH_LISTING = 0.18
 MIN_COSINE, WORDY_CHARS = 0.37, 130
 BARELY_RELATED = 0.15  # this near to the least cosine, a pair needs a higher chance
 
-
 _VERB = re.compile(r"(?i)is|are|was|must|may|can|should|has|have|[a-z]{2,}(?:[^s']s|ed)")
 
 
