@@ -1,12 +1,13 @@
 PYTHON ?= $(shell scripts/find-python.sh)
 PREFIX ?= $(HOME)/.local
 BIN := .venv/bin
+BUF := .tools/proto/bin/buf
 WEB := gateway/loredb_gateway/web
 NODE_BIN := .tools/web/node_modules/.bin
 PRETTIER := $(NODE_BIN)/prettier --print-width 100 --object-wrap collapse --log-level warn $(WEB)
 
 .PHONY: run test test-faults test-slow test-hosts test-kubernetes test-image
-.PHONY: test-browser test-cluster test-examples
+.PHONY: test-browser test-cluster test-docs test-examples
 .PHONY: install check check-protos freeze format stubs pins fuzz bench bench-cluster eval eval-hooks eval-curation eval-tasks
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
@@ -38,6 +39,10 @@ test-browser: .venv/dev.done .tools/web ## The web page: types, format and Chrom
 	scripts/chromium.sh
 	$(BIN)/pytest -q tests/browser $(ARGS)
 
+test-docs: .venv/dev.done .tools/proto ## The commands in the docs, on their own ports
+	$(BIN)/python -m loredb_query.models.files
+	PATH="$(CURDIR)/.tools/proto/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/docs $(ARGS)
+
 test-examples: .venv/dev.done ## The examples; needs npm
 	$(BIN)/pytest -q tests/examples $(ARGS)
 
@@ -60,12 +65,12 @@ check: .venv/dev.done ## Lint, types, import rules and stale stubs
 	$(BIN)/lint-imports
 	scripts/stubs.sh --check
 
-check-protos: ## That no .proto file breaks a release's; needs buf or micromamba
-	scripts/breaking.sh
+check-protos: .tools/proto ## That no .proto file breaks a release's; needs micromamba
+	for each in tests/frozen/*/proto.binpb; do $(BUF) breaking proto --against $$each || exit; done
 
-freeze: .venv/dev.done ## At a release: record its API and data, for tests/frozen to check
-	$(BIN)/python -m tests.frozen.record
-	scripts/breaking.sh --freeze tests/frozen/$$($(BIN)/python -c 'import loredb; print(loredb.__version__)')
+freeze: .venv/dev.done .tools/proto ## At a release: record its API and data in tests/frozen
+	folder=$$($(BIN)/python -m tests.frozen.record) && \
+	  $(BUF) build proto --exclude-source-info --output "$$folder/proto.binpb"
 
 format: .venv/dev.done
 	$(BIN)/ruff check --fix --exit-zero --quiet .
@@ -105,6 +110,9 @@ eval-tasks: .venv/dev.done ## Does a model answer better with memory? See docs/a
 
 .tools/kubernetes/bin/promtool:
 	scripts/kubernetes-tools.sh $(CURDIR)/.tools/kubernetes
+
+.tools/proto:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge buf=1.66.0 grpcurl=1.9.3
 
 .tools/claude: PACKAGES := @anthropic-ai/claude-code@2.1.358
 .tools/web: PACKAGES := typescript@7.1.2 prettier@3.10.3 axe-core@4.14.1

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 
 from bench.deployment import Deployment, wait_until_embedded
@@ -51,3 +52,5 @@ def test_the_build_stage_gives_a_server_that_needs_no_download(tmp_path, monkeyp
         client.remember("My dog is a beagle")
         wait_until_embedded(client, 60)
         assert not client.recall("what pet do I have?").degraded
+        for path in ("/", "/static/views/all.js"):
+            httpx.get(f"http://127.0.0.1:{server.http_port}{path}").raise_for_status()

@@ -114,7 +114,7 @@ def test_a_server_that_cannot_start_says_why(launch, tmp_path):
         assert (result.returncode, "Traceback" in result.stderr) == (1, False), result.stderr
         return result.stderr
 
-    assert "in use by another server" in refusal()
+    assert "in use by a server" in refusal()
     assert "change --port" in refusal(folder=tmp_path / "other", port=server.port)
     assert "cannot use" in refusal(folder=server.log)
     server.stop()

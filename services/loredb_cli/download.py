@@ -27,7 +27,7 @@ def shards_of(client: Client) -> list[int]:
     try:
         return [shard["shard"] for shard in client.call("cluster_status")["shards"]]
     except LoreError as error:
-        if error.code is not Code.NOT_READY:
+        if error.code not in (Code.NOT_READY, Code.FORBIDDEN):  # the backup will say the latter
             raise
         return [0]
 

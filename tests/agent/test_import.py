@@ -15,7 +15,7 @@ from loredb_agent import exporting
 from loredb_agent.importing.importer import Importer
 from loredb_agent.importing.servers import import_export
 from loredb_client import Client, LoreError
-from tests.support import Wire, assistant, git, user, wait_for_model
+from tests.support import Wire, assistant, git, loredb, user, wait_for_model
 
 MARCH_4 = 1_772_582_400_000  # of 2026
 CLEAN = 'text,tags,date,importance\nCafé opens early,"a,b",2026-03-04,0.5\nSecond,,2026-03-25,\n'
@@ -222,6 +222,7 @@ def test_a_live_server_is_moved_with_its_times_vectors_and_links(
     command = "import", "--from-aegisdb", f"localhost:{port}", "--rename", f"old={project}"
     assert counts(run(*command)) == {"added": 2}
     assert counts(run(*command, "--only", "old")) == {"unchanged": 2}
+    assert "is also the server" in loredb(*command, "--port", port).stderr
     ids = {
         int(row["old_id"]): int(row["id"])
         for row in csv.DictReader((tmp_path / "aegisdb-ids.csv").open())

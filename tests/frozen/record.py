@@ -169,3 +169,4 @@ if __name__ == "__main__":
     (release := Path(__file__).with_name(__version__)).mkdir()  # never over a released one
     with tempfile.TemporaryDirectory() as scratch:
         freeze(release, Path(scratch))
+    print(release)

@@ -94,7 +94,8 @@ def _areas(fact: Memory) -> list[str]:
     """Where it could go, the likeliest first."""
     entities = entities_in(fact.data)
     paths = [name for name in (*fact.tags, *entities) if "/" in name]
-    areas = [tag for tag in fact.tags if "/" not in tag]
+    areas = [fact.source.removesuffix(".md")] * fact.source.endswith(".md")
+    areas += [tag for tag in fact.tags if "/" not in tag]
     areas += [name for name, kind in entities.items() if kind == "service"]
     areas += ["/".join(path.split("/")[:-1][:2]) for path in paths]
     return list(dict.fromkeys(filter(None, [*areas, *entities])))

@@ -59,9 +59,8 @@ def import_document(path: Path, importer: Importer) -> None:
     # Outside a repository, two files of one name are different files.
     identity = name if project.git else str(real)
     identities = identity, *(old for old in checkout.former_names(name) if not checkout.inside(old))
-    # A number, in which recall finds no word.
-    tags = [f"doc{int(digest(each, own and importer.user)[:12], 16)}" for each in identities]
-    earlier = _stored(tags, importer)
+    marks = [digest(each, own and importer.user)[:16] for each in identities]
+    earlier = _stored(marks, importer)
     checkout_time = int(
         git_output(project.root, "log", "-1", "--format=%ct") if checkout.head[0] else 0
     )
@@ -73,23 +72,23 @@ def import_document(path: Path, importer: Importer) -> None:
     seen, kept, refused = Counter[str](), set[int](), importer.counts["refused"]
     for title, body in sections(text):
         seen[title] += 1
-        content: Json = checkout.cite(body, tags[:1]) | {
+        content: Json = checkout.cite(body) | {
             "type": "semantic",
             "data": f"{title}{' (no longer in force)' * retired}\n{body}".strip(),
             "source": name,
             "importance": IMPORTANCE / (2 if retired else 1),
             "visibility": "private" if own else None,
         }
-        content["metadata"]["checkout_time"] = checkout_time
+        content["metadata"] |= {"document": marks[0], "checkout_time": checkout_time}
         origin = f"{identity}#{digest(title, seen[title])}"
         importer.add(f"{path} ({title or 'the top'})", origin, content, stored=kept.add)
     importer.flush()
     if importer.counts["refused"] == refused:
-        _end_the_rest(_stored(tags, importer), kept, importer)
+        _end_the_rest(_stored(marks, importer), kept, importer)
 
 
-def _stored(tags: list[str], importer: Importer) -> list[Memory]:
-    ask = {"tags": tags, "match": "any", "top_k": MAX_TOP_K, "track_usage": False}
+def _stored(marks: list[str], importer: Importer) -> list[Memory]:
+    ask = {"metadata": {"document": {"$in": marks}}, "top_k": MAX_TOP_K, "track_usage": False}
     reply = importer.client.call("search", namespace=importer.namespace, **ask)
     return list(map(Memory.from_json, reply["records"]))
 

@@ -75,7 +75,10 @@ def add_token(
     print(reply["token"])
     print(f"That is token {reply['id']}, for {name}. It cannot be shown again.", file=sys.stderr)
     if first:
-        print("Every request now needs a token: set LOREDB_TOKEN to this one.", file=sys.stderr)
+        print(
+            "Every request now needs a token: set LOREDB_TOKEN, or run `loredb login`.",
+            file=sys.stderr,
+        )
 
 
 @command(tokens, "list", namespaced=False)

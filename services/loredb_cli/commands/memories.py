@@ -95,7 +95,7 @@ def recall(
     explain: Annotated[bool, typer.Option("--explain", help="Show why each ranked.")] = False,
     context: Annotated[bool, typer.Option("--context", help="Print the prompt text.")] = False,
 ) -> None:
-    """Find the memories that answer a question."""
+    """Find the memories that answer a question. Without --namespace, it reads all of yours."""
     reply = session.ask(
         "recall",
         query=_text(query),

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import socket
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,13 +17,13 @@ from rich.progress import BarColumn, Progress, TimeElapsedColumn
 from loredb.errors import StartupError, invalid
 from loredb_agent import exporting
 from loredb_agent.config.clients import connect
-from loredb_agent.config.settings import Settings, load_settings, parse_server
+from loredb_agent.config.settings import Server, Settings, load_settings, parse_server
 from loredb_agent.importing.importer import Importer
 from loredb_cli.commands.options import (
     DryRun,
     Private,
 )
-from loredb_cli.commands.output import plain
+from loredb_cli.commands.output import note, plain
 from loredb_cli.commands.session import Session, command
 
 app = typer.Typer()
@@ -84,7 +85,7 @@ def import_(
         for path in paths or ():
             take(session, importer, path, renames, date_order)
         if from_aegisdb:
-            source = connect(parse_server(from_aegisdb)._replace(token=aegisdb_token))
+            source = connect(_old_server(from_aegisdb, session)._replace(token=aegisdb_token))
             with (
                 _written(Path(os.devnull) if dry_run else id_map) as draft,
                 draft.open("w", newline="") as file,
@@ -132,6 +133,8 @@ def take(
 def report(importer: Importer) -> None:
     for fault in importer.faults:
         print(plain(fault), file=sys.stderr)
+    if importer.counts["skipped"]:
+        note("commits by bots, and those whose messages give no reason, are skipped")
     shown = (
         f"{importer.counts[o]:,} {o}" for o in _OUTCOMES if importer.counts[o] or o in _ALWAYS_SHOWN
     )
@@ -188,6 +191,20 @@ def export(
         ),
         file=sys.stderr,
     )
+
+
+def _old_server(address: str, session: Session) -> Server:
+    old, new = parse_server(address), session.settings.server
+    if old.port == new.port and _addresses(old) & _addresses(new):
+        raise invalid("--from-aegisdb", "is also the server to import into: name that with --port")
+    return old
+
+
+def _addresses(server: Server) -> set[object]:
+    try:
+        return {found[4][0] for found in socket.getaddrinfo(server.host, server.port)}
+    except OSError:  # connecting will say why
+        return set()
 
 
 def _settings_for(path: Path, session: Session) -> Settings:

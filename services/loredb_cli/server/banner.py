@@ -25,6 +25,8 @@ def banner(values: Values, tokens_on: bool) -> str:
         address = address_of(host, values["http_port"])
         lines.append(f"  {'Page':7} http{'s' * ('http' in secured)}://{address}/")
     lines.append(f"  {'Data':7} {values['data_dir']}")
+    if values["replicate_from"]:  # whose tokens apply here too
+        return "\n".join([*lines, f"  {'Follows':7} {values['replicate_from']}, read-only", ""])
     lines.append(f"  {'Tokens':7} {'required' if tokens_on else 'off'}")
 
     options = "" if values["port"] == GatewayConfig.port else f" --port {values['port']}"

@@ -59,7 +59,7 @@ def locked_directory(root: Path) -> Iterator[Directory]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise StartupError(
-                f"{root} is in use by another server: stop that one, or pass another --data-dir"
+                f"{root} is in use by a server: stop that one, or use another directory"
             ) from None
         except OSError as error:
             raise StartupError(f"cannot use {root} as --data-dir: {error.strerror}") from error
