@@ -1,3 +1,4 @@
+import shutil
 from contextlib import ExitStack
 from itertools import count
 from uuid import uuid4
@@ -7,6 +8,13 @@ from hypothesis import HealthCheck, settings
 
 from bench.deployment import Deployment
 from tests.support import Wire, wait_for_model
+
+OPTIONAL_TOOLS = {
+    "npm": "test-hosts, test-browser and test-examples",
+    "micromamba": "test-kubernetes, test-cluster, test-docs and check-protos",
+    "unshare": "test-hosts, test-kubernetes, test-cluster and test-docs",
+    "chromium": "test-browser, which installs it on Debian",
+}
 
 settings.register_profile(
     "seeded",
@@ -57,3 +65,9 @@ def launch(tmp_path):
             return servers.enter_context(deployment.running(*map(str, flags)))
 
         yield start
+
+
+def pytest_terminal_summary(terminalreporter):
+    for tool, suites in OPTIONAL_TOOLS.items():
+        if not shutil.which(tool):
+            terminalreporter.write_line(f"{tool} is missing; it is needed only by make {suites}")

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
@@ -30,9 +31,9 @@ PLACEHOLDERS = {
     "PRIMARY": "127.0.0.1",
     "SESSION": "monday",
     "old-host:9470": "127.0.0.1:9600",
-    "3f2a9c01b7de": "$(loredb token list | awk '/ann/ {print $1}')",
+    "3f2a9c01b7de": "$(loredb token list | awk '/dev1/ {print $1}')",
     "DATA_DIR": "stopped",
-    "2026-03-04T15:30": "$(date -u +%FT%TZ)",
+    "2026-03-04T15:30": "$SEEDED",
 }
 DUMP = "import json, os; print(json.dumps(dict(os.environ)))"
 PREAMBLE = """
@@ -41,7 +42,7 @@ from loredb_client import Client
 memory = client = Client(namespace="shop")
 memory.remember("to do", key="todo/7")
 march, april, may = 1, 2, 3
-builder = StateGraph(dict).add_node("step", dict).add_edge(START, "step")
+builder = StateGraph(dict).add_node("step", lambda state: state).add_edge(START, "step")
 """
 
 
@@ -79,7 +80,11 @@ class Terminal:
             capture_output=True,
             text=True,
         )
-        assert done.returncode == 0 and '"ok":false' not in done.stdout, (line, done)
+        assert done.returncode == 0 and '"ok":false' not in done.stdout, (
+            line,
+            done.stdout,
+            done.stderr,
+        )
         self.environment = json.loads(done.stdout.splitlines()[-1])
 
     def start(self, line, state=psutil.CONN_LISTEN):
@@ -125,6 +130,7 @@ def prepare(terminal, block):
         wire = Wire(9470, agent_id="shop")
         wire.put_many([{"data": f"Note {number}"} for number in range(42)])
         wire.ok("relate", from_id=41, to_id=17, kind="conflicts")
+        terminal.environment["SEEDED"] = datetime.now(UTC).isoformat()
 
 
 @pytest.mark.parametrize("block", list(blocks("sh")))
@@ -132,7 +138,7 @@ def test_commands(block, terminal):
     lines = [re.sub(r"(^|\s+)# .*", "", each) for each in block.replace("\\\n", "").splitlines()]
     lines = [line for line in lines if line and not NOT_RUN.match(line)]
     if any(not (line.startswith("make ") or NEEDS_ETCD.match(line)) for line in lines):
-        prepare(terminal, block)
+        prepare(terminal, "\n".join(lines))
     for line in lines:
         for placeholder, value in PLACEHOLDERS.items():
             line = line.replace(placeholder, value)
