@@ -55,6 +55,34 @@ def test_statements_are_kept_whole_and_chatter_is_not(facts_of):
     )
 
 
+def test_a_preference_said_among_decisions_stays_personal(wire, namespace):
+    decision = "We decided to use Redis for the job queue because RabbitMQ was too heavy."
+    rule, preference = "Never call the payment API from db.py.", "I prefer short answers."
+    turn = {"id": "1", "kind": "user", "text": f"{decision} {rule} {preference}"}
+    wire.ok("capture", session_id="s", turns=[turn], personal_namespace=(own := f"{namespace}-me"))
+    for home, expected in ((namespace, [decision, rule]), (own, [preference])):
+        records = wire.ok("search", agent_id=home, type="semantic")["records"]
+        assert sorted(record["data"] for record in records) == sorted(expected)
+
+
+def test_a_rule_on_another_subject_is_a_fact_of_its_own(facts_of):
+    redis = "We decided to use Redis for the job queue."
+    for pair in (
+        (redis, "We decided to deploy on Mondays."),
+        (redis, "Timestamps must be stored in UTC because they cross regions."),
+        (redis, "I prefer Redis commands in lower case."),
+        ("I prefer pnpm.", "We decided to use pnpm in CI."),
+    ):
+        assert sorted(facts_of(("user", " ".join(pair)))) == sorted(pair)
+    for text in (
+        f"{redis} Never put large payloads in the queue.",
+        f"{redis} Never run it without persistence.",
+        "House style. Always sort imports.",
+        "I prefer short answers. Never give me a preamble.",
+    ):
+        assert facts_of(("user", text)) == [text]
+
+
 def test_a_proposal_counts_once_it_is_accepted(facts_of):
     proposal = ("assistant", "I suggest storing all timestamps in UTC and converting for display.")
     assert facts_of(proposal, ("user", "No, leave it.")) == []

@@ -18,7 +18,15 @@ from loredb.v1.agent_pb2 import CaptureRequest, CaptureResponse, Turn
 from loredb.v1.curation_pb2 import Tally
 from loredb.v1.memory_pb2 import RelateRequest
 from loredb_query.capture import cues
-from loredb_query.capture.facts import ROLES, Fact, accepts, facts_agreed_to, facts_in, messages
+from loredb_query.capture.facts import (
+    PERSONAL,
+    ROLES,
+    Fact,
+    accepts,
+    facts_agreed_to,
+    facts_in,
+    messages,
+)
 from loredb_query.capture.fixes import fix_ending_at, work_done_by
 from loredb_query.capture.prose import paragraphs, without_long_code
 from loredb_query.curation.amendments import amendment_links
@@ -153,7 +161,7 @@ def _memory_of(fact: Fact, request: CaptureRequest) -> rec.Memory:
         visibility=request.visibility,
         **_provenance(fact.source, request),
     )
-    own = fact.kind in ("preference", "personal") and request.personal_namespace
+    own = fact.kind in PERSONAL and request.personal_namespace
     if own:
         memory.namespace = request.personal_namespace
     if own or fact.kind == "personal":

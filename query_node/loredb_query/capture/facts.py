@@ -4,12 +4,15 @@ A fact is always someone's own words, in whole sentences. Rules decide the plain
 the cues' languages, and a small model the rest.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from loredb.v1.agent_pb2 import Turn
+from loredb_query.capture import cues
 from loredb_query.capture.worth import Message, Sentence
+from loredb_query.curation.statements import Statement
 from loredb_query.recall.question import count_subjects
 
 WORTH_KEEPING = 0.4
@@ -20,6 +23,15 @@ MAX_FACTS_PER_TURN = 8
 ROLES = {Turn.KIND_USER: "user", Turn.KIND_ASSISTANT: "assistant"}
 
 Kind = Literal["summary", "decision", "rejected", "gotcha", "fix", "preference", "personal"]
+PERSONAL = ("preference", "personal")
+
+_BINDS = re.compile(r"(?i)\b(?:always|(?<!, )never|must)\b")  # "by date, never by size" contrasts
+# Opens as the rest of a thought, or has a pronoun that only the sentence before can explain.
+_LEANS_BACK = re.compile(
+    r"(?i)^\W*(?:but|so|then|instead|otherwise|because|since|except|unless|that|this)\b"
+    r"|\b(?:it|its|they|them|their|these|those|there)\b|\b(?:that|this)\W*$"
+)
+_OF_THE_SPEAKER = re.compile(r"(?i)\b(?:i|me|my)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +121,7 @@ def _passages(turn: Turn, message: Message, chances: list[float], prefix: str) -
     for position, sentence in enumerate(sentences):
         goes_on = bool(passages) and passages[-1][-1] is sentences[position - 1]
         goes_on = goes_on and sentences[position - 1].line == sentence.line
+        goes_on = goes_on and not _stands_apart(sentence, passages[-1], message.role)
         adds = goes_on and kept[position - 1] and chances[position] >= WORTH_ADDING
         if (
             goes_on
@@ -124,15 +137,37 @@ def _passages(turn: Turn, message: Message, chances: list[float], prefix: str) -
     ]
 
 
+def _stands_apart(sentence: Sentence, passage: list[Sentence], role: str) -> bool:
+    """A fact is shared, and retired, as a whole: so it must be for one audience, on one matter."""
+    if (kind := _kind([sentence], role)) in PERSONAL:
+        return kind != _kind(passage, role)
+    follows_personal = _kind(passage, role) in PERSONAL
+    if follows_personal and sentence.cues >= {"decides", "about_project"}:
+        return True
+    if follows_personal and _OF_THE_SPEAKER.search(sentence.text):
+        return False
+    claim = cues.REASON.split(sentence.text)[0]
+    is_rule = sentence.cues & {"decides", "lays_down"} or _BINDS.search(claim)
+    if not (is_rule and claim) or _LEANS_BACK.search(claim):
+        return False
+    earlier = _subjects(_text(passage))  # none, if it only announced a rule
+    return bool(earlier) and earlier.isdisjoint(_subjects(sentence.text))
+
+
+def _subjects(text: str) -> set[str]:
+    return set(Statement(_BINDS.sub("", cues.DECIDES.sub("", text))).words)
+
+
 def _text(passage: list[Sentence]) -> str:
     return " ".join(sentence.text for sentence in passage)
 
 
 def _kind(passage: list[Sentence], role: str) -> Kind:
     said = {cue for sentence in passage for cue in sentence.cues}
-    if role == "user" and "about_self" in said and "decides" not in said:
+    first = passage[0].cues  # the reason for a preference does not make it the team's
+    if role == "user" and "about_self" in first and "decides" not in first:
         return "personal"
-    if role == "user" and "prefers" in said and "about_project" not in said:
+    if role == "user" and "prefers" in first and "about_project" not in first:
         return "preference"
     if role == "assistant" and "sums_up" in said:
         return "summary"
