@@ -176,6 +176,33 @@ def test_a_memory_made_private_while_it_is_judged_is_not_merged(open_team, monke
     assert [record.id for record in team.call("list_memories", BOB).records] == [new]
 
 
+def assert_hidden(team, caller, memory_id, collection=""):
+    for operation in ("history", "undo"):
+        with pytest.raises(LoreError, match="no such memory"):
+            team.call(operation, caller, id=memory_id, collection=collection)
+
+
+def test_a_key_made_private_takes_its_authors_earlier_values_along(open_team):
+    team = open_team()
+    for time, (caller, city) in enumerate(
+        ((BOB, "Oslo"), (ANN, "Rome"), (ANN, "Bern"), (ANN, "Riga"))
+    ):
+        value = {"type": "MEMORY_TYPE_SEMANTIC", "key": "office", "data": city, "occurred_at": time}
+        team.call("insert", caller, records=[value])
+    current, _, _, deleted = team.live()
+    team.store.now = then = team.store.now + 1000
+    team.store.now += 1000
+    team.call("delete", ANN, id=deleted)
+    team.call("update", ANN, id=current, visibility="VISIBILITY_PRIVATE")
+
+    def listed(caller, **where):
+        return [each.data for each in team.call("list_memories", caller, filter=where).records]
+
+    assert listed(BOB) == listed(BOB, as_of=then) == ["Oslo"]
+    assert listed(ANN) == ["Riga", "Oslo", "Rome"]
+    assert_hidden(team, BOB, deleted)
+
+
 @pytest.fixture
 def llm():
     """A stand-in for both vendors. It gives its `answer`, or fails if that is None."""

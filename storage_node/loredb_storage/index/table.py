@@ -87,7 +87,8 @@ class Table:
         owner = SHARED
         if memory.visibility == VISIBILITY_PRIVATE:
             owner = summary.owners.setdefault(memory.author, len(summary.owners) + 1)
-        if (before := self.position_of(ended_row)) is not None and columns.owner[before] != owner:
+        before = self.position_of(ended_row)  # none after a deletion
+        if memory.version > 1 and owner != (SHARED if before is None else columns.owner[before]):
             view(columns.latest_owner)[view(columns.id) == memory.id] = owner
 
         columns.content_row.append(row)

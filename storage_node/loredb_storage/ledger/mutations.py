@@ -17,7 +17,7 @@ from loredb.v1.record_pb2 import Edge, Memory
 from loredb.v1.storage_pb2 import Mentions
 from loredb.vectors import to_bytes
 from loredb.weights import importance_after
-from loredb_storage.ledger import entities, retiring
+from loredb_storage.ledger import entities, hiding, retiring
 from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version, is_visible
@@ -124,7 +124,10 @@ class Mutations:
             if "indexed_text" not in edits and content.indexed_text:
                 content.ClearField("indexed_text")  # it stood for the old text
         vectors = vectors or self._transaction.vectors(old)
-        return self._transaction.put(old.collection, content, vectors, old)
+        version = self._transaction.put(old.collection, content, vectors, old)
+        if owner_of(old.content) is None and owner_of(content) is not None:
+            hiding.hide_copies(self._transaction, version)
+        return version
 
     def feedback(self, request: FeedbackRequest) -> Version:
         old = self._target(request, request.id, "id")

@@ -4,6 +4,7 @@ A transaction changes nothing until the log takes it, so a refused write just dr
 """
 
 from collections import ChainMap
+from itertools import chain
 
 from loredb.access import is_internal
 from loredb.ids import FIRST_INTERNAL_ID, SHARD_SHIFT
@@ -65,6 +66,14 @@ class Transaction(View):
         staged = self._added_edges.get(version.content.id, ())
         edges = {(edge.to_id, edge.kind): edge for edge in (*super().edges(version), *staged)}
         return [edge for edge in edges.values() if not edge.removed]
+
+    def ever_linked_to(self, version: Version, kind: str) -> list[Version]:
+        """The sources of such edges to the memory, even if the edge or its source has gone."""
+        memory_id = version.content.id
+        stored = self.database.scan(keys.item(version.collection.number, keys.EDGES_IN, memory_id))
+        edges = chain((Edge.FromString(value) for _, value in stored), *self._added_edges.values())
+        ids = {edge.from_id for edge in edges if (edge.to_id, edge.kind) == (memory_id, kind)}
+        return list(filter(None, map(self.latest, sorted(ids))))
 
     def current(self, version: Version) -> Version:
         """With whatever has been staged since it was read."""

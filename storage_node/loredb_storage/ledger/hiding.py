@@ -1,0 +1,29 @@
+"""When a memory is made private, so are the copies that the server has made of its words."""
+
+from copy import copy
+
+from loredb import PRECEDES
+from loredb.memories import owner_of
+from loredb.v1.record_pb2 import VISIBILITY_PRIVATE
+from loredb_storage.ledger.transaction import Transaction
+from loredb_storage.ledger.view import Version
+
+
+def hide_copies(transaction: Transaction, private: Version) -> None:
+    owner, hidden = private.content.author, [private]
+    for version in hidden:  # the list grows meanwhile
+        for past in transaction.ever_linked_to(version, PRECEDES) if version.content.key else ():
+            value = past.content
+            is_earlier_value = value.HasField("ended_at") and not value.key
+            if is_earlier_value and value.author == owner and owner_of(value) is None:
+                hidden.append(_hide(transaction, past, owner))
+
+
+def _hide(transaction: Transaction, version: Version, owner: str) -> Version:
+    """Also one that is deleted, as its last version decides who may undo it or read its history."""
+    content, was = copy(version.content), version.row.memory
+    content.author, content.visibility = owner, VISIBILITY_PRIVATE
+    hidden = transaction.put(version.collection, content, transaction.vectors(version), version)
+    if was.deleted:
+        transaction.delete(hidden, archived=was.archived)
+    return hidden
