@@ -10,6 +10,7 @@ import pytest
 
 from loredb.access import ANYONE, SYSTEM, Caller, Grant
 from loredb.errors import LoreError
+from loredb.ids import ARCHIVED
 from loredb.limits import DAY_MS
 from loredb.methods import PUBLIC
 from loredb.v1 import storage_pb2 as st
@@ -201,6 +202,18 @@ def test_a_key_made_private_takes_its_authors_earlier_values_along(open_team):
     assert listed(BOB) == listed(BOB, as_of=then) == ["Oslo"]
     assert listed(ANN) == ["Riga", "Oslo", "Rome"]
     assert_hidden(team, BOB, deleted)
+
+
+def test_a_memory_made_private_takes_its_old_copy_in_the_archive_along(open_team):
+    team = open_team()
+    (remark,) = team.call("insert", ANN, records=[EPISODE | {"data": "an idle remark"}]).records
+    assert team.curate(days=60).counts == {"archived": 1}
+    team.call("undo", ANN, id=remark.id)
+    team.call("update", ANN, id=remark.id, visibility="VISIBILITY_PRIVATE")
+    with pytest.raises(LoreError, match="no such memory"):
+        team.call("history", BOB, id=ARCHIVED + remark.id, collection="_archive")
+    assert team.call("history", ANN, id=ARCHIVED + remark.id, collection="_archive").count
+    assert not team.call("list_memories", ANN, filter={"collection": "_archive"}).records
 
 
 @pytest.fixture

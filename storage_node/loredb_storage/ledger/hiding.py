@@ -3,6 +3,7 @@
 from copy import copy
 
 from loredb import PRECEDES
+from loredb.ids import ARCHIVED
 from loredb.memories import owner_of
 from loredb.v1.record_pb2 import VISIBILITY_PRIVATE
 from loredb_storage.ledger.transaction import Transaction
@@ -12,6 +13,9 @@ from loredb_storage.ledger.view import Version
 def hide_copies(transaction: Transaction, private: Version) -> None:
     owner, hidden = private.content.author, [private]
     for version in hidden:  # the list grows meanwhile
+        archived = transaction.latest(ARCHIVED + version.content.id)
+        if archived and owner_of(archived.content) != version.content.author:
+            _hide(transaction, archived, version.content.author)
         for past in transaction.ever_linked_to(version, PRECEDES) if version.content.key else ():
             value = past.content
             is_earlier_value = value.HasField("ended_at") and not value.key
