@@ -216,6 +216,23 @@ def test_a_memory_made_private_takes_its_old_copy_in_the_archive_along(open_team
     assert not team.call("list_memories", ANN, filter={"collection": "_archive"}).records
 
 
+@pytest.mark.parametrize("faded", [False, True])
+def test_no_teammate_gets_back_a_summary_that_quotes_what_is_now_private(open_team, faded):
+    team = open_team()
+    turns = [EPISODE | {"data": f"remark {n}", "session_id": "s", "pinned": True} for n in range(4)]
+    first = team.call("insert", ANN, records=turns).records[0]
+    team.curate(days=1)
+    (summary,) = team.derived("session", BOB)
+    if faded:
+        team.store.write({"archive": {"id": summary.id}}, caller=SYSTEM)
+    team.call("update", ANN, id=first.id, visibility="VISIBILITY_PRIVATE")
+    assert_hidden(team, BOB, summary.id)
+    assert_hidden(team, BOB, ARCHIVED + summary.id, "_archive")
+    team.curate(days=1)
+    assert summary.id not in team.live()
+    assert "remark 0" not in str(team.call("list_memories", BOB))
+
+
 @pytest.fixture
 def llm():
     """A stand-in for both vendors. It gives its `answer`, or fails if that is None."""

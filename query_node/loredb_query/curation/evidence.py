@@ -5,14 +5,12 @@ import orjson
 from loredb import DERIVED_FROM
 from loredb.access import SYSTEM
 from loredb.limits import MAX_BATCH
-from loredb.memories import owner_of
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.memory_pb2 import UpdateRequest
 from loredb.v1.record_pb2 import DIRECTION_IN, Memory
 from loredb.v1.storage_pb2 import EdgesRequest, Mutation
 from loredb_query.curation.cycle import DERIVED_CONFIDENCE, Cycle
 from loredb_query.curation.kinds import RETRACTED, is_current, metadata_of
-from loredb_query.pruning import deletion_of
 
 
 async def follow_evidence(cycle: Cycle, source: Memory) -> None:
@@ -27,10 +25,6 @@ async def follow_evidence(cycle: Cycle, source: Memory) -> None:
     )
     steps = () if source.archived else (await cycle.storage.edges(ask, SYSTEM)).steps
     for derived in (each for each in await cycle.read(s.id for s in steps) if each.derived_by):
-        # It may quote a source that has been made private, unless that one's owner shared it.
-        if owner_of(source) not in (None, derived.author):
-            await cycle.write([Mutation(delete=deletion_of(derived))])
-            continue
         metadata = metadata_of(derived)
         before = listed if type(listed := metadata.pop(RETRACTED, None)) is list else []
         after = [each for each in before if each != source.id] + [source.id] * (

@@ -2,12 +2,14 @@
 
 from copy import copy
 
-from loredb import PRECEDES
+from loredb import DERIVED_FROM, PRECEDES
 from loredb.ids import ARCHIVED
 from loredb.memories import owner_of
 from loredb.v1.record_pb2 import VISIBILITY_PRIVATE
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version
+
+NOBODY = ""  # the author of what only admins see
 
 
 def hide_copies(transaction: Transaction, private: Version) -> None:
@@ -15,19 +17,29 @@ def hide_copies(transaction: Transaction, private: Version) -> None:
     for version in hidden:  # the list grows meanwhile
         archived = transaction.latest(ARCHIVED + version.content.id)
         if archived and owner_of(archived.content) != version.content.author:
-            _hide(transaction, archived, version.content.author)
+            _hide(
+                transaction,
+                archived,
+                version.content.author,
+                delete=bool(version.content.derived_by),
+            )
         for past in transaction.ever_linked_to(version, PRECEDES) if version.content.key else ():
             value = past.content
             is_earlier_value = value.HasField("ended_at") and not value.key
             if is_earlier_value and value.author == owner and owner_of(value) is None:
                 hidden.append(_hide(transaction, past, owner))
+        # It may quote several people, so no one can have it. The owner's own stay as they are.
+        for derived in transaction.ever_linked_to(version, DERIVED_FROM):
+            content = derived.content
+            if content.derived_by and content.author != owner and owner_of(content) != NOBODY:
+                hidden.append(_hide(transaction, derived, NOBODY, delete=True))
 
 
-def _hide(transaction: Transaction, version: Version, owner: str) -> Version:
+def _hide(transaction: Transaction, version: Version, owner: str, delete: bool = False) -> Version:
     """Also one that is deleted, as its last version decides who may undo it or read its history."""
     content, was = copy(version.content), version.row.memory
     content.author, content.visibility = owner, VISIBILITY_PRIVATE
     hidden = transaction.put(version.collection, content, transaction.vectors(version), version)
-    if was.deleted:
+    if delete or was.deleted:
         transaction.delete(hidden, archived=was.archived)
     return hidden
