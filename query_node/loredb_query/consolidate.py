@@ -90,5 +90,5 @@ async def _cluster_around(
 
 
 def _is_mergeable(memory: Memory) -> bool:
-    """Merging would lose a key, or let a memory that is due to go take a lasting one along."""
-    return not (memory.key or memory.expires_at or memory.HasField("ended_at"))
+    """Merging would lose a key or a pin, or let one that is due to go take a lasting one along."""
+    return not (memory.key or memory.pinned or memory.expires_at or memory.HasField("ended_at"))

@@ -48,7 +48,7 @@ async def forget(
             if response.forgotten + len(faded) >= cap:
                 break
             response.scanned += 1
-            if retention(memory, now, half_life_ms, usage_weight) < floor:
+            if not memory.pinned and retention(memory, now, half_life_ms, usage_weight) < floor:
                 faded.append(deletion_of(memory))
         response.forgotten += (
             len(faded) if request.dry_run else await _delete(storage, faded, caller)

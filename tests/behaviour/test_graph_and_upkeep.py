@@ -54,7 +54,7 @@ def test_consolidate_keeps_the_latest_and_what_the_others_had(wire):
     private = wire.put("private", embedding=[1, 0, 0, 0], visibility="private")
     new = wire.put("new", embedding=[1, 0.01, 0, 0], tags=["b"], importance=0.1, confidence=0.6)
     wire.ok("update", id=new, data="newest")
-    special = [{"key": "k"}, {"ttl_ms": 10**9}, {"ended_at": 5}]
+    special = [{"key": "k"}, {"ttl_ms": 10**9}, {"ended_at": 5}, {"pinned": True}]
     spared = wire.put_many([{"embedding": [1, 0, 0, 0]} | each for each in special])
     assert wire.ok("consolidate") == {"ok": True, "clusters": 1, "merged": 1}
     assert wire.ids() == [cited, apart, private, new, *spared]
@@ -79,6 +79,11 @@ def test_forget_follows_its_formula(wire):
     assert (
         wire.code("forget", usage_weight=-1) == wire.code("forget", type="x") == "INVALID_REQUEST"
     )
+
+
+def test_forget_spares_what_is_pinned(wire):
+    pinned, _ = (wire.put("x", type="episodic", importance=0, pinned=p) for p in (True, False))
+    assert (wire.ok("forget")["forgotten"], wire.ids()) == (1, [pinned])
 
 
 def test_export_pages_through_everything(wire, namespace):
