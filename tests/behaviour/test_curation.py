@@ -74,6 +74,12 @@ def test_a_suspected_contradiction_is_shown_newest_first_until_someone_settles_i
     assert wire.code("undo", id=old) == "CONFLICT"
 
 
+def test_a_dry_run_lists_a_conflict_once(wire, curate):
+    old, new = (wire.put(f"The session cookie lasts {days} days") for days in (14, 30))
+    wire.ok("update", id=old, importance=0.6)  # so that the pair is judged from both sides
+    assert curate(dry_run=True) == curate() == [("conflict", old, new)]
+
+
 def test_forty_copies_become_one_that_knows_where_they_came_from(wire, curate):
     text = "Never force-push to a release branch"
     first = wire.put(text, tags=["git"])

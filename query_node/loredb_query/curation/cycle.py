@@ -33,6 +33,7 @@ class Cycle:
         self.response, self.tally = CurateResponse(enabled=True, dry_run=dry_run), Tally()
         self.now = 0
         self.gone: set[int] = set()  # what a dry run would have taken out by now
+        self.listed: set[frozenset[int]] = set()  # and the conflicts that it would have listed
         self._recaller, self._caller, self._holder = recaller, caller, uuid4().hex
         self._made: set[str] = set()
         self.model = space.id if (space := recaller.embedder.loader.model) else ""
@@ -160,6 +161,8 @@ class Cycle:
         if self.dry_run and name in ("retired", "merged", "archived"):
             self.gone.add(memory.id)
         other = other or Memory()
+        if self.dry_run and name == "conflict":
+            self.listed.add(frozenset((memory.id, other.id)))
         if caller.admin or {owner_of(memory), owner_of(other)} <= {None, caller.user}:
             self.response.counts[name] += 1
             if len(self.response.actions) < limits.MAX_BATCH:

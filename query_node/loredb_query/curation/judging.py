@@ -81,6 +81,8 @@ async def _pairs(cycle: Cycle, memory: Memory, locator: int) -> list[_Pair]:
         edges = (*memory.relationships, *other.relationships)
         if any(e.kind in _SETTLED and {e.from_id, e.to_id} == {memory.id, other.id} for e in edges):
             continue
+        if {memory.id, other.id} in cycle.listed:
+            continue
         older, newer = sorted((memory, other), key=_order)
         read = (own if each is memory else Statement(each.data) for each in (older, newer))
         pair = _Pair(older, newer, *judge(next(read), next(read), cosines[other.id]))
