@@ -157,7 +157,10 @@ def test_a_wrong_token_or_key_gets_nothing(launch, tmp_path):
     ):
         replica = launch(replicate_from=f"127.0.0.1:{port}", **settings)
         eventually(lambda replica=replica, cause=cause: cause in replica.log.read_text())
-        assert Wire(replica.port).ok("count")["count"] == 0
+        for operation, fields in (("count", {}), ("recall", {"query": "secret"})):
+            error = Wire(replica.port).send(operation, **fields)["error"]
+            assert (error["code"], cause in error["message"]) == ("UNAVAILABLE", True)
+        assert not status(replica)["connected"]
     assert (
         "--replication-token"
         in loredb(

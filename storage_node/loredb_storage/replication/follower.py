@@ -43,7 +43,7 @@ class Follower:
         self._source: StorageService | None = None
         self._chosen, self._waits = asyncio.Event(), Interruptions()
         self._calls = 0
-        self._level_at, self._complaint = monotonic(), ""
+        self._level_at, self.complaint = monotonic(), ""
         report("loredb_replica_lag_seconds", self._lag_s)
 
     async def open(self) -> None:
@@ -97,9 +97,9 @@ class Follower:
         except (LoreError, TimeoutError) as error:
             if source is self._source:
                 self.status.connected = False
-                if (complaint := str(error) or "it does not answer") != self._complaint:
+                if (complaint := str(error) or "it does not answer") != self.complaint:
                     logger.warning("cannot follow the primary: %s", complaint)
-                self._complaint = complaint
+                self.complaint = complaint
                 await asyncio.sleep(RETRY_S / 10)
 
     async def _apply(self, source: StorageService, answer: st.FollowResponse) -> None:
@@ -112,7 +112,7 @@ class Follower:
             status.lag_bytes = answer.lag_bytes
             await self.node.apply(shipment)
         if log.committed_seq >= answer.committed_seq:
-            self._level_at, self._complaint = monotonic(), ""
+            self._level_at, self.complaint = monotonic(), ""
         self.applied.set()
 
     def _lag_s(self) -> float:

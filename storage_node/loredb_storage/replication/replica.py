@@ -20,6 +20,7 @@ CATCH_UP_S = 0.25  # how long a read waits for the writes that came before it
 _READS = {"read", "candidates", "scan", "count", "edges", "history", "changes", "conflicts"}
 _WRITES = {"write", "ingest", "put_vectors", "purge", "erase", "namespace_rename"}
 _WRITES |= {"claim_rows", "put_progress"}
+_ABOUT_ITSELF = {"ping", "stats", "position"}
 
 
 @asynccontextmanager
@@ -54,6 +55,12 @@ class Replica:
             if name == "read":
                 request.track_usage = False
             await self._follower.serving.wait()
+            # Its own gateway must be able to look for tokens, or it could not start.
+            if not (self.has_data or name in _ABOUT_ITSELF or caller.system):
+                why = self._follower.complaint or "it is fetching the data"
+                raise LoreError(
+                    Code.UNAVAILABLE, f"this replica has not yet synced with its primary: {why}"
+                )
             # Its gateway may have let the call in just before the tokens arrived.
             catalog = self._follower.node.log.view.catalog
             if caller == ANYONE and catalog.select(SYSTEM, SYSTEM_NAMESPACE, TOKENS):
