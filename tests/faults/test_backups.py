@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 
 from loredb.errors import StartupError
+from loredb.limits import DAY_MS
+from loredb_storage.backup.restore import restore
 from loredb_storage.backup.verify import verify
+from loredb_storage.config import StorageConfig
 from loredb_storage.disk.codec import Codec
 from loredb_storage.disk.database import Database
 from tests.storage.harness import Store
@@ -113,6 +116,24 @@ def test_a_restore_to_a_point_in_time(launch, restored):
     assert back.ids("traverse", id=second, direction="in") == [second, first]
     assert (back.ids(), back.ids(embedding=[1, 0, 0, 0])) == ([first, second], [first])
     assert (back.put("next"), back.code("count", token="leaked")) == (last + 1, "UNAUTHORIZED")
+
+
+@pytest.mark.parametrize("past_retention", [False, True])
+def test_a_restore_to_too_early_a_time_names_the_earliest(tmp_path, past_retention):
+    store = Store(source := tmp_path / "source", retention_days=1)
+    _, gone = store.insert({"data": "kept"}, {"data": "gone"})
+    earliest = store.now
+    if past_retention:
+        earliest = store.now = store.now + 1000
+        store.write({"delete": {"id": gone}})
+        store.now += DAY_MS
+        store.until(lambda: not store.stats().tombstones)
+    store.close()
+    config = StorageConfig(tmp_path / "new", embedding_dim=4)
+    with pytest.raises(StartupError, match=f"earliest usable time is 1970-.*--at {earliest}"):
+        restore(source, config, at=earliest - 1)
+    restore(source, config, at=earliest)
+    assert verify(config.data_dir, Codec()).memories == 2 - past_retention
 
 
 def test_an_upgrade_backs_up_first_and_checks_counts(tmp_path, monkeypatch):

@@ -5,7 +5,8 @@ Rows are the truth, so everything else is made again from them.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
+from datetime import UTC, datetime
+from itertools import count, islice
 
 from loredb.access import SYSTEM_NAMESPACE
 from loredb.errors import StartupError
@@ -41,8 +42,12 @@ class Rebuild:
 
     def leave_out_after(self, time: int) -> None:
         counters = self._counters
-        if time < counters.trimmed_time:
-            raise StartupError("--at is before the oldest log entry that retention has kept")
+        if time < (earliest := self._earliest_time()):
+            date = datetime.fromtimestamp(earliest / 1000, UTC).isoformat(timespec="milliseconds")
+            raise StartupError(
+                "--at is before the first memory, or before what retention has kept: "
+                f"the earliest usable time is {date} (--at {earliest})"
+            )
         for seq in range(counters.seq, counters.trimmed_seq, -1):
             entry = LogEntry.FromString(self._read(keys.entry(seq)) or b"")
             if entry.time <= time:
@@ -66,6 +71,21 @@ class Rebuild:
         if not self._counted:
             counters.number, counters.id = 2 * last_used + 1, counters.id + ID_MARGIN
         self._target.write({keys.COUNTERS: counters.SerializeToString()})
+
+    def _earliest_time(self) -> int:
+        """From when there is a memory, and retention has removed nothing that was then live."""
+        whole_from, firsts = self._counters.trimmed_time, list[int]()
+        for number in range(1, self._counters.number + 1):
+            state = CollectionState.FromString(
+                self._read(keys.numbered(keys.STATES, number)) or b""
+            )
+            name = self._read(keys.numbered(keys.NAMESPACES, state.namespace))
+            if name != SYSTEM_NAMESPACE.encode():
+                whole_from = max(whole_from, state.complete_from)
+                firsts += (
+                    row.memory.updated for _, row in islice(self._rows(number, state.rows), 1)
+                )
+        return max(whole_from, min(firsts, default=0))
 
     def _copy_collection(self, number: int) -> bool:
         stored, damaged = self._try(keys.numbered(keys.STATES, number))
