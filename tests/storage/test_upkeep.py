@@ -7,6 +7,7 @@ import pytest
 
 from loredb.access import ANYONE, SYSTEM
 from loredb.errors import Code, LoreError
+from loredb.ids import COLLECTION_BITS
 from loredb.limits import DAY_MS, MIB
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
@@ -36,6 +37,18 @@ def test_a_write_is_neither_acknowledged_nor_seen_before_its_sync(open_store, mo
     store.run(scenario())
     assert len(store.candidates(text="new", limit=99).ids) == 21
     assert len(syncs) == 2  # the first write's, and one shared by all that arrived during it
+
+
+def test_no_collection_gets_a_number_that_a_locator_cannot_hold(open_store):
+    store = open_store()
+    store.node.log.counters.number = (1 << COLLECTION_BITS) - 3
+    ids = store.insert({"data": "last"})
+    for place in ({"namespace": "another"}, {"collection": "another"}):
+        with pytest.raises(LoreError, match="numbers for namespaces and collections"):
+            store.insert(place)
+    ids += store.insert({"data": "last"})
+    read = st.ReadRequest(locators=store.candidates(text="last", limit=9).locators)
+    assert sorted(record.id for record in store.call("read", read).records) == ids
 
 
 def test_after_a_failed_sync_writes_stop_and_reads_go_on(open_store, monkeypatch):

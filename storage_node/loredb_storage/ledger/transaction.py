@@ -7,7 +7,8 @@ from collections import ChainMap
 from itertools import chain
 
 from loredb.access import is_internal
-from loredb.ids import FIRST_INTERNAL_ID, SHARD_SHIFT
+from loredb.errors import Code, LoreError
+from loredb.ids import COLLECTION_BITS, FIRST_INTERNAL_ID, SHARD_SHIFT
 from loredb.limits import DAY_MS
 from loredb.memories import owner_of
 from loredb.v1.record_pb2 import Edge, Memory
@@ -99,12 +100,10 @@ class Transaction(View):
         new = (c.namespace for c in self.created.values() if c.namespace.name == namespace_name)
         namespace = self.catalog.namespaces.get(namespace_name) or next(new, None)
         if namespace is None:
-            self.counters.number += 1
-            namespace = Namespace(self.counters.number, namespace_name)
+            namespace = Namespace(self._new_number(), namespace_name)
             self.changes[keys.numbered(keys.NAMESPACES, namespace.number)] = namespace_name.encode()
-        self.counters.number += 1
         state = CollectionState(namespace=namespace.number, name=name)
-        collection = Collection(self.counters.number, namespace, name, state)
+        collection = Collection(self._new_number(), namespace, name, state)
         self.created[collection.number] = collection
         return collection
 
@@ -252,6 +251,17 @@ class Transaction(View):
             return FIRST_INTERNAL_ID + first + self.counters.internal_id
         self.counters.id += 1
         return first + self.counters.id
+
+    def _new_number(self) -> int:
+        """For a namespace or a collection. A locator has no room for a larger one."""
+        if self.counters.number >= (most := (1 << COLLECTION_BITS) - 1):
+            raise LoreError(
+                Code.QUOTA_EXCEEDED,
+                f"this shard has used all {most} numbers for namespaces and collections, "
+                "and purging frees none: use one that exists, or export to a new data directory",
+            )
+        self.counters.number += 1
+        return self.counters.number
 
     @staticmethod
     def _next_row(previous: Version | None) -> Row:
