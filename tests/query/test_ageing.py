@@ -10,6 +10,7 @@ import pytest
 
 from loredb.access import ANYONE, SYSTEM, Caller, Grant
 from loredb.errors import LoreError
+from loredb.ids import ARCHIVED
 from loredb.limits import DAY_MS
 from loredb.methods import PUBLIC
 from loredb.v1 import storage_pb2 as st
@@ -174,6 +175,62 @@ def test_a_memory_made_private_while_it_is_judged_is_not_merged(open_team, monke
         patch.setattr(curator, "PASSES", 1)
         team.curate()
     assert [record.id for record in team.call("list_memories", BOB).records] == [new]
+
+
+def assert_hidden(team, caller, memory_id, collection=""):
+    for operation in ("history", "undo"):
+        with pytest.raises(LoreError, match="no such memory"):
+            team.call(operation, caller, id=memory_id, collection=collection)
+
+
+def test_a_key_made_private_takes_its_authors_earlier_values_along(open_team):
+    team = open_team()
+    for time, (caller, city) in enumerate(
+        ((BOB, "Oslo"), (ANN, "Rome"), (ANN, "Bern"), (ANN, "Riga"))
+    ):
+        value = {"type": "MEMORY_TYPE_SEMANTIC", "key": "office", "data": city, "occurred_at": time}
+        team.call("insert", caller, records=[value])
+    current, _, _, deleted = team.live()
+    team.store.now = then = team.store.now + 1000
+    team.store.now += 1000
+    team.call("delete", ANN, id=deleted)
+    team.call("update", ANN, id=current, visibility="VISIBILITY_PRIVATE")
+
+    def listed(caller, **where):
+        return [each.data for each in team.call("list_memories", caller, filter=where).records]
+
+    assert listed(BOB) == listed(BOB, as_of=then) == ["Oslo"]
+    assert listed(ANN) == ["Riga", "Oslo", "Rome"]
+    assert_hidden(team, BOB, deleted)
+
+
+def test_a_memory_made_private_takes_its_old_copy_in_the_archive_along(open_team):
+    team = open_team()
+    (remark,) = team.call("insert", ANN, records=[EPISODE | {"data": "an idle remark"}]).records
+    assert team.curate(days=60).counts == {"archived": 1}
+    team.call("undo", ANN, id=remark.id)
+    team.call("update", ANN, id=remark.id, visibility="VISIBILITY_PRIVATE")
+    with pytest.raises(LoreError, match="no such memory"):
+        team.call("history", BOB, id=ARCHIVED + remark.id, collection="_archive")
+    assert team.call("history", ANN, id=ARCHIVED + remark.id, collection="_archive").count
+    assert not team.call("list_memories", ANN, filter={"collection": "_archive"}).records
+
+
+@pytest.mark.parametrize("faded", [False, True])
+def test_no_teammate_gets_back_a_summary_that_quotes_what_is_now_private(open_team, faded):
+    team = open_team()
+    turns = [EPISODE | {"data": f"remark {n}", "session_id": "s", "pinned": True} for n in range(4)]
+    first = team.call("insert", ANN, records=turns).records[0]
+    team.curate(days=1)
+    (summary,) = team.derived("session", BOB)
+    if faded:
+        team.store.write({"archive": {"id": summary.id}}, caller=SYSTEM)
+    team.call("update", ANN, id=first.id, visibility="VISIBILITY_PRIVATE")
+    assert_hidden(team, BOB, summary.id)
+    assert_hidden(team, BOB, ARCHIVED + summary.id, "_archive")
+    team.curate(days=1)
+    assert summary.id not in team.live()
+    assert "remark 0" not in str(team.call("list_memories", BOB))
 
 
 @pytest.fixture
