@@ -71,7 +71,10 @@ def test_a_suspected_contradiction_is_shown_newest_first_until_someone_settles_i
     assert "contradict" not in wire.ok("recall", query="cookie")["context"]
     wire.ok("undo", id=old)
     assert pairs(wire) == [(new, old)]
-    assert wire.code("undo", id=old) == "CONFLICT"
+    error = wire.send("undo", id=old)["error"]
+    assert (error["code"], f"#{old} is not deleted" in error["message"]) == ("CONFLICT", True)
+    error = wire.send("resolve", id=old, other_id=new + 999)["error"]
+    assert error["message"].startswith(f"other_id: no such memory as #{new + 999}:")
 
 
 def test_a_dry_run_lists_a_conflict_once(wire, curate):

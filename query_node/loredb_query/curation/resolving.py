@@ -2,7 +2,7 @@
 
 from loredb import COEXISTS, CONFLICTS, SUPERSEDES
 from loredb.access import Caller, namespace_of
-from loredb.errors import Code, invalid, not_found, refused
+from loredb.errors import Code, invalid, refused
 from loredb.interfaces import StorageService
 from loredb.memories import owner_of, true_from
 from loredb.v1 import storage_pb2 as st
@@ -18,8 +18,10 @@ async def resolve(
         raise invalid("other_id", "must differ from id")
     read = st.ReadRequest(namespace=namespace_of(request), ids=[request.id, request.other_id])
     found = (await storage.read(read, caller)).records
-    if len(found) < 2:
-        raise not_found("other_id" if found and found[0].id == request.id else "id")
+    for field, memory_id in (("id", request.id), ("other_id", request.other_id)):
+        if all(memory.id != memory_id for memory in found):
+            rule = f"no such memory as #{memory_id}: `conflicts` lists the pairs to resolve"
+            raise refused(Code.NOT_FOUND, field, rule)
     (kept, other), write = found, st.WriteRequest()
     if request.keep_both:
         older, newer = (m.id for m in sorted(found, key=lambda m: (true_from(m), m.id)))

@@ -73,7 +73,11 @@ def undo(
                 transaction.unlink(newer, edge.to_id, COEXISTS)
                 _link(transaction, newer, edge.to_id, CONFLICTS)
         if changes == len(transaction.entry.changes):
-            raise refused(Code.CONFLICT, "id", "is current, so there is nothing to undo")
+            rule = (
+                f"#{memory_id} is not deleted, archived or replaced, so there is nothing to undo: "
+                "name the memory that went, or to take back an edit, see its history and update it"
+            )
+            raise refused(Code.CONFLICT, "id", rule)
     return transaction.current(version)
 
 
