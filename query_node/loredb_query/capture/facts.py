@@ -29,6 +29,7 @@ _BINDS = re.compile(r"(?i)\b(?:always|(?<!, )never|must)\b")  # "by date, never 
 # Opens as the rest of a thought, or has a pronoun that only the sentence before can explain.
 _LEANS_BACK = re.compile(
     r"(?i)^\W*(?:but|so|then|instead|otherwise|because|since|except|unless|that|this)\b"
+    r"|^\W*and (?!always|never|we )"
     r"|\b(?:it|its|they|them|their|these|those|there)\b|\b(?:that|this)\W*$"
 )
 _OF_THE_SPEAKER = re.compile(r"(?i)\b(?:i|me|my)\b")
@@ -139,6 +140,8 @@ def _passages(turn: Turn, message: Message, chances: list[float], prefix: str) -
 
 def _stands_apart(sentence: Sentence, passage: list[Sentence], role: str) -> bool:
     """A fact is shared, and retired, as a whole: so it must be for one audience, on one matter."""
+    if role != "user":
+        return False  # the assistant sums up one matter at a time
     if (kind := _kind([sentence], role)) in PERSONAL:
         return kind != _kind(passage, role)
     follows_personal = _kind(passage, role) in PERSONAL
