@@ -77,7 +77,7 @@ def test_a_rule_on_another_subject_is_a_fact_of_its_own(facts_of):
     for text in (
         f"{redis} Never put large payloads in the queue.",
         f"{redis} Never run it without persistence.",
-        f"{redis} And workers must acknowledge late.",
+        f"{redis} And from now on workers acknowledge late.",
         "House style. Always sort imports.",
         "I prefer short answers. Never give me a preamble.",
     ):
