@@ -32,10 +32,15 @@ def publish(page: str | None, name: str, headings: Row, rows: Sequence[Row]) -> 
 
 
 def rewrite_section(page: str, name: str, markdown: str) -> None:
-    """Replace what stands between `<!-- name -->` and `<!-- end -->`."""
-    path = DOCS / page
-    section = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
-    text, found = section.subn(lambda m: f"{m[1]}{markdown}\n{m[2]}", path.read_text())
+    """Replace what stands between `<!-- name -->` and `<!-- end -->`.
+
+    A section marked `<!-- name, timed -->` also names this machine.
+    """
+    path, caption = DOCS / page, f"\n<sub>{machine()}</sub>\n"
+    section = re.compile(rf"(<!-- {name}(, timed)? -->\n).*?(<!-- end -->)", re.DOTALL)
+    text, found = section.subn(
+        lambda m: f"{m[1]}{markdown}\n{caption if m[2] else ''}{m[3]}", path.read_text()
+    )
     if not found:
         raise SystemExit(f"{path} has no section {name}")
     path.write_text(text)

@@ -7,7 +7,7 @@ nothing is cleaned up.
 import argparse
 from pathlib import Path
 
-from bench.pages import machine, rewrite_section, show
+from bench.pages import rewrite_section, show
 from bench.speed import report
 from bench.speed.adhoc import run_adhoc
 from bench.speed.drivers import RefusedError
@@ -64,7 +64,6 @@ def main() -> None:
         show(f"## {name}\n\n{tables[name]}")
         if flags.records == RECORDS:
             rewrite_section("benchmarks.md", name, tables[name])
-            rewrite_section("benchmarks.md", "machine", f"Measured on {machine()}.")
     report.save(flags.out, suite.timings, tables)
 
 
