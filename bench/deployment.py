@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,17 +20,28 @@ Wiring = Literal["flags", "serve", "apart"]
 LOREDB = [str(Path(sys.executable).with_name("loredb"))]
 _SETTING_PREFIXES = ("LOREDB_", "AEGIS")
 _ports = random.SystemRandom()
+_claims: deque[socket.socket] = deque()
+_CLAIMS_KEPT = 128
 
 
 def free_port() -> int:
-    """Below the ephemeral range, so that no outgoing connection takes it meanwhile."""
+    """Below the ephemeral range, so that no outgoing connection takes it meanwhile.
+
+    Its UDP twin stays bound as a claim, or another test could pick it before a server listens.
+    """
+    if len(_claims) == _CLAIMS_KEPT:
+        _claims.popleft().close()
     while True:
+        port, claim = _ports.randrange(12_000, 32_000), socket.socket(type=socket.SOCK_DGRAM)
         with socket.socket() as probe:
             try:
-                probe.bind(("127.0.0.1", port := _ports.randrange(12_000, 32_000)))
+                claim.bind(("127.0.0.1", port))
+                probe.bind(("127.0.0.1", port))
             except OSError:
+                claim.close()
                 continue
-            return port
+        _claims.append(claim)
+        return port
 
 
 def clean_environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
