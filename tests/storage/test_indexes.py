@@ -1,6 +1,8 @@
 """Every pruned or approximate path, against the exact answer."""
 
+import gc
 import math
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -130,3 +132,18 @@ def test_the_graph_and_the_unlinked_tail_are_searched_together(open_store):
 def test_terms(text, terms):
     assert list(terms_of(text)) == terms.split()
     assert set(query_terms(text)) <= set(terms.split())
+
+
+def test_a_dropped_index_is_freed_without_a_garbage_collection(open_store, monkeypatch):
+    store = open_store()
+    store.insert({"data": "alpha", "metadata": '{"kept": true}'})
+    assert store.candidates(text="alpha", limit=1, filter={"metadata": '{"kept": true}'}).ids
+    pool = store.node.upkeep.pool
+    (index,) = map(weakref.ref, pool.loaded.values())
+    monkeypatch.setattr("loredb_storage.index.pool.IDLE_S", 0)
+    gc.disable()
+    try:
+        store.run(pool.tidy())
+        assert index() is None
+    finally:
+        gc.enable()

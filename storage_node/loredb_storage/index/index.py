@@ -6,6 +6,7 @@ a moment ago or before a crash, so there is one path for both.
 
 import asyncio
 from collections import Counter
+from functools import partial
 from math import inf
 from time import monotonic
 
@@ -28,6 +29,12 @@ from loredb_storage.index.vectors import VectorSpace
 from loredb_storage.ledger.catalog import Collection
 
 
+def _content(database: Database, collection_number: int, row: int) -> Memory:
+    """Empty if retention has removed it."""
+    stored = database.get(keys.item(collection_number, keys.ROWS, row))
+    return Row.FromString(stored or b"").memory
+
+
 class Index:
     def __init__(self, collection: Collection, database: Database, config: StorageConfig) -> None:
         self.collection, self.shard = collection, config.shard
@@ -36,7 +43,8 @@ class Index:
         # Held to search, save or grow the graphs, which grow in another thread.
         self.graph_lock = asyncio.Lock()
         self.table = Table()
-        self.fields = Fields(self.table, self._content)
+        # Not a method: the cycle would keep a dropped index in memory until a full collection.
+        self.fields = Fields(self.table, partial(_content, database, collection.number))
         self.text = TextIndex()
         self.names = TextIndex()  # tags, sources and keys
         self.conversations = Conversations()
@@ -75,11 +83,6 @@ class Index:
 
     def matching(self, visible: Mask, where: Filter) -> Mask:
         return self.fields.matching(self.table.matching(visible, where), where)
-
-    def _content(self, row: int) -> Memory:
-        """Empty if retention has removed it."""
-        stored = self._database.get(keys.item(self.collection.number, keys.ROWS, row))
-        return Row.FromString(stored or b"").memory
 
     async def catch_up(self, max_rows: int = 1 << 40) -> None:
         """Apply what was committed before this call. Safe to cancel and repeat."""
