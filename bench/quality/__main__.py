@@ -70,9 +70,10 @@ def main() -> None:
     if flags.docs or not named:
         named["coding"] = [silence.coding_store()]
     with tempfile.TemporaryDirectory() as folder:
-        server = Deployment(Path(folder), "serve")
+        # A cycle would change the sets while they are scored; bench.curation measures that.
+        server = Deployment(Path(folder), "serve", curate_sec=0)
         models = ("LOREDB_EMBEDDER", "LOREDB_RERANKER")
-        server.environment = {k: v for k, v in os.environ.items() if k.startswith(models)}
+        server.environment |= {k: v for k, v in os.environ.items() if k.startswith(models)}
         with server.running():
             try:
                 _evaluate(Client(port=server.port, timeout_s=600), flags, named)

@@ -56,6 +56,6 @@ if __name__ == "__main__":
     stores = [*silence.small_stores(), silence.coding_store(), silence.large_store(20_000)]
     with (
         tempfile.TemporaryDirectory() as folder,
-        Deployment(Path(folder), "serve").running() as server,
+        Deployment(Path(folder), "serve", curate_sec=0).running() as server,
     ):
         print_weights(load(Client(port=server.port), stores))

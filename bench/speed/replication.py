@@ -7,9 +7,19 @@ from bench.deployment import free_port
 from bench.speed.local import local_server
 from bench.speed.runner import Timing, load, run
 from bench.speed.workload import Workload
+from loredb.errors import Code, LoreError
 from loredb_client import Client
 
 WRITES_PER_S, PROBES = 200, 500
+
+
+def _count_once_synced(replica: Client) -> int:
+    try:
+        return replica.count()
+    except LoreError as error:
+        if error.code is not Code.UNAVAILABLE:
+            raise
+        return 0
 
 
 def replica_figures(records: int) -> tuple[float, Timing]:
@@ -22,7 +32,7 @@ def replica_figures(records: int) -> tuple[float, Timing]:
             "flags", replicate_from=f"127.0.0.1:{port}", replication_token="t"
         ) as replica:
             reader = Client(port=replica.port)
-            while reader.count() < records:
+            while _count_once_synced(reader) < records:
                 sleep(0.1)
             caught_up_s = perf_counter() - started
             replica.connect().finish_indexing()
