@@ -1,0 +1,1 @@
+"""The evaluation of capture and delivery on real coding sessions."""

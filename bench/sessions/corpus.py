@@ -1,0 +1,51 @@
+"""A folder of real sessions: `PROJECT/sessions/NAME.jsonl`, whose names sort by starting time."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One Claude Code session, as it was published."""
+
+    name: str
+    entries: list[Json]
+
+    @property
+    def folder(self) -> str:
+        """The folder in which the session began, as its own machine wrote it."""
+        return next((entry["cwd"] for entry in self.entries if entry.get("cwd")), "")
+
+    @property
+    def developer(self) -> str:
+        """Whose session it is, going by the home folder."""
+        parts = PurePosixPath(self.folder.replace("\\", "/")).parts
+        for home in ("Users", "home"):
+            if home in parts[:-1]:
+                return parts[parts.index(home) + 1]
+        return ""
+
+
+def recordings(project: Path) -> list[Recording]:
+    """Read a project's sessions, oldest first."""
+    return [
+        Recording(path.stem, [json.loads(line) for line in path.read_bytes().splitlines()])
+        for path in sorted((project / "sessions").glob("*.jsonl"))
+    ]
+
+
+def blocks_of(entry: Json) -> list[Json]:
+    """Give the blocks of a line's message. A message that is only a string is one block."""
+    content = (entry.get("message") or {}).get("content")
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return content or []
+
+
+def text_of(entry: Json) -> str:
+    """Join the text blocks of a line's message."""
+    return "\n".join(block["text"] for block in blocks_of(entry) if block["type"] == "text")
