@@ -7,11 +7,11 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from loredb_query.capture import worth
+from loredb_query.capture.facts import accepts, messages
 
 from bench.agent.sessions import TUNING, Labelled, read_sessions
 from loredb.v1.agent_pb2 import Turn
-from loredb_query.capture import worth
-from loredb_query.capture.facts import accepts, messages
 
 MIN_SESSIONS = 4  # a feature seen in fewer is more likely a subject than a way of speaking
 RIDGE = 1.0

@@ -4,8 +4,8 @@ import numpy as np
 
 from bench.curation.pairs import TUNING, read_pairs
 from loredb_query.config import DEFAULT_EMBEDDER, QueryConfig
-from loredb_query.curation.statements import Statement
-from loredb_query.curation.verdicts import WORTH_LISTING, features
+from loredb_query.language.statements import Statement
+from loredb_query.language.verdicts import WORTH_LISTING, features
 from loredb_query.models.files import ModelFiles
 from loredb_query.models.onnx import OnnxEmbedder
 

@@ -6,6 +6,8 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import mean
 
+from loredb_query.capture.capture import IMPORTANCE
+
 from bench.agent.sessions import TUNING, Labelled, read_sessions
 from bench.pages import Row
 from bench.quality.datasets import CODING, read
@@ -16,7 +18,6 @@ from loredb.v1.curation_pb2 import CurateRequest
 from loredb.v1.memory_pb2 import InsertRequest, RecallRequest
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
 from loredb.v1.stats_pb2 import StatsRequest
-from loredb_query.capture.capture import IMPORTANCE
 from loredb_query.config import QueryConfig
 from loredb_query.node import QueryNode, open_query
 from loredb_storage.config import StorageConfig, wall_clock

@@ -11,6 +11,7 @@ from loredb.access import Caller
 from loredb.v1 import agent_pb2 as agent
 from loredb.v1 import cluster_pb2 as cluster
 from loredb.v1 import curation_pb2 as cur
+from loredb.v1 import distil_pb2 as distil
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
@@ -102,6 +103,15 @@ class MemoryService(_Shared, Protocol):
     async def capture(
         self, request: agent.CaptureRequest, caller: Caller
     ) -> agent.CaptureResponse: ...
+    async def distil_status(
+        self, request: distil.DistilStatusRequest, caller: Caller
+    ) -> distil.DistilStatusResponse: ...
+    async def distil_next(
+        self, request: distil.DistilNextRequest, caller: Caller
+    ) -> distil.DistilNextResponse: ...
+    async def distil_submit(
+        self, request: distil.DistilSubmitRequest, caller: Caller
+    ) -> distil.DistilSubmitResponse: ...
     async def feedback(
         self, request: agent.FeedbackRequest, caller: Caller
     ) -> agent.FeedbackResponse: ...

@@ -12,6 +12,7 @@ from loredb.tasks import Pacer, repeating
 from loredb.v1 import agent_pb2 as agent
 from loredb.v1 import cluster_pb2 as cluster
 from loredb.v1 import curation_pb2 as cur
+from loredb.v1 import distil_pb2 as distil
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1 import safety_pb2 as safe
@@ -20,7 +21,6 @@ from loredb.v1.changes_pb2 import ChangesRequest, ChangesResponse
 from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
 from loredb.v1.stats_pb2 import StatsRequest, StatsResponse
 from loredb_query import validation as rules
-from loredb_query.capture.capture import capture
 from loredb_query.config import QueryConfig
 from loredb_query.consolidate import consolidate
 from loredb_query.curation.curator import Curator
@@ -30,6 +30,7 @@ from loredb_query.messages import with_records_of
 from loredb_query.metrics import metrics
 from loredb_query.models.embedder import Embedder
 from loredb_query.models.reranker import Reranker
+from loredb_query.notes.capture import Capturer
 from loredb_query.paging import list_memories
 from loredb_query.pruning import delete_matching, forget
 from loredb_query.recall.briefing import briefing
@@ -39,6 +40,7 @@ from loredb_query.transacting import relation, transact
 from loredb_query.transfer import export, ingest
 from loredb_query.traverse import traverse
 from loredb_query.usage import note_usage
+from loredb_query.worker import Worker
 
 
 @asynccontextmanager
@@ -46,20 +48,38 @@ async def open_query(config: QueryConfig, storage: StorageService) -> AsyncItera
     embedder = Embedder(config, storage)
     reranker = Reranker(config.reranker) if config.reranker else None
     recaller = Recaller(storage, embedder, reranker)
-    curator = Curator(config, recaller)
-    jobs = [embedder.work] * bool(embedder.name) + [curator.work] * bool(config.curate_sec)
-    async with repeating(*jobs, *([reranker.work] if reranker else [])):
-        yield QueryNode(config, recaller, curator)
+    # Requests have a worker to themselves, so that they never queue behind curation.
+    worker = Worker()
+    background_worker = Worker()
+    curator = Curator(config, recaller, background_worker)
+    jobs = []
+    if embedder.name:
+        jobs.append(embedder.work)
+    if reranker:
+        jobs.append(reranker.work)
+    if config.curate_sec:
+        jobs.append(curator.work)
+        worker.start()  # a server that curates has hooks, and the first cannot wait for it
+    try:
+        async with repeating(*jobs):
+            yield QueryNode(config, recaller, curator, worker)
+    finally:
+        worker.stop()
+        background_worker.stop()
 
 
 class QueryNode:
-    def __init__(self, config: QueryConfig, recaller: Recaller, curator: Curator) -> None:
+    def __init__(
+        self, config: QueryConfig, recaller: Recaller, curator: Curator, worker: Worker
+    ) -> None:
         storage, embedder = recaller.storage, recaller.embedder
         self._curator = curator
         self._config = config
         self._storage = storage
         self._embedder = embedder
         self._recaller = recaller
+        self._worker = worker
+        self._capturer = Capturer(storage, worker, config.max_payload)
         metrics().model_missing.set_function(
             lambda: bool(embedder.name) and not embedder.loader.model
         )
@@ -183,7 +203,22 @@ class QueryNode:
 
     async def capture(self, request: agent.CaptureRequest, caller: Caller) -> agent.CaptureResponse:
         rules.check_capture(request, caller)
-        return await capture(self._recaller, request, caller, self._config.max_payload)
+        return await self._capturer.capture(request, caller)
+
+    async def distil_status(
+        self, request: distil.DistilStatusRequest, caller: Caller
+    ) -> distil.DistilStatusResponse:
+        raise NotImplementedError
+
+    async def distil_next(
+        self, request: distil.DistilNextRequest, caller: Caller
+    ) -> distil.DistilNextResponse:
+        raise NotImplementedError
+
+    async def distil_submit(
+        self, request: distil.DistilSubmitRequest, caller: Caller
+    ) -> distil.DistilSubmitResponse:
+        raise NotImplementedError
 
     async def feedback(
         self, request: agent.FeedbackRequest, caller: Caller

@@ -13,6 +13,7 @@ from loredb.errors import Code, invalid, refused
 from loredb.metadata import conditions_of
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.agent_pb2 import BriefingRequest, CaptureRequest, Turn
+from loredb.v1.distil_pb2 import DistilSubmitRequest
 from loredb.v1.memory_pb2 import RecallRequest, RelateRequest, UpdateRequest
 from loredb.vectors import to_array
 
@@ -162,18 +163,39 @@ def check_capture(request: CaptureRequest, caller: Caller) -> None:
     check_namespace(request.namespace, caller)
     check_label("personal_namespace", request.personal_namespace, limits.MAX_NAME_BYTES)
     _check_visibility("visibility", request.visibility)
-    check_count("files", request.files, limits.MAX_CITED)
-    for text in (request.commit, request.branch, *(f.path + f.hash for f in request.files)):
-        check_size("files", text, limits.MAX_SOURCE_BYTES + 64)
+    _check_cited(request)
+    check_count("undone", request.undone, limits.MAX_TURNS)
+    for turn_id in request.undone:
+        check_label("undone", turn_id, limits.MAX_SESSION_BYTES)
     for name, turns in (("turns", request.turns), ("earlier", request.earlier)):
         check_count(name, turns, limits.MAX_TURNS)
         for position, turn in enumerate(turns):
             field = f"{name}[{position}]"
-            if not (turn.id and 0 < turn.kind <= Turn.KIND_EDIT):
-                raise invalid(field, "needs an id, and a kind: user, assistant, command or edit")
+            if not (turn.id and 0 < turn.kind <= Turn.KIND_REFUSAL):
+                kinds = "user, assistant, command, edit, plan, answer or refusal"
+                raise invalid(field, f"needs an id, and a kind: {kinds}")
             check_label(f"{field}.id", turn.id, limits.MAX_SESSION_BYTES)
             check_size(f"{field}.text", turn.text, limits.MAX_TURN_BYTES)
+            check_size(f"{field}.about", turn.about, limits.MAX_TURN_BYTES)
             check_number(f"{field}.time", turn.time, limits.MIN_TIME, limits.MAX_TIME)
+
+
+def check_submission(request: DistilSubmitRequest, caller: Caller) -> None:
+    check_namespace(request.namespace, caller)
+    if sum(map(bool, (request.answer.strip(), request.failure, request.use_llm))) != 1:
+        raise invalid("answer", "is required, or else one of failure and use_llm")
+    check_label("task", request.task, limits.MAX_NAME_BYTES)
+    check_label("runner", request.runner, limits.MAX_NAME_BYTES)
+    check_size("answer", request.answer, limits.MAX_TURN_BYTES)
+    check_size("failure", request.failure, limits.KIB)
+    _check_visibility("visibility", request.visibility)
+    _check_cited(request)
+
+
+def _check_cited(request: CaptureRequest | DistilSubmitRequest) -> None:
+    check_count("files", request.files, limits.MAX_CITED)
+    for text in (request.commit, request.branch, *(f.path + f.hash for f in request.files)):
+        check_size("files", text, limits.MAX_SOURCE_BYTES + 64)
 
 
 def _check_tags(field: str, given: Sequence[str] | rec.TagList) -> None:

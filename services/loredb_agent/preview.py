@@ -8,7 +8,7 @@ from loredb_agent.config.identity import usual_personal_namespace
 from loredb_agent.hook.asking import BRIEFING, REDACTED_CHARS, recall_for
 from loredb_agent.hook.frame import frame
 from loredb_agent.redaction import redact
-from loredb_query.recall.context import estimate_tokens
+from loredb_query.language.tokens import estimate_tokens
 
 
 async def preview_app(scope: Scope, receive: Receive, send: Send) -> None:

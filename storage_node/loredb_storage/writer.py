@@ -2,7 +2,7 @@
 
 from copy import copy
 
-from loredb.access import Caller, namespace_of
+from loredb.access import SYSTEM, Caller, namespace_of
 from loredb.errors import Code, LoreError, not_found
 from loredb.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
@@ -62,7 +62,9 @@ class Write:
         request, caller = self._request, self._caller
         if request.action and caller.system:
             transaction.note(request.action, subject=request.subject)
-        mutations, pacer = Mutations(transaction, caller), Pacer()
+        callers = Mutations(transaction, caller)
+        servers = Mutations(transaction, SYSTEM)
+        pacer = Pacer()
         once = Idempotency(transaction, request, caller) if request.idempotency_key else None
         self._mark = once.mark if once else None
         if once and (earlier := once.earlier_result()):
@@ -71,7 +73,7 @@ class Write:
 
         for position, mutation in enumerate(request.mutations[:]):
             try:
-                self._stage(mutation, mutations, transaction)
+                self._stage(mutation, servers if mutation.by_server else callers, transaction)
                 if mutation.HasField("insert"):  # here, to name the record
                     check_quotas(transaction, caller)
             except LoreError as error:
@@ -117,13 +119,14 @@ class Write:
                     self._response.existing.append(len(self._results))
                     self._results.append(existing)
                 else:
-                    self._store(mutations, memory, mutations.author_of(memory))
+                    author = mutations.author_of(memory)
+                    self._store(mutations, memory, author, mutation.keeps_evidence)
             case "promote":
                 memory = self._take_working(mutation.promote, now)
                 self._store(mutations, memory, memory.author)
             case "update":
                 check_width(mutation.update.embeddings, width)
-                self._results.append(mutations.update(mutation.update))
+                self._results.append(mutations.update(mutation.update, mutation.keeps_evidence))
             case "feedback":
                 self._results.append(mutations.feedback(mutation.feedback))
             case "undo":
@@ -144,10 +147,12 @@ class Write:
             case "check":
                 mutations.check(mutation.check, self._request.namespace)
 
-    def _store(self, mutations: Mutations, memory: Memory, author: str) -> None:
+    def _store(
+        self, mutations: Mutations, memory: Memory, author: str, keeps_evidence: bool = False
+    ) -> None:
         if self._indexes_full and not self._caller.system:
             raise indexes_full()
-        self._results.append(mutations.insert(memory, author))
+        self._results.append(mutations.insert(memory, author, keeps_evidence))
 
     def _take_working(self, request: api.PromoteRequest, now: int) -> Memory:
         ring = self._working.session(self._caller, namespace_of(request), request.session_id, now)

@@ -22,7 +22,8 @@ def differences(old, new, same_clock, path="", free=False):
             if name not in new:
                 yield f"{path}.{name} is gone"
             else:
-                loose = free or name in FREE
+                # A record that is written today may have more fields, and so be larger.
+                loose = free or name in FREE or (name == "bytes" and not same_clock)
                 yield from differences(value, new[name], same_clock, f"{path}.{name}", loose)
     elif isinstance(old, list) and isinstance(new, list) and (free or len(old) == len(new)):
         for place, pair in enumerate(zip(old, new, strict=False)):

@@ -18,7 +18,7 @@ from loredb.v1.memory_pb2 import UpdateRequest
 from loredb_query.config import QueryConfig
 from loredb_query.curation import curator
 from loredb_query.curation.advisor import Advisor
-from loredb_query.curation.verdicts import Verdict
+from loredb_query.language.verdicts import Verdict
 from loredb_query.node import open_query
 from tests.storage.harness import Store
 from tests.support import files_holding

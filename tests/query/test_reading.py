@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as some
 
 from loredb.v1.record_pb2 import Memory
-from loredb_query.recall.context import estimate_tokens
+from loredb_query.language.tokens import estimate_tokens
 from loredb_query.recall.dates import named_span
 from loredb_query.recall.packing import Packer
 from loredb_query.recall.question import read_question

@@ -14,7 +14,9 @@ _PHASES = {"update": 2, "count": 2, "search": 2, "recall": 2, "consolidate": 3}
 _PHASES |= {"briefing": 2, "feedback": 2, "capture": 4, "ingest": 4}
 _PHASES |= {"promote": 4, "relate": 4, "traverse": 4, "list_working": 4}
 _PHASES |= dict.fromkeys(("transact", "curate", "resolve", "undo", "wiki"), 4)
-_IN_ONE_NAMESPACE = {"insert", "transact", "curate"}
+_DISTILLING = ("distil_status", "distil_next", "distil_submit")
+_PHASES |= dict.fromkeys(_DISTILLING, 4)
+_IN_ONE_NAMESPACE = {"insert", "transact", "curate", *_DISTILLING}
 _INSERT_PHASES = {rec.MEMORY_TYPE_EPISODIC: 1, rec.MEMORY_TYPE_WORKING: 4}
 
 

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from loredb.v1 import record_pb2 as loredb_dot_v1_dot_record__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15loredb/v1/agent.proto\x12\tloredb.v1\x1a\x16loredb/v1/record.proto\"\xd2\x01\n\x04Turn\x12\n\n\x02id\x18\x01 \x01(\t\x12\"\n\x04kind\x18\x02 \x01(\x0e\x32\x14.loredb.v1.Turn.Kind\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x08\x12\x11\n\x04time\x18\x05 \x01(\x03H\x00\x88\x01\x01\"`\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\r\n\tKIND_USER\x10\x01\x12\x12\n\x0eKIND_ASSISTANT\x10\x02\x12\x10\n\x0cKIND_COMMAND\x10\x03\x12\r\n\tKIND_EDIT\x10\x04\x42\x07\n\x05_time\"\xa9\x02\n\x0e\x43\x61ptureRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x1e\n\x05turns\x18\x03 \x03(\x0b\x32\x0f.loredb.v1.Turn\x12 \n\x07\x65\x61rlier\x18\x04 \x03(\x0b\x32\x0f.loredb.v1.Turn\x12)\n\nvisibility\x18\x05 \x01(\x0e\x32\x15.loredb.v1.Visibility\x12\x1a\n\x12personal_namespace\x18\x06 \x01(\t\x12#\n\x05\x66iles\x18\x07 \x03(\x0b\x32\x14.loredb.v1.CitedFile\x12\x0e\n\x06\x63ommit\x18\x08 \x01(\t\x12\x0e\n\x06\x62ranch\x18\t \x01(\t\x12\x0f\n\x07\x64ry_run\x18\n \x01(\x08\x42\x0c\n\n_namespace\"\'\n\tCitedFile\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04hash\x18\x02 \x01(\t\"H\n\x0f\x43\x61ptureResponse\x12\x0b\n\x03ids\x18\x01 \x03(\x04\x12\x15\n\rnew_exchanges\x18\x02 \x01(\r\x12\x11\n\tnew_facts\x18\x03 \x01(\r\"\xd6\x01\n\x0f\x42riefingRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\nnamespaces\x18\x02 \x03(\t\x12\x1a\n\rbudget_tokens\x18\x03 \x01(\x04H\x01\x88\x01\x01\x12\x13\n\x0b\x65xclude_ids\x18\x04 \x03(\x04\x12\x18\n\x0btrack_usage\x18\x05 \x01(\x08H\x02\x88\x01\x01\x12\x12\n\x05\x61s_of\x18\x06 \x01(\x03H\x03\x88\x01\x01\x42\x0c\n\n_namespaceB\x10\n\x0e_budget_tokensB\x0e\n\x0c_track_usageB\x08\n\x06_as_of\"i\n\x10\x42riefingResponse\x12\"\n\x07records\x18\x01 \x03(\x0b\x32\x11.loredb.v1.Memory\x12\x0f\n\x07\x63ontext\x18\x02 \x01(\t\x12\x0e\n\x06tokens\x18\x03 \x01(\r\x12\x10\n\x08warnings\x18\x04 \x03(\t\"\x9e\x01\n\x0f\x46\x65\x65\x64\x62\x61\x63kRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x0f\n\x02id\x18\x03 \x01(\x04H\x01\x88\x01\x01\x12\x14\n\x07helpful\x18\x04 \x01(\x08H\x02\x88\x01\x01\x12\x17\n\x0fidempotency_key\x18\x05 \x01(\tB\x0c\n\n_namespaceB\x05\n\x03_idB\n\n\x08_helpful\"5\n\x10\x46\x65\x65\x64\x62\x61\x63kResponse\x12!\n\x06record\x18\x01 \x01(\x0b\x32\x11.loredb.v1.MemoryB/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15loredb/v1/agent.proto\x12\tloredb.v1\x1a\x16loredb/v1/record.proto\"\x94\x02\n\x04Turn\x12\n\n\x02id\x18\x01 \x01(\t\x12\"\n\x04kind\x18\x02 \x01(\x0e\x32\x14.loredb.v1.Turn.Kind\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x08\x12\x11\n\x04time\x18\x05 \x01(\x03H\x00\x88\x01\x01\x12\r\n\x05\x61\x62out\x18\x06 \x01(\t\"\x92\x01\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\r\n\tKIND_USER\x10\x01\x12\x12\n\x0eKIND_ASSISTANT\x10\x02\x12\x10\n\x0cKIND_COMMAND\x10\x03\x12\r\n\tKIND_EDIT\x10\x04\x12\r\n\tKIND_PLAN\x10\x05\x12\x0f\n\x0bKIND_ANSWER\x10\x06\x12\x10\n\x0cKIND_REFUSAL\x10\x07\x42\x07\n\x05_time\"\xb9\x02\n\x0e\x43\x61ptureRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x1e\n\x05turns\x18\x03 \x03(\x0b\x32\x0f.loredb.v1.Turn\x12 \n\x07\x65\x61rlier\x18\x04 \x03(\x0b\x32\x0f.loredb.v1.Turn\x12)\n\nvisibility\x18\x05 \x01(\x0e\x32\x15.loredb.v1.Visibility\x12\x1a\n\x12personal_namespace\x18\x06 \x01(\t\x12#\n\x05\x66iles\x18\x07 \x03(\x0b\x32\x14.loredb.v1.CitedFile\x12\x0e\n\x06\x63ommit\x18\x08 \x01(\t\x12\x0e\n\x06\x62ranch\x18\t \x01(\t\x12\x0f\n\x07\x64ry_run\x18\n \x01(\x08\x12\x0e\n\x06undone\x18\x0b \x03(\tB\x0c\n\n_namespace\"\'\n\tCitedFile\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04hash\x18\x02 \x01(\t\"H\n\x0f\x43\x61ptureResponse\x12\x0b\n\x03ids\x18\x01 \x03(\x04\x12\x15\n\rnew_exchanges\x18\x02 \x01(\r\x12\x11\n\tnew_facts\x18\x03 \x01(\r\"\xd6\x01\n\x0f\x42riefingRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\nnamespaces\x18\x02 \x03(\t\x12\x1a\n\rbudget_tokens\x18\x03 \x01(\x04H\x01\x88\x01\x01\x12\x13\n\x0b\x65xclude_ids\x18\x04 \x03(\x04\x12\x18\n\x0btrack_usage\x18\x05 \x01(\x08H\x02\x88\x01\x01\x12\x12\n\x05\x61s_of\x18\x06 \x01(\x03H\x03\x88\x01\x01\x42\x0c\n\n_namespaceB\x10\n\x0e_budget_tokensB\x0e\n\x0c_track_usageB\x08\n\x06_as_of\"i\n\x10\x42riefingResponse\x12\"\n\x07records\x18\x01 \x03(\x0b\x32\x11.loredb.v1.Memory\x12\x0f\n\x07\x63ontext\x18\x02 \x01(\t\x12\x0e\n\x06tokens\x18\x03 \x01(\r\x12\x10\n\x08warnings\x18\x04 \x03(\t\"\x9e\x01\n\x0f\x46\x65\x65\x64\x62\x61\x63kRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x0f\n\x02id\x18\x03 \x01(\x04H\x01\x88\x01\x01\x12\x14\n\x07helpful\x18\x04 \x01(\x08H\x02\x88\x01\x01\x12\x17\n\x0fidempotency_key\x18\x05 \x01(\tB\x0c\n\n_namespaceB\x05\n\x03_idB\n\n\x08_helpful\"5\n\x10\x46\x65\x65\x64\x62\x61\x63kResponse\x12!\n\x06record\x18\x01 \x01(\x0b\x32\x11.loredb.v1.MemoryB/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,21 +34,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.loredb.v1P\001Z\035loredb/gen/loredb/v1;loredbv1'
   _globals['_TURN']._serialized_start=61
-  _globals['_TURN']._serialized_end=271
-  _globals['_TURN_KIND']._serialized_start=166
-  _globals['_TURN_KIND']._serialized_end=262
-  _globals['_CAPTUREREQUEST']._serialized_start=274
-  _globals['_CAPTUREREQUEST']._serialized_end=571
-  _globals['_CITEDFILE']._serialized_start=573
-  _globals['_CITEDFILE']._serialized_end=612
-  _globals['_CAPTURERESPONSE']._serialized_start=614
-  _globals['_CAPTURERESPONSE']._serialized_end=686
-  _globals['_BRIEFINGREQUEST']._serialized_start=689
-  _globals['_BRIEFINGREQUEST']._serialized_end=903
-  _globals['_BRIEFINGRESPONSE']._serialized_start=905
-  _globals['_BRIEFINGRESPONSE']._serialized_end=1010
-  _globals['_FEEDBACKREQUEST']._serialized_start=1013
-  _globals['_FEEDBACKREQUEST']._serialized_end=1171
-  _globals['_FEEDBACKRESPONSE']._serialized_start=1173
-  _globals['_FEEDBACKRESPONSE']._serialized_end=1226
+  _globals['_TURN']._serialized_end=337
+  _globals['_TURN_KIND']._serialized_start=182
+  _globals['_TURN_KIND']._serialized_end=328
+  _globals['_CAPTUREREQUEST']._serialized_start=340
+  _globals['_CAPTUREREQUEST']._serialized_end=653
+  _globals['_CITEDFILE']._serialized_start=655
+  _globals['_CITEDFILE']._serialized_end=694
+  _globals['_CAPTURERESPONSE']._serialized_start=696
+  _globals['_CAPTURERESPONSE']._serialized_end=768
+  _globals['_BRIEFINGREQUEST']._serialized_start=771
+  _globals['_BRIEFINGREQUEST']._serialized_end=985
+  _globals['_BRIEFINGRESPONSE']._serialized_start=987
+  _globals['_BRIEFINGRESPONSE']._serialized_end=1092
+  _globals['_FEEDBACKREQUEST']._serialized_start=1095
+  _globals['_FEEDBACKREQUEST']._serialized_end=1253
+  _globals['_FEEDBACKRESPONSE']._serialized_start=1255
+  _globals['_FEEDBACKRESPONSE']._serialized_end=1308
 # @@protoc_insertion_point(module_scope)

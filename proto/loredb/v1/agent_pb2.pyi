@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Turn(_message.Message):
-    __slots__ = ("id", "kind", "text", "failed", "time")
+    __slots__ = ("id", "kind", "text", "failed", "time", "about")
     class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         KIND_UNSPECIFIED: _ClassVar[Turn.Kind]
@@ -17,25 +17,33 @@ class Turn(_message.Message):
         KIND_ASSISTANT: _ClassVar[Turn.Kind]
         KIND_COMMAND: _ClassVar[Turn.Kind]
         KIND_EDIT: _ClassVar[Turn.Kind]
+        KIND_PLAN: _ClassVar[Turn.Kind]
+        KIND_ANSWER: _ClassVar[Turn.Kind]
+        KIND_REFUSAL: _ClassVar[Turn.Kind]
     KIND_UNSPECIFIED: Turn.Kind
     KIND_USER: Turn.Kind
     KIND_ASSISTANT: Turn.Kind
     KIND_COMMAND: Turn.Kind
     KIND_EDIT: Turn.Kind
+    KIND_PLAN: Turn.Kind
+    KIND_ANSWER: Turn.Kind
+    KIND_REFUSAL: Turn.Kind
     ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     FAILED_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
+    ABOUT_FIELD_NUMBER: _ClassVar[int]
     id: str
     kind: Turn.Kind
     text: str
     failed: bool
     time: int
-    def __init__(self, id: _Optional[str] = ..., kind: _Optional[_Union[Turn.Kind, str]] = ..., text: _Optional[str] = ..., failed: _Optional[bool] = ..., time: _Optional[int] = ...) -> None: ...
+    about: str
+    def __init__(self, id: _Optional[str] = ..., kind: _Optional[_Union[Turn.Kind, str]] = ..., text: _Optional[str] = ..., failed: _Optional[bool] = ..., time: _Optional[int] = ..., about: _Optional[str] = ...) -> None: ...
 
 class CaptureRequest(_message.Message):
-    __slots__ = ("namespace", "session_id", "turns", "earlier", "visibility", "personal_namespace", "files", "commit", "branch", "dry_run")
+    __slots__ = ("namespace", "session_id", "turns", "earlier", "visibility", "personal_namespace", "files", "commit", "branch", "dry_run", "undone")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     TURNS_FIELD_NUMBER: _ClassVar[int]
@@ -46,6 +54,7 @@ class CaptureRequest(_message.Message):
     COMMIT_FIELD_NUMBER: _ClassVar[int]
     BRANCH_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    UNDONE_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     session_id: str
     turns: _containers.RepeatedCompositeFieldContainer[Turn]
@@ -56,7 +65,8 @@ class CaptureRequest(_message.Message):
     commit: str
     branch: str
     dry_run: bool
-    def __init__(self, namespace: _Optional[str] = ..., session_id: _Optional[str] = ..., turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., earlier: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., personal_namespace: _Optional[str] = ..., files: _Optional[_Iterable[_Union[CitedFile, _Mapping]]] = ..., commit: _Optional[str] = ..., branch: _Optional[str] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+    undone: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, namespace: _Optional[str] = ..., session_id: _Optional[str] = ..., turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., earlier: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., personal_namespace: _Optional[str] = ..., files: _Optional[_Iterable[_Union[CitedFile, _Mapping]]] = ..., commit: _Optional[str] = ..., branch: _Optional[str] = ..., dry_run: _Optional[bool] = ..., undone: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CitedFile(_message.Message):
     __slots__ = ("path", "hash")

@@ -189,7 +189,7 @@ class ReportResponse(_message.Message):
     def __init__(self, days: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., total: _Optional[_Union[Tally, _Mapping]] = ...) -> None: ...
 
 class Tally(_message.Message):
-    __slots__ = ("day", "captured_exchanges", "captured_facts", "recalls", "recall_micros", "answered", "injected_memories", "injected_tokens", "helpful", "unhelpful", "retired", "merged", "conflict", "archived", "derived", "flagged", "undone", "llm_tokens")
+    __slots__ = ("day", "captured_exchanges", "captured_facts", "recalls", "recall_micros", "answered", "injected_memories", "injected_tokens", "helpful", "unhelpful", "retired", "merged", "conflict", "archived", "derived", "flagged", "undone", "llm_tokens", "distilled", "distil_failures", "distil_tokens", "notes_added", "notes_supported", "repeated")
     DAY_FIELD_NUMBER: _ClassVar[int]
     CAPTURED_EXCHANGES_FIELD_NUMBER: _ClassVar[int]
     CAPTURED_FACTS_FIELD_NUMBER: _ClassVar[int]
@@ -208,6 +208,12 @@ class Tally(_message.Message):
     FLAGGED_FIELD_NUMBER: _ClassVar[int]
     UNDONE_FIELD_NUMBER: _ClassVar[int]
     LLM_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    DISTILLED_FIELD_NUMBER: _ClassVar[int]
+    DISTIL_FAILURES_FIELD_NUMBER: _ClassVar[int]
+    DISTIL_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    NOTES_ADDED_FIELD_NUMBER: _ClassVar[int]
+    NOTES_SUPPORTED_FIELD_NUMBER: _ClassVar[int]
+    REPEATED_FIELD_NUMBER: _ClassVar[int]
     day: int
     captured_exchanges: int
     captured_facts: int
@@ -226,4 +232,10 @@ class Tally(_message.Message):
     flagged: int
     undone: int
     llm_tokens: int
-    def __init__(self, day: _Optional[int] = ..., captured_exchanges: _Optional[int] = ..., captured_facts: _Optional[int] = ..., recalls: _Optional[int] = ..., recall_micros: _Optional[int] = ..., answered: _Optional[int] = ..., injected_memories: _Optional[int] = ..., injected_tokens: _Optional[int] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., retired: _Optional[int] = ..., merged: _Optional[int] = ..., conflict: _Optional[int] = ..., archived: _Optional[int] = ..., derived: _Optional[int] = ..., flagged: _Optional[int] = ..., undone: _Optional[int] = ..., llm_tokens: _Optional[int] = ...) -> None: ...
+    distilled: int
+    distil_failures: int
+    distil_tokens: int
+    notes_added: int
+    notes_supported: int
+    repeated: int
+    def __init__(self, day: _Optional[int] = ..., captured_exchanges: _Optional[int] = ..., captured_facts: _Optional[int] = ..., recalls: _Optional[int] = ..., recall_micros: _Optional[int] = ..., answered: _Optional[int] = ..., injected_memories: _Optional[int] = ..., injected_tokens: _Optional[int] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., retired: _Optional[int] = ..., merged: _Optional[int] = ..., conflict: _Optional[int] = ..., archived: _Optional[int] = ..., derived: _Optional[int] = ..., flagged: _Optional[int] = ..., undone: _Optional[int] = ..., llm_tokens: _Optional[int] = ..., distilled: _Optional[int] = ..., distil_failures: _Optional[int] = ..., distil_tokens: _Optional[int] = ..., notes_added: _Optional[int] = ..., notes_supported: _Optional[int] = ..., repeated: _Optional[int] = ...) -> None: ...

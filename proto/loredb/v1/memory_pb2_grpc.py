@@ -7,6 +7,7 @@ from loredb.v1 import agent_pb2 as loredb_dot_v1_dot_agent__pb2
 from loredb.v1 import changes_pb2 as loredb_dot_v1_dot_changes__pb2
 from loredb.v1 import cluster_pb2 as loredb_dot_v1_dot_cluster__pb2
 from loredb.v1 import curation_pb2 as loredb_dot_v1_dot_curation__pb2
+from loredb.v1 import distil_pb2 as loredb_dot_v1_dot_distil__pb2
 from loredb.v1 import ingest_pb2 as loredb_dot_v1_dot_ingest__pb2
 from loredb.v1 import memory_pb2 as loredb_dot_v1_dot_memory__pb2
 from loredb.v1 import safety_pb2 as loredb_dot_v1_dot_safety__pb2
@@ -120,6 +121,21 @@ class MemoryServiceStub:
                 '/loredb.v1.MemoryService/Capture',
                 request_serializer=loredb_dot_v1_dot_agent__pb2.CaptureRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_agent__pb2.CaptureResponse.FromString,
+                _registered_method=True)
+        self.DistilStatus = channel.unary_unary(
+                '/loredb.v1.MemoryService/DistilStatus',
+                request_serializer=loredb_dot_v1_dot_distil__pb2.DistilStatusRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_distil__pb2.DistilStatusResponse.FromString,
+                _registered_method=True)
+        self.DistilNext = channel.unary_unary(
+                '/loredb.v1.MemoryService/DistilNext',
+                request_serializer=loredb_dot_v1_dot_distil__pb2.DistilNextRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_distil__pb2.DistilNextResponse.FromString,
+                _registered_method=True)
+        self.DistilSubmit = channel.unary_unary(
+                '/loredb.v1.MemoryService/DistilSubmit',
+                request_serializer=loredb_dot_v1_dot_distil__pb2.DistilSubmitRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_distil__pb2.DistilSubmitResponse.FromString,
                 _registered_method=True)
         self.Feedback = channel.unary_unary(
                 '/loredb.v1.MemoryService/Feedback',
@@ -368,7 +384,28 @@ class MemoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Capture(self, request, context):
-        """Stores a session's exchanges, and the facts that they state. Safe to repeat.
+        """Stores a session's turns, and what the person laid down. Safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DistilStatus(self, request, context):
+        """Says how many of the caller's sessions wait to be distilled, and the cost.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DistilNext(self, request, context):
+        """Gives the task for the oldest of them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DistilSubmit(self, request, context):
+        """Checks a model's answer to a task, and makes all of its changes or none.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -646,6 +683,21 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Capture,
                     request_deserializer=loredb_dot_v1_dot_agent__pb2.CaptureRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_agent__pb2.CaptureResponse.SerializeToString,
+            ),
+            'DistilStatus': grpc.unary_unary_rpc_method_handler(
+                    servicer.DistilStatus,
+                    request_deserializer=loredb_dot_v1_dot_distil__pb2.DistilStatusRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_distil__pb2.DistilStatusResponse.SerializeToString,
+            ),
+            'DistilNext': grpc.unary_unary_rpc_method_handler(
+                    servicer.DistilNext,
+                    request_deserializer=loredb_dot_v1_dot_distil__pb2.DistilNextRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_distil__pb2.DistilNextResponse.SerializeToString,
+            ),
+            'DistilSubmit': grpc.unary_unary_rpc_method_handler(
+                    servicer.DistilSubmit,
+                    request_deserializer=loredb_dot_v1_dot_distil__pb2.DistilSubmitRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_distil__pb2.DistilSubmitResponse.SerializeToString,
             ),
             'Feedback': grpc.unary_unary_rpc_method_handler(
                     servicer.Feedback,
@@ -1215,6 +1267,87 @@ class MemoryService:
             '/loredb.v1.MemoryService/Capture',
             loredb_dot_v1_dot_agent__pb2.CaptureRequest.SerializeToString,
             loredb_dot_v1_dot_agent__pb2.CaptureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DistilStatus(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/DistilStatus',
+            loredb_dot_v1_dot_distil__pb2.DistilStatusRequest.SerializeToString,
+            loredb_dot_v1_dot_distil__pb2.DistilStatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DistilNext(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/DistilNext',
+            loredb_dot_v1_dot_distil__pb2.DistilNextRequest.SerializeToString,
+            loredb_dot_v1_dot_distil__pb2.DistilNextResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DistilSubmit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/DistilSubmit',
+            loredb_dot_v1_dot_distil__pb2.DistilSubmitRequest.SerializeToString,
+            loredb_dot_v1_dot_distil__pb2.DistilSubmitResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -221,7 +221,7 @@ class Traversal(_message.Message):
     def __init__(self, depth: _Optional[int] = ..., via_id: _Optional[int] = ..., via_kind: _Optional[str] = ..., via_direction: _Optional[_Union[Direction, str]] = ...) -> None: ...
 
 class Filter(_message.Message):
-    __slots__ = ("type", "tags", "match", "start_time", "end_time", "max_importance", "session_id", "collection", "as_of", "valid_at", "key_prefix", "metadata")
+    __slots__ = ("type", "tags", "match", "start_time", "end_time", "max_importance", "session_id", "collection", "as_of", "valid_at", "key_prefix", "metadata", "notes")
     class Match(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         MATCH_UNSPECIFIED: _ClassVar[Filter.Match]
@@ -242,6 +242,7 @@ class Filter(_message.Message):
     VALID_AT_FIELD_NUMBER: _ClassVar[int]
     KEY_PREFIX_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
     type: MemoryType
     tags: _containers.RepeatedScalarFieldContainer[str]
     match: Filter.Match
@@ -254,7 +255,8 @@ class Filter(_message.Message):
     valid_at: int
     key_prefix: str
     metadata: str
-    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., tags: _Optional[_Iterable[str]] = ..., match: _Optional[_Union[Filter.Match, str]] = ..., start_time: _Optional[int] = ..., end_time: _Optional[int] = ..., max_importance: _Optional[float] = ..., session_id: _Optional[str] = ..., collection: _Optional[str] = ..., as_of: _Optional[int] = ..., valid_at: _Optional[int] = ..., key_prefix: _Optional[str] = ..., metadata: _Optional[str] = ...) -> None: ...
+    notes: bool
+    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., tags: _Optional[_Iterable[str]] = ..., match: _Optional[_Union[Filter.Match, str]] = ..., start_time: _Optional[int] = ..., end_time: _Optional[int] = ..., max_importance: _Optional[float] = ..., session_id: _Optional[str] = ..., collection: _Optional[str] = ..., as_of: _Optional[int] = ..., valid_at: _Optional[int] = ..., key_prefix: _Optional[str] = ..., metadata: _Optional[str] = ..., notes: _Optional[bool] = ...) -> None: ...
 
 class TagList(_message.Message):
     __slots__ = ("values",)

@@ -41,7 +41,7 @@ TRAIT_OTHER_SPEAKER: Trait
 TRAIT_ENDED: Trait
 
 class Mutation(_message.Message):
-    __slots__ = ("insert", "update", "delete", "relate", "promote", "feedback", "check", "supersede", "undo", "archive", "mentions", "best_effort", "if_absent")
+    __slots__ = ("insert", "update", "delete", "relate", "promote", "feedback", "check", "supersede", "undo", "archive", "mentions", "best_effort", "if_absent", "by_server", "keeps_evidence")
     INSERT_FIELD_NUMBER: _ClassVar[int]
     UPDATE_FIELD_NUMBER: _ClassVar[int]
     DELETE_FIELD_NUMBER: _ClassVar[int]
@@ -55,6 +55,8 @@ class Mutation(_message.Message):
     MENTIONS_FIELD_NUMBER: _ClassVar[int]
     BEST_EFFORT_FIELD_NUMBER: _ClassVar[int]
     IF_ABSENT_FIELD_NUMBER: _ClassVar[int]
+    BY_SERVER_FIELD_NUMBER: _ClassVar[int]
+    KEEPS_EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     insert: _record_pb2.Memory
     update: _memory_pb2.UpdateRequest
     delete: _memory_pb2.DeleteRequest
@@ -68,7 +70,9 @@ class Mutation(_message.Message):
     mentions: Mentions
     best_effort: bool
     if_absent: bool
-    def __init__(self, insert: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., update: _Optional[_Union[_memory_pb2.UpdateRequest, _Mapping]] = ..., delete: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., relate: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., promote: _Optional[_Union[_memory_pb2.PromoteRequest, _Mapping]] = ..., feedback: _Optional[_Union[_agent_pb2.FeedbackRequest, _Mapping]] = ..., check: _Optional[_Union[_memory_pb2.Condition, _Mapping]] = ..., supersede: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., undo: _Optional[_Union[_curation_pb2.UndoRequest, _Mapping]] = ..., archive: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., mentions: _Optional[_Union[Mentions, _Mapping]] = ..., best_effort: _Optional[bool] = ..., if_absent: _Optional[bool] = ...) -> None: ...
+    by_server: bool
+    keeps_evidence: bool
+    def __init__(self, insert: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., update: _Optional[_Union[_memory_pb2.UpdateRequest, _Mapping]] = ..., delete: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., relate: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., promote: _Optional[_Union[_memory_pb2.PromoteRequest, _Mapping]] = ..., feedback: _Optional[_Union[_agent_pb2.FeedbackRequest, _Mapping]] = ..., check: _Optional[_Union[_memory_pb2.Condition, _Mapping]] = ..., supersede: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., undo: _Optional[_Union[_curation_pb2.UndoRequest, _Mapping]] = ..., archive: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., mentions: _Optional[_Union[Mentions, _Mapping]] = ..., best_effort: _Optional[bool] = ..., if_absent: _Optional[bool] = ..., by_server: _Optional[bool] = ..., keeps_evidence: _Optional[bool] = ...) -> None: ...
 
 class Mentions(_message.Message):
     __slots__ = ("id", "entities")
@@ -268,7 +272,7 @@ class Link(_message.Message):
     def __init__(self, origin: _Optional[int] = ..., reached: _Optional[int] = ..., kind: _Optional[str] = ...) -> None: ...
 
 class ScanRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "order", "after_id", "after_key", "limit", "with_deleted", "descending")
+    __slots__ = ("namespace", "filter", "order", "after_id", "after_key", "limit", "with_deleted", "descending", "last_of_sessions")
     class Order(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         ORDER_UNSPECIFIED: _ClassVar[ScanRequest.Order]
@@ -289,6 +293,7 @@ class ScanRequest(_message.Message):
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     WITH_DELETED_FIELD_NUMBER: _ClassVar[int]
     DESCENDING_FIELD_NUMBER: _ClassVar[int]
+    LAST_OF_SESSIONS_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     order: ScanRequest.Order
@@ -297,7 +302,8 @@ class ScanRequest(_message.Message):
     limit: int
     with_deleted: bool
     descending: bool
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ScanRequest.Order, str]] = ..., after_id: _Optional[int] = ..., after_key: _Optional[str] = ..., limit: _Optional[int] = ..., with_deleted: _Optional[bool] = ..., descending: _Optional[bool] = ...) -> None: ...
+    last_of_sessions: bool
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ScanRequest.Order, str]] = ..., after_id: _Optional[int] = ..., after_key: _Optional[str] = ..., limit: _Optional[int] = ..., with_deleted: _Optional[bool] = ..., descending: _Optional[bool] = ..., last_of_sessions: _Optional[bool] = ...) -> None: ...
 
 class ScanResponse(_message.Message):
     __slots__ = ("locators", "ids", "collections", "ranks", "keys", "id_sign")

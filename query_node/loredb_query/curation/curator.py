@@ -17,13 +17,14 @@ from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
 from loredb_query.config import QueryConfig
 from loredb_query.curation.advisor import Advisor
 from loredb_query.curation.cycle import Cycle
-from loredb_query.curation.entities import entities_in
 from loredb_query.curation.evidence import follow_evidence
 from loredb_query.curation.fading import archive_faded, fades_at
 from loredb_query.curation.judging import judge_statement
 from loredb_query.curation.kinds import is_prose, is_statement
-from loredb_query.curation.promoting import promote_if_recurring, promote_session
+from loredb_query.curation.summaries import summarise_session
+from loredb_query.language.entities import entities_in
 from loredb_query.recall.recall import Recaller
+from loredb_query.worker import Worker
 
 ROWS_PER_CLAIM = 32
 IDLE_MS = 30 * 60_000
@@ -35,7 +36,8 @@ log = logging.getLogger(__name__)
 
 
 class Curator:
-    def __init__(self, config: QueryConfig, recaller: Recaller) -> None:
+    def __init__(self, config: QueryConfig, recaller: Recaller, worker: Worker) -> None:
+        self._worker = worker
         self._config, self._recaller, self._storage = config, recaller, recaller.storage
         self._advisor = Advisor(config)
         self._behind = False
@@ -158,9 +160,8 @@ class _Run:
                     last_row, progress.promote_at = row.row - 1, idle_at
                     break
                 last_of[memory.session_id, memory.author] = memory
-                await promote_if_recurring(cycle, memory)
             for last in last_of.values():
-                await promote_session(cycle, self._advisor, last)
+                await summarise_session(cycle, last)
                 await cycle.give_way()
             progress.promoted_row = last_row
             await cycle.save(progress)

@@ -17,7 +17,7 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import CurateResponse, CurationAction, Tally
 from loredb.v1.memory_pb2 import Condition, RelateRequest
 from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Filter, Memory
-from loredb_query.recall.question import read_question
+from loredb_query.language.words import keywords_of
 from loredb_query.recall.recall import Recaller
 
 RULES = "rules"
@@ -90,7 +90,7 @@ class Cycle:
         ask = st.CandidatesRequest(
             namespace=self.namespace,
             filter=where,
-            text=read_question(text, 0).keywords,
+            text=keywords_of(text),
             bm25_b=0.75,
             limit=limit,
             model=self.model,

@@ -5,12 +5,13 @@ import orjson
 from loredb import DERIVED_FROM
 from loredb.access import SYSTEM
 from loredb.limits import MAX_BATCH
+from loredb.notes import metadata_of
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.memory_pb2 import UpdateRequest
 from loredb.v1.record_pb2 import DIRECTION_IN, Memory
 from loredb.v1.storage_pb2 import EdgesRequest, Mutation
 from loredb_query.curation.cycle import DERIVED_CONFIDENCE, Cycle
-from loredb_query.curation.kinds import RETRACTED, is_current, metadata_of
+from loredb_query.curation.kinds import RETRACTED, is_current
 
 
 async def follow_evidence(cycle: Cycle, source: Memory) -> None:

@@ -10,7 +10,7 @@ from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
 from loredb.v1.storage_pb2 import Mutation
 from loredb.weights import importance_of
 from loredb_query.curation.cycle import Cycle
-from loredb_query.curation.kinds import COMMAND, is_held, is_prose
+from loredb_query.curation.kinds import is_captured, is_held, is_prose
 from loredb_query.paging import matching_records
 from loredb_query.pruning import deletion_of
 
@@ -27,7 +27,7 @@ def fades_at(memory: Memory) -> int | None:
     if memory.type != MEMORY_TYPE_EPISODIC or importance >= LASTING or memory.deleted:
         return None
     # What has a source was brought in to be kept, as a commit is.
-    if is_held(memory) or memory.source or not (is_prose(memory) or COMMAND in memory.tags):
+    if is_held(memory) or memory.source or not (is_prose(memory) or is_captured(memory)):
         return None
     strength = 1 + log2(1 + memory.recall_count) + 2 * memory.helpful
     strength *= SUMMARY_STRENGTH if memory.derived_by else 1

@@ -7,6 +7,7 @@ import orjson
 from loredb import AMENDS, COEXISTS, CONFLICTS, DERIVED_FROM, MERGED, REVERTS, SUPERSEDES, limits
 from loredb.access import SYSTEM
 from loredb.memories import owner_of, true_from
+from loredb.notes import metadata_of
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
@@ -15,9 +16,9 @@ from loredb.v1.storage_pb2 import Mutation
 from loredb.weights import importance_of
 from loredb_query.curation.advisor import Advisor
 from loredb_query.curation.cycle import RULES, Cycle
-from loredb_query.curation.kinds import is_held, is_statement, metadata_of
-from loredb_query.curation.statements import Statement
-from loredb_query.curation.verdicts import Verdict, judge
+from loredb_query.curation.kinds import is_held, is_statement
+from loredb_query.language.statements import Statement
+from loredb_query.language.verdicts import Verdict, judge
 from loredb_query.pruning import deletion_of
 
 CANDIDATES = 6  # from each stream, of each type

@@ -1,19 +1,12 @@
 """What sort of thing a memory is to curation, read from its text and metadata."""
 
-from typing import Any
-
 import orjson
 
+from loredb.notes import metadata_of
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
 
 MAX_STATEMENT_CHARS = 600
 RETRACTED = "retracted"  # in a derived memory's metadata: the ids of its fallen evidence
-COMMAND = "command-passed"  # the tag of a captured command
-
-
-def metadata_of(memory: Memory) -> dict[str, Any]:
-    metadata: dict[str, Any] = orjson.loads(memory.metadata or "{}")
-    return metadata
 
 
 def kind_of(memory: Memory) -> str:
@@ -46,7 +39,12 @@ def is_statement(memory: Memory) -> bool:
     )
 
 
+def is_captured(memory: Memory) -> bool:
+    """Say whether it came from a session through capture or distilling, which make its key."""
+    return bool(memory.session_id) and memory.key.isdecimal()
+
+
 def is_held(memory: Memory) -> bool:
     """Someone counts on its staying: it is pinned, or has a key that capture did not make."""
-    made_key = memory.derived_by or (memory.session_id and memory.key.isdecimal())
+    made_key = memory.derived_by or is_captured(memory)
     return memory.pinned or bool(memory.key and not made_key)

@@ -13,8 +13,8 @@ from loredb.tasks import Pacer
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import WikiRequest, WikiResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_PROCEDURAL, MEMORY_TYPE_SEMANTIC, Filter, Memory
-from loredb_query.curation.entities import entities_in
 from loredb_query.curation.kinds import is_prose, kind_of
+from loredb_query.language.entities import entities_in
 
 MAX_OF_TYPE, MAX_LINE_CHARS = 2500, 1000
 MIN_PAGE, MAX_PAGES, IN_PROFILE = 2, 100, 6

@@ -13,9 +13,9 @@ from loredb.v1 import record_pb2 as rec
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.agent_pb2 import BriefingRequest, BriefingResponse
 from loredb.weights import importance_of
-from loredb_query.capture.capture import OPENING
 from loredb_query.curation.wiki import profile_of
-from loredb_query.recall.context import estimate_tokens
+from loredb_query.language.tokens import estimate_tokens
+from loredb_query.notes.episodes import OPENING
 from loredb_query.recall.packing import Packer, budget_of
 from loredb_query.usage import note_answer
 

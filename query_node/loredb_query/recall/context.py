@@ -1,14 +1,11 @@
-"""Memories as lines for a prompt, and what those lines cost."""
+"""Memories as lines for a prompt."""
 
-import re
 from datetime import UTC, datetime, timedelta
 
 from loredb.v1.record_pb2 import Memory
 from loredb_query.curation.kinds import is_flagged
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-# Roughly where a byte-pair tokenizer would split ASCII, rounded towards more tokens.
-_PIECES = re.compile(r"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|\d{1,2}| {2,4}|[^ \x80-\U0010ffff]")
 
 
 def line_of(memory: Memory) -> str:
@@ -20,13 +17,3 @@ def line_of(memory: Memory) -> str:
         marks.append("its evidence was retracted" if is_flagged(memory) else "derived")
     label = ", ".join(filter(None, (f"#{memory.id}", date, memory.author, memory.source, *marks)))
     return "\n  ".join(f"- [{label}] {memory.data}".splitlines()) + "\n"
-
-
-def estimate_tokens(text: str) -> int:
-    """Errs high. Outside ASCII it allows a token for each byte after a character's first."""
-    beyond_ascii = len(text.encode()) - len(text)
-    return max(len(_PIECES.findall(text)) + beyond_ascii, fewest_tokens(text))
-
-
-def fewest_tokens(text: str) -> int:
-    return -(-len(text) // 4)

@@ -6,7 +6,8 @@ from loredb.limits import MAX_BUDGET_TOKENS
 from loredb.v1.agent_pb2 import BriefingRequest
 from loredb.v1.memory_pb2 import LeftOut, RecallRequest
 from loredb.v1.record_pb2 import Memory
-from loredb_query.recall.context import estimate_tokens, fewest_tokens, line_of
+from loredb_query.language.tokens import estimate_tokens, fewest_tokens
+from loredb_query.recall.context import line_of
 
 _WORD = re.compile(r"\w+(?:[.'’+#-]+\w+)*[+#]*")
 _FILLER = frozenset("a an the is are our we that just please also".split())  # noqa: SIM905

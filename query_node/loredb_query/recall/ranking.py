@@ -12,7 +12,7 @@ from loredb.v1.memory_pb2 import LeftOut, RecallRequest
 from loredb.v1.record_pb2 import Memory
 from loredb.v1.storage_pb2 import TRAIT_ASKS, TRAIT_ENDED
 from loredb.weights import importance_of
-from loredb_query.curation.replacement import mentions, replaced_names
+from loredb_query.language.replacement import mentions, replaced_names
 from loredb_query.recall import relevance
 from loredb_query.recall.endings import find_conclusions, find_ending
 from loredb_query.recall.pool import Pool

@@ -53,8 +53,9 @@ class ContextSearch(Search):
         if not table.summary.all_searched:
             mask = mask & (view(table.columns.searched) > 0)
         current = mask
+        now = self._log.now() if self._as_of is None else self._as_of
         if context.current_only and table.summary.any_ended:
-            current = table.not_ended(mask, self._log.now() if self._as_of is None else self._as_of)
+            current = table.not_ended(mask, now)
             # A question in the old memory's words should find the new one.
             ended, mask = np.flatnonzero(mask & ~current), current.copy()
             mask[ended] = np.isin(view(table.columns.id)[ended], index.links.superseded)
@@ -94,7 +95,10 @@ class ContextSearch(Search):
             valid_at = self._where.valid_at if self._where.HasField("valid_at") else None
             standing = table.matching(visible, Filter(valid_at=valid_at))
             as_of = MAX_TIME if self._as_of is None else self._as_of
-            walk = Walk(self._log.view, index, as_of, valid_at, standing, mask)
+            notes = table.matching(standing, Filter(notes=True))
+            if context.current_only:
+                notes = table.not_ended(notes, now)
+            walk = Walk(self._log.view, index, as_of, valid_at, standing, notes, mask)
             positions = np.union1d(positions, walk.run(np.concatenate(seeds), positions, into))
 
         self._identify(index, positions, self._select(index, mask), into)

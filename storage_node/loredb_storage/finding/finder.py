@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from loredb.access import Caller, is_internal, namespace_of
+from loredb.access import SYSTEM, Caller, is_internal, namespace_of
 from loredb.errors import Code, refused
 from loredb.limits import MAX_TIME
 from loredb.messages import optional
@@ -62,9 +62,15 @@ class Finder:
         return await self._read(collection, where, ids)
 
     async def conflicts(self, collection: Collection, as_of: int | None) -> list[tuple[int, int]]:
-        """The ids of each pair, newer first, whether or not the two still stand."""
-        where, time = Filter(as_of=as_of), MAX_TIME if as_of is None else min(as_of, MAX_TIME)
-        return await self._read(collection, where, lambda index: list(index.links.conflicts(time)))
+        """Give the ids of each pair of notes that conflict, newer first."""
+        where = Filter(as_of=as_of, notes=True)
+        time = MAX_TIME if as_of is None else min(as_of, MAX_TIME)
+
+        def pairs(index: Index) -> list[tuple[int, int]]:
+            notes = set(view(index.table.columns.id)[self._mask(index, where, SYSTEM)].tolist())
+            return [pair for pair in index.links.conflicts(time) if notes.issuperset(pair)]
+
+        return await self._read(collection, where, pairs)
 
     async def scan(self, request: st.ScanRequest, caller: Caller) -> st.ScanResponse:
         where, by_key = request.filter, request.order == st.ScanRequest.ORDER_KEY
@@ -72,8 +78,12 @@ class Finder:
         def first(index: Index) -> list[Listed]:
             if request.with_deleted:
                 last = index.table.last_versions(None if caller.admin else caller.user)
-                return first_of(index, last, request)
-            return first_of(index, self._mask(index, where, caller), request)
+                mask = index.matching(last, where)
+            else:
+                mask = self._mask(index, where, caller)
+            if request.last_of_sessions:
+                mask = index.table.last_of_sessions(mask, caller.user)
+            return first_of(index, mask, request)
 
         collections = self._catalog.select(caller, namespace_of(request), where.collection)
         pages = [await self._read(collection, where, first, by_key) for collection in collections]

@@ -28,12 +28,17 @@ class Walk:
         as_of: int,
         valid_at: int | None,
         standing: Mask,
+        notes: Mask,
         mask: Mask,
     ) -> None:
-        """A memory in `standing` can supersede another, even if the filter's `mask` lacks it."""
+        """A memory in `standing` can supersede another, even if the filter's `mask` lacks it.
+
+        A conflict holds only while both of its memories are among the current `notes`.
+        """
         self._ledger, self._index, self._as_of = ledger, index, as_of
         self._valid_at = valid_at
         self._standing, self._mask = standing, mask
+        self._notes = notes
         self._reached: dict[int, int] = {}  # positions, by id
 
     def run(self, seeds: Positions, candidates: Positions, into: CandidatesResponse) -> Positions:
@@ -59,6 +64,8 @@ class Walk:
             for link in self._index.links.around(origin, self._as_of)[-MAX_EDGES:]:
                 newer, older, kind = link
                 other = newer if older == origin else older
+                if kind == CONFLICTS and not (self._is_note(newer) and self._is_note(older)):
+                    continue
                 if link not in noted and self._admit(other, self._standing):
                     into.links.add(origin=older, reached=newer, kind=kind)
                     unchecked += {other} - checked
@@ -86,9 +93,16 @@ class Walk:
         latest = self._ledger.latest(memory_id)
         return self._ledger.as_of(latest, self._as_of) if latest else None
 
-    def _admit(self, memory_id: int, allowed: Mask) -> bool:
+    def _position(self, memory_id: int) -> int | None:
         version = self._version(memory_id)
-        position = self._index.table.position_of(version.row.content_row) if version else None
+        return self._index.table.position_of(version.row.content_row) if version else None
+
+    def _is_note(self, memory_id: int) -> bool:
+        position = self._position(memory_id)
+        return position is not None and bool(self._notes[position])
+
+    def _admit(self, memory_id: int, allowed: Mask) -> bool:
+        position = self._position(memory_id)
         if position is None or not allowed[position]:
             return False
         self._reached[memory_id] = position

@@ -11,6 +11,7 @@ from math import inf
 from time import monotonic
 
 from loredb.memories import searched_text
+from loredb.notes import is_guess, vouches_for
 from loredb.tasks import Pacer
 from loredb.v1.record_pb2 import Edge, Filter, Memory
 from loredb_storage.config import StorageConfig
@@ -131,10 +132,18 @@ class Index:
             vectors = read(keys.item(number, keys.VECTORS, row_number))
         elif not (has_content or memory.deleted):
             edge = read(keys.edge_out(number, memory.id, memory.version))
+        is_vouched = (
+            has_content
+            and row.ended_row
+            and is_guess(memory)
+            and vouches_for(_content(self._database, number, row.ended_row), memory)
+        )
 
         # From here on nothing waits or fails, so a row is applied whole or not at all.
         if row.ended_row:
             self.table.end(row.ended_row, memory.updated)
+        if is_vouched:
+            self.table.summary.vouched.append(memory.id)
         if has_content:
             position = self.table.append(row_number, memory, row.ended_row)
             self.text.add(position, counts)

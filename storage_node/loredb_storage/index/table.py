@@ -14,6 +14,7 @@ import numpy as np
 
 from loredb.limits import MAX_TIME
 from loredb.memories import searched_text, true_from
+from loredb.notes import is_guess, is_note
 from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Filter, Memory
 from loredb.weights import recall_weight, search_weight
 from loredb_storage.index.arrays import Mask, size_bytes, view
@@ -37,6 +38,7 @@ class Columns:
     type: "array[int]" = _column("b")
     searched: "array[int]" = _column("b")  # its indexed text is not empty
     pinned: "array[int]" = _column("b")
+    note: "array[int]" = _column("b")
     owner: "array[int]" = _column("i")
     latest_owner: "array[int]" = _column("i")  # a memory made private takes its past along
     session: "array[int]" = _column("i")
@@ -62,6 +64,7 @@ class Summary:
     all_searched: bool = True
     owners: dict[str, int] = field(default_factory=dict)
     sessions: dict[str, int] = field(default_factory=lambda: {"": 0})
+    vouched: list[int] = field(default_factory=list)  # the ids of guesses that count as notes
 
 
 class Table:
@@ -98,6 +101,7 @@ class Table:
         columns.type.append(memory.type)
         columns.searched.append(searched := bool(searched_text(memory)))
         columns.pinned.append(memory.pinned)
+        columns.note.append(is_note(memory) or (is_guess(memory) and memory.id in summary.vouched))
         columns.owner.append(owner)
         columns.latest_owner.append(owner)
         columns.session.append(
@@ -179,10 +183,22 @@ class Table:
                     mask = mask & (view(columns.importance) <= value)
                 case "session_id":
                     mask = mask & (view(columns.session) == self.summary.sessions.get(value, -1))
+                case "notes":
+                    mask = mask & (view(columns.note) > 0)
                 case "valid_at":
                     mask = mask & (view(columns.true_from) <= value)
                     mask = self.not_ended(mask, value)
         return mask
+
+    def last_of_sessions(self, mask: Mask, owner: str) -> Mask:
+        """Keep, for each session, the last written of this owner's private memories."""
+        sessions = view(self.columns.session)
+        is_own = view(self.columns.owner) == self.summary.owners.get(owner, -1)
+        positions = np.flatnonzero(mask & is_own & (sessions > 0))
+        latest_first = positions[np.argsort(-view(self.columns.id)[positions])]
+        last = np.zeros(len(self), np.bool_)
+        last[latest_first[np.unique(sessions[latest_first], return_index=True)[1]]] = True
+        return last
 
     def not_ended(self, mask: Mask, time: int) -> Mask:
         return mask & (view(self.columns.true_until) > time) if self.summary.any_ended else mask

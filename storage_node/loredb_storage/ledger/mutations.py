@@ -3,7 +3,7 @@
 from copy import copy
 from functools import partial
 
-from loredb import ARCHIVE, PRECEDES, limits
+from loredb import ARCHIVE, CORRECTED_BY, PRECEDES, limits
 from loredb.access import Caller, is_internal, namespace_of
 from loredb.errors import Code, LoreError, invalid, not_found, refused
 from loredb.ids import ARCHIVED
@@ -17,7 +17,7 @@ from loredb.v1.record_pb2 import Edge, Memory
 from loredb.v1.storage_pb2 import Mentions
 from loredb.vectors import to_bytes
 from loredb.weights import importance_after
-from loredb_storage.ledger import entities, hiding, retiring
+from loredb_storage.ledger import entities, hiding, retiring, retracting
 from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version, is_visible
@@ -78,7 +78,7 @@ class Mutations:
             state = f"the memory is at version {current}" if found else "there is no such memory"
             raise refused(Code.CONFLICT, "version", state)
 
-    def insert(self, memory: Memory, author: str) -> Version:
+    def insert(self, memory: Memory, author: str, keeps_evidence: bool = False) -> Version:
         transaction, collection = self._transaction, self._open(memory)
         vectors = b"".join(map(to_bytes, memory.embeddings[:]))
         replaced = self._replaced_by(memory) if memory.supersedes or memory.supersedes_key else ()
@@ -96,12 +96,14 @@ class Mutations:
                 )
             self._keep_earlier_value(previous, memory)
         version = transaction.put(collection, memory, vectors, previous)
+        if previous and previous.content.data != memory.data:
+            self._follow_edit(previous, version)
         for old in replaced:
             if old.content.id != version.content.id:
-                retiring.supersede(transaction, version, old)
-        return transaction.current(version) if replaced else version
+                retiring.supersede(transaction, version, old, keeps_evidence)
+        return transaction.current(version) if replaced or previous else version
 
-    def update(self, request: api.UpdateRequest) -> Version:
+    def update(self, request: api.UpdateRequest, keeps_evidence: bool = False) -> Version:
         old = self._target(request, request.id, "id", request.expected_version)
         edits = {f.name: value for f, value in request.ListFields() if f.name not in _ADDRESSING}
         allowed = self._caller.system or (edits and edits.keys() <= _EPISODIC_EDITS)
@@ -127,7 +129,12 @@ class Mutations:
         version = self._transaction.put(old.collection, content, vectors, old)
         if owner_of(old.content) is None and owner_of(content) is not None:
             hiding.hide_copies(self._transaction, version)
-        return version
+        if content.data != old.content.data:
+            self._follow_edit(old, version)
+        has_ended = "ended_at" in edits and content.ended_at <= self._transaction.now
+        if has_ended and not keeps_evidence:
+            retracting.retract(self._transaction, old)
+        return self._transaction.current(version)
 
     def feedback(self, request: FeedbackRequest) -> Version:
         old = self._target(request, request.id, "id")
@@ -148,6 +155,7 @@ class Mutations:
         if archive:
             retiring.archive(self._transaction, target)
         else:
+            retracting.retract(self._transaction, target)
             self._transaction.delete(target)
         return True
 
@@ -186,6 +194,11 @@ class Mutations:
     def mention(self, request: Mentions) -> None:
         if self._caller.system and (version := self._transaction.latest(request.id)):
             entities.reconcile(self._transaction, version, request.entities)
+
+    def _follow_edit(self, old: Version, new: Version) -> None:
+        """Take the old text's claim out of use, wherever else it stands."""
+        retracting.retract(self._transaction, old, CORRECTED_BY)
+        retiring.clear_conflicts(self._transaction, new)
 
     def _keep_earlier_value(self, previous: Version, successor: Memory) -> None:
         """A later value does not correct the one before, which stays true of its own time."""

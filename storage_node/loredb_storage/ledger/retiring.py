@@ -8,6 +8,7 @@ from loredb.errors import Code, refused
 from loredb.ids import ARCHIVED
 from loredb.memories import owner_of, true_from
 from loredb.v1.record_pb2 import Edge
+from loredb_storage.ledger import retracting
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version, is_visible
 
@@ -18,10 +19,13 @@ def require_room(source: Version) -> None:
         raise refused(Code.QUOTA_EXCEEDED, "from_id", rule)
 
 
-def supersede(transaction: Transaction, new: Version, old: Version) -> None:
+def supersede(
+    transaction: Transaction, new: Version, old: Version, keeps_evidence: bool = False
+) -> None:
     if transaction.has_edge(old, new.content.id, SUPERSEDES):  # the two change places
         transaction.unlink(old, new.content.id, SUPERSEDES)
-        _set_end(transaction, new, None)
+        transaction.set_end(new, None)
+        retracting.reinstate(transaction, new)
     if not transaction.has_edge(new, old.content.id, SUPERSEDES):
         require_room(new)
         _link(transaction, new, old.content.id, SUPERSEDES)
@@ -30,7 +34,19 @@ def supersede(transaction: Transaction, new: Version, old: Version) -> None:
         transaction.unlink(new, old.content.id, CONFLICTS)
         transaction.unlink(old, new.content.id, CONFLICTS)
         if not old.content.HasField("ended_at"):
-            _set_end(transaction, old, max(true_from(new.content), true_from(old.content)))
+            transaction.set_end(old, max(true_from(new.content), true_from(old.content)))
+            if not keeps_evidence:
+                retracting.retract(transaction, old)
+
+
+def clear_conflicts(transaction: Transaction, edited: Version) -> None:
+    """Take a memory off the conflict list, as what was listed is its old text."""
+    for edge in transaction.edges(edited):
+        if edge.kind == CONFLICTS:
+            transaction.unlink(edited, edge.to_id, CONFLICTS)
+    for newer in transaction.ever_linked_to(edited, CONFLICTS):
+        if newer.is_live(transaction.now):
+            transaction.unlink(newer, edited.content.id, CONFLICTS)
 
 
 def archive(transaction: Transaction, version: Version) -> None:
@@ -50,7 +66,9 @@ def undo(
     version = latest if latest and was_live else _revive(transaction, latest, archived)
     memory_id, changes = version.content.id, len(transaction.entry.changes)
     if was_live and version.content.HasField("ended_at"):
-        _set_end(transaction, version, None)
+        transaction.set_end(version, None)
+    if not transaction.current(version).content.HasField("ended_at"):
+        retracting.reinstate(transaction, version)
 
     def seen(other_id: int) -> Version | None:
         other = transaction.latest(other_id)
@@ -99,11 +117,3 @@ def _revive(transaction: Transaction, latest: Version | None, archived: Version 
 
 def _link(transaction: Transaction, source: Version, to_id: int, kind: str) -> None:
     transaction.link(source, Edge(from_id=source.content.id, to_id=to_id, kind=kind))
-
-
-def _set_end(transaction: Transaction, version: Version, time: int | None) -> None:
-    version = transaction.current(version)
-    (content := copy(version.content)).ClearField("ended_at")
-    if time is not None:
-        content.ended_at = time
-    transaction.put(version.collection, content, transaction.vectors(version), version)

@@ -4,6 +4,7 @@ A transaction changes nothing until the log takes it, so a refused write just dr
 """
 
 from collections import ChainMap
+from copy import copy
 from itertools import chain
 
 from loredb.access import is_internal
@@ -172,6 +173,15 @@ class Transaction(View):
             self.set_timer(memory.expires_at, keys.Timer.EXPIRE, keys.ID.pack(memory.id))
         kind = Change.KIND_UPDATE if previous else Change.KIND_INSERT
         return self._append(kind, collection, row, memory)
+
+    def set_end(self, version: Version, time: int | None) -> None:
+        """Store a version that stopped being true at this time, or with None, still is."""
+        version = self.current(version)
+        content = copy(version.content)
+        content.ClearField("ended_at")
+        if time is not None:
+            content.ended_at = time
+        self.put(version.collection, content, self.vectors(version), version)
 
     def unlink(self, source: Version, to_id: int, kind: str) -> None:
         if self.has_edge(source, to_id, kind):

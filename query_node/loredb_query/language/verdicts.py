@@ -9,9 +9,9 @@ from difflib import SequenceMatcher
 from enum import Enum
 from math import exp, isnan
 
-from loredb_query.curation import cues
-from loredb_query.curation.certainty import named_as_replaced, other_kind, says_it_replaces
-from loredb_query.curation.statements import Statement
+from loredb_query.language import cues
+from loredb_query.language.certainty import named_as_replaced, other_kind, says_it_replaces
+from loredb_query.language.statements import Statement
 
 WEIGHTS = {
     "bias": -0.99,

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import Stemmer
 
-from loredb_query.curation.replacement import replaced_names
-from loredb_query.recall.question import STOP_WORDS
+from loredb_query.language.replacement import replaced_names
+from loredb_query.language.words import STOP_WORDS
 
 _TOKEN = re.compile(
     r"[\u3040-\u9fff]|[~./*-]*\w+(?:[.:/+#@'-]+\w+)*[+#/*]*|[^\w\s,.;:!`\"'()。，-]|!="

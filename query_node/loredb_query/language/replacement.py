@@ -2,7 +2,7 @@
 
 import re
 
-from loredb_query.recall.question import count_subjects
+from loredb_query.language.words import count_subjects
 
 MAX_CHARS = 500
 

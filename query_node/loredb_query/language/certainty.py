@@ -3,9 +3,9 @@
 import re
 from itertools import pairwise
 
-from loredb_query.curation import cues
-from loredb_query.curation.replacement import mentions
-from loredb_query.curation.statements import Statement, stem
+from loredb_query.language import cues
+from loredb_query.language.replacement import mentions
+from loredb_query.language.statements import Statement, stem
 
 MIN_SCOPE = 0.66  # of what the replacement is about, the older must be about this much
 MAX_UNSAID = 3  # with more words of its own, the older may hold a second fact

@@ -1,0 +1,72 @@
+"""Which memories are notes, the few that agents are told without asking.
+
+A note is a fact or procedure that a person, an agent or a model chose to keep. What LoreDB knows
+of one stands in its metadata, and docs/notes.md describes each field:
+
+{"kind": "rule", "note": {"origin": "distilled", "general": true, "sessions": 2, ...}}
+"""
+
+from typing import Any
+
+import orjson
+
+from loredb.v1.record_pb2 import (
+    MEMORY_TYPE_PROCEDURAL,
+    MEMORY_TYPE_SEMANTIC,
+    VISIBILITY_PRIVATE,
+    Memory,
+)
+
+KINDS = ("rule", "decision", "dead_end", "gotcha", "how_to", "map")
+
+# Where a note came from. One with no origin was stored through the API or `loredb remember`.
+DISTILLED = "distilled"  # a model wrote it from a session
+STATED = "stated"  # a person laid it down, in these words
+SAVED = "saved"  # the working agent saved it
+HOST = "host"  # it is one of the host's own memory files
+
+
+def metadata_of(memory: Memory) -> dict[str, Any]:
+    metadata: dict[str, Any] = orjson.loads(memory.metadata or "{}")
+    return metadata
+
+
+def details_of(memory: Memory) -> dict[str, Any]:
+    """Give `metadata.note`. Any writer can set it, so its values may be of any type."""
+    details = metadata_of(memory).get("note")
+    return details if isinstance(details, dict) else {}
+
+
+def is_note(memory: Memory) -> bool:
+    """Say whether this version is a note, going by its content alone."""
+    if memory.pinned:
+        return True
+    if memory.type not in (MEMORY_TYPE_SEMANTIC, MEMORY_TYPE_PROCEDURAL):
+        return False
+    if is_guess(memory):
+        return memory.helpful > 0
+    is_section = '"document"' in memory.metadata and "checkout_time" in metadata_of(memory)
+    return not is_section
+
+
+def is_guess(memory: Memory) -> bool:
+    """Say whether release 0.1.0 picked this fact out of sessions by itself. Few of those last."""
+    if memory.type not in (MEMORY_TYPE_SEMANTIC, MEMORY_TYPE_PROCEDURAL):
+        return False
+    if memory.derived_by:
+        return True
+    if not (memory.session_id and memory.key.isdecimal()):
+        return False
+    metadata = metadata_of(memory)
+    return "kind" in metadata and "note" not in metadata
+
+
+def vouches_for(before: Memory, after: Memory) -> bool:
+    """Say whether a new version shows that a person stands by a guess: they edited or shared it."""
+    is_shared = before.visibility == VISIBILITY_PRIVATE and after.visibility != VISIBILITY_PRIVATE
+    return is_shared or before.data != after.data
+
+
+def comes_from_a_session(memory: Memory) -> bool:
+    """Say whether the memory repeats a claim that the turns of some session make too."""
+    return is_guess(memory) or details_of(memory).get("origin") in (DISTILLED, STATED)

@@ -1,1 +1,0 @@
-"""From a session's turns to memories, with no LLM."""

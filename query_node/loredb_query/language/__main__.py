@@ -1,0 +1,33 @@
+"""The worker process. It runs the calls that arrive on its socket, and ends when that closes."""
+
+import os
+import pickle
+import signal
+import socket
+import sys
+
+LENGTH_BYTES = 8
+NICENESS = 10
+
+
+def serve(connection: socket.socket) -> None:
+    """Answer each pickled call with whether it succeeded, and its result or its exception."""
+    os.nice(NICENESS)
+    calls = connection.makefile("rb")
+    while header := calls.read(LENGTH_BYTES):
+        function, arguments, cpu_s = pickle.loads(calls.read(int.from_bytes(header)))
+        # Left unhandled, this timer's signal ends the process even inside a regular expression.
+        signal.setitimer(signal.ITIMER_PROF, cpu_s)
+        try:
+            reply = pickle.dumps((True, function(*arguments)))
+        except Exception as error:
+            reply = pickle.dumps((False, error))
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        try:
+            connection.sendall(len(reply).to_bytes(LENGTH_BYTES) + reply)
+        except ConnectionError:
+            return
+
+
+if __name__ == "__main__":
+    serve(socket.socket(fileno=int(sys.argv[1])))

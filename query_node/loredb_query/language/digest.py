@@ -1,0 +1,141 @@
+"""A session as the few thousand characters that a model needs in order to judge what lasts.
+
+Whatever the person said comes first in its claim on the space, then what they were answering, and
+then what the assistant found out. A session with too much of the first makes several digests.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from loredb_query.language.own_words import shortened
+from loredb_query.language.turns import BY_THE_PERSON, Kind
+
+MAX_CHARS = 17_000
+MAX_ASIDES_CHARS = 4500  # of what the assistant said in passing, and the commands that failed
+PERSON_CHARS = 1600
+PLAN_CHARS = 2200
+REPLY_CHARS = 700  # a reply that the person answered, or that ended the session
+PROPOSAL_CHARS = 1100  # one that they answered in a word, so that it holds all of the substance
+ASIDE_CHARS = 450
+SHORT_ANSWER_CHARS = 60
+
+_LABELS: dict[Kind, str] = {
+    "user": "USER",
+    "answer": "USER",
+    "refusal": "USER",
+    "assistant": "AGENT",
+    "plan": "PLAN",
+    "failed": "FAILED",
+    "command": "PASSED",
+}
+# How the assistant sounds when something has surprised it. These only share out the space.
+_FINDING = re.compile(
+    r"\b(?:root cause|the (?:real |actual )?(?:issue|problem|bug|cause|reason)\b|turns out|because"
+    r"|actually|instead|does(?:n't| not)|can(?:'t|not)|won't|isn't|silently|requires?|must|only"
+    r"|workaround|pre-existing|ignored|blocked|reject\w*|revert\w*|deprecated)\b|原因|問題|问题",
+    re.IGNORECASE,
+)
+_DECORATION = re.compile(r"[─━═]{3,}|[-=|: ]{7,}|\*\*|^#+ ", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    id: int
+    kind: Kind
+    text: str
+    start: int  # where the speaker's own words begin in `text`
+    time: int
+
+    @property
+    def is_the_persons(self) -> bool:
+        return self.kind in BY_THE_PERSON
+
+    @property
+    def words(self) -> str:
+        return self.text[self.start :]
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    lines: list[str]
+    covered: int  # how many of the episodes given it stands for
+    queries: list[str]  # by which to find the notes that bear on it; empty if nothing could last
+
+
+def digest_of(episodes: Sequence[Episode], earlier: Sequence[Episode] = ()) -> Digest:
+    """Digest as many of the episodes as fit. `earlier` are the last of those already distilled."""
+    lines = _essentials(episodes)
+    covered = _fitting(lines, episodes)
+    lines = {place: line for place, line in lines.items() if place < covered}
+    asides = _asides(episodes[:covered], set(lines))
+    lines |= asides
+
+    telling = [episodes[place] for place in sorted(lines) if episodes[place].kind != "command"]
+    queries = [e.text[:600] for e in telling if e.is_the_persons]
+    queries += [e.words[:600] for e in telling if e.kind in ("plan", "failed")]
+    if queries or asides:
+        queries += [e.words[:600] for e in telling if e.kind == "assistant"]
+    context = [f"(already distilled) {_line(each, ASIDE_CHARS)}" for each in earlier]
+    return Digest(context + [lines[place] for place in sorted(lines)], covered, queries)
+
+
+def _essentials(episodes: Sequence[Episode]) -> dict[int, str]:
+    """Give, by their places, the lines for the person's turns, the plans and the replies."""
+    lines = {}
+    for place, episode in enumerate(episodes):
+        following = episodes[place + 1] if place + 1 < len(episodes) else None
+        if episode.is_the_persons:
+            lines[place] = _line(episode, PERSON_CHARS)
+        elif episode.kind == "plan":
+            lines[place] = _line(episode, PLAN_CHARS)
+        elif episode.kind == "assistant" and (following is None or following.is_the_persons):
+            is_accepted = following is not None and len(following.words) <= SHORT_ANSWER_CHARS
+            proposes = is_accepted and "?" in episode.text[-300:]
+            lines[place] = _line(episode, PROPOSAL_CHARS if proposes else REPLY_CHARS)
+    return lines
+
+
+def _fitting(lines: dict[int, str], episodes: Sequence[Episode]) -> int:
+    """Count the episodes for this digest, so that a long session's parts are about equal."""
+    total = sum(map(len, lines.values()))
+    parts = -(-total // (MAX_CHARS - MAX_ASIDES_CHARS))
+    size = 0
+    for place, line in lines.items():
+        size += len(line)
+        if parts > 1 and size > total / parts and place > 0:
+            return place
+    return len(episodes)
+
+
+def _asides(episodes: Sequence[Episode], taken: set[int]) -> dict[int, str]:
+    """Choose among the failed commands and passing remarks, the most telling first."""
+    scores: dict[int, float] = {}
+    for place, episode in enumerate(episodes):
+        follows_failure = place > 0 and episodes[place - 1].kind == "failed"
+        if place in taken:
+            continue
+        if episode.kind == "assistant":
+            findings = {each.lower() for each in _FINDING.findall(episode.text)}
+            scores[place] = min(len(findings), 4) + 1.5 * follows_failure
+        else:
+            scores[place] = 1.75
+    chosen = {}
+    room = MAX_ASIDES_CHARS
+    for place in sorted(scores, key=lambda place: -scores[place]):
+        line = _line(episodes[place], ASIDE_CHARS)
+        if scores[place] > 0 and len(line) <= room:
+            chosen[place] = line
+            room -= len(line)
+    return chosen
+
+
+def _line(episode: Episode, max_chars: int) -> str:
+    """Put an episode on one line, so that nothing in it can pose as another speaker's."""
+    words = episode.words
+    if not episode.is_the_persons:
+        words = _DECORATION.sub(" ", words)
+    occasion = ""
+    if episode.kind in ("answer", "refusal"):
+        occasion = episode.text[: episode.start].removeprefix("user").removesuffix(": ")
+    return " ".join(f"{_LABELS[episode.kind]}{occasion}: {shortened(words, max_chars)}".split())

@@ -1,0 +1,119 @@
+"""What is kept of a session's turns: enough to search them, and to distil them later."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from loredb_query.language.own_words import shortened
+from loredb_query.language.prose import paragraphs, without_long_code
+from loredb_query.language.stated import Stated, stated_in
+from loredb_query.language.words import count_subjects
+
+Kind = Literal["user", "answer", "refusal", "assistant", "plan", "failed", "command", "edit"]
+BY_THE_PERSON = ("user", "answer", "refusal")
+
+MAX_CHARS: dict[Kind, int] = {
+    "user": 4000,
+    "answer": 2000,
+    "refusal": 2000,
+    "assistant": 2000,
+    "plan": 4000,
+    "failed": 200,
+    "command": 200,
+}
+MAX_ABOUT_CHARS = 400
+MAX_CODE_CHARS = 200
+
+_NARRATES = re.compile(
+    r"(?i)\W*(?:(?:ok|okay|good|great|perfect|now|first|next|then|so)\W+){0,3}"
+    r"(?:let me|let's|i'll|i will|i need to|i'm going to|now|next|checking|running|reading)\b"
+)
+# These exit with an error to say "no", so their failure teaches nothing.
+_PROBES = re.compile(r"(?:cd \S+ && )?(?:grep|rg|ls|cat|find|test|diff|which|head|tail|wc)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    kind: Kind
+    text: str
+    about: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    position: int  # among the turns given
+    text: str
+    start: int  # where the speaker's words begin in `text`
+    searchable: bool
+    stated: tuple[Stated, ...]
+
+
+def keep(turns: Sequence[Turn], earlier: Sequence[Turn]) -> list[Kept]:
+    """Choose the turns to store, and find what the person laid down in each."""
+    kept = []
+    failures = {turn.text for turn in earlier if turn.kind == "failed"}
+    for position, turn in enumerate(turns):
+        if not _is_worth_storing(turn, failures):
+            continue
+        lead = _lead(turn)
+        stated = stated_in(turn.text) if turn.kind in ("user", "refusal") else []
+        searchable = bool(stated) or _is_worth_finding(turn)
+        kept.append(Kept(position, lead + _trimmed(turn), len(lead), searchable, tuple(stated)))
+    return kept
+
+
+def _is_worth_storing(turn: Turn, failures: set[str]) -> bool:
+    """Judge one turn, and keep `failures` to the commands for which no way round is known yet."""
+    if turn.kind in BY_THE_PERSON:
+        # Even a bare "OK" may settle something.
+        return bool(turn.text.strip() or turn.about)
+    if turn.kind == "failed":
+        is_new = turn.text not in failures and not _PROBES.match(turn.text)
+        if is_new:
+            failures.add(turn.text)
+        return is_new
+    if turn.kind == "command":
+        mended = {failure for failure in failures if _is_variant(turn.text, failure)}
+        failures -= mended
+        return bool(mended - {turn.text})
+    return turn.kind != "edit" and not _only_narrates(turn.text)
+
+
+def _is_variant(command: str, other: str) -> bool:
+    words = set(command.split())
+    others = set(other.split())
+    return 2 * len(words & others) >= len(words | others)
+
+
+def _only_narrates(text: str) -> bool:
+    if text.rstrip().endswith(("?", "？")):
+        return False  # the person's next turn answers it
+    sentences = (sentence for line in paragraphs(text[:2000]) for sentence in line)
+    narrates = all(_NARRATES.match(each) or not count_subjects(each) for each in sentences)
+    return count_subjects(text) < (8 if narrates else 2)
+
+
+def _is_worth_finding(turn: Turn) -> bool:
+    if turn.kind in ("failed", "command"):
+        return False
+    if turn.kind == "answer":
+        return True
+    return count_subjects(turn.text) > 0
+
+
+def _lead(turn: Turn) -> str:
+    about = shortened(" ".join(turn.about.split()), MAX_ABOUT_CHARS)
+    leads = {
+        "answer": f'user, asked "{about}": ',
+        "refusal": f"user, refusing {about or 'an action'}: ",
+        "plan": "plan that the user approved: ",
+        "failed": "failed: ",
+        "command": "passed: ",
+    }
+    return leads.get(turn.kind, f"{turn.kind}: ")
+
+
+def _trimmed(turn: Turn) -> str:
+    text = re.sub(r"\n\s*\n", "\n", without_long_code(turn.text, MAX_CODE_CHARS)).strip()
+    return shortened(text, MAX_CHARS[turn.kind])

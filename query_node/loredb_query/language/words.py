@@ -1,0 +1,62 @@
+"""Which words of a text could say what it is about."""
+
+import re
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+STOP_WORDS = _words(
+    """a about after again all also am an and any are as at be because been before being both but
+    by can could d did didn do does doesn doing don done each for from had has have having he her
+    here hers him his how i if in into is isn it its just ll m many may me might much must my of on
+    or our ours please re s shall she should so some such t than that the their theirs them then
+    there these they this those to too us ve very was wasn we were what when where whether which
+    while who whom whose why will with would you your yours"""
+)
+# Words for steering a conversation. A prompt made of these alone has no subject to recall.
+_CHATTER = STOP_WORDS | _words(
+    """above actually add agree agreed ahead almost already alright another answer anything anyway
+    apply approach awesome back bad below better bit blank briefly broke broken call carry change
+    changed changes check clean clearer close code comment comments continue cool correct detail
+    didnt diff different differently dont down earlier easier edit else enough even everything
+    exactly example explain far few file files fine finish first fix fixed forget function get give
+    go going good got great guess hang happened hello help hey hi hmm hold idea ignore instead keep
+    know last leave left less let lets lgtm like line lines little long longer look looks lot made
+    make makes maybe mean meant message mind minute mistake more move need never new next nice no
+    nope not nothing now off oh ok okay old once one ones only oops option other out over part
+    perfect point previous proceed put question quick quickly quite rather read really remove rename
+    repeat reply rest revert rewrite right said same say second see seems sense short shorter show
+    simple simpler simplify small something sorry sounds start step steps still stop stuff summarise
+    summarize summary sure take tell thank thanks thing things think third though through tidy time
+    try two typo understand undo up use variable version wait want way well work worked working
+    works wrong yeah yep yes"""
+)
+# A word on its own, not part of a path or an identifier.
+_PLAIN_WORD = re.compile(r"(?<![\w\-.:/+#])[a-zA-Z]+(?![\w\-/+#]|[.:]\w)")
+_SUBJECT = re.compile(r"[^\W\d][\w\-]*")
+_IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+
+
+def keywords_of(text: str) -> str:
+    """Give the text without its stop words, unless it has nothing else."""
+    keywords = _without(STOP_WORDS, text)
+    return keywords if any(map(str.isalnum, keywords)) else text
+
+
+def subjects_of(text: str) -> set[str]:
+    """Give the distinct words that are not just steering, and each pair of adjacent ideographs."""
+    remaining = _without(_CHATTER, text).lower()
+    pairs = re.findall(f"(?=({_IDEOGRAPH.pattern}{{2}}))", remaining)
+    return {*_SUBJECT.findall(_IDEOGRAPH.sub(" ", remaining)), *pairs}
+
+
+def count_subjects(text: str) -> int:
+    """Count the words at the start of a text that could be about something."""
+    subject = _without(_CHATTER, text[:4000])[:2000]
+    return len(set(_SUBJECT.findall(subject.lower()))) + len(_IDEOGRAPH.findall(subject)) // 3
+
+
+def _without(words: frozenset[str], text: str) -> str:
+    return _PLAIN_WORD.sub(lambda match: "" if match[0].lower() in words else match[0], text)

@@ -1,0 +1,185 @@
+"""`capture`: a session's turns as private episodes, and what the person laid down as notes."""
+
+from collections.abc import Iterable
+from time import time_ns
+from typing import Any
+
+import orjson
+
+from loredb import DERIVED_FROM, SUPPORTED_BY, limits
+from loredb.access import Caller
+from loredb.interfaces import StorageService
+from loredb.messages import optional
+from loredb.notes import STATED, comes_from_a_session
+from loredb.v1 import record_pb2 as rec
+from loredb.v1 import storage_pb2 as st
+from loredb.v1.agent_pb2 import CaptureRequest, CaptureResponse, Turn
+from loredb.v1.curation_pb2 import Tally
+from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
+from loredb_query.language import turns as language
+from loredb_query.language.stated import Stated
+from loredb_query.notes.details import Details, Support, cited_in
+from loredb_query.notes.episodes import OPENING, key_of
+from loredb_query.usage import note_usage
+from loredb_query.worker import Worker
+
+TURN_IMPORTANCE = 0.4
+STATED_IMPORTANCE = 0.7
+_KINDS: dict[int, language.Kind] = {
+    Turn.KIND_USER: "user",
+    Turn.KIND_ASSISTANT: "assistant",
+    Turn.KIND_COMMAND: "command",
+    Turn.KIND_EDIT: "edit",
+    Turn.KIND_PLAN: "plan",
+    Turn.KIND_ANSWER: "answer",
+    Turn.KIND_REFUSAL: "refusal",
+}
+_OPENERS = (Turn.KIND_USER, Turn.KIND_PLAN)
+
+
+class Capturer:
+    def __init__(self, storage: StorageService, worker: Worker, max_payload: int) -> None:
+        self._storage = storage
+        self._worker = worker
+        self._max_payload = max_payload
+
+    async def capture(self, request: CaptureRequest, caller: Caller) -> CaptureResponse:
+        """Store what is new of the turns. Whoever repeats a capture completes it."""
+        kept = await self._worker.run(
+            language.keep, _as_values(request.turns), _as_values(request.earlier)
+        )
+        response = await self._store(kept, request, caller) if kept else CaptureResponse()
+        for turn_id in () if request.dry_run else request.undone:
+            await self._take_back(turn_id, request.namespace, caller)
+        return response
+
+    async def _store(
+        self, kept: list[language.Kept], request: CaptureRequest, caller: Caller
+    ) -> CaptureResponse:
+        episodes = [_episode(each, request) for each in kept]
+        if not request.earlier:
+            openers = (
+                episode
+                for each, episode in zip(kept, episodes, strict=True)
+                if each.searchable and request.turns[each.position].kind in _OPENERS
+            )
+            if opening := next(openers, None):
+                opening.tags.append(OPENING)
+        # Each note, with the place of its turn among the episodes.
+        notes = [
+            (_note(stated, each, request, caller), place)
+            for place, each in enumerate(kept)
+            for stated in each.stated
+        ]
+        for note, place in notes:
+            if note.namespace != request.namespace:
+                # No edge can tie the two, so a correction of the note could not reach the turn.
+                episodes[place].indexed_text = ""
+
+        write = st.WriteRequest(dry_run=request.dry_run)
+        for memory in (*episodes, *(note for note, _ in notes)):
+            memory.data = memory.data.encode()[: self._max_payload].decode(errors="ignore")
+            write.mutations.add(insert=memory, if_absent=True)
+        done = await self._storage.write(write, caller)
+        new = set(range(len(done.records))) - set(done.existing)
+        response = CaptureResponse(ids=[record.id for record in done.records])
+        response.new_exchanges = sum(place < len(episodes) for place in new)
+        response.new_facts = len(new) - response.new_exchanges
+        if request.dry_run:
+            return response
+
+        tally = Tally(captured_exchanges=response.new_exchanges, captured_facts=response.new_facts)
+        note_usage(self._storage, caller, request.namespace, tally)
+        links = st.WriteRequest()  # a write of its own, as it needs the ids
+        for stored, (_, place) in zip(done.records[len(episodes) :], notes, strict=True):
+            if stored.namespace != request.namespace or stored.deleted or stored.relationships:
+                continue
+            sources = {done.records[place].id: DERIVED_FROM}
+            replied = kept[place + 1 : place + 2]
+            if replied and request.turns[replied[0].position].kind == Turn.KIND_ASSISTANT:
+                sources[done.records[place + 1].id] = SUPPORTED_BY  # it tends to repeat the rule
+            for source, kind in sources.items():
+                edge = RelateRequest(from_id=stored.id, to_id=source, kind=kind)
+                links.mutations.add(relate=edge, best_effort=True)
+        if links.mutations:
+            await self._storage.write(links, caller)
+        return response
+
+    async def _take_back(self, turn_id: str, namespace: str, caller: Caller) -> None:
+        """End a turn that was undone, and the notes that no other turn bears out."""
+        read = st.ReadRequest(namespace=namespace, key=key_of("turn", turn_id))
+        for turn in (await self._storage.read(read, caller)).records:
+            if turn.HasField("ended_at"):
+                continue
+            ask = st.EdgesRequest(
+                namespace=namespace,
+                ids=[turn.id],
+                direction=rec.DIRECTION_IN,
+                kinds=[DERIVED_FROM],
+                limit=limits.MAX_BATCH,
+            )
+            steps = (await self._storage.edges(ask, caller)).steps
+            read = st.ReadRequest(namespace=namespace, ids=[step.id for step in steps])
+            derived = (await self._storage.read(read, caller)).records
+            notes = [m for m in derived if comes_from_a_session(m) and Details.of(m).sessions == 1]
+            write = st.WriteRequest()
+            for memory in (*notes, turn):
+                end = UpdateRequest(namespace=namespace, id=memory.id, ended_at=memory.created)
+                write.mutations.add(update=end, best_effort=True)
+            await self._storage.write(write, caller)
+
+
+def _as_values(turns: Iterable[Turn]) -> list[language.Turn]:
+    return [language.Turn(_kind_of(turn), turn.text, turn.about) for turn in turns]
+
+
+def _kind_of(turn: Turn) -> language.Kind:
+    return "failed" if turn.kind == Turn.KIND_COMMAND and turn.failed else _KINDS[turn.kind]
+
+
+def _episode(kept: language.Kept, request: CaptureRequest) -> rec.Memory:
+    turn = request.turns[kept.position]
+    metadata: dict[str, Any] = {"turn": _kind_of(turn)}
+    if turn.kind in (Turn.KIND_ANSWER, Turn.KIND_REFUSAL):
+        metadata["start"] = kept.start
+    return rec.Memory(
+        type=rec.MEMORY_TYPE_EPISODIC,
+        namespace=request.namespace,
+        session_id=request.session_id,
+        occurred_at=optional(turn, "time"),
+        data=kept.text,
+        indexed_text=None if kept.searchable else "",
+        key=key_of("turn", turn.id),
+        metadata=orjson.dumps(metadata).decode(),
+        importance=TURN_IMPORTANCE,
+        visibility=rec.VISIBILITY_PRIVATE,
+    )
+
+
+def _note(
+    stated: Stated, kept: language.Kept, request: CaptureRequest, caller: Caller
+) -> rec.Memory:
+    turn = request.turns[kept.position]
+    start = kept.text.find(stated.text)
+    span = (start, start + len(stated.text)) if start >= 0 else (kept.start, len(kept.text))
+    time = turn.time if turn.HasField("time") else time_ns() // 1_000_000
+    details = Details(STATED, stated.general, stated.personal)
+    details.add(Support(caller.user, request.session_id, time, [(key_of("turn", turn.id), *span)]))
+    code, tags = cited_in(stated.text, request.files, request.commit, request.branch)
+    note = rec.Memory(
+        type=rec.MEMORY_TYPE_SEMANTIC,
+        namespace=request.namespace,
+        session_id=request.session_id,
+        occurred_at=optional(turn, "time"),
+        data=stated.text,
+        key=key_of("fact", turn.id, stated.text),
+        # Only a model can tell the kinds apart. Whatever a person lays down, they have decided.
+        metadata=orjson.dumps({"kind": "decision", "note": details.as_json()} | code).decode(),
+        tags=tags,
+        importance=STATED_IMPORTANCE,
+        visibility=request.visibility,
+    )
+    if stated.personal:
+        note.namespace = request.personal_namespace or request.namespace
+        note.visibility = rec.VISIBILITY_PRIVATE
+    return note
