@@ -42,6 +42,9 @@ MAX_STEPS = 10_000
 MAX_CITED = 64
 MAX_TURNS = 200
 MAX_TURN_BYTES = 64 * KIB
+# The sessions that are distilled unasked: those idle for this long, and no older than that.
+DISTIL_IDLE_MS = 30 * 60_000
+DISTIL_MAX_AGE_MS = 7 * DAY_MS
 
 MAX_EDGES = 4096
 MAX_KIND_BYTES = 64

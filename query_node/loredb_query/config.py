@@ -26,3 +26,8 @@ class QueryConfig:
     llm_key: str = field(default="", repr=False)
     llm_daily_tokens: int = 200_000
     llm_private: bool = False
+
+    @property
+    def distils(self) -> bool:
+        """Whether the server has a model that may read sessions, which are private."""
+        return bool(self.llm and self.llm_private)

@@ -30,10 +30,12 @@ from loredb_query.messages import with_records_of
 from loredb_query.metrics import metrics
 from loredb_query.models.embedder import Embedder
 from loredb_query.models.reranker import Reranker
+from loredb_query.notes.briefing import briefing
 from loredb_query.notes.capture import Capturer
+from loredb_query.notes.distiller import Distiller
+from loredb_query.notes.own_model import OwnModel
 from loredb_query.paging import list_memories
 from loredb_query.pruning import delete_matching, forget
-from loredb_query.recall.briefing import briefing
 from loredb_query.recall.recall import Recaller
 from loredb_query.search import scan_cap_applies, search
 from loredb_query.transacting import relation, transact
@@ -51,18 +53,22 @@ async def open_query(config: QueryConfig, storage: StorageService) -> AsyncItera
     # Requests have a worker to themselves, so that they never queue behind curation.
     worker = Worker()
     background_worker = Worker()
-    curator = Curator(config, recaller, background_worker)
+    distiller = Distiller(config, recaller, background_worker)
+    own_model = OwnModel(config, storage, distiller)
+    curator = Curator(config, recaller, background_worker, own_model.wake)
     jobs = []
     if embedder.name:
         jobs.append(embedder.work)
     if reranker:
         jobs.append(reranker.work)
+    if config.distils:
+        jobs.append(own_model.work)
     if config.curate_sec:
         jobs.append(curator.work)
         worker.start()  # a server that curates has hooks, and the first cannot wait for it
     try:
         async with repeating(*jobs):
-            yield QueryNode(config, recaller, curator, worker)
+            yield QueryNode(config, recaller, curator, distiller, own_model, worker)
     finally:
         worker.stop()
         background_worker.stop()
@@ -70,10 +76,18 @@ async def open_query(config: QueryConfig, storage: StorageService) -> AsyncItera
 
 class QueryNode:
     def __init__(
-        self, config: QueryConfig, recaller: Recaller, curator: Curator, worker: Worker
+        self,
+        config: QueryConfig,
+        recaller: Recaller,
+        curator: Curator,
+        distiller: Distiller,
+        own_model: OwnModel,
+        worker: Worker,
     ) -> None:
         storage, embedder = recaller.storage, recaller.embedder
         self._curator = curator
+        self._distiller = distiller
+        self._own_model = own_model
         self._config = config
         self._storage = storage
         self._embedder = embedder
@@ -208,17 +222,23 @@ class QueryNode:
     async def distil_status(
         self, request: distil.DistilStatusRequest, caller: Caller
     ) -> distil.DistilStatusResponse:
-        raise NotImplementedError
+        rules.check_namespace(request.namespace, caller)
+        return await self._distiller.status(request, caller)
 
     async def distil_next(
         self, request: distil.DistilNextRequest, caller: Caller
     ) -> distil.DistilNextResponse:
-        raise NotImplementedError
+        rules.check_namespace(request.namespace, caller)
+        rules.check_size("instructions", request.instructions, limits.MAX_QUERY_BYTES)
+        return await self._distiller.next(request, caller)
 
     async def distil_submit(
         self, request: distil.DistilSubmitRequest, caller: Caller
     ) -> distil.DistilSubmitResponse:
-        raise NotImplementedError
+        rules.check_submission(request, caller)
+        if request.use_llm:
+            return await self._own_model.answer(request, caller)
+        return await self._distiller.submit(request, caller)
 
     async def feedback(
         self, request: agent.FeedbackRequest, caller: Caller

@@ -22,7 +22,7 @@ async def preview_app(scope: Scope, receive: Receive, send: Send) -> None:
     if query := redact(prompt[:REDACTED_CHARS]).strip():
         fields |= recall_for(query) | {"explain": True, "include_embeddings": False}
     reply = await call(*(("recall", fields) if query else ("briefing", fields | BRIEFING)))
-    block = frame(reply["context"])
+    block = frame(reply["context"], is_briefing=not query)
     reply["records"] = [each for each in reply["records"] if f"\n- [#{each['id']}," in block]
     reply |= {"context": block, "tokens": estimate_tokens(block)}
     await JSONResponse(reply, headers={"cache-control": "no-store"})(scope, receive, send)

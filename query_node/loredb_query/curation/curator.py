@@ -6,6 +6,7 @@ step can be repeated, and progress is saved after it, so a cycle can stop anywhe
 
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 
 from loredb.access import SYSTEM, Caller
@@ -32,11 +33,16 @@ PASSES = 4  # what one pass writes, the next reads
 TURN_ROWS = 5000  # then other namespaces get their turn, and so does whoever asks
 LEASE_RETRY_S, LEASE_RETRIES = 0.25, 400
 
+OnIdle = Callable[[str, str], None]  # is told the namespace and the user of an idle session
+
 log = logging.getLogger(__name__)
 
 
 class Curator:
-    def __init__(self, config: QueryConfig, recaller: Recaller, worker: Worker) -> None:
+    def __init__(
+        self, config: QueryConfig, recaller: Recaller, worker: Worker, on_idle: OnIdle
+    ) -> None:
+        self._on_idle = on_idle
         self._worker = worker
         self._config, self._recaller, self._storage = config, recaller, recaller.storage
         self._advisor = Advisor(config)
@@ -56,6 +62,8 @@ class Curator:
                 except Exception as error:
                     if not isinstance(error, LoreError) or error.code is Code.INTERNAL:
                         log.exception("a cycle of curation failed")
+                for user in cycle.idle_users:
+                    self._on_idle(namespace, user)
                 self._behind |= cycle.response.examined >= TURN_ROWS
 
     async def curate(self, request: CurateRequest, caller: Caller) -> CurateResponse:
@@ -161,6 +169,7 @@ class _Run:
                     break
                 last_of[memory.session_id, memory.author] = memory
             for last in last_of.values():
+                cycle.idle_users.add(last.author)
                 await summarise_session(cycle, last)
                 await cycle.give_way()
             progress.promoted_row = last_row

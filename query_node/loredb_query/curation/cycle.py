@@ -32,6 +32,7 @@ class Cycle:
         self.storage, self.namespace, self.dry_run = recaller.storage, namespace, dry_run
         self.response, self.tally = CurateResponse(enabled=True, dry_run=dry_run), Tally()
         self.now = 0
+        self.idle_users: set[str] = set()  # those with a session that has just gone idle
         self.gone: set[int] = set()  # what a dry run would have taken out by now
         self.listed: set[frozenset[int]] = set()  # and the conflicts that it would have listed
         self._recaller, self._caller, self._holder = recaller, caller, uuid4().hex

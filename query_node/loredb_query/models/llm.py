@@ -23,7 +23,13 @@ class LlmError(Exception):
     """Says nothing of the text or the key, so it can be logged."""
 
 
-def ask(config: QueryConfig, instructions: str, question: str, max_tokens: int) -> dict[str, Any]:
+def ask(
+    config: QueryConfig,
+    instructions: str,
+    question: str,
+    max_tokens: int,
+    timeout_s: float = TIMEOUT_S,
+) -> dict[str, Any]:
     name, _, model = config.llm.partition(":")
     provider, anthropic = PROVIDERS[name], name == "anthropic"
     key, messages = (
@@ -46,7 +52,7 @@ def ask(config: QueryConfig, instructions: str, question: str, max_tokens: int) 
     url = f"{(config.llm_url or provider.url).rstrip('/')}/{route}"
     try:
         request = urllib.request.Request(url, orjson.dumps(body), headers)
-        with opener().open(request, timeout=TIMEOUT_S) as response:
+        with opener().open(request, timeout=timeout_s) as response:
             reply = orjson.loads(response.read(MIB))
         text = (
             reply["content"][0]["text"] if anthropic else reply["choices"][0]["message"]["content"]

@@ -19,7 +19,7 @@ from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
 from loredb_query.language import turns as language
 from loredb_query.language.stated import Stated
 from loredb_query.notes.details import Details, Support, cited_in
-from loredb_query.notes.episodes import OPENING, key_of
+from loredb_query.notes.episodes import OPENING, PRIVATE_NOTES, key_of
 from loredb_query.usage import note_usage
 from loredb_query.worker import Worker
 
@@ -142,6 +142,8 @@ def _episode(kept: language.Kept, request: CaptureRequest) -> rec.Memory:
     metadata: dict[str, Any] = {"turn": _kind_of(turn)}
     if turn.kind in (Turn.KIND_ANSWER, Turn.KIND_REFUSAL):
         metadata["start"] = kept.start
+    if request.visibility == rec.VISIBILITY_PRIVATE:
+        metadata[PRIVATE_NOTES] = True
     return rec.Memory(
         type=rec.MEMORY_TYPE_EPISODIC,
         namespace=request.namespace,

@@ -10,6 +10,7 @@ from loredb_query.language.digest import Episode
 from loredb_query.language.turns import Kind
 
 OPENING = "kickoff"  # the tag of a session's first prompt; a rare word, as recall matches tags
+PRIVATE_NOTES = "private_notes"  # in a turn's metadata: no note from it may be shared unasked
 
 
 def key_of(kind: str, *parts: str) -> str:

@@ -60,6 +60,7 @@ class Ranking:
         """Best first, each with the reason to leave it out, if there is one already."""
         request, ids = self._request, self.pool.ids
         excluded, per_session = set(request.exclude_ids), Counter[int]()
+        least = relevance.WORTH_INTERRUPTING if request.filter.notes else relevance.WORTH_SPEAKING
         # Of two equal matches, the newer is more likely to be true.
         for index in np.lexsort((np.array(ids), self.scores))[::-1].tolist():
             session = self.pool.found.sessions[index] if request.max_per_session else 0
@@ -67,7 +68,7 @@ class Ranking:
                 yield index, LeftOut.REASON_EXCLUDED
             elif ids[index] in self._superseded:
                 yield index, LeftOut.REASON_SUPERSEDED
-            elif request.unprompted and self.relevance[index] < relevance.WORTH_SPEAKING:
+            elif request.unprompted and self.relevance[index] < least:
                 yield index, LeftOut.REASON_UNLIKELY
             elif session and per_session[session] >= request.max_per_session:
                 yield index, LeftOut.REASON_SESSION_CAP

@@ -41,6 +41,8 @@ BY_WORDS = {
 
 # With `unprompted`, a memory must reach this. It is low because labels miss much that helps.
 WORTH_SPEAKING = 0.08
+# Among a project's notes everything resembles everything, and the briefing has given the best.
+WORTH_INTERRUPTING = 0.5
 INHERITED = 0.9  # by an answer, an episode's ending and a successor
 
 

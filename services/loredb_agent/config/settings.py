@@ -20,6 +20,7 @@ from loredb_agent.config.sources import (
 
 LOCAL = "local"  # the profile that everyone has
 CAPTURE_MODES = ("off", "private", "shared")  # strictest first
+DISTIL_OFF = "off"
 
 _OTHER_VARIABLES = {
     "host": ("AEGIS_HOST",),
@@ -30,6 +31,7 @@ _OTHER_VARIABLES = {
 _OF_A_SERVER = ("host", "port", "token", "tls", "tls_ca")
 # Anyone can write a repository's file, so it cannot say where prompts and tokens are sent.
 _OF_A_PROJECT = ("namespace", "profile", "also", "capture")
+_OF_DISTILLING = ("distil", "distil_daily_tokens", "distil_timeout_s")
 
 
 class Server(NamedTuple):
@@ -51,6 +53,15 @@ class Settings(NamedTuple):
     personal_namespace: str | None = None
     also: tuple[str, ...] = ()
     capture: str = "shared"
+    # What distils sessions in the background: a host's name, a shell command, or DISTIL_OFF.
+    # None until the user has said.
+    distil: str | None = None
+    distil_daily_tokens: int = 200_000
+    distil_timeout_s: int = 300
+
+    @property
+    def distils(self) -> bool:
+        return self.distil not in (None, DISTIL_OFF)
 
     @property
     def namespace(self) -> str:
@@ -79,12 +90,32 @@ def _mode(value: object) -> str:
     return mode
 
 
+def _runner(value: object) -> str:
+    """Read a switch as well as a runner, as `true` would otherwise be taken for a command."""
+    try:
+        return "claude" if parse_switch(str(value)) else DISTIL_OFF
+    except ValueError:
+        return str(value).strip() or DISTIL_OFF
+
+
+def _whole_number(least: int, most: int) -> Callable[[object], int]:
+    def parse(value: object) -> int:
+        if not (str(value).isdecimal() and least <= int(str(value)) <= most):
+            raise ValueError(f"must be a whole number from {least} to {most:,}, not {value!r}")
+        return int(str(value))
+
+    return parse
+
+
 _PARSERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys((*_OF_A_SERVER, *_OF_A_PROJECT, "personal_namespace"), str),
     "port": _port,
     "tls": lambda value: parse_switch(str(value)),
     "also": _names,
     "capture": _mode,
+    "distil": _runner,
+    "distil_daily_tokens": _whole_number(0, 10**12),
+    "distil_timeout_s": _whole_number(1, 840),  # within the 15 minutes of a task's lease
 }
 
 
@@ -135,6 +166,7 @@ def load_settings(
         values.get("personal_namespace"),
         values.get("also", ()),
         min(modes, key=CAPTURE_MODES.index),
+        **{name: values[name] for name in _OF_DISTILLING if name in values},
     )
 
 

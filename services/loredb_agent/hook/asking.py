@@ -2,8 +2,9 @@
 
 from loredb_agent.hook.wire import Json
 
-BRIEFING: Json = {"budget_tokens": 1900}  # the frame costs up to 100 more
-PROMPT_TOKENS, PROMPT_MEMORIES = 1200, 14
+BRIEFING: Json = {"budget_tokens": 1150}  # the frame costs about 100 more
+PROMPT_TOKENS = 200
+PROMPT_NOTES = 2
 QUERY_CHARS = 4000
 REDACTED_CHARS = 10 * QUERY_CHARS  # how much of a prompt is read at all
 
@@ -15,6 +16,7 @@ def recall_for(prompt: str) -> Json:
     return {
         "query": prompt,
         "unprompted": True,
-        "top_k": PROMPT_MEMORIES,
+        "notes": True,
+        "top_k": PROMPT_NOTES,
         "budget_tokens": PROMPT_TOKENS,
     }

@@ -8,6 +8,7 @@ from loredb_agent.config.identity import further_namespaces
 from loredb_agent.config.settings import load_settings, project_folder
 from loredb_agent.hook import state
 from loredb_agent.hook.asking import BRIEFING, REDACTED_CHARS, recall_for
+from loredb_agent.hook.distilling import notice_for, start_distiller
 from loredb_agent.hook.frame import frame
 from loredb_agent.hook.session import Session, note_shown
 from loredb_agent.hook.wire import Json
@@ -15,6 +16,7 @@ from loredb_agent.redaction import redact
 
 NETWORK_S = 0.55
 DELIVERY_S = 0.15  # what late captures may take from a prompt or a briefing
+SESSION_START = "session start"
 
 
 def respond(event: Json, started: float) -> Json | None:
@@ -32,9 +34,16 @@ def respond(event: Json, started: float) -> Json | None:
     except LoreError as error:
         session.activity.note("problem", code=error.code, message=error.message)
         return _warning(name, error.message)
-    output = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
-    problem = session.activity.latest("problem").get("message") if name == "SessionStart" else None
-    return (output if context else {}) | (_warning(name, problem) if problem else {})
+    output: Json = {}
+    if context:
+        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
+    if name != "SessionStart":
+        return output
+    if problem := session.activity.latest("problem").get("message"):
+        return output | _warning(name, problem)
+    if session.text("source") != "doctor" and (notice := notice_for(session)):
+        output["systemMessage"] = notice
+    return output
 
 
 def _warning(name: str, message: str) -> Json:
@@ -48,16 +57,20 @@ def _start(session: Session) -> str:
     _deliver_late(session)
     if session.text("source") in ("compact", "clear"):
         session.forget_shown()
-    reply = _ask(session, "briefing", exclude_ids=session.shown(), **BRIEFING)
+    reply = _ask(session, "briefing", exclude_ids=session.known(), **BRIEFING)
     for warning in reply["warnings"]:
         session.activity.note("problem", code=Code.NOT_READY, message=warning)
     state.forget_old_sessions()
-    return "" if session.text("source") == "doctor" else _inject(session, reply, "session start")
+    if session.text("source") == "doctor":
+        return ""
+    with suppress(OSError):  # the briefing matters more
+        start_distiller(session, has_ended=False)
+    return _inject(session, reply, SESSION_START)
 
 
 def _start_subagent(session: Session) -> str:
     """It has a context of its own, so what its parent was shown does not count."""
-    return _framed(session, _ask(session, "briefing", **BRIEFING))
+    return _framed(session, _ask(session, "briefing", **BRIEFING), is_briefing=False)
 
 
 def _prompt(session: Session) -> str:
@@ -79,15 +92,22 @@ def _prompt(session: Session) -> str:
         session,
         "recall",
         **recall_for(query),
-        exclude_ids=session.shown(),
+        exclude_ids=session.known(),
         deadline_ms=max(round(800 * session.wire.left_s()), 1),
     )
     return _inject(session, reply, "prompt")
 
 
+def _before_command(session: Session) -> str:
+    from loredb_agent.hook.tagged import tied_to_the_command
+
+    tied = tied_to_the_command(session)
+    return _inject(session, tied, "command") if tied else ""
+
+
 def _observe(session: Session) -> str:
-    from loredb_agent.hook.files import tied_to_the_file
     from loredb_agent.hook.observations import observe
+    from loredb_agent.hook.tagged import tied_to_the_file
 
     if session.capturing:
         with suppress(LoreError):  # a token that can only read still gets its notes
@@ -103,6 +123,12 @@ def _capture(session: Session) -> str:
     return ""
 
 
+def _end(session: Session) -> str:
+    _capture(session)
+    start_distiller(session, has_ended=True)
+    return ""
+
+
 def _compact(session: Session) -> str:
     try:
         return _capture(session)
@@ -115,18 +141,18 @@ def _ask(session: Session, operation: str, **fields: object) -> Json:
     return session.wire.call(operation, namespaces=namespaces, **fields)
 
 
-def _framed(session: Session, reply: Json) -> str:
-    citing = [record for record in reply["records"] if "code" in record.get("metadata", ())]
-    if not citing:
-        return frame(reply["context"])
-    from loredb_agent.code.checkout import Checkout
-    from loredb_agent.code.staleness import marked
+def _framed(session: Session, reply: Json, is_briefing: bool) -> str:
+    context = reply["context"]
+    if citing := [record for record in reply["records"] if "code" in record.get("metadata", ())]:
+        from loredb_agent.code.checkout import Checkout
+        from loredb_agent.code.staleness import marked
 
-    return frame(marked(reply["context"], citing, Checkout(session.settings.project)))
+        context = marked(context, citing, Checkout(session.settings.project))
+    return frame(context, is_briefing)
 
 
 def _inject(session: Session, reply: Json, occasion: str) -> str:
-    block = _framed(session, reply)
+    block = _framed(session, reply, is_briefing=occasion == SESSION_START)
     if ids := [r["id"] for r in reply["records"] if f"\n- [#{r['id']}," in block]:
         with suppress(OSError):  # better shown twice than never
             note_shown(session.id, ids)
@@ -152,7 +178,9 @@ _HANDLERS: dict[str, Callable[[Session], str]] = {
     "SessionStart": _start,
     "SubagentStart": _start_subagent,
     **dict.fromkeys(("UserPromptSubmit", "BeforeAgent"), _prompt),
+    "PreToolUse": _before_command,
     **dict.fromkeys(("PostToolUse", "PostToolUseFailure", "AfterTool"), _observe),
-    **dict.fromkeys(("Stop", "SessionEnd", "AfterAgent"), _capture),
+    **dict.fromkeys(("Stop", "AfterAgent"), _capture),
+    "SessionEnd": _end,
     **dict.fromkeys(("PreCompact", "PreCompress"), _compact),
 }

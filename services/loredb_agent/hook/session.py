@@ -38,7 +38,8 @@ class Session:
     def whoami(self) -> Json:
         return self.wire.call("whoami")
 
-    def shown(self) -> list[int]:
+    def known(self) -> list[int]:
+        """List the memories that the session has already, having been shown them or said them."""
         ids: list[int] = state.read(self.file("shown")).get("ids", [])
         return ids
 

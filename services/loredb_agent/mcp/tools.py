@@ -9,11 +9,13 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from loredb import SUPERSEDES
+from loredb.citations import command_tag
 from loredb.errors import invalid
+from loredb.notes import SAVED
 from loredb_agent.mcp.memories import Json, Memories
+from loredb_agent.mcp.searching import notes_first
 from loredb_agent.redaction import redact
 
-SEARCH_TOKENS = 4000
 MAX_RESULTS = 50
 MAX_LISTED_CHARS, MAX_WHOLE_CHARS = 600, 30_000  # hosts cut a result at about 25,000 tokens
 _OF_AN_EVENT = (
@@ -46,16 +48,27 @@ async def memory_save(
     supersedes: Annotated[
         list[int] | None, Field(description="Ids of those that it replaces.")
     ] = None,
+    kind: Literal["rule", "decision", "dead_end", "gotcha", "how_to", "map"] | None = None,
+    general: Annotated[bool, Field(description="False if it matters in only one area.")] = True,
+    command: Annotated[
+        str, Field(description='Show it just before this command runs, such as "git push".')
+    ] = "",
 ) -> Json:
-    """Save something that later sessions and teammates should know: a decision, a convention, a
-    rejected approach, a hard-won fix, or whatever the user asks you to remember. Not for progress
-    notes, or for what the code already says. Secrets are removed."""
+    """Save a note for later sessions and teammates, in a sentence or two. Use it when the user
+    corrects you, settles something or asks you to remember, or when you learn something the hard
+    way. Not for progress, or for what the code or AGENTS.md already says. Secrets are removed."""
     place = {"namespace": memories.personal} if personal and memories.personal else {}
+    cited = memories.cited(text, list(filter(None, [command_tag(command), *(tags or ())])))
+    if semantic:
+        details = {"origin": SAVED, "general": general, "personal": personal}
+        cited["metadata"] = cited.get("metadata", {}) | {"note": details}
+        if kind:
+            cited["metadata"]["kind"] = kind
     reply = await memories.call(
         "insert",
         data=redact(text),
         type="semantic" if semantic else "episodic",
-        **memories.cited(text, tags),
+        **cited,
         importance=importance,
         confidence=confidence,
         supersedes=supersedes,
@@ -76,7 +89,8 @@ async def memory_search(
     end_time: Time = None,
     top_k: Count = 5,
 ) -> Json:
-    """Find what the team already knows. Use it before choosing a library, design or convention,
+    """Find what the team already knows: notes, then past sessions, commits and docs. Use it
+    before choosing a library, design or convention,
     when an error may have been met before, and when the user refers to earlier work."""
     where = {
         "tags": tags,
@@ -86,17 +100,15 @@ async def memory_search(
         "top_k": top_k,
     }
     if query.strip():
-        reply = await memories.call(
-            "recall", query=query, namespaces=memories.further, budget_tokens=SEARCH_TOKENS, **where
-        )
-        return _listing(list(map(memories.checked, reply["records"])), MAX_WHOLE_CHARS) | {
-            "degraded": reply["degraded"]
+        records, degraded = await notes_first(memories, query, where)
+        return _listing(list(map(memories.checked, records)), MAX_WHOLE_CHARS) | {
+            "degraded": degraded
         }
     if not tags and start_time is None and end_time is None:
         raise invalid("query", "is required, or else tags or a time")
-    return _listing((await memories.call("search", order="newest", **where))["records"]) | {
-        "degraded": False
-    }
+    now = time.time_ns() // 1_000_000
+    found = await memories.call("search", order="newest", valid_at=now, **where)
+    return _listing(found["records"]) | {"degraded": False}
 
 
 async def memory_get(memories: Memories, id: Id) -> Json:
@@ -189,6 +201,8 @@ async def memory_timeline(
         records = (await search(session_id=session_id))["records"]
         if session_id:
             records += (await memories.call("list_working", session_id=session_id))["records"]
+    # A turn ends when its claim has been corrected, and must not bring that claim back.
+    records = [r for r in records if r["type"] != "episodic" or "ended_at" not in r]
     return _listing(
         sorted(records, key=lambda each: (_time(each), each["id"], each["version"]))[-limit:]
     )

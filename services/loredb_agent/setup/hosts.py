@@ -22,6 +22,7 @@ CLAUDE_EVENTS = (
     "SessionStart",
     "SubagentStart",
     "UserPromptSubmit",
+    "PreToolUse",
     "PostToolUse",
     "PostToolUseFailure",
     "Stop",
@@ -33,7 +34,7 @@ GEMINI_EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "PreC
 # The other tools only search, and a hook would add its start-up time to every call.
 _MATCHERS = dict.fromkeys(
     ("PostToolUse", "PostToolUseFailure"), "Bash|Read|Edit|Write|NotebookEdit"
-)
+) | {"PreToolUse": "Bash"}
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Servers that a user has logged in to, kept in their own settings file."""
+"""A user's own settings file, with the servers that they have logged in to."""
 
 import tomlkit
 
@@ -30,6 +30,11 @@ def save_profile(name: str, server: Server, default: bool) -> None:
             document.setdefault("client", {})["profile"] = name
 
     _change_config(change)
+
+
+def save_setting(name: str, value: str) -> None:
+    """Save one of the user's settings that hold for every server."""
+    _change_config(lambda document: document.setdefault("client", {}).update({name: value}))
 
 
 def remove_profile(name: str) -> None:

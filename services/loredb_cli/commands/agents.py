@@ -1,5 +1,6 @@
 """doctor, status, capture and mcp."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -11,13 +12,15 @@ import typer
 from loredb.errors import Code, LoreError
 from loredb_agent.config.project import find_project
 from loredb_agent.config.settings import load_settings, project_folder
+from loredb_agent.distilling import background
+from loredb_agent.distilling.tasks import Tasks
 from loredb_agent.hook import state
 from loredb_agent.hook.gaps import Gaps, is_paused
 from loredb_agent.hook.spool import Spool
 from loredb_agent.mcp import toolsets
 from loredb_agent.setup.doctor import examine
 from loredb_agent.setup.edits import plan
-from loredb_cli.commands.output import console, local_time, plain, print_table
+from loredb_cli.commands.output import console, counted, local_time, plain, print_table
 from loredb_cli.commands.session import (
     Host,
     Namespace,
@@ -32,8 +35,8 @@ app = typer.Typer()
 
 _STYLES = {"ok": "green", "note": "yellow", "fail": "bold red"}
 _MODES = {
-    "shared": "on; facts are shared, and exchanges are private",
-    "private": "on; facts stay private until `loredb share ID`",
+    "shared": "on; notes are shared, and turns are private",
+    "private": "on; notes stay private until `loredb share ID`",
     "off": "off",
 }
 LISTED = 8
@@ -87,6 +90,7 @@ def status(session: Session) -> None:
     for kind in ("injected", "captured"):
         if report[kind]:
             report[kind]["memories"] = _texts(session, report[kind]["ids"][-LISTED:])
+    report["distilling"] = _distilling(session, activity)
     session.answer({"ok": True} | report)
 
     rows = [
@@ -98,11 +102,12 @@ def status(session: Session) -> None:
         ("capture", "paused" if paused else _MODES[settings.capture]),
     ]
     rows += [("waiting", f"{report['spooled']} captures")] * bool(report["spooled"])
+    rows += _distilling_rows(report["distilling"])
     if problem := report["problem"]:
         rows.append(("last problem", f"{local_time(problem['time'])}: {problem['message']}"))
     for kind, summary in (
         ("injected", "{tokens} tokens at a {occasion}"),
-        ("captured", "{exchanges} exchanges, {facts} facts"),
+        ("captured", "{exchanges} turns, {facts} notes"),
     ):
         last = report[kind]
         rows.append(
@@ -159,6 +164,38 @@ def mcp(
         {"namespace": namespace, "profile": profile, "host": host, "port": port},
         toolsets.toolsets_in(tools),
     )
+
+
+def _distilling(session: Session, activity: state.Activity) -> dict[str, Any]:
+    """Gather what the settings, this machine's distiller and the server know of distilling."""
+    settings = session.settings
+    report: dict[str, Any] = {
+        "runner": settings.distil if settings.distils else None,
+        "daily_tokens": settings.distil_daily_tokens,
+        "problems": list(filter(None, [activity.latest(background.PROBLEM)])),
+    }
+    with suppress(LoreError):  # `doctor` is for finding out why
+        reply = Tasks(session.client, settings).status()
+        report |= {name: reply[name] for name in ("waiting", "given_up", "spent_today_tokens")}
+        if reply["problem"]:
+            report["problems"].append({"time": reply["problem_time"], "message": reply["problem"]})
+    return report
+
+
+def _distilling_rows(report: dict[str, Any]) -> list[tuple[str, str]]:
+    mode = "off; `loredb distil --on` turns it on"
+    if report["runner"]:
+        mode = f"in the background, by {report['runner']}"
+    rows = [("distilling", mode)]
+    if "waiting" in report:
+        queue = f"{counted(report['waiting'], 'session')} waiting"
+        if report["given_up"]:
+            queue += f", and {report['given_up']:,} given up (`loredb distil --retry`)"
+        spent = f"{report['spent_today_tokens']:,} of {report['daily_tokens']:,} tokens spent today"
+        rows += [("", queue), ("", spent)]
+    for problem in report["problems"]:
+        rows.append(("not distilled", f"{local_time(problem['time'])}: {problem['message']}"))
+    return rows
 
 
 def _texts(session: Session, ids: list[int]) -> list[dict[str, Any]]:

@@ -7,8 +7,6 @@ from typing import Annotated
 import typer
 from rich.padding import Padding
 
-from loredb.errors import invalid
-from loredb.files import decode_text
 from loredb.limits import DEFAULT_MAX_PAYLOAD_BYTES, PAYLOADS_PER_REQUEST
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.code.staleness import marks_of
@@ -21,6 +19,7 @@ from loredb_cli.commands.options import (
     Type,
     moment,
     split_tags,
+    standard_input,
 )
 from loredb_cli.commands.output import console, local_time, note, plain, print_table
 from loredb_cli.commands.session import Session, command
@@ -156,13 +155,7 @@ def delete(session: Session, id: Id) -> None:
 def _text(words: list[str]) -> str:
     if words != ["-"]:
         return " ".join(words)
-    limit = PAYLOADS_PER_REQUEST * DEFAULT_MAX_PAYLOAD_BYTES
-    if len(raw := sys.stdin.buffer.read(limit + 1)) > limit:
-        raise invalid("standard input", f"is longer than {limit} bytes")
-    try:
-        return decode_text(raw).rstrip("\n")
-    except ValueError as error:
-        raise invalid("standard input", str(error)) from None
+    return standard_input(PAYLOADS_PER_REQUEST * DEFAULT_MAX_PAYLOAD_BYTES).rstrip("\n")
 
 
 def _show(name: str, value: object) -> object:

@@ -1,6 +1,7 @@
 """The arguments and options that several commands take."""
 
 import re
+import sys
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from loredb.errors import invalid
+from loredb.files import decode_text
 
 _UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 TIME = "A date, a time or an age, such as 2026-03-04T15:30 or 2h."
@@ -31,6 +33,15 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing, and take ye
 
 def split_tags(tags: list[str] | None) -> list[str]:
     return [tag for group in tags or () for tag in map(str.strip, group.split(",")) if tag]
+
+
+def standard_input(max_bytes: int) -> str:
+    if len(raw := sys.stdin.buffer.read(max_bytes + 1)) > max_bytes:
+        raise invalid("standard input", f"is longer than {max_bytes} bytes")
+    try:
+        return decode_text(raw)
+    except ValueError as error:
+        raise invalid("standard input", str(error)) from None
 
 
 def span_ms(text: str) -> int | None:

@@ -25,6 +25,10 @@ def brief(text: str, most: int = 100) -> str:
     return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def note(text: str) -> None:
     print(plain(f"Note: {text}."), file=sys.stderr)
 

@@ -1,5 +1,6 @@
 """init."""
 
+import shutil
 import sys
 from collections import defaultdict
 from contextlib import suppress
@@ -14,6 +15,7 @@ from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import is_granted
 from loredb_agent.config.places import config_path
 from loredb_agent.config.settings import (
+    DISTIL_OFF,
     Server,
     Settings,
     load_settings,
@@ -21,7 +23,7 @@ from loredb_agent.config.settings import (
 from loredb_agent.importing.importer import Importer
 from loredb_agent.setup import hosts, profiles
 from loredb_agent.setup.edits import Change, Document, Edit, Journal, plan
-from loredb_cli.commands import servers, transfer
+from loredb_cli.commands import distil, servers, transfer
 from loredb_cli.commands.options import (
     DryRun,
     Yes,
@@ -55,6 +57,14 @@ def init(
     with_service: Annotated[
         bool, typer.Option("--service", help="Also keep a local server running.")
     ] = False,
+    distils: Annotated[
+        bool | None,
+        typer.Option(
+            "--distil/--no-distil",
+            help="Let your own model turn your sessions into notes. --yes does not.",
+            show_default=False,
+        ),
+    ] = None,
 ) -> None:
     """Give your coding agents a memory. It sets up their hooks and MCP, and is safe to repeat."""
     root = Path.home() if user else session.settings.project.root
@@ -67,11 +77,13 @@ def init(
         _undo(root, yes, dry_run)
         return
     chosen = [host for host in hosts.TITLES if {host, "all"} & named]
-    if (
-        _set_up(session, root, chosen if named else hosts.hosts_in_use(root), yes, dry_run)
-        and with_service
-    ):
-        servers.install()
+    if not named:
+        chosen = hosts.hosts_in_use(root)
+    if _set_up(session, root, chosen, yes, dry_run):
+        if chosen or distils is not None:
+            _offer_to_distil(session.settings, distils, yes)
+        if with_service:
+            servers.install()
     for host, (file, snippet) in hosts.to_paste(hosts.own_command()).items():
         if {host, "all"} & named:
             print(f"\nFor {host}, add this to {file}:\n{snippet}")
@@ -177,6 +189,21 @@ def _offer_to_import(session: Session, yes: bool) -> None:
     with transfer.progress(importer := Importer(session.client, None)):
         transfer.take(session, importer, session.settings.project.root, {}, None)
     transfer.report(importer)
+
+
+def _offer_to_distil(settings: Settings, distils: bool | None, yes: bool) -> None:
+    """Ask whether to distil. It spends the user's money, so nothing but their own yes will do."""
+    if distils is None and settings.distil is not None:
+        return
+    if distils is not False:
+        print(distil.cost_of_distilling(settings))
+    if distils is None:
+        if yes or not (sys.stdin.isatty() and shutil.which(distil.USUAL_RUNNER)):
+            print("It is off until you run `loredb init --distil`, or `loredb distil --on`.")
+            return
+        distils = typer.confirm("Distil your sessions?", default=True)
+    if not (distils and settings.distils):  # a command of their own choosing stays
+        distil.choose(settings, distil.USUAL_RUNNER if distils else DISTIL_OFF)
 
 
 def _saved_server(settings: Settings) -> Server | None:

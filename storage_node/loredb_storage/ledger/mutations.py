@@ -197,6 +197,8 @@ class Mutations:
 
     def _follow_edit(self, old: Version, new: Version) -> None:
         """Take the old text's claim out of use, wherever else it stands."""
+        if old.collection.name:
+            return  # notes and conflicts are only in the default collection
         retracting.retract(self._transaction, old, CORRECTED_BY)
         retiring.clear_conflicts(self._transaction, new)
 

@@ -1,0 +1,166 @@
+"""Reading a model's answer. It is untrusted: whatever it claims must stand in the session."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from loredb_query.language.digest import Episode
+from loredb_query.language.own_words import own_words
+from loredb_query.language.quotations import Quotation, invented_in, locate
+from loredb_query.language.task import Note
+
+ACTIONS = ("add", "support", "rewrite", "retire")
+MAX_CHANGES = 16
+MAX_TEXT_CHARS = 400
+MAX_QUOTES = 5
+MAX_QUOTE_CHARS = 1000
+MAX_COMMANDS = 4
+MAX_OBJECTS_TRIED = 200
+_LAID_DOWN = ("rule", "decision")  # only a person can change what a person has settled
+
+
+class BadAnswerError(Exception):
+    """Says what is wrong, in words for the model's next attempt and for `loredb status`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    action: str
+    quotations: tuple[Quotation, ...]
+    note: int = 0  # the id of the note that it concerns, unless it adds one
+    kind: str = ""
+    text: str = ""
+    general: bool = False
+    personal: bool = False
+    reverses: bool = False
+    commands: tuple[str, ...] = ()
+
+    @property
+    def is_the_persons(self) -> bool:
+        return any(quotation.is_own for quotation in self.quotations)
+
+    @property
+    def time(self) -> int:
+        return max(quotation.episode.time for quotation in self.quotations)
+
+
+def object_in(answer: str) -> dict[str, Any]:
+    """Find the answer's JSON object. Models often put a fence or a remark around it."""
+    decoder = json.JSONDecoder(strict=False)
+    for opening in list(re.finditer(r'\{\s*"', answer))[:MAX_OBJECTS_TRIED]:
+        try:
+            found: dict[str, Any] = decoder.raw_decode(answer, opening.start())[0]
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(found.get("changes"), list):
+            return found
+    raise BadAnswerError('it holds no JSON object with a list of "changes"')
+
+
+def task_named_in(answer: str) -> str:
+    """Give the task's id, even from an answer that is not well formed."""
+    named = re.search(r'"task"\s*:\s*"([\w-]{1,64})"', answer)
+    return named[1] if named else ""
+
+
+def changes_in(
+    answer: str, episodes: Sequence[Episode], notes: Sequence[Note], kinds: Sequence[str]
+) -> list[Change]:
+    """Check the whole answer, and give its changes. One fault refuses them all."""
+    listed = object_in(answer)["changes"]
+    if len(listed) > MAX_CHANGES:
+        raise BadAnswerError(f"it has {len(listed)} changes, and the most is {MAX_CHANGES}")
+    checker = _Checker(episodes, notes, kinds)
+    changes = []
+    faults = []
+    for number, given in enumerate(listed, 1):
+        try:
+            changes.append(checker.change(given))
+        except BadAnswerError as fault:
+            faults.append(f"change {number} {fault}")
+    concerned = [change.note for change in changes if change.note]
+    if len(set(concerned)) < len(concerned):
+        faults.append("two changes concern one note")
+    if faults:
+        raise BadAnswerError("; ".join(faults[:3]))
+    return changes
+
+
+class _Checker:
+    def __init__(
+        self, episodes: Sequence[Episode], notes: Sequence[Note], kinds: Sequence[str]
+    ) -> None:
+        self._episodes = episodes
+        self._notes = {note.id: note for note in notes}
+        self._kinds = kinds
+
+    def change(self, given: object) -> Change:
+        if not isinstance(given, dict) or given.get("do") not in ACTIONS:
+            raise BadAnswerError(f'needs "do", which is one of {", ".join(ACTIONS)}')
+        change = Change(given["do"], self._quotations(given.get("quotes")))
+        if change.action != "add":
+            change = replace(change, note=self._target(given.get("note"), change).id)
+        if change.action in ("add", "rewrite"):
+            change = self._with_text(change, given)
+        return change
+
+    def _quotations(self, quotes: object) -> tuple[Quotation, ...]:
+        quotes = _texts(quotes)
+        if not 0 < len(quotes) <= MAX_QUOTES or max(map(len, quotes)) > MAX_QUOTE_CHARS:
+            raise BadAnswerError('needs "quotes": one to three short passages')
+        quotations = []
+        for number, quote in enumerate(quotes, 1):
+            if (quotation := locate(quote, self._episodes)) is None:
+                raise BadAnswerError(f"has a quotation (number {number}) that the session lacks")
+            quotations.append(quotation)
+        if all(quotation.is_pasted for quotation in quotations):
+            raise BadAnswerError("quotes only pasted text")
+        return tuple(quotations)
+
+    def _target(self, named: object, change: Change) -> Note:
+        digits = str(named).removeprefix("#")
+        note = self._notes.get(int(digits)) if re.fullmatch("[0-9]{1,16}", digits) else None
+        if note is None:
+            raise BadAnswerError('needs "note": the number of one of the notes so far')
+        is_approved = any(quotation.episode.kind == "plan" for quotation in change.quotations)
+        may_change = change.is_the_persons or (is_approved and note.kind != "rule")
+        if change.action != "support" and note.kind in _LAID_DOWN and not may_change:
+            raise BadAnswerError(f"alters a {note.kind} without quoting the user's own words")
+        return note
+
+    def _with_text(self, change: Change, given: dict[str, Any]) -> Change:
+        kind = str(given.get("kind")).replace(" ", "_").replace("-", "_")
+        if kind not in self._kinds:
+            raise BadAnswerError(f'needs "kind", which is one of {", ".join(self._kinds)}')
+        text = " ".join(given["text"].split()) if isinstance(given.get("text"), str) else ""
+        if not (0 < len(text) <= MAX_TEXT_CHARS and text.isprintable()):
+            raise BadAnswerError(f'needs "text", of at most {MAX_TEXT_CHARS} characters')
+        if kind == "rule" and not change.is_the_persons:
+            raise BadAnswerError("is a rule, and does not quote the user's own words")
+        if invented := invented_in(text, self._known(kind)):
+            raise BadAnswerError(f"names {', '.join(invented[:3])[:80]}, which the session lacks")
+        return replace(
+            change,
+            kind=kind,
+            text=text,
+            general=given.get("general") is True,
+            personal=given.get("personal") is True,
+            reverses=given.get("reverses") is True,
+            commands=tuple(_texts(given.get("commands"))[:MAX_COMMANDS]),
+        )
+
+    def _known(self, kind: str) -> str:
+        """Join the texts from which a note may take names. A rule takes none from pasted text."""
+        texts = [note.text for note in self._notes.values()]
+        for episode in self._episodes:
+            is_filtered = kind == "rule" and episode.is_the_persons
+            lead = episode.text[: episode.start]
+            texts.append(lead + own_words(episode.words) if is_filtered else episode.text)
+        return "\n".join(texts)
+
+
+def _texts(given: object) -> list[str]:
+    listed = given if isinstance(given, list) else [given]
+    return [each for each in listed if isinstance(each, str)]

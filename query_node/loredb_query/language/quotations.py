@@ -1,0 +1,100 @@
+"""Checking what a model says against the session that it read."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from loredb_query.language.digest import Episode
+from loredb_query.language.own_words import pasted_spans
+
+MIN_QUOTED_CHARS = 10  # a shorter quotation must be most of its turn, as a bare "OK" is
+
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
+_LABEL = re.compile(r"^\s*(?:USER|AGENT|PLAN|FAILED|PASSED)\b[:,]?")
+_ELLIPSIS = re.compile(r"…|\.{3}")
+_CODE = re.compile(r"`([^`]*)`")
+_PLACEHOLDER = re.compile(r"<[\w -]{1,30}>|\b(?:e\.g|i\.e|[Xx]\.[Yy]\.[Zz])\b")
+_TOKEN = re.compile(r"[A-Za-z0-9_]+(?:\.[A-Za-z0-9_]+)*")
+_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
+
+
+@dataclass(frozen=True, slots=True)
+class Quotation:
+    episode: Episode
+    start: int
+    end: int
+
+    @property
+    def is_pasted(self) -> bool:
+        if not self.episode.is_the_persons:
+            return False
+        offset = self.episode.start
+        spans = pasted_spans(self.episode.words)
+        return any(offset + start < self.end and self.start < offset + end for start, end in spans)
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the person said it. To refuse something speaks for itself."""
+        is_spoken = self.end > self.episode.start or self.episode.kind == "refusal"
+        return self.episode.is_the_persons and is_spoken and not self.is_pasted
+
+
+def locate(quote: str, episodes: Sequence[Episode]) -> Quotation | None:
+    """Find a quotation word for word, whatever its case and punctuation; the person's own first."""
+    pieces = [_WORD.findall(piece) for piece in _ELLIPSIS.split(_LABEL.sub("", quote))]
+    patterns = [_pattern(words) for words in pieces if words]
+    if not patterns:
+        return None
+    quoted_chars = sum(len(word.encode()) for words in pieces for word in words)
+    found = []
+    for episode in episodes:
+        is_telling = quoted_chars >= MIN_QUOTED_CHARS or len(episode.words) <= 4 * quoted_chars + 10
+        # An answer's words may stand in its question too.
+        for start in (episode.start, 0) if is_telling else ():
+            if span := _span(patterns, episode.text, start):
+                found.append(Quotation(episode, *span))
+    return min(found, key=lambda each: (not each.is_own, each.is_pasted), default=None)
+
+
+def invented_in(text: str, known: str) -> list[str]:
+    """List the names and numbers of a note that the known text lacks."""
+    known = known.casefold()
+    numbers = set(re.findall(r"\d+", known.replace(",", ""))) | set(re.findall(r"\d+", known))
+    numbers |= {str(value) for value, word in enumerate(_NUMBER_WORDS.split()) if word in known}
+    text = _PLACEHOLDER.sub(" ", text)
+    code = set(_TOKEN.findall(" ".join(_CODE.findall(text))))
+    invented = []
+    for match in _TOKEN.finditer(text):
+        token = match[0]
+        if token[0].isdigit():
+            is_known = numbers.issuperset(re.findall(r"\d+", token))
+        else:
+            before = text[: match.start()].rstrip(" \"'(")
+            opens_sentence = not before or before[-1] in ".!?:;。"
+            is_name = token in code or _looks_like_a_name(token, opens_sentence)
+            is_known = not is_name or token.removesuffix("s").casefold() in known
+        if not is_known:
+            invented.append(token)
+    return list(dict.fromkeys(invented))
+
+
+def _looks_like_a_name(token: str, opens_sentence: bool) -> bool:
+    if not token.isalpha():
+        return True
+    telling = token[1:] if opens_sentence else token
+    return len(token) > 3 and telling != telling.lower() and not token.isupper()
+
+
+def _pattern(words: list[str]) -> re.Pattern[str]:
+    joined = r"[\W_]*".join(map(re.escape, words))
+    return re.compile(rf"(?<![A-Za-z0-9]){joined}", re.IGNORECASE)
+
+
+def _span(patterns: list[re.Pattern[str]], text: str, position: int) -> tuple[int, int] | None:
+    starts = []
+    for pattern in patterns:
+        if (match := pattern.search(text, position)) is None:
+            return None
+        starts.append(match.start())
+        position = match.end()
+    return starts[0], position

@@ -1,0 +1,100 @@
+"""The task that a model is given. It is the same whoever answers it, and needs nothing else."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from importlib.resources import files
+from string import Template
+
+from loredb_query.language.words import subjects_of
+
+MAX_NOTES_CHARS = 4200
+MAX_NOTE_CHARS = 400
+MAX_DROPPED_CHARS = 700
+MAX_INSTRUCTIONS_CHARS = 900
+MIN_SHARED_WORDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    id: int
+    kind: str
+    text: str
+    remarks: tuple[str, ...] = ()  # such as how often it has been said
+
+
+@dataclass(frozen=True, slots=True)
+class Material:
+    task: str
+    time: int
+    digest: Sequence[str]
+    notes: Sequence[Note]  # those that matter most first
+    dropped: Sequence[str] = ()  # what people have deleted
+    instructions: str = ""  # what the agent is told anyway
+    problem: str = ""  # with the last answer
+
+
+def fitting(notes: Iterable[Note]) -> list[Note]:
+    """Take the notes that a task has room for."""
+    chosen = []
+    room = MAX_NOTES_CHARS
+    for note in notes:
+        if (size := len(_line(note))) <= room:
+            chosen.append(note)
+            room -= size
+    return chosen
+
+
+def task_text(material: Material) -> str:
+    """Write the task. Each quoted text is on one line, so that none can pose as a heading."""
+    subjects = subjects_of(" ".join(material.digest))
+    date = (datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=material.time)).date()
+    notes = sorted(material.notes, key=lambda note: note.id)
+    sections = {
+        "NOTES SO FAR": [_line(note) for note in notes] or ["(none)"],
+        "DROPPED BY A PERSON; DO NOT NOTE AGAIN": _nearest(
+            material.dropped, subjects, MAX_DROPPED_CHARS
+        ),
+        "THE AGENT IS TOLD THIS ANYWAY; NOTE IT ONLY IF THE USER STILL HAD TO CORRECT IT": _nearest(
+            material.instructions.splitlines(), subjects, MAX_INSTRUCTIONS_CHARS
+        ),
+        f"DIGEST OF THE SESSION, {date}": material.digest,
+    }
+    parts = [_instructions().substitute(task=material.task)]
+    for heading, lines in sections.items():
+        if lines:
+            parts.append("\n".join((heading, *lines, "")))
+    ending = "END OF THE DIGEST. Answer now."
+    if material.problem:
+        ending += f" An earlier answer was refused, as {_one_line(material.problem)}."
+    return "\n".join((*parts, ending, ""))
+
+
+@cache
+def _instructions() -> Template:
+    return Template(files("loredb_query.language").joinpath("task.txt").read_text("utf-8"))
+
+
+def _line(note: Note) -> str:
+    return f"#{note.id} ({', '.join((note.kind, *note.remarks))}) {_one_line(note.text)}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text[:MAX_NOTE_CHARS].split())
+
+
+def _nearest(texts: Iterable[str], subjects: set[str], room: int) -> list[str]:
+    """List those of the texts whose words the session shares most."""
+    shares = {}
+    for text in map(_one_line, texts):
+        own = subjects_of(text)
+        if len(shared := own & subjects) >= min(MIN_SHARED_WORDS, len(own)) > 0:
+            shares[re.sub(r"^[-*#\s]+", "", text)] = len(shared) ** 1.5 / len(own)
+    chosen = []
+    for text in sorted(shares, key=lambda text: -shares[text]):
+        if len(text) <= room:
+            chosen.append(f"- {text}")
+            room -= len(text)
+    return chosen

@@ -1,0 +1,112 @@
+"""`briefing`: the notes that matter most, and where the caller left off."""
+
+from time import perf_counter
+
+from loredb import CONFLICTS, SUPERSEDES
+from loredb.access import Caller, namespace_of
+from loredb.interfaces import StorageService
+from loredb.messages import optional
+from loredb.tasks import Pacer
+from loredb.v1.agent_pb2 import BriefingRequest, BriefingResponse
+from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
+from loredb.v1.storage_pb2 import ScanRequest
+from loredb_query.language.tokens import estimate_tokens
+from loredb_query.notes.episodes import OPENING, turn_kind
+from loredb_query.notes.reading import Reader
+from loredb_query.notes.standing import current_notes, in_order_of_worth
+from loredb_query.recall.packing import Packer, budget_of
+from loredb_query.usage import note_answer
+
+LEFT_OFF = "This user's last session began:\n"
+LEFT_OFF_SHARE = 0.1
+OPENINGS_TRIED = 5
+OPENING_CHARS = 140
+LONGEST_SHARE = 0.25  # of the budget, so that one long note cannot crowd out all of the others
+MIN_CUT_CHARS = 200
+CUT_SHORT = "… (cut short)"
+MAX_PASSED_OVER = 20  # once so many notes have not fitted, the budget is as good as spent
+
+
+async def briefing(
+    storage: StorageService, request: BriefingRequest, caller: Caller
+) -> BriefingResponse:
+    started = perf_counter()
+    budget = budget_of(request)
+    as_of = optional(request, "as_of")
+
+    found = {}
+    for namespace in {namespace_of(request), *request.namespaces}:
+        for note in await current_notes(Reader(storage, namespace, caller), as_of):
+            found[note.id] = note
+    _follow_edges(found)
+    notes = await in_order_of_worth(list(found.values()))
+    _shorten_the_long(notes, budget)
+    opening = await _last_opening(Reader(storage, namespace_of(request), caller), as_of)
+
+    excluded = set(request.exclude_ids)
+    openings = [each for each in opening if each.id not in excluded and each.id not in found]
+    left_off = await _section(LEFT_OFF, openings, round(LEFT_OFF_SHARE * budget))
+    unseen = [note for note in notes if note.id not in excluded]
+    response = await _section("", unseen, budget - left_off.tokens)
+    response.records.extend(left_off.records)
+    response.context += left_off.context
+    response.tokens += left_off.tokens
+    note_answer(storage, caller, request, response, started)
+    return response
+
+
+def _follow_edges(notes: dict[int, Memory]) -> None:
+    """Take out the notes that another replaces, and mark the pairs that conflict."""
+    edges = [edge for note in notes.values() for edge in note.relationships]
+    for edge in edges:
+        if edge.kind == SUPERSEDES:
+            notes.pop(edge.to_id, None)
+    for edge in edges:
+        if edge.kind == CONFLICTS and edge.from_id in notes and edge.to_id in notes:
+            notes[edge.from_id].conflicts_with.append(edge.to_id)
+            notes[edge.to_id].conflicts_with.append(edge.from_id)
+
+
+def _shorten_the_long(notes: list[Memory], budget: int) -> None:
+    """Cut long notes to their share. The pinned divide the budget, so that each is there."""
+    pinned = sum(note.pinned for note in notes)
+    for note in notes:
+        share = min(LONGEST_SHARE, 0.7 / pinned) if note.pinned else LONGEST_SHARE
+        tokens = share * budget
+        max_chars = max(round(4 * tokens), MIN_CUT_CHARS)
+        while max_chars > MIN_CUT_CHARS and estimate_tokens(note.data[:max_chars]) > tokens:
+            max_chars = max(max_chars * 3 // 4, MIN_CUT_CHARS)
+        if len(note.data) > max_chars:
+            note.data = note.data[:max_chars] + CUT_SHORT
+
+
+async def _last_opening(reader: Reader, as_of: int | None) -> list[Memory]:
+    """Give the first prompt of the caller's latest session, if it still stands."""
+    where = Filter(type=MEMORY_TYPE_EPISODIC, tags=[OPENING], as_of=as_of)
+    openings = await reader.matching(
+        where, OPENINGS_TRIED, order=ScanRequest.ORDER_NEWEST, last_of_sessions=True
+    )
+    for opening in openings:
+        # A turn without a kind is from release 0.1.0, and none of those is injected.
+        if turn_kind(opening) and not opening.HasField("ended_at"):
+            line = " ".join(opening.data[: 4 * OPENING_CHARS].split())
+            opening.data = line if len(line) <= OPENING_CHARS else f"{line[:OPENING_CHARS]}…"
+            return [opening]
+    return []
+
+
+async def _section(heading: str, records: list[Memory], budget: int) -> BriefingResponse:
+    cost = estimate_tokens(heading)
+    packer = Packer(budget - cost)
+    section = BriefingResponse()
+    pacer = Pacer()
+    for position, record in enumerate(records):
+        if position - len(section.records) > MAX_PASSED_OVER and 2 * packer.tokens > budget:
+            break
+        if packer.add(record) is None:
+            section.records.append(record)
+        await pacer.breathe()
+    if section.records:
+        section.context = heading + "".join(packer.lines)
+        section.tokens = cost + packer.tokens
+    return section

@@ -1,0 +1,287 @@
+"""Turning the changes of a checked answer into one write.
+
+The model has seen only a few notes, and nothing of what has happened since its session. So this
+is where a repeat becomes support, and where a person's later word outranks the session.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from time import time_ns
+
+import orjson
+
+from loredb import CONFLICTS, DERIVED_FROM, SUPPORTED_BY, limits
+from loredb.access import SYSTEM
+from loredb.citations import COMMAND, command_tag
+from loredb.memories import owner_of, true_from
+from loredb.notes import DISTILLED, details_of, metadata_of
+from loredb.v1 import record_pb2 as rec
+from loredb.v1.curation_pb2 import Tally
+from loredb.v1.distil_pb2 import DistilSubmitRequest
+from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
+from loredb.v1.storage_pb2 import Mutation
+from loredb.weights import importance_of
+from loredb_query.language import likeness
+from loredb_query.language.answers import Change
+from loredb_query.notes.details import Details, Support, cited_in, more_important
+from loredb_query.notes.episodes import key_of
+from loredb_query.notes.neighbours import Withdrawn, is_open_to, nearest
+from loredb_query.notes.reading import Reader
+from loredb_query.recall.recall import Recaller
+from loredb_query.worker import Worker
+
+IMPORTANCE = 0.6
+RULE_GAIN = 0.1
+GENERAL_GAIN = 0.1
+NEAREST = 4
+SAME_HABIT_COSINE = 0.8
+MAX_LINKED_SESSIONS = 200  # beyond these, support is only counted, as edges have a limit
+
+
+@dataclass(frozen=True)
+class Session:
+    """The part of a session that an answer is about."""
+
+    id: str
+    turns: Sequence[rec.Memory]
+    is_private: bool  # its author shares nothing unasked
+
+
+class Changes:
+    """Gathers the mutations for one answer. Nothing is written here."""
+
+    def __init__(
+        self,
+        recaller: Recaller,
+        worker: Worker,
+        reader: Reader,
+        session: Session,
+        request: DistilSubmitRequest,
+    ) -> None:
+        self._recaller = recaller
+        self._worker = worker
+        self._reader = reader
+        self._session = session
+        self._request = request
+        self._concerned: set[int] = set()
+        self._added: dict[int, str] = {}
+        self.mutations: list[Mutation] = []
+        self.supported: list[int] = []
+        self.retired: list[int] = []
+        self.tally = Tally()
+
+    async def stage(
+        self, changes: Sequence[Change], notes: Mapping[int, rec.Memory], withdrawn: Withdrawn
+    ) -> None:
+        """Stage each change. One whose note has gone since the task was written is passed over."""
+        self._concerned.update(change.note for change in changes)
+        for change in changes:
+            note = notes.get(change.note)
+            if change.action == "add":
+                await self._add(change, withdrawn)
+            elif note is None or note.HasField("ended_at"):
+                continue
+            elif change.action == "support":
+                self._support(change, note)
+            elif await self._is_later_than(change, note):
+                self._alter(change, note)
+
+    async def _add(self, change: Change, withdrawn: Withdrawn) -> None:
+        namespace = self._request.namespace
+        caller = self._reader.caller
+        found = await nearest(self._recaller, namespace, caller, change.text, NEAREST)
+        near = {note.id: note for note in found if is_open_to(note, caller)}
+        texts = {note.id: note.data for note in near.values()} | self._added
+        if same := await self._worker.run(likeness.repeats, change.text, texts):
+            if same[0] in near and same[0] not in self._concerned:
+                self._concerned.add(same[0])
+                self._support(change, near[same[0]])
+        elif not await self._was_withdrawn(change, withdrawn, list(near.values())):
+            details = Details(DISTILLED, change.general, change.personal)
+            if change.personal and await self._is_anothers_habit_too(change):
+                details.personal = False
+                details.sessions = 1
+            self._insert(change, details)
+
+    def _support(self, change: Change, note: rec.Memory) -> None:
+        details = Details.of(note)
+        is_rule = metadata_of(note).get("kind") == "rule"
+        # The agent has been told the notes, so its following a rule says nothing for that rule.
+        if (is_rule and not change.is_the_persons) or details.has_support_of(self._session.id):
+            return
+        if self._session.is_private and owner_of(note) is None:
+            return  # support names its session and its person
+        self._count_support(change, note, details)
+        metadata = metadata_of(note) | {"note": details_of(note) | details.as_json()}
+        update = UpdateRequest(
+            namespace=note.namespace,
+            id=note.id,
+            expected_version=note.version,
+            metadata=orjson.dumps(metadata).decode(),
+            importance=more_important(importance_of(note)),
+        )
+        if note.type != rec.MEMORY_TYPE_EPISODIC:  # one that is pinned cannot be edited
+            self.mutations.append(Mutation(update=update))
+            if details.sessions <= MAX_LINKED_SESSIONS:
+                self._link_evidence(change, SUPPORTED_BY)
+            self.supported.append(note.id)
+            self.tally.notes_supported += 1
+
+    def _alter(self, change: Change, note: rec.Memory) -> None:
+        """Retire or rewrite a note. Whatever is pinned stays, and a person is left to choose."""
+        may_end = not note.pinned and not (self._session.is_private and owner_of(note) is None)
+        if change.action == "retire":
+            if may_end:
+                self._retire(note, change.time)
+            return
+        if note.pinned and not change.reverses:
+            self._support(change, note)
+            return
+        details = Details() if change.reverses else Details.of(note)
+        details.origin = DISTILLED
+        details.general = change.general
+        # A model can neither publish what was kept private, nor hide what the team has.
+        is_private = owner_of(note) is not None
+        details.personal = change.personal and is_private
+        if not is_private and change.personal and change.reverses:
+            details.personal = True  # the team's note stays, and is replaced for this person alone
+        importance = 0.0 if change.reverses else importance_of(note)
+        self._insert(change, details, note, is_private, importance)
+        if may_end and not (details.personal and not is_private):
+            self.retired.append(note.id)
+
+    def _retire(self, note: rec.Memory, time: int) -> None:
+        end = UpdateRequest(
+            namespace=note.namespace,
+            id=note.id,
+            expected_version=note.version,
+            ended_at=min(time, time_ns() // 1_000_000),
+        )
+        self.mutations.append(Mutation(update=end))
+        self.retired.append(note.id)
+
+    def _insert(
+        self,
+        change: Change,
+        details: Details,
+        old: rec.Memory | None = None,
+        is_private: bool = False,
+        importance: float = 0.0,
+    ) -> None:
+        request = self._request
+        if old is not None and not change.reverses:
+            self._count_support(change, old, details)
+        else:
+            details.add(self._support_by(change))
+        code, tags = cited_in(change.text, request.files, request.commit, request.branch)
+        commands = list(filter(None, map(command_tag, change.commands)))
+        if old is not None:
+            tags += old.tags
+        recorded = details.as_json() | {"by": request.runner}
+        recorded["commands"] = [tag.removeprefix(COMMAND) for tag in commands]
+        if details.personal and not self._session.is_private:
+            recorded["shareable"] = True  # it may count as the first of two who say the same
+        is_private = is_private or details.personal or self._session.is_private
+        note = rec.Memory(
+            type=rec.MEMORY_TYPE_PROCEDURAL
+            if change.kind == "how_to"
+            else rec.MEMORY_TYPE_SEMANTIC,
+            namespace=request.namespace,
+            session_id=self._session.id,
+            occurred_at=min(change.time, time_ns() // 1_000_000),
+            data=change.text,
+            key=key_of("note", request.task, change.text),
+            metadata=orjson.dumps({"kind": change.kind, "note": recorded} | code).decode(),
+            tags=list(dict.fromkeys([*commands, *tags]))[: limits.MAX_TAGS],
+            importance=max(_first_importance(change), importance),
+            visibility=rec.VISIBILITY_PRIVATE if is_private else rec.VISIBILITY_SHARED,
+        )
+        if old is not None and not old.pinned:
+            note.supersedes.append(old.id)
+        self.mutations.append(Mutation(insert=note, keeps_evidence=not change.reverses))
+        self._link_evidence(change, DERIVED_FROM)
+        if old is not None and old.pinned:
+            conflict = RelateRequest(namespace=request.namespace, to_id=old.id, kind=CONFLICTS)
+            self.mutations.append(Mutation(relate=conflict))
+            self.tally.conflict += 1
+        self._added[-len(self._added) - 1] = change.text
+        self.tally.notes_added += 1
+
+    def _count_support(self, change: Change, note: rec.Memory, details: Details) -> None:
+        is_another_session = not details.has_support_of(self._session.id)
+        if change.is_the_persons and is_another_session and true_from(note) < change.time:
+            details.repeats += 1
+            self.tally.repeated += 1
+        details.add(self._support_by(change))
+
+    def _support_by(self, change: Change) -> Support:
+        keys = {turn.id: turn.key for turn in self._session.turns}
+        evidence = [(keys[each.episode.id], each.start, each.end) for each in change.quotations]
+        return Support(self._reader.caller.user, self._session.id, change.time, evidence)
+
+    def _link_evidence(self, change: Change, kind: str) -> None:
+        """Link the last record staged to the turns that it quotes, and the replies to those."""
+        quoted = {quotation.episode.id: quotation.episode for quotation in change.quotations}
+        kinds = dict.fromkeys(quoted, kind)
+        for turn, following in pairwise(self._session.turns):
+            is_reply = following.data.startswith("assistant: ")
+            if is_reply and turn.id in quoted and quoted[turn.id].is_the_persons:
+                kinds.setdefault(following.id, SUPPORTED_BY)  # it tends to repeat the point
+        for turn_id, edge_kind in kinds.items():
+            edge = RelateRequest(namespace=self._request.namespace, to_id=turn_id, kind=edge_kind)
+            self.mutations.append(Mutation(relate=edge, best_effort=True))
+
+    async def _is_later_than(self, change: Change, note: rec.Memory) -> bool:
+        """Say whether the session spoke after the note was last said or edited."""
+        said = Details.of(note).last_said or true_from(note)
+        edits = _edits(await self._reader.versions(note.id))
+        return change.time >= max([said, *(time for _, time in edits)])
+
+    async def _was_withdrawn(
+        self, change: Change, withdrawn: Withdrawn, near: Sequence[rec.Memory]
+    ) -> bool:
+        """Say whether the claim was taken away, and the person has not made it again since."""
+        gone = {note.id: note.data for note in (*withdrawn.deleted, *withdrawn.ended)}
+        times = []
+        for note_id in (await self._worker.run(likeness.echoes, change.text, gone))[:NEAREST]:
+            last = (await self._reader.versions(note_id))[-1]
+            if not last.archived:  # to be merged into its twin is not to be found wrong
+                times.append(last.updated if last.deleted else last.ended_at)
+        for note in near:
+            earlier = {time: text for text, time in _edits(await self._reader.versions(note.id))}
+            if earlier:
+                times += await self._worker.run(likeness.echoes, change.text, earlier)
+        own = [each.episode.time for each in change.quotations if each.is_own]
+        return bool(times) and not (own and max(own) > max(times))
+
+    async def _is_anothers_habit_too(self, change: Change) -> bool:
+        """Say whether a second person keeps the same habit. Nothing of their note is shown."""
+        if self._session.is_private:
+            return False
+        found = await nearest(
+            self._recaller, self._request.namespace, SYSTEM, change.text, 2 * NEAREST
+        )
+        habits = {
+            note.id: note.data
+            for note in found
+            if owner_of(note) not in (None, self._reader.caller.user)
+            and note.explain.similarity >= SAME_HABIT_COSINE
+            and Details.of(note).personal
+            and details_of(note).get("shareable") is True
+        }
+        return bool(habits and await self._worker.run(likeness.agreeing, change.text, habits))
+
+
+def _first_importance(change: Change) -> float:
+    importance = IMPORTANCE
+    if change.kind == "rule":
+        importance += RULE_GAIN
+    if change.general:
+        importance += GENERAL_GAIN
+    return importance
+
+
+def _edits(versions: Sequence[rec.Memory]) -> list[tuple[str, int]]:
+    """List each text that an edit replaced, with the time of that edit."""
+    return [(old.data, new.updated) for old, new in pairwise(versions) if old.data != new.data]

@@ -1,0 +1,93 @@
+"""The notes that bear on a session, or on a note that is about to be added."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from time import time_ns
+
+from loredb.access import Caller
+from loredb.memories import owner_of
+from loredb.notes import KINDS, details_of, metadata_of
+from loredb.v1.memory_pb2 import RecallRequest
+from loredb.v1.record_pb2 import Filter, Memory
+from loredb_query.language.task import Note
+from loredb_query.notes.details import Details
+from loredb_query.notes.reading import Reader
+from loredb_query.notes.standing import current_notes, in_order_of_worth
+from loredb_query.recall.recall import Recaller
+
+MAX_QUERIES = 24
+PER_QUERY = 4
+MAX_CONSIDERED = 120
+MAX_WITHDRAWN = 300
+SCANNED = 20_000
+BUDGET_TOKENS = 100_000  # it is the count that limits these searches
+
+
+@dataclass(frozen=True)
+class Withdrawn:
+    deleted: list[Memory]
+    ended: list[Memory]
+
+
+async def nearest(
+    recaller: Recaller, namespace: str, caller: Caller, text: str, count: int
+) -> list[Memory]:
+    """Search the current notes. Each has its cosine in `explain`, if there is a model."""
+    request = RecallRequest(
+        namespace=namespace,
+        filter=Filter(notes=True),
+        query=text,
+        top_k=count,
+        budget_tokens=BUDGET_TOKENS,
+        track_usage=False,
+        explain=True,
+        without=[RecallRequest.STAGE_ENDING, RecallRequest.STAGE_DATES],
+    )
+    return (await recaller.recall(request, caller)).records[:]
+
+
+async def bearing_on(recaller: Recaller, reader: Reader, queries: Sequence[str]) -> list[Memory]:
+    """List notes for a task: in turn, one that its session touches and one that bears on all."""
+    leading = await in_order_of_worth(await current_notes(reader))
+    found = []
+    for query in filter(str.strip, queries[:MAX_QUERIES]) if leading else ():
+        found += await nearest(recaller, reader.namespace or "", reader.caller, query, PER_QUERY)
+    found.sort(key=lambda note: -note.relevance)
+    touched = {note.id: note for note in found}.values()
+    in_turn = filter(None, chain.from_iterable(zip_longest(touched, leading)))
+    notes = {note.id: note for note in in_turn if is_open_to(note, reader.caller)}
+    return list(notes.values())[:MAX_CONSIDERED]
+
+
+def is_open_to(note: Memory, caller: Caller) -> bool:
+    """An admin can read others' private notes, but those are not for the admin's own model."""
+    return owner_of(note) in (None, caller.user)
+
+
+async def withdrawn(reader: Reader) -> Withdrawn:
+    """Read the latest notes that have been deleted, or have ended."""
+    ever = await reader.scan(Filter(notes=True), SCANNED, with_deleted=True, descending=True)
+    live = set((await reader.scan(Filter(notes=True), SCANNED, descending=True)).ids)
+    now = Filter(notes=True, valid_at=time_ns() // 1_000_000)
+    current = set((await reader.scan(now, SCANNED, descending=True)).ids)
+    gone = [place for id, place in zip(ever.ids, ever.locators, strict=True) if id not in current]
+    notes = [n for n in await reader.at(gone[:MAX_WITHDRAWN]) if is_open_to(n, reader.caller)]
+    return Withdrawn(
+        deleted=[note for note in notes if note.id not in live],
+        ended=[note for note in notes if note.id in live],
+    )
+
+
+def as_shown(memory: Memory) -> Note:
+    """Describe a note to the model. One that a person stored by hand counts as their decision."""
+    details = Details.of(memory)
+    kind = metadata_of(memory).get("kind")
+    remarks = []
+    if details.sessions > 1:
+        remarks.append(f"{details.sessions} sessions")
+    if details.personal:
+        remarks.append("personal")
+    if memory.pinned or "reviewed" in details_of(memory):
+        remarks.append("confirmed by a person")
+    return Note(memory.id, str(kind) if kind in KINDS else "decision", memory.data, tuple(remarks))

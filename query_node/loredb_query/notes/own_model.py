@@ -1,0 +1,88 @@
+"""The server's own model as the one that answers distilling's tasks."""
+
+import asyncio
+import logging
+from functools import partial
+from time import time_ns
+
+import orjson
+
+from loredb.access import Caller, Grant
+from loredb.errors import Code, LoreError, refused
+from loredb.interfaces import StorageService
+from loredb.limits import DISTIL_IDLE_MS, DISTIL_MAX_AGE_MS
+from loredb.v1.distil_pb2 import DistilNextRequest, DistilSubmitRequest, DistilSubmitResponse
+from loredb_query.config import QueryConfig
+from loredb_query.language.tokens import estimate_tokens
+from loredb_query.models.llm import LlmError, ask
+from loredb_query.models.loading import in_background
+from loredb_query.notes.distiller import Distiller
+from loredb_query.spending import Account
+
+SYSTEM_PROMPT = "You keep a software project's notes. Answer with one JSON object."
+MAX_ANSWER_TOKENS = 2000
+TIMEOUT_S = 180
+
+log = logging.getLogger(__name__)
+
+
+class OwnModel:
+    def __init__(self, config: QueryConfig, storage: StorageService, distiller: Distiller) -> None:
+        self._config = config
+        self._storage = storage
+        self._distiller = distiller
+        # Only a hint of where to look: the sessions wait in storage, whatever becomes of it.
+        self._woken: set[tuple[str, str]] = set()
+        self._has_work = asyncio.Event()
+
+    def wake(self, namespace: str, user: str) -> None:
+        """Say that one of this user's sessions has gone idle."""
+        if self._config.distils:
+            self._woken.add((namespace, user))
+            self._has_work.set()
+
+    async def work(self) -> None:
+        """Distil one user's idle sessions, until an answer fails or the day's tokens are spent."""
+        await self._has_work.wait()
+        namespace, user = self._woken.pop()
+        if not self._woken:
+            self._has_work.clear()
+        caller = Caller(user, grants=(Grant(namespace, writable=True),))
+        request = DistilNextRequest(
+            namespace=namespace,
+            idle_ms=DISTIL_IDLE_MS,
+            max_age_ms=DISTIL_MAX_AGE_MS,
+            daily_tokens=max(self._config.llm_daily_tokens - MAX_ANSWER_TOKENS, 0),
+        )
+        while (given := await self._distiller.next(request, caller, self._account())).task:
+            await self._account().set_aside(MAX_ANSWER_TOKENS)
+            submission = DistilSubmitRequest(namespace=namespace, task=given.task)
+            if not (await self._submit(submission, given.text, caller)).accepted:
+                return
+
+    async def answer(self, request: DistilSubmitRequest, caller: Caller) -> DistilSubmitResponse:
+        """Answer a task that a user has taken."""
+        if not self._config.distils:
+            raise refused(Code.NOT_READY, "use_llm", "needs a server with --llm and --llm-private")
+        text = await self._distiller.text_of(request.namespace, request.task, caller)
+        most = estimate_tokens(text) + MAX_ANSWER_TOKENS
+        if not await self._account().set_aside(most, self._config.llm_daily_tokens):
+            request.failure = "the server's --llm-daily-tokens are spent"
+            await self._distiller.submit(request, caller)
+            raise LoreError(Code.RATE_LIMITED, request.failure)
+        return await self._submit(request, text, caller)
+
+    async def _submit(
+        self, request: DistilSubmitRequest, text: str, caller: Caller
+    ) -> DistilSubmitResponse:
+        request.runner = self._config.llm
+        asking = partial(ask, self._config, SYSTEM_PROMPT, text, MAX_ANSWER_TOKENS, TIMEOUT_S)
+        try:
+            request.answer = orjson.dumps(await in_background(asking)).decode()
+        except LlmError as error:
+            log.warning("the LLM did not distil a session: %s", error)
+            request.failure = f"the server's model failed: {error}"
+        return await self._distiller.submit(request, caller)
+
+    def _account(self) -> Account:
+        return Account(self._storage, None, time_ns() // 1_000_000)

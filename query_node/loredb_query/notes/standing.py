@@ -1,0 +1,62 @@
+"""Which notes matter most to a session of which nothing is known yet."""
+
+from math import log2
+from time import time_ns
+
+from loredb.limits import DAY_MS
+from loredb.memories import true_from
+from loredb.notes import metadata_of
+from loredb.tasks import Pacer
+from loredb.v1.record_pb2 import Filter, Memory
+from loredb.v1.storage_pb2 import ScanRequest
+from loredb.weights import importance_of
+from loredb_query.notes.details import Details
+from loredb_query.notes.reading import Reader
+
+WEIGHTIEST = 300
+NEWEST = 100
+# What holds everywhere stays useful. What holds in one area is mostly needed while work goes on
+# there, and can be searched for afterwards.
+GENERAL_HALF_LIFE_MS = 120 * DAY_MS
+AREA_HALF_LIFE_MS = 7 * DAY_MS
+AREA_SHARE = 0.5
+RULE_GAIN = 1.5
+REPEAT_GAIN = 0.5
+LEAST_FRESHNESS = 0.2
+
+
+async def current_notes(reader: Reader, as_of: int | None = None) -> list[Memory]:
+    """Read the notes that could lead a briefing: the pinned and weightiest, and the newest."""
+    now = time_ns() // 1_000_000 if as_of is None else as_of
+    where = Filter(notes=True, valid_at=now, as_of=as_of)
+    weightiest = await reader.scan(where, WEIGHTIEST, order=ScanRequest.ORDER_WEIGHTIEST)
+    newest = await reader.scan(where, NEWEST, order=ScanRequest.ORDER_NEWEST)
+    return await reader.at(dict.fromkeys((*weightiest.locators, *newest.locators)), as_of)
+
+
+async def in_order_of_worth(notes: list[Memory]) -> list[Memory]:
+    """Put the pinned first, and then the most general, best supported and most recently said."""
+    pacer = Pacer()
+    details = {}
+    for note in notes:
+        details[note.id] = Details.of(note)
+        await pacer.breathe()
+    said = {note.id: details[note.id].last_said or true_from(note) for note in notes}
+    # Age counts from the newest note, so that a project that has lain idle is as it was left.
+    latest = min(max(said.values(), default=0), time_ns() // 1_000_000)
+    worth = {n.id: _worth(n, details[n.id], max(latest - said[n.id], 0)) for n in notes}
+    return sorted(notes, key=lambda note: (not note.pinned, -worth[note.id], -note.id))
+
+
+def _worth(note: Memory, details: Details, age_ms: int) -> float:
+    worth = importance_of(note) * note.confidence
+    worth *= 1 + log2(details.sessions) / 2 + REPEAT_GAIN * log2(1 + details.repeats)
+    if metadata_of(note).get("kind") == "rule":
+        worth *= RULE_GAIN
+    # Of a note that someone stored by hand, it is not known how widely it holds.
+    is_local = details.origin and not details.general
+    if is_local:
+        worth *= AREA_SHARE
+    half_life_ms = AREA_HALF_LIFE_MS if is_local else GENERAL_HALF_LIFE_MS
+    freshness: float = 0.5 ** (age_ms / half_life_ms)
+    return worth * (LEAST_FRESHNESS + (1 - LEAST_FRESHNESS) * freshness)

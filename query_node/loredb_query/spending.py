@@ -1,0 +1,51 @@
+"""The tokens that models have been sent each day. Every query node counts in the same place."""
+
+from typing import Any
+
+from loredb.access import SYSTEM, SYSTEM_NAMESPACE
+from loredb.errors import Code, LoreError
+from loredb.interfaces import StorageService
+from loredb.limits import DAY_MS
+from loredb.v1 import storage_pb2 as st
+from loredb.v1.memory_pb2 import Condition
+from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
+
+SPENDING = "_spending"  # in the system namespace
+
+
+class Account:
+    """One day's spending: of a user's own model, or with None, of the server's."""
+
+    def __init__(self, storage: StorageService, user: str | None, now: int) -> None:
+        self._storage = storage
+        day = str(now // DAY_MS)
+        key = day if user is None else f"{day} {user}"
+        self._place: dict[str, Any] = {"collection": SPENDING, "key": key}
+
+    async def spent(self) -> int:
+        return int((await self._read()).data)
+
+    async def set_aside(self, tokens: int, cap: int | None = None) -> bool:
+        """Count tokens before they are sent, so that no race passes the cap; or say no."""
+        while True:
+            before = await self._read()
+            spent = int(before.data) + tokens
+            if cap is not None and spent > cap:
+                return False
+            total = Memory(type=MEMORY_TYPE_SEMANTIC, data=str(spent), **self._place)
+            total.namespace = SYSTEM_NAMESPACE
+            total.ttl_ms = 2 * DAY_MS
+            write = st.WriteRequest(namespace=SYSTEM_NAMESPACE)
+            write.mutations.add(check=Condition(version=before.version, **self._place))
+            write.mutations.add(insert=total)
+            try:
+                await self._storage.write(write, SYSTEM)
+            except LoreError as error:
+                if error.code is not Code.CONFLICT:
+                    raise
+            else:
+                return True
+
+    async def _read(self) -> Memory:
+        read = st.ReadRequest(namespace=SYSTEM_NAMESPACE, **self._place)
+        return next(iter((await self._storage.read(read, SYSTEM)).records), Memory(data="0"))

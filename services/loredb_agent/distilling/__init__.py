@@ -1,0 +1,1 @@
+"""Having a model on this machine answer the server's distilling tasks."""

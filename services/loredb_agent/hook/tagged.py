@@ -1,0 +1,76 @@
+"""The notes that are tied to a command or a file, for the moment when the agent comes to it.
+
+Each function answers in the form of a recall's reply.
+"""
+
+import time
+
+from loredb.citations import command_tags, file_tag
+from loredb_agent.code.checkout import Checkout
+from loredb_agent.hook import state
+from loredb_agent.hook.session import Session
+from loredb_agent.hook.wire import Json
+
+CONSIDERED = 40
+SHOWN = 2
+MAX_CHARS = 400
+REMEMBERED_FILES = 500
+
+
+def tied_to_the_command(session: Session) -> Json | None:
+    """Find the notes about the command that is about to run, those that name most of it first."""
+    given = session.event.get("tool_input")
+    command = given.get("command") if isinstance(given, dict) else None
+    if not (isinstance(command, str) and (tags := command_tags(command))):
+        return None
+    notes = _unseen(session, tags)
+    notes.sort(key=lambda note: -max(len(tag) for tag in note["tags"] if tag in tags))
+    return _reply("About this command:", notes)
+
+
+def tied_to_the_file(session: Session) -> Json | None:
+    """Find the notes about a file, when the agent first reads or edits it."""
+    given = session.event.get("tool_input")
+    checkout = Checkout(session.settings.project)
+    named = isinstance(given, dict) and (given.get("file_path") or given.get("notebook_path"))
+    if not (isinstance(named, str) and (path := checkout.inside(named))):
+        return None
+    with state.locked(session.file("shown")) as shown:
+        if path in (seen := shown.get("files", [])):
+            return None
+        shown["files"] = [*seen, path][-REMEMBERED_FILES:]
+    tags = [file_tag(name) for name in (path, *checkout.former_names(path))]
+    return _reply(f"About {' '.join(path.split())}:", _unseen(session, tags))
+
+
+def _unseen(session: Session, tags: list[str]) -> list[Json]:
+    """List the current notes with any of the tags that the session lacks, weightiest first."""
+    found = session.wire.call(
+        "search",
+        tags=tags,
+        match="any",
+        notes=True,
+        valid_at=time.time_ns() // 1_000_000,
+        order="newest",
+        top_k=CONSIDERED,
+        track_usage=False,
+    )["records"]
+    edges = (edge for record in found for edge in record.get("relationships", ()))
+    unwanted = {*session.known(), *(e["to_id"] for e in edges if e.get("kind") == "supersedes")}
+    notes = [record for record in found if record["id"] not in unwanted]
+    return sorted(notes, key=lambda note: (not note.get("pinned"), -note["importance"]))
+
+
+def _reply(heading: str, notes: list[Json]) -> Json:
+    context = f"{heading}\n" + "".join(map(_line, notes[:SHOWN]))
+    return {"records": notes[:SHOWN], "context": context, "tokens": len(context) // 3}
+
+
+def _line(record: Json) -> str:
+    when = max(int(record.get("occurred_at") or record["updated"]), 0)
+    date = time.strftime("%Y-%m-%d", time.gmtime(when // 1000))
+    label = ", ".join(
+        filter(None, (f"#{record['id']}", date, record.get("author"), record.get("source")))
+    )
+    text = record["data"] if len(record["data"]) <= MAX_CHARS else f"{record['data'][:MAX_CHARS]}…"
+    return "\n  ".join(f"- [{label}] {text}".splitlines()) + "\n"

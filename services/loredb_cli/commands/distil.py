@@ -1,0 +1,199 @@
+"""distil."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from loredb.errors import invalid
+from loredb.limits import MAX_TURN_BYTES
+from loredb_agent.config.places import config_path
+from loredb_agent.config.settings import DISTIL_OFF, Settings
+from loredb_agent.distilling.background import PROBLEM, distil_in_background
+from loredb_agent.distilling.runners import Runner, runner_for
+from loredb_agent.distilling.tasks import Outcome, Tasks
+from loredb_agent.hook.state import Activity
+from loredb_agent.setup import profiles
+from loredb_cli.commands.options import DryRun, Yes, standard_input
+from loredb_cli.commands.output import console, counted, plain
+from loredb_cli.commands.session import LONG_S, Session, command
+from loredb_client.results import Json
+
+app = typer.Typer()
+
+USUAL_RUNNER = "claude"
+USUAL_TOKENS = 4000  # of a session, for stating the cost before there is any
+
+
+def _switch(name: str, help: str) -> object:
+    return typer.Option(name, help=help, show_default=False)
+
+
+@command(app, timeout_s=LONG_S)
+def distil(
+    session: Session,
+    shell_command: Annotated[
+        str | None,
+        _switch("--command", "Give each task to this shell command, and do not ask first."),
+    ] = None,
+    llm: Annotated[bool, _switch("--llm", "Have the server's own model answer.")] = False,
+    print_next: Annotated[
+        bool, _switch("--next", "Print the next task, or nothing if none waits.")
+    ] = False,
+    submit: Annotated[bool, _switch("--submit", "Read its answer from standard input.")] = False,
+    retry: Annotated[bool, _switch("--retry", "Also take sessions that were given up.")] = False,
+    automatic: Annotated[
+        bool | None, _switch("--on/--off", "Distil each session in the background as it ends.")
+    ] = None,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    background: Annotated[bool, typer.Option("--background", hidden=True)] = False,
+    ended: Annotated[str, typer.Option(hidden=True)] = "",
+) -> None:
+    """Turn your waiting sessions into notes, with your own model. It states the cost and asks."""
+    if sum((bool(shell_command), llm, print_next, submit)) > 1:
+        raise invalid("--command", "give only one of --command, --llm, --next and --submit")
+    if dry_run and (print_next or submit or automatic is not None):
+        raise invalid("--dry-run", "cannot go with --next, --submit, --on or --off")
+    tasks = Tasks(session.client, session.settings)
+    if background:
+        distil_in_background(tasks, ended)
+    elif automatic is not None:
+        choose(session.settings, (shell_command or USUAL_RUNNER) if automatic else DISTIL_OFF)
+    elif print_next:
+        task = tasks.next(retry=retry)
+        session.answer(task or {"ok": True, "task": ""})
+        print(_as_text(task["text"]) if task else "", end="")
+    elif submit:
+        _submit(session, tasks)
+    else:
+        status = tasks.status(estimate=not shell_command or dry_run, retry=retry)
+        if not status["waiting"] or dry_run:
+            session.answer(status)
+            print(_outlook(status))
+            return
+        runner = _runner(session.settings, shell_command, llm, status)
+        if not (shell_command or yes):
+            _ask(status, runner.name if runner else status["llm"], session.as_json)
+        _work_through(session, tasks, runner, status["waiting"], retry)
+
+
+def cost_of_distilling(settings: Settings) -> str:
+    return (
+        f"When a session ends, `{USUAL_RUNNER}` can distil it into notes in the background, in all "
+        f"of your projects. That uses your own plan or key: about {USUAL_TOKENS:,} tokens a "
+        f"session, and at most {settings.distil_daily_tokens:,} a day."
+    )
+
+
+def choose(settings: Settings, runner: str) -> None:
+    """Save whether, and by what, sessions are distilled in the background."""
+    if runner != DISTIL_OFF:
+        runner_for(runner)  # it refuses a host that is not installed
+    profiles.save_setting("distil", runner)
+    if runner == DISTIL_OFF:
+        print("Distilling in the background is off. `loredb distil --on` turns it on.")
+        return
+    print(
+        f"Distilling in the background is on, at most {settings.distil_daily_tokens:,} tokens a "
+        f"day (distil_daily_tokens in {config_path()}). `loredb distil --off` turns it off."
+    )
+
+
+def _runner(
+    settings: Settings, shell_command: str | None, llm: bool, status: Json
+) -> Runner | None:
+    if llm and not status["llm"]:
+        raise invalid("--llm", "needs a server that runs with --llm and --llm-private")
+    if llm:
+        return None
+    if shell_command:
+        return runner_for(shell_command, Path.cwd())
+    return runner_for(settings.distil if settings.distil and settings.distils else USUAL_RUNNER)
+
+
+def _outlook(status: Json) -> str:
+    if status["waiting"]:
+        return (
+            f"Distilling {counted(status['waiting'], 'session')} would take about "
+            f"{round(status['estimated_tokens'], -2):,} tokens."
+        )
+    if status["given_up"]:
+        given_up = counted(status["given_up"], "session")
+        return f"No session waits. {given_up} failed three times: --retry takes them again."
+    return "No session waits. `loredb import ~/.claude/projects` brings in past ones."
+
+
+def _ask(status: Json, model: str, as_json: bool) -> None:
+    if as_json or not sys.stdin.isatty():
+        raise invalid("--yes", f"is needed without a terminal. {_outlook(status)}")
+    print(_outlook(status))
+    if not typer.confirm(f"Send them to {model}?", default=True):
+        raise typer.Exit(1)
+
+
+def _work_through(
+    session: Session, tasks: Tasks, runner: Runner | None, waiting: int, retry: bool
+) -> None:
+    totals = Counter[str]()
+    last: Outcome | None = None
+    columns = "Distilling", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    is_watched = console.is_terminal and not session.as_json
+    with Progress(*columns, console=console, transient=True, disable=not is_watched) as progress:
+        bar = progress.add_task("", total=waiting)
+        for last in tasks.work(runner, retry):
+            progress.update(bar, completed=max(waiting - last.task["waiting"] + 1, 0))
+            totals.update(
+                {name: len(last.reply[name]) for name in ("added", "supported", "retired")}
+            )
+            totals.update(tokens=last.task["tokens"], refused=int(not last.reply["accepted"]))
+            if not session.as_json:
+                _print_reply(last.reply)
+    status = tasks.status()
+    has_failed = last is not None and (not last.answered or status["given_up"] > 0)
+    if last is not None and last.answered:
+        Activity(session.settings.server.address, session.settings.namespace).clear(PROBLEM)
+    session.answer(status | totals, failed=has_failed)
+    print(
+        f"{counted(totals['added'], 'note')} added, {totals['supported']:,} supported and "
+        f"{totals['retired']:,} retired, for about {totals['tokens']:,} tokens."
+    )
+    if status["waiting"]:
+        print(f"Still waiting: {counted(status['waiting'], 'session')}.")
+    if status["given_up"]:
+        print(f"Given up: {counted(status['given_up'], 'session')}. --retry takes them again.")
+    if totals["added"]:
+        print("`loredb review` shows the new notes with their evidence.")
+    raise typer.Exit(has_failed)
+
+
+def _submit(session: Session, tasks: Tasks) -> None:
+    reply = tasks.submit(standard_input(MAX_TURN_BYTES), runner="--submit")
+    session.answer(reply, failed=not reply["accepted"])
+    _print_reply(reply)
+    if not reply["accepted"]:
+        raise typer.Exit(1)
+    if not (reply["added"] or reply["supported"] or reply["retired"]):
+        print("Accepted, with nothing to note.")
+
+
+def _print_reply(reply: Json) -> None:
+    if not reply["accepted"]:
+        print(plain(f"Nothing changed, as {reply['problem']}."), file=sys.stderr)
+    for note in reply["added"]:
+        facts = note["metadata"]["kind"].replace("_", " ")
+        if note["visibility"] == "private":
+            facts += ", private"
+        heading = plain(f"+ #{note['id']}", "bold cyan") + plain(f" ({facts}) ", "dim")
+        console.print(heading + plain(note["data"]), soft_wrap=True)
+    for name in ("supported", "retired"):
+        if ids := reply[name]:
+            listed = ", ".join(f"#{each}" for each in ids)
+            console.print(plain(f"  {name} {listed}", "dim"), soft_wrap=True)
+
+
+def _as_text(text: str) -> str:
+    return plain(text).plain if sys.stdout.isatty() else text
