@@ -8,7 +8,7 @@ PRETTIER := $(NODE_BIN)/prettier --print-width 100 --object-wrap collapse --log-
 
 .PHONY: run test test-faults test-slow test-hosts test-kubernetes test-image
 .PHONY: test-browser test-cluster test-docs test-examples
-.PHONY: install check check-protos freeze format stubs pins fuzz bench bench-cluster eval eval-hooks eval-curation eval-tasks
+.PHONY: install check check-protos freeze format stubs pins fuzz bench bench-hooks bench-cluster eval eval-hooks eval-curation eval-tasks
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
 	@exec $(BIN)/loredb serve $(ARGS)
@@ -92,6 +92,9 @@ fuzz: .venv/dev.done ## Fuzz the NDJSON decoder for FUZZ_SECONDS (Linux)
 bench: .venv/dev.done ## Speed and memory; see docs/benchmarks.md
 	$(BIN)/python -m bench.speed $(ARGS)
 
+bench-hooks: .venv/dev.done ## The speed of the hook and of importing; see docs/agents.md
+	$(BIN)/python -m bench.agent $(ARGS)
+
 bench-cluster: .venv/dev.done .tools/kubernetes/bin/promtool ## Faults and sizing; see docs/cluster.md
 	$(BIN)/python -m loredb_query.models.files
 	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/python -m bench.cluster $(ARGS)
@@ -99,8 +102,8 @@ bench-cluster: .venv/dev.done .tools/kubernetes/bin/promtool ## Faults and sizin
 eval: .venv/dev.done ## Recall quality; see docs/recall.md
 	$(BIN)/python -m bench.quality $(ARGS)
 
-eval-hooks: .venv/dev.done ## Capture, coverage and the hook's speed; see docs/agents.md
-	$(BIN)/python -m bench.agent $(ARGS)
+eval-hooks: .venv/dev.done ## Notes and their delivery, on real sessions; see docs/evaluation.md
+	$(BIN)/python -m bench.sessions $(ARGS)
 
 eval-curation: .venv/dev.done ## Verdicts, a simulated year, and load; see docs/curation.md
 	$(BIN)/python -m bench.curation $(ARGS)

@@ -1,1 +1,1 @@
-"""How well the hooks serve a coding agent: capture, coverage, speed and whole tasks."""
+"""How well the hooks serve a coding agent: speed, importing and whole tasks."""

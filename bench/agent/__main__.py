@@ -1,18 +1,18 @@
-"""Measures capture, coverage and speed, through the real hook and a server of its own."""
+"""Measures the hook's speed and `loredb import`, against a server of its own."""
 
 import argparse
 import tempfile
 from pathlib import Path
 
 from bench import pages
-from bench.agent import imports, sde, sessions, timing
+from bench.agent import imports, timing
 from bench.deployment import Deployment, wait_until_embedded
 from bench.pages import Row
 from loredb_client import Client
 
 parser = argparse.ArgumentParser("python -m bench.agent", description=__doc__)
 parser.add_argument("sde_bench", nargs="?", type=Path, help="the folder of sde-bench")
-parser.add_argument("--only", choices=("capture", "coverage", "timing", "import"))
+parser.add_argument("--only", choices=("timing", "import"))
 parser.add_argument("--docs", action="store_true", help="rewrite the tables in the docs")
 flags = parser.parse_args()
 
@@ -22,21 +22,13 @@ def publish(name: str, headings: Row, rows: list[Row], page: str = "agents.md") 
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    (folder := Path(scratch)).joinpath("tokens").write_text(sde.TOKENS)
+    (folder := Path(scratch)).joinpath("tokens").write_text("root\n")
     with Deployment(folder, "serve", auth_token_file=folder / "tokens").running() as server:
         wait_until_embedded(Client(port=server.port, token="root"))
         if flags.only in (None, "timing"):
             publish(
                 "timing", ("Whole process", "Median, ms"), list(timing.timing_rows(server, folder))
             )
-        if flags.only in (None, "capture"):
-            row = sessions.capture_row(sessions.HELD_OUT, server, folder)
-            publish(
-                "capture", ("Held-out sessions", "Facts worth keeping", "Decisions caught"), [row]
-            )
-        if flags.only in (None, "coverage") and flags.sde_bench:
-            headings = "Asked by", "The conversation", "Coverage", "Characters a prompt"
-            publish("coverage", headings, list(sde.coverage_rows(flags.sde_bench, server, folder)))
         if flags.only in (None, "import"):
             rows = list(imports.speed_rows(folder))
             publish(
