@@ -69,6 +69,7 @@ class Deployment:
         folder.mkdir(parents=True, exist_ok=True)
         self.data_dir, self.log = folder / "data", folder / "server.log"
         self.port, self.grpc_port, self.http_port = free_port(), free_port(), free_port()
+        self.program = LOREDB
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         self.environment = {f"LOREDB_{name.upper()}": str(v) for name, v in settings.items()}
         data = ["--data-dir", str(self.data_dir)]
@@ -88,7 +89,7 @@ class Deployment:
 
     def start(self, *roles: str, flags: Sequence[str] = ()) -> None:
         for role in roles or self.commands:
-            command = [*LOREDB, *self.commands[role], "--port", str(self.ports[role]), *flags]
+            command = [*self.program, *self.commands[role], "--port", str(self.ports[role]), *flags]
             command.append(f"--metrics-port={self.metrics_ports.setdefault(role, free_port())}")
             with self.log.open("ab") as log:
                 self.processes[role] = subprocess.Popen(

@@ -2,10 +2,14 @@
 
 import json
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 Json = dict[str, Any]
+
+# Published figures come from these projects, so nothing may be tuned on them.
+SET_ASIDE = ("cc-backend", "chkit", "oh-my-posh")
 
 
 @dataclass(frozen=True)
@@ -16,24 +20,36 @@ class Recording:
     entries: list[Json]
 
     @property
+    def id(self) -> str:
+        """The host's id for the session. A resumed one may open with lines of another."""
+        ids = (entry["sessionId"] for entry in reversed(self.entries) if entry.get("sessionId"))
+        return next(ids, self.name)
+
+    @property
+    def started(self) -> datetime:
+        """The time of the first line that has one."""
+        times = (entry["timestamp"] for entry in self.entries if entry.get("timestamp"))
+        return datetime.fromisoformat(next(times))
+
+    @property
     def folder(self) -> str:
         """The folder in which the session began, as its own machine wrote it."""
         return next((entry["cwd"] for entry in self.entries if entry.get("cwd")), "")
 
     @property
     def developer(self) -> str:
-        """Whose session it is, going by the home folder."""
+        """Whose session it is, going by the home folder. Outside one, all are one person."""
         parts = PurePosixPath(self.folder.replace("\\", "/")).parts
         for home in ("Users", "home"):
             if home in parts[:-1]:
                 return parts[parts.index(home) + 1]
-        return ""
+        return "developer"
 
 
 def recordings(project: Path) -> list[Recording]:
     """Read a project's sessions, oldest first."""
     return [
-        Recording(path.stem, [json.loads(line) for line in path.read_bytes().splitlines()])
+        Recording(path.stem, read_lines(path))
         for path in sorted((project / "sessions").glob("*.jsonl"))
     ]
 
@@ -49,3 +65,8 @@ def blocks_of(entry: Json) -> list[Json]:
 def text_of(entry: Json) -> str:
     """Join the text blocks of a line's message."""
     return "\n".join(block["text"] for block in blocks_of(entry) if block["type"] == "text")
+
+
+def read_lines(path: Path) -> list[Json]:
+    """Read a file that has one JSON object a line."""
+    return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
