@@ -20,15 +20,70 @@ PROMPT = "Which queue should the new export job use?"
 def test_a_decision_reaches_a_teammate_once_until_compaction(start, stored):
     start().converse(user(f"My landlord called again. {DECISION}"), assistant("Understood."))
     bob = start("bob")
-    context = bob.context("UserPromptSubmit", prompt=PROMPT)
+    context = bob.context("SessionStart")
     assert f", ann] {DECISION}" in context
+    assert "landlord" not in context
     assert stored("bob") == [DECISION]
     assert "landlord" in stored("ann", type="episodic")[0]
     assert bob.context("UserPromptSubmit", prompt=PROMPT) == ""
     assert DECISION in bob.context("SubagentStart")
     bob.fire("PreCompact")
     assert DECISION in bob.context("SessionStart", source="compact")
-    assert start("bob", namespace="acme/other").context("UserPromptSubmit", prompt=PROMPT) == ""
+    assert DECISION not in start("bob", namespace="acme/other").context("SessionStart")
+
+
+def test_a_prompt_gets_a_note_only_on_strong_evidence(start, team, project):
+    wire = Wire(team.port, token="ann", agent_id=project)
+    wire.put(DECISION)
+    wire.put("Use SQS queues for the export of invoices", type="episodic", source="a commit")
+    context = start("bob").context("UserPromptSubmit", prompt="Move the export queue back to Redis")
+    assert DECISION in context and "invoices" not in context
+    for prompt in ("commit", "Add a column to the jobs table", "Why is the build so slow?"):
+        assert start("bob").context("UserPromptSubmit", prompt=prompt) == ""
+
+
+def test_a_note_on_a_command_comes_just_before_it_once(start, team, project):
+    rule = "Rebase on main before pushing."
+    Wire(team.port, token="ann", agent_id=project).put(rule, tags=["run:git push"])
+    bob = start("bob")
+
+    def before(command):
+        return bob.context("PreToolUse", tool_name="Bash", tool_input={"command": command})
+
+    for other in ("git status", "git pushy", "echo 'x; git push'", "cat <<EOF\ngit push\nEOF"):
+        assert before(other) == ""
+    assert rule in before("cd web && CI=1 git push -u origin HEAD")
+    assert before("git push") == ""
+
+
+def test_the_briefing_is_notes_alone_and_says_how_to_add_one(start, team, project):
+    assert "memory_save" in start("bob").context("SessionStart")
+    wire = Wire(team.port, token="ann", agent_id=project)
+    wire.put("Fix the exporter's rounding", type="episodic", source="a commit")
+    wire.put("Use tabs.", source="AGENTS.md", metadata={"document": "1", "checkout_time": 0})
+    wire.put("Tags are signed.")
+    context = start("bob").context("SessionStart")
+    assert ("signed" in context, "rounding" in context, "tabs" in context) == (True, False, False)
+
+
+def test_whatever_is_pinned_leads_the_briefing(start, team, project):
+    wire = Wire(team.port, token="ann", agent_id=project)
+    wire.put_many({"data": f"Rule number {n} holds", "importance": 1} for n in range(400))
+    wire.put("The outage began with a full disk.", type="episodic", pinned=True, importance=0)
+    wire.put("Release checklist. " + "Do the next step. " * 900, pinned=True, importance=0)
+    leading = start("bob").context("SessionStart").split("Rule number")[0]
+    assert "full disk" in leading and "Release checklist" in leading
+
+
+def test_a_general_rule_that_people_repeat_outlasts_a_thousand_newer_notes(start, team, project):
+    wire = Wire(team.port, token="ann", agent_id=project)
+    rule = {"kind": "rule", "note": {"origin": "distilled", "general": True, "sessions": 3}}
+    wire.put("Open pull requests as drafts.", metadata=rule, importance=0.8, occurred_at=10**12)
+    local = {"kind": "gotcha", "note": {"origin": "distilled"}}
+    wire.put_many(
+        {"data": f"Module {n} caches", "metadata": local, "importance": 0.6} for n in range(1000)
+    )
+    eventually(lambda: "as drafts" in start("bob").context("SessionStart"))
 
 
 def test_a_session_is_not_told_its_own_words_or_small_talk(start):
@@ -117,7 +172,7 @@ def test_secrets_reach_no_disk_and_the_spool_is_delivered_once(launch, tmp_path)
     assert "no answer" in ann.fire("SessionStart")["systemMessage"]
     assert files_holding(tmp_path / "ann", b"always connect")
     server.start()
-    assert "postgres://app:[redacted]@db/shop" in ann.context("SessionStart", source="clear")
+    eventually(lambda: "app:[redacted]@db/shop" in ann.context("SessionStart", source="clear"))
     ann.fire(
         "PostToolUse",
         tool_name="Bash",
@@ -126,7 +181,7 @@ def test_secrets_reach_no_disk_and_the_spool_is_delivered_once(launch, tmp_path)
     )
     ann.fire("Stop")
     wire = Wire(server.port)
-    assert wire.ok("count", type="semantic")["count"] == 2
+    assert wire.ok("count", type="semantic")["count"] == 1
     assert "tr0ub4dor" not in str(wire.ok("list_working", session_id=ann.id)["records"][0])
     for secret in (b"tr0ub4dor", b"diagnosis"):
         assert files_holding(tmp_path, secret) == [ann.transcript]
@@ -235,7 +290,7 @@ def test_input_that_never_ends_does_not_hold_the_hook(tmp_path):
 def test_the_hook_imports_only_the_standard_library():
     script = (
         "import sys; before = set(sys.modules); import loredb_cli.main;"
-        "from loredb_agent.hook import capture, events, observations;"
+        "from loredb_agent.hook import capture, events, observations, tagged;"
         "print(*{name.split('.')[0] for name in set(sys.modules) - before})"
     )
     names = subprocess.check_output([sys.executable, "-c", script], text=True).split()

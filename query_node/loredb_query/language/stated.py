@@ -49,6 +49,7 @@ _POINTS_AT = _pattern(
     | \b(?:here|above|below|option|former|latter)\b|\bthe\ (?:first|second|third|last|other)\b
     | \b(?:always|never|ever|prefer|to|on)\ (?:\w+\ )?(?:it|that|them)\b"""
 )
+_CUE_WORDS = _pattern(r"\b(?:always|ever|remember|prefer|decided|agreed|forward|future)\b")
 _GIVES_REASON = _pattern(r"^(?:because|otherwise|that\ way|the\ reason)\b")
 _REFERENCE = re.compile(r"\s*\[Image #\d+\]")
 
@@ -63,6 +64,7 @@ class Stated:
 def stated_in(message: str) -> list[Stated]:
     """Find the sentences of a person's message that are worth keeping as they stand."""
     typed = _REFERENCE.sub("", own_words(message))
+    typed = re.sub(r"(?<=\w)\.\. ", ". ", typed)  # some people end every sentence so
     is_short = len(typed) <= SHORT_MESSAGE_CHARS
     found = []
     for sentences in paragraphs(typed):
@@ -83,4 +85,4 @@ def _lays_down(sentence: str, in_a_short_message: bool) -> bool:
         return False
     if _DOUBTFUL.search(sentence) or _POINTS_AT.search(sentence):
         return False
-    return count_subjects(sentence) >= 2
+    return count_subjects(_CUE_WORDS.sub("", sentence)) > 0

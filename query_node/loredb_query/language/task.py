@@ -90,7 +90,7 @@ def _nearest(texts: Iterable[str], subjects: set[str], room: int) -> list[str]:
     shares = {}
     for text in map(_one_line, texts):
         own = subjects_of(text)
-        if len(shared := own & subjects) >= min(MIN_SHARED_WORDS, len(own)) > 0:
+        if len(shared := own & subjects) >= min(MIN_SHARED_WORDS, (len(own) + 1) // 2) > 0:
             shares[re.sub(r"^[-*#\s]+", "", text)] = len(shared) ** 1.5 / len(own)
     chosen = []
     for text in sorted(shares, key=lambda text: -shares[text]):
