@@ -14,7 +14,7 @@ from loredb_query.language.turns import BY_THE_PERSON, Kind
 MAX_CHARS = 17_000
 MAX_ASIDES_CHARS = 4500  # of what the assistant said in passing, and the commands that failed
 PERSON_CHARS = 1600
-PLAN_CHARS = 2200
+PLAN_CHARS = 3000
 REPLY_CHARS = 700  # a reply that the person answered, or that ended the session
 PROPOSAL_CHARS = 1100  # one that they answered in a word, so that it holds all of the substance
 ASIDE_CHARS = 450

@@ -10,6 +10,7 @@ Key = TypeVar("Key")
 
 REPEAT_OVERLAP = 0.7  # of the words that either has
 ECHO_OVERLAP = 0.6  # of the shorter one's words
+_EMPHASIS = set(Statement("always anything everything every first new").words)
 
 
 def repeats(text: str, others: Mapping[Key, str]) -> list[Key]:
@@ -41,6 +42,16 @@ def echoes(text: str, others: Mapping[Key, str]) -> list[Key]:
 
 
 def agreeing(text: str, others: Mapping[Key, str]) -> list[Key]:
-    """List the others that do not differ from the text in a name, a number or a negation."""
+    """List the others that say all that the text says, or the reverse, and not much besides.
+
+    Meaning is no guide here: by a model's vectors, opposite habits are as close as the same ones.
+    """
     one = Statement(text)
-    return [key for key, other in others.items() if not differ_in_substance(one, Statement(other))]
+    words = set(one.words) - _EMPHASIS
+    found = []
+    for key, other in zip(others, map(Statement, others.values()), strict=True):
+        fewer, more = sorted((words, set(other.words) - _EMPHASIS), key=len)
+        is_within = len(fewer) > 1 and fewer <= more and 2 * len(fewer) >= len(more)
+        if is_within and not differ_in_substance(one, other):
+            found.append(key)
+    return found

@@ -35,7 +35,6 @@ IMPORTANCE = 0.6
 RULE_GAIN = 0.1
 GENERAL_GAIN = 0.1
 NEAREST = 4
-SAME_HABIT_COSINE = 0.8
 MAX_LINKED_SESSIONS = 200  # beyond these, support is only counted, as edges have a limit
 
 
@@ -266,7 +265,6 @@ class Changes:
             note.id: note.data
             for note in found
             if owner_of(note) not in (None, self._reader.caller.user)
-            and note.explain.similarity >= SAME_HABIT_COSINE
             and Details.of(note).personal
             and details_of(note).get("shareable") is True
         }

@@ -33,7 +33,7 @@ class Withdrawn:
 async def nearest(
     recaller: Recaller, namespace: str, caller: Caller, text: str, count: int
 ) -> list[Memory]:
-    """Search the current notes. Each has its cosine in `explain`, if there is a model."""
+    """Search the current notes."""
     request = RecallRequest(
         namespace=namespace,
         filter=Filter(notes=True),
@@ -41,7 +41,6 @@ async def nearest(
         top_k=count,
         budget_tokens=BUDGET_TOKENS,
         track_usage=False,
-        explain=True,
         without=[RecallRequest.STAGE_ENDING, RecallRequest.STAGE_DATES],
     )
     return (await recaller.recall(request, caller)).records[:]
