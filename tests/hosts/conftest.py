@@ -5,23 +5,37 @@ import os
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
+from bench.agent.host import user_environment
+from bench.deployment import LOREDB
+from tests.support import git, wait_for_model
+
 
 class MockModel(ThreadingHTTPServer):
-    """Answers with the queued tool calls, one a request, and then with a word."""
+    """Answers with the queued tool calls, one a request, and then with a word.
+
+    A distilling task is kept apart, and answered by `distil`, which takes the request.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Messages)
         self.requests, self.tool_calls = [], []
+        self.tasks = []
+        self.distil = lambda request: '{"changes": []}'
 
 
 class _Messages(BaseHTTPRequestHandler):
     def do_POST(self):
-        self.server.requests.append(self.rfile.read(int(self.headers["content-length"])).decode())
+        body = self.rfile.read(int(self.headers["content-length"])).decode()
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Understood."}
-        if self.server.tool_calls:
+        is_task = "END OF THE DIGEST" in body
+        (self.server.tasks if is_task else self.server.requests).append(body)
+        if is_task:
+            delta["text"] = self.server.distil(body)
+        elif self.server.tool_calls:
             name, arguments = self.server.tool_calls.pop(0)
             block = {
                 "type": "tool_use",
@@ -56,10 +70,16 @@ class _Messages(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def claude():
-    """Runs one prompt, and returns all that the model was sent."""
+def model():
     model = MockModel()
     threading.Thread(target=model.serve_forever, daemon=True).start()
+    yield model
+    model.shutdown()
+
+
+@pytest.fixture
+def claude(model):
+    """Runs one prompt, and returns all that the model was sent."""
 
     def run(home, folder, *arguments, tool_calls=(), path=""):
         model.requests, model.tool_calls = [], list(tool_calls)
@@ -72,7 +92,7 @@ def claude():
         environment = dict.fromkeys(quiet, "1") | {
             "HOME": str(home),
             "TMPDIR": str(home),
-            "PATH": f"{path}:/usr/bin:/bin".lstrip(":"),
+            "PATH": f"{path}:{Path(os.environ['CLAUDE']).parent}:/usr/bin:/bin".lstrip(":"),
             "ANTHROPIC_API_KEY": "dummy",
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{model.server_port}",
         }
@@ -90,5 +110,37 @@ def claude():
         assert done.returncode == 0, done.stdout + done.stderr
         return "\n".join(model.requests)
 
-    yield run
-    model.shutdown()
+    return run
+
+
+@pytest.fixture
+def server(launch, tmp_path):
+    (tmp_path / "tokens").write_text("root\nann acme/* rw name=ann\nbob acme/* rw name=bob\n")
+    server = launch(wiring="serve", embedder="", auth_token_file=tmp_path / "tokens")
+    wait_for_model(server, "root")
+    return server
+
+
+@pytest.fixture
+def clone(server, tmp_path):
+    """A user's home and their clone of a project, set up as the README says."""
+
+    def set_up(name, project, init=True):
+        home, folder = tmp_path / name, tmp_path / name / project
+        git(folder, "init")
+        git(folder, "remote", "add", "origin", f"git@example.com:acme/{project}.git")
+        steps = [
+            ["login", f"localhost:{server.port}", "--token", name],
+            *[["init", "--agent", "claude"]] * init,
+        ]
+        for step in steps:
+            subprocess.run(
+                [*LOREDB, *step],
+                cwd=folder,
+                env=user_environment(home, {}),
+                stdin=subprocess.DEVNULL,
+                check=True,
+            )
+        return home, folder
+
+    return set_up

@@ -1,49 +1,11 @@
-import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
-from bench.agent.host import user_environment
-from bench.deployment import LOREDB
-from tests.support import Wire, git, wait_for_model
+from tests.support import Wire, wait_for_model
 
 DECISION = "We decided to use Zanzibar-7 for the export queue, because Redis lost jobs."
 PROMPT = "Which queue should the new export job use?"
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture
-def server(launch, tmp_path):
-    (tmp_path / "tokens").write_text("root\nann acme/* rw name=ann\nbob acme/* rw name=bob\n")
-    server = launch(wiring="serve", embedder="", auth_token_file=tmp_path / "tokens")
-    wait_for_model(server, "root")
-    return server
-
-
-@pytest.fixture
-def clone(server, tmp_path):
-    """A user's home and their clone of a project, set up as the README says."""
-
-    def set_up(name, project, init=True):
-        home, folder = tmp_path / name, tmp_path / name / project
-        git(folder, "init")
-        git(folder, "remote", "add", "origin", f"git@example.com:acme/{project}.git")
-        steps = [
-            ["login", f"localhost:{server.port}", "--token", name],
-            *[["init", "--agent", "claude"]] * init,
-        ]
-        for step in steps:
-            subprocess.run(
-                [*LOREDB, *step],
-                cwd=folder,
-                env=user_environment(home, {}),
-                stdin=subprocess.DEVNULL,
-                check=True,
-            )
-        return home, folder
-
-    return set_up
 
 
 def test_a_decision_reaches_a_teammates_model_and_no_other_project(claude, clone, server):
