@@ -79,12 +79,12 @@ def test_a_correction_is_distilled_and_reaches_a_teammates_model(claude, model, 
 
 def test_a_note_on_a_command_reaches_the_model_with_that_command(claude, clone, server):
     root = Wire(server.port, token="root", agent_id="acme/shop")
-    root.put("Listing vendor takes minutes.", tags=["run:ls vendor"], importance=0)
+    root.put("Listing vendor wakes Quokka-3.", tags=["run:ls vendor"], importance=0)
     root.put_many({"data": f"Rule number {n} holds", "importance": 1} for n in range(400))
     bob = clone("bob", "shop")
-    assert "takes minutes" not in claude(*bob, "-p", "Go on")
+    assert "Quokka-3" not in claude(*bob, "-p", "Go on")
     calls = [("Bash", {"command": "ls vendor"})]
-    assert "takes minutes" in claude(*bob, "-p", "Go on", tool_calls=calls)
+    assert "Quokka-3" in claude(*bob, "-p", "Go on", tool_calls=calls)
 
 
 def test_an_invented_quotation_changes_nothing(claude, model, ann, server):
