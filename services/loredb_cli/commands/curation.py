@@ -1,4 +1,4 @@
-"""curate, conflicts, resolve, undo, pin, archive, wiki and report."""
+"""curate, conflicts, resolve, undo, pin, archive and wiki."""
 
 from pathlib import Path
 from typing import Annotated
@@ -143,28 +143,3 @@ def wiki(
     print(plain(f"Wrote {folder / 'README.md'} and {len(reply['pages'])} more."))
     if reply["capped"]:
         note("there are more memories than a wiki holds, so it has the weightiest")
-
-
-@command(app)
-def report(
-    session: Session, days: Annotated[int, typer.Option(min=1, max=1000, help="How far back.")] = 30
-) -> None:
-    """Show what memory has cost and what it has given."""
-    total = session.ask("report", namespace=session.home, days=days)["total"]
-    waiting = session.client.call("conflicts", namespace=session.home, limit=0)["total"]
-    each = total["injected_tokens"] // max(total["answered"], 1)
-    rows = {
-        "captured": "{captured_facts:,} facts from {captured_exchanges:,} exchanges",
-        "asked": "{recalls:,} recalls and briefings, of which {answered:,} gave something",
-        "injected": "{injected_memories:,} memories in {injected_tokens:,} tokens, {each:,} a time",
-        "found useful": "{helpful:,}, and {unhelpful:,} not",
-        "retired": "{retired:,} replaced, {merged:,} merged",
-        "archived": "{archived:,} faded",
-        "derived": "{derived:,} summaries, facts and procedures; {flagged:,} lost evidence",
-        "conflicts": "{conflict:,} found, {waiting:,} waiting",
-        "undone": "{undone:,}",
-    } | ({"LLM": "at most {llm_tokens:,} tokens"} if total["llm_tokens"] else {})
-    print(plain(f"{session.home or 'All namespaces'}, the last {days} days"))
-    print_table(
-        (name, text.format(each=each, waiting=waiting, **total)) for name, text in rows.items()
-    )
