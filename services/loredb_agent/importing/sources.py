@@ -13,6 +13,7 @@ from loredb_agent.importing import documents, tables, transcripts
 from loredb_agent.importing.commits import git_output, import_commits
 from loredb_agent.importing.files import open_text
 from loredb_agent.importing.importer import Importer
+from loredb_agent.importing.memory_files import import_memory_files, is_memory_folder
 from loredb_agent.importing.servers import import_export
 from loredb_agent.importing.values import DateOrder
 from loredb_client.results import Json
@@ -41,6 +42,9 @@ class Sources:
         self.importer.move_to(home)
 
     def _folder(self, folder: Path) -> None:
+        if is_memory_folder(folder):
+            import_memory_files(folder, self.importer, self.settings, self.flags)
+            return
         project = find_project(folder)
         if project.git and project.root == folder.resolve():
             if git_output(folder, "rev-list", "-n1", "--all"):
@@ -52,18 +56,18 @@ class Sources:
         else:
             names = list(_walk(folder))
         for name in names:
-            if (
-                not _NOT_OURS.search(name)
-                and (path := folder / name).is_file()
-                and not path.is_symlink()
-            ):
+            path = folder / name
+            is_left_out = _NOT_OURS.search(name) or path.is_symlink()
+            if not is_left_out and (path.is_file() or is_memory_folder(path)):
                 self.take(path)
 
     def _file(self, path: Path) -> None:
         suffix = path.suffix.lower()
         if not path.is_file():
             raise ValueError("there is no such file")
-        if _is_document(path):
+        if suffix == ".md" and is_memory_folder(path.parent):
+            import_memory_files(path.parent, self.importer, self.settings, self.flags, path.name)
+        elif _is_document(path):
             documents.import_document(path, self.importer)
         elif suffix in _CSV:
             tables.import_rows(path, tables.csv_rows, self.importer, self.order)
@@ -96,8 +100,12 @@ def _is_by_line(path: Path, objects: int) -> bool:
 
 
 def _walk(folder: Path) -> Iterator[str]:
+    """List the files that can be imported. A folder of memory files is listed as a whole."""
     for parent, folders, names in os.walk(folder):
         folders.sort()
+        if "memory" in folders and is_memory_folder(Path(parent, "memory")):
+            folders.remove("memory")
+            yield str(Path(parent, "memory").relative_to(folder))
         for path in (Path(parent, name) for name in sorted(names)):
             if _is_document(path) or path.suffix.lower() in (".json", *_JSON_LINES, *_CSV):
                 yield str(path.relative_to(folder))
