@@ -4,12 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from loredb.errors import Code, LoreError, StartupError
+from loredb.limits import MAX_EXCLUDED
 from loredb_agent.config.identity import further_namespaces
 from loredb_agent.config.settings import load_settings, project_folder
 from loredb_agent.hook import state
 from loredb_agent.hook.asking import BRIEFING, REDACTED_CHARS, recall_for
 from loredb_agent.hook.distilling import notice_for, start_distiller
 from loredb_agent.hook.frame import frame
+from loredb_agent.hook.memory_files import loaded_by_host, sync_memory_files
 from loredb_agent.hook.session import Session, note_shown
 from loredb_agent.hook.wire import Json
 from loredb_agent.redaction import redact
@@ -57,7 +59,7 @@ def _start(session: Session) -> str:
     _deliver_late(session)
     if session.text("source") in ("compact", "clear"):
         session.forget_shown()
-    reply = _ask(session, "briefing", exclude_ids=session.known(), **BRIEFING)
+    reply = _ask(session, "briefing", exclude_ids=_known(session), **BRIEFING)
     for warning in reply["warnings"]:
         session.activity.note("problem", code=Code.NOT_READY, message=warning)
     state.forget_old_sessions()
@@ -92,7 +94,7 @@ def _prompt(session: Session) -> str:
         session,
         "recall",
         **recall_for(query),
-        exclude_ids=session.known(),
+        exclude_ids=_known(session),
         deadline_ms=max(round(800 * session.wire.left_s()), 1),
     )
     return _inject(session, reply, "prompt")
@@ -120,6 +122,8 @@ def _capture(session: Session) -> str:
     from loredb_agent.hook.capture import capture
 
     capture(session)
+    if session.capturing:
+        sync_memory_files(session)
     return ""
 
 
@@ -134,6 +138,11 @@ def _compact(session: Session) -> str:
         return _capture(session)
     finally:
         session.forget_shown()
+
+
+def _known(session: Session) -> list[int]:
+    """Give the ids of what the agent has already, from us or from its host."""
+    return [*loaded_by_host(session), *session.known()][-MAX_EXCLUDED:]
 
 
 def _ask(session: Session, operation: str, **fields: object) -> Json:
