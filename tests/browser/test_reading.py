@@ -100,7 +100,7 @@ def test_the_feed_shows_changes_as_they_happen_and_misses_none_in_a_restart(page
     expect(page.locator(".feed .text")).to_have_text([SHIPPING, ORDERS])
 
 
-def test_a_session_leads_to_its_facts_and_a_fact_to_its_neighbours(page, visit, ann):
+def test_a_session_leads_to_its_notes_and_a_note_to_its_neighbours(page, visit, ann):
     turns = [
         {"id": "1", "kind": "user", "text": "From now on, always lint before you commit."},
         {"id": "2", "kind": "assistant", "text": "I added ruff to the commit hook."},
@@ -118,3 +118,21 @@ def test_a_session_leads_to_its_facts_and_a_fact_to_its_neighbours(page, visit, 
     expect(page.get_by_text("jobs/queue.py")).to_be_visible()
     page.get_by_label("Graph of neighbours").get_by_role("link").click()
     expect(page.get_by_text("Replaced by")).to_contain_text(f"#{new}")
+
+
+def test_a_note_shows_its_kind_and_a_turn_why_it_was_retired(page, visit, ann):
+    said = {"id": "1", "kind": "user", "text": "From now on always use pnpm, never yarn."}
+    turn, note = ann.ok("capture", session_id="monday", turns=[said])["ids"]
+    visit("memory", id=note)
+    expect(page.locator(".badge.semantic")).to_have_text("Decision")
+
+    ann.ok("delete", id=note)
+    visit("memory", id=turn)
+    expect(page.get_by_text("retired along with the note")).to_contain_text(f"#{note}")
+    expect(page.locator("main")).to_contain_text(f"retracted with #{note}")
+
+    ann.ok("undo", id=note)
+    ann.ok("update", id=note, data="Always use bun.")
+    visit("memory", id=turn)
+    expect(page.get_by_text("retired by an edit")).to_contain_text(f"#{note}")
+    expect(page.get_by_text("retired along with the note")).to_have_count(0)

@@ -33,6 +33,9 @@ export function localIso(time) {
 export const brief = (text, most) =>
   text.length > most ? `${text.slice(0, most).trimEnd()}…` : text;
 
+/** @param {string | undefined} kind of an edge */
+export const edgeName = (kind) => kind?.replaceAll("_", " ") || "links to";
+
 /** @param {string} namespace */
 export const namespaceName = (namespace) => namespace || "(default)";
 

@@ -9,6 +9,15 @@ export const TYPES = [
   ["procedural", "Procedure"],
   ["episodic", "Episode"],
 ];
+// What a note is called, by its `metadata.kind`.
+const KINDS = new Map([
+  ["rule", "Rule"],
+  ["decision", "Decision"],
+  ["dead_end", "Dead end"],
+  ["gotcha", "Gotcha"],
+  ["how_to", "How-to"],
+  ["map", "Map"],
+]);
 export const ARCHIVED = 3 * 2 ** 51; // added to the id of a memory's copy in the archive
 const CARD_CHARS = 420;
 
@@ -34,8 +43,9 @@ export function badges(memory, place) {
     archived: memory.archived || memory.id >= ARCHIVED,
     deleted: memory.deleted && !memory.archived,
   };
+  const kind = memory.metadata?.note && KINDS.get(memory.metadata.kind);
   return [
-    h("span", `badge ${memory.type}`, TYPES.find(([type]) => type === memory.type)?.[1]),
+    h("span", `badge ${memory.type}`, kind || TYPES.find(([type]) => type === memory.type)?.[1]),
     Object.entries(states).map(([state, holds]) => holds && h("span", `badge ${state}`, state)),
   ];
 }

@@ -1,7 +1,7 @@
 // A memory's versions, newest first, each with what it changed.
 
 import { h } from "../dom.js";
-import { brief, moment } from "../format.js";
+import { brief, edgeName, moment } from "../format.js";
 import { memoryLink } from "./cards.js";
 import { button } from "./controls.js";
 import { difference } from "./diff.js";
@@ -60,12 +60,9 @@ function changes(before, now) {
     differs("pinned") && (now.pinned ? "pinned" : "unpinned"),
     differs("ended_at") && (now.ended_at ? "retired" : "current again"),
     differs("metadata") && "new metadata",
-    ...edgesOnlyIn(now, before).map((edge) => [
-      `${edge.kind ?? "links to"} `,
-      memoryLink(edge.to_id),
-    ]),
+    ...edgesOnlyIn(now, before).map((edge) => [`${edgeName(edge.kind)} `, memoryLink(edge.to_id)]),
     ...edgesOnlyIn(before, now).map((edge) => [
-      `no longer ${edge.kind ?? "links to"} `,
+      `no longer ${edgeName(edge.kind)} `,
       memoryLink(edge.to_id),
     ]),
   ];

@@ -54,7 +54,7 @@ async function preview(place, prompt) {
       ])
     : empty(
         "There is no briefing yet",
-        "It is made of standing facts. Save a first one:",
+        "It is made of notes. Save a first one:",
         'loredb remember "We ship on Tuesdays"',
       );
   return [

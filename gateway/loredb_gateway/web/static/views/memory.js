@@ -12,6 +12,11 @@ import { versionList } from "../parts/versions.js";
 import { link } from "../route.js";
 
 const TEXT_CHARS = 20_000;
+// Why a turn is no longer given to agents, by the kind of its edge to a note.
+const ENDINGS = {
+  retracted_with: "It was retired along with the note that it bears out, ",
+  corrected_by: "It was retired by an edit to the note that it bore out, ",
+};
 
 /** @param {Place} place */
 export async function memory(place) {
@@ -145,6 +150,8 @@ function warnings(memory, neighbours, now) {
   const quoted = (/** @type {Memory} */ other) =>
     memoryLink(other.id, `#${other.id}: ${brief(other.data, 140)}`);
   const ended = hasEnded(memory, now);
+  /** @type {Json[]} */
+  const edges = memory.relationships ?? [];
   return [
     memory.deleted &&
       caution(
@@ -154,6 +161,10 @@ function warnings(memory, neighbours, now) {
       linked("supersedes").map(
         (other) =>
           other.traversal.via_direction === "in" && caution(["Replaced by ", quoted(other)]),
+      ),
+    ended &&
+      Object.entries(ENDINGS).map(([kind, why]) =>
+        edges.map((edge) => edge.kind === kind && caution([why, memoryLink(edge.to_id), "."])),
       ),
     !ended &&
       linked("conflicts").map(

@@ -29,6 +29,7 @@ export async function overview(place) {
   );
   const daily = (/** @type {string} */ name) => tallies.map((each) => each[name] ?? 0);
   const total = (/** @type {string} */ name) => daily(name).reduce((a, b) => a + b);
+  const notes = tallies.map((each) => (each.captured_facts ?? 0) + (each.notes_added ?? 0));
   const latency = tallies.map((each) =>
     each.recalls ? each.recall_micros / each.recalls / 1000 : null,
   );
@@ -76,8 +77,8 @@ export async function overview(place) {
         plot(
           "bars",
           days,
-          { name: "exchanges", values: daily("captured_exchanges") },
-          { name: "facts", values: daily("captured_facts") },
+          { name: "turns", values: daily("captured_exchanges") },
+          { name: "notes", values: notes },
         ),
         h(
           "p",

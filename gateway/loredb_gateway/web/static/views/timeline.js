@@ -58,7 +58,7 @@ function turns(place, memories) {
 /** @param {Place} place @param {Memory[]} group newest first */
 function summary(place, group) {
   const [{ session_id: session }, first] = [group[0], group[group.length - 1]];
-  const facts = group.filter((each) => each.type !== "episodic");
+  const notes = group.filter((each) => each.type !== "episodic");
   const opening = group.findLast((each) => each.type === "episodic" && !each.derived_by);
   const title = session
     ? h(
@@ -80,9 +80,9 @@ function summary(place, group) {
       h(
         "span",
         "",
-        `${counted(facts.length, "fact")}, ${counted(group.length - facts.length, "episode")}`,
+        `${counted(notes.length, "note")}, ${counted(group.length - notes.length, "episode")}`,
       ),
     ),
-    (session ? facts : group).slice(0, PREVIEWED).map((memory) => card(memory, place)),
+    (session ? notes : group).slice(0, PREVIEWED).map((memory) => card(memory, place)),
   );
 }

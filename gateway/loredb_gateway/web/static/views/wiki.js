@@ -24,8 +24,8 @@ export async function wiki(place) {
       head,
       empty(
         "Nothing to write up yet",
-        "Shared facts and procedures appear here. Bring in what the project already knows:",
-        "loredb import .",
+        "The team’s notes appear here. Save a first one:",
+        'loredb remember "We ship on Tuesdays"',
       ),
     ];
 
