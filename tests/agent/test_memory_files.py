@@ -32,6 +32,7 @@ ROLE = "---\nname: role\nmetadata:\n  type: user\n---\nAnn knows Go well, and is
 INDEX = """# Project memory
 
 - [Real database](testing.md) — no mocks in integration tests
+- [Queues](queues.md) - why the export jobs went over to SQS
 - See [role](role.md) for details
 
 ## Build

@@ -77,7 +77,7 @@ def read_file(folder: Path, name: str) -> str:
         raise ValueError(f"it is larger than {MAX_FILE_BYTES // KIB} KiB")
     text = decode_text(raw)
     if "\0" in text:
-        raise ValueError("it is not UTF-8: save it as UTF-8")
+        raise ValueError("it has NUL characters: save it as UTF-8 text")
     return text
 
 

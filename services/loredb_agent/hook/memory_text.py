@@ -25,7 +25,7 @@ POINTER_WORDS = 4  # "See [x](x.md) for more details" says nothing of its own
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"([\w-]+)\s*:(.*)")
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _RULE = re.compile(r" {0,3}(?:={3,}|-{3,}|\*{3,}|_{3,})")
 _BULLET = re.compile(r"(\s*)(?:[-*+•]|\d{1,3}[.)])\s+(.*)")
@@ -182,13 +182,18 @@ def _heading_of(text: str, is_title: bool) -> str:
 
 def _is_pointer(body: str) -> bool:
     """Say whether an item only leads to topic files, which make notes of their own."""
-    lines = [_BULLET.sub(r"\2", line, count=1) for line in body.split("\n")]
+    lines = [_without_bullet(line) for line in body.split("\n")]
     if _POINTER.match(lines[0]):
         return True
-    rest, links = re.subn(_TOPIC_LINK, "", "\n".join(lines))
     if lines[0].endswith(":") and lines[1:] and all(map(_POINTER.match, lines[1:])):
         return True
+    rest, links = re.subn(_TOPIC_LINK, "", body)
     return links > 0 and len(re.findall(r"\w+", rest)) <= POINTER_WORDS
+
+
+def _without_bullet(line: str) -> str:
+    bullet = _BULLET.fullmatch(line)
+    return bullet[2] if bullet else line
 
 
 def _says_something(text: str) -> bool:
