@@ -195,7 +195,8 @@ def test_only_a_persons_later_word_retires_a_rule_and_nothing_retires_a_pin(ann)
     note = ann.note()
     retire = {"do": "retire", "note": note, "quotes": ["the tests need a server"]}
     ann.say("Go on.", ("assistant", "The README says that the tests need a server."))
-    assert "own words" in ann.answer(task := ann.task(), retire)["problem"]
+    task = ann.task()
+    assert "own words" in ann.answer(task, retire)["problem"]
     ann.answer(task)
     ann.say("the tests need a server", time=LONG_AGO)
     assert ann.distil(retire)["retired"] == []

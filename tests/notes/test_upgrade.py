@@ -60,7 +60,8 @@ def test_a_user_with_sessions_is_told_once_and_nothing_is_spent(team, namespace,
         return HostSession(tmp_path, **usual | settings)
 
     spent = ann.ok("distil_status")["spent_today_tokens"]
-    assert "systemMessage" not in (first := start()).fire("SessionStart")
+    first = start()
+    assert "systemMessage" not in first.fire("SessionStart")
     first.converse(user("Port the exporter."), assistant("The exporter is ported."))
     first.fire("SessionEnd")
     assert "systemMessage" not in start(distil="off").fire("SessionStart")

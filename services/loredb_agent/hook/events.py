@@ -72,7 +72,9 @@ def _start(session: Session) -> str:
 
 def _start_subagent(session: Session) -> str:
     """It has a context of its own, so what its parent was shown does not count."""
-    return _framed(session, _ask(session, "briefing", **BRIEFING), is_briefing=False)
+    loaded = loaded_by_host(session)[-MAX_EXCLUDED:]
+    reply = _ask(session, "briefing", exclude_ids=loaded, **BRIEFING)
+    return _framed(session, reply, is_briefing=False)
 
 
 def _prompt(session: Session) -> str:
@@ -103,7 +105,7 @@ def _prompt(session: Session) -> str:
 def _before_command(session: Session) -> str:
     from loredb_agent.hook.tagged import tied_to_the_command
 
-    tied = tied_to_the_command(session)
+    tied = tied_to_the_command(session, _known(session))
     return _inject(session, tied, "command") if tied else ""
 
 
@@ -114,7 +116,7 @@ def _observe(session: Session) -> str:
     if session.capturing:
         with suppress(LoreError):  # a token that can only read still gets its notes
             observe(session)
-    tied = tied_to_the_file(session)
+    tied = tied_to_the_file(session, _known(session))
     return _inject(session, tied, "file") if tied else ""
 
 
@@ -128,8 +130,12 @@ def _capture(session: Session) -> str:
 
 
 def _end(session: Session) -> str:
-    _capture(session)
+    from loredb_agent.hook.capture import capture
+
+    capture(session)
     start_distiller(session, has_ended=True)
+    if session.capturing:  # last, as it may use all of the time that is left
+        sync_memory_files(session)
     return ""
 
 

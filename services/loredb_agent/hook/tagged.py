@@ -1,6 +1,6 @@
 """The notes that are tied to a command or a file, for the moment when the agent comes to it.
 
-Each function answers in the form of a recall's reply.
+Each function answers in the form of a recall's reply, and leaves out the `known` ids.
 """
 
 import time
@@ -17,18 +17,18 @@ MAX_CHARS = 400
 REMEMBERED_FILES = 500
 
 
-def tied_to_the_command(session: Session) -> Json | None:
+def tied_to_the_command(session: Session, known: list[int]) -> Json | None:
     """Find the notes about the command that is about to run, those that name most of it first."""
     given = session.event.get("tool_input")
     command = given.get("command") if isinstance(given, dict) else None
     if not (isinstance(command, str) and (tags := command_tags(command))):
         return None
-    notes = _unseen(session, tags)
+    notes = _unseen(session, tags, known)
     notes.sort(key=lambda note: -max(len(tag) for tag in note["tags"] if tag in tags))
     return _reply("About this command:", notes)
 
 
-def tied_to_the_file(session: Session) -> Json | None:
+def tied_to_the_file(session: Session, known: list[int]) -> Json | None:
     """Find the notes about a file, when the agent first reads or edits it."""
     given = session.event.get("tool_input")
     checkout = Checkout(session.settings.project)
@@ -40,10 +40,10 @@ def tied_to_the_file(session: Session) -> Json | None:
             return None
         shown["files"] = [*seen, path][-REMEMBERED_FILES:]
     tags = [file_tag(name) for name in (path, *checkout.former_names(path))]
-    return _reply(f"About {' '.join(path.split())}:", _unseen(session, tags))
+    return _reply(f"About {' '.join(path.split())}:", _unseen(session, tags, known))
 
 
-def _unseen(session: Session, tags: list[str]) -> list[Json]:
+def _unseen(session: Session, tags: list[str], known: list[int]) -> list[Json]:
     """List the current notes with any of the tags that the session lacks, weightiest first."""
     found = session.wire.call(
         "search",
@@ -56,7 +56,7 @@ def _unseen(session: Session, tags: list[str]) -> list[Json]:
         track_usage=False,
     )["records"]
     edges = (edge for record in found for edge in record.get("relationships", ()))
-    unwanted = {*session.known(), *(e["to_id"] for e in edges if e.get("kind") == "supersedes")}
+    unwanted = {*known, *(e["to_id"] for e in edges if e.get("kind") == "supersedes")}
     notes = [record for record in found if record["id"] not in unwanted]
     return sorted(notes, key=lambda note: (not note.get("pinned"), -note["importance"]))
 
