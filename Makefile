@@ -102,7 +102,7 @@ eval: .venv/dev.done ## Recall quality; see docs/recall.md
 eval-hooks: .venv/dev.done ## Capture, coverage and the hook's speed; see docs/agents.md
 	$(BIN)/python -m bench.agent $(ARGS)
 
-eval-curation: .venv/dev.done ## Verdicts, a simulated year, and load; see docs/curation.md
+eval-curation: .venv/dev.done ## Recall before and after a cycle, and load; see docs/curation.md
 	$(BIN)/python -m bench.curation $(ARGS)
 
 eval-tasks: .venv/dev.done ## Does a model answer better with memory? See docs/agents.md

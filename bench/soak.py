@@ -15,15 +15,15 @@ import grpc
 import httpx
 import psutil
 
-from bench.agent.sessions import TUNING, read_sessions
-from bench.curation import pairs
 from bench.deployment import LOREDB, Deployment, clean_environment, wait_until_embedded
 from bench.pages import Row, publish
+from bench.quality.datasets import CODING, read
 from loredb.v1.memory_pb2 import RecallRequest
 from loredb.v1.memory_pb2_grpc import MemoryServiceStub
 from loredb_client import Client
 
 TOKEN = secrets.token_hex()
+EXCHANGES = 4  # in each captured session
 TURN_S, KEPT_TURNS = 60, 3  # old namespaces are purged, so that the data itself stays level
 MOST_GROWTH = 1.1
 
@@ -32,17 +32,18 @@ class Work:
     def __init__(self, server: Deployment, folder: Path) -> None:
         self.server, self.folder, self.started = server, folder, time.monotonic()
         self.client = Client(port=server.port, token=TOKEN, timeout_s=60)
-        known = pairs.read_pairs(pairs.TUNING)
-        self.pairs, self.questions = cycle(known), cycle(pair.newer for pair in known)
-        self.sessions = cycle(read_sessions(TUNING))
+        (coding,) = read(CODING)
+        self.statements = cycle(memory["data"] for memory in coding.memories.values())
+        self.questions = cycle(question.text for question in coding.questions)
 
     def namespace(self, turns_ago: int = 0) -> str:
         return f"soak/{int(time.monotonic() - self.started) // TURN_S - turns_ago}"
 
     def write(self) -> None:
-        pair, client, at = next(self.pairs), self.client, self.namespace()
-        older = client.remember(pair.older, namespace=at, ttl_ms=90_000)
-        client.remember(pair.newer, namespace=at)
+        client = self.client
+        at = self.namespace()
+        older = client.remember(next(self.statements), namespace=at, ttl_ms=90_000)
+        client.remember(next(self.statements), namespace=at)
         note = client.remember("A note", namespace=at, pinned=True)
         client.update(note.id, f"A note on #{older.id}", namespace=at)
         client.relate(note.id, older.id, "about", namespace=at)
@@ -50,11 +51,10 @@ class Work:
         client.delete(note.id, namespace=at)
 
     def capture(self) -> None:
-        turns = [
-            {"id": secrets.token_hex(8), "kind": turn["role"], "text": turn["text"]}
-            for turn in next(self.sessions).turns
-            if "text" in turn
-        ]
+        turns = []
+        for _ in range(EXCHANGES):
+            for kind, texts in (("user", self.questions), ("assistant", self.statements)):
+                turns.append({"id": secrets.token_hex(8), "kind": kind, "text": next(texts)})
         session = secrets.token_hex(8)
         self.client.call("capture", namespace=self.namespace(), session_id=session, turns=turns)
 

@@ -1,1 +1,1 @@
-"""How well curation judges, and what it costs. docs/curation.md has the figures."""
+"""What curation does to recall, and what it costs. docs/curation.md has the figures."""

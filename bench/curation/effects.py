@@ -1,6 +1,5 @@
 """What curating does to recall: on public sets, and to its speed while a cycle runs."""
 
-import re
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.agent.host import HostSession
-from bench.agent.sde import read_decoys, read_tasks
 from bench.deployment import Deployment, wait_until_embedded
 from bench.filling import statements, wait_until_indexed
 from bench.pages import Row
@@ -17,7 +14,8 @@ from bench.quality import measure
 from bench.quality.datasets import CODING, Json, read
 from loredb_client import Client
 
-RECALLS_A_SECOND, TURNS_A_SESSION = 20, 20
+RECALLS_A_SECOND = 20
+TURNS_A_SESSION = 20
 
 
 def quality_rows(client: Client, paths: list[Path]) -> Iterator[Row]:
@@ -37,35 +35,6 @@ def quality_rows(client: Client, paths: list[Path]) -> Iterator[Row]:
         )
 
 
-def amended_row(folder: Path, server: Deployment, home: Path) -> Row:
-    """Through the real hooks, among the decoys: whose is the first note about the task?"""
-    tasks = [task for task in read_tasks(folder) if len(task.conversations) > 1]
-
-    def session() -> HostSession:
-        return HostSession(home / "amended", port=server.port, namespace="amended")
-
-    def hold(turns: list[dict[str, str]]) -> str:
-        (host := session()).say(*turns)
-        host.fire("SessionEnd")
-        return host.id
-
-    earlier = [hold(task.conversations[0]) for task in tasks]
-    for decoy in read_decoys(folder):
-        hold(decoy)
-    later = [hold(task.conversations[-1]) for task in tasks]
-    right = 0
-    with Client(port=server.port, namespace="amended") as client:
-        wait_until_embedded(client)
-        client.call("curate")
-        for task, old, new in zip(tasks, earlier, later, strict=True):
-            context = session().context("UserPromptSubmit", prompt=task.prompt)
-            origins = [
-                client.get(int(i)).session_id for i in re.findall(r"(?m)^- \[#(\d+),", context)
-            ]
-            right += [each for each in origins if each in (old, new)][:1] == [new]
-    return "sde-bench's amended tasks", f"{right} of {len(tasks)}"
-
-
 def load_rows(server: Deployment, records: int) -> Iterator[Row]:
     """Half are statements, and half the turns of old sessions."""
     (coding,) = read(CODING)
@@ -73,9 +42,10 @@ def load_rows(server: Deployment, records: int) -> Iterator[Row]:
     with Client(port=server.port, namespace="large", timeout_s=3600) as client:
         for number, batch in enumerate(statements(records).batches(TURNS_A_SESSION * 25)):
             memories: list[Json] = [{"type": "semantic", "data": each["data"]} for each in batch]
-            for place, turn in enumerate(memories * (number % 2)):
-                turn |= {"type": "episodic", "occurred_at": 1}
-                turn["session_id"] = f"{number} {place // TURNS_A_SESSION}"
+            if number % 2:
+                for place, turn in enumerate(memories):
+                    turn |= {"type": "episodic", "occurred_at": 1}
+                    turn["session_id"] = f"{number} {place // TURNS_A_SESSION}"
             client.call("insert", records=memories)
         wait_until_indexed(client, records)
 
