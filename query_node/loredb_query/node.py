@@ -196,7 +196,7 @@ class QueryNode:
     ) -> agent.BriefingResponse:
         rules.check_reach(request)
         rules.check_number("as_of", request.as_of, 0, limits.MAX_TIME)
-        response = await briefing(self._storage, request, caller)
+        response = await briefing(self._storage, self._worker, request, caller)
         if self._embedder.loader.failed:
             response.warnings.append(self._embedder.loader.status)
         return response
@@ -277,7 +277,7 @@ class QueryNode:
         return cur.UndoResponse(record=record)
 
     async def wiki(self, request: cur.WikiRequest, caller: Caller) -> cur.WikiResponse:
-        return await wiki(self._storage, request, caller)
+        return await wiki(self._storage, self._worker, request, caller)
 
     async def report(self, request: cur.ReportRequest, caller: Caller) -> cur.ReportResponse:
         return await self._storage.report(request, caller)

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support import Wire, wait_for_model
+from tests.support import Wire
 
 
 def press(page, name):
@@ -56,10 +56,9 @@ def test_a_memory_is_added_pinned_shared_deleted_and_brought_back(page, visit, a
     assert ann.ids() == [memory]
 
 
-def test_one_click_settles_a_conflict(page, visit, ann, team):
+def test_one_click_settles_a_conflict(page, visit, ann):
     old, new = (ann.put(f"The session cookie lasts {days} days") for days in (14, 30))
-    wait_for_model(team, "root")
-    ann.ok("curate")
+    ann.ok("relate", from_id=new, to_id=old, kind="conflicts")
     visit("conflicts")
     press(page, "Keep the older")
     expect(page.get_by_text("Nothing to settle")).to_be_visible()

@@ -1,4 +1,4 @@
-"""Promotion, fading and the LLM, on real storage with a clock that the tests move."""
+"""Summaries, fading and the LLM, on real storage with a clock that the tests move."""
 
 import json
 import threading
@@ -9,7 +9,7 @@ from itertools import count
 import pytest
 
 from loredb.access import ANYONE, SYSTEM, Caller, Grant
-from loredb.errors import LoreError
+from loredb.errors import Code, LoreError
 from loredb.ids import ARCHIVED
 from loredb.limits import DAY_MS
 from loredb.methods import PUBLIC
@@ -20,12 +20,14 @@ from loredb_query.curation import curator
 from loredb_query.curation.advisor import Advisor
 from loredb_query.language.verdicts import Verdict
 from loredb_query.node import open_query
+from loredb_query.worker import Worker
 from tests.storage.harness import Store
 from tests.support import files_holding
 
 ANN, BOB = (Caller(name, grants=(Grant("", True),)) for name in ("ann", "bob"))
 EPISODE = {"type": "MEMORY_TYPE_EPISODIC"}
 TURN_IDS = map(str, count())
+REWORDED = ("The session cookie lasts 7 days", "The session cookie is valid for 7 days")
 
 
 class Team:
@@ -35,13 +37,10 @@ class Team:
     def call(self, name, caller=ANYONE, **fields):
         return self.store.run(getattr(self.query, name)(PUBLIC[name].request(**fields), caller))
 
-    def session(self, name, *commands, said="What does the export job do with empty rows?"):
+    def session(self, name, said="What does the export job do with empty rows?"):
         turns = [
             ("USER", said),
             ("ASSISTANT", "The exporter skips blank rows, then writes a trailer."),
-        ]
-        turns += [("COMMAND", command) for command in commands]
-        turns += [
             ("USER", "And what about quoted commas?"),
             ("ASSISTANT", "Quoted commas survive the exporter intact."),
         ]
@@ -100,29 +99,6 @@ def test_an_idle_session_gets_one_private_summary_which_follows_its_evidence(ope
     assert team.call("erase", id=last).derived == 1
 
 
-def test_what_recurs_in_three_sessions_becomes_a_fact_and_a_procedure(open_team):
-    team = open_team()
-    for number in range(3):
-        assert not team.derived("procedure") and not team.derived("recurring")
-        team.session(
-            f"s{number}", f"make thing{number}", "ls", "docker compose up -d", *["make test"] * 2
-        )
-        team.store.insert(
-            EPISODE | {"data": "The staging cluster needs the VPN", "session_id": f"t{number}"}
-        )
-        team.curate(days=1)
-    ((procedure,), (fact,)) = team.derived("procedure"), team.derived("recurring", BOB)
-    assert procedure.data == "To test: run `docker compose up -d`, then `make test`."
-    assert (len(procedure.relationships), len(fact.relationships)) == (6, 3)
-    assert fact.data == "The staging cluster needs the VPN" and not team.derived("procedure", BOB)
-    assert team.call("recall", ANN, query="docker compose").records[0].id == procedure.id
-
-    team.call("delete", id=procedure.id)
-    team.session("again", "docker compose up -d", "make test")
-    team.curate(days=1)
-    assert not team.derived("procedure")
-
-
 def test_unused_episodes_fade_into_an_archive_that_outlasts_retention(open_team, tmp_path):
     team = open_team()
     idle, used, erased, *lasting = team.store.insert(
@@ -161,9 +137,9 @@ def test_a_cycle_that_stopped_between_judging_and_promoting_is_still_due(open_te
     assert not team.store.call("list_due", st.ListDueRequest(), SYSTEM).namespaces
 
 
-def test_a_memory_made_private_while_it_is_judged_is_not_merged(open_team, monkeypatch):
-    team = open_team()
-    old, new = team.store.insert(*({"data": f"The session cookie lasts {n} days"} for n in (7, 9)))
+def test_a_memory_made_private_while_it_is_judged_is_not_merged(open_team, llm, monkeypatch):
+    team = open_team(llm="openai:m", **llm.settings)
+    old, new = team.store.insert(*({"data": text} for text in REWORDED))
 
     async def slow_verdict(*_):
         hide = UpdateRequest(id=old, visibility="VISIBILITY_PRIVATE")
@@ -175,6 +151,25 @@ def test_a_memory_made_private_while_it_is_judged_is_not_merged(open_team, monke
         patch.setattr(curator, "PASSES", 1)
         team.curate()
     assert [record.id for record in team.call("list_memories", BOB).records] == [new]
+
+
+def test_a_text_that_overruns_is_skipped_and_the_rest_is_curated(open_team, monkeypatch):
+    run = Worker.run
+
+    async def overrunning(worker, function, *arguments):
+        if "endless" in str(arguments):
+            raise LoreError(Code.PAYLOAD_TOO_LARGE, "a text took too long to read")
+        return await run(worker, function, *arguments)
+
+    monkeypatch.setattr(Worker, "run", overrunning)
+    team = open_team()
+    texts = ("Tags are signed in endless.py", *["Tags are signed in tags.py"] * 2)
+    team.store.insert(*({"data": text} for text in texts))
+    assert team.curate().counts == {"merged": 1}
+    assert team.curate().examined == 0
+    entities = team.call("list_memories", filter={"collection": "_entities"}).records
+    assert [entity.data for entity in entities] == ["tags.py"]
+    assert len(team.call("wiki").pages[0].sections[0].records) == 2
 
 
 def assert_hidden(team, caller, memory_id, collection=""):
@@ -279,43 +274,58 @@ def cookies(team, **fields):
     [
         ("openai", {"verdict": "replaces"}, {"retired": 1}),
         ("anthropic", {"verdict": "both"}, {}),
-        ("openai", {"verdict": "same"}, {"conflict": 1}),  # a number differs
-        ("openai", {"verdict": ["nonsense"]}, {"conflict": 1}),
-        ("anthropic", None, {"conflict": 1}),
+        ("openai", {"verdict": "same"}, {}),  # a number differs
+        ("openai", {"verdict": "unsure"}, {}),
+        ("openai", {"verdict": ["nonsense"]}, {}),
+        ("anthropic", None, {}),
     ],
 )
-def test_an_llm_s_verdict_is_checked_and_its_failure_loses_nothing(
+def test_an_llm_s_verdict_is_checked_and_its_failure_lists_nothing(
     open_team, llm, vendor, answer, outcome
 ):
     team, llm.answer = open_team(llm=f"{vendor}:m", **llm.settings), answer
     cookies(team)
     assert (reply := team.curate()).counts == outcome
-    assert [action.by for action in reply.actions] == [
-        "openai:m" if "retired" in outcome else "rules"
-    ] * len(outcome)
+    assert all(action.by == "openai:m" for action in reply.actions)
     ((path, headers, _),) = llm.asked
     expected = ("/messages", "k") if vendor == "anthropic" else ("/chat/completions", "Bearer k")
     assert (path, headers.get("X-Api-Key") or headers["Authorization"]) == expected
 
 
-def test_private_text_reaches_an_llm_only_by_opt_in_and_what_it_invents_is_dropped(open_team, llm):
-    llm.answer = {
-        "summary": "The exporter skips empty rows.",
-        "facts": [
-            {"text": text, "turn": 0}
-            for text in ("The export job drops empty rows", "The export job drops 99 empty rows")
-        ],
-    }
-    (team := open_team(llm="openai:m", **llm.settings)).session("s")
-    cookies(team, visibility="VISIBILITY_PRIVATE")
-    team.curate(days=1)
-    assert not llm.asked and team.derived("session")[0].derived_by == "rules"
+def test_an_llm_merges_a_rewording_and_lists_what_may_not_be_retired(open_team, llm):
+    team = open_team(llm="openai:m", **llm.settings)
+    llm.answer = {"verdict": "same"}
+    team.store.insert(*({"data": text} for text in REWORDED))
+    assert team.curate().counts == {"merged": 1}
+    llm.answer = {"verdict": "replaces"}
+    team.store.insert(*({"data": f"Backups are kept {n} weeks", "pinned": True} for n in (2, 4)))
+    assert team.curate().counts == {"conflict": 1}
 
-    (team := open_team(llm="openai:m", llm_private=True, **llm.settings)).session("t")
-    team.curate(days=1)
-    made = [r for r in team.call("list_memories", ANN).records if r.derived_by == "openai:m"]
-    assert [r.data for r in made] == [llm.answer["summary"], "The export job drops empty rows"]
-    assert not [r for r in team.call("list_memories", BOB).records if r.derived_by]
+
+def test_an_llm_is_asked_only_about_the_two_nearest_related_notes(open_team, llm):
+    llm.answer = {"verdict": "both"}
+    team = open_team(llm="openai:m", **llm.settings)
+    distilled = {"metadata": json.dumps({"note": {"origin": "distilled"}})}
+    texts = ("Admin cookie lasts 1 day", *(f"Session cookie lasts {n} days" for n in (2, 3)))
+    team.store.insert(*({"data": text} | distilled for text in texts))
+    team.store.insert({"data": "The cookie banner is shown once to each visitor"})
+    team.curate()
+    assert not llm.asked
+    team.store.insert({"data": "Session cookie lasts 4 days"})
+    team.curate()
+    assert ["Admin" in body for *_, body in llm.asked] == [False, False]
+
+
+def test_private_text_reaches_an_llm_only_by_opt_in(open_team, llm):
+    llm.answer = {"verdict": "replaces"}
+    team = open_team(llm="openai:m", **llm.settings)
+    cookies(team, visibility="VISIBILITY_PRIVATE")
+    assert not team.curate().counts
+    assert not llm.asked
+
+    team = open_team(llm="openai:m", llm_private=True, **llm.settings)
+    team.store.insert({"data": "The session cookie lasts 60 days"})
+    assert team.curate().counts == {"retired": 2}
 
 
 def test_the_spending_cap_holds_across_query_nodes_until_the_next_day(open_team, llm):

@@ -20,9 +20,9 @@ from loredb_query.curation.cycle import Cycle
 from loredb_query.curation.evidence import follow_evidence
 from loredb_query.curation.fading import archive_faded, fades_at
 from loredb_query.curation.judging import judge_statement
-from loredb_query.curation.kinds import is_prose, is_statement
+from loredb_query.curation.kinds import is_statement
+from loredb_query.curation.mentions import link_entities
 from loredb_query.curation.summaries import summarise_session
-from loredb_query.language.entities import entities_in
 from loredb_query.recall.recall import Recaller
 from loredb_query.worker import Worker
 
@@ -48,7 +48,7 @@ class Curator:
         self._behind = False
         with suppress(LoreError):  # storage is away, and the next round will do
             for namespace in (await self._storage.list_due(st.ListDueRequest(), SYSTEM)).namespaces:
-                cycle = Cycle(self._recaller, namespace, SYSTEM, dry_run=False)
+                cycle = Cycle(self._recaller, self._worker, namespace, SYSTEM, dry_run=False)
                 try:
                     await _Run(
                         cycle, self._advisor, 1000 * self._config.curate_sec, TURN_ROWS
@@ -66,7 +66,7 @@ class Curator:
                 await self._storage.put_progress(switch, caller)
             return CurateResponse(enabled=request.enabled, dry_run=request.dry_run)
         await self._recaller.embedder.loader.soon()
-        cycle = Cycle(self._recaller, request.namespace, caller, request.dry_run)
+        cycle = Cycle(self._recaller, self._worker, request.namespace, caller, request.dry_run)
         for _ in range(LEASE_RETRIES):
             try:
                 await cycle.claim(0, 0)
@@ -115,7 +115,8 @@ class _Run:
             claimed = await cycle.claim(progress.judged_row, ROWS_PER_CLAIM, embedded=True)
             if claimed.progress.off or claimed.last_row <= progress.judged_row:
                 return
-            last_row, mentions = claimed.last_row, []
+            last_row = claimed.last_row
+            examined = []
             for row in claimed.rows:
                 memory = row.record
                 if self._settle_ms and row.is_news and memory.created > cycle.now - self._settle_ms:
@@ -127,14 +128,8 @@ class _Run:
                     await judge_statement(cycle, self._advisor, memory, row.locator)
                 if time := fades_at(memory):
                     progress.fade_at = min(progress.fade_at or time, time)
-                if memory.type != MEMORY_TYPE_EPISODIC and is_prose(memory):
-                    named = {} if memory.deleted else entities_in(memory.data)
-                    if named or memory.version > 1:
-                        mentions.append(
-                            st.Mutation(mentions=st.Mentions(id=memory.id, entities=named))
-                        )
-            if mentions:
-                await cycle.write(mentions)
+                examined.append(memory)
+            await link_entities(cycle, examined)
             cycle.response.examined += last_row - progress.judged_row
             progress.judged_row = last_row
             await cycle.save(progress)

@@ -2,23 +2,21 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from hashlib import sha256
 from math import nan
 from time import monotonic
 from uuid import uuid4
 
-import orjson
-
-from loredb import DERIVED_FROM, limits
+from loredb import limits
 from loredb.access import SYSTEM, Caller, Grant
 from loredb.errors import Code, LoreError
 from loredb.memories import owner_of
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import CurateResponse, CurationAction, Tally
-from loredb.v1.memory_pb2 import Condition, RelateRequest
-from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Filter, Memory
+from loredb.v1.memory_pb2 import Condition
+from loredb.v1.record_pb2 import Filter, Memory
 from loredb_query.language.words import keywords_of
 from loredb_query.recall.recall import Recaller
+from loredb_query.worker import Worker
 
 RULES = "rules"
 DERIVED_CONFIDENCE = 0.8
@@ -28,15 +26,23 @@ _OVERTAKEN = (Code.CONFLICT, Code.NOT_FOUND, Code.QUOTA_EXCEEDED)
 
 
 class Cycle:
-    def __init__(self, recaller: Recaller, namespace: str, caller: Caller, dry_run: bool) -> None:
-        self.storage, self.namespace, self.dry_run = recaller.storage, namespace, dry_run
-        self.response, self.tally = CurateResponse(enabled=True, dry_run=dry_run), Tally()
+    def __init__(
+        self, recaller: Recaller, worker: Worker, namespace: str, caller: Caller, dry_run: bool
+    ) -> None:
+        self.storage = recaller.storage
+        self.worker = worker
+        self.namespace = namespace
+        self.dry_run = dry_run
+        self.response = CurateResponse(enabled=True, dry_run=dry_run)
+        self.tally = Tally()
         self.now = 0
-        self.gone: set[int] = set()  # what a dry run would have taken out by now
-        self.listed: set[frozenset[int]] = set()  # and the conflicts that it would have listed
-        self._recaller, self._caller, self._holder = recaller, caller, uuid4().hex
-        self._made: set[str] = set()
         self.model = space.id if (space := recaller.embedder.loader.model) else ""
+        # The ids and texts of the pairs that were acted on or asked about. Each can come up twice.
+        self.judged: set[tuple[int, str, int, str]] = set()
+        self._gone: set[int] = set()  # what a dry run would have taken out by now
+        self._recaller = recaller
+        self._caller = caller
+        self._holder = uuid4().hex
 
     async def give_way(self) -> None:
         await asyncio.sleep(0)
@@ -52,7 +58,7 @@ class Cycle:
             holder=self._holder,
             after_row=after_row,
             limit=limit,
-            model=self.model * embedded,
+            model=self.model if embedded else "",
         )
         claimed = await self.storage.claim_rows(ask, SYSTEM)
         self.now = claimed.now
@@ -69,7 +75,7 @@ class Cycle:
         return Caller("\0" if owner is None else owner, grants=(Grant(self.namespace, False),))
 
     async def read(self, ids: Iterable[int], caller: Caller = SYSTEM) -> list[Memory]:
-        ask = st.ReadRequest(namespace=self.namespace, ids=(i for i in ids if i not in self.gone))
+        ask = st.ReadRequest(namespace=self.namespace, ids=(i for i in ids if i not in self._gone))
         return (await self.storage.read(ask, caller)).records[:] if ask.ids else []
 
     async def latest(self, where: Filter, limit: int, caller: Caller = SYSTEM) -> list[int]:
@@ -125,30 +131,6 @@ class Cycle:
                 raise
             return None
 
-    async def derive(
-        self, memory: Memory, name: str, kind: str, evidence: Sequence[Memory], renew: bool = False
-    ) -> None:
-        """Store it once under its name, as private as the most private of its evidence."""
-        owners = {owner for owner in map(owner_of, evidence) if owner is not None}
-        if owners:
-            (memory.author,), memory.visibility = owners, VISIBILITY_PRIVATE
-        memory.namespace, memory.confidence = self.namespace, DERIVED_CONFIDENCE
-        memory.derived_by = memory.derived_by or RULES
-        memory.metadata = orjson.dumps({"kind": kind}).decode()
-        memory.key = str(int.from_bytes(sha256(f"{kind}\0{name}".encode()).digest()[:12]))
-        insert = st.Mutation(insert=memory, if_absent=not renew)
-        trial = st.WriteRequest(mutations=[insert], dry_run=True)
-        if (
-            memory.author + memory.key in self._made
-            or (await self.storage.write(trial, SYSTEM)).existing
-        ):
-            return
-        links = (RelateRequest(to_id=source.id, kind=DERIVED_FROM) for source in evidence)
-        done = await self.write([insert, *(st.Mutation(relate=link) for link in links)], evidence)
-        if done is not None:
-            self._made.update([memory.author + memory.key] * self.dry_run)
-            self.note(CurationAction.KIND_DERIVED, (*done.records, memory)[0], by=memory.derived_by)
-
     def note(
         self,
         kind: CurationAction.Kind,
@@ -156,13 +138,13 @@ class Cycle:
         other: Memory | None = None,
         by: str = RULES,
     ) -> None:
-        name, caller = CurationAction.Kind.Name(kind).removeprefix("KIND_").lower(), self._caller
+        """Count an action, and report it if the caller may see its memories."""
+        name = CurationAction.Kind.Name(kind).removeprefix("KIND_").lower()
+        caller = self._caller
         setattr(self.tally, name, getattr(self.tally, name) + 1)
         if self.dry_run and name in ("retired", "merged", "archived"):
-            self.gone.add(memory.id)
+            self._gone.add(memory.id)
         other = other or Memory()
-        if self.dry_run and name == "conflict":
-            self.listed.add(frozenset((memory.id, other.id)))
         if caller.admin or {owner_of(memory), owner_of(other)} <= {None, caller.user}:
             self.response.counts[name] += 1
             if len(self.response.actions) < limits.MAX_BATCH:

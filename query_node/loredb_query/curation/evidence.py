@@ -27,10 +27,11 @@ async def follow_evidence(cycle: Cycle, source: Memory) -> None:
     steps = () if source.archived else (await cycle.storage.edges(ask, SYSTEM)).steps
     for derived in (each for each in await cycle.read(s.id for s in steps) if each.derived_by):
         metadata = metadata_of(derived)
-        before = listed if type(listed := metadata.pop(RETRACTED, None)) is list else []
-        after = [each for each in before if each != source.id] + [source.id] * (
-            not is_current(source)
-        )
+        listed = metadata.pop(RETRACTED, None)
+        before = listed if type(listed) is list else []
+        after = [each for each in before if each != source.id]
+        if not is_current(source):
+            after.append(source.id)
         if len(after) != len(before):
             update = UpdateRequest(
                 id=derived.id,

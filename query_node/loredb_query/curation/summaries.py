@@ -3,11 +3,19 @@
 import re
 from textwrap import shorten
 
-from loredb.memories import owner_of, true_from
-from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
-from loredb_query.curation.cycle import Cycle
-from loredb_query.curation.kinds import is_current, is_prose
+import orjson
 
+from loredb import DERIVED_FROM
+from loredb.memories import owner_of, true_from
+from loredb.v1.curation_pb2 import CurationAction
+from loredb.v1.memory_pb2 import RelateRequest
+from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, VISIBILITY_PRIVATE, Filter, Memory
+from loredb.v1.storage_pb2 import Mutation
+from loredb_query.curation.cycle import DERIVED_CONFIDENCE, RULES, Cycle
+from loredb_query.curation.kinds import is_current, is_prose
+from loredb_query.notes.episodes import key_of
+
+KIND = "session"  # in a summary's metadata
 MIN_TURNS = 4
 READ_OF_SESSION = 300
 SUMMARY_IMPORTANCE = 0.3
@@ -26,13 +34,32 @@ async def summarise_session(cycle: Cycle, last: Memory) -> None:
     turns = [each for each in await cycle.read(ids, caller) if is_current(each) and is_prose(each)]
     if len(turns) < MIN_TURNS:
         return
+    evidence = [turns[0], turns[-1]]
+    summary = _summary(cycle.namespace, *evidence)
+    links = [Mutation(relate=RelateRequest(to_id=turn.id, kind=DERIVED_FROM)) for turn in evidence]
+    done = await cycle.write([Mutation(insert=summary), *links], evidence)
+    if done is not None:
+        cycle.note(CurationAction.KIND_DERIVED, done.records[0] if done.records else summary)
+
+
+def _summary(namespace: str, first: Memory, last: Memory) -> Memory:
+    """Make a summary as private as its turns. Its key makes it replace the session's last one."""
     summary = Memory(
         type=MEMORY_TYPE_EPISODIC,
-        data=f"A session began: {_short(turns[0])}\nIt ended: {_short(turns[-1])}",
+        namespace=namespace,
+        key=key_of(KIND, last.session_id),
+        data=f"A session began: {_short(first)}\nIt ended: {_short(last)}",
+        metadata=orjson.dumps({"kind": KIND}).decode(),
         importance=SUMMARY_IMPORTANCE,
-        occurred_at=true_from(turns[-1]),
+        confidence=DERIVED_CONFIDENCE,
+        occurred_at=true_from(last),
+        derived_by=RULES,
     )
-    await cycle.derive(summary, last.session_id, "session", [turns[0], turns[-1]], renew=True)
+    for owner in (owner_of(first), owner_of(last)):
+        if owner is not None:
+            summary.author = owner
+            summary.visibility = VISIBILITY_PRIVATE
+    return summary
 
 
 def _short(turn: Memory) -> str:

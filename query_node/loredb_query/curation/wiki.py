@@ -1,4 +1,4 @@
-"""`wiki`: the current facts and procedures as pages. It is made afresh for each caller."""
+"""`wiki`: the current notes as pages. It is made afresh for each caller."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,102 +9,114 @@ from loredb.access import Caller, namespace_of
 from loredb.interfaces import StorageService
 from loredb.limits import MAX_TIME
 from loredb.memories import owner_of, true_from
+from loredb.notes import STATED, details_of
 from loredb.tasks import Pacer
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import WikiRequest, WikiResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_PROCEDURAL, MEMORY_TYPE_SEMANTIC, Filter, Memory
 from loredb_query.curation.kinds import is_prose, kind_of
-from loredb_query.language.entities import entities_in
+from loredb_query.curation.reading import read_each
+from loredb_query.language import entities
+from loredb_query.language.topics import Note, Topic, profile, topic_of
+from loredb_query.worker import Worker
 
-MAX_OF_TYPE, MAX_LINE_CHARS = 2500, 1000
-MIN_PAGE, MAX_PAGES, IN_PROFILE = 2, 100, 6
+MAX_OF_TYPE = 2500
+MAX_LINE_CHARS = 1000
+MIN_PAGE = 2  # notes
+MAX_PAGES = 100
 GENERAL = "General"
-SECTIONS = ("Decisions", "Conventions", "Gotchas", "Procedures")
-_GOTCHA = re.compile(
-    r"(?i)\b(?:gotcha|beware|careful|fails?|breaks?|flaky|leaks?|silently|workaround)\b"
-)
-_CONVENTION = re.compile(
-    r"(?i)\b(?:always|never|must|should|prefers?|avoid|convention|don't|do not)\b"
-)
+# The title for each kind of note, in the order of a page.
+SECTIONS = {
+    "decision": "Decisions",
+    "rule": "Conventions",
+    "gotcha": "Gotchas",
+    "dead_end": "Dead ends",
+    "how_to": "Procedures",
+    "map": "What is where",
+}
 
 
-async def wiki(storage: StorageService, request: WikiRequest, caller: Caller) -> WikiResponse:
-    response, pacer, facts = WikiResponse(), Pacer(), list[Memory]()
+async def wiki(
+    storage: StorageService, worker: Worker, request: WikiRequest, caller: Caller
+) -> WikiResponse:
+    """Sort the notes that the caller asks for into pages and sections."""
+    notes, capped = await _current_notes(storage, request, caller)
+    texts = [Note(note.data, note.tags[:], note.source) for note in notes]
+    topics = [topic or Topic() for topic in await read_each(worker, topic_of, texts)]
+
+    pacer = Pacer()
+    sizes = Counter(area for topic in topics for area in topic.areas)
+    large = {area for area, size in sizes.most_common(MAX_PAGES) if size >= MIN_PAGE}
+    pages: dict[str, list[tuple[str, Memory]]] = defaultdict(list)
+    for note, topic in zip(notes, topics, strict=True):
+        area = next((area for area in topic.areas if area in large), GENERAL)
+        pages[area].append((_kind(note, topic), note))
+        await pacer.breathe()
+
+    response = WikiResponse(capped=capped)
+    names = Counter(["readme"])  # the index's name
+    for area, lines in sorted(pages.items(), key=lambda page: (-len(page[1]), page[0])):
+        name = re.sub(r"\W+", "-", area.casefold()).strip("-")[:60] or "area"
+        names[name] += 1
+        if names[name] > 1:
+            name = f"{name}.{names[name]}"
+        page = response.pages.add(area=area, file=f"{name}.md")
+        for wanted, title in SECTIONS.items():
+            if records := [note for kind, note in lines if kind == wanted]:
+                page.sections.add(title=title, records=records)
+        await pacer.breathe()
+    response.profile = await _profile(worker, [topic.entities for topic in topics])
+    return response
+
+
+async def profile_of(worker: Worker, notes: Sequence[Memory]) -> str:
+    """Say what the notes name most, or nothing if they name nothing twice."""
+    texts = [note.data[: entities.MAX_CHARS] for note in notes]
+    return await _profile(worker, await read_each(worker, entities.entities_in, texts))
+
+
+async def _profile(worker: Worker, entities_of_notes: Sequence[dict[str, str] | None]) -> str:
+    named = [each for each in entities_of_notes if each]
+    return await worker.run(profile, named) if named else ""
+
+
+async def _current_notes(
+    storage: StorageService, request: WikiRequest, caller: Caller
+) -> tuple[list[Memory], bool]:
+    """Give the notes that fit a line, newest first, and say whether there were too many."""
     as_of = min(request.as_of, MAX_TIME) if request.HasField("as_of") else None
     now = time_ns() // 1_000_000 if as_of is None else as_of
-    for kind in (MEMORY_TYPE_SEMANTIC, MEMORY_TYPE_PROCEDURAL):
+    found: list[Memory] = []
+    capped = False
+    for memory_type in (MEMORY_TYPE_SEMANTIC, MEMORY_TYPE_PROCEDURAL):
         scan = st.ScanRequest(
             namespace=namespace_of(request),
-            filter=Filter(type=kind, valid_at=now, as_of=as_of),
+            filter=Filter(type=memory_type, notes=True, valid_at=now, as_of=as_of),
             order=st.ScanRequest.ORDER_WEIGHTIEST,
             limit=MAX_OF_TYPE + 1,
         )
         locators = (await storage.scan(scan, caller)).locators
-        page = await storage.read(
-            st.ReadRequest(locators=locators[:MAX_OF_TYPE], as_of=as_of), caller
-        )
-        response.capped |= page.truncated or len(locators) > MAX_OF_TYPE
-        facts += page.records
+        read = st.ReadRequest(locators=locators[:MAX_OF_TYPE], as_of=as_of)
+        page = await storage.read(read, caller)
+        capped |= page.truncated or len(locators) > MAX_OF_TYPE
+        found += page.records
     owners = (None, caller.user) if request.include_private else (None,)
-    facts = [
-        f for f in facts if owner_of(f) in owners and len(f.data) <= MAX_LINE_CHARS and is_prose(f)
+    notes = [
+        note
+        for note in found
+        if owner_of(note) in owners and len(note.data) <= MAX_LINE_CHARS and is_prose(note)
     ]
-    facts.sort(key=lambda fact: (-true_from(fact), -fact.id))
-
-    described = []
-    for fact in facts:
-        described.append((fact, _areas(fact), _section(fact)))
-        await pacer.breathe()
-    sizes = Counter(area for _, areas, _ in described for area in areas)
-    large = {area for area, size in sizes.most_common(MAX_PAGES) if size >= MIN_PAGE}
-    pages: dict[str, list[tuple[str, Memory]]] = defaultdict(list)
-    for fact, areas, section in described:
-        pages[next((area for area in areas if area in large), GENERAL)].append((section, fact))
-
-    files = Counter(["readme"])  # the index's name
-    for area, lines in sorted(pages.items(), key=lambda page: (-len(page[1]), page[0])):
-        name = re.sub(r"\W+", "-", area.casefold()).strip("-")[:60] or "area"
-        files[name] += 1
-        shown = response.pages.add(
-            area=area, file=f"{name}{f'.{files[name]}' * (files[name] > 1)}.md"
-        )
-        for title in SECTIONS:
-            if records := [fact for section, fact in lines if section == title]:
-                shown.sections.add(title=title, records=records)
-        await pacer.breathe()
-    response.profile = await profile_of(facts)
-    return response
+    notes.sort(key=lambda note: (-true_from(note), -note.id))
+    return notes, capped
 
 
-async def profile_of(facts: Sequence[Memory]) -> str:
-    """What the facts name most, or nothing if they name nothing twice."""
-    named, pacer = defaultdict[str, Counter[str]](Counter), Pacer()
-    for fact in facts:
-        for name, kind in entities_in(fact.data).items():
-            named[kind][name] += 1
-        await pacer.breathe()
-    parts = []
-    for kind in ("service", "tool", "file"):
-        if names := [name for name, count in named[kind].most_common(IN_PROFILE) if count > 1]:
-            parts.append(f"{kind.title()}s most mentioned: {', '.join(names)}.")
-    return " ".join(parts)
-
-
-def _areas(fact: Memory) -> list[str]:
-    """Where it could go, the likeliest first."""
-    entities = entities_in(fact.data)
-    paths = [name for name in (*fact.tags, *entities) if "/" in name]
-    areas = [fact.source.removesuffix(".md")] * fact.source.endswith(".md")
-    areas += [tag for tag in fact.tags if "/" not in tag]
-    areas += [name for name, kind in entities.items() if kind == "service"]
-    areas += ["/".join(path.split("/")[:-1][:2]) for path in paths]
-    return list(dict.fromkeys(filter(None, [*areas, *entities])))
-
-
-def _section(fact: Memory) -> str:
-    kind = kind_of(fact)
-    if fact.type == MEMORY_TYPE_PROCEDURAL:
-        return "Procedures"
-    if kind in ("gotcha", "fix") or (kind != "decision" and _GOTCHA.search(fact.data)):
-        return "Gotchas"
-    return "Conventions" if kind == "preference" or _CONVENTION.search(fact.data) else "Decisions"
+def _kind(note: Memory, topic: Topic) -> str:
+    """Give the note's own kind, or for want of one, the kind that it seems to be."""
+    kind = kind_of(note)
+    # Capture cannot tell the kinds apart, and calls whatever a person states a decision.
+    is_placeholder = kind == "decision" and details_of(note).get("origin") == STATED
+    if kind in SECTIONS and not is_placeholder:
+        return kind
+    if note.type == MEMORY_TYPE_PROCEDURAL:
+        return "how_to"
+    return topic.apparent_kind

@@ -23,56 +23,55 @@ _OF_CHANGE = frozenset(
 )
 
 
-def named_as_replaced(older: Statement, newer: Statement) -> set[str]:
-    return {name for name in newer.replaces - older.replaces if mentions(older.text, name)}
-
-
 def says_it_replaces(older: Statement, newer: Statement) -> bool:
-    if (
-        not (named := named_as_replaced(older, newer))
-        or newer.has(cues.UNDECIDED)
-        or newer.has(cues.ADDS)
-    ):
+    """Say whether the newer names what it replaces, and the older states that and little else."""
+    named = {name for name in newer.replaces - older.replaces if mentions(older.text, name)}
+    if not named:
         return False
-    if older.has(cues.COMPARES) or any(
-        stem(w.casefold()) in older.words for w in _CHOSEN.findall(newer.text)
-    ):
+    if newer.has(cues.UNDECIDED) or newer.has(cues.ADDS):
+        return False
+    if any(map(older.has, (cues.DENIES, cues.ENDS, cues.MOVES, cues.SEVERAL, cues.COMPARES))):
+        return False
+    if any(stem(word.casefold()) in older.words for word in _CHOSEN.findall(newer.text)):
         return False  # the older may have made the same choice
-    if (
-        older.has(cues.DENIES)
-        or older.has(cues.ENDS)
-        or older.has(cues.MOVES)
-        or older.has(cues.SEVERAL)
-        or other_kind(older, newer)
-    ):
+    if any(_stays_in_use(name, newer.text) for name in named):
         return False
-    if any(
-        len(re.findall(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", newer.text)) > 1 for name in named
-    ):
-        return False  # from Qt 5 to Qt 6: it is still Qt
-    if any(
-        re.search(rf"(?i){re.escape(name)} v?\d", newer.text) for name in named if name.isalpha()
-    ):
-        return False
-    old, gone = set(older.words), set(Statement(" ".join(named)).words)
+    return not _other_kind(older, newer) and _same_subject(older, newer, named)
+
+
+def _stays_in_use(name: str, text: str) -> bool:
+    """Say whether only a version or a part of the thing is replaced, as in "Qt 5 to Qt 6"."""
+    escaped = re.escape(name)
+    if len(re.findall(rf"(?i)(?<!\w){escaped}(?!\w)", text)) > 1:
+        return True
+    if name.isalpha() and re.search(rf"(?i){escaped} v?\d", text):
+        return True
+    return bool(re.search(rf"(?i){escaped}`?['’]s", text))
+
+
+def _same_subject(older: Statement, newer: Statement, named: set[str]) -> bool:
+    """Say whether both are about one thing, apart from what is replaced and its successor."""
+    old = set(older.words)
+    replaced = set(Statement(" ".join(named)).words)
     claim = Statement(_REASON.sub("", newer.text))
-    scope = set(claim.words) - gone - _OF_CHANGE
+    scope = set(claim.words) - replaced - _OF_CHANGE
     own = scope - old
-    if any(re.search(rf"(?i){re.escape(name)}`?['’]s", newer.text) for name in named):
-        return False  # a part of the thing is replaced, not the thing
-    if successor := own & (claim.names | claim.numbers) or set(claim.words[-1:]) & own:
-        scope.remove(min(successor))
-    elif own:
-        scope.remove(min(own))
-    is_value = all(name[0].isdigit() for name in named)  # too common to be a subject
-    about = len(scope & old) / len(scope) if scope else not is_value
+    successors = own & (claim.names | claim.numbers) or own & set(claim.words[-1:]) or own
+    if successors:
+        scope.remove(min(successors))
+    if not scope and all(name[0].isdigit() for name in named):
+        return False  # a bare value is too common to be a subject
+    unsaid = len(old - set(newer.words))
+    if scope <= old:
+        return unsaid <= MAX_UNSAID
     # If each has words of its own, they may be about two things.
-    return about >= MIN_SCOPE and len(old - set(newer.words)) <= (MAX_UNSAID if about == 1 else 1)
+    return len(scope & old) / len(scope) >= MIN_SCOPE and unsaid <= 1
 
 
-def other_kind(older: Statement, newer: Statement) -> bool:
-    """As in "staging limit" and "production limit"."""
-    old, new = set(older.words), set(newer.words)
+def _other_kind(older: Statement, newer: Statement) -> bool:
+    """Say whether they qualify one noun differently: "staging limit" and "production limit"."""
+    old = set(older.words)
+    new = set(newer.words)
     qualified = {
         noun for word, noun in pairwise(older.words[:3]) if word not in new and word.isalpha()
     }
@@ -83,8 +82,9 @@ def other_kind(older: Statement, newer: Statement) -> bool:
 
 
 def differ_in_substance(one: Statement, other: Statement) -> bool:
-    """In a number, a name or a negation. Nothing and nobody may merge such a pair."""
+    """Say whether they differ in a number, a name or a negation, and so may never be merged."""
+    if one.has(cues.DENIES) != other.has(cues.DENIES):
+        return True
     stated = one.numbers | one.names | other.numbers | other.names
-    return one.has(cues.DENIES) != other.has(cues.DENIES) or not stated <= set(one.words) & set(
-        other.words
-    )
+    shared = set(one.words) & set(other.words)
+    return not stated <= shared

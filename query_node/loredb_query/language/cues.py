@@ -1,10 +1,14 @@
-"""Words by which a statement ends, changes, limits or adds to another."""
+"""Words that cast doubt on whether one statement replaces or repeats another."""
 
 import re
 
 
 def _cue(words: str, others: str = "") -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{words})\b" + f"|{others}" * bool(others), re.IGNORECASE)
+    """Match any of `words` as a whole word, or any of `others` wherever it stands."""
+    pattern = rf"\b(?:{words})\b"
+    if others:
+        pattern += f"|{others}"
+    return re.compile(pattern, re.IGNORECASE)
 
 
 ADDS = _cue(
@@ -13,7 +17,6 @@ ADDS = _cue(
     "|auch|zusätzlich|aussi|également|también|además",
     "也|还|另外",
 )
-DEPENDS = _cue("if|when|whenever|unless|once|before|after|while|wenn|falls|si|lorsque|cuando")
 ENDS = _cue(
     r"no (?:longer|more)|any ?(?:more|longer)|used to|previously|formerly|earlier|old|obsolete"
     r"|outdated"
@@ -35,17 +38,9 @@ MOVES = _cue(
     r"|rewr\w+|was|were"
     r"|from \S+(?: \S+){0,3} to"
 )
-NOW = _cue("now|jetzt|nun|maintenant|ahora", "现在")
 DENIES = _cue(
     "not|no|never|cannot|without|stop|avoid|disabled|off|optional|forbidden|banned|nicht|keine?n?|pas",
     "n['’]t\\b|不",
-)
-EXCLUDES = _cue(
-    "only|sole|solely|all|every|everyone|always|the one|single|exclusively|purely|entirely|nowhere"
-)
-ADVISES = re.compile(
-    r"(?i)(?:don['’]t|do not|never|always|keep|run|put|use|add|remember|make|set|pass|ask|check"
-    r"|each)\b"
 )
 UNDECIDED = _cue(
     r"if|when|unless|once|might|may|maybe|could|would|will|should we|consider\w*|plan\w*"

@@ -18,6 +18,7 @@ from loredb_query.language.tokens import estimate_tokens
 from loredb_query.notes.episodes import OPENING
 from loredb_query.recall.packing import Packer, budget_of
 from loredb_query.usage import note_answer
+from loredb_query.worker import Worker
 
 CONSIDERED = 300  # of each type in each namespace, by weight and then by age
 SESSIONS, PROFILED = 5, 100
@@ -29,7 +30,7 @@ STANDING, RECENT = "Standing decisions and facts:\n", "Recent sessions began wit
 
 
 async def briefing(
-    storage: StorageService, request: BriefingRequest, caller: Caller
+    storage: StorageService, worker: Worker, request: BriefingRequest, caller: Caller
 ) -> BriefingResponse:
     started, budget, as_of = perf_counter(), budget_of(request), optional(request, "as_of")
     now = time_ns() // 1_000_000 if as_of is None else as_of
@@ -58,7 +59,7 @@ async def briefing(
         if older := by_id.get(edge.to_id):
             older.conflicts_with.append(edge.from_id)
             by_id[edge.from_id].conflicts_with.append(edge.to_id)
-    profile = await profile_of(facts[:PROFILED])
+    profile = await profile_of(worker, facts[:PROFILED])
     heading = f"Project profile. {profile}\n" * bool(profile) + STANDING
 
     where = rec.Filter(type=rec.MEMORY_TYPE_EPISODIC, tags=[OPENING], as_of=as_of)

@@ -1,0 +1,50 @@
+"""What the words of two statements make certain, and what they do not."""
+
+import pytest
+
+from loredb_query.language.verdicts import Verdict, compare
+
+QUEUE = "Use Redis for the job queue"
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        (QUEUE, "drop Redis, use SQS"),
+        (QUEUE, "Use SQS instead of Redis for the job queue"),
+        ("The retry limit is 10", "We raised the retry limit from 10 to 20"),
+        ("Images are built with Docker", "Images are built with Podman rather than Docker"),
+    ],
+)
+def test_a_statement_replaces_what_it_names(texts):
+    assert compare(texts).verdict is Verdict.REPLACES
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("Tags are signed", "FYI: the tags are signed!"),
+        ("Before a release, run the linter", "Run the linter before a release."),
+        ("Don't retry three times", "Do not retry 3 times"),
+    ],
+)
+def test_a_duplicate_differs_only_in_form(texts):
+    assert compare(texts).verdict is Verdict.DUPLICATE
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        (QUEUE, "Maybe use SQS instead of Redis for the job queue"),
+        (QUEUE, "Use Memcached instead of Redis for the page cache"),
+        ("Use Redis for the job queue and for sessions", "drop Redis, use SQS"),
+        ("The staging limit is 10", "We raised the production limit from 10 to 20"),
+        ("The editor uses Qt", "The editor moved from Qt 5 to Qt 6"),
+        ("The cookie lasts 14 days", "The cookie lasts 30 days"),
+        ("Release version 1.2", "Release version 1.3"),
+        ("Deploys are allowed on Fridays", "Deploys are not allowed on Fridays"),
+        ("...", "!"),
+    ],
+)
+def test_anything_else_is_left_open(texts):
+    assert compare(texts).verdict is Verdict.UNKNOWN
