@@ -36,6 +36,7 @@ class Cycle:
         self.response = CurateResponse(enabled=True, dry_run=dry_run)
         self.tally = Tally()
         self.now = 0
+        self.idle_users: set[str] = set()  # those with a session that has just gone idle
         self.model = space.id if (space := recaller.embedder.loader.model) else ""
         # The ids and texts of the pairs that were acted on or asked about. Each can come up twice.
         self.judged: set[tuple[int, str, int, str]] = set()
