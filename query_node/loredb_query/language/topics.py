@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from loredb.citations import COMMAND
 from loredb_query.language.entities import entities_in
 
-COMMAND_TAG = "run:"  # such a tag names a command that the note concerns
 IN_PROFILE = 6  # names of each kind
 _GOTCHA = re.compile(
     r"(?i)\b(?:gotcha|beware|careful|fails?|breaks?|flaky|leaks?|silently|workaround)\b"
@@ -50,7 +50,7 @@ def profile(entities_of_notes: Sequence[Mapping[str, str]]) -> str:
 
 
 def _areas(note: Note, entities: Mapping[str, str]) -> list[str]:
-    tags = [tag for tag in note.tags if not tag.startswith(COMMAND_TAG)]
+    tags = [tag for tag in note.tags if not tag.startswith(COMMAND)]
     paths = [name for name in (*tags, *entities) if "/" in name]
     areas = []
     if note.source.endswith(".md"):
