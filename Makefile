@@ -105,7 +105,7 @@ eval: .venv/dev.done ## Recall quality; see docs/recall.md
 eval-hooks: .venv/dev.done ## Notes and their delivery, on real sessions; see docs/evaluation.md
 	$(BIN)/python -m bench.sessions $(ARGS)
 
-eval-curation: .venv/dev.done ## Verdicts, a simulated year, and load; see docs/curation.md
+eval-curation: .venv/dev.done ## Recall before and after a cycle, and load; see docs/curation.md
 	$(BIN)/python -m bench.curation $(ARGS)
 
 eval-tasks: .venv/dev.done ## Does a model answer better with memory? See docs/agents.md

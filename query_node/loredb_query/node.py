@@ -297,7 +297,7 @@ class QueryNode:
         return cur.UndoResponse(record=record)
 
     async def wiki(self, request: cur.WikiRequest, caller: Caller) -> cur.WikiResponse:
-        return await wiki(self._storage, request, caller)
+        return await wiki(self._storage, self._worker, request, caller)
 
     async def report(self, request: cur.ReportRequest, caller: Caller) -> cur.ReportResponse:
         return await self._storage.report(request, caller)
