@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 
 from bench.agent.host import HostSession, user_environment
-from bench.agent.sessions import TUNING, read_sessions
 from bench.deployment import LOREDB, Deployment, wait_until_embedded
 from bench.pages import Row
+from bench.quality.datasets import CODING, read
 from loredb_client import Client
 
 ROOT = Path(__file__).parents[2]
@@ -28,8 +28,13 @@ WHY = {
 
 
 def speed_rows(folder: Path) -> Iterator[Row]:
-    turns = [turn for session in read_sessions(TUNING) for turn in session.turns]
-    texts = [turn["text"] for turn in turns if "text" in turn]
+    (coding,) = read(CODING)
+    texts = [memory["data"] for memory in coding.memories.values()]
+    turns = []
+    for question, text in zip(coding.questions, cycle(texts)):
+        turns.append({"role": "user", "text": question.text})
+        turns.append({"role": "tool", "name": "Bash", "command": "make test"})
+        turns.append({"role": "assistant", "text": text})
     for count in (1000, 10_000):
         subprocess.run(
             ["git", "init", "-q", "-b", "main", repo := folder / f"repo{count}"], check=True

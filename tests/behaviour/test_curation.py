@@ -350,3 +350,9 @@ def test_the_commands(server, wire, namespace, embedded, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"README.md", "general.md", "notes.md"}
     (tmp_path / "README.md").write_text("mine too")
     assert "not a page of the wiki" in loredb("wiki", tmp_path, "--port", server.port).stderr
+
+
+def test_the_profile_is_what_the_notes_name_twice(wire):
+    wire.put_many({"data": f"Rounding happens in {name}"} for name in ("a.py", "a.py", "b.py"))
+    wire.put_many([{"data": "Rounding broke in b.py", "type": "episodic"}] * 2)
+    assert wire.ok("wiki")["profile"] == "Files most mentioned: a.py."

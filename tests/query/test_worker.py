@@ -13,9 +13,7 @@ import psutil
 import pytest
 
 from loredb.errors import Code, LoreError
-from loredb.v1.record_pb2 import Memory
 from loredb_query.curation.reading import BATCH, read_each
-from loredb_query.curation.wiki import profile_of
 from loredb_query.language.__main__ import NICENESS
 from loredb_query.worker import Worker
 
@@ -102,12 +100,6 @@ def test_it_ends_when_its_parent_is_killed(state):
     finally:
         with suppress(psutil.NoSuchProcess):
             child.kill()
-
-
-def test_it_makes_a_profile_of_what_notes_name_twice(run, worker):
-    notes = [Memory(data=f"Rounding happens in {name}") for name in ("a.py", "a.py", "b.py")]
-    assert run(profile_of(worker, notes)) == "Files most mentioned: a.py."
-    assert run(profile_of(worker, [])) == ""
 
 
 def test_of_many_texts_only_the_one_that_overruns_is_skipped(run, worker):

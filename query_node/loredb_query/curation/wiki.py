@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from time import time_ns
 
 from loredb.access import Caller, namespace_of
@@ -16,7 +15,6 @@ from loredb.v1.curation_pb2 import WikiRequest, WikiResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_PROCEDURAL, MEMORY_TYPE_SEMANTIC, Filter, Memory
 from loredb_query.curation.kinds import is_prose, kind_of
 from loredb_query.curation.reading import read_each
-from loredb_query.language import entities
 from loredb_query.language.topics import Note, Topic, profile, topic_of
 from loredb_query.worker import Worker
 
@@ -65,19 +63,9 @@ async def wiki(
             if records := [note for kind, note in lines if kind == wanted]:
                 page.sections.add(title=title, records=records)
         await pacer.breathe()
-    response.profile = await _profile(worker, [topic.entities for topic in topics])
+    if named := [topic.entities for topic in topics if topic.entities]:
+        response.profile = await worker.run(profile, named)
     return response
-
-
-async def profile_of(worker: Worker, notes: Sequence[Memory]) -> str:
-    """Say what the notes name most, or nothing if they name nothing twice."""
-    texts = [note.data[: entities.MAX_CHARS] for note in notes]
-    return await _profile(worker, await read_each(worker, entities.entities_in, texts))
-
-
-async def _profile(worker: Worker, entities_of_notes: Sequence[dict[str, str] | None]) -> str:
-    named = [each for each in entities_of_notes if each]
-    return await worker.run(profile, named) if named else ""
 
 
 async def _current_notes(
