@@ -36,6 +36,7 @@ def test_what_is_laid_down_beyond_doubt_is_a_note_in_the_persons_words(notes_of)
         "Always squash before merging. Otherwise the release script breaks.",
     ):
         assert notes_of(("user", text)) == [text]
+    assert notes_of(("user", "/task Always use pnpm [Image #1].")) == ["Always use pnpm."]
     assert notes_of(("refusal", "No, never push to main.")) == ["No, never push to main."]
 
 
@@ -48,6 +49,8 @@ def test_nothing_else_is_a_note(notes_of):
         ("user", f"Draft a reply\nFrom: someone@example.com\nSubject: Keys\n\n{rule}"),
         ("user", f"```\n{rule}\n```"),
         ("user", f"> {rule}\nIs that wise?"),
+        ("user", f"> see <pasted>x\n{rule}</pasted>"),
+        ("user", f"``` <pasted>```\n{rule}</pasted>"),
         ("user", "Do you remember what we decided?"),
         ("user", "Maybe we should always use tabs."),
         ("user", "Never mind, we will look later."),
@@ -69,6 +72,15 @@ def test_a_preference_said_among_decisions_stays_personal(wire, namespace):
     for home, expected in ((namespace, [decision, rule]), (own, [preference])):
         records = wire.ok("search", agent_id=home, type="semantic")["records"]
         assert sorted(record["data"] for record in records) == sorted(expected)
+
+
+def test_a_preference_that_was_rewound_goes_too(wire, namespace):
+    request = {"session_id": "s", "personal_namespace": f"{namespace}-me"}
+    turn = {"id": "1", "kind": "user", "text": "I prefer short answers."}
+    wire.ok("capture", turns=[turn], **request)
+    assert "short" in wire.ok("briefing", namespaces=[f"{namespace}-me"])["context"]
+    wire.ok("capture", undone=["1"], **request)
+    assert "short" not in wire.ok("briefing", namespaces=[f"{namespace}-me"])["context"]
 
 
 def test_a_bare_answer_and_a_failure_are_stored_but_not_recalled(wire):

@@ -1,12 +1,14 @@
 """Telling what a person typed from what they pasted or quoted."""
 
 import re
+from collections.abc import Callable
 
-_PASTED = re.compile(
-    r"""<pasted>.*?(?:</pasted>|\Z)      # marked by the host
-    | (```|~~~).*?(?:\1|\Z)              # fenced
+_MARKED = re.compile(r"<pasted>.*?(?:</pasted>|\Z)", re.DOTALL)
+_QUOTED = re.compile(
+    r"""(```|~~~).*?(?:\1|\Z)            # fenced
     | ^[ \t]*>[^\n]*                     # quoted, as in Markdown or an e-mail
     | ^(?:(?:From|To|Cc|Subject|Date|Sent):[ \t][^\n]*\n){2}.*   # an e-mail, to the very end
+    | \0+                                # marked
     """,
     re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
@@ -14,12 +16,23 @@ _PASTED = re.compile(
 
 def pasted_spans(text: str) -> list[tuple[int, int]]:
     """Give where each passage starts and ends that is someone else's."""
-    return [match.span() for match in _PASTED.finditer(text)]
+    # What the host marked is blanked first, so that nothing in it can close a fence or a line.
+    blanked = _MARKED.sub(lambda match: "\0" * len(match[0]), text)
+    return [match.span() for match in _QUOTED.finditer(blanked)]
 
 
 def own_words(text: str) -> str:
     """Give the text with a paragraph break in place of each such passage."""
-    return _PASTED.sub("\n\n", text)
+    return _with_pasted_replaced(text, lambda _: "\n\n")
+
+
+def _with_pasted_replaced(text: str, replacement: Callable[[str], str]) -> str:
+    parts = []
+    position = 0
+    for start, end in pasted_spans(text):
+        parts += [text[position:start], replacement(text[start:end])]
+        position = end
+    return "".join(parts) + text[position:]
 
 
 def shortened(text: str, max_chars: int) -> str:
@@ -29,15 +42,16 @@ def shortened(text: str, max_chars: int) -> str:
     """
     if len(text) <= max_chars:
         return text
-    text = _PASTED.sub(lambda match: _marked(_ends(match[0], max_chars // 6)), text)
+    text = _with_pasted_replaced(text, lambda passage: _marked(_ends(passage, max_chars // 6)))
     if len(text) <= max_chars:
         return text
     # A cut through a pasted passage could lose its mark, and so make its rest the person's.
-    return _ends(_PASTED.sub("<pasted>…</pasted>", text), max_chars)
+    return _ends(_with_pasted_replaced(text, lambda _: _marked("…")), max_chars)
 
 
 def _marked(passage: str) -> str:
-    return f"<pasted>{re.sub('</?pasted>|```|~~~', '', passage)}</pasted>"
+    # With a space in each one's place, the pieces around it cannot join up into a new mark.
+    return f"<pasted>{re.sub('</?pasted>', ' ', passage).strip()}</pasted>"
 
 
 def _ends(text: str, max_chars: int) -> str:

@@ -51,7 +51,7 @@ _POINTS_AT = _pattern(
 )
 _CUE_WORDS = _pattern(r"\b(?:always|ever|remember|prefer|decided|agreed|forward|future)\b")
 _GIVES_REASON = _pattern(r"^(?:because|otherwise|that\ way|the\ reason)\b")
-_REFERENCE = re.compile(r"\s*\[Image #\d+\]")
+_NO_PART_OF_IT = re.compile(r"\A/[\w:-]+ | ?\[Image #\d+\]")  # a slash command, or an attachment
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +63,7 @@ class Stated:
 
 def stated_in(message: str) -> list[Stated]:
     """Find the sentences of a person's message that are worth keeping as they stand."""
-    typed = _REFERENCE.sub("", own_words(message))
+    typed = _NO_PART_OF_IT.sub("", own_words(message))
     typed = re.sub(r"(?<=\w)\.\. ", ". ", typed)  # some people end every sentence so
     is_short = len(typed) <= SHORT_MESSAGE_CHARS
     found = []

@@ -115,5 +115,8 @@ def _lead(turn: Turn) -> str:
 
 
 def _trimmed(turn: Turn) -> str:
-    text = re.sub(r"\n\s*\n", "\n", without_long_code(turn.text, MAX_CODE_CHARS)).strip()
+    text = turn.text
+    if turn.kind not in BY_THE_PERSON:  # in theirs, a fence may reach across a mark of pasting
+        text = without_long_code(text, MAX_CODE_CHARS)
+    text = re.sub(r"\n\s*\n", "\n", text).strip()
     return shortened(text, MAX_CHARS[turn.kind])

@@ -20,6 +20,7 @@ from loredb_query.language import turns as language
 from loredb_query.language.stated import Stated
 from loredb_query.notes.details import Details, Support, cited_in
 from loredb_query.notes.episodes import OPENING, PRIVATE_NOTES, key_of
+from loredb_query.notes.reading import Reader
 from loredb_query.usage import note_usage
 from loredb_query.worker import Worker
 
@@ -49,15 +50,17 @@ class Capturer:
             language.keep, _as_values(request.turns), _as_values(request.earlier)
         )
         response = await self._store(kept, request, caller) if kept else CaptureResponse()
-        for turn_id in () if request.dry_run else request.undone:
-            await self._take_back(turn_id, request.namespace, caller)
+        if request.undone and not request.dry_run:
+            for turn_id in request.undone:
+                await self._take_back(turn_id, request.namespace, caller)
+            await self._take_back_personal(request, caller)
         return response
 
     async def _store(
         self, kept: list[language.Kept], request: CaptureRequest, caller: Caller
     ) -> CaptureResponse:
         episodes = [_episode(each, request) for each in kept]
-        if not request.earlier:
+        if not any(turn.kind in _OPENERS for turn in request.earlier):
             openers = (
                 episode
                 for each, episode in zip(kept, episodes, strict=True)
@@ -124,9 +127,27 @@ class Capturer:
             notes = [m for m in derived if comes_from_a_session(m) and Details.of(m).sessions == 1]
             write = st.WriteRequest()
             for memory in (*notes, turn):
-                end = UpdateRequest(namespace=namespace, id=memory.id, ended_at=memory.created)
-                write.mutations.add(update=end, best_effort=True)
+                write.mutations.add(update=_ending(memory), best_effort=True)
             await self._storage.write(write, caller)
+
+    async def _take_back_personal(self, request: CaptureRequest, caller: Caller) -> None:
+        """End the notes of undone turns in the personal namespace, to which no edge leads."""
+        if request.personal_namespace in ("", request.namespace):
+            return
+        undone = {key_of("turn", turn_id) for turn_id in request.undone}
+        reader = Reader(self._storage, request.personal_namespace, caller)
+        where = rec.Filter(notes=True, session_id=request.session_id)
+        write = st.WriteRequest()
+        for note in await reader.matching(where, limits.MAX_BATCH):
+            support = str(Details.of(note).support)
+            if any(key in support for key in undone) and not note.HasField("ended_at"):
+                write.mutations.add(update=_ending(note), best_effort=True)
+        if write.mutations:
+            await self._storage.write(write, caller)
+
+
+def _ending(memory: rec.Memory) -> UpdateRequest:
+    return UpdateRequest(namespace=memory.namespace, id=memory.id, ended_at=memory.created)
 
 
 def _as_values(turns: Iterable[Turn]) -> list[language.Turn]:
