@@ -23,7 +23,7 @@ def is_current(memory: Memory) -> bool:
 
 def is_prose(memory: Memory) -> bool:
     """Not a program's payload."""
-    if memory.HasField("indexed_text"):
+    if memory.HasField("indexed_text") and not memory.indexed_text.endswith(memory.data):
         return False
     try:
         return not (memory.data.lstrip()[:1] in "{[" and orjson.loads(memory.data) is not None)

@@ -14,6 +14,7 @@ from loredb_query.language.task import Note
 ACTIONS = ("add", "support", "rewrite", "retire")
 MAX_CHANGES = 16
 MAX_TEXT_CHARS = 400
+MAX_WHEN_CHARS = 240
 MAX_QUOTES = 5
 MAX_QUOTE_CHARS = 1000
 MAX_COMMANDS = 4
@@ -32,6 +33,7 @@ class Change:
     note: int = 0  # the id of the note that it concerns, unless it adds one
     kind: str = ""
     text: str = ""
+    when: str = ""  # the tasks in which it matters; it is searched, but never shown to an agent
     general: bool = False
     personal: bool = False
     reverses: bool = False
@@ -145,6 +147,7 @@ class _Checker:
             change,
             kind=kind,
             text=text,
+            when=" ".join("; ".join(_texts(given.get("when"))).split())[:MAX_WHEN_CHARS],
             general=given.get("general") is True,
             personal=given.get("personal") is True,
             reverses=given.get("reverses") is True,

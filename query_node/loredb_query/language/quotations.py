@@ -8,6 +8,7 @@ from loredb_query.language.digest import Episode
 from loredb_query.language.own_words import pasted_spans
 
 MIN_QUOTED_CHARS = 10  # a shorter quotation must be most of its turn, as a bare "OK" is
+MAX_SUFFIX_CHARS = 4
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 _LABEL = re.compile(r"^\s*(?:USER|AGENT|PLAN|FAILED|PASSED)\b[:,]?")
@@ -72,10 +73,16 @@ def invented_in(text: str, known: str) -> list[str]:
             before = text[: match.start()].rstrip(" \"'(")
             opens_sentence = not before or before[-1] in ".!?:;。"
             is_name = token in code or _looks_like_a_name(token, opens_sentence)
-            is_known = not is_name or token.removesuffix("s").casefold() in known
+            is_known = not is_name or all(part in known for part in _parts(token))
         if not is_known:
             invented.append(token)
     return list(dict.fromkeys(invented))
+
+
+def _parts(name: str) -> list[str]:
+    """Split `module.function`, whose halves may be said apart; but not a file's or host's name."""
+    name = name.removesuffix("s").casefold()
+    return name.split(".") if len(name.rpartition(".")[2]) > MAX_SUFFIX_CHARS else [name]
 
 
 def _looks_like_a_name(token: str, opens_sentence: bool) -> bool:

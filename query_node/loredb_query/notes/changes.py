@@ -177,7 +177,7 @@ class Changes:
         commands = list(filter(None, map(command_tag, change.commands)))
         if old is not None:
             tags += old.tags
-        recorded = details.as_json() | {"by": request.runner}
+        recorded = details.as_json() | {"by": request.runner, "when": change.when}
         recorded["commands"] = [tag.removeprefix(COMMAND) for tag in commands]
         if details.personal and not self._session.is_private:
             recorded["shareable"] = True  # it may count as the first of two who say the same
@@ -190,6 +190,8 @@ class Changes:
             session_id=self._session.id,
             occurred_at=min(change.time, time_ns() // 1_000_000),
             data=change.text,
+            # A later task seldom has a note's own words, as whoever asks does not know it yet.
+            indexed_text=f"{change.when}\n{change.text}" if change.when else None,
             key=key_of("note", request.task, change.text),
             metadata=orjson.dumps({"kind": change.kind, "note": recorded} | code).decode(),
             tags=list(dict.fromkeys([*commands, *tags]))[: limits.MAX_TAGS],
