@@ -8,7 +8,7 @@ PRETTIER := $(NODE_BIN)/prettier --print-width 100 --object-wrap collapse --log-
 
 .PHONY: run test test-faults test-slow test-hosts test-kubernetes test-image
 .PHONY: test-browser test-cluster test-docs test-examples
-.PHONY: install check check-protos freeze format stubs pins fuzz bench bench-hooks bench-cluster eval eval-hooks eval-curation eval-tasks
+.PHONY: install check check-protos freeze format stubs pins fuzz bench bench-hooks bench-cluster eval eval-hooks eval-curation
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
 	@exec $(BIN)/loredb serve $(ARGS)
@@ -107,9 +107,6 @@ eval-hooks: .venv/dev.done ## Notes and their delivery, on real sessions; see do
 
 eval-curation: .venv/dev.done ## Recall before and after a cycle, and load; see docs/curation.md
 	$(BIN)/python -m bench.curation $(ARGS)
-
-eval-tasks: .venv/dev.done ## Does a model answer better with memory? See docs/agents.md
-	$(BIN)/python -m bench.agent.tasks $(ARGS)
 
 .tools/kubernetes/bin/promtool:
 	scripts/kubernetes-tools.sh $(CURDIR)/.tools/kubernetes

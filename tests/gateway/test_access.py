@@ -26,7 +26,7 @@ rivals rival rw grant=rival2:rw
 """
 # Written out, so that a change of scope in a .proto file has to be made twice.
 READS = {"get", "history", "count", "search", "recall", "list_working", "traverse", "export"}
-READS |= {"predicates", "conflicts", "briefing", "whoami"}
+READS |= {"predicates", "conflicts", "briefing", "whoami", "distil_status"}
 READS |= {"list_memories", "changes", "watch", "wiki", "report", "namespace_list"}
 ADMIN = {"stats", "snapshot", "namespace_rename"}
 ADMIN |= {"cluster_status", "switchover"}

@@ -45,9 +45,9 @@ async def briefing(
 
     excluded = set(request.exclude_ids)
     openings = [each for each in opening if each.id not in excluded and each.id not in found]
-    left_off = await _section(LEFT_OFF, openings, round(LEFT_OFF_SHARE * budget))
+    left_off = await _section(LEFT_OFF, openings, round(LEFT_OFF_SHARE * budget), caller)
     unseen = [note for note in notes if note.id not in excluded]
-    response = await _section("", unseen, budget - left_off.tokens)
+    response = await _section("", unseen, budget - left_off.tokens, caller)
     response.records.extend(left_off.records)
     response.context += left_off.context
     response.tokens += left_off.tokens
@@ -95,9 +95,11 @@ async def _last_opening(reader: Reader, as_of: int | None) -> list[Memory]:
     return []
 
 
-async def _section(heading: str, records: list[Memory], budget: int) -> BriefingResponse:
+async def _section(
+    heading: str, records: list[Memory], budget: int, caller: Caller
+) -> BriefingResponse:
     cost = estimate_tokens(heading)
-    packer = Packer(budget - cost)
+    packer = Packer(budget - cost, reader=caller.user)
     section = BriefingResponse()
     pacer = Pacer()
     for position, record in enumerate(records):

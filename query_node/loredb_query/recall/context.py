@@ -8,12 +8,18 @@ from loredb_query.curation.kinds import is_flagged
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-def line_of(memory: Memory) -> str:
-    """Later lines are indented, so that a memory's text cannot pose as another memory."""
+def line_of(memory: Memory, reader: str | None = None) -> str:
+    """Write a memory's line. Later lines are indented, so that its text cannot pose as another.
+
+    For a given `reader` the label is shorter: it has only the month, and not their own name.
+    """
     time = memory.occurred_at if memory.HasField("occurred_at") else memory.updated
     date = (_EPOCH + timedelta(milliseconds=time)).date().isoformat()
+    if reader is not None:
+        date = date.rpartition("-")[0]
+    author = "" if memory.author == reader else memory.author
     marks = [f"may contradict #{other}" for other in memory.conflicts_with]
     if memory.derived_by:
         marks.append("its evidence was retracted" if is_flagged(memory) else "derived")
-    label = ", ".join(filter(None, (f"#{memory.id}", date, memory.author, memory.source, *marks)))
+    label = ", ".join(filter(None, (f"#{memory.id}", date, author, memory.source, *marks)))
     return "\n  ".join(f"- [{label}] {memory.data}".splitlines()) + "\n"

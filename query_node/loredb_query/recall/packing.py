@@ -22,7 +22,10 @@ def budget_of(request: RecallRequest | BriefingRequest) -> int:
 
 
 class Packer:
-    def __init__(self, budget_tokens: int, keeps_repeats: bool = False) -> None:
+    def __init__(
+        self, budget_tokens: int, keeps_repeats: bool = False, reader: str | None = None
+    ) -> None:
+        self._reader = reader
         self._keeps_repeats = keeps_repeats
         self.tokens = 0
         self.lines: list[str] = []
@@ -34,7 +37,7 @@ class Packer:
         room = self._budget - self.tokens
         if (
             fewest_tokens(memory.data) > room
-            or (cost := estimate_tokens(line := line_of(memory))) > room
+            or (cost := estimate_tokens(line := line_of(memory, self._reader))) > room
         ):
             return LeftOut.REASON_BUDGET
         text = memory.data.casefold().removeprefix("user: ").removeprefix("assistant: ")
