@@ -78,11 +78,13 @@ def test_whatever_is_pinned_leads_the_briefing(start, team, project):
 def test_a_general_rule_that_people_repeat_outlasts_a_thousand_newer_notes(start, team, project):
     wire = Wire(team.port, token="ann", agent_id=project)
     rule = {"kind": "rule", "note": {"origin": "distilled", "general": True, "sessions": 3}}
+    rule["note"]["support"] = [{"time": 10**12}]
     wire.put("Open pull requests as drafts.", metadata=rule, importance=0.8, occurred_at=10**12)
-    local = {"kind": "gotcha", "note": {"origin": "distilled"}}
+    local = {"kind": "gotcha", "note": {"origin": "distilled", "support": [{"time": 2 * 10**12}]}}
     wire.put_many(
         {"data": f"Module {n} caches", "metadata": local, "importance": 0.6} for n in range(1000)
     )
+    wire.put_many({"data": f"Row {n} of a table"} for n in range(1000))
     eventually(lambda: "as drafts" in start("bob").context("SessionStart"))
 
 

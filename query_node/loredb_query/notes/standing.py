@@ -1,6 +1,7 @@
 """Which notes matter most to a session of which nothing is known yet."""
 
-from math import log2
+from collections import Counter
+from math import log2, sqrt
 from time import time_ns
 
 from loredb.limits import DAY_MS
@@ -23,6 +24,8 @@ AREA_SHARE = 0.5
 RULE_GAIN = 1.5
 REPEAT_GAIN = 0.5
 LEAST_FRESHNESS = 0.2
+BATCH_MS = 3_600_000
+FEW = 15
 
 
 async def current_notes(reader: Reader, as_of: int | None = None) -> list[Memory]:
@@ -42,9 +45,15 @@ async def in_order_of_worth(notes: list[Memory]) -> list[Memory]:
         details[note.id] = Details.of(note)
         await pacer.breathe()
     said = {note.id: details[note.id].last_said or true_from(note) for note in notes}
-    # Age counts from the newest note, so that a project that has lain idle is as it was left.
-    latest = min(max(said.values(), default=0), time_ns() // 1_000_000)
+    # Age counts from the latest session's notes, so a project that has lain idle is as it was left.
+    of_sessions = [said[note.id] for note in notes if details[note.id].support]
+    latest = min(max(of_sessions or said.values(), default=0), time_ns() // 1_000_000)
     worth = {n.id: _worth(n, details[n.id], max(latest - said[n.id], 0)) for n in notes}
+    # What is stored by the hundred is a reference to search, and not a hundred things to know.
+    batches = {n.id: (n.author, n.created // BATCH_MS) for n in notes if not details[n.id].support}
+    sizes = Counter(batches.values())
+    for note_id, batch in batches.items():
+        worth[note_id] /= sqrt(max(sizes[batch] / FEW, 1))
     return sorted(notes, key=lambda note: (not note.pinned, -worth[note.id], -note.id))
 
 

@@ -4,12 +4,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from loredb.errors import StartupError
-from loredb_agent.config.settings import Settings, load_settings
+from loredb_agent.config.settings import Settings
 from loredb_agent.hook.memory_folder import projects_folder, slug_of, stamps_in
 from loredb_agent.hook.memory_sync import FolderSync
 from loredb_agent.importing.importer import Importer
-from loredb_agent.importing.transcripts import head_of
+from loredb_agent.importing.transcripts import head_of, settings_of_project
 from loredb_client.results import Json
 
 MAX_TRANSCRIPTS = 20  # that are opened to learn whose folder it is
@@ -30,7 +29,8 @@ def import_memory_files(
     folder = _located(folder)
     stamps = stamps_in(folder)
     try:
-        own = _settings_of(folder, settings, flags)
+        project = _project_of(folder.parent)
+        own = settings_of_project(project, "its project is not on this machine", settings, flags)
     except ValueError:
         if stamps:
             raise
@@ -49,20 +49,6 @@ def _located(folder: Path) -> Path:
     if folder.is_symlink():
         return folder.parent.resolve() / folder.name
     return folder.resolve()
-
-
-def _settings_of(folder: Path, settings: Settings, flags: Json) -> Settings:
-    own = settings
-    if project := _project_of(folder.parent):
-        try:
-            own = load_settings(project, flags)
-        except StartupError as error:
-            raise ValueError(str(error)) from None
-    elif not settings.named_namespace:
-        raise ValueError("its project is not on this machine: name a --namespace for it")
-    if own.server != settings.server or own.capture == "off":
-        raise ValueError(f"its project, {own.project.root}, uses another server or has capture off")
-    return own
 
 
 def _project_of(folder: Path) -> Path | None:

@@ -41,7 +41,10 @@ def import_transcript(path: Path, importer: Importer, settings: Settings, flags:
     The account counts each memory once, and names each line that could not be read.
     """
     head = head_of(path)
-    own = _settings_of_its_project(head, settings, flags)
+    if folder := _first("cwd", head):
+        own = settings_of_project(Path(folder), f"its project, {folder}, is gone", settings, flags)
+    else:
+        own = settings_of_project(None, "", settings, flags)
     request = {
         "namespace": own.namespace,
         "session_id": _first("sessionId", head) or path.stem[:64],
@@ -70,16 +73,18 @@ def _first(field: str, head: list[Json]) -> str:
     return next((text for entry in head if (text := as_text(entry.get(field)))), "")
 
 
-def _settings_of_its_project(head: list[Json], settings: Settings, flags: Json) -> Settings:
-    folder = _first("cwd", head)
+def settings_of_project(
+    folder: Path | None, if_missing: str, settings: Settings, flags: Json
+) -> Settings:
+    """Give the settings that the hooks have in a project. `if_missing` says why it is not here."""
     own = settings
-    if folder and Path(folder).is_dir():
+    if folder and folder.is_dir():
         try:
-            own = load_settings(Path(folder), flags)
+            own = load_settings(folder, flags)
         except StartupError as error:
             raise ValueError(str(error)) from None
-    elif folder and not settings.named_namespace:
-        raise ValueError(f"its project, {folder}, is gone: name a --namespace for it")
+    elif if_missing and not settings.named_namespace:
+        raise ValueError(f"{if_missing}: name a --namespace for it")
     if own.server != settings.server or own.capture == "off":
         raise ValueError(f"its project, {own.project.root}, uses another server or has capture off")
     return own
