@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from loredb_query.language.own_words import shortened
-from loredb_query.language.turns import BY_THE_PERSON, Kind
+from loredb_query.language.turns import BY_THE_PERSON, Kind, count_findings
 
 MAX_CHARS = 17_000
 MAX_ASIDES_CHARS = 4500  # of what the assistant said in passing, and the commands that failed
@@ -29,13 +29,6 @@ _LABELS: dict[Kind, str] = {
     "failed": "FAILED",
     "command": "PASSED",
 }
-# How the assistant sounds when something has surprised it. These only share out the space.
-_FINDING = re.compile(
-    r"\b(?:root cause|the (?:real |actual )?(?:issue|problem|bug|cause|reason)\b|turns out|because"
-    r"|actually|instead|does(?:n't| not)|can(?:'t|not)|won't|isn't|silently|requires?|must|only"
-    r"|workaround|pre-existing|ignored|blocked|reject\w*|revert\w*|deprecated)\b|原因|問題|问题",
-    re.IGNORECASE,
-)
 _DECORATION = re.compile(r"[─━═]{3,}|[-=|: ]{7,}|\*\*|^#+ ", re.MULTILINE)
 
 
@@ -116,8 +109,7 @@ def _asides(episodes: Sequence[Episode], taken: set[int]) -> dict[int, str]:
         if place in taken:
             continue
         if episode.kind == "assistant":
-            findings = {each.lower() for each in _FINDING.findall(episode.text)}
-            scores[place] = min(len(findings), 4) + 1.5 * follows_failure
+            scores[place] = count_findings(episode.text) + 1.5 * follows_failure
         else:
             scores[place] = 1.75
     chosen = {}

@@ -24,10 +24,22 @@ MAX_CHARS: dict[Kind, int] = {
 }
 MAX_ABOUT_CHARS = 400
 MAX_CODE_CHARS = 200
+# What a person chose is likelier to answer a later question than an account of the work done.
+IMPORTANCE: dict[Kind, float] = {"plan": 0.65, "answer": 0.55, "refusal": 0.55}
+USUAL_IMPORTANCE = 0.4
+FINDING_GAIN = 0.05
+MAX_FINDINGS = 4
 
 _NARRATES = re.compile(
     r"(?i)\W*(?:(?:ok|okay|good|great|perfect|now|first|next|then|so)\W+){0,3}"
     r"(?:let me|let's|i'll|i will|i need to|i'm going to|now|next|checking|running|reading)\b"
+)
+# How the assistant sounds when something has surprised it. It only orders turns.
+_FINDING = re.compile(
+    r"\b(?:root cause|the (?:real |actual )?(?:issue|problem|bug|cause|reason)\b|turns out|because"
+    r"|actually|instead|does(?:n't| not)|can(?:'t|not)|won't|isn't|silently|requires?|must|only"
+    r"|workaround|pre-existing|ignored|blocked|reject\w*|revert\w*|deprecated)\b|原因|問題|问题",
+    re.IGNORECASE,
 )
 # These exit with an error to say "no", so their failure teaches nothing.
 _PROBES = re.compile(r"(?:cd \S+ && )?(?:grep|rg|ls|cat|find|test|diff|which|head|tail|wc)\b")
@@ -46,6 +58,7 @@ class Kept:
     text: str
     start: int  # where the speaker's words begin in `text`
     searchable: bool
+    importance: float
     stated: tuple[Stated, ...]
 
 
@@ -59,8 +72,17 @@ def keep(turns: Sequence[Turn], earlier: Sequence[Turn]) -> list[Kept]:
         lead = _lead(turn)
         stated = stated_in(turn.text) if turn.kind in ("user", "refusal") else []
         searchable = bool(stated) or _is_worth_finding(turn)
-        kept.append(Kept(position, lead + _trimmed(turn), len(lead), searchable, tuple(stated)))
+        text = lead + _trimmed(turn)
+        importance = IMPORTANCE.get(turn.kind, USUAL_IMPORTANCE)
+        if turn.kind == "assistant":
+            importance += FINDING_GAIN * count_findings(text)
+        kept.append(Kept(position, text, len(lead), searchable, importance, tuple(stated)))
     return kept
+
+
+def count_findings(text: str) -> int:
+    """Count the different signs, up to a few, that the assistant has found something out."""
+    return min(len({each.lower() for each in _FINDING.findall(text)}), MAX_FINDINGS)
 
 
 def _is_worth_storing(turn: Turn, failures: set[str]) -> bool:

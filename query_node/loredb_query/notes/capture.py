@@ -24,7 +24,6 @@ from loredb_query.notes.reading import Reader
 from loredb_query.usage import note_usage
 from loredb_query.worker import Worker
 
-TURN_IMPORTANCE = 0.4
 STATED_IMPORTANCE = 0.7
 _KINDS: dict[int, language.Kind] = {
     Turn.KIND_USER: "user",
@@ -174,7 +173,7 @@ def _episode(kept: language.Kept, request: CaptureRequest) -> rec.Memory:
         indexed_text=None if kept.searchable else "",
         key=key_of("turn", turn.id),
         metadata=orjson.dumps(metadata).decode(),
-        importance=TURN_IMPORTANCE,
+        importance=kept.importance,
         visibility=rec.VISIBILITY_PRIVATE,
     )
 

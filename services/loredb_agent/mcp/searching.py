@@ -2,7 +2,7 @@
 
 from loredb_agent.mcp.memories import Json, Memories
 
-SEARCH_TOKENS = 4000
+SEARCH_TOKENS = 5000
 MIN_NOTE_RELEVANCE = 0.02
 OTHERS_SHARE = 0.2  # of the places, kept for sessions, commits and docs
 
