@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from loredb_query.language.own_words import shortened
 from loredb_query.language.turns import BY_THE_PERSON, Kind, count_findings
 
-MAX_CHARS = 17_000
-MAX_ASIDES_CHARS = 4500  # of what the assistant said in passing, and the commands that failed
+MAX_CHARS = 18_000
+MAX_ASIDES_CHARS = 5500  # of what the assistant said in passing, and the commands that failed
 PERSON_CHARS = 1600
 PLAN_CHARS = 3000
 REPLY_CHARS = 700  # a reply that the person answered, or that ended the session

@@ -41,7 +41,7 @@ async def nearest(
         top_k=count,
         budget_tokens=BUDGET_TOKENS,
         track_usage=False,
-        without=[RecallRequest.STAGE_ENDING, RecallRequest.STAGE_DATES],
+        without=[RecallRequest.STAGE_DATES],
     )
     return (await recaller.recall(request, caller)).records[:]
 

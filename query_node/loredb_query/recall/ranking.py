@@ -6,6 +6,7 @@ from itertools import combinations, compress, product
 from math import isnan
 
 import numpy as np
+from numpy.typing import NDArray
 
 from loredb import AMENDS, CONFLICTS, REVERTS, SUPERSEDES
 from loredb.v1.memory_pb2 import LeftOut, RecallRequest
@@ -30,6 +31,8 @@ class Ranking:
     def __init__(self, pool: Pool, question: Question, request: RecallRequest) -> None:
         self.pool, self._request = pool, request
         without = set(request.without)
+        if request.filter.notes:  # each stands alone, and its session's others are on other things
+            without.add(RecallRequest.STAGE_ENDING)
         self.parts = score(pool, question, request.fusion == RecallRequest.FUSION_RANK, without)
         self.scores = total(self.parts)
         match = self.parts["words"] + self.parts.get("meaning", 0)
@@ -60,7 +63,7 @@ class Ranking:
         """Best first, each with the reason to leave it out, if there is one already."""
         request, ids = self._request, self.pool.ids
         excluded, per_session = set(request.exclude_ids), Counter[int]()
-        least = relevance.WORTH_INTERRUPTING if request.filter.notes else relevance.WORTH_SPEAKING
+        likely = self._likely()
         # Of two equal matches, the newer is more likely to be true.
         for index in np.lexsort((np.array(ids), self.scores))[::-1].tolist():
             session = self.pool.found.sessions[index] if request.max_per_session else 0
@@ -68,13 +71,23 @@ class Ranking:
                 yield index, LeftOut.REASON_EXCLUDED
             elif ids[index] in self._superseded:
                 yield index, LeftOut.REASON_SUPERSEDED
-            elif request.unprompted and self.relevance[index] < least:
+            elif not likely[index]:
                 yield index, LeftOut.REASON_UNLIKELY
             elif session and per_session[session] >= request.max_per_session:
                 yield index, LeftOut.REASON_SESSION_CAP
             else:
                 per_session[session] += 1
                 yield index, None
+
+    def _likely(self) -> NDArray[np.bool_]:
+        """Say which candidates may be given. Only `unprompted` rules any out."""
+        if not self._request.unprompted:
+            return np.ones(len(self.relevance), np.bool_)
+        if not self._request.filter.notes:
+            return self.relevance >= relevance.WORTH_SPEAKING
+        is_current = [each not in self._superseded for each in self.pool.ids]
+        chances = np.where(is_current, self.relevance, 0)
+        return relevance.worth_interrupting(chances, self.pool.column("sessions"))
 
     def add_reranking(self, indices: list[int], verdicts: list[float]) -> None:
         """Only ever raises a score, so the memories that were not read stay behind."""

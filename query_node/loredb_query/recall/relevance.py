@@ -7,6 +7,7 @@ A score only orders one question's candidates: the best gets about 1 even when a
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from loredb_query.recall.pool import Pool, Scores
 from loredb_query.recall.question import Question
@@ -41,8 +42,10 @@ BY_WORDS = {
 
 # With `unprompted`, a memory must reach this. It is low because labels miss much that helps.
 WORTH_SPEAKING = 0.08
-# Among a project's notes everything resembles everything, and the briefing has given the best.
-WORTH_INTERRUPTING = 0.5
+# Among a project's notes everything resembles everything, and the briefing has given the best. So
+# a note must be likely, and have these odds over the likeliest from any other session.
+WORTH_INTERRUPTING = 0.45
+STANDS_OUT = 3
 INHERITED = 0.9  # by an answer, an episode's ending and a successor
 
 
@@ -70,3 +73,20 @@ def relevance(facts: dict[str, Scores]) -> Scores:
 
     with_meaning = chance(HAS_SUBJECT) * chance(WITH_MEANING)
     return np.where(np.isnan(with_meaning), chance(BY_WORDS), with_meaning)
+
+
+def worth_interrupting(chances: Scores, sessions: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Choose the notes that a prompt gets unasked: one that stands out, and its session's others.
+
+    One decision is often noted in several parts, of which the prompt resembles only one.
+    """
+    order = np.argsort(-chances)
+    best = order[0]
+    together: NDArray[np.bool_] = sessions == sessions[best]
+    if not sessions[best]:  # with no session to go by, it may have one companion
+        together = np.isin(np.arange(len(chances)), order[:2]) & (chances >= WORTH_INTERRUPTING)
+    rival = chances[~together].max(initial=0)
+    stands_out = chances[best] * (1 - rival) >= STANDS_OUT * rival * (1 - chances[best])
+    if chances[best] < WORTH_INTERRUPTING or not stands_out:
+        return np.zeros(len(chances), np.bool_)
+    return together & (chances >= WORTH_SPEAKING)

@@ -3,8 +3,8 @@
 from loredb_agent.hook.wire import Json
 
 BRIEFING: Json = {"budget_tokens": 1150}  # the frame costs about 100 more
-PROMPT_TOKENS = 200
-PROMPT_NOTES = 2
+PROMPT_TOKENS = 320
+PROMPT_NOTES = 4
 QUERY_CHARS = 4000
 REDACTED_CHARS = 10 * QUERY_CHARS  # how much of a prompt is read at all
 
