@@ -1,6 +1,6 @@
 """Who is asking. The gateway decides it; storage applies it on every call."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 # Holds the server's own data. No request can name it: it has a control character.
@@ -39,6 +39,10 @@ class Caller:
         if namespace == SYSTEM_NAMESPACE:
             return self.system
         return self.admin or any(g.writable and g.covers(namespace) for g in self.grants)
+
+    def as_a_person(self) -> "Caller":
+        """Give the same caller without an admin's sight of other people's private memories."""
+        return replace(self, admin=False, grants=(Grant("*", True),)) if self.admin else self
 
     @property
     def home(self) -> str | None:

@@ -203,6 +203,8 @@ class QueryNode:
             raise invalid("query", "is required, and must be text that is not empty")
         rules.check_reach(request)
         rules.check_number("asked_at", request.asked_at, 0, limits.MAX_TIME)
+        if request.unprompted and request.filter.notes:
+            caller = caller.as_a_person()  # as for a briefing
         return await self._recaller.recall(request, caller)
 
     async def briefing(
@@ -210,7 +212,8 @@ class QueryNode:
     ) -> agent.BriefingResponse:
         rules.check_reach(request)
         rules.check_number("as_of", request.as_of, 0, limits.MAX_TIME)
-        response = await briefing(self._storage, request, caller)
+        # One person's habits would mislead another's agent, even an admin's.
+        response = await briefing(self._storage, request, caller.as_a_person())
         if self._embedder.loader.failed:
             response.warnings.append(self._embedder.loader.status)
         return response
@@ -223,22 +226,22 @@ class QueryNode:
         self, request: distil.DistilStatusRequest, caller: Caller
     ) -> distil.DistilStatusResponse:
         rules.check_namespace(request.namespace, caller)
-        return await self._distiller.status(request, caller)
+        return await self._distiller.status(request, caller.as_a_person())
 
     async def distil_next(
         self, request: distil.DistilNextRequest, caller: Caller
     ) -> distil.DistilNextResponse:
         rules.check_namespace(request.namespace, caller)
         rules.check_size("instructions", request.instructions, limits.MAX_QUERY_BYTES)
-        return await self._distiller.next(request, caller)
+        return await self._distiller.next(request, caller.as_a_person())
 
     async def distil_submit(
         self, request: distil.DistilSubmitRequest, caller: Caller
     ) -> distil.DistilSubmitResponse:
         rules.check_submission(request, caller)
         if request.use_llm:
-            return await self._own_model.answer(request, caller)
-        return await self._distiller.submit(request, caller)
+            return await self._own_model.answer(request, caller.as_a_person())
+        return await self._distiller.submit(request, caller.as_a_person())
 
     async def feedback(
         self, request: agent.FeedbackRequest, caller: Caller

@@ -56,6 +56,20 @@ def test_a_note_on_a_command_comes_just_before_it_once(start, team, project):
     assert before("git push") == ""
 
 
+def test_an_admins_agent_is_not_told_other_peoples_habits(start, team, project):
+    wire = Wire(team.port, token="ann", agent_id=project)
+    wire.put(DECISION, tags=["run:make queue"], visibility="private")
+    command = {"tool_name": "Bash", "tool_input": {"command": "make queue"}}
+    prompt = {"prompt": "Move the export queue back to Redis"}
+    for event, fields in (
+        ("SessionStart", {}),
+        ("PreToolUse", command),
+        ("UserPromptSubmit", prompt),
+    ):
+        assert DECISION in start("ann").context(event, **fields)
+        assert DECISION not in start("root").context(event, **fields)
+
+
 def test_the_briefing_is_notes_alone_and_says_how_to_add_one(start, team, project):
     assert "memory_save" in start("bob").context("SessionStart")
     wire = Wire(team.port, token="ann", agent_id=project)

@@ -1,3 +1,4 @@
+import json
 import shutil
 import signal
 import subprocess
@@ -103,6 +104,13 @@ def test_calls_that_span_shards_give_one_answer(lab):
     )
     assert set(map(shard_of, captured["ids"])) == {0, 1}
     assert wire.ok("curate", agent_id="late")["examined"]
+
+    task = wire.ok("distil_next", agent_id="late")["task"]
+    change = {"do": "add", "kind": "map", "text": "The parser streams."}
+    change["quotes"] = ["parser now streams its rows"]
+    answer = json.dumps({"task": task, "changes": [change]})
+    (note,) = wire.ok("distil_submit", agent_id="late", answer=answer)["added"]
+    assert shard_of(note["id"]) == shard_of(captured["ids"][0])
 
 
 def test_a_watch_begun_before_a_namespace_is_placed_follows_it(lab):

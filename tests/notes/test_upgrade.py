@@ -2,10 +2,12 @@
 
 import tarfile
 
+import pytest
+
 from bench.agent.host import HostSession
 from bench.deployment import Deployment
 from tests.frozen.recording import RELEASES, SETTINGS
-from tests.notes.people import Person, add
+from tests.notes.people import CORRECTION, Person, add
 from tests.support import assistant, user
 
 CAPTURED = "From now on, always lint before you commit."
@@ -52,6 +54,16 @@ def test_a_fact_that_a_person_stands_by_is_a_note_and_is_not_retired(ann):
 
     ann.say("Port the exporter.", session="old")
     assert ann.distil()["retired"] == [plain, weighed]
+
+
+@pytest.mark.parametrize(
+    ("its_fact", "asked", "expected"),
+    [("shared", "shared", "shared"), ("shared", None, "private"), ("private", "shared", "private")],
+)
+def test_an_old_session_is_shared_only_on_its_authors_word(ann, its_fact, asked, expected):
+    ann.put(f"user: {CORRECTION}", type="episodic", session_id="old", visibility="private")
+    captured(ann, 1, visibility=its_fact)
+    assert ann.distil(add(), visibility=asked)["added"][0]["visibility"] == expected
 
 
 def test_a_user_with_sessions_is_told_once_and_nothing_is_spent(team, namespace, tmp_path, ann):

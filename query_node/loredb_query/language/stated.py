@@ -37,7 +37,10 @@ _COMMANDS = _pattern(
     (?:always|never(?!\ mind)|do\ ?n[o']t\ ever)\ (?!\w+ed\b|had\b|got\b|seen?\b|saw\b|said\b)"""
 )
 _PREFERS = _pattern(rf"{_LEAD_IN}i\ (?:always\ |generally\ |usually\ )?prefer\b")
-_OF_THE_SPEAKER = _pattern(r"\b(?:i(?:'m|\ am|\ prefer|\ like|\ use|\ work)|me|my)\b")
+_OF_THE_SPEAKER = _pattern(
+    r"""\b(?:i(?:'m|\ am|\ prefer|\ like|\ use|\ work)|me|my
+    | ask\ (?:first|before|for\ permission)|without\ asking)\b"""
+)
 _DOUBTFUL = _pattern(
     r"""[?？]|:\s*$
     | \b(?:maybe|perhaps|might|probably|i\ (?:think|guess|wonder)|not\ sure|what\ if

@@ -26,7 +26,7 @@ from loredb_query.language import likeness
 from loredb_query.language.answers import Change
 from loredb_query.notes.details import Details, Support, cited_in, more_important
 from loredb_query.notes.episodes import key_of
-from loredb_query.notes.neighbours import Withdrawn, is_open_to, nearest
+from loredb_query.notes.neighbours import Withdrawn, nearest
 from loredb_query.notes.reading import Reader
 from loredb_query.recall.recall import Recaller
 from loredb_query.worker import Worker
@@ -90,7 +90,7 @@ class Changes:
         namespace = self._request.namespace
         caller = self._reader.caller
         found = await nearest(self._recaller, namespace, caller, change.text, NEAREST)
-        near = {note.id: note for note in found if is_open_to(note, caller)}
+        near = {note.id: note for note in found}
         texts = {note.id: note.data for note in near.values()} | self._added
         if same := await self._worker.run(likeness.repeats, change.text, texts):
             if same[0] in near and same[0] not in self._concerned:

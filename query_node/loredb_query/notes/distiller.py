@@ -23,7 +23,7 @@ from loredb_query.language.digest import digest_of
 from loredb_query.language.tokens import estimate_tokens
 from loredb_query.notes import neighbours
 from loredb_query.notes.changes import Changes, Session
-from loredb_query.notes.episodes import PRIVATE_NOTES, episode_of
+from loredb_query.notes.episodes import PRIVATE_NOTES, episode_of, turn_kind
 from loredb_query.notes.progress import (
     LEASE_MS,
     MAX_ATTEMPTS,
@@ -205,8 +205,7 @@ class Distiller:
             raise answers.BadAnswerError(request.failure)
         turns = await turns_of(reader, progress)
         read = [*turns.earlier, *_of_the_task(turns, progress)]
-        shown = await reader.by_id(progress.shown)
-        notes = {note.id: note for note in shown if neighbours.is_open_to(note, reader.caller)}
+        notes = {note.id: note for note in await reader.by_id(progress.shown)}
         # A note that has gone meanwhile is no fault of the answer's.
         described = [neighbours.as_shown(note) for note in notes.values()]
         described += [task.Note(each, "", "") for each in progress.shown if each not in notes]
@@ -214,14 +213,13 @@ class Distiller:
             answers.changes_in, request.answer, list(map(episode_of, read)), described, KINDS
         )
 
-        is_private = request.visibility == rec.VISIBILITY_PRIVATE or any(
-            metadata_of(turn).get(PRIVATE_NOTES) for turn in read
-        )
-        session = Session(progress.session, read, is_private)
+        guesses = await _guesses_of(reader, progress.session)
+        session = Session(progress.session, read, _is_private(request.visibility, read, guesses))
         changes = Changes(self._recaller, self._worker, reader, session, request)
         await changes.stage(checked, notes, await neighbours.withdrawn(reader))
         is_window_done = len(read) == len(turns.earlier) + len(turns.pending)
-        guesses = await _guesses_of(reader, progress.session) if is_window_done else []
+        if not is_window_done:
+            guesses = []  # they stand until all that replaces them does
         done = await self._save(
             reader, progress.advanced(is_window_done), [*changes.mutations, *map(_ending, guesses)]
         )
@@ -252,7 +250,7 @@ class Distiller:
         number, _, mark = task_id.partition("-")
         is_number = 0 < len(number) < 16 and set(number) <= set("0123456789abcdef")
         records = await reader.by_id([int(number, 16)], DISTILLED) if is_number else []
-        if not records or records[0].author != reader.caller.user:
+        if not records:
             raise refused(Code.NOT_FOUND, "task", "is none of your tasks in this namespace")
         progress = Progress.of(records[0])
         if not mark or progress.task != mark:
@@ -294,6 +292,16 @@ def _is_due(session: Waiting, request: api.DistilNextRequest) -> bool:
 def _of_the_task(turns: Turns, progress: Progress) -> list[rec.Memory]:
     until = progress.task_until
     return [turn for turn in turns.pending if until and place_of(turn) <= until]
+
+
+def _is_private(asked: rec.Visibility, turns: list[rec.Memory], guesses: list[rec.Memory]) -> bool:
+    """Say whether the session's author wants its notes private, now or when it was captured."""
+    if asked == rec.VISIBILITY_PRIVATE or any(metadata_of(t).get(PRIVATE_NOTES) for t in turns):
+        return True
+    if guesses and all(guess.visibility == rec.VISIBILITY_PRIVATE for guess in guesses):
+        return True
+    # A turn that this release did not capture has no word on it, so only the author can say.
+    return asked != rec.VISIBILITY_SHARED and not all(map(turn_kind, turns))
 
 
 async def _guesses_of(reader: Reader, session_id: str) -> list[rec.Memory]:

@@ -6,7 +6,6 @@ from itertools import chain, zip_longest
 from time import time_ns
 
 from loredb.access import Caller
-from loredb.memories import owner_of
 from loredb.notes import KINDS, details_of, metadata_of
 from loredb.v1.memory_pb2 import RecallRequest
 from loredb.v1.record_pb2 import Filter, Memory
@@ -55,13 +54,8 @@ async def bearing_on(recaller: Recaller, reader: Reader, queries: Sequence[str])
     found.sort(key=lambda note: -note.relevance)
     touched = {note.id: note for note in found}.values()
     in_turn = filter(None, chain.from_iterable(zip_longest(touched, leading)))
-    notes = {note.id: note for note in in_turn if is_open_to(note, reader.caller)}
+    notes = {note.id: note for note in in_turn}
     return list(notes.values())[:MAX_CONSIDERED]
-
-
-def is_open_to(note: Memory, caller: Caller) -> bool:
-    """An admin can read others' private notes, but those are not for the admin's own model."""
-    return owner_of(note) in (None, caller.user)
 
 
 async def withdrawn(reader: Reader) -> Withdrawn:
@@ -71,7 +65,7 @@ async def withdrawn(reader: Reader) -> Withdrawn:
     now = Filter(notes=True, valid_at=time_ns() // 1_000_000)
     current = set((await reader.scan(now, SCANNED, descending=True)).ids)
     gone = [place for id, place in zip(ever.ids, ever.locators, strict=True) if id not in current]
-    notes = [n for n in await reader.at(gone[:MAX_WITHDRAWN]) if is_open_to(n, reader.caller)]
+    notes = await reader.at(gone[:MAX_WITHDRAWN])
     return Withdrawn(
         deleted=[note for note in notes if note.id not in live],
         ended=[note for note in notes if note.id in live],

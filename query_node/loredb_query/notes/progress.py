@@ -104,7 +104,7 @@ def place_of(turn: rec.Memory) -> Place:
 async def waiting_sessions(reader: Reader) -> list[Waiting]:
     """List the caller's sessions that have turns beyond what was distilled, oldest first."""
     records = await reader.matching(rec.Filter(collection=DISTILLED), MAX_SESSIONS, descending=True)
-    known = [Progress.of(each) for each in records if each.author == reader.caller.user]
+    known = list(map(Progress.of, records))
     by_session = {progress.session: progress for progress in known}
     done = {progress.done_id for progress in known}
 

@@ -58,6 +58,12 @@ def _unseen(session: Session, tags: list[str], known: list[int]) -> list[Json]:
     edges = (edge for record in found for edge in record.get("relationships", ()))
     unwanted = {*known, *(e["to_id"] for e in edges if e.get("kind") == "supersedes")}
     notes = [record for record in found if record["id"] not in unwanted]
+    # An admin's token finds other people's private notes too.
+    notes = [
+        note
+        for note in notes
+        if note["visibility"] == "shared" or note.get("author", "") == session.whoami["user"]
+    ]
     return sorted(notes, key=lambda note: (not note.get("pinned"), -note["importance"]))
 
 
