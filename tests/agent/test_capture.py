@@ -55,6 +55,10 @@ def test_nothing_else_is_a_note(notes_of):
         ("user", "Maybe we should always use tabs."),
         ("user", "Never mind, we will look later."),
         ("user", "Never do that again."),
+        ("user", "You never run the tests before pushing."),
+        ("user", "We always forget the changelog."),
+        ("user", "We always get a timeout on deploy."),
+        ("user", "Never works on Safari."),
         ("user", "I prefer the second option."),
         ("user", "Always show the spinner. " + "The page also has a table. " * 40),
         ("user", "Fix the failing login test."),
@@ -72,6 +76,14 @@ def test_a_preference_said_among_decisions_stays_personal(wire, namespace):
     for home, expected in ((namespace, [decision, rule]), (own, [preference])):
         records = wire.ok("search", agent_id=home, type="semantic")["records"]
         assert sorted(record["data"] for record in records) == sorted(expected)
+
+
+def test_a_habit_in_one_project_is_private_and_stays_there(wire, namespace):
+    said = "I prefer pnpm for this project. Always use my staging database."
+    turn = {"id": "1", "kind": "user", "text": said}
+    wire.ok("capture", session_id="s", turns=[turn], personal_namespace=f"{namespace}-me")
+    notes = wire.ok("search", notes=True)["records"]
+    assert [note["visibility"] for note in notes] == ["private", "private"]
 
 
 def test_a_preference_that_was_rewound_goes_too(wire, namespace):

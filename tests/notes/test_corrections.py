@@ -107,3 +107,10 @@ def test_an_earlier_session_cannot_rewrite_what_a_person_has_edited(ann):
     ann.ok("update", id=note, data="Start a mock server for the tests.")
     ann.distil(add(do="rewrite", note=note, reverses=True))
     assert ann.notes() == ["Start a mock server for the tests."]
+
+
+def test_deleting_a_wrong_note_does_not_keep_out_its_opposite(ann):
+    wrong = ann.put("Always mock the database in tests.")
+    ann.say("stop mocking the database in tests", time=LONG_AGO)
+    ann.ok("delete", id=wrong)
+    assert ann.distil(add("Never mock the database in tests.", "stop mocking the"))["added"]

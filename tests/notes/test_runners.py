@@ -129,6 +129,8 @@ def test_only_the_users_own_yes_turns_it_on_and_then_an_ended_session_is_distill
     host.fire("SessionEnd")
     assert eventually(me.notes) == [RULE]
 
+    assert "only with --command" in run(host, "distil", "--llm", "--on").stderr
+    assert "full path" in run(host, "distil", "--on", "--command", "python loredb_cli.py").stderr
     (host.cwd / ".loredb.toml").write_text('distil = "touch owned"\n')
     assert "no setting 'distil'" in run(host, "status").stderr
 

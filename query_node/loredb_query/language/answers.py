@@ -19,6 +19,7 @@ MAX_QUOTES = 5
 MAX_QUOTE_CHARS = 1000
 MAX_COMMANDS = 4
 MAX_OBJECTS_TRIED = 200
+_JOINERS = dict.fromkeys((0x200C, 0x200D))  # invisible, but part of ordinary words in some scripts
 _LAID_DOWN = ("rule", "decision")  # only a person can change what a person has settled
 
 
@@ -137,8 +138,12 @@ class _Checker:
         if kind not in self._kinds:
             raise BadAnswerError(f'needs "kind", which is one of {", ".join(self._kinds)}')
         text = " ".join(given["text"].split()) if isinstance(given.get("text"), str) else ""
-        if not (0 < len(text) <= MAX_TEXT_CHARS and text.isprintable()):
+        if not 0 < len(text) <= MAX_TEXT_CHARS:
             raise BadAnswerError(f'needs "text", of at most {MAX_TEXT_CHARS} characters')
+        if not text.translate(_JOINERS).isprintable():
+            raise BadAnswerError("has control characters in its text")
+        if kind == "rule" and any(quotation.is_pasted for quotation in change.quotations):
+            raise BadAnswerError("is a rule, and quotes pasted text")
         if kind == "rule" and not change.is_the_persons:
             raise BadAnswerError("is a rule, and does not quote the user's own words")
         if invented := invented_in(text, self._known(kind)):

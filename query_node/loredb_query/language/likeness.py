@@ -1,26 +1,31 @@
-"""Whether two notes make the same claim, going by their words."""
+"""Whether two notes make the same claim, going by their words.
+
+Meaning is no guide here: by a model's vectors, opposite claims are as close as equal ones.
+"""
 
 from collections.abc import Mapping
 from typing import TypeVar
 
+from loredb_query.language import cues
 from loredb_query.language.certainty import differ_in_substance
 from loredb_query.language.statements import Statement
 
 Key = TypeVar("Key")
 
-REPEAT_OVERLAP = 0.7  # of the words that either has
-ECHO_OVERLAP = 0.6  # of the shorter one's words
+REPEAT_SHARE = 0.7  # of the longer one's words
+ECHO_SHARE = 0.6  # of the shorter one's words
 _EMPHASIS = set(Statement("always anything everything every first new").words)
 
 
 def repeats(text: str, others: Mapping[Key, str]) -> list[Key]:
-    """List the others that say just what the text says."""
+    """List the others that say just what the text says: the same words in order, but for a few."""
     one = Statement(text)
-    words = set(one.words)
     found = []
     for key, other in zip(others, map(Statement, others.values()), strict=True):
-        shared = words & set(other.words)
-        is_close = len(shared) >= REPEAT_OVERLAP * len(words | set(other.words)) > 0
+        fewer, more = sorted((_telling(one), _telling(other)), key=len)
+        remaining = iter(more)
+        is_within = len(fewer) > 1 and all(word in remaining for word in fewer)
+        is_close = is_within and len(fewer) >= REPEAT_SHARE * len(more)
         if is_close and not differ_in_substance(one, other):
             found.append(key)
     return found
@@ -33,25 +38,13 @@ def echoes(text: str, others: Mapping[Key, str]) -> list[Key]:
     found = []
     for key, other in zip(others, map(Statement, others.values()), strict=True):
         theirs = set(other.words)
-        is_close = len(words & theirs) >= ECHO_OVERLAP * min(len(words), len(theirs)) > 0
+        is_close = len(words & theirs) >= ECHO_SHARE * min(len(words), len(theirs)) > 0
         # Each naming something that the other does not is how a different choice looks.
         is_rival = (one.names | one.numbers) - theirs and (other.names | other.numbers) - words
-        if is_close and not is_rival:
+        if is_close and not is_rival and one.has(cues.DENIES) == other.has(cues.DENIES):
             found.append(key)
     return found
 
 
-def agreeing(text: str, others: Mapping[Key, str]) -> list[Key]:
-    """List the others that say all that the text says, or the reverse, and not much besides.
-
-    Meaning is no guide here: by a model's vectors, opposite habits are as close as the same ones.
-    """
-    one = Statement(text)
-    words = set(one.words) - _EMPHASIS
-    found = []
-    for key, other in zip(others, map(Statement, others.values()), strict=True):
-        fewer, more = sorted((words, set(other.words) - _EMPHASIS), key=len)
-        is_within = len(fewer) > 1 and fewer <= more and 2 * len(fewer) >= len(more)
-        if is_within and not differ_in_substance(one, other):
-            found.append(key)
-    return found
+def _telling(statement: Statement) -> list[str]:
+    return [word for word in statement.words if word not in _EMPHASIS]

@@ -27,11 +27,15 @@ class Quotation:
 
     @property
     def is_pasted(self) -> bool:
+        """Whether it is pasted text, with at most a few of the person's own characters."""
         if not self.episode.is_the_persons:
             return False
         offset = self.episode.start
-        spans = pasted_spans(self.episode.words)
-        return any(offset + start < self.end and self.start < offset + end for start, end in spans)
+        pasted = sum(
+            max(min(offset + end, self.end) - max(offset + start, self.start), 0)
+            for start, end in pasted_spans(self.episode.words)
+        )
+        return pasted > 0 and self.end - self.start - pasted < MIN_QUOTED_CHARS
 
     @property
     def is_own(self) -> bool:
@@ -94,7 +98,9 @@ def _looks_like_a_name(token: str, opens_sentence: bool) -> bool:
 
 def _pattern(words: list[str]) -> re.Pattern[str]:
     joined = r"[\W_]*".join(map(re.escape, words))
-    return re.compile(rf"(?<![A-Za-z0-9]){joined}", re.IGNORECASE)
+    # A long quotation may stop in the middle of a word, as the digest may.
+    ending = "" if len("".join(words)) >= MIN_QUOTED_CHARS else "(?![A-Za-z0-9])"
+    return re.compile(rf"(?<![A-Za-z0-9]){joined}{ending}", re.IGNORECASE)
 
 
 def _span(patterns: list[re.Pattern[str]], text: str, position: int) -> tuple[int, int] | None:

@@ -32,15 +32,18 @@ _ANNOUNCES = _pattern(
     | ^请?請?[记記]住|[从從][现現]在(?:起|[开開]始)|以[后後](?:都|一律)|我[们們][决決]定|今後は
     """
 )
+# "You never run the tests" and "we always get a timeout" are complaints.
 _COMMANDS = _pattern(
-    rf"""{_LEAD_IN}(?:(?:we|you)\ (?:should\ |must\ )?|make\ sure\ (?:to|you)\ )?
-    (?:always|never(?!\ mind)|do\ ?n[o']t\ ever)\ (?!\w+ed\b|had\b|got\b|seen?\b|saw\b|said\b)"""
+    rf"""{_LEAD_IN}(?:we\ |(?:we|you)\ (?:should|must)\ |make\ sure\ (?:to|you)\ )?
+    (?:always(?!\ forget)|never(?!\ mind)|do\ ?n[o']t\ ever)
+    \ (?!(?:\w+ed|\w+[^su\W]s|ha(?:d|ve)|g[eo]t|seen?|saw|said|hit|end\ up|run\ into)\b)"""
 )
 _PREFERS = _pattern(rf"{_LEAD_IN}i\ (?:always\ |generally\ |usually\ )?prefer\b")
 _OF_THE_SPEAKER = _pattern(
     r"""\b(?:i(?:'m|\ am|\ prefer|\ like|\ use|\ work)|me|my
     | ask\ (?:first|before|for\ permission)|without\ asking)\b"""
 )
+_OF_THE_PROJECT = _pattern(r"\b(?:(?:this|our)\ (?:project|repo\w*|codebase|team)|my(?!\ name))\b")
 _DOUBTFUL = _pattern(
     r"""[?？]|:\s*$
     | \b(?:maybe|perhaps|might|probably|i\ (?:think|guess|wonder)|not\ sure|what\ if
@@ -61,6 +64,7 @@ _NO_PART_OF_IT = re.compile(r"\A/[\w:-]+ | ?\[Image #\d+\]")  # a slash command,
 class Stated:
     text: str
     personal: bool  # it is about the speaker, and not the project
+    everywhere: bool  # and it holds in their other projects too
     general: bool  # it is a rule for how to work, and not a choice in one area
 
 
@@ -76,9 +80,10 @@ def stated_in(message: str) -> list[Stated]:
                 continue
             text = f"{sentence} {following}" if _GIVES_REASON.match(following) else sentence
             personal = bool(_PREFERS.match(sentence) or _OF_THE_SPEAKER.search(sentence))
+            everywhere = personal and not _OF_THE_PROJECT.search(sentence)
             general = personal or bool(re.search(r"(?i)\b(?:always|never)\b", sentence))
             if len(text) <= MAX_NOTE_CHARS:
-                found.append(Stated(text, personal, general))
+                found.append(Stated(text, personal, everywhere, general))
     return list(dict.fromkeys(found))[:MAX_NOTES]
 
 

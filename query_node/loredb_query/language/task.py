@@ -15,6 +15,7 @@ MAX_NOTE_CHARS = 400
 MAX_DROPPED_CHARS = 700
 MAX_INSTRUCTIONS_CHARS = 900
 MIN_SHARED_WORDS = 3
+MIN_SHARED_WITH_DROPPED = 2  # to note one of those again is worse than to show one too many
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,10 +56,10 @@ def task_text(material: Material) -> str:
     sections = {
         "NOTES SO FAR": [_line(note) for note in notes] or ["(none)"],
         "DROPPED BY A PERSON; DO NOT NOTE AGAIN": _nearest(
-            material.dropped, subjects, MAX_DROPPED_CHARS
+            material.dropped, subjects, MIN_SHARED_WITH_DROPPED, MAX_DROPPED_CHARS
         ),
         "THE AGENT IS TOLD THIS ANYWAY; NOTE IT ONLY IF THE USER STILL HAD TO CORRECT IT": _nearest(
-            material.instructions.splitlines(), subjects, MAX_INSTRUCTIONS_CHARS
+            material.instructions.splitlines(), subjects, MIN_SHARED_WORDS, MAX_INSTRUCTIONS_CHARS
         ),
         f"DIGEST OF THE SESSION, {date}": material.digest,
     }
@@ -85,12 +86,12 @@ def _one_line(text: str) -> str:
     return " ".join(text[:MAX_NOTE_CHARS].split())
 
 
-def _nearest(texts: Iterable[str], subjects: set[str], room: int) -> list[str]:
+def _nearest(texts: Iterable[str], subjects: set[str], min_shared: int, room: int) -> list[str]:
     """List those of the texts whose words the session shares most."""
     shares = {}
     for text in map(_one_line, texts):
         own = subjects_of(text)
-        if len(shared := own & subjects) >= min(MIN_SHARED_WORDS, (len(own) + 1) // 2) > 0:
+        if len(shared := own & subjects) >= min(min_shared, (len(own) + 1) // 2) > 0:
             shares[re.sub(r"^[-*#\s]+", "", text)] = len(shared) ** 1.5 / len(own)
     chosen = []
     for text in sorted(shares, key=lambda text: -shares[text]):

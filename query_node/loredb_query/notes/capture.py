@@ -19,7 +19,7 @@ from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
 from loredb_query.language import turns as language
 from loredb_query.language.stated import Stated
 from loredb_query.notes.details import Details, Support, cited_in
-from loredb_query.notes.episodes import OPENING, PRIVATE_NOTES, key_of
+from loredb_query.notes.episodes import NOTED_ELSEWHERE, OPENING, PRIVATE_NOTES, key_of
 from loredb_query.notes.reading import Reader
 from loredb_query.usage import note_usage
 from loredb_query.worker import Worker
@@ -73,11 +73,6 @@ class Capturer:
             for place, each in enumerate(kept)
             for stated in each.stated
         ]
-        for note, place in notes:
-            if note.namespace != request.namespace:
-                # No edge can tie the two, so a correction of the note could not reach the turn.
-                episodes[place].indexed_text = ""
-
         write = st.WriteRequest(dry_run=request.dry_run)
         for memory in (*episodes, *(note for note, _ in notes)):
             memory.data = memory.data.encode()[: self._max_payload].decode(errors="ignore")
@@ -164,13 +159,19 @@ def _episode(kept: language.Kept, request: CaptureRequest) -> rec.Memory:
         metadata["start"] = kept.start
     if request.visibility == rec.VISIBILITY_PRIVATE:
         metadata[PRIVATE_NOTES] = True
+    # No edge can tie a turn to a note in another namespace, so a correction of that note could not
+    # reach the turn. It is therefore never recalled, and those words are not distilled.
+    is_apart = request.personal_namespace not in ("", request.namespace)
+    elsewhere = [_span(stated, kept) for stated in kept.stated if stated.everywhere and is_apart]
+    if elsewhere:
+        metadata[NOTED_ELSEWHERE] = elsewhere
     return rec.Memory(
         type=rec.MEMORY_TYPE_EPISODIC,
         namespace=request.namespace,
         session_id=request.session_id,
         occurred_at=optional(turn, "time"),
         data=kept.text,
-        indexed_text=None if kept.searchable else "",
+        indexed_text=None if kept.searchable and not elsewhere else "",
         key=key_of("turn", turn.id),
         metadata=orjson.dumps(metadata).decode(),
         importance=kept.importance,
@@ -178,12 +179,17 @@ def _episode(kept: language.Kept, request: CaptureRequest) -> rec.Memory:
     )
 
 
+def _span(stated: Stated, kept: language.Kept) -> tuple[int, int]:
+    """Give where the statement stands in its turn, or else all of the speaker's words."""
+    start = kept.text.find(stated.text)
+    return (start, start + len(stated.text)) if start >= 0 else (kept.start, len(kept.text))
+
+
 def _note(
     stated: Stated, kept: language.Kept, request: CaptureRequest, caller: Caller
 ) -> rec.Memory:
     turn = request.turns[kept.position]
-    start = kept.text.find(stated.text)
-    span = (start, start + len(stated.text)) if start >= 0 else (kept.start, len(kept.text))
+    span = _span(stated, kept)
     time = turn.time if turn.HasField("time") else time_ns() // 1_000_000
     details = Details(STATED, stated.general, stated.personal)
     details.add(Support(caller.user, request.session_id, time, [(key_of("turn", turn.id), *span)]))
@@ -202,6 +208,7 @@ def _note(
         visibility=request.visibility,
     )
     if stated.personal:
-        note.namespace = request.personal_namespace or request.namespace
         note.visibility = rec.VISIBILITY_PRIVATE
+    if stated.everywhere and request.personal_namespace:
+        note.namespace = request.personal_namespace
     return note

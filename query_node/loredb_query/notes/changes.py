@@ -22,8 +22,10 @@ from loredb.v1.distil_pb2 import DistilSubmitRequest
 from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
 from loredb.v1.storage_pb2 import Mutation
 from loredb.weights import importance_of
+from loredb_query.curation.kinds import is_held
 from loredb_query.language import likeness
 from loredb_query.language.answers import Change
+from loredb_query.language.task import MAX_NOTE_CHARS
 from loredb_query.notes.details import Details, Support, cited_in, more_important
 from loredb_query.notes.episodes import key_of
 from loredb_query.notes.neighbours import Withdrawn, nearest
@@ -64,6 +66,7 @@ class Changes:
         self._session = session
         self._request = request
         self._concerned: set[int] = set()
+        self._altered: set[int] = set()
         self._added: dict[int, str] = {}
         self.mutations: list[Mutation] = []
         self.supported: list[int] = []
@@ -75,6 +78,7 @@ class Changes:
     ) -> None:
         """Stage each change. One whose note has gone since the task was written is passed over."""
         self._concerned.update(change.note for change in changes)
+        self._altered = {change.note for change in changes if change.action != "support"}
         for change in changes:
             note = notes.get(change.note)
             if change.action == "add":
@@ -90,7 +94,7 @@ class Changes:
         namespace = self._request.namespace
         caller = self._reader.caller
         found = await nearest(self._recaller, namespace, caller, change.text, NEAREST)
-        near = {note.id: note for note in found}
+        near = {note.id: note for note in found if note.id not in self._altered}
         texts = {note.id: note.data for note in near.values()} | self._added
         if same := await self._worker.run(likeness.repeats, change.text, texts):
             if same[0] in near and same[0] not in self._concerned:
@@ -128,26 +132,25 @@ class Changes:
             self.tally.notes_supported += 1
 
     def _alter(self, change: Change, note: rec.Memory) -> None:
-        """Retire or rewrite a note. Whatever is pinned stays, and a person is left to choose."""
-        may_end = not note.pinned and not (self._session.is_private and owner_of(note) is None)
+        """Retire or rewrite a note. One that is held stays, and a person is left to choose."""
+        may_end = not _is_held(note) and not (self._session.is_private and owner_of(note) is None)
         if change.action == "retire":
             if may_end:
                 self._retire(note, change.time)
             return
-        if note.pinned and not change.reverses:
+        if _is_held(note) and not change.reverses:
             self._support(change, note)
             return
         details = Details() if change.reverses else Details.of(note)
         details.origin = DISTILLED
         details.general = change.general
-        # A model can neither publish what was kept private, nor hide what the team has.
+        details.personal = change.personal
+        # A model can neither publish what was kept private, nor hide what the team has: a habit
+        # replaces the team's note for this person alone.
         is_private = owner_of(note) is not None
-        details.personal = change.personal and is_private
-        if not is_private and change.personal and change.reverses:
-            details.personal = True  # the team's note stays, and is replaced for this person alone
         importance = 0.0 if change.reverses else importance_of(note)
         self._insert(change, details, note, is_private, importance)
-        if may_end and not (details.personal and not is_private):
+        if may_end and (is_private or not change.personal):
             self.retired.append(note.id)
 
     def _retire(self, note: rec.Memory, time: int) -> None:
@@ -198,11 +201,11 @@ class Changes:
             importance=max(_first_importance(change), importance),
             visibility=rec.VISIBILITY_PRIVATE if is_private else rec.VISIBILITY_SHARED,
         )
-        if old is not None and not old.pinned:
+        if old is not None and not _is_held(old):
             note.supersedes.append(old.id)
         self.mutations.append(Mutation(insert=note, keeps_evidence=not change.reverses))
         self._link_evidence(change, DERIVED_FROM)
-        if old is not None and old.pinned:
+        if old is not None and _is_held(old):
             conflict = RelateRequest(namespace=request.namespace, to_id=old.id, kind=CONFLICTS)
             self.mutations.append(Mutation(relate=conflict))
             self.tally.conflict += 1
@@ -243,9 +246,12 @@ class Changes:
         self, change: Change, withdrawn: Withdrawn, near: Sequence[rec.Memory]
     ) -> bool:
         """Say whether the claim was taken away, and the person has not made it again since."""
-        gone = {note.id: note.data for note in (*withdrawn.deleted, *withdrawn.ended)}
+        deleted = {note.id: note.data for note in withdrawn.deleted}
+        ended = {note.id: note.data for note in withdrawn.ended}
+        gone = await self._worker.run(likeness.echoes, change.text, deleted)
+        gone += await self._worker.run(likeness.repeats, change.text, ended)
         times = []
-        for note_id in (await self._worker.run(likeness.echoes, change.text, gone))[:NEAREST]:
+        for note_id in gone[:NEAREST]:
             last = (await self._reader.versions(note_id))[-1]
             if not last.archived:  # to be merged into its twin is not to be found wrong
                 times.append(last.updated if last.deleted else last.ended_at)
@@ -270,7 +276,12 @@ class Changes:
             and Details.of(note).personal
             and details_of(note).get("shareable") is True
         }
-        return bool(habits and await self._worker.run(likeness.agreeing, change.text, habits))
+        return bool(habits and await self._worker.run(likeness.repeats, change.text, habits))
+
+
+def _is_held(note: rec.Memory) -> bool:
+    """Say whether someone counts on the note's staying, or the model saw only its start."""
+    return is_held(note) or len(note.data) > MAX_NOTE_CHARS
 
 
 def _first_importance(change: Change) -> float:

@@ -110,14 +110,12 @@ class Distiller:
         """Write a task that is out again, with the notes that it showed."""
         reader = Reader(self._storage, namespace, caller)
         progress = await self._leased(reader, task_id)
-        turns = await turns_of(reader, progress)
-        episodes = [episode_of(turn) for turn in _of_the_task(turns, progress)]
-        digest = await self._worker.run(digest_of, episodes, list(map(episode_of, turns.earlier)))
+        draft = await self._draft(reader, progress)
+        if draft.material is None or draft.progress.task_until != progress.task_until:
+            raise refused(Code.CONFLICT, "task", "is of turns that have changed since")
         notes = list(map(neighbours.as_shown, await reader.by_id(progress.shown)))
-        dropped = [note.data for note in (await neighbours.withdrawn(reader)).deleted]
-        time = episodes[-1].time if episodes else _now()
-        material = task.Material(task_id, time, digest.lines, notes, dropped)
-        return await self._worker.run(task.task_text, replace(material, problem=progress.problem))
+        material = replace(draft.material, task=task_id, notes=notes)
+        return await self._worker.run(task.task_text, material)
 
     async def submit(
         self, request: api.DistilSubmitRequest, caller: Caller
@@ -128,6 +126,10 @@ class Distiller:
         reader = Reader(self._storage, request.namespace, caller)
         for _ in range(WRITE_TRIES):
             progress = await self._leased(reader, request.task)
+            if request.failure:
+                failed = replace(progress, task="", attempts=progress.attempts - 1)
+                failed.failures += 1
+                return await self._refuse(reader, failed, request.failure)
             try:
                 return await self._take(reader, progress, request)
             except answers.BadAnswerError as error:
@@ -201,8 +203,6 @@ class Distiller:
     async def _take(
         self, reader: Reader, progress: Progress, request: api.DistilSubmitRequest
     ) -> api.DistilSubmitResponse:
-        if request.failure:
-            raise answers.BadAnswerError(request.failure)
         turns = await turns_of(reader, progress)
         read = [*turns.earlier, *_of_the_task(turns, progress)]
         notes = {note.id: note for note in await reader.by_id(progress.shown)}
@@ -242,7 +242,7 @@ class Distiller:
             reader, replace(progress, leased_until=0, problem=problem, problem_time=_now())
         )
         self._count(reader, Tally(distil_failures=1))
-        attempts_left = max(MAX_ATTEMPTS - progress.attempts, 0)
+        attempts_left = 0 if progress.is_given_up else MAX_ATTEMPTS - progress.attempts
         return api.DistilSubmitResponse(problem=problem, attempts_left=attempts_left)
 
     async def _leased(self, reader: Reader, task_id: str) -> Progress:
@@ -260,7 +260,7 @@ class Distiller:
     async def _forgive(self, reader: Reader, sessions: list[Waiting]) -> bool:
         given_up = [each.progress for each in sessions if each.progress.is_given_up]
         for progress in given_up:
-            await self._save(reader, replace(progress, attempts=0))
+            await self._save(reader, replace(progress, attempts=0, failures=0))
         return bool(given_up)
 
     async def _save(

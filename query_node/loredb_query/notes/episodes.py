@@ -7,9 +7,11 @@ from loredb.memories import true_from
 from loredb.notes import metadata_of
 from loredb.v1.record_pb2 import Memory
 from loredb_query.language.digest import Episode
+from loredb_query.language.stated import MAX_NOTES
 from loredb_query.language.turns import Kind
 
 OPENING = "kickoff"  # the tag of a session's first prompt; a rare word, as recall matches tags
+NOTED_ELSEWHERE = "noted_elsewhere"  # in a turn's metadata: spans that are personal notes
 PRIVATE_NOTES = "private_notes"  # in a turn's metadata: no note from it may be shared unasked
 
 
@@ -33,4 +35,15 @@ def episode_of(memory: Memory) -> Episode:
     if type(start) is not int:
         start = len(speaker + separator) if is_labelled else 0
     kind = kind or ("user" if speaker == "user" else "assistant")
-    return Episode(memory.id, kind, memory.data, start, true_from(memory))
+    return Episode(memory.id, kind, _undistilled_text(memory), start, true_from(memory))
+
+
+def _undistilled_text(memory: Memory) -> str:
+    """Blank what is a note in the personal namespace, keeping every other word in its place."""
+    text = memory.data
+    spans = metadata_of(memory).get(NOTED_ELSEWHERE)
+    for span in spans[:MAX_NOTES] if isinstance(spans, list) else ():
+        match span:
+            case [int(start), int(end)] if 0 <= start < end <= len(text):
+                text = text[:start] + " " * (end - start) + text[end:]
+    return text

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 from time import time_ns
 
 from loredb.access import Caller
-from loredb.notes import KINDS, details_of, metadata_of
+from loredb.notes import HOST, KINDS, details_of, metadata_of
 from loredb.v1.memory_pb2 import RecallRequest
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb_query.language.task import Note
@@ -42,12 +42,14 @@ async def nearest(
         track_usage=False,
         without=[RecallRequest.STAGE_DATES],
     )
-    return (await recaller.recall(request, caller)).records[:]
+    return list(filter(_concerns_distilling, (await recaller.recall(request, caller)).records))
 
 
 async def bearing_on(recaller: Recaller, reader: Reader, queries: Sequence[str]) -> list[Memory]:
     """List notes for a task: in turn, one that its session touches and one that bears on all."""
-    leading = await in_order_of_worth(await current_notes(reader))
+    leading = await in_order_of_worth(
+        list(filter(_concerns_distilling, await current_notes(reader)))
+    )
     found = []
     for query in filter(str.strip, queries[:MAX_QUERIES]) if leading else ():
         found += await nearest(recaller, reader.namespace or "", reader.caller, query, PER_QUERY)
@@ -56,6 +58,11 @@ async def bearing_on(recaller: Recaller, reader: Reader, queries: Sequence[str])
     in_turn = filter(None, chain.from_iterable(zip_longest(touched, leading)))
     notes = {note.id: note for note in in_turn}
     return list(notes.values())[:MAX_CONSIDERED]
+
+
+def _concerns_distilling(note: Memory) -> bool:
+    """Leave out the host's own files. They are private, and the team needs its own note."""
+    return details_of(note).get("origin") != HOST
 
 
 async def withdrawn(reader: Reader) -> Withdrawn:

@@ -19,6 +19,7 @@ from loredb_query.notes.episodes import key_of
 from loredb_query.notes.reading import Reader
 
 MAX_ATTEMPTS = 3
+MAX_FAILURES = 10  # to get any answer, which is seldom the session's fault
 LEASE_MS = 15 * 60_000
 MAX_SESSIONS = 20_000  # the latest, of one user in one namespace
 MAX_WAITING = 2000  # that are looked at in one call
@@ -42,6 +43,7 @@ class Progress:
     shown: list[int] = field(default_factory=list)
     leased_until: int = 0
     attempts: int = 0
+    failures: int = 0
     problem: str = ""
     problem_time: int = 0
     version: int = 0  # of its record
@@ -57,7 +59,7 @@ class Progress:
 
     @property
     def is_given_up(self) -> bool:
-        return self.attempts >= MAX_ATTEMPTS
+        return self.attempts >= MAX_ATTEMPTS or self.failures >= MAX_FAILURES
 
     def advanced(self, is_window_done: bool) -> "Progress":
         """Give the progress once the task that is out has been answered."""

@@ -1,5 +1,6 @@
 """distil."""
 
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -58,6 +59,8 @@ def distil(
         raise invalid("--command", "give only one of --command, --llm, --next and --submit")
     if dry_run and (print_next or submit or automatic is not None):
         raise invalid("--dry-run", "cannot go with --next, --submit, --on or --off")
+    if automatic is not None and (llm or print_next or submit):
+        raise invalid("--on", "and --off go only with --command")
     tasks = Tasks(session.client, session.settings)
     if background:
         distil_in_background(tasks, ended)
@@ -93,6 +96,10 @@ def choose(settings: Settings, runner: str) -> None:
     """Save whether, and by what, sessions are distilled in the background."""
     if runner != DISTIL_OFF:
         runner_for(runner)  # it refuses a host that is not installed
+        for word in re.findall(r"[^\s'\"<>|;&]*[./][^\s'\"<>|;&]+", runner):
+            if not word.startswith("/") and Path(word[:200]).is_file():
+                rule = f"runs in an empty folder in the background: give the full path of {word}"
+                raise invalid("--command", rule)
     profiles.save_setting("distil", runner)
     if runner == DISTIL_OFF:
         print("Distilling in the background is off. `loredb distil --on` turns it on.")
@@ -123,7 +130,7 @@ def _outlook(status: Json) -> str:
         )
     if status["given_up"]:
         given_up = counted(status["given_up"], "session")
-        return f"No session waits. {given_up} failed three times: --retry takes them again."
+        return f"No session waits. {given_up} failed too often: --retry takes them again."
     return "No session waits. `loredb import ~/.claude/projects` brings in past ones."
 
 
@@ -150,13 +157,15 @@ def _work_through(
                 {name: len(last.reply[name]) for name in ("added", "supported", "retired")}
             )
             totals.update(tokens=last.task["tokens"], refused=int(not last.reply["accepted"]))
+            if not (last.reply["accepted"] or last.reply["attempts_left"]):
+                totals["given_up"] += 1
             if not session.as_json:
                 _print_reply(last.reply)
     status = tasks.status()
-    has_failed = last is not None and (not last.answered or status["given_up"] > 0)
+    has_failed = totals["given_up"] > 0 or (last is not None and not last.answered)
     if last is not None and last.answered:
         Activity(session.settings.server.address, session.settings.namespace).clear(PROBLEM)
-    session.answer(status | totals, failed=has_failed)
+    session.answer({**totals, **status}, failed=has_failed)
     print(
         f"{counted(totals['added'], 'note')} added, {totals['supported']:,} supported and "
         f"{totals['retired']:,} retired, for about {totals['tokens']:,} tokens."
