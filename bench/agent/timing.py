@@ -39,7 +39,7 @@ def timing_rows(server: Deployment, home: Path) -> Iterator[Row]:
         f"A prompt, with {MEMORIES:,} memories",
         _median_ms(lambda n: session().fire("UserPromptSubmit", prompt=prompts[n])),
     )
-    yield "A prompt whose memories cite changed files", _with_code_check(server, home, config)
+    yield "A prompt whose note cites changed files", _with_code_check(server, home, config)
     yield "Session start", _median_ms(lambda _: session().fire("SessionStart"))
 
     def stop(host: HostSession, number: int) -> None:
@@ -61,9 +61,9 @@ def timing_rows(server: Deployment, home: Path) -> Iterator[Row]:
 def _with_code_check(server: Deployment, home: Path, config: Path) -> str:
     checkout = Checkout(find_project(ROOT))
     with Client(port=server.port, token="root", namespace="timed") as client:
-        for path in ("README.md", "Makefile", "pyproject.toml"):
-            metadata, _ = citation({path: "0" * 40}, *checkout.head)
-            client.remember(f"The zeppelin mooring is set in {path}", metadata=metadata)
+        paths = ("README.md", "Makefile", "pyproject.toml")
+        metadata, _ = citation(dict.fromkeys(paths, "0" * 40), *checkout.head)
+        client.remember("The zeppelin mooring is set in three files", metadata=metadata)
         wait_until_embedded(client)
 
     def prompt(_: int) -> None:
