@@ -118,6 +118,7 @@ def test_those_attempts_do_reveal_the_text_to_someone_who_may_see_it(attempt):
         "watch",
         "report",
         "namespace_list",
+        "distil_status",
     }:
         assert SECRET in attempt(operation, "reader", "acme/api")[1], operation
 
