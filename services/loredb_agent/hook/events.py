@@ -6,13 +6,14 @@ from contextlib import suppress
 from loredb.errors import Code, LoreError, StartupError
 from loredb.limits import MAX_EXCLUDED
 from loredb_agent.config.identity import further_namespaces
-from loredb_agent.config.settings import load_settings, project_folder
+from loredb_agent.config.settings import project_folder
 from loredb_agent.hook import state
 from loredb_agent.hook.asking import BRIEFING, REDACTED_CHARS, recall_for
 from loredb_agent.hook.distilling import notice_for, start_distiller
 from loredb_agent.hook.frame import frame
 from loredb_agent.hook.memory_files import loaded_by_host, sync_memory_files
 from loredb_agent.hook.session import Session, note_shown
+from loredb_agent.hook.whereabouts import settings_for
 from loredb_agent.hook.wire import Json
 from loredb_agent.redaction import redact
 
@@ -26,9 +27,10 @@ def respond(event: Json, started: float) -> Json | None:
     if name not in _HANDLERS:
         return None
     try:
-        session = Session(
-            event, load_settings(project_folder(event.get("cwd"))), started + NETWORK_S
-        )
+        deadline = started + NETWORK_S
+        folder = project_folder(event.get("cwd"))
+        settings, whereabouts = settings_for(folder, deadline, name == "SessionStart")
+        session = Session(event, settings, deadline)
     except StartupError as error:
         return _warning(name, str(error))
     try:
@@ -43,7 +45,7 @@ def respond(event: Json, started: float) -> Json | None:
         return output
     if problem := session.activity.latest("problem").get("message"):
         return output | _warning(name, problem)
-    if session.text("source") != "doctor" and (notice := notice_for(session)):
+    if session.text("source") != "doctor" and (notice := whereabouts or notice_for(session)):
         output["systemMessage"] = notice
     return output
 
