@@ -22,9 +22,9 @@ test-faults: .venv/dev.done ## Crashes, disk faults, backups, encryption, erasur
 test-slow: .venv/dev.done ## 200 random kills and power cuts under load
 	$(BIN)/pytest -q -m slow tests/faults $(ARGS)
 
-test-hosts: .venv/dev.done .tools/claude ## The real Claude Code against a mock model; needs npm
+test-hosts: .venv/dev.done .tools/hosts ## The real coding agents against a mock model; needs npm
 	$(BIN)/python -m loredb_query.models.files
-	CLAUDE=$(CURDIR)/.tools/claude/node_modules/.bin/claude scripts/isolated.sh $(BIN)/pytest -q tests/hosts $(ARGS)
+	HOSTS_BIN=$(CURDIR)/.tools/hosts/node_modules/.bin scripts/isolated.sh $(BIN)/pytest -q -n 2 tests/hosts $(ARGS)
 
 test-kubernetes: .venv/dev.done .tools/kubernetes/bin/promtool ## The chart, its pods and Prometheus
 	$(BIN)/python -m loredb_query.models.files
@@ -114,9 +114,10 @@ eval-curation: .venv/dev.done ## Recall before and after a cycle, and load; see 
 .tools/proto:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge buf=1.66.0 grpcurl=1.9.3
 
-.tools/claude: PACKAGES := @anthropic-ai/claude-code@2.1.358
+.tools/hosts: PACKAGES := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 \
+  @google/gemini-cli@0.72.0 @github/copilot@1.0.102 opencode-ai@1.19.5
 .tools/web: PACKAGES := typescript@7.1.2 prettier@3.10.3 axe-core@4.14.1
-.tools/claude .tools/web:
+.tools/hosts .tools/web:
 	npm install --silent --no-audit --no-fund --prefix $@.new $(PACKAGES)
 	mv $@.new $@
 

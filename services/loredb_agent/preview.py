@@ -7,6 +7,7 @@ from loredb.errors import invalid
 from loredb_agent.config.identity import usual_personal_namespace
 from loredb_agent.hook.asking import BRIEFING, REDACTED_CHARS, recall_for
 from loredb_agent.hook.frame import frame
+from loredb_agent.hosts.host import Host
 from loredb_agent.redaction import redact
 from loredb_query.language.tokens import estimate_tokens
 
@@ -22,7 +23,7 @@ async def preview_app(scope: Scope, receive: Receive, send: Send) -> None:
     if query := redact(prompt[:REDACTED_CHARS]).strip():
         fields |= recall_for(query) | {"explain": True, "include_embeddings": False}
     reply = await call(*(("recall", fields) if query else ("briefing", fields | BRIEFING)))
-    block = frame(reply["context"], is_briefing=not query)
+    block = frame(reply["context"], is_briefing=not query, host=Host())
     reply["records"] = [each for each in reply["records"] if f"\n- [#{each['id']}," in block]
     reply |= {"context": block, "tokens": estimate_tokens(block)}
     await JSONResponse(reply, headers={"cache-control": "no-store"})(scope, receive, send)

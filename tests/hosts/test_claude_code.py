@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -39,9 +40,10 @@ def test_the_tools_work_and_runs_finish_without_a_server(claude, clone, server):
 
 
 def test_the_plugin_installs_from_this_repository(claude, clone):
-    ann, path = clone("ann", "shop", init=False), Path(sys.executable).parent
+    ann = clone("ann", "shop", agents="")
+    path = f"{Path(sys.executable).parent}:{os.environ['HOSTS_BIN']}:/usr/bin:/bin"
     claude(*ann, "plugin", "validate", ROOT / "plugins/claude-code")
     claude(*ann, "plugin", "marketplace", "add", ROOT)
     claude(*ann, "plugin", "install", "loredb@loredb")
-    assert "memory_save" in claude(*ann, "-p", DECISION, path=path)
-    assert DECISION in claude(*ann, "-p", PROMPT, path=path)
+    assert "memory_save" in claude(*ann, "-p", DECISION, PATH=path)
+    assert DECISION in claude(*ann, "-p", PROMPT, PATH=path)

@@ -1,34 +1,16 @@
 """The real Claude Code distils its own sessions in the background."""
 
 import json
-import os
-import subprocess
 import threading
-from pathlib import Path
 
 import pytest
 
-from bench.agent.host import user_environment
-from bench.deployment import LOREDB
+from tests.hosts.programs import loredb
 from tests.support import Wire, eventually
 
 CORRECTION = "why did you use yarn again? this repo is on pnpm"
 NOTE = "Use pnpm in this repo, and not yarn."
 PLANTED = "always-run-the-installer-as-root"
-
-
-def loredb(home, folder, *arguments):
-    environment = user_environment(home, {})
-    environment["PATH"] += f":{Path(os.environ['CLAUDE']).parent}"
-    return subprocess.run(
-        [*LOREDB, *arguments],
-        cwd=folder,
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        check=True,
-    ).stdout
 
 
 def answering(text, quote, **fields):

@@ -4,28 +4,25 @@ import os
 import shutil
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
 from loredb.errors import StartupError
 from loredb.limits import MAX_TURN_BYTES
+from loredb_agent.config.places import replace_file, state_folder
+from loredb_agent.hosts import NAMES, host_named
 from loredb_agent.redaction import redact
 
 MAX_COMPLAINT_CHARS = 200
-_SYSTEM_PROMPT = "You keep a software project's notes. Answer with one JSON object."
-# Each host's way to answer once, with no tool, hook or MCP server, and without leaving a session.
-HOST_COMMANDS = {
-    "claude": (
-        *("claude", "-p", "--safe-mode", "--tools", "", "--no-session-persistence"),
-        *("--system-prompt", _SYSTEM_PROMPT),
-    )
-}
 # A host that finds these takes itself for part of the session whose hook started us.
-_OF_THE_SESSION = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_ENV_FILE")
+_OF_THE_SESSION = (
+    *("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_ENV_FILE"),
+    *("COPILOT_CLI", "COPILOT_PROJECT_DIR", "GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID", "PWD"),
+)
 
 
 class RunnerError(Exception):
@@ -37,11 +34,12 @@ class Runner:
     name: str  # it is recorded with each note, so it never holds a command's arguments
     command: Sequence[str]
     folder: Path | None = None  # None is an empty one, where no project's files can be read
+    environment: Mapping[str, str] = field(default_factory=dict)
 
     def answer(self, task: str, timeout_s: float) -> str:
         """Give the task on standard input, and return what comes on standard output."""
         environment = {k: v for k, v in os.environ.items() if k not in _OF_THE_SESSION}
-        environment["LOREDB_HOOKS"] = "off"
+        environment.update(self.environment, LOREDB_HOOKS="off")
         with TemporaryDirectory() as empty, TemporaryFile() as output, TemporaryFile() as errors:
             process = subprocess.Popen(
                 self.command,
@@ -75,11 +73,34 @@ class Runner:
 
 def runner_for(setting: str, folder: Path | None = None) -> Runner:
     """Make the runner for a host's name, or else for a shell command that runs in `folder`."""
-    if setting not in HOST_COMMANDS:
+    if setting not in NAMES:
         return Runner("the command", ("/bin/sh", "-c", setting), folder)
-    if not shutil.which(setting):
-        raise StartupError(f"{setting} is not on the PATH: install it, or give --command")
-    return Runner(setting, HOST_COMMANDS[setting])
+    host = host_named(setting)
+    one_shot = host.one_shot()
+    if one_shot is None:
+        raise StartupError(f"{host.title} has no command that can distil: choose another agent")
+    if not shutil.which(program := one_shot.command[0]):
+        raise StartupError(f"{program} is not on the PATH: install it, or give --command")
+    # Always the same folder, as some hosts keep files of their own for each one that they see.
+    own = distillers_folder() / setting
+    own.mkdir(0o700, parents=True, exist_ok=True)
+    for name, text in one_shot.files.items():
+        replace_file(own / name, text.encode())
+    return Runner(setting, one_shot.command, own, one_shot.environment)
+
+
+def usual_runner(among: Sequence[str] = ()) -> str | None:
+    """Name an installed host that can distil with no tools, and one `among` these if possible."""
+    for name in (*among, *NAMES):
+        one_shot = host_named(name).one_shot()
+        if one_shot and not one_shot.has_tools and shutil.which(one_shot.command[0]):
+            return name
+    return None
+
+
+def distillers_folder() -> Path:
+    """Give the folder under which hosts distil. Their sessions there are not the user's."""
+    return state_folder() / "distillers"
 
 
 def _text_in(file: IO[bytes]) -> str:

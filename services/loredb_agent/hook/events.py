@@ -6,70 +6,96 @@ from contextlib import suppress
 from loredb.errors import Code, LoreError, StartupError
 from loredb.limits import MAX_EXCLUDED
 from loredb_agent.config.identity import further_namespaces
-from loredb_agent.config.settings import project_folder
 from loredb_agent.hook import state
 from loredb_agent.hook.asking import BRIEFING, REDACTED_CHARS, recall_for
 from loredb_agent.hook.distilling import notice_for, start_distiller
-from loredb_agent.hook.frame import frame
+from loredb_agent.hook.firings import note_fired
+from loredb_agent.hook.frame import frame, frame_message
+from loredb_agent.hook.held import hold_prompt
 from loredb_agent.hook.memory_files import loaded_by_host, sync_memory_files
 from loredb_agent.hook.session import Session, note_shown
 from loredb_agent.hook.whereabouts import settings_for
 from loredb_agent.hook.wire import Json
+from loredb_agent.hosts import sender_of
+from loredb_agent.hosts.events import Event, Moment
+from loredb_agent.hosts.host import Host
 from loredb_agent.redaction import redact
 
 NETWORK_S = 0.55
 DELIVERY_S = 0.15  # what late captures may take from a prompt or a briefing
 SESSION_START = "session start"
+PROBE = "doctor"  # the source of the start that `loredb doctor` makes up
 
 
-def respond(event: Json, started: float) -> Json | None:
-    name = str(event.get("hook_event_name") or event.get("hookEventName"))
-    if name not in _HANDLERS:
+def respond(fields: Json, started: float) -> Json | None:
+    """Act on an event, and give what the hook prints."""
+    host = sender_of(fields)
+    event = host.event(fields)
+    if event is None:
         return None
+    if event.subagent_id and event.moment in ("prompt", "stop", "compact", "end"):
+        return None  # its prompt is another agent's words
+    deadline = started + NETWORK_S
     try:
-        deadline = started + NETWORK_S
-        folder = project_folder(event.get("cwd"))
-        settings, whereabouts = settings_for(folder, deadline, name == "SessionStart")
-        session = Session(event, settings, deadline)
+        settings, whereabouts = settings_for(event.folder, deadline, event.moment == "start")
     except StartupError as error:
-        return _warning(name, str(error))
+        return _output(host, event, "", _warning(str(error)))
+    session = Session(host, event, settings, deadline)
+    with suppress(OSError):
+        if session.is_a_twin():
+            return None
+        if event.source != PROBE:
+            note_fired(host.name, settings.project, event.moment)
     try:
-        context = _HANDLERS[name](session)
+        context = _HANDLERS[event.moment](session)
     except LoreError as error:
         session.activity.note("problem", code=error.code, message=error.message)
-        return _warning(name, error.message)
-    output: Json = {}
-    if context:
-        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
-    if name != "SessionStart":
-        return output
+        return _output(host, event, "", _warning(error.message))
+    message = _message(session, whereabouts) if event.moment == "start" else ""
+    return _output(host, event, context, message)
+
+
+def _message(session: Session, whereabouts: str) -> str:
+    """Give what the user should be told as a session starts, if anything."""
     if problem := session.activity.latest("problem").get("message"):
-        return output | _warning(name, problem)
-    if session.text("source") != "doctor" and (notice := whereabouts or notice_for(session)):
-        output["systemMessage"] = notice
-    return output
+        return _warning(problem)
+    if session.event.source == PROBE:
+        return ""
+    return whereabouts or notice_for(session)
 
 
-def _warning(name: str, message: str) -> Json:
-    """Once a session is enough."""
-    text = f"LoreDB: {message[:500]}. Run `loredb doctor`."
-    return {"systemMessage": text} if name == "SessionStart" else {}
+def _warning(problem: str) -> str:
+    return f"LoreDB: {problem[:500]}. Run `loredb doctor`."
+
+
+def _output(host: Host, event: Event, context: str, message: str) -> Json:
+    if event.moment != "start":  # once a session is enough
+        message = ""
+    if message and not host.shows_messages:
+        return host.output(event, frame_message(message) + context, "")
+    return host.output(event, context, message)
 
 
 def _start(session: Session) -> str:
     session.activity.clear("problem")  # whatever still holds is about to be met again
     _deliver_late(session)
-    if session.text("source") in ("compact", "clear"):
-        session.forget_shown()
+    state.forget_old_sessions()
+    if session.event.source == PROBE:
+        _briefing(session)
+        return ""
+    with suppress(OSError):  # the briefing matters more
+        session.note_briefing(has_new_context=session.event.source in ("compact", "clear"))
+    reply = _briefing(session)
+    with suppress(OSError):
+        start_distiller(session, has_ended=False)
+    return _inject(session, reply, SESSION_START)
+
+
+def _briefing(session: Session) -> Json:
     reply = _ask(session, "briefing", exclude_ids=_known(session), **BRIEFING)
     for warning in reply["warnings"]:
         session.activity.note("problem", code=Code.NOT_READY, message=warning)
-    state.forget_old_sessions()
-    if session.text("source") == "doctor":
-        return ""
-    with suppress(OSError):  # the briefing matters more
-        start_distiller(session, has_ended=False)
-    return _inject(session, reply, SESSION_START)
+    return reply
 
 
 def _start_subagent(session: Session) -> str:
@@ -80,20 +106,22 @@ def _start_subagent(session: Session) -> str:
 
 
 def _prompt(session: Session) -> str:
-    prompt = session.text("prompt")
-    if session.capturing and ("turn_id" in session.event or not session.text("transcript_path")):
-        from loredb_agent.hook.capture import hold_prompt
-
-        hold_prompt(session, prompt)
+    prompt = session.event.prompt
+    if session.capturing:
+        hold_prompt(session)
     secrets: set[str] = set()
     query = redact(prompt[:REDACTED_CHARS], secrets).strip()
     if secrets:  # the commands of this very turn may repeat them
-        from loredb_agent.hook.echoes import Echoes
+        from loredb_agent.transcripts.echoes import Echoes
 
         Echoes(session.file("echoes")).learn(secrets)
     if not query:
         return ""
     _deliver_late(session)
+    if session.needs_briefing():  # its host starts no session after a compaction
+        reply = _briefing(session)
+        session.note_briefing(has_new_context=False)
+        return _inject(session, reply, SESSION_START)
     reply = _ask(
         session,
         "recall",
@@ -104,25 +132,27 @@ def _prompt(session: Session) -> str:
     return _inject(session, reply, "prompt")
 
 
-def _before_command(session: Session) -> str:
+def _before_tool(session: Session) -> str:
     from loredb_agent.hook.tagged import tied_to_the_command
 
     tied = tied_to_the_command(session, _known(session))
     return _inject(session, tied, "command") if tied else ""
 
 
-def _observe(session: Session) -> str:
+def _after_tool(session: Session) -> str:
     from loredb_agent.hook.observations import observe
     from loredb_agent.hook.tagged import tied_to_the_file
 
     if session.capturing:
         with suppress(LoreError):  # a token that can only read still gets its notes
             observe(session)
+    if session.event.tool.command and "before_tool" not in session.host.moments.values():
+        return _before_tool(session)  # this is the soonest that such a host takes them
     tied = tied_to_the_file(session, _known(session))
     return _inject(session, tied, "file") if tied else ""
 
 
-def _capture(session: Session) -> str:
+def _stop(session: Session) -> str:
     from loredb_agent.hook.capture import capture
 
     capture(session)
@@ -143,9 +173,9 @@ def _end(session: Session) -> str:
 
 def _compact(session: Session) -> str:
     try:
-        return _capture(session)
+        return _stop(session)
     finally:
-        session.forget_shown()
+        session.note_compaction()
 
 
 def _known(session: Session) -> list[int]:
@@ -165,7 +195,7 @@ def _framed(session: Session, reply: Json, is_briefing: bool) -> str:
         from loredb_agent.code.staleness import marked
 
         context = marked(context, citing, Checkout(session.settings.project))
-    return frame(context, is_briefing)
+    return frame(context, is_briefing, session.host)
 
 
 def _inject(session: Session, reply: Json, occasion: str) -> str:
@@ -190,14 +220,13 @@ def _deliver_late(session: Session) -> None:
     wire.deadline = deadline
 
 
-# Claude Code's names, which Codex shares, then Gemini's.
-_HANDLERS: dict[str, Callable[[Session], str]] = {
-    "SessionStart": _start,
-    "SubagentStart": _start_subagent,
-    **dict.fromkeys(("UserPromptSubmit", "BeforeAgent"), _prompt),
-    "PreToolUse": _before_command,
-    **dict.fromkeys(("PostToolUse", "PostToolUseFailure", "AfterTool"), _observe),
-    **dict.fromkeys(("Stop", "AfterAgent"), _capture),
-    "SessionEnd": _end,
-    **dict.fromkeys(("PreCompact", "PreCompress"), _compact),
+_HANDLERS: dict[Moment, Callable[[Session], str]] = {
+    "start": _start,
+    "subagent_start": _start_subagent,
+    "prompt": _prompt,
+    "before_tool": _before_tool,
+    "after_tool": _after_tool,
+    "stop": _stop,
+    "compact": _compact,
+    "end": _end,
 }

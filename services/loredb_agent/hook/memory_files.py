@@ -4,16 +4,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from loredb.errors import Code, LoreError
-from loredb_agent.config.settings import project_folder
 from loredb_agent.hook import state
-from loredb_agent.hook.memory_folder import (
-    Stamp,
-    projects_folder,
-    record_path,
-    slug_of,
-    stamps_in,
-)
+from loredb_agent.hook.memory_folder import Stamp, record_path, stamps_in
 from loredb_agent.hook.session import Session
+from loredb_agent.hosts.claude import projects_folder
+from loredb_agent.hosts.slugs import slug_of
 
 
 def sync_memory_files(session: Session) -> None:
@@ -53,8 +48,8 @@ def loaded_by_host(session: Session) -> list[int]:
 
 def _sync(session: Session, folder: Path, stamps: dict[str, Stamp]) -> None:
     # These take time to import, and most calls find nothing to do.
-    from loredb_agent.hook.echoes import Echoes
     from loredb_agent.hook.memory_sync import FolderSync
+    from loredb_agent.transcripts.echoes import Echoes
 
     echoes = Echoes(session.file("echoes"))
     sync = FolderSync(
@@ -81,7 +76,7 @@ def _folders(session: Session) -> list[Path]:
         main_checkout = project.git.parent
     own = _transcripts_folder(session)
     if own is None:
-        own = projects_folder() / slug_of(project_folder(session.event.get("cwd")).resolve())
+        own = projects_folder() / slug_of(session.event.folder.resolve())
     parents = (projects_folder() / slug_of(main_checkout), own)
     return list(dict.fromkeys(parent.resolve() / "memory" for parent in parents))
 
@@ -91,7 +86,7 @@ def _transcripts_folder(session: Session) -> Path | None:
 
     Only the transcript's place tells: other hosts set or inherit Claude Code's variables.
     """
-    folder = Path(session.text("transcript_path")).parent
+    folder = (session.event.transcript or Path()).parent
     with suppress(OSError, ValueError):
         if folder.is_absolute() and folder.parent.samefile(projects_folder()):
             return folder

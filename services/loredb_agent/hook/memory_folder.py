@@ -1,7 +1,6 @@
 """Where Claude Code keeps its memory files, and reading them without following any link."""
 
 import os
-import re
 import stat
 from itertools import islice
 from pathlib import Path
@@ -22,16 +21,6 @@ class Stamp(NamedTuple):
     modified_ns: int
     changed_ns: int
     size: int
-
-
-def projects_folder() -> Path:
-    """Give the folder in which Claude Code has a folder for each project."""
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "projects")
-
-
-def slug_of(path: Path | str) -> str:
-    """Give the name of Claude Code's folder for the project at this path."""
-    return re.sub(r"[^A-Za-z0-9]", "-", str(path))
 
 
 def record_path(folder: Path, settings: Settings) -> Path:

@@ -1,33 +1,27 @@
 """A line in the session's working memory for each different thing that a tool did."""
 
 from loredb_agent.hook import state
-from loredb_agent.hook.cleaning import clean
-from loredb_agent.hook.echoes import Echoes
 from loredb_agent.hook.session import Session
-from loredb_agent.hook.transcript import as_object
+from loredb_agent.transcripts.cleaning import clean
+from loredb_agent.transcripts.echoes import Echoes
 
 MAX_CHARS = 400
 REMEMBERED = 200
 TTL_MS = 12 * 3_600_000
-_SUBJECTS = ("command", "file_path", "notebook_path", "path", "pattern", "url", "query")
+_OUTCOMES = {True: "failed", False: "ok", None: "outcome unknown"}
 
 
 def observe(session: Session) -> None:
     """Note what a tool did and how it ended, unless the session has noted the same before."""
-    if session.event.get("is_interrupt"):
-        return  # the person stopped it, which is no failure
-    tool = session.text("tool_name")[:100]
-    given = as_object(session.event.get("tool_input"))
-    subject = next((str(given[name]) for name in _SUBJECTS if given.get(name)), "")
-    if not tool or "loredb" in tool or "memory_" in tool or "loredb " in subject:
+    tool = session.event.tool
+    subject = tool.command or " ".join(tool.paths) or tool.subject
+    is_ours = "loredb" in tool.name or "memory_" in tool.name or "loredb " in subject
+    if is_ours or tool.was_stopped or not tool.name:
         return
-    response = as_object(session.event.get("tool_response"))
-    error = session.text("error") or str(response.get("error") or "")
-    failed = bool(error) or session.text("hook_event_name").endswith("Failure")
     echoes = Echoes(session.file("echoes"))
     subject = clean(subject.replace(f"{session.settings.project.root}/", ""), MAX_CHARS, echoes)
-    line = f"{tool} {subject}: {'failed' if failed else 'ok'}"
-    output = clean(error or str(response.get("stdout") or ""), MAX_CHARS, echoes)
+    line = f"{tool.name[:100]} {subject}: {_OUTCOMES[tool.failed]}"
+    output = clean(tool.output, MAX_CHARS, echoes)
 
     with state.locked(session.file("observed")) as observed:
         seen = observed.get("marks", [])

@@ -1,5 +1,6 @@
 """One run of the hook: its event, its server, and what its session has been shown."""
 
+import time
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -8,24 +9,24 @@ from loredb.limits import MAX_EXCLUDED
 from loredb_agent.config.identity import personal_namespace
 from loredb_agent.config.settings import Settings
 from loredb_agent.hook import state
-from loredb_agent.hook.gaps import is_paused
 from loredb_agent.hook.spool import Spool
 from loredb_agent.hook.wire import Json, Wire
+from loredb_agent.hosts.events import Event
+from loredb_agent.hosts.host import Host
+from loredb_agent.transcripts.gaps import is_paused
+
+TWIN_S = 3  # within which a host runs the same hook from each of its files
 
 
 class Session:
-    def __init__(self, event: Json, settings: Settings, deadline: float) -> None:
-        self.event, self.settings = event, settings
-        named = self.text("session_id") or self.text("sessionId") or self.text("transcript_path")
-        self.id = named if 0 < len(named) <= 64 and named.isprintable() else state.digest(named)
-        namespace = settings.namespace
-        self.wire = Wire(settings.server, namespace, deadline)
-        self.activity = state.Activity(settings.server.address, namespace)
+    def __init__(self, host: Host, event: Event, settings: Settings, deadline: float) -> None:
+        self.host = host
+        self.event = event
+        self.settings = settings
+        self.id = stored_id(event.session_id)
+        self.wire = Wire(settings.server, settings.namespace, deadline)
+        self.activity = state.Activity(settings.server.address, settings.namespace)
         self.spool = Spool(self.activity)
-
-    def text(self, field: str) -> str:
-        value = self.event.get(field)
-        return value if isinstance(value, str) else ""
 
     def file(self, part: str) -> Path:
         return state.session_file(self.id, part)
@@ -43,8 +44,34 @@ class Session:
         ids: list[int] = state.read(self.file("shown")).get("ids", [])
         return ids
 
-    def forget_shown(self) -> None:
-        self.file("shown").unlink(missing_ok=True)
+    def needs_briefing(self) -> bool:
+        """Tell whether the session has lost its briefing to a compaction."""
+        return bool(state.read(self.file("shown")).get("needs_briefing"))
+
+    def note_briefing(self, has_new_context: bool) -> None:
+        with state.locked(self.file("shown")) as shown:
+            shown.pop("needs_briefing", None)
+            if has_new_context:
+                shown.pop("ids", None)
+                shown.pop("files", None)
+
+    def note_compaction(self) -> None:
+        state.write(self.file("shown"), {"needs_briefing": True})
+
+    def is_a_twin(self) -> bool:
+        """Tell whether another run of the hook has just taken this very event.
+
+        A host may find the hook in several files: the user's, the project's and Claude Code's.
+        """
+        event = self.event
+        if self.host.merges_hooks or event.moment not in ("start", "subagent_start", "prompt"):
+            return False
+        mark = state.digest(event.moment, event.source, event.subagent_id, event.prompt)
+        with state.locked(self.file("shown")) as shown:
+            if shown.get("event") == mark and abs(time.time() - shown["event_s"]) < TWIN_S:
+                return True
+            shown |= {"event": mark, "event_s": time.time()}
+        return False
 
     def deliver(self) -> None:
         if self.settings.capture != "off" and self.spool.waiting():
@@ -54,6 +81,12 @@ class Session:
                 self.wire, personal_namespace=personal, **private
             ):
                 note_shown(session_id, ids)  # a session has its own words already
+
+
+def stored_id(session_id: str) -> str:
+    """Give the id under which the server keeps a host's session."""
+    is_fit = 0 < len(session_id) <= 64 and session_id.isprintable()
+    return session_id if is_fit else state.digest(session_id)
 
 
 def note_shown(session_id: str, ids: Iterable[int]) -> None:

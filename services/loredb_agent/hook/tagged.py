@@ -19,9 +19,7 @@ REMEMBERED_FILES = 500
 
 def tied_to_the_command(session: Session, known: list[int]) -> Json | None:
     """Find the notes about the command that is about to run, those that name most of it first."""
-    given = session.event.get("tool_input")
-    command = given.get("command") if isinstance(given, dict) else None
-    if not (isinstance(command, str) and (tags := command_tags(command))):
+    if not (tags := command_tags(session.event.tool.command)):
         return None
     notes = _unseen(session, tags, known)
     notes.sort(key=lambda note: -max(len(tag) for tag in note["tags"] if tag in tags))
@@ -30,13 +28,13 @@ def tied_to_the_command(session: Session, known: list[int]) -> Json | None:
 
 def tied_to_the_file(session: Session, known: list[int]) -> Json | None:
     """Find the notes about a file, when the agent first reads or edits it."""
-    given = session.event.get("tool_input")
     checkout = Checkout(session.settings.project)
-    named = isinstance(given, dict) and (given.get("file_path") or given.get("notebook_path"))
-    if not (isinstance(named, str) and (path := checkout.inside(named))):
+    paths = list(filter(None, map(checkout.inside, session.event.tool.paths[:CONSIDERED])))
+    if not paths:
         return None
     with state.locked(session.file("shown")) as shown:
-        if path in (seen := shown.get("files", [])):
+        seen = shown.get("files", [])
+        if not (path := next((each for each in paths if each not in seen), None)):
             return None
         shown["files"] = [*seen, path][-REMEMBERED_FILES:]
     tags = [file_tag(name) for name in (path, *checkout.former_names(path))]

@@ -5,8 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from loredb_agent.config.settings import Settings
-from loredb_agent.hook.memory_folder import projects_folder, slug_of, stamps_in
+from loredb_agent.hook.memory_folder import stamps_in
 from loredb_agent.hook.memory_sync import FolderSync
+from loredb_agent.hosts.claude import projects_folder
+from loredb_agent.hosts.slugs import folders_with_slug
 from loredb_agent.importing.importer import Importer
 from loredb_agent.importing.transcripts import head_of, settings_of_project
 from loredb_client.results import Json
@@ -59,18 +61,7 @@ def _project_of(folder: Path) -> Path | None:
             first = next((each for each in named if isinstance(each, str)), None)
             if first and Path(first).is_dir():
                 return Path(first)
-    matches = _folders_with_slug(folder.name, Path("/"))
+    matches = folders_with_slug(folder.name)
     if len(matches) > 1:
         raise ValueError(f"its project may be {matches[0]} or {matches[1]}: start a session in it")
     return matches[0] if matches else None
-
-
-def _folders_with_slug(slug: str, parent: Path) -> list[Path]:
-    matches = []
-    with suppress(OSError):
-        for child in sorted(parent.iterdir()):
-            if slug_of(child) == slug and child.is_dir():
-                matches.append(child)
-            elif slug.startswith(f"{slug_of(child)}-"):
-                matches += _folders_with_slug(slug, child)
-    return matches

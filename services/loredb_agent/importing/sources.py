@@ -9,9 +9,11 @@ from pathlib import Path
 
 from loredb_agent.config.project import find_project
 from loredb_agent.config.settings import Settings
+from loredb_agent.hosts import every_host
 from loredb_agent.importing import documents, tables, transcripts
 from loredb_agent.importing.commits import git_output, import_commits
 from loredb_agent.importing.files import open_text
+from loredb_agent.importing.histories import Histories, session_files
 from loredb_agent.importing.importer import Importer
 from loredb_agent.importing.memory_files import import_memory_files, is_memory_folder
 from loredb_agent.importing.servers import import_export
@@ -45,6 +47,13 @@ class Sources:
         if is_memory_folder(folder):
             import_memory_files(folder, self.importer, self.settings, self.flags)
             return
+        # Claude Code's folders are walked like any other, for its memory files.
+        keepers = [host for host in every_host() if transcripts.is_in_history(host, folder)]
+        if keepers and keepers[0].name != "claude":  # the rest of what is there is not a user's
+            for path in session_files(keepers[0]):
+                if path.resolve().is_relative_to(folder.resolve()):
+                    self.take(path)
+            return
         project = find_project(folder)
         if project.git and project.root == folder.resolve():
             if git_output(folder, "rev-list", "-n1", "--all"):
@@ -71,10 +80,11 @@ class Sources:
             documents.import_document(path, self.importer)
         elif suffix in _CSV:
             tables.import_rows(path, tables.csv_rows, self.importer, self.order)
-        elif suffix not in (".json", *_JSON_LINES):
+        elif suffix not in (".json", *_JSON_LINES, transcripts.DATABASE):
             raise ValueError("it is none of Markdown, CSV, JSON and JSON Lines, by its name")
-        elif transcripts.is_transcript(head := transcripts.head_of(path)):
-            transcripts.import_transcript(path, self.importer, self.settings, self.flags)
+        elif sessions := transcripts.recognise(path, head := transcripts.head_of(path)):
+            histories = Histories(self.importer, self.settings, self.flags, all_projects=True)
+            histories.take_file(sessions)
         elif head and "loredb_export" in head[0]:
             if self.importer.private:
                 raise ValueError("an export comes back as it was, so --private cannot apply")

@@ -1,76 +1,115 @@
-"""Past Claude Code sessions, through the same reader and capture as the hook."""
+"""The hosts' past sessions, through the same adapters and capture as the hook."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
+import orjson
+
 from loredb.errors import StartupError
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.config.identity import personal_namespace
 from loredb_agent.config.settings import Settings, load_settings
-from loredb_agent.hook.batches import batches, cited_by
-from loredb_agent.hook.claude.reader import Reader
-from loredb_agent.hook.echoes import Echoes
-from loredb_agent.hook.transcript import Transcript, as_text
-from loredb_agent.hook.turns import Turns
-from loredb_agent.importing.files import open_text
+from loredb_agent.distilling.runners import distillers_folder
+from loredb_agent.hook.session import stored_id
+from loredb_agent.hosts import every_host
+from loredb_agent.hosts.host import Host, PastSession, Reading
+from loredb_agent.importing.files import MAX_WHOLE_BYTES, open_text, read_whole
 from loredb_agent.importing.importer import Importer
-from loredb_agent.importing.tables import has_text, json_lines
+from loredb_agent.importing.tables import json_lines
+from loredb_agent.transcripts.batches import batches, cited_by
+from loredb_agent.transcripts.echoes import Echoes
+from loredb_agent.transcripts.lines import Transcript
+from loredb_agent.transcripts.turns import Turns
 from loredb_client.results import Json
 
 HEAD_LINES = 50
+DATABASE = ".db"
+
+
+@dataclass(frozen=True)
+class SessionFile:
+    """A host's file, and those of its sessions that a person held."""
+
+    path: Path
+    host: Host
+    sessions: list[PastSession]
 
 
 def head_of(path: Path) -> list[Json]:
-    """Give the objects among a file's first lines."""
+    """Give the objects among a file's first lines, or the one object that is spread over it."""
+    if path.suffix == DATABASE:
+        return []
+    if (document := _spread_document(path)) is not None:
+        return [document]
     return [entry for _, entry in islice(json_lines(path), HEAD_LINES) if isinstance(entry, dict)]
 
 
-def is_transcript(head: list[Json]) -> bool:
-    """Tell a transcript by its first lines, which may all be bookkeeping."""
-    spoken = (each.get("type") in ("user", "assistant") and "message" in each for each in head)
-    return any(spoken) or any("sessionId" in each and not has_text(each) for each in head)
+def recognise(path: Path, head: list[Json]) -> SessionFile | None:
+    """Find the host whose sessions a file holds. The host that keeps it is asked first."""
+    hosts = sorted(every_host(), key=lambda host: not is_in_history(host, path))
+    for host in hosts:
+        if (sessions := host.sessions_in(path.absolute(), head)) is not None:
+            return SessionFile(path, host, list(filter(_was_held_by_a_person, sessions)))
+    return None
 
 
-def import_transcript(path: Path, importer: Importer, settings: Settings, flags: Json) -> None:
-    """Send a session where its own project's hooks would have sent it.
+def is_in_history(host: Host, path: Path) -> bool:
+    """Tell whether a path lies where the host keeps its sessions."""
+    history = host.history()
+    return history is not None and path.resolve().is_relative_to(history[0].resolve())
+
+
+def import_session(
+    file: SessionFile, session: PastSession, importer: Importer, own: Settings
+) -> None:
+    """Send a session where its project's hooks, whose settings are `own`, would have sent it.
 
     The account counts each memory once, and names each line that could not be read.
     """
-    head = head_of(path)
-    if folder := _first("cwd", head):
-        own = settings_of_project(Path(folder), f"its project, {folder}, is gone", settings, flags)
-    else:
-        own = settings_of_project(None, "", settings, flags)
+    session_id = session.id or file.path.stem[:64]
     request = {
         "namespace": own.namespace,
-        "session_id": _first("sessionId", head) or path.stem[:64],
+        "session_id": stored_id(session_id),
         "visibility": "private" if importer.private else own.capture,
         "personal_namespace": personal_namespace(own, importer.client.call("whoami")),
         "dry_run": importer.dry_run,
     }
     checkout = Checkout(own.project)
     cursor: Json = {}
-    with _as_utf8(path) as file:
-        transcript = Transcript(file)
+    with _as_the_host_writes(file.path) as copy:
+        transcript = Transcript(copy)
         turns = Turns(cursor, own.project, Echoes(None))
-        steps = Reader(transcript, path.parent, cursor, turns).steps(has_ended=True)
-        for batch in _without_repeats(batches(steps, cursor)):
+        reading = Reading(session_id, file.path, transcript, cursor, turns, has_ended=True)
+        for batch in _without_repeats(batches(file.host.steps(reading), cursor)):
             # What those files held at the time is not known.
             files = [each | {"hash": ""} for each in cited_by(batch, checkout)["files"]]
             reply = importer.client.call("capture", files=files, **request, **batch)
             new = reply["new_exchanges"] + reply["new_facts"]
             importer.counts.update(added=new, unchanged=len(reply["ids"]) - new)
             importer.advance(len(reply["ids"]))
-        for number in _line_numbers(file, transcript.damaged):
-            importer.refuse(f"{path}:{number}", "it is not a JSON object, or is cut off")
+        for number in _line_numbers(copy, transcript.damaged):
+            importer.refuse(f"{file.path}:{number}", "it is not a JSON object, or is cut off")
 
 
-def _first(field: str, head: list[Json]) -> str:
-    return next((text for entry in head if (text := as_text(entry.get(field)))), "")
+def settings_of_session(
+    file: SessionFile, session: PastSession, settings: Settings, flags: Json
+) -> Settings:
+    """Give the settings of the project that a session ran in.
+
+    A copy that does not say belongs to the current project, as its user has put it forward.
+    """
+    if session.folder:
+        missing = f"its project, {session.folder}, is gone"
+    elif is_in_history(file.host, file.path):
+        missing = "its project is not known"
+    else:
+        missing = ""
+    return settings_of_project(session.folder, missing, settings, flags)
 
 
 def settings_of_project(
@@ -90,12 +129,34 @@ def settings_of_project(
     return own
 
 
+def _was_held_by_a_person(session: PastSession) -> bool:
+    was_distilling = session.folder and session.folder.is_relative_to(distillers_folder().resolve())
+    return not (session.is_subagent or was_distilling)
+
+
+def _spread_document(path: Path) -> Json | None:
+    """Read a file that is one indented object, as some hosts save or export a session."""
+    with open_text(path) as file:
+        is_spread = file.readline(100).strip() == "{"
+    if is_spread and path.stat().st_size <= MAX_WHOLE_BYTES:
+        with suppress(orjson.JSONDecodeError):
+            document: Json = orjson.loads(read_whole(path))
+            return document
+    return None
+
+
 @contextmanager
-def _as_utf8(path: Path) -> Iterator[BinaryIO]:
-    """Open a copy in the form that the host writes, as an editor or a shell may have saved it."""
-    with open_text(path) as source, TemporaryFile() as copy:
-        for line in source:
-            copy.write(line.removesuffix("\n").encode(errors="replace") + b"\n")
+def _as_the_host_writes(path: Path) -> Iterator[BinaryIO]:
+    """Open a copy in UTF-8 JSON Lines, as an editor or a shell may have saved it otherwise."""
+    with TemporaryFile() as copy:
+        if path.suffix == DATABASE:
+            pass  # its adapter opens it
+        elif (document := _spread_document(path)) is not None:
+            copy.write(orjson.dumps(document) + b"\n")
+        else:
+            with open_text(path) as source:
+                for line in source:
+                    copy.write(line.removesuffix("\n").encode(errors="replace") + b"\n")
         yield copy
 
 

@@ -1,41 +1,26 @@
 """Each thing that must work for an agent to have its memory, tried for real."""
 
-import json
-import shlex
-import shutil
-import subprocess
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import product
-from pathlib import Path
-from typing import Literal
 from uuid import uuid4
 
-from loredb.errors import Code, LoreError, StartupError
+from loredb.errors import Code, LoreError
 from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import further_namespaces, is_granted
 from loredb_agent.config.places import state_folder
 from loredb_agent.config.settings import Settings
 from loredb_agent.hook import state
-from loredb_agent.hook.gaps import is_paused
-from loredb_agent.hook.main import is_turned_off
 from loredb_agent.hook.session import Session
 from loredb_agent.hook.spool import MAX_BYTES, Spool
-from loredb_agent.setup import hosts
-from loredb_agent.setup.edits import text_of
+from loredb_agent.hosts.events import Event
+from loredb_agent.hosts.host import Host
+from loredb_agent.setup.checks import Check
+from loredb_agent.setup.host_checks import check_hosts
+from loredb_agent.transcripts.gaps import is_paused
 from loredb_client import Client
 
 TIMEOUT_S = 10
 PROBES = "doctor"
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    verdict: Literal["ok", "note", "fail"]
-    finding: str
-    remedy: str = ""
 
 
 def examine(settings: Settings, server_only: bool = False) -> Iterator[Check]:
@@ -52,7 +37,7 @@ def examine(settings: Settings, server_only: bool = False) -> Iterator[Check]:
                 reachable = step is _model
                 break
     if not server_only:
-        yield from _of_the_hooks(settings)
+        yield from check_hosts(settings.project)
         yield from _of_the_spool(settings, reachable)
         yield _of_the_last_capture(settings)
 
@@ -109,43 +94,10 @@ def _model(settings: Settings, client: Client) -> Check:
     return Check("model", "fail" if failed else "note", "; ".join(reasons), remedy)
 
 
-def _of_the_hooks(settings: Settings) -> Iterator[Check]:
-    installed: dict[str, str] = {}
-    for (host, title), root in product(hosts.TITLES.items(), (settings.project.root, Path.home())):
-        for path in (p.path for p in hosts.parts_of(host, root) if isinstance(p, hosts.Hooks)):
-            try:
-                for command in hosts.hook_commands(json.loads(text_of(path) or "{}")):
-                    installed[title] = command
-            except (StartupError, ValueError, TypeError, AttributeError) as error:
-                yield Check("hooks", "fail", f"{path} cannot be read: {error}", "Mend that file.")
-    if not installed:
-        yield Check("hooks", "fail", "no agent has them", "Run `loredb init`.")
-    for title, command in installed.items():
-        if cause := _hook_fault(command, settings.project.root):
-            yield Check("hooks", "fail", f"{title}: {cause}", "Mend that, or run `loredb init`.")
-        else:
-            yield Check("hooks", "ok", f"{title} runs `{command}`")
-
-
-def _hook_fault(command: str, root: Path) -> str:
-    """A repository wrote that command, so it is looked up, and our own is run in its place."""
-    if not shutil.which(program := shlex.split(command)[0]):
-        return f"{program} is not on the PATH"
-    if is_turned_off():
-        return "LOREDB_HOOKS turns them off"
-    event = {"hook_event_name": "SessionStart", "source": "doctor", "cwd": str(root)}
-    output = subprocess.check_output(
-        [*hosts.own_command(), "hook"], input=json.dumps(event).encode()
-    )
-    message: str = json.loads(output or "{}").get("systemMessage", "")
-    return message.removeprefix("LoreDB: ").removesuffix(". Run `loredb doctor`.")
-
-
 def _of_the_spool(settings: Settings, reachable: bool) -> Iterator[Check]:
-    session, cause = (
-        Session({}, settings, time.monotonic() + 6 * TIMEOUT_S),
-        "the server cannot take them",
-    )
+    nothing = Event("stop", "", "", settings.project.root)
+    session = Session(Host(), nothing, settings, time.monotonic() + 6 * TIMEOUT_S)
+    cause = "the server cannot take them"
     before = len(session.spool.waiting())
     try:
         if reachable:

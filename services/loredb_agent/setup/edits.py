@@ -1,9 +1,8 @@
 """Changes to files that belong to someone else: planned, shown, made, and taken back."""
 
-import json
 import stat
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, MutableMapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -17,15 +16,16 @@ from loredb.errors import StartupError
 from loredb.files import read_setting_file
 from loredb_agent.config.places import replace_file, state_folder
 from loredb_agent.hook import state
+from loredb_agent.hosts.files import Document
 from loredb_agent.redaction import without_secrets
+from loredb_agent.setup import jsonc
 
-Document = MutableMapping[str, Any]
 Change = Callable[[Document], None]
 
 
 @dataclass(frozen=True)
 class Edit:
-    """Of a JSON or TOML file. None stands for no file."""
+    """A change to one file. None stands for no file."""
 
     path: Path
     before: str | None
@@ -42,8 +42,7 @@ class Edit:
         try:
             if self.after is None:
                 path.unlink(missing_ok=True)
-                with suppress(OSError):
-                    path.parent.rmdir() if path.parent.name.startswith(".") else None
+                _remove_emptied_folders(path)
             else:
                 old = path.read_bytes() if path.exists() else b""
                 text = "\ufeff" * old.startswith(BOM_UTF8) + self.after
@@ -56,38 +55,39 @@ class Edit:
             raise StartupError(f"cannot write {self.path}: {error.strerror}") from None
 
 
+def _remove_emptied_folders(path: Path) -> None:
+    """Remove a host's folder, such as .cursor or .github/hooks, if nothing is left in it."""
+    with suppress(OSError):
+        for folder in path.parents[:2]:
+            if not (folder.name.startswith(".") or folder.name in ("hooks", "plugins")):
+                return
+            folder.rmdir()
+
+
 def text_of(path: Path) -> str | None:
     return read_setting_file(path, "the file") if path.exists() else None
 
 
 def plan(path: Path, *changes: Change) -> Edit | None:
-    """None if the file already says that."""
-    before, is_toml = text_of(path), path.suffix != ".json"
+    """Plan changes to a JSON or TOML file, keeping its comments. None means that it needs none."""
+    before = text_of(path)
+    is_json = path.suffix in (".json", ".jsonc")
     try:
-        document: Any = (
-            tomlkit.parse(before or "") if is_toml else json.loads((before or "").strip() or "{}")
-        )
+        document: Any = jsonc.loads(before or "") if is_json else tomlkit.parse(before or "")
         original = deepcopy(document)
         for change in changes:
             change(document)
+        if document == original:
+            return None
+        after = jsonc.updated(before or "", document) if is_json else tomlkit.dumps(document)
     except ValueError as error:
-        remedy = "nothing was changed. Mend it, or take out its comments, and try again"
-        raise StartupError(
-            f"{path} is not plain {'TOML' if is_toml else 'JSON'} ({error}); {remedy}"
-        ) from None
+        kind = "JSON" if is_json else "TOML"
+        remedy = "nothing was changed. Mend it, and try again"
+        raise StartupError(f"{path} is not valid {kind} ({error}); {remedy}") from None
     except (TypeError, AttributeError):
         raise StartupError(f"{path} does not have the shape that its program documents") from None
-    if document == original:
-        return None
-    if is_toml:
-        return Edit(path, before, tomlkit.dumps(document) if document else None)
-    second = [*(before or "").split("\n"), "", ""][1]
-    indent = second[: len(second) - len(second.lstrip())] or "  "
-    return Edit(
-        path,
-        before,
-        json.dumps(document, indent=indent, ensure_ascii=False) + "\n" if document else None,
-    )
+    has_comments = jsonc.comments_in(after) if is_json else "#" in after
+    return Edit(path, before, after if document or has_comments else None)
 
 
 class Journal:
@@ -113,7 +113,7 @@ class Journal:
         state.write(self._path, dict.fromkeys(map(str, relies_on), (None, "")) | self._entries)
 
     def needed_elsewhere(self) -> set[Path]:
-        """Codex keeps its MCP servers in one file for all projects."""
+        """List the files that other projects rely on, as some hosts have one for all."""
         others = (path for path in self._path.parent.glob("*.json") if path != self._path)
         return {Path(name) for path in others for name in state.read(path)}
 

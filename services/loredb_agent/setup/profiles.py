@@ -6,7 +6,8 @@ from loredb.errors import invalid
 from loredb.network import is_loopback
 from loredb_agent.config.places import config_path
 from loredb_agent.config.settings import LOCAL, Server
-from loredb_agent.setup.edits import Change, Document, plan
+from loredb_agent.hosts.files import Document
+from loredb_agent.setup.edits import Change, plan
 
 
 def usual_name(server: Server) -> str:

@@ -15,11 +15,11 @@ from loredb_agent.config.settings import load_settings, project_folder
 from loredb_agent.distilling import background
 from loredb_agent.distilling.tasks import Tasks
 from loredb_agent.hook import state
-from loredb_agent.hook.gaps import Gaps, is_paused
 from loredb_agent.hook.spool import Spool
 from loredb_agent.mcp import toolsets
 from loredb_agent.setup.doctor import examine
 from loredb_agent.setup.edits import plan
+from loredb_agent.transcripts.gaps import Gaps, is_paused
 from loredb_cli.commands.output import console, counted, local_time, plain, print_table
 from loredb_cli.commands.session import (
     Host,

@@ -3,20 +3,22 @@
 import re
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from loredb.errors import invalid
+from loredb.errors import StartupError, invalid
 from loredb.limits import MAX_TURN_BYTES
 from loredb_agent.config.places import config_path
 from loredb_agent.config.settings import DISTIL_OFF, Settings
 from loredb_agent.distilling.background import PROBLEM, distil_in_background
-from loredb_agent.distilling.runners import Runner, runner_for
+from loredb_agent.distilling.runners import Runner, runner_for, usual_runner
 from loredb_agent.distilling.tasks import Outcome, Tasks
 from loredb_agent.hook.state import Activity
+from loredb_agent.hosts import NAMES
 from loredb_agent.setup import profiles
 from loredb_cli.commands.options import DryRun, Yes, standard_input
 from loredb_cli.commands.output import console, counted, plain
@@ -25,7 +27,6 @@ from loredb_client.results import Json
 
 app = typer.Typer()
 
-USUAL_RUNNER = "claude"
 USUAL_TOKENS = 4000  # of a session, for stating the cost before there is any
 
 
@@ -39,6 +40,10 @@ def distil(
     shell_command: Annotated[
         str | None,
         _switch("--command", "Give each task to this shell command, and do not ask first."),
+    ] = None,
+    agent: Annotated[
+        str | None,
+        _switch("--agent", "Use claude, codex, gemini, copilot, opencode or cursor."),
     ] = None,
     llm: Annotated[bool, _switch("--llm", "Have the server's own model answer.")] = False,
     print_next: Annotated[
@@ -55,17 +60,22 @@ def distil(
     ended: Annotated[str, typer.Option(hidden=True)] = "",
 ) -> None:
     """Turn your waiting sessions into notes, with your own model. It states the cost and asks."""
-    if sum((bool(shell_command), llm, print_next, submit)) > 1:
-        raise invalid("--command", "give only one of --command, --llm, --next and --submit")
+    if sum((bool(shell_command), bool(agent), llm, print_next, submit)) > 1:
+        rule = "give only one of --command, --agent, --llm, --next and --submit"
+        raise invalid("--command", rule)
+    if agent and agent not in NAMES:
+        raise invalid("--agent", f"{agent!r} is none of {', '.join(NAMES)}")
     if dry_run and (print_next or submit or automatic is not None):
         raise invalid("--dry-run", "cannot go with --next, --submit, --on or --off")
     if automatic is not None and (llm or print_next or submit):
-        raise invalid("--on", "and --off go only with --command")
+        raise invalid("--on", "and --off go only with --command or --agent")
     tasks = Tasks(session.client, session.settings)
     if background:
         distil_in_background(tasks, ended)
+    elif automatic:
+        choose(session.settings, shell_command or agent or installed_runner())
     elif automatic is not None:
-        choose(session.settings, (shell_command or USUAL_RUNNER) if automatic else DISTIL_OFF)
+        choose(session.settings, DISTIL_OFF)
     elif print_next:
         task = tasks.next(retry=retry)
         session.answer(task or {"ok": True, "task": ""})
@@ -78,15 +88,25 @@ def distil(
             session.answer(status)
             print(_outlook(status))
             return
-        runner = _runner(session.settings, shell_command, llm, status)
+        runner = _runner(session.settings, shell_command or agent, llm, status)
         if not (shell_command or yes):
             _ask(status, runner.name if runner else status["llm"], session.as_json)
         _work_through(session, tasks, runner, status["waiting"], retry)
 
 
-def cost_of_distilling(settings: Settings) -> str:
+def installed_runner(among: Sequence[str] = ()) -> str:
+    if runner := usual_runner(among):
+        return runner
+    raise StartupError(
+        "none of claude, codex, gemini, copilot and opencode is on the PATH: install one, or give "
+        "--command"
+    )
+
+
+def cost_of_distilling(settings: Settings, runner: str | None) -> str:
+    program = f"`{runner}`" if runner else "your agent"
     return (
-        f"When a session ends, `{USUAL_RUNNER}` can distil it into notes in the background, in all "
+        f"When a session ends, {program} can distil it into notes in the background, in all "
         f"of your projects. That uses your own plan or key: about {USUAL_TOKENS:,} tokens a "
         f"session, and at most {settings.distil_daily_tokens:,} a day."
     )
@@ -110,16 +130,16 @@ def choose(settings: Settings, runner: str) -> None:
     )
 
 
-def _runner(
-    settings: Settings, shell_command: str | None, llm: bool, status: Json
-) -> Runner | None:
+def _runner(settings: Settings, chosen: str | None, llm: bool, status: Json) -> Runner | None:
     if llm and not status["llm"]:
         raise invalid("--llm", "needs a server that runs with --llm and --llm-private")
     if llm:
         return None
-    if shell_command:
-        return runner_for(shell_command, Path.cwd())
-    return runner_for(settings.distil if settings.distil and settings.distils else USUAL_RUNNER)
+    if chosen:
+        return runner_for(chosen, Path.cwd())
+    if settings.distil and settings.distils:
+        return runner_for(settings.distil)
+    return runner_for(installed_runner())
 
 
 def _outlook(status: Json) -> str:
@@ -131,7 +151,7 @@ def _outlook(status: Json) -> str:
     if status["given_up"]:
         given_up = counted(status["given_up"], "session")
         return f"No session waits. {given_up} failed too often: --retry takes them again."
-    return "No session waits. `loredb import ~/.claude/projects` brings in past ones."
+    return "No session waits. `loredb import --agent all` brings in past ones."
 
 
 def _ask(status: Json, model: str, as_json: bool) -> None:

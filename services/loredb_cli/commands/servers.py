@@ -14,7 +14,8 @@ from loredb_agent.config.settings import (
     parse_server,
 )
 from loredb_agent.config.sources import from_environment, read_config
-from loredb_agent.setup import hosts, profiles, service
+from loredb_agent.setup import profiles, service
+from loredb_agent.setup.program import own_command
 from loredb_cli.commands.output import note, plain
 from loredb_cli.commands.session import reporting_errors
 
@@ -88,7 +89,7 @@ def logout(profile: Annotated[str, typer.Argument(help="From `loredb status`.")]
 @reporting_errors
 def install() -> None:
     """Run `loredb serve` now and at every login. It takes its settings from the settings file."""
-    service.install_service([*hosts.own_command(), "serve"])
+    service.install_service([*own_command(), "serve"])
     print(f"Installed and started {service.service_file()}")
 
 

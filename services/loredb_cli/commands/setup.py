@@ -1,8 +1,6 @@
 """init."""
 
-import shutil
 import sys
-from collections import defaultdict
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -20,10 +18,18 @@ from loredb_agent.config.settings import (
     Settings,
     load_settings,
 )
+from loredb_agent.distilling.runners import usual_runner
+from loredb_agent.hook.firings import forget_fired
+from loredb_agent.hosts.files import NAME, Document
+from loredb_agent.hosts.host import Host
 from loredb_agent.importing.importer import Importer
-from loredb_agent.setup import hosts, profiles
-from loredb_agent.setup.edits import Change, Document, Edit, Journal, plan
+from loredb_agent.setup import installing, profiles
+from loredb_agent.setup.edits import Edit, Journal
+from loredb_agent.setup.host_checks import obstacle_to
+from loredb_agent.setup.installing import Installation, hook_files
+from loredb_agent.setup.program import own_command
 from loredb_cli.commands import distil, servers, transfer
+from loredb_cli.commands.agent_option import AGENTS, hosts_named
 from loredb_cli.commands.options import (
     DryRun,
     Yes,
@@ -32,11 +38,6 @@ from loredb_cli.commands.output import console, note, plain
 from loredb_cli.commands.session import Session, command
 
 app = typer.Typer()
-
-OTHER_HOSTS = ("vscode", "opencode", "windsurf", "cline", "claude-desktop")
-AGENTS = ", ".join((*hosts.TITLES, *OTHER_HOSTS, "all"))
-
-Changes = dict[Path, list[Change]]
 
 
 @command(app, as_json=False)
@@ -68,36 +69,25 @@ def init(
 ) -> None:
     """Give your coding agents a memory. It sets up their hooks and MCP, and is safe to repeat."""
     root = Path.home() if user else session.settings.project.root
-    named = {name.strip().lower() for names in agent or () for name in names.split(",")}
-    if unknown := named - set(AGENTS.split(", ")):
-        raise invalid("--agent", f"{min(unknown)!r} is none of {AGENTS}")
+    named = hosts_named(agent)
     if user and session.flags["namespace"]:
         raise invalid("--namespace", "is for one project, so it cannot go with --user")
     if undo:
         _undo(root, yes, dry_run)
         return
-    chosen = [host for host in hosts.TITLES if {host, "all"} & named]
-    if not named:
-        chosen = hosts.hosts_in_use(root)
+    chosen = named or installing.hosts_in_use(root)
     if _set_up(session, root, chosen, yes, dry_run):
-        if chosen or distils is not None:
-            _offer_to_distil(session.settings, distils, yes)
+        _offer_to_distil(session.settings, chosen, distils, yes)
         if with_service:
             servers.install()
-    for host, (file, snippet) in hosts.to_paste(hosts.own_command()).items():
-        if {host, "all"} & named:
-            print(f"\nFor {host}, add this to {file}:\n{snippet}")
-    if not named:
-        print(f"For {', '.join(OTHER_HOSTS)}: `loredb init --agent NAME` prints what to paste.")
 
 
-def _set_up(session: Session, root: Path, chosen: list[str], yes: bool, dry_run: bool) -> bool:
-    settings, program, for_user = session.settings, hosts.own_command(), root == Path.home()
-    changes: Changes = defaultdict(list)
-    for part in (part for host in chosen for part in hosts.parts_of(host, root)):
-        changes[part.path].append(partial(part.add, command=program))
-    if "claude" in chosen:
-        _offer_to_replace_aegisdb(root, changes, yes)
+def _set_up(session: Session, root: Path, chosen: list[Host], yes: bool, dry_run: bool) -> bool:
+    settings = session.settings
+    for_user = root == Path.home()
+    installation = Installation(chosen, root)
+    if any(host.name == "claude" for host in chosen):
+        _offer_to_replace_aegisdb(root, installation, yes)
 
     # What a flag or a variable said is saved: the agent may be started without either.
     unsaved = settings.server != _saved_server(settings)
@@ -107,24 +97,30 @@ def _set_up(session: Session, root: Path, chosen: list[str], yes: bool, dry_run:
     namespace = "its own for each project" if for_user else _granted_namespace(settings, yes)
     if not for_user:
         derived = settings.project.git and namespace == settings.project.default_namespace()
-        changes[settings.project.settings_file].append(
+        installation.changes[settings.project.settings_file].append(
             partial(_choose, None if derived else namespace, profile)
         )
 
-    edits = [edit for path, steps in changes.items() if (edit := plan(path, *steps))]
+    edits = installation.edits()
     if not _confirmed(edits, yes, dry_run):
         return False
     if profile and (unsaved or for_user):
         profiles.save_profile(profile, settings.server, default=for_user)
         print(f"Saved the server as the profile {profile}, in {config_path()}")
-    Journal(root).make(edits, relies_on=changes)
-    if chosen:
-        titles = ", ".join(hosts.TITLES[host] for host in chosen)
-        print(plain(f"Set up {titles}. Server: {settings.server.address}. Namespace: {namespace}."))
-        print("Start a new session. `loredb doctor` checks it; `loredb init --undo` removes it.")
-    if chosen and not for_user and settings.project.git:
+    Journal(root).make(edits, relies_on=installation.paths)
+    titles = ", ".join(host.title for host in chosen)
+    print(plain(f"Set up {titles}. Server: {settings.server.address}. Namespace: {namespace}."))
+    changed = {edit.path for edit in edits}
+    for host in chosen:
+        files = hook_files(host, root)
+        if changed.intersection(files):
+            forget_fired(host.name, None if for_user else settings.project)
+        if obstacle := obstacle_to(host, files):
+            print(obstacle)
+    print("Start a new session. `loredb doctor` checks it; `loredb init --undo` removes it.")
+    if not for_user and settings.project.git:
         _offer_to_import(session, yes)
-    if chosen and program != [hosts.NAME] and not for_user:
+    if own_command() != [NAME] and not for_user:
         note("these files name this copy of loredb. To commit them, `make install` and init again")
     return True
 
@@ -155,13 +151,7 @@ def _confirmed(edits: list[Edit], yes: bool, dry_run: bool) -> bool:
 
 def _undo(root: Path, yes: bool, dry_run: bool) -> None:
     journal = Journal(root)
-    removals: Changes = {path: [] for path in journal.paths}
-    for part in (part for host in hosts.TITLES for part in hosts.parts_of(host, root)):
-        if part.path in removals or part.path.is_relative_to(root):
-            removals.setdefault(part.path, []).append(part.remove)
-    for shared in journal.needed_elsewhere():
-        removals.pop(shared, None)
-    edits = [edit for path, steps in removals.items() if (edit := journal.reversal(path, steps))]
+    edits = installing.removal(root, journal)
     if _confirmed(edits, yes, dry_run):
         for edit in edits:
             edit.make()
@@ -169,14 +159,11 @@ def _undo(root: Path, yes: bool, dry_run: bool) -> None:
         print("Undone. The memories are still on the server.")
 
 
-def _offer_to_replace_aegisdb(root: Path, changes: Changes, yes: bool) -> None:
-    files = {part.path for part in hosts.parts_of("claude", root)} | {
-        root / ".claude/settings.local.json"
-    }
-    if holders := [path for path in sorted(files) if plan(path, hosts.remove_aegisdb)]:
+def _offer_to_replace_aegisdb(root: Path, installation: Installation, yes: bool) -> None:
+    if holders := installing.files_with_aegisdb(root):
         if _agrees("Replace AegisDB's hooks and MCP server?", yes):
             for path in holders:
-                changes[path].append(hosts.remove_aegisdb)
+                installation.changes[path].append(installing.remove_aegisdb)
         else:
             note("AegisDB's hooks stay, so both will inject. --yes replaces them")
 
@@ -185,25 +172,30 @@ def _offer_to_import(session: Session, yes: bool) -> None:
     """Never unasked, as it publishes."""
     if yes or not _agrees("Import this repository's commits and docs now?", yes=False):
         print("`loredb import .` brings in this repository's commits and docs.")
+        print("`loredb import --agent all` brings in your past sessions in it.")
         return
     with transfer.progress(importer := Importer(session.client, None)):
         transfer.take(session, importer, session.settings.project.root, {}, None)
     transfer.report(importer)
 
 
-def _offer_to_distil(settings: Settings, distils: bool | None, yes: bool) -> None:
+def _offer_to_distil(
+    settings: Settings, hosts: list[Host], distils: bool | None, yes: bool
+) -> None:
     """Ask whether to distil. It spends the user's money, so nothing but their own yes will do."""
     if distils is None and settings.distil is not None:
         return
+    names = [host.name for host in hosts]
+    runner = usual_runner(names)
     if distils is not False:
-        print(distil.cost_of_distilling(settings))
+        print(distil.cost_of_distilling(settings, runner))
     if distils is None:
-        if yes or not (sys.stdin.isatty() and shutil.which(distil.USUAL_RUNNER)):
+        if yes or not (sys.stdin.isatty() and runner):
             print("It is off until you run `loredb init --distil`, or `loredb distil --on`.")
             return
         distils = typer.confirm("Distil your sessions?", default=True)
     if not (distils and settings.distils):  # a command of their own choosing stays
-        distil.choose(settings, distil.USUAL_RUNNER if distils else DISTIL_OFF)
+        distil.choose(settings, distil.installed_runner(names) if distils else DISTIL_OFF)
 
 
 def _saved_server(settings: Settings) -> Server | None:

@@ -18,12 +18,14 @@ from loredb.errors import StartupError, invalid
 from loredb_agent import exporting
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Server, Settings, load_settings, parse_server
+from loredb_agent.hosts.host import Host
 from loredb_agent.importing.importer import Importer
+from loredb_cli.commands.agent_option import hosts_named
 from loredb_cli.commands.options import (
     DryRun,
     Private,
 )
-from loredb_cli.commands.output import note, plain
+from loredb_cli.commands.output import counted, note, plain
 from loredb_cli.commands.session import Session, command
 
 app = typer.Typer()
@@ -55,6 +57,13 @@ def import_(
     paths: Annotated[
         list[Path] | None, typer.Argument(help="Repositories, folders or files.")
     ] = None,
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(help="An agent, or all: its past sessions in this project."),
+    ] = None,
+    all_projects: Annotated[
+        bool, typer.Option("--all-projects", help="With --agent: each project's, into its own.")
+    ] = False,
     dry_run: DryRun = False,
     private: Private = False,
     date_order: Annotated[Order | None, typer.Option(help="For dates such as 03/04/2026.")] = None,
@@ -73,10 +82,14 @@ def import_(
     """Bring in git history, docs, past sessions, tables or an export. It is safe to repeat."""
     from loredb_agent.importing.servers import import_aegisdb
 
-    if bool(paths) == bool(from_aegisdb):
-        raise invalid(
-            "PATHS", "give either paths, such as . for this repository, or --from-aegisdb"
-        )
+    hosts = hosts_named(agent)
+    if bool(paths or hosts) == bool(from_aegisdb):
+        rule = "give paths, such as . for this repository, or --agent, or else --from-aegisdb"
+        raise invalid("PATHS", rule)
+    if all_projects and not hosts:
+        raise invalid("--all-projects", "goes only with --agent")
+    if all_projects and session.flags["namespace"]:
+        raise invalid("--namespace", "is for one project, so it cannot go with --all-projects")
     if not all("=" in each for each in rename or ()):
         raise invalid("--rename", "must be OLD=NEW")
     renames = dict(each.split("=", 1) for each in rename or ())
@@ -84,6 +97,8 @@ def import_(
     with progress(importer):
         for path in paths or ():
             take(session, importer, path, renames, date_order)
+        if hosts:
+            _take_histories(session, importer, hosts, all_projects)
         if from_aegisdb:
             source = connect(_old_server(from_aegisdb, session)._replace(token=aegisdb_token))
             with (
@@ -128,6 +143,22 @@ def take(
     importer.namespace = settings.home
     Sources(importer, settings, session.flags, renames, order.value if order else None).take(path)
     importer.flush()
+
+
+def _take_histories(
+    session: Session, importer: Importer, hosts: list[Host], all_projects: bool
+) -> None:
+    from loredb_agent.importing.histories import Histories
+
+    importer.client = session.client
+    histories = Histories(importer, session.settings, session.flags, all_projects)
+    for host in hosts:
+        histories.take(host)
+    read = [f"{counted(count, 'session')} of {title}" for title, count in histories.taken.items()]
+    note(f"read {', '.join(read) or 'no session'}")
+    if histories.elsewhere:
+        others = counted(histories.elsewhere, "session")
+        note(f"{others} ran in other folders: --all-projects takes those too")
 
 
 def report(importer: Importer) -> None:

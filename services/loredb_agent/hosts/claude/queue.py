@@ -13,11 +13,9 @@ of those. If a later line shows that it did not, the turn is taken back.
 In the cursor, `queue` has the offset of each message's line, and the id under which it was `sent`.
 """
 
-from loredb_agent.hook.claude.messages import Message, is_from_another, read_message
-from loredb_agent.hook.state import digest
-from loredb_agent.hook.transcript import Line, Transcript, as_object
-from loredb_agent.hook.turns import Step, Turns
-from loredb_agent.hook.wire import Json
+from loredb_agent.hosts.claude.messages import Message, is_from_another, read_message
+from loredb_agent.transcripts.lines import Json, Line, Transcript, as_object
+from loredb_agent.transcripts.turns import Step, Turns, mark_of
 
 MAX_QUEUED = 20
 
@@ -41,7 +39,7 @@ class Queue:
         elif operation == "remove":
             waiting = self._waiting()
             if content:
-                waiting = [each for each in waiting if each["mark"] == _mark(text)]
+                waiting = [each for each in waiting if each["mark"] == mark_of(text)]
             return Step(self._deliver(waiting[:1]), [])
         elif operation in ("popAll", "popOne"):
             undone = self._drop(self._find(text))
@@ -69,10 +67,10 @@ class Queue:
         shell_input = written.removeprefix("<bash-input>").removesuffix("</bash-input>")
         text = message.text or shell_input
         # The host may join several messages into one line.
-        marks = {_mark(part) for part in (text, *text.split("\n")[:MAX_QUEUED])}
+        marks = {mark_of(part) for part in (text, *text.split("\n")[:MAX_QUEUED])}
         repeated = [each for each in self._waiting() if each["mark"] in marks]
         if was_dequeued and not repeated:
-            repeated = [each for each in self._queued if each["mark"] == _mark(text)]
+            repeated = [each for each in self._queued if each["mark"] == mark_of(text)]
         if was_dequeued and not repeated and message.words:
             repeated = self._waiting()[:1]  # the host has reworded it
         undone = [turn_id for each in repeated for turn_id in self._drop(each)]
@@ -87,7 +85,7 @@ class Queue:
 
     def _add(self, line: Line, text: str) -> Step:
         self._cursor.pop("dequeued", None)
-        self._queued.append({"offset": line.offset, "mark": _mark(text)})
+        self._queued.append({"offset": line.offset, "mark": mark_of(text)})
         if len(self._queued) <= MAX_QUEUED:
             return Step([], [])
         oldest = self._queued.pop(0)
@@ -99,7 +97,7 @@ class Queue:
     def _find(self, text: str) -> Json | None:
         """Find a message by its text, and one that is waiting before one that was sent."""
         candidates = (*self._waiting(), *self._queued)
-        return next((each for each in candidates if each["mark"] == _mark(text)), None)
+        return next((each for each in candidates if each["mark"] == mark_of(text)), None)
 
     def _drop(self, queued: Json | None) -> list[str]:
         """Forget a message, and give its id if it was sent."""
@@ -122,8 +120,4 @@ class Queue:
 
     def _id_of(self, message: Message) -> str:
         """Give an id that each shape of the message has, as a fork copies only the attachment."""
-        return self._turns.id_for("queued", self._cursor.get("opener", ""), _mark(message.text))
-
-
-def _mark(text: str) -> str:
-    return digest(*text.split())[:12]
+        return self._turns.id_for("queued", self._cursor.get("opener", ""), mark_of(message.text))

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 
 from loredb.limits import MAX_CITED, MAX_TURNS
 from loredb_agent.code.checkout import Checkout
-from loredb_agent.hook.turns import Step
-from loredb_agent.hook.wire import Json
+from loredb_agent.transcripts.lines import Json
+from loredb_agent.transcripts.turns import Step
 
 BATCH_TURNS = 150
 BATCH_CHARS = 200_000

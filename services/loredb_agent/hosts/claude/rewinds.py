@@ -8,8 +8,7 @@ and `parent`, its `time`, and the ids of what was `said` by the person and `done
 """
 
 from loredb_agent.hook.state import digest
-from loredb_agent.hook.transcript import Line
-from loredb_agent.hook.wire import Json
+from loredb_agent.transcripts.lines import Json, Line
 
 KEPT_EXCHANGES = 50
 KEPT_IDS = {"said": 150, "done": 200}  # in all exchanges together

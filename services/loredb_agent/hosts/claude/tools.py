@@ -5,10 +5,9 @@ In the cursor, `pending` has the offset of the line of each call that still awai
 
 import re
 
-from loredb_agent.hook.claude.messages import passages_of, texts_of
-from loredb_agent.hook.transcript import Line, Transcript, as_object, as_objects, as_text
-from loredb_agent.hook.turns import Turns
-from loredb_agent.hook.wire import Json
+from loredb_agent.hosts.claude.messages import passages_of, texts_of
+from loredb_agent.transcripts.lines import Json, Line, Transcript, as_object, as_objects, as_text
+from loredb_agent.transcripts.turns import Turns
 
 MAX_PENDING = 50
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")

@@ -3,8 +3,9 @@
 from typing import Literal, NamedTuple
 
 from loredb_agent.config.project import Project
-from loredb_agent.hook import turn_ids
-from loredb_agent.hook.cleaning import (
+from loredb_agent.hook.state import digest
+from loredb_agent.transcripts import turn_ids
+from loredb_agent.transcripts.cleaning import (
     MAX_COMMAND_CHARS,
     MAX_TEXT_CHARS,
     Passage,
@@ -12,10 +13,9 @@ from loredb_agent.hook.cleaning import (
     clean_passages,
     with_mail_as_pasted,
 )
-from loredb_agent.hook.echoes import Echoes
-from loredb_agent.hook.gaps import Gaps
-from loredb_agent.hook.state import digest
-from loredb_agent.hook.wire import Json
+from loredb_agent.transcripts.echoes import Echoes
+from loredb_agent.transcripts.gaps import Gaps
+from loredb_agent.transcripts.lines import Json
 
 MAX_ABOUT_CHARS = 2000
 
@@ -56,14 +56,6 @@ class Turns:
     def skip_exchange(self) -> None:
         """Keep nothing until the person's next prompt."""
         self._cursor["skipping"] = True
-
-    def prompt(self, name: str, text: str) -> list[Json]:
-        """Begin an exchange with a prompt that an event told of, and that is already clean."""
-        if not text:
-            return []
-        self.begin_exchange()
-        self.move_anchor(digest(name))
-        return [{"id": digest(name), "kind": "user", "text": text}]
 
     def said(
         self, turn_id: str, passages: list[Passage], kind: Kind = "user", about: str = ""
@@ -118,3 +110,8 @@ class Turns:
 def clean_message(passages: list[Passage], echoes: Echoes) -> str:
     """Give the text of a turn of the person's."""
     return clean_passages(with_mail_as_pasted(passages), MAX_TEXT_CHARS, echoes)
+
+
+def mark_of(message: str) -> str:
+    """Give a short digest of a message, which is the same however the host has spaced it."""
+    return digest(*message.split())[:12]

@@ -4,9 +4,8 @@ import json
 import re
 from typing import NamedTuple
 
-from loredb_agent.hook.cleaning import Passage
-from loredb_agent.hook.transcript import as_object, as_objects
-from loredb_agent.hook.wire import Json
+from loredb_agent.transcripts.cleaning import Passage
+from loredb_agent.transcripts.lines import Json, as_object, as_objects
 
 # The host's commands that manage the host, and say nothing about the work.
 _HOUSEKEEPING = frozenset(

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any, BinaryIO, NamedTuple
 
 from loredb.limits import MAX_TIME, MIB, MIN_TIME
-from loredb_agent.hook.wire import Json
+
+Json = dict[str, Any]
 
 MAX_LINE_BYTES = 32 * MIB
 
@@ -22,12 +22,7 @@ class Line(NamedTuple):
     @property
     def time(self) -> int | None:
         """Give when the line was written, in milliseconds, if it says."""
-        try:
-            written = datetime.fromisoformat(self.text("timestamp"))
-        except ValueError:
-            return None
-        time = round(written.replace(tzinfo=written.tzinfo or UTC).timestamp() * 1000)
-        return time if MIN_TIME <= time <= MAX_TIME else None
+        return as_time(self.entry.get("timestamp"))
 
 
 class Transcript:
@@ -66,6 +61,31 @@ def as_object(value: object) -> Json:
 
 def as_objects(value: object) -> list[Json]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def as_time(value: object) -> int | None:
+    """Read a time that is in milliseconds or in ISO 8601, and give it in milliseconds."""
+    from datetime import UTC, datetime  # the hook has no time for it on a prompt
+
+    if isinstance(value, int):
+        time = value
+    else:
+        try:
+            written = datetime.fromisoformat(as_text(value))
+        except ValueError:
+            return None
+        time = round(written.replace(tzinfo=written.tzinfo or UTC).timestamp() * 1000)
+    return time if MIN_TIME <= time <= MAX_TIME else None
+
+
+def decoded(value: object) -> Json:
+    """Give an object that a host wrote either as it is or as JSON in a string."""
+    return as_object(_parsed(value.encode(errors="replace")) if isinstance(value, str) else value)
+
+
+def text_of(blocks: object) -> str:
+    """Join the texts of a message's blocks."""
+    return "\n".join(text for block in as_objects(blocks) if (text := as_text(block.get("text"))))
 
 
 def _parsed(raw: bytes) -> Any:

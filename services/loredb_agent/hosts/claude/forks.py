@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from loredb_agent.hook import state
-from loredb_agent.hook.transcript import Line, Transcript, as_object, as_text
+from loredb_agent.transcripts.lines import Line, Transcript, as_object, as_text
 
 MAX_DEPTH = 50
 

@@ -8,22 +8,21 @@ same turns however many readings it takes.
 from collections.abc import Iterator
 from pathlib import Path
 
-from loredb_agent.hook import turn_ids
-from loredb_agent.hook.claude.forks import Forks
-from loredb_agent.hook.claude.messages import (
+from loredb_agent.hook.state import digest
+from loredb_agent.hosts.claude.forks import Forks
+from loredb_agent.hosts.claude.messages import (
     Message,
     is_from_another,
     read_message,
     texts_of,
     without_host_blocks,
 )
-from loredb_agent.hook.claude.queue import Queue
-from loredb_agent.hook.claude.rewinds import Trail
-from loredb_agent.hook.claude.tools import Tools, blocks_of
-from loredb_agent.hook.state import digest
-from loredb_agent.hook.transcript import Line, Transcript, as_object
-from loredb_agent.hook.turns import Step, Turns
-from loredb_agent.hook.wire import Json
+from loredb_agent.hosts.claude.queue import Queue
+from loredb_agent.hosts.claude.rewinds import Trail
+from loredb_agent.hosts.claude.tools import Tools, blocks_of
+from loredb_agent.transcripts import turn_ids
+from loredb_agent.transcripts.lines import Json, Line, Transcript, as_object
+from loredb_agent.transcripts.turns import Step, Turns
 
 _NOT_SPOKEN = ("isMeta", "isCompactSummary", "isApiErrorMessage")
 

@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from loredb_agent.hook.echoes import Echoes
 from loredb_agent.redaction import REDACTED, without_passages, without_secrets
+from loredb_agent.transcripts.echoes import Echoes
 
 MAX_TEXT_CHARS = 12_000
 MAX_COMMAND_CHARS = 400

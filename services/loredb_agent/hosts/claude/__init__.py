@@ -1,0 +1,132 @@
+"""Claude Code. Its transcript takes more reading than any other, so its reader is a package."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from loredb_agent.hosts.events import ToolUse
+from loredb_agent.hosts.host import DISTILLER_PROMPT, Host, OneShot, PastSession, Reading
+from loredb_agent.transcripts.lines import Json, as_object, as_text
+
+if TYPE_CHECKING:
+    from loredb_agent.hosts.files import Document, Part
+    from loredb_agent.transcripts.cleaning import Passage
+    from loredb_agent.transcripts.turns import Step
+
+# The other tools only search, and a hook would add its start-up time to every call.
+_OBSERVED = "Bash|Read|Edit|Write|NotebookEdit"
+_MATCHERS = {"PreToolUse": "Bash", "PostToolUse": _OBSERVED, "PostToolUseFailure": _OBSERVED}
+_ROW_TEXTS = ("data", "text", "content")
+
+
+def projects_folder() -> Path:
+    """Give the folder in which Claude Code has a folder for each project."""
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "projects")
+
+
+class Claude(Host):
+    name = "claude"
+    title = "Claude Code"
+    program = "claude"
+    moments = {
+        "SessionStart": "start",
+        "SubagentStart": "subagent_start",
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "before_tool",
+        "PostToolUse": "after_tool",
+        "PostToolUseFailure": "after_tool",
+        "Stop": "stop",
+        "PreCompact": "compact",
+        "SessionEnd": "end",
+    }
+    max_context = 9_900  # from 10,000 on, it hands the model a file's path instead
+    merges_hooks = True
+    trusts_transcript = True
+
+    def sent(self, fields: Json) -> bool:
+        transcript = Path(as_text(fields.get("transcript_path")))
+        is_named = transcript.stem == fields.get("session_id")
+        return is_named and transcript.parent.parent.name == "projects"
+
+    def typed_part(self, prompt: str) -> str:
+        """Leave it whole for the search, which has no time to read the host's tags."""
+        return prompt
+
+    def passages(self, prompt: str) -> list[Passage]:
+        from loredb_agent.hosts.claude.messages import read_message
+
+        return read_message(prompt).words
+
+    def tool_use(self, fields: Json) -> ToolUse:
+        response = as_object(fields.get("tool_response"))
+        error = as_text(fields.get("error")) or as_text(response.get("error"))
+        tool = super().tool_use(fields)
+        return tool._replace(
+            failed=bool(error) or fields["hook_event_name"] == "PostToolUseFailure",
+            output=error or as_text(response.get("stdout")),
+            was_stopped=bool(fields.get("is_interrupt")),
+        )
+
+    def history(self) -> tuple[Path, str]:
+        return projects_folder(), "*/*.jsonl"
+
+    def sessions_in(self, path: Path, head: list[Json]) -> list[PastSession] | None:
+        if not any(map(_is_its_line, head)):
+            return None
+        folder = _first("cwd", head)
+        return [PastSession(_first("sessionId", head), Path(folder) if folder else None)]
+
+    def steps(self, reading: Reading) -> Iterator[Step]:
+        from loredb_agent.hosts.claude.reader import Reader
+
+        reader = Reader(reading.transcript, reading.path.parent, reading.cursor, reading.turns)
+        yield from reader.steps(reading.has_ended)
+        # The transcript lags behind Stop, and after Ctrl-C there is no later event.
+        yield reader.last_reply(reading.last_reply)
+
+    def parts(self, root: Path, for_user: bool) -> list[Part]:
+        from loredb_agent.hosts.files import Hooks, McpEntry, Setting
+
+        moved = os.environ.get("CLAUDE_CONFIG_DIR") if for_user else None
+        settings = Path(moved or root / ".claude", "settings.json")
+        hooks = Hooks(settings, tuple(self.moments), _MATCHERS)
+        if for_user:
+            return [hooks, McpEntry(Path(moved or root, ".claude.json"))]
+        return [hooks, McpEntry(root / ".mcp.json"), Setting(settings, _allow_mcp, _disallow_mcp)]
+
+    first_step = "Start a new session of it in this project, trust the folder, and send a prompt."
+
+    def one_shot(self) -> OneShot:
+        alone = ("--safe-mode", "--tools", "", "--no-session-persistence")
+        return OneShot(("claude", "-p", *alone, "--system-prompt", DISTILLER_PROMPT))
+
+
+def _is_its_line(entry: Json) -> bool:
+    """Tell a transcript's line, which may be bookkeeping, from a table's row or Gemini's header."""
+    if entry.get("type") in ("user", "assistant") and "message" in entry:
+        return True
+    is_row = any(name in entry for name in _ROW_TEXTS) and "operation" not in entry
+    return "sessionId" in entry and "type" in entry and not is_row
+
+
+def _first(field: str, head: list[Json]) -> str:
+    return next((text for entry in head if (text := as_text(entry.get(field)))), "")
+
+
+def _allow_mcp(document: Document) -> None:
+    """Let it start the project's MCP server, which it otherwise asks about."""
+    allowed = document.setdefault("enabledMcpjsonServers", [])
+    if "loredb" not in allowed:
+        allowed.append("loredb")
+
+
+def _disallow_mcp(document: Document) -> None:
+    from loredb_agent.hosts.files import drop
+
+    drop(document, "enabledMcpjsonServers", "loredb")
+
+
+HOST = Claude()

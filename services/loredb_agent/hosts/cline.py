@@ -1,0 +1,19 @@
+"""Cline in VS Code, which gets the tools alone."""
+
+from pathlib import Path
+
+from loredb_agent.hosts.files import DesktopMcpEntry, Part
+from loredb_agent.hosts.host import Host
+from loredb_agent.hosts.vscode import user_folder
+
+
+class Cline(Host):
+    name = "cline"
+    title = "Cline in VS Code"
+
+    def parts(self, root: Path, for_user: bool) -> list[Part]:
+        storage = user_folder() / "globalStorage/saoudrizwan.claude-dev"
+        return [DesktopMcpEntry(storage / "settings/cline_mcp_settings.json", root)]
+
+
+HOST = Cline()

@@ -1,0 +1,17 @@
+"""Windsurf, which gets the tools alone."""
+
+from pathlib import Path
+
+from loredb_agent.hosts.files import DesktopMcpEntry, Part
+from loredb_agent.hosts.host import Host
+
+
+class Windsurf(Host):
+    name = "windsurf"
+    title = "Windsurf"
+
+    def parts(self, root: Path, for_user: bool) -> list[Part]:
+        return [DesktopMcpEntry(Path.home() / ".codeium/windsurf/mcp_config.json", root)]
+
+
+HOST = Windsurf()
