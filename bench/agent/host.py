@@ -83,7 +83,7 @@ class HostSession:
 
 def user_environment(home: Path, settings: Mapping[str, object]) -> dict[str, str]:
     """For a user with this home. `settings` are named like the flags."""
-    own = ("XDG_", "CLAUDE", "CODEX", "LOREDB_CONFIG")
+    own = ("XDG_", "CLAUDE", "CODEX", "COPILOT", "GEMINI", "OPENCODE", "LOREDB_CONFIG")
     inherited = {k: v for k, v in clean_environment().items() if not k.startswith(own)}
     return (
         inherited

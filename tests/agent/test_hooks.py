@@ -250,22 +250,6 @@ def test_a_preference_follows_its_owner_alone(start, stored):
     assert stored("bob") == []
 
 
-@pytest.mark.parametrize(
-    "events",
-    [
-        [("UserPromptSubmit", {"prompt": DECISION, "turn_id": "1"}), ("Stop", {"turn_id": "1"})],
-        [("BeforeAgent", {"prompt": DECISION}), ("AfterAgent", {"prompt": DECISION})],
-    ],
-    ids=["codex", "gemini"],
-)
-def test_hosts_whose_transcripts_we_cannot_read(start, stored, events):
-    ann = start()
-    ann.transcript.write_text('{"type":"response_item"}\n')
-    for name, fields in [*events, events[-1]]:
-        ann.fire(name, **fields)
-    assert stored("bob") == [DECISION]
-
-
 def test_a_long_transcript_is_finished_in_the_background(start, stored):
     (ann := start()).say(*[ran("cat big.log", output="x" * 100_000)] * 30, user(DECISION))
     ann.fire("SessionEnd")

@@ -320,7 +320,9 @@ from pathlib import Path
 from loredb_agent.config.settings import load_settings
 from loredb_agent.hook.memory_files import sync_memory_files
 from loredb_agent.hook.session import Session
-session = Session({}, load_settings(Path()), time.monotonic() + 10)
+from loredb_agent.hosts.claude import HOST
+event = HOST.event({"hook_event_name": "Stop"})
+session = Session(HOST, event, load_settings(Path()), time.monotonic() + 10)
 sys.addaudithook(lambda name, given: name == "open" and print(given[0]))
 sync_memory_files(session)
 assert not session.wire.has_answered

@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 
 from bench.deployment import LOREDB
 from loredb_agent.config.project import find_project
-from loredb_agent.transcripts.batches import batches
+from loredb_agent.hook.state import digest
 from loredb_agent.hosts.claude.messages import passages_of
 from loredb_agent.hosts.claude.reader import Reader
+from loredb_agent.transcripts.batches import batches
 from loredb_agent.transcripts.cleaning import MARGIN_CHARS, MAX_TEXT_CHARS, clean
 from loredb_agent.transcripts.echoes import Echoes
-from loredb_agent.hook.state import digest
 from loredb_agent.transcripts.lines import Transcript
 from loredb_agent.transcripts.turns import Turns, clean_message
 from loredb_query.language.own_words import own_words

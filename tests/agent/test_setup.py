@@ -11,7 +11,8 @@ import pytest
 
 from bench.agent.host import HostSession, user_environment
 from bench.deployment import LOREDB, free_port
-from loredb_agent.setup import hosts, service
+from loredb_agent.hosts import host_named
+from loredb_agent.setup import jsonc, service
 from tests.support import Wire, files_holding, git, user
 
 THEIRS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}, "x": "é"}
@@ -32,12 +33,12 @@ def run(tmp_path, repo):
     (config := tmp_path / "home/.config/loredb/config.toml").parent.mkdir(parents=True)
     config.write_text(f"[client]\nport = {free_port()}\n")
 
-    def loredb(*arguments, home="home", stdin="", **environment):
+    def loredb(*arguments, home="home", stdin="", cwd=repo, **environment):
         (tmp_path / home).mkdir(exist_ok=True)
         environment = user_environment(tmp_path / home, {}) | environment
         command = [*LOREDB, *map(str, arguments)]
         return subprocess.run(
-            command, cwd=repo, env=environment, input=stdin, capture_output=True, text=True
+            command, cwd=cwd, env=environment, input=stdin, capture_output=True, text=True
         )
 
     return loredb
@@ -56,14 +57,18 @@ def test_init_merges_repeats_and_undoes(run, repo, tmp_path):
     assert '"SessionStart": [' in run("init", "--agent", "all", "--dry-run").stdout
     assert contents(tmp_path) == before
 
-    assert "opencode.json" in run("init", "--agent", "all").stdout
+    assert "approve LoreDB's hooks in /hooks" in run("init", "--agent", "all").stdout
     settings = json.loads((repo / ".claude/settings.json").read_text())
     assert (settings["x"], settings["hooks"]["Stop"][0]) == ("é", THEIRS["hooks"]["Stop"][0])
-    assert set(settings["hooks"]) == set(hosts.CLAUDE_EVENTS)
+    assert set(settings["hooks"]) == set(host_named("claude").moments)
     assert tomllib.loads(codex.read_text())["mcp_servers"]["loredb"]["args"][-1] == "mcp"
     assert codex.read_text().startswith("# mine")
     after = contents(tmp_path)
-    assert {p.parent.name for p in after} == {"repo", ".claude", ".codex", ".gemini", ".cursor"}
+    assert {str(path.relative_to(repo)) for path in after if path.is_relative_to(repo)} == {
+        *(".claude/settings.json", ".mcp.json", ".codex/hooks.json", ".gemini/settings.json"),
+        *(".cursor/hooks.json", ".cursor/mcp.json", ".github/hooks/loredb.json"),
+        *(".vscode/mcp.json", ".opencode/plugins/loredb.js", "opencode.json"),
+    }
     assert "No file needs changing" in run("init", "--agent", "all").stdout
     assert contents(tmp_path) == after
     run("init", "--undo")
@@ -88,10 +93,71 @@ def test_aegisdb_is_replaced_only_by_consent(run, repo):
 
 
 def test_a_file_that_cannot_be_merged_changes_nothing(run, repo):
-    (repo / ".mcp.json").write_text("{ // mine\n}")
+    (repo / ".mcp.json").write_text("{ mine\n}")
     before, done = contents(repo), run("init")
-    assert (done.returncode, ".mcp.json is not plain JSON" in done.stderr) == (1, True)
+    assert (done.returncode, ".mcp.json is not valid JSON" in done.stderr) == (1, True)
     assert contents(repo) == before
+
+
+def test_comments_stay_through_init_and_undo(run, repo):
+    path = repo / "opencode.jsonc"
+    theirs = b'\xef\xbb\xbf{\r\n\t// My model\r\n\t"model": "a/b", /* quick */\r\n}\r\n'
+    path.write_bytes(theirs)
+    run("init", "--agent", "opencode")
+    assert path.read_bytes().startswith(theirs.removesuffix(b"}\r\n"))
+    assert jsonc.loads(path.read_text("utf-8-sig"))["mcp"]["loredb"]["command"][-1] == "mcp"
+    path.write_bytes(path.read_bytes() + b"// Added later\r\n")
+    run("init", "--undo")
+    assert jsonc.loads(path.read_text("utf-8-sig")) == {"model": "a/b"}
+    assert jsonc.comments_in(path.read_text()) == ["// My model", "/* quick */", "// Added later"]
+
+
+def test_codexs_entry_from_the_first_release_is_brought_up_to_date(run, tmp_path):
+    (config := tmp_path / "home/.codex/config.toml").parent.mkdir(parents=True)
+    entry = '[mcp_servers.loredb]\ncommand = "loredb"\nargs = ["mcp"]\n'
+    config.write_text(f"{entry}\n[features]\ncodex_hooks = true\n")
+    run("init", "--agent", "codex")
+    settings = tomllib.loads(config.read_text())
+    assert settings.keys() == {"mcp_servers"}  # no flag, and no approval of our own
+    server = settings["mcp_servers"]["loredb"]
+    assert server["required"] and {"LOREDB_TOKEN", "LOREDB_NAMESPACE"} <= set(server["env_vars"])
+
+
+@pytest.mark.parametrize("name", ["claude-desktop", "windsurf", "cline"])
+def test_a_desktop_application_gets_an_entry_for_each_project(run, repo, tmp_path, name):
+    git(namesake := tmp_path / "other/repo", "init")
+    for folder in (repo, namesake, repo):
+        run("init", "--agent", name, cwd=folder)
+    (path,) = [path for path in (tmp_path / "home").rglob("*.json") if "loredb" not in path.parts]
+
+    def projects():
+        servers = json.loads(path.read_text())["mcpServers"].values()
+        assert all(Path(server["command"]).is_absolute() for server in servers)
+        return [server["args"][-1] for server in servers]
+
+    assert projects() == [str(repo), str(namesake)]
+    run("init", "--undo")
+    assert projects() == [str(namesake)]
+    run("init", "--undo", cwd=namesake)
+    assert not path.exists()
+
+
+def test_doctor_calls_a_host_ok_only_once_it_has_run_the_hook(run, repo, team, tmp_path):
+    def verdicts():
+        checks = json.loads(run("doctor", "--json").stdout)["checks"]
+        return [check["verdict"] for check in checks if check["name"] == "hooks"]
+
+    run("init", "--agent", "claude,codex", "--port", team.port, "--token", "bob")
+    assert verdicts() == ["note", "fail"]
+    claude = HostSession(tmp_path / "home", repo)
+    claude.fire("SessionStart")
+    claude.fire("UserPromptSubmit", prompt="Hello")
+    assert verdicts() == ["note", "fail"]
+    claude.fire("Stop")
+    assert verdicts() == ["ok", "fail"]
+    run("init", "--undo")
+    run("init", "--agent", "claude", "--port", team.port, "--token", "bob")
+    assert verdicts() == ["note"]
 
 
 def test_a_teammate_joins_with_one_command_and_no_token_is_committed(
@@ -156,5 +222,5 @@ def test_the_user_service(run, tmp_path):
 
 def test_the_plugin_has_the_hooks_that_init_writes():
     plugin, expected = Path(__file__).parents[2] / "plugins/claude-code", {}
-    hosts.Hooks(plugin, hosts.CLAUDE_EVENTS).add(expected, ["loredb"])
+    host_named("claude").parts(plugin, for_user=False)[0].add(expected, ["loredb"])
     assert json.loads((plugin / "hooks/hooks.json").read_text()) == expected

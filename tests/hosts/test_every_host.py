@@ -64,7 +64,7 @@ def test_only_what_was_typed_is_kept_and_it_reaches_another_host(host, run, user
     episodes = eventually(lambda: len(found := texts(server, type="episodic")) >= 3 and found)
     assert sum(prompt in each for each in episodes) == 1
     assert any(REPLY in each for each in episodes)
-    assert any("`make tests` failed" in each for each in episodes)
+    assert any("failed: make tests" in each for each in episodes)
     assert not any(word in str(episodes) for word in ("Fridays", "under src", "Quokka", "loredb-"))
     assert sorted(texts(server, type="semantic")) == [PRIVATE, DECISION]
 

@@ -69,7 +69,9 @@ class _Editor:
             self._change_list(place, old, new)
         else:
             span = self._span(place)
-            self._splice(span.value_start, span.end, self._dumped(new, self._margin(span.start)))
+            margin = self._margin(span.start)
+            comments = self._comments(span.value_start, span.end, margin)
+            self._splice(span.value_start, span.end, comments + self._dumped(new, margin))
 
     def _change_object(self, place: Place, old: dict[str, Any], new: dict[str, Any]) -> None:
         for key, value in new.items():
@@ -121,13 +123,12 @@ class _Editor:
         comma = self._comma_after(span.end)
         if comma is not None:
             self._splice(comma, comma + 1, "")
-        margin = self._margin(span.start)
-        comments = comments_in(self.text[span.start : span.end])
+        comments = self._comments(span.start, span.end, self._margin(span.start))
         start = span.start
         ends_its_line = not self.text[span.end :].partition("\n")[0].strip()
         if ends_its_line and not comments:  # leave no empty line
             start = len(self.text[:start].rstrip(" \t").removesuffix("\n"))
-        self._splice(start, span.end, "".join(f"{comment}\n{margin}" for comment in comments))
+        self._splice(start, span.end, comments)
         earlier = [each.end for each in members.values() if each.end <= span.start]
         if comma is None and earlier and (comma := self._comma_after(max(earlier))) is not None:
             self._splice(comma, comma + 1, "")
@@ -142,6 +143,10 @@ class _Editor:
 
     def _members(self, container: _Span) -> dict[Key, _Span]:
         return dict(_members_of(_blanked(self.text), container.value_start))
+
+    def _comments(self, start: int, end: int, margin: str) -> str:
+        """Give the comments within a value that is about to go, so that they can stay."""
+        return "".join(f"{comment}\n{margin}" for comment in comments_in(self.text[start:end]))
 
     def _comma_after(self, position: int) -> int | None:
         found = re.compile(rf"(?:\s|{_COMMENT})*+,").match(self.text, position)
