@@ -29,6 +29,10 @@ class Checkout:
         commit, branch = self._project.head()
         return commit if re.fullmatch(_COMMIT, commit) else "", branch
 
+    @cached_property
+    def _hash_name(self) -> str:
+        return self._project.hash_name()
+
     def inside(self, path: str) -> str | None:
         """The path from the root, if it is a regular file that is really in the project."""
         try:
@@ -47,7 +51,7 @@ class Checkout:
                 raw = file.read(MAX_HASHED_BYTES + 1)
         except OSError:
             return []
-        kind = "sha256" if len(self.head[0]) == 64 else "sha1"
+        kind = self._hash_name
         forms = (
             dict.fromkeys((raw.replace(b"\r\n", b"\n"), raw))
             if len(raw) <= MAX_HASHED_BYTES

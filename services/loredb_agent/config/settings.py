@@ -1,5 +1,6 @@
 """What hooks, MCP and commands all go by: flag, variable, project file, profile, [client]."""
 
+import json
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 from loredb.errors import StartupError
 from loredb.network import address_of
 from loredb_agent.config.places import config_path
-from loredb_agent.config.project import Project, find_project
+from loredb_agent.config.project import Project, find_project, fingerprint, settlement_path
 from loredb_agent.config.sources import (
     Found,
     from_environment,
@@ -58,6 +59,8 @@ class Settings(NamedTuple):
     distil: str | None = None
     distil_daily_tokens: int = 200_000
     distil_timeout_s: int = 300
+    # What the server has agreed to for this repository. None until then, and if one is named.
+    settled_namespace: str | None = None
 
     @property
     def distils(self) -> bool:
@@ -65,7 +68,12 @@ class Settings(NamedTuple):
 
     @property
     def namespace(self) -> str:
-        return self.named_namespace or self.project.default_namespace()
+        return self.named_namespace or self.settled_namespace or self.project.default_namespace()
+
+    @property
+    def is_settled(self) -> bool:
+        """Tell whether `namespace` is certain. If not, it may be another repository's."""
+        return bool(self.named_namespace or self.settled_namespace or not self.project.git)
 
     @property
     def home(self) -> str | None:
@@ -158,7 +166,7 @@ def load_settings(
     values = own | of_project | given
     # A repository can ask for less capture than its user allows, never for more.
     modes = (each.get("capture", "shared") for each in (own | given, of_project))
-    return Settings(
+    settings = Settings(
         _server(values),
         project,
         name,
@@ -168,6 +176,9 @@ def load_settings(
         min(modes, key=CAPTURE_MODES.index),
         **{name: values[name] for name in _OF_DISTILLING if name in values},
     )
+    if settings.named_namespace or not project.git:
+        return settings
+    return settings._replace(settled_namespace=_remembered(project.git, settings.server))
 
 
 def parse_server(address: str) -> Server:
@@ -181,6 +192,15 @@ def named_profile(folder: Path) -> str | None:
 def project_folder(cwd: object = None) -> Path:
     """An agent may change directory, and is still working on the project that it started in."""
     return Path(os.environ.get("CLAUDE_PROJECT_DIR") or (cwd if isinstance(cwd, str) else ""))
+
+
+def _remembered(git: Path, server: Server) -> str | None:
+    """Give the namespace that was settled for a checkout, unless its remotes have changed."""
+    try:
+        record = json.loads(settlement_path(git, server.address).read_bytes())
+        return str(record["namespace"]) if record["fingerprint"] == fingerprint(git) else None
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
 
 
 def _of_project(path: Path) -> dict[str, Any]:

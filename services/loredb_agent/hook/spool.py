@@ -6,6 +6,7 @@ The server stores a turn once however often it arrives, so a delivery may safely
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from loredb.errors import Code, LoreError
@@ -30,10 +31,16 @@ class Spool:
         return sum(path.stat().st_size for path in self.waiting() if path.exists())
 
     def add(self, capture: Json) -> None:
-        self._activity.note(
-            "place", address=self._activity.address, namespace=self._activity.namespace
-        )
+        self._note_place()
         state.write(self.folder / f"{time.time_ns():020}-{os.getpid()}", capture)
+
+    def take_over(self, other: "Spool") -> None:
+        """Move another spool's captures into this one. Their names keep them in order."""
+        for path in other.waiting():
+            self._note_place()
+            self.folder.mkdir(0o700, exist_ok=True)
+            with suppress(FileNotFoundError):  # another hook has just moved it
+                path.replace(self.folder / path.name)
 
     def deliver(self, wire: Wire, **fields: str) -> Iterator[tuple[str, list[int]]]:
         """Oldest first. Gives each capture's session, and the ids of the memories that it made."""
@@ -52,3 +59,8 @@ class Spool:
                     counts = {"exchanges": reply["new_exchanges"], "facts": reply["new_facts"]}
                     self._activity.note("captured", ids=reply["ids"], **counts)
                 yield capture["session_id"], reply["ids"]
+
+    def _note_place(self) -> None:
+        self._activity.note(
+            "place", address=self._activity.address, namespace=self._activity.namespace
+        )

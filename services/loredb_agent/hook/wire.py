@@ -13,16 +13,37 @@ Json = dict[str, Any]
 
 MAX_REPLY_BYTES = 8 * MIB
 
+_spare: dict[Server, _socket.socket] = {}  # connections that one Wire has left for the next
+
+
+class Unsettled(str):
+    """Stands for a namespace that is not known yet. It names a spool, and is never sent."""
+
 
 class Wire:
     def __init__(self, server: Server, namespace: str, deadline: float) -> None:
         self.deadline = deadline
         self.has_answered = False
         self._server = server
+        self._is_unsettled = isinstance(namespace, Unsettled)
         self._envelope = {"token": server.token, "namespace": namespace, "strict_namespace": True}
         self._socket: _socket.socket | None = None
 
     def call(self, operation: str, /, **fields: Any) -> Json:
+        """Send one request and give its reply, or raise the LoreError that says why not."""
+        if self._is_unsettled:
+            self._send("whoami", {"namespace": None})  # if this fails, it gives the real cause
+            self.has_answered = False  # so that nobody waits for it in the background
+            raise LoreError(Code.UNAVAILABLE, "this project's namespace is still being settled")
+        return self._send(operation, fields)
+
+    def hand_over(self) -> None:
+        """Leave the connection for this process's next Wire, which spares it a handshake."""
+        if self._socket:
+            _spare[self._server] = self._socket
+        self._socket = None
+
+    def _send(self, operation: str, fields: Json) -> Json:
         request = {"operation": operation, "include_embeddings": False} | self._envelope | fields
         try:
             # "replace": a transcript can hold half of a surrogate pair.
@@ -49,7 +70,8 @@ class Wire:
         self._socket = None
 
     def _exchange(self, line: bytes) -> bytearray:
-        connection = self._socket = self._socket or self._connect()
+        connection = self._socket or _spare.pop(self._server, None) or self._connect()
+        self._socket = connection
         connection.settimeout(self._timeout_s())
         connection.sendall(line)
         reply = bytearray()

@@ -1,5 +1,6 @@
 """`loredb mcp`. It ends when its input does."""
 
+import asyncio
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from loredb_agent.config.settings import load_settings
 from loredb_agent.mcp.memories import Json, Memories
 from loredb_agent.mcp.server import make_server
 from loredb_agent.mcp.toolsets import Toolsets
+from loredb_agent.projects.with_client import settled
 from loredb_client import AsyncClient
 
 TIMEOUT_S = 15
@@ -20,7 +22,7 @@ def serve_stdio(folder: Path, flags: Mapping[str, Any], toolsets: Toolsets) -> N
 
     async def reach(_: object) -> Memories:
         # Read on every call, so that `loredb login` mends a session that is under way.
-        settings = load_settings(folder, flags)
+        settings = await asyncio.to_thread(settled, load_settings(folder, flags))
         (host, port, token, tls), namespace = settings.server, settings.namespace
         fresh = AsyncClient(
             host, port, token=token, tls=tls, namespace=namespace, timeout_s=TIMEOUT_S

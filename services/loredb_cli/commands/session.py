@@ -14,11 +14,15 @@ import typer
 from loredb.errors import Code, LoreError, StartupError
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Settings, load_settings
+from loredb_agent.projects.with_client import settled
 from loredb_cli.commands.output import note, plain
 from loredb_client import Client
 from loredb_client.results import Json
 
 LONG_S = 3600  # the timeout of a command that may go through all of the data
+# Other commands do not claim the project's namespace, so that looking leaves nothing on a server.
+_CLAIMING = ("remember", "import", "doctor")
+_USEFUL_WITHOUT_A_SERVER = ("init", "doctor", "status", "distil")
 _HINTS = {
     Code.UNAVAILABLE: "Start one with `loredb serve`, or name yours with --host and --port.",
     Code.UNAUTHORIZED: "Pass a token with --token, set LOREDB_TOKEN, or use `loredb login`.",
@@ -89,20 +93,34 @@ def command(
         del common["as_json"]
 
     def register(function: Callable[Concatenate[Session, ...], None]) -> None:
+        title = name or function.__name__
+
         def run(**arguments: Any) -> None:
             flags = {option: arguments.pop(option) for option in common}
             wants_json = flags.pop("as_json", False)
             with _errors_reported(wants_json):
                 settings = load_settings(Path(), flags)
+                if namespaced:
+                    settings = _settled_for(title, settings, arguments.get("dry_run", False))
                 with connect(settings.server, settings.named_namespace, timeout_s) as client:
                     function(Session(settings, client, flags, wants_json), **arguments)
 
         parameters = [*list(inspect.signature(function).parameters.values())[1:], *common.values()]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {each.name: each.annotation for each in parameters}
-        app.command(name or function.__name__, help=function.__doc__)(run)
+        app.command(title, help=function.__doc__)(run)
 
     return register
+
+
+def _settled_for(command_name: str, settings: Settings, is_dry_run: bool) -> Settings:
+    """Settle the project's namespace, so that no command acts on another repository's."""
+    try:
+        return settled(settings, may_claim=command_name in _CLAIMING and not is_dry_run)
+    except LoreError:
+        if command_name not in _USEFUL_WITHOUT_A_SERVER:
+            raise
+        return settings
 
 
 @contextmanager

@@ -1,0 +1,101 @@
+"""The commands that show and change which namespace a repository uses."""
+
+from typing import Annotated
+
+import typer
+
+from loredb.errors import StartupError, invalid
+from loredb.limits import MAX_NAME_BYTES
+from loredb_agent.hook.spool import Spool
+from loredb_agent.hook.state import Activity
+from loredb_agent.importing.importer import Importer
+from loredb_agent.projects.claims import Claims, is_name
+from loredb_agent.projects.copying import copy_memories
+from loredb_agent.projects.notices import LeftBehind
+from loredb_agent.projects.settling import Settler
+from loredb_cli.commands import transfer
+from loredb_cli.commands.options import DryRun
+from loredb_cli.commands.output import plain
+from loredb_cli.commands.session import LONG_S, Session, command
+
+app = typer.Typer()
+project = typer.Typer(help="Show or change this repository's namespace.", no_args_is_help=True)
+app.add_typer(project, name="project")
+
+Name = Annotated[str, typer.Argument(metavar="NAMESPACE", show_default=False)]
+
+
+@command(project, namespaced=False)
+def settle(session: Session) -> None:
+    """Settle this repository's namespace with the server, as a session's start does."""
+    namespace, left = _settler(session).settle()
+    session.answer({"ok": True, "namespace": namespace, "left_behind": left and left.namespace})
+    print(
+        plain(left.notice(namespace) if left else f"This project uses the namespace {namespace}.")
+    )
+
+
+@command(project, namespaced=False)
+def use(session: Session, name: Name) -> None:
+    """Make every clone of this repository use a namespace. No memory is moved or lost."""
+    _check(name)
+    settler = _settler(session)
+    before = settler.settle().namespace
+    choice = settler.use(name)
+    session.answer(
+        {"ok": True, "namespace": choice.namespace, "all_clones": not choice.is_chosen_here}
+    )
+    if choice.is_chosen_here:
+        print(plain(f"This checkout now uses {choice.namespace}."))
+        print(plain(f"Other clones do not, as your token cannot write to {choice.home}."))
+    else:
+        print(plain(f"Every clone uses {choice.namespace} from its next session on."))
+    if before != choice.namespace and Claims(session.client.call).count(before):
+        print(plain(LeftBehind(before, "copy").notice(choice.namespace)))
+
+
+@command(project, namespaced=False, timeout_s=LONG_S)
+def copy(session: Session, name: Name, dry_run: DryRun = False) -> None:
+    """Copy another namespace's memories into this project's. It is safe to repeat."""
+    _check(name)
+    settler = _settler(session)
+    namespace, left = settler.settle(may_claim=not dry_run)
+    if name == namespace:
+        raise invalid("NAMESPACE", f"{name} is the one that this project uses")
+    address = session.settings.server.address
+    waiting = Spool(Activity(address, name))
+    if not (session.client.call("count", namespace=name)["count"] or waiting.waiting()):
+        raise invalid("NAMESPACE", f"{name} has no memories: see `loredb namespace list`")
+    importer = Importer(session.client, namespace, dry_run)
+    with transfer.progress(importer):
+        copy_memories(name, importer)
+    if not (dry_run or importer.faults):
+        if name in settler.repository.unhosted_names:  # nobody else would ever deliver these
+            Spool(Activity(address, namespace)).take_over(waiting)
+        if left and left.namespace == name:
+            settler.dismiss_notice()
+    session.answer(
+        {"ok": not importer.faults, "namespace": namespace, "faults": importer.faults}
+        | importer.counts
+    )
+    transfer.report(importer)
+    raise typer.Exit(bool(importer.faults))
+
+
+def _settler(session: Session) -> Settler:
+    settings = session.settings
+    if settings.named_namespace:
+        raise StartupError(
+            f"a setting names the namespace {settings.named_namespace}, and always wins: change "
+            f"it in {settings.project.settings_file}, LOREDB_NAMESPACE or your settings file"
+        )
+    if not settings.project.git:
+        raise StartupError(
+            "this folder is in no git repository: name a namespace with `loredb init --namespace`"
+        )
+    return Settler(settings, session.client.call)
+
+
+def _check(name: str) -> None:
+    if not is_name(name):
+        raise invalid("NAMESPACE", f"must be 1 to {MAX_NAME_BYTES} bytes of printable text")
