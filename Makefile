@@ -7,7 +7,7 @@ NODE_BIN := .tools/web/node_modules/.bin
 PRETTIER := $(NODE_BIN)/prettier --print-width 100 --object-wrap collapse --log-level warn $(WEB)
 
 .PHONY: run test test-faults test-slow test-hosts test-kubernetes test-image
-.PHONY: test-browser test-cluster test-docs test-examples
+.PHONY: test-browser test-cluster test-docs test-examples test-reftable
 .PHONY: install check check-protos freeze format stubs pins fuzz bench bench-hooks bench-cluster eval eval-hooks eval-curation
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
@@ -25,6 +25,9 @@ test-slow: .venv/dev.done ## 200 random kills and power cuts under load
 test-hosts: .venv/dev.done .tools/hosts ## The real coding agents against a mock model; needs npm
 	$(BIN)/python -m loredb_query.models.files
 	HOSTS_BIN=$(CURDIR)/.tools/hosts/node_modules/.bin scripts/isolated.sh $(BIN)/pytest -q -n 2 tests/hosts $(ARGS)
+
+test-reftable: .venv/dev.done .tools/git ## Repositories that need a newer git; needs micromamba
+	PATH="$(CURDIR)/.tools/git/bin:$$PATH" NEEDS_REFTABLE=1 $(BIN)/pytest -q tests/agent/test_reftable.py $(ARGS)
 
 test-kubernetes: .venv/dev.done .tools/kubernetes/bin/promtool ## The chart, its pods and Prometheus
 	$(BIN)/python -m loredb_query.models.files
@@ -110,6 +113,9 @@ eval-curation: .venv/dev.done ## Recall before and after a cycle, and load; see 
 
 .tools/kubernetes/bin/promtool:
 	scripts/kubernetes-tools.sh $(CURDIR)/.tools/kubernetes
+
+.tools/git:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge git=2.56.0
 
 .tools/proto:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge buf=1.66.0 grpcurl=1.9.3

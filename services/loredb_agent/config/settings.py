@@ -126,6 +126,13 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "distil_timeout_s": _whole_number(1, 840),  # within the 15 minutes of a task's lease
 }
 
+# Every variable that bears on the settings, for a host that passes on only those that are named.
+VARIABLES = (
+    *(f"LOREDB_{name.upper()}" for name in _PARSERS),
+    *(name for names in _OTHER_VARIABLES.values() for name in names),
+    *("LOREDB_CONFIG", "XDG_CONFIG_HOME", "XDG_STATE_HOME"),
+)
+
 
 def load_settings(
     folder: Path, flags: Mapping[str, Any] | None = None, use_environment: bool = True

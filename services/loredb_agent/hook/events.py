@@ -36,8 +36,9 @@ def respond(fields: Json, started: float) -> Json | None:
     if event.subagent_id and event.moment in ("prompt", "stop", "compact", "end"):
         return None  # its prompt is another agent's words
     deadline = started + NETWORK_S
+    is_real_start = event.moment == "start" and event.source != PROBE
     try:
-        settings, whereabouts = settings_for(event.folder, deadline, event.moment == "start")
+        settings, whereabouts = settings_for(event.folder, deadline, is_real_start)
     except StartupError as error:
         return _output(host, event, "", _warning(str(error)))
     session = Session(host, event, settings, deadline)
@@ -58,7 +59,7 @@ def respond(fields: Json, started: float) -> Json | None:
 def _message(session: Session, whereabouts: str) -> str:
     """Give what the user should be told as a session starts, if anything."""
     if problem := session.activity.latest("problem").get("message"):
-        return _warning(problem)
+        return f"{_warning(problem)} {whereabouts}".strip()
     if session.event.source == PROBE:
         return ""
     return whereabouts or notice_for(session)

@@ -9,8 +9,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from loredb_agent.config.settings import VARIABLES
 from loredb_agent.hosts.events import Event, ToolUse
-from loredb_agent.hosts.files import NAME, VARIABLES, Document, Hooks, McpEntry, Part, Setting, drop
+from loredb_agent.hosts.files import NAME, Document, Hooks, McpEntry, Part, Setting, drop
 from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading, tool_called
 from loredb_agent.transcripts.happenings import (
     Answered,

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from loredb_agent.config.settings import _OTHER_VARIABLES, _PARSERS
 from loredb_agent.hook.state import digest
 from loredb_agent.transcripts.lines import Json
 
@@ -20,11 +19,6 @@ Document = MutableMapping[str, Any]
 NAME = "loredb"
 TIMEOUT_S = 5
 OUR_HOOK = r"(?:loredb|loredb_cli)['\"]? hook(?: \|\| true)?$"
-VARIABLES = (
-    *(f"LOREDB_{name.upper()}" for name in _PARSERS),
-    *(name for names in _OTHER_VARIABLES.values() for name in names),
-    *("LOREDB_CONFIG", "XDG_CONFIG_HOME", "XDG_STATE_HOME"),
-)
 
 
 class Hooks(NamedTuple):

@@ -10,8 +10,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from loredb_agent.config.settings import VARIABLES
 from loredb_agent.hosts.events import Event, ToolUse
-from loredb_agent.hosts.files import TIMEOUT_S, VARIABLES, Hooks, McpEntry, Part
+from loredb_agent.hosts.files import TIMEOUT_S, Hooks, McpEntry, Part
 from loredb_agent.hosts.host import (
     DISTILLER_PROMPT,
     Host,

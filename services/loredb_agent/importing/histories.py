@@ -4,12 +4,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from loredb_agent.config.project import find_project
+from loredb_agent.config.project import Project, find_project
 from loredb_agent.config.settings import Settings
 from loredb_agent.hosts.host import Host, PastSession
 from loredb_agent.importing import transcripts
 from loredb_agent.importing.importer import Importer
 from loredb_agent.importing.transcripts import SessionFile
+from loredb_agent.projects.with_client import settled
 from loredb_client.results import Json
 
 
@@ -32,6 +33,7 @@ class Histories:
     all_projects: bool
     taken: Counter[str] = field(default_factory=Counter)  # by the host's title
     elsewhere: int = 0  # sessions of other projects, or of folders that are gone
+    _namespaces: dict[Project, str] = field(default_factory=dict)
 
     def take(self, host: Host) -> None:
         for path in session_files(host):
@@ -62,6 +64,14 @@ class Histories:
             return False
         here = self.settings.project
         there = find_project(session.folder)
-        if not here.git:
-            return there == here
-        return there.git == here.git or there.default_namespace() == here.default_namespace()
+        if there == here or (here.git and there.git == here.git):
+            return True
+        if not (here.git and there.git) or there.default_namespace() != here.default_namespace():
+            return False
+        return self._namespace_of(there) == self._namespace_of(here)  # a clone, or a namesake?
+
+    def _namespace_of(self, project: Project) -> str:
+        if project not in self._namespaces:
+            unnamed = Settings(self.settings.server, project)
+            self._namespaces[project] = settled(unnamed, may_claim=False).namespace
+        return self._namespaces[project]

@@ -11,6 +11,7 @@ from loredb_agent.hosts.claude import projects_folder
 from loredb_agent.hosts.slugs import folders_with_slug
 from loredb_agent.importing.importer import Importer
 from loredb_agent.importing.transcripts import head_of, settings_of_project
+from loredb_agent.projects.with_client import settled
 from loredb_client.results import Json
 
 MAX_TRANSCRIPTS = 20  # that are opened to learn whose folder it is
@@ -37,6 +38,7 @@ def import_memory_files(
         if stamps:
             raise
         return  # Claude Code leaves many empty folders behind
+    own = settled(own, may_claim=not importer.dry_run)
     call = importer.client.call
     sync = FolderSync(folder, own, call, call("whoami"), dry_run=importer.dry_run)
     sync.run(stamps, wait=True, recheck=True, only=only)

@@ -21,6 +21,7 @@ from loredb_agent.hosts.host import Host, PastSession, Reading
 from loredb_agent.importing.files import MAX_WHOLE_BYTES, open_text, read_whole
 from loredb_agent.importing.importer import Importer
 from loredb_agent.importing.tables import json_lines
+from loredb_agent.projects.with_client import settled
 from loredb_agent.transcripts.batches import batches, cited_by
 from loredb_agent.transcripts.echoes import Echoes
 from loredb_agent.transcripts.lines import Transcript
@@ -71,6 +72,7 @@ def import_session(
 
     The account counts each memory once, and names each line that could not be read.
     """
+    own = settled(own, may_claim=not importer.dry_run)
     session_id = session.id or file.path.stem[:64]
     request = {
         "namespace": own.namespace,

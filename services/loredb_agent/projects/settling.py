@@ -11,7 +11,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from loredb.errors import Code, LoreError
-from loredb_agent.config.project import settlement_path
+from loredb_agent.config.project import fingerprint, settlement_path
 from loredb_agent.config.settings import Settings
 from loredb_agent.hook import state
 from loredb_agent.hook.spool import Spool
@@ -174,9 +174,17 @@ class Settler:
             state.write(self._path, self._record)
 
 
-def unsettled_name(fingerprint: str) -> Unsettled:
+def unsettled_name(mark: str) -> Unsettled:
     """Name the spool of a checkout whose namespace is not settled."""
-    return Unsettled(f"an unsettled project ({fingerprint})")
+    return Unsettled(f"an unsettled project ({mark})")
+
+
+def spool_of(settings: Settings) -> Spool:
+    """Give the spool in which a project's captures wait, whether or not it is settled."""
+    namespace = settings.namespace
+    if settings.project.git and not settings.is_settled:
+        namespace = unsettled_name(fingerprint(settings.project.git))
+    return Spool(state.Activity(settings.server.address, namespace))
 
 
 def _after(previous: Previous | None, choice: Choice, repository: Repository) -> Previous:

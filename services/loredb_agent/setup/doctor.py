@@ -14,6 +14,7 @@ from loredb_agent.hook.session import Session
 from loredb_agent.hook.spool import MAX_BYTES, Spool
 from loredb_agent.hosts.events import Event
 from loredb_agent.hosts.host import Host
+from loredb_agent.projects.settling import Settler, spool_of
 from loredb_agent.setup.checks import Check
 from loredb_agent.setup.host_checks import check_hosts
 from loredb_agent.transcripts.gaps import is_paused
@@ -36,6 +37,8 @@ def examine(settings: Settings, server_only: bool = False) -> Iterator[Check]:
             if check.verdict == "fail":
                 reachable = step is _model
                 break
+        if reachable:
+            yield from _of_the_project(settings, client)
     if not server_only:
         yield from check_hosts(settings.project)
         yield from _of_the_spool(settings, reachable)
@@ -94,27 +97,39 @@ def _model(settings: Settings, client: Client) -> Check:
     return Check("model", "fail" if failed else "note", "; ".join(reasons), remedy)
 
 
+def _of_the_project(settings: Settings, client: Client) -> Iterator[Check]:
+    """Tell of memories that may be this project's, and are in another namespace."""
+    if settings.named_namespace or not settings.project.git:
+        return
+    try:
+        namespace, left = Settler(settings, client.call).settle(may_claim=False)
+    except LoreError as error:
+        yield Check("project", "fail", str(error)[:200], "Name a namespace in .loredb.toml.")
+        return
+    if left:
+        yield Check("project", "note", left.notice(namespace).removeprefix("LoreDB: "))
+
+
 def _of_the_spool(settings: Settings, reachable: bool) -> Iterator[Check]:
     nothing = Event("stop", "", "", settings.project.root)
     session = Session(Host(), nothing, settings, time.monotonic() + 6 * TIMEOUT_S)
     cause = "the server cannot take them"
-    before = len(session.spool.waiting())
+    spool = spool_of(settings)
+    before = len(spool.waiting())
     try:
-        if reachable:
+        if reachable and settings.is_settled:
             session.deliver()
     except LoreError as error:
         cause = str(error)
-    if waiting := len(session.spool.waiting()):
-        finding = (
-            f"{waiting} captures wait ({session.spool.size_bytes() / MAX_BYTES:.0%} full): {cause}"
-        )
+    if waiting := len(spool.waiting()):
+        finding = f"{waiting} captures wait ({spool.size_bytes() / MAX_BYTES:.0%} full): {cause}"
         yield Check("spool", "fail", finding, "They are delivered once that is mended.")
     else:
         yield Check("spool", "ok", f"delivered {before} captures" if before else "empty")
     for folder in (state_folder() / "projects").glob("*"):
         if place := state.read(folder / "place.json"):
             other = Spool(state.Activity(place["address"], place["namespace"]))
-            if other.folder != session.spool.folder and other.waiting():
+            if other.folder != spool.folder and other.waiting():
                 finding = f"captures wait for {place['namespace']} at {place['address']}"
                 yield Check(
                     "spool",

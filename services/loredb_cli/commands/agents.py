@@ -15,8 +15,8 @@ from loredb_agent.config.settings import load_settings, project_folder
 from loredb_agent.distilling import background
 from loredb_agent.distilling.tasks import Tasks
 from loredb_agent.hook import state
-from loredb_agent.hook.spool import Spool
 from loredb_agent.mcp import toolsets
+from loredb_agent.projects.settling import spool_of
 from loredb_agent.setup.doctor import examine
 from loredb_agent.setup.edits import plan
 from loredb_agent.transcripts.gaps import Gaps, is_paused
@@ -84,7 +84,7 @@ def status(session: Session) -> None:
     }
     report |= {
         "capture": "paused" if paused else settings.capture,
-        "spooled": len(Spool(activity).waiting()),
+        "spooled": len(spool_of(settings).waiting()),
     }
     report |= {kind: activity.latest(kind) for kind in ("injected", "captured", "problem")}
     for kind in ("injected", "captured"):

@@ -96,7 +96,8 @@ def _set_up(session: Session, root: Path, chosen: list[Host], yes: bool, dry_run
     )
     namespace = "its own for each project" if for_user else _granted_namespace(settings, yes)
     if not for_user:
-        derived = settings.project.git and namespace == settings.project.default_namespace()
+        usual = settings.settled_namespace or settings.project.default_namespace()
+        derived = settings.project.git and namespace == usual
         installation.changes[settings.project.settings_file].append(
             partial(_choose, None if derived else namespace, profile)
         )

@@ -20,6 +20,8 @@ from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Server, Settings, load_settings, parse_server
 from loredb_agent.hosts.host import Host
 from loredb_agent.importing.importer import Importer
+from loredb_agent.projects import claims
+from loredb_agent.projects.with_client import settled
 from loredb_cli.commands.agent_option import hosts_named
 from loredb_cli.commands.options import (
     DryRun,
@@ -138,7 +140,7 @@ def take(
 ) -> None:
     from loredb_agent.importing.sources import Sources
 
-    settings = _settings_for(path, session)
+    settings = settled(_settings_for(path, session), may_claim=not importer.dry_run)
     importer.client = connect(settings.server)
     importer.namespace = settings.home
     Sources(importer, settings, session.flags, renames, order.value if order else None).take(path)
@@ -198,7 +200,10 @@ def export(
             for name in names
             for each in exporting.histories(client, name, chosen is Format.jsonl)
         ):
-            count += not versions[-1]["deleted"]
+            if versions[-1].get("collection") != claims.COLLECTION:
+                count += not versions[-1]["deleted"]
+            elif chosen in (Format.markdown, Format.csv):
+                continue  # only a move to another server needs the project's claim
             yield versions
 
     if to is None or str(to) == "-":

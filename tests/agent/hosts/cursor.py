@@ -30,7 +30,7 @@ class Cursor(Played):
 
     def prompt(self, text):
         context = self.fire("beforeSubmitPrompt", prompt=text, attachments=[])
-        assert self.output["continue"] is True
+        assert self.output.get("continue", True) is True
         skill = f"<manually_attached_skills>\n{ATTACHED}\n</manually_attached_skills>"
         self.line("user", {"type": "text", "text": f"{skill}\n<user_query>\n{text}\n</user_query>"})
         return context

@@ -53,9 +53,7 @@ def test_every_host_that_has_events_has_a_fixture():
 
 
 @each(*FIXTURES)
-def test_a_session_is_briefed_and_only_typed_words_are_kept(
-    fixture, play, ann, turns, stored
-):
+def test_a_session_is_briefed_and_only_typed_words_are_kept(fixture, play, ann, turns, stored):
     ann.put(PRIVATE, visibility="private")
     host = play(fixture)
     assert PRIVATE in host.start()
@@ -176,9 +174,7 @@ def test_answers_refusals_and_plans_are_kept_as_what_they_are(play, turns):
     codex = play(Codex)
     codex.start()
     codex.turn = "1"
-    codex.item(
-        "UserMessage", "# Files\n\n## a.md\n\n## My request for Codex:\nPlan a queue"
-    )
+    codex.item("UserMessage", "# Files\n\n## a.md\n\n## My request for Codex:\nPlan a queue")
     asked = {"questions": [{"id": "q", "question": "Which queue?"}]}
     codex.call("request_user_input", asked, '{"answers": {"q": {"answers": ["SQS"]}}}')
     codex.call("exec_command", {"cmd": "git push"}, "exec command rejected by user")
@@ -199,7 +195,7 @@ def test_answers_refusals_and_plans_are_kept_as_what_they_are(play, turns):
     assert turns() == [
         "user: Plan a queue",
         'user, asked "Which queue?": SQS',
-        "user, refusing git push:",
+        "user, refusing git push: ",
         "failed: make slow",
         "plan that the user approved: Always use SQS.",
         'user, asked "Which cache?": Valkey',
@@ -222,18 +218,14 @@ def test_a_fault_reaches_the_user_through_the_agent_where_nothing_else_can(fixtu
 def test_codex_goes_by_its_own_folder_even_inside_another_hosts_session(play, ann, tmp_path):
     ann.put(PRIVATE)
     host = play(Codex)
-    (host.folder / ".loredb.toml").write_text(
-        f'namespace = "{host.environment["LOREDB_NAMESPACE"]}"'
-    )
-    del host.environment["LOREDB_NAMESPACE"]
+    namespace = host.environment.pop("LOREDB_NAMESPACE")
+    (host.folder / ".loredb.toml").write_text(f'namespace = "{namespace}"')
     host.environment["CLAUDE_PROJECT_DIR"] = str(tmp_path)
     assert PRIVATE in host.start()
 
 
 def test_a_briefing_fits_each_hosts_limit_in_its_own_unit():
-    context = "Notes:" + "".join(
-        f"\n- [#{number}, 2026-01-01] {'连接超时' * 9}" for number in range(400)
-    )
+    context = "Notes:" + "".join(f"\n- [#{n}, 2026-01-01] {'连接超时' * 9}" for n in range(400))
     for_codex = frame(context, True, host_named("codex"))
     assert 9_000 < len(for_codex.encode()) < 10_000
     assert 9_000 < len(frame(context, True, host_named("claude"))) < 10_000
