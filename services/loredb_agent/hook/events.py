@@ -79,17 +79,25 @@ def _output(host: Host, event: Event, context: str, message: str) -> Json:
 
 def _start(session: Session) -> str:
     session.activity.clear("problem")  # whatever still holds is about to be met again
-    _deliver_late(session)
-    state.forget_old_sessions()
     if session.event.source == PROBE:
+        _deliver_late(session)
         _briefing(session)
         return ""
     with suppress(OSError):  # the briefing matters more
-        session.note_briefing(has_new_context=session.event.source in ("compact", "clear"))
-    reply = _briefing(session)
+        session.note_start(has_new_context=session.event.source in ("compact", "clear"))
+    _deliver_late(session)
+    block = _brief(session)
+    state.forget_old_sessions()
     with suppress(OSError):
         start_distiller(session, has_ended=False)
-    return _inject(session, reply, SESSION_START)
+    return block
+
+
+def _brief(session: Session) -> str:
+    block = _inject(session, _briefing(session), SESSION_START)
+    with suppress(OSError):
+        session.note_briefed()
+    return block
 
 
 def _briefing(session: Session) -> Json:
@@ -119,10 +127,8 @@ def _prompt(session: Session) -> str:
     if not query:
         return ""
     _deliver_late(session)
-    if session.needs_briefing():  # its host starts no session after a compaction
-        reply = _briefing(session)
-        session.note_briefing(has_new_context=False)
-        return _inject(session, reply, SESSION_START)
+    if session.needs_briefing():
+        return _brief(session)
     reply = _ask(
         session,
         "recall",

@@ -45,15 +45,19 @@ class Session:
         return ids
 
     def needs_briefing(self) -> bool:
-        """Tell whether the session has lost its briefing to a compaction."""
+        """Tell whether the session's briefing failed, or was lost to a compaction."""
         return bool(state.read(self.file("shown")).get("needs_briefing"))
 
-    def note_briefing(self, has_new_context: bool) -> None:
+    def note_start(self, has_new_context: bool) -> None:
         with state.locked(self.file("shown")) as shown:
-            shown.pop("needs_briefing", None)
+            shown["needs_briefing"] = True
             if has_new_context:
                 shown.pop("ids", None)
                 shown.pop("files", None)
+
+    def note_briefed(self) -> None:
+        with state.locked(self.file("shown")) as shown:
+            shown.pop("needs_briefing", None)
 
     def note_compaction(self) -> None:
         state.write(self.file("shown"), {"needs_briefing": True})

@@ -157,6 +157,7 @@ class Codex(Host):
         config = _home() / "config.toml"
         # Or it would not wait for the tools, and would hide the user's variables from them.
         settings = {"required": True, "env_vars": list(VARIABLES)}
+        settings["startup_timeout_sec"] = 60  # as it does not start without a required server
         return [
             Hooks(folder / "hooks.json", tuple(self.moments), _MATCHERS, _TIMEOUT_S),
             Setting(config, _drop_our_feature_flag),

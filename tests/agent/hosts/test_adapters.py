@@ -161,6 +161,15 @@ def test_gemini_is_told_again_only_after_a_real_compression(play, ann):
     assert host.prompt("And on") == ""
 
 
+def test_a_session_that_missed_its_briefing_gets_it_at_the_next_prompt(play, ann):
+    ann.put(PRIVATE)
+    host = play(Codex, token="wrong")
+    assert host.start() == ""
+    host.environment["LOREDB_TOKEN"] = "ann"
+    assert PRIVATE in host.prompt("Go on")
+    assert host.prompt("And on") == ""
+
+
 def test_a_prompt_that_gemini_drops_unanswered_still_counts(play, stored):
     host = play(Gemini)
     host.start()
