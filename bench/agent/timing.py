@@ -39,6 +39,11 @@ def timing_rows(server: Deployment, home: Path) -> Iterator[Row]:
         f"A prompt, with {MEMORIES:,} memories",
         _median_ms(lambda n: session().fire("UserPromptSubmit", prompt=prompts[n])),
     )
+    # Its adapter is the last to be tried, and a first prompt is also held on disk.
+    yield (
+        "The same from VS Code, the slowest host",
+        _median_ms(lambda n: session().fire("UserPromptSubmit", prompt=prompts[n], timestamp="")),
+    )
     yield "A prompt whose note cites changed files", _with_code_check(server, home, config)
     yield "Session start", _median_ms(lambda _: session().fire("SessionStart"))
 
