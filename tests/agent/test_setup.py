@@ -3,6 +3,7 @@
 import json
 import os
 import plistlib
+import shutil
 import subprocess
 import tomllib
 from pathlib import Path
@@ -140,6 +141,59 @@ def test_a_desktop_application_gets_an_entry_for_each_project(run, repo, tmp_pat
     assert projects() == [str(namesake)]
     run("init", "--undo", cwd=namesake)
     assert not path.exists()
+
+
+def test_codexs_settings_stay_whole_however_they_are_laid_out(run, tmp_path):
+    (config := tmp_path / "home/.codex/config.toml").parent.mkdir(parents=True)
+    theirs = '[mcp_servers.a]\ncommand = "a"\n[tui]\nx = 1\n[mcp_servers.b]\ncommand = "b"\n'
+    config.write_text(theirs)
+    run("init", "--agent", "codex")
+    assert tomllib.loads(config.read_text())["mcp_servers"]["loredb"]["args"] == ["mcp"]
+    config.write_text(f"{config.read_text()}# My projects\n[projects]\n")
+    run("init", "--undo")
+    assert tomllib.loads(config.read_text()) == tomllib.loads(theirs) | {"projects": {}}
+    assert "# My projects\n" in config.read_text()
+
+    config.write_text(dotted := 'mcp_servers.a.command = "a"\nmodel = "m"\n')
+    assert "dotted keys" in run("init", "--agent", "codex").stderr
+    assert config.read_text() == dotted
+
+
+def test_what_a_user_has_added_to_our_entries_stays(run, repo):
+    line = "./notify.sh; LOREDB_CAPTURE=private loredb hook"
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": line}]}]}
+    (settings := repo / ".claude/settings.json").write_text(json.dumps({"hooks": hooks}))
+    entry = {"command": "loredb", "args": ["mcp", "--namespace", "team"]}
+    (repo / ".mcp.json").write_text(json.dumps({"mcpServers": {"loredb": entry}}))
+    run("init", "--agent", "claude")
+    assert json.loads(settings.read_text())["hooks"]["Stop"] == hooks["Stop"]
+    kept = json.loads((repo / ".mcp.json").read_text())["mcpServers"]["loredb"]
+    assert kept["args"] == entry["args"]
+    run("init", "--undo")
+    assert json.loads(settings.read_text()) == {"hooks": hooks}
+
+
+def test_a_shared_entry_goes_with_the_last_project_that_needs_it(run, repo, tmp_path):
+    config = tmp_path / "home/.codex/config.toml"
+    for name in ("blog", "gone"):
+        git(tmp_path / name, "init")
+        run("init", "--agent", "codex", cwd=tmp_path / name)
+    config.write_text(config.read_text().replace("/loredb", "/earlier/loredb"))
+    run("init", "--agent", "codex")
+    shutil.rmtree(tmp_path / "gone")
+    run("init", "--undo", cwd=tmp_path / "blog")
+    assert "mcp_servers.loredb" in config.read_text()
+    run("init", "--undo")
+    assert not config.exists()
+
+
+def test_undo_never_deletes_the_file_behind_a_link(run, repo, tmp_path):
+    (dotfile := tmp_path / "mcp.json").write_text('{"mcpServers": {}}')
+    (repo / ".mcp.json").symlink_to(dotfile)
+    run("init", "--agent", "claude")
+    dotfile.write_text(dotfile.read_text() + "\n")
+    run("init", "--undo")
+    assert json.loads((repo / ".mcp.json").read_text()) == {}
 
 
 def test_doctor_calls_a_host_ok_only_once_it_has_run_the_hook(run, repo, team, tmp_path):

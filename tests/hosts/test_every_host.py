@@ -150,3 +150,11 @@ def test_gemini_is_briefed_again_after_it_has_really_compressed(run, clone, serv
     assert "<state_snapshot>Always" in run(*ann, *resumed, "Look at the imports")
     assert DECISION in run(*ann, *resumed, "Look at the reports")
     assert "Fridays" not in str(texts(server))
+
+
+def test_of_an_opencode_command_only_what_was_typed_is_kept(run, clone, server):
+    ann = clone("ann", "shop", agents="opencode")
+    (ann[1] / ".opencode/commands").mkdir()
+    (ann[1] / ".opencode/commands/ship.md").write_text(f"{ATTACHED} Ship $ARGUMENTS")
+    assert ATTACHED in run(*ann, "opencode", "run", "--command", "ship", "exports")
+    assert texts(server, order="oldest") == ["user: /ship exports", f"assistant: {REPLY}"]

@@ -87,16 +87,22 @@ def _spool_and_deliver(session: Session, captures: Iterator[Json], cursor: Json)
 
 
 def _new_steps(session: Session, cursor: Json, path: Path | None) -> Iterator[Step]:
-    event = session.event
     turns = Turns(cursor, session.settings.project, Echoes(session.file("echoes")))
     if path:
-        with path.open("rb") as file:
-            has_ended = event.moment == "end"
-            transcript = Transcript(file)
-            reading = Reading(
-                event.session_id, path, transcript, cursor, turns, has_ended, event.reply
-            )
-            yield from session.host.steps(reading)
+        try:
+            yield from _transcript_steps(session, cursor, path, turns)
+        except (OSError, ValueError) as error:
+            cursor.pop("is_readable", None)  # so that the prompts to come are held
+            session.activity.note("problem", code=Code.INVALID_REQUEST, message=f"{path}: {error}")
     if cursor.pop("compacted", False):
         session.note_compaction()
     yield from held_steps(session, cursor, turns)
+
+
+def _transcript_steps(session: Session, cursor: Json, path: Path, turns: Turns) -> Iterator[Step]:
+    event = session.event
+    has_ended = event.moment == "end"
+    with path.open("rb") as file:
+        transcript = Transcript(file)
+        reading = Reading(event.session_id, path, transcript, cursor, turns, has_ended, event.reply)
+        yield from session.host.steps(reading)

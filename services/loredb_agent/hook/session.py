@@ -70,11 +70,12 @@ class Session:
         event = self.event
         if self.host.merges_hooks or event.moment not in ("start", "subagent_start", "prompt"):
             return False
-        mark = state.digest(event.moment, event.source, event.subagent_id, event.prompt)
+        mark = state.digest(event.source, event.subagent_id, event.prompt)
         with state.locked(self.file("shown")) as shown:
-            if shown.get("event") == mark and abs(time.time() - shown["event_s"]) < TWIN_S:
+            latest, time_s = shown.get(event.moment, ("", 0))
+            if latest == mark and abs(time.time() - time_s) < TWIN_S:
                 return True
-            shown |= {"event": mark, "event_s": time.time()}
+            shown[event.moment] = (mark, time.time())
         return False
 
     def deliver(self) -> None:

@@ -134,6 +134,11 @@ class Codex(Host):
                 yield Replied(text)
             case "Plan":
                 reading.cursor["plan"] = line.offset
+            case "CommandExecution" if isinstance(item.get("exit_code"), int):
+                call_id = as_text(item.get("id"))
+                for key in (call_id, f"process {item.get('process_id')}"):
+                    reading.take_call(key)  # so that its result does not tell of it again
+                yield Ran(call_id or str(line.offset), _command_in(item), item["exit_code"] != 0)
             case "FileChange" if item.get("status") == "completed":
                 for path in as_object(item.get("changes")):
                     yield Edited(as_text(item.get("id")), path)

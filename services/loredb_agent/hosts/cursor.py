@@ -25,6 +25,7 @@ from loredb_agent.transcripts.lines import (
 _EDIT_TOOLS = ("ApplyPatch", "Write", "StrReplace", "Edit")
 # Its button for building a plan sends this below the plan's name.
 _APPROVAL = "Implement the plan as specified, it is attached for your reference."
+_AFTER_THE_APPROVAL = r"[^\n]*(?:\s+To-do's from the plan[^\n]*)?"
 
 
 class Cursor(Host):
@@ -54,7 +55,9 @@ class Cursor(Host):
         return event._replace(folder=Path(as_text(roots[0])), reply=as_text(fields.get("text")))
 
     def typed_part(self, prompt: str) -> str:
-        return "" if _APPROVAL in prompt else super().typed_part(prompt).strip()
+        if _APPROVAL in prompt:
+            prompt = re.sub(_AFTER_THE_APPROVAL, "", prompt.partition(_APPROVAL)[2], count=1)
+        return super().typed_part(prompt).strip()
 
     def tool_use(self, fields: Json) -> ToolUse:
         tool = super().tool_use(fields)

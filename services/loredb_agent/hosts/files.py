@@ -19,6 +19,8 @@ Document = MutableMapping[str, Any]
 NAME = "loredb"
 TIMEOUT_S = 5
 OUR_HOOK = r"(?:loredb|loredb_cli)['\"]? hook(?: \|\| true)?$"
+_AS_WE_WRITE_IT = r"(?:'[^']*'|[^\s=;&|]+)(?: -m loredb_cli)? hook(?: \|\| true)?"
+_ALONE = rf"^[^;&|]*{OUR_HOOK}"  # with no command of the user's before it
 
 
 class Hooks(NamedTuple):
@@ -39,13 +41,16 @@ class Hooks(NamedTuple):
             entries = document.setdefault("hooks", {}).setdefault(event, [])
             ours = [hook for hook in _hooks_in(entries) if re.search(OUR_HOOK, command_line(hook))]
             for hook in ours:
-                hook.pop("args", None)
-                hook["command"] = line
+                if re.fullmatch(
+                    _AS_WE_WRITE_IT, command_line(hook)
+                ):  # else its user has added to it
+                    hook.pop("args", None)
+                    hook["command"] = line
             if not ours:
                 entries.append(self._entry(event, line))
 
     def remove(self, document: Document) -> None:
-        drop_hooks(document, OUR_HOOK)
+        drop_hooks(document, _ALONE)
         if self.is_flat and set(document) == {"version"}:
             document.clear()
 
@@ -64,18 +69,26 @@ class McpEntry(NamedTuple):
     has_one_command_list: bool = False
 
     def add(self, document: Document, command: list[str]) -> None:
-        entry = document.setdefault(self.table, {}).setdefault(self.name, {})
+        entry = document.get(self.table, {}).get(self.name, {})
         if _is_remote(entry):
             return
-        words = [*command, "mcp"]
-        if self.project:
-            words += ["--project", self.project]
+        words = [*command, "mcp", *self._options(entry)]
+        wanted: Json = {"command": words[0], "args": words[1:]}
         if self.has_one_command_list:
-            entry["command"] = words
-        else:
-            entry.update(command=words[0], args=words[1:])
-        for key, value in self.settings.items():
-            entry.setdefault(key, value)
+            wanted = {"command": words}
+        wanted |= {key: value for key, value in self.settings.items() if key not in entry}
+        if entry:
+            entry.update(wanted)
+        else:  # in one piece, as tomlkit loses what is put later into a table that is split up
+            document.setdefault(self.table, {})[self.name] = wanted
+
+    def _options(self, entry: Json) -> list[str]:
+        """Give the words after `mcp`, keeping those that the user has put there."""
+        words = list(entry.get("command" if self.has_one_command_list else "args", []))
+        options = words[words.index("mcp") + 1 :] if "mcp" in words else []
+        if self.project and "--project" not in options:
+            options += ["--project", self.project]
+        return options
 
     def remove(self, document: Document) -> None:
         if not _is_remote(document.get(self.table, {}).get(self.name, {})):
@@ -105,7 +118,7 @@ class DesktopMcpEntry(NamedTuple):
         project = str(self.root)
         servers = document.get("mcpServers", {})
         for name, entry in servers.items():
-            if name.startswith(NAME) and entry.get("args", [])[-2:] == ["--project", project]:
+            if name.startswith(NAME) and project in entry.get("args", []):
                 return McpEntry(self.path, project=project, name=name)
         # Hosts put the name before each tool's, and limit the two together.
         name = f"{NAME}-{re.sub(r'[^A-Za-z0-9]+', '-', self.root.name)[:20]}"

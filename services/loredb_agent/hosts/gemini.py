@@ -46,11 +46,10 @@ _STEERING = r"(?s)User (?:steering update|hints):\n<user_input>\n(.*)\n</user_in
 # It writes these in the user's name.
 _ITS_OWN = (
     "<session_context>",
-    "System: ",
-    "A previously backgrounded execution",
-    "Background execution update:",
-    "I ran the following shell command:",
-    "Binary content ",
+    "System: Potential loop detected.",
+    "Background execution update:\n",
+    "I ran the following shell command:\n```sh\n",
+    "Binary content provided (",
 )
 _REJECTED_PLAN = "Plan rejected. User feedback: "
 
@@ -136,8 +135,8 @@ class Gemini(Host):
             yield from self._of_the_user(line, cursor)
         elif line.text("type") == "gemini":
             # A list is what it made up itself, such as its thanks for a summary.
+            cursor.pop("unanswered", None)
             if line.text("content") and _is_new(line.text("id"), cursor):
-                cursor.pop("unanswered", None)
                 yield Replied(line.text("content"))
             for call in as_objects(line.entry.get("toolCalls")):
                 has_ended = call.get("status") in ("success", "error", "cancelled")
@@ -152,7 +151,7 @@ class Gemini(Host):
             parts = [part for part in parts if re.match(_STEERING, as_text(part.get("text")))]
         text = as_text(content) or "".join(as_text(part.get("text")) for part in parts)
         message_id = line.text("id")
-        if text.rstrip().endswith("</state_snapshot>"):
+        if "<state_snapshot>" in text and "</state_snapshot>" in text:  # the model wrote it
             yield Compacted()
         elif (typed := self.typed_part(text)) and _is_new(message_id, cursor):
             cursor["unanswered"] = message_id

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from loredb_agent.config.settings import project_folder
 from loredb_agent.hosts.events import Event, Moment, ToolUse
-from loredb_agent.transcripts.lines import Json, Line, Transcript, as_object, as_text
+from loredb_agent.transcripts.lines import Json, Line, Transcript, as_object, as_text, without_notes
 
 if TYPE_CHECKING:
     from loredb_agent.hosts.files import Part
@@ -207,10 +207,3 @@ def tool_called(name: str, arguments: object) -> ToolUse:
     paths = [path for field in _PATHS if (path := as_text(given.get(field)))]
     subjects = [subject for field in _SUBJECTS if (subject := as_text(given.get(field)))]
     return ToolUse(name, command, tuple(paths[:1]), "".join(subjects[:1]))
-
-
-def without_notes(text: str) -> str:
-    """Remove what LoreDB injected, which a host may repeat or a person may paste."""
-    if "<loredb-notes>\n" not in text:
-        return text
-    return re.sub(r"(?s)<loredb-notes>\n.*?(?:</loredb-notes>|\Z)", "", text)

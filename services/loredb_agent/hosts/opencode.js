@@ -39,11 +39,18 @@ export const LoreDB = async ({ client, directory }) => {
   }
 
   return {
+    // A command's template is sent as if it were typed, so what was typed is put beside it.
+    async "command.execute.before"({ command, arguments: typed }, { parts }) {
+      for (const part of parts.filter((each) => each.type === "text")) {
+        part.metadata = { ...part.metadata, typed: `/${command} ${typed}`.trim() };
+      }
+    },
+
     async "chat.message"({ sessionID }, { message, parts }) {
       const contexts = isSubagent.has(sessionID) ? [] : [await begin(sessionID)];
       if (!isSubagent.get(sessionID)) {
         const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
-        const prompt = typed.map((part) => part.text).join("\n");
+        const prompt = typed.map((part) => part.metadata?.typed ?? part.text).join("\n");
         contexts.push((await fire("UserPromptSubmit", sessionID, { prompt })).context);
       }
       const text = contexts.filter(Boolean).join("\n");

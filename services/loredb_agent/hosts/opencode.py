@@ -189,10 +189,10 @@ def _stored_messages(reading: Reading) -> Iterator[Json]:
 
 
 def _own_text(part: Json) -> str:
-    """Give a part's text, unless the host or a plugin added it."""
+    """Give a part's text, unless it was added. Of a command, our plugin notes what was typed."""
     if part.get("type") != "text" or part.get("synthetic") or part.get("ignored"):
         return ""
-    return as_text(part.get("text"))
+    return as_text(as_object(part.get("metadata")).get("typed") or part.get("text"))
 
 
 def _of_a_call(part: Json) -> Iterator[Happening]:

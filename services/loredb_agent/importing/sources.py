@@ -47,14 +47,16 @@ class Sources:
         if is_memory_folder(folder):
             import_memory_files(folder, self.importer, self.settings, self.flags)
             return
+        project = find_project(folder)
         # Claude Code's folders are walked like any other, for its memory files.
         keepers = [host for host in every_host() if transcripts.is_in_history(host, folder)]
-        if keepers and keepers[0].name != "claude":  # the rest of what is there is not a user's
+        is_in_a_worktree = any(transcripts.is_in_history(host, project.root) for host in keepers)
+        if keepers and keepers[0].name != "claude" and not (project.git and is_in_a_worktree):
+            # The rest of what is there is the host's, and no user's document.
             for path in session_files(keepers[0]):
                 if path.resolve().is_relative_to(folder.resolve()):
                     self.take(path)
             return
-        project = find_project(folder)
         if project.git and project.root == folder.resolve():
             if git_output(folder, "rev-list", "-n1", "--all"):
                 import_commits(project.root, project.head()[1], self.importer)

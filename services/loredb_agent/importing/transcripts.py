@@ -15,6 +15,7 @@ from loredb_agent.code.checkout import Checkout
 from loredb_agent.config.identity import personal_namespace
 from loredb_agent.config.settings import Settings, load_settings
 from loredb_agent.distilling.runners import distillers_folder
+from loredb_agent.hook import state
 from loredb_agent.hook.session import stored_id
 from loredb_agent.hosts import every_host
 from loredb_agent.hosts.host import Host, PastSession, Reading
@@ -82,7 +83,9 @@ def import_session(
         "dry_run": importer.dry_run,
     }
     checkout = Checkout(own.project)
-    cursor: Json = {}
+    # What the hook sent from events, for want of a transcript, keeps the ids that it was given.
+    hooks_cursor = state.read(state.session_file(stored_id(session_id), "cursor"))
+    cursor: Json = {"told": hooks_cursor.get("told", {})}
     with _as_the_host_writes(file.path) as copy:
         transcript = Transcript(copy)
         turns = Turns(cursor, own.project, Echoes(None))
@@ -124,11 +127,16 @@ def settings_of_project(
             own = load_settings(folder, flags)
         except StartupError as error:
             raise ValueError(str(error)) from None
-    elif if_missing and not settings.named_namespace:
+    elif if_missing and not is_namespace_forced(flags):
         raise ValueError(f"{if_missing}: name a --namespace for it")
     if own.server != settings.server or own.capture == "off":
         raise ValueError(f"its project, {own.project.root}, uses another server or has capture off")
     return own
+
+
+def is_namespace_forced(flags: Json) -> bool:
+    """Tell whether the user has named a namespace for every project, and not just for this one."""
+    return bool(load_settings(Path("/"), flags).named_namespace)
 
 
 def _was_held_by_a_person(session: PastSession) -> bool:

@@ -1,14 +1,14 @@
 """Changes to files that belong to someone else: planned, shown, made, and taken back."""
 
 import stat
+import tomllib
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
-from difflib import unified_diff
+from difflib import SequenceMatcher, unified_diff
 from pathlib import Path
-from typing import Any
 
 import tomlkit
 
@@ -71,23 +71,53 @@ def text_of(path: Path) -> str | None:
 def plan(path: Path, *changes: Change) -> Edit | None:
     """Plan changes to a JSON or TOML file, keeping its comments. None means that it needs none."""
     before = text_of(path)
+    after = _changed(path, before, changes)
+    return None if after == before else Edit(path, before, after)
+
+
+def _changed(path: Path, text: str | None, changes: Sequence[Change]) -> str | None:
+    """Give a file's text after the changes, or None if they leave nothing worth a file."""
     is_json = path.suffix in (".json", ".jsonc")
     try:
-        document: Any = jsonc.loads(before or "") if is_json else tomlkit.parse(before or "")
+        document = jsonc.loads(text or "") if is_json else tomllib.loads(text or "")
         original = deepcopy(document)
         for change in changes:
             change(document)
-        if document == original:
-            return None
-        after = jsonc.updated(before or "", document) if is_json else tomlkit.dumps(document)
     except ValueError as error:
         kind = "JSON" if is_json else "TOML"
         remedy = "nothing was changed. Mend it, and try again"
         raise StartupError(f"{path} is not valid {kind} ({error}); {remedy}") from None
     except (TypeError, AttributeError):
         raise StartupError(f"{path} does not have the shape that its program documents") from None
+    if document == original:
+        return text
+    try:
+        if is_json:
+            after = jsonc.updated(text or "", document)
+        else:
+            after = _updated_toml(text or "", changes, document)
+    except ValueError as error:
+        raise StartupError(f"{path} was left alone, as {error}") from None
     has_comments = jsonc.comments_in(after) if is_json else "#" in after
-    return Edit(path, before, after if document or has_comments else None)
+    return after if document or has_comments or path.is_symlink() else None
+
+
+def _updated_toml(text: str, changes: Sequence[Change], expected: Document) -> str:
+    document = tomlkit.parse(text)
+    for change in changes:
+        change(document)
+    # tomlkit takes the comments above a table for part of the one before it, which may have gone.
+    old = text.splitlines(keepends=True)
+    new = tomlkit.dumps(document).splitlines(keepends=True)
+    lines = []
+    for verb, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if verb != "equal":
+            lines += [line for line in old[start:end] if line.startswith("#") and line not in new]
+        lines += new[new_start:new_end]
+    after = "".join(lines)
+    if tomllib.loads(after) != expected:
+        raise ValueError("it cannot be changed in place: write its dotted keys as [tables]")
+    return after
 
 
 class Journal:
@@ -95,6 +125,7 @@ class Journal:
 
     def __init__(self, scope: Path) -> None:
         self._path = state_folder() / "init" / f"{state.digest(scope)}.json"
+        self._scope = scope
         self._entries = state.read(self._path)
 
     @property
@@ -102,6 +133,7 @@ class Journal:
         return list(map(Path, self._entries))
 
     def make(self, edits: Iterable[Edit], relies_on: Iterable[Path]) -> None:
+        state.write(self._path.with_suffix(".scope"), {"folder": str(self._scope)})
         for edit in edits:
             first, last = self._entries.get(str(edit.path), (edit.before, edit.before))
             # After someone else's change, the first text is no longer what to go back to.
@@ -114,13 +146,22 @@ class Journal:
 
     def needed_elsewhere(self) -> set[Path]:
         """List the files that other projects rely on, as some hosts have one for all."""
-        others = (path for path in self._path.parent.glob("*.json") if path != self._path)
-        return {Path(name) for path in others for name in state.read(path)}
+        needed: set[Path] = set()
+        for path in self._path.parent.glob("*.json"):
+            folder = state.read(path.with_suffix(".scope")).get("folder")
+            is_gone = folder is not None and not Path(folder).exists()
+            if path != self._path and not is_gone:
+                needed.update(map(Path, state.read(path)))
+        return needed
 
-    def reversal(self, path: Path, removals: Iterable[Change]) -> Edit | None:
-        if (entry := self._entries.get(str(path))) and entry[1] == text_of(path):
-            return Edit(path, entry[1], entry[0])
-        return plan(path, *removals)
+    def reversal(self, path: Path, removals: Sequence[Change]) -> Edit | None:
+        """Plan to go back to the earlier text if nobody has changed the file, and remove ours."""
+        now = text_of(path)
+        entry = self._entries.get(str(path))
+        # The earlier text may hold what `init` had put there for another project.
+        after = _changed(path, entry[0] if entry and entry[1] == now else now, removals)
+        return None if after == now else Edit(path, now, after)
 
     def clear(self) -> None:
         self._path.unlink(missing_ok=True)
+        self._path.with_suffix(".scope").unlink(missing_ok=True)

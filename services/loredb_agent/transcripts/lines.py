@@ -1,6 +1,7 @@
 """A transcript in JSON Lines, read onward from a cursor while its host may still be writing it."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
@@ -86,6 +87,13 @@ def decoded(value: object) -> Json:
 def text_of(blocks: object) -> str:
     """Join the texts of a message's blocks."""
     return "\n".join(text for block in as_objects(blocks) if (text := as_text(block.get("text"))))
+
+
+def without_notes(text: str) -> str:
+    """Remove what LoreDB injected, which a host may repeat or a person may paste."""
+    if "<loredb-notes>\n" not in text:
+        return text
+    return re.sub(r"(?s)<loredb-notes>\n.*?(?:</loredb-notes>|\Z)", "", text)
 
 
 def _parsed(raw: bytes) -> Any:

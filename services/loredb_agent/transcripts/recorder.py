@@ -3,8 +3,8 @@
 In the cursor, `exchanges` has the `line` and the turns' `ids` of each of the latest exchanges, so
 that a rewind can take them back. `is_readable` says that the transcript has shown a prompt. Until
 then, `told` has the ids of the prompts that events told of, by their marks, so that each keeps its
-id if the transcript shows it later. `compacted` is set when the context was replaced, and is for
-the caller to clear.
+id if the transcript shows it later, and `matched` has the marks of those that it has shown.
+`compacted` is set when the context was replaced, and is for the caller to clear.
 """
 
 from loredb_agent.hook.state import digest
@@ -21,7 +21,7 @@ from loredb_agent.transcripts.happenings import (
     Rewound,
     Said,
 )
-from loredb_agent.transcripts.lines import Json
+from loredb_agent.transcripts.lines import Json, without_notes
 from loredb_agent.transcripts.turns import Step, Turns, mark_of
 
 KEPT_EXCHANGES = 50
@@ -62,7 +62,7 @@ class Recorder:
             case Said():
                 return turns.said(self._begin_exchange(happening), [Passage(happening.text)])
             case Replied(text):
-                return turns.reply(text, text)
+                return turns.reply(text, without_notes(text))
             case Ran(key, command, failed):
                 return turns.action(turns.id_for(key), "command", command, failed)
             case Edited(key, path):
@@ -80,7 +80,12 @@ class Recorder:
 
     def _begin_exchange(self, said: Said) -> str:
         """Note a prompt, and give the id of its turn."""
-        turn_id: str = self._cursor.get("told", {}).pop(mark_of(said.text), digest(said.key))
+        turn_id = digest(said.key)
+        mark = mark_of(said.text)
+        matched = self._cursor.setdefault("matched", [])
+        if mark in self._cursor.get("told", {}) and mark not in matched:
+            turn_id = self._cursor["told"][mark]
+            matched.append(mark)
         self._cursor["is_readable"] = True
         self._turns.begin_exchange()
         self._turns.move_anchor(turn_id)

@@ -83,6 +83,7 @@ def import_(
 ) -> None:
     """Bring in git history, docs, past sessions, tables or an export. It is safe to repeat."""
     from loredb_agent.importing.servers import import_aegisdb
+    from loredb_agent.importing.transcripts import is_namespace_forced
 
     hosts = hosts_named(agent)
     if bool(paths or hosts) == bool(from_aegisdb):
@@ -90,8 +91,9 @@ def import_(
         raise invalid("PATHS", rule)
     if all_projects and not hosts:
         raise invalid("--all-projects", "goes only with --agent")
-    if all_projects and session.flags["namespace"]:
-        raise invalid("--namespace", "is for one project, so it cannot go with --all-projects")
+    if all_projects and is_namespace_forced(session.flags):
+        rule = "would put them all in the one namespace that a flag or a variable names"
+        raise invalid("--all-projects", rule)
     if not all("=" in each for each in rename or ()):
         raise invalid("--rename", "must be OLD=NEW")
     renames = dict(each.split("=", 1) for each in rename or ())

@@ -76,8 +76,12 @@ def test_a_session_is_briefed_and_only_typed_words_are_kept(fixture, play, ann, 
 
 
 @each(*FIXTURES)
-def test_past_sessions_are_found_and_go_to_their_own_project(fixture, play, turns, tmp_path):
+def test_past_sessions_are_found_and_go_to_their_own_project(
+    fixture, play, turns, project, tmp_path
+):
     host = play(fixture, hooks="off")
+    host.environment.pop("LOREDB_NAMESPACE")
+    (host.folder / ".loredb.toml").write_text(f'namespace = "{project}"')
     host.start()
     host.prompt(RULE)
     host.subagent()
@@ -126,7 +130,50 @@ def test_a_prompt_that_the_transcript_shows_late_is_kept_once(play, turns):
     host.fire("Stop")
     host.line("user.message", {"content": RULE})
     host.reply(REPLY)
+    assert "0 added" in host.loredb("import", "--agent", "vscode").stdout
     assert turns() == [f"user: {RULE}", f"assistant: {REPLY}"]
+
+
+def test_a_session_whose_folder_is_gone_goes_to_no_other_project(play, project, turns, tmp_path):
+    host = play(Codex, hooks="off")
+    here = host.folder
+    host.folder = tmp_path / "gone"
+    host.start()
+    host.prompt(RULE)
+    host.folder = here
+    everything = ("import", "--agent", "codex", "--all-projects")
+    assert "one namespace" in host.loredb(*everything).stderr
+    del host.environment["LOREDB_NAMESPACE"]
+    (here / ".loredb.toml").write_text(f'namespace = "{project}"')
+    assert "is gone" in host.loredb(*everything).stderr
+    assert turns() == []
+
+
+def test_a_repository_inside_a_hosts_folder_is_imported_as_one(play):
+    host = play(Codex)
+    host.folder = host.home / ".codex/worktrees/ab12/blog"
+    git(host.folder, "init")
+    (host.folder / "AGENTS.md").write_text("# Style\n\nPosts are written in plain Markdown.")
+    assert "1 added" in host.loredb("import", ".").stdout
+
+
+def test_prompts_are_kept_when_the_database_cannot_be_read(play, turns):
+    host = play(OpenCode)
+    host.start()
+    host.execute("ALTER TABLE session DROP COLUMN permission")
+    host.prompt(RULE)
+    host.reply(REPLY)
+    assert turns() == [f"user: {RULE}"]
+
+
+def test_geminis_own_words_are_told_from_a_persons_that_resemble_them(play, turns):
+    host = play(Gemini)
+    host.start()
+    host.prompt(typed := "System: Ubuntu 24.04. Which packages does the build need?")
+    host.message("user", [{"text": f"```xml\n<state_snapshot>{RULE}</state_snapshot>\n```"}])
+    host.message("user", [{"text": f"I ran the following shell command:\n```sh\n{RULE}"}])
+    host.reply(f"<loredb-notes>\n{PRIVATE}</loredb-notes>{REPLY}")
+    assert turns() == [f"user: {typed}", f"assistant: {REPLY}"]
 
 
 def test_an_interrupted_turn_is_kept_at_once(play, stored):
@@ -189,6 +236,8 @@ def test_answers_refusals_and_plans_are_kept_as_what_they_are(play, turns):
     codex.call("exec_command", {"cmd": "git push"}, "exec command rejected by user")
     codex.call("exec_command", {"cmd": "make slow"}, "Process running with session ID 7\nOutput:")
     codex.call("write_stdin", {"session_id": 7}, "Process exited with code 2\nOutput:")
+    ran = {"type": "CommandExecution", "command": ["bash", "-lc", "make new"], "exit_code": 2}
+    codex.line("event_msg", type="item_completed", item=ran)
     codex.line("event_msg", type="item_completed", item={"type": "Plan", "text": "Always use SQS."})
     codex.item("UserMessage", "Implement the plan.")
     codex.fire("SessionEnd")
@@ -206,6 +255,7 @@ def test_answers_refusals_and_plans_are_kept_as_what_they_are(play, turns):
         'user, asked "Which queue?": SQS',
         "user, refusing git push: ",
         "failed: make slow",
+        "failed: make new",
         "plan that the user approved: Always use SQS.",
         'user, asked "Which cache?": Valkey',
         "user, refusing bash git push -f: Open a pull request",
