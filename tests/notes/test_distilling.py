@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bench.deployment import wait_until_embedded
+from loredb_client import Client
 from tests.notes.people import CORRECTION, RULE, Person, add
 from tests.support import eventually
 
@@ -275,3 +277,16 @@ def test_a_runner_that_gives_no_answer_does_not_use_up_the_attempts(ann):
         for _ in range(10)
     ]
     assert (left, ann.task()["task"]) == ([3] * 9 + [0], "")
+
+
+def test_a_task_says_how_often_its_person_has_said_the_same_and_no_more(team, ann, bob, namespace):
+    ann.say("My landlord called.", "You forgot to add a changelog entry for this")
+    ann.say("Please add an entry to the changelog too")
+    bob.say("Please add an entry to the changelog as well")
+    latest = ann.say("Make the sidebar collapsible", "Also add a changelog entry for this change")
+    with Client(port=team.port, token="root", namespace=namespace) as client:
+        wait_until_embedded(client)
+    text = ann.task(ended_session_id=latest, idle_ms=3_600_000)["text"]
+    assert "USER (also in 2 other): Also add a changelog entry" in text
+    assert "USER: Make the sidebar collapsible" in text
+    assert "landlord" not in text

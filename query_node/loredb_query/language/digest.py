@@ -39,6 +39,7 @@ class Episode:
     text: str
     start: int  # where the speaker's own words begin in `text`
     time: int
+    other_sessions: int = 0  # in which the person said much the same
 
     @property
     def is_the_persons(self) -> bool:
@@ -130,4 +131,6 @@ def _line(episode: Episode, max_chars: int) -> str:
     occasion = ""
     if episode.kind in ("answer", "refusal"):
         occasion = episode.text[: episode.start].removeprefix("user").removesuffix(": ")
+    if episode.other_sessions:
+        occasion += f" (also in {episode.other_sessions} other)"
     return " ".join(f"{_LABELS[episode.kind]}{occasion}: {shortened(words, max_chars)}".split())

@@ -21,7 +21,7 @@ from loredb_query.config import QueryConfig
 from loredb_query.language import answers, task
 from loredb_query.language.digest import digest_of
 from loredb_query.language.tokens import estimate_tokens
-from loredb_query.notes import neighbours
+from loredb_query.notes import neighbours, recurrence
 from loredb_query.notes.changes import Changes, Session
 from loredb_query.notes.episodes import PRIVATE_NOTES, episode_of, turn_kind
 from loredb_query.notes.progress import (
@@ -174,6 +174,8 @@ class Distiller:
         if not turns.pending:
             return Draft(progress, None, 1)
         episodes = list(map(episode_of, turns.pending))
+        counts = await recurrence.other_sessions(self._recaller, reader, progress.session, episodes)
+        episodes = [replace(each, other_sessions=counts.get(each.id, 0)) for each in episodes]
         digest = await self._worker.run(digest_of, episodes, list(map(episode_of, turns.earlier)))
         last = turns.pending[digest.covered - 1]
         progress.task_until = place_of(last)
