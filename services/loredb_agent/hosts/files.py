@@ -41,9 +41,8 @@ class Hooks(NamedTuple):
             entries = document.setdefault("hooks", {}).setdefault(event, [])
             ours = [hook for hook in _hooks_in(entries) if re.search(OUR_HOOK, command_line(hook))]
             for hook in ours:
-                if re.fullmatch(
-                    _AS_WE_WRITE_IT, command_line(hook)
-                ):  # else its user has added to it
+                # A line that its user has added to stays as it is.
+                if re.fullmatch(_AS_WE_WRITE_IT, command_line(hook)):
                     hook.pop("args", None)
                     hook["command"] = line
             if not ours:

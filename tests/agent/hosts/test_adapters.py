@@ -76,9 +76,7 @@ def test_a_session_is_briefed_and_only_typed_words_are_kept(fixture, play, ann, 
 
 
 @each(*FIXTURES)
-def test_past_sessions_are_found_and_go_to_their_own_project(
-    fixture, play, turns, project, tmp_path
-):
+def test_past_sessions_go_to_their_own_project(fixture, play, turns, project, tmp_path):
     host = play(fixture, hooks="off")
     host.environment.pop("LOREDB_NAMESPACE")
     (host.folder / ".loredb.toml").write_text(f'namespace = "{project}"')
@@ -86,13 +84,14 @@ def test_past_sessions_are_found_and_go_to_their_own_project(
     host.prompt(RULE)
     host.subagent()
     host.reply(REPLY)
+    kept_in = host.transcript.parent
     host.folder = tmp_path / "blog"
     git(host.folder, "init")
     assert "1 session ran in other folders" in host.loredb("import", "--agent", "all").stderr
     assert turns() == []
     assert host.loredb("import", "--agent", "all", "--all-projects").returncode == 0
     assert turns() == [f"user: {RULE}", f"assistant: {REPLY}"]
-    assert "0 added, 3 unchanged" in host.loredb("import", host.transcript.parent).stdout
+    assert "0 added, 3 unchanged" in host.loredb("import", kept_in).stdout
 
 
 @each(Codex, Gemini, Copilot, OpenCode)
