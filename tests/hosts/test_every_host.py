@@ -95,12 +95,17 @@ def test_the_tools_work_and_the_host_finishes_without_a_server(host, run, user_o
 @pytest.mark.parametrize("host", PROGRAMS[1:], ids=lambda host: host.name)
 def test_a_host_distils_its_own_session_with_no_hook_and_no_tool(host, run, clone, server, model):
     ann = clone("ann", "shop", agents="")
-    loredb(*ann, "init", "--user", "--agent", host.name, "--distil")
+    # Copilot hides the mock's address from its hooks, and so it is refused for the background.
+    in_background = host.name != "copilot"
+    told = loredb(*ann, "init", "--user", "--agent", host.name, "--distil", check=in_background)
+    assert ("background is on" in told) == in_background
     if host.name == "codex":
         approve_codex_hooks(*ann)
     change = {"do": "add", "kind": "rule", "text": NOTE, "quotes": ["this repo is on pnpm"]}
     model.distil = lambda _: json.dumps({"changes": [change]})
     run(*ann, *host.command, CORRECTION)
+    if not in_background:
+        loredb(*ann, "distil", "--agent", host.name, "--yes")
     assert eventually(lambda: texts(server, notes=True), 90) == [NOTE]
 
     (task,) = model.tasks

@@ -89,6 +89,17 @@ def runner_for(setting: str, folder: Path | None = None) -> Runner:
     return Runner(setting, one_shot.command, own, one_shot.environment)
 
 
+def check_background(setting: str) -> None:
+    """Refuse a host that would use another model in the background than it does from the shell."""
+    one_shot = host_named(setting).one_shot() if setting in NAMES else None
+    for variable in one_shot.hidden_from_hooks if one_shot else ():
+        if variable in os.environ:
+            raise StartupError(
+                f"{setting} hides {variable} from its hooks, so in the background it would use "
+                f"another model: run `loredb distil --agent {setting}` yourself, or choose another"
+            )
+
+
 def usual_runner(among: Sequence[str] = ()) -> str | None:
     """Name an installed host that can distil with no tools, and one `among` these if possible."""
     for name in (*among, *NAMES):

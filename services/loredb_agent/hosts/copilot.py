@@ -129,7 +129,9 @@ class Copilot(Host):
         # It reads those settings only in a repository, and this is the least that counts as one.
         files |= {".git/HEAD": "ref: refs/heads/main\n", ".git/objects/.keep": ""}
         files[".git/refs/.keep"] = ""
-        return OneShot(("copilot", "-s", "--trust-folder", *alone), files=files)
+        command = ("copilot", "-s", "--trust-folder", *alone)
+        hidden = ("COPILOT_PROVIDER_BASE_URL", "COPILOT_OFFLINE")
+        return OneShot(command, files=files, hidden_from_hooks=hidden)
 
 
 def _is_the_persons(message: Json) -> bool:

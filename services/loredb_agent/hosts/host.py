@@ -36,6 +36,7 @@ class OneShot(NamedTuple):
     environment: Mapping[str, str] = {}
     files: Mapping[str, str] = {}  # to be written in its otherwise empty folder
     has_tools: bool = False  # if so, it is used only when it is asked for by name
+    hidden_from_hooks: tuple[str, ...] = ()  # variables that choose its model
 
 
 class Host:

@@ -15,7 +15,7 @@ from loredb.limits import MAX_TURN_BYTES
 from loredb_agent.config.places import config_path
 from loredb_agent.config.settings import DISTIL_OFF, Settings
 from loredb_agent.distilling.background import PROBLEM, distil_in_background
-from loredb_agent.distilling.runners import Runner, runner_for, usual_runner
+from loredb_agent.distilling.runners import Runner, check_background, runner_for, usual_runner
 from loredb_agent.distilling.tasks import Outcome, Tasks
 from loredb_agent.hook.state import Activity
 from loredb_agent.hosts import NAMES
@@ -116,6 +116,7 @@ def choose(settings: Settings, runner: str) -> None:
     """Save whether, and by what, sessions are distilled in the background."""
     if runner != DISTIL_OFF:
         runner_for(runner)  # it refuses a host that is not installed
+        check_background(runner)
         for word in re.findall(r"[^\s'\"<>|;&]*[./][^\s'\"<>|;&]+", runner):
             if not word.startswith("/") and Path(word[:200]).is_file():
                 rule = f"runs in an empty folder in the background: give the full path of {word}"
