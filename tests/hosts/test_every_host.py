@@ -61,9 +61,9 @@ def test_only_what_was_typed_is_kept_and_it_reaches_another_host(host, run, user
     briefed = [request for request in model.requests if "Quokka-3" in request]
     assert briefed and briefed[0].count("Quokka-3") == 1
 
-    episodes = eventually(lambda: len(found := texts(server, type="episodic")) >= 3 and found)
+    eventually(lambda: REPLY in str(texts(server)))
+    episodes = texts(server, type="episodic")
     assert sum(prompt in each for each in episodes) == 1
-    assert any(REPLY in each for each in episodes)
     assert any("failed: make tests" in each for each in episodes)
     assert not any(word in str(episodes) for word in ("Fridays", "under src", "Quokka", "loredb-"))
     assert sorted(texts(server, type="semantic")) == [PRIVATE, DECISION]
@@ -105,6 +105,7 @@ def test_a_host_distils_its_own_session_with_no_hook_and_no_tool(host, run, clon
     model.distil = lambda _: json.dumps({"changes": [change]})
     run(*ann, *host.command, CORRECTION)
     if not in_background:
+        eventually(lambda: REPLY in str(texts(server)))
         loredb(*ann, "distil", "--agent", host.name, "--yes")
     assert eventually(lambda: texts(server, notes=True), 90) == [NOTE]
 

@@ -1,5 +1,6 @@
 """Sending the server whatever a session has gained since its cursor."""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -47,6 +48,14 @@ def capture(session: Session) -> None:
                 raise
             _go_on(session)  # the server is there, and only needs longer than a hook has
             session.deliver()
+
+
+def capture_late_lines(session: Session) -> None:
+    """End the hook, and capture again once a host that writes late has had time to."""
+    if session.host.transcript_lag_s and session.event.transcript and session.capturing:
+        _go_on(session)
+        time.sleep(session.host.transcript_lag_s)
+        capture(session)
 
 
 def _unread_bytes(session: Session, path: Path, cursor: Json) -> int:

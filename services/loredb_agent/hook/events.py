@@ -86,7 +86,12 @@ def _start(session: Session) -> str:
     with suppress(OSError):  # the briefing matters more
         session.note_start(has_new_context=session.event.source in ("compact", "clear"))
     _deliver_late(session)
-    block = _brief(session)
+    try:
+        block = _brief(session)
+    except LoreError:
+        with suppress(OSError):
+            session.note_briefing_failed()
+        raise
     state.forget_old_sessions()
     with suppress(OSError):
         start_distiller(session, has_ended=False)
@@ -160,18 +165,22 @@ def _after_tool(session: Session) -> str:
 
 
 def _stop(session: Session) -> str:
-    from loredb_agent.hook.capture import capture
+    from loredb_agent.hook.capture import capture_late_lines
 
-    capture(session)
-    if session.capturing:
-        sync_memory_files(session)
+    try:
+        _take_in(session)
+    finally:
+        capture_late_lines(session)
     return ""
 
 
 def _end(session: Session) -> str:
-    from loredb_agent.hook.capture import capture
+    from loredb_agent.hook.capture import capture, capture_late_lines
 
-    capture(session)
+    try:
+        capture(session)
+    finally:
+        capture_late_lines(session)
     start_distiller(session, has_ended=True)
     if session.capturing:  # last, as it may use all of the time that is left
         sync_memory_files(session)
@@ -180,9 +189,18 @@ def _end(session: Session) -> str:
 
 def _compact(session: Session) -> str:
     try:
-        return _stop(session)
+        _take_in(session)
     finally:
         session.note_compaction()
+    return ""
+
+
+def _take_in(session: Session) -> None:
+    from loredb_agent.hook.capture import capture
+
+    capture(session)
+    if session.capturing:
+        sync_memory_files(session)
 
 
 def _known(session: Session) -> list[int]:

@@ -9,6 +9,7 @@ from loredb.limits import MAX_EXCLUDED
 from loredb_agent.config.identity import personal_namespace
 from loredb_agent.config.settings import Settings
 from loredb_agent.hook import state
+from loredb_agent.hook.main import BUDGET_S
 from loredb_agent.hook.spool import Spool
 from loredb_agent.hook.wire import Json, Wire
 from loredb_agent.hosts.events import Event
@@ -46,21 +47,27 @@ class Session:
 
     def needs_briefing(self) -> bool:
         """Tell whether the session's briefing failed, or was lost to a compaction."""
-        return bool(state.read(self.file("shown")).get("needs_briefing"))
+        due_s: float = state.read(self.file("shown")).get("briefing_due_s", float("inf"))
+        return due_s <= time.time()
 
     def note_start(self, has_new_context: bool) -> None:
         with state.locked(self.file("shown")) as shown:
-            shown["needs_briefing"] = True
+            # Some hosts send the first prompt while the start's hook is still at work.
+            shown["briefing_due_s"] = time.time() + BUDGET_S
             if has_new_context:
                 shown.pop("ids", None)
                 shown.pop("files", None)
 
     def note_briefed(self) -> None:
         with state.locked(self.file("shown")) as shown:
-            shown.pop("needs_briefing", None)
+            shown.pop("briefing_due_s", None)
+
+    def note_briefing_failed(self) -> None:
+        with state.locked(self.file("shown")) as shown:
+            shown["briefing_due_s"] = 0
 
     def note_compaction(self) -> None:
-        state.write(self.file("shown"), {"needs_briefing": True})
+        state.write(self.file("shown"), {"briefing_due_s": 0})
 
     def is_a_twin(self) -> bool:
         """Tell whether another run of the hook has just taken this very event.

@@ -46,6 +46,7 @@ class Copilot(Host):
         "SessionEnd": "end",
     }
     shows_messages = False
+    transcript_lag_s = 2.0
 
     def sent(self, fields: Json) -> bool:
         """A host that it starts inherits the variable, but its events have no timestamp."""

@@ -43,6 +43,7 @@ class Cursor(Host):
     }
     max_context = 9_000  # of 10,000, with room for a message
     shows_messages = False
+    transcript_lag_s = 2.0
 
     def sent(self, fields: Json) -> bool:
         return "cursor_version" in fields or "conversation_id" in fields

@@ -107,6 +107,8 @@ class Host:
 
     # Transcripts
 
+    transcript_lag_s = 0.0  # how long after a turn's last event it may still be writing that turn
+
     def history(self) -> tuple[Path, str] | None:
         """Give the folder in which it keeps its sessions, and a pattern for their files."""
         return None

@@ -12,7 +12,7 @@ from tests.agent.hosts.copilot import Copilot, VsCode
 from tests.agent.hosts.cursor import Cursor
 from tests.agent.hosts.gemini import Gemini
 from tests.agent.hosts.opencode import OpenCode
-from tests.support import Wire, git
+from tests.support import Wire, eventually, git
 
 FIXTURES = (Codex, Gemini, Copilot, VsCode, Cursor, OpenCode)
 RULE = "From now on always use pnpm, never yarn."
@@ -131,6 +131,15 @@ def test_a_prompt_that_the_transcript_shows_late_is_kept_once(play, turns):
     host.reply(REPLY)
     assert "0 added" in host.loredb("import", "--agent", "vscode").stdout
     assert turns() == [f"user: {RULE}", f"assistant: {REPLY}"]
+
+
+def test_a_reply_that_copilot_writes_after_its_last_event_is_kept(play, turns):
+    host = play(Copilot)
+    host.start()
+    host.prompt(RULE)
+    host.fire("SessionEnd")
+    host.line("assistant.message", {"content": REPLY})
+    assert eventually(lambda: turns()[1:]) == [f"assistant: {REPLY}"]
 
 
 def test_a_session_whose_folder_is_gone_goes_to_no_other_project(play, project, turns, tmp_path):
