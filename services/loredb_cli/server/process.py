@@ -26,7 +26,6 @@ _LIBRARY_SETTINGS = {
     "TOKENIZERS_PARALLELISM": "false",
     "GRPC_ENABLE_FORK_SUPPORT": "0",  # the child that writes a checkpoint never uses gRPC
     "GRPC_VERBOSITY": "NONE",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
 }
 
 log = logging.getLogger("loredb")
