@@ -69,7 +69,9 @@ def test_an_api_is_batched_retried_and_never_blocked_by_one_text(launch, api, em
     assert {(path, key, body["model"]) for path, key, body in api.seen} == {
         ("/v1/embeddings", "Bearer k", "some:model")
     }
-    assert 1 < max(len(body["input"]) for *_, body in api.seen) <= 24
+    most = 128 if provider == "voyage" else 24
+    assert 1 < max(len(body["input"]) for *_, body in api.seen) <= most
+    assert max(sum(map(len, body["input"])) for *_, body in api.seen) <= 36_000
     roles = {body.get("input_type") for *_, body in api.seen}
     assert roles == ({"query", "document"} if provider == "voyage" else {None})
 

@@ -43,6 +43,9 @@ class Model(Protocol):
 
     def embed_question(self, question: str) -> Floats: ...
 
+    def embed_questions(self, questions: Sequence[str]) -> Floats:
+        """Give a row for each of a few questions, for which nobody is waiting."""
+
     def embed_texts(self, texts: Sequence[str]) -> list[Floats]:
         """For each text, a row for each of its passages."""
 
@@ -72,18 +75,35 @@ def _unit(vectors: Floats) -> Floats:
     return scaled
 
 
-def _open_space(config: QueryConfig, fetching: Callable[[], None]) -> Space:
-    model: Model
+class _Opening:
+    """Loading a model and probing it. An attempt that fails leaves what it had got for the next."""
+
+    def __init__(self, config: QueryConfig) -> None:
+        self._config = config
+        self._model: Model | None = None
+        self._questions: Floats | None = None
+
+    def attempt(self, fetching: Callable[[], None]) -> Space:
+        if self._model is None or not self._model.is_remote:  # a folder may have been mended
+            self._model = _load_model(self._config, fetching)
+            self._questions = None
+        if self._questions is None:
+            self._questions = _unit(self._model.embed_questions(list(QUESTIONS_AND_ANSWERS)))
+        return _space_of(self._model, self._questions, self._config)
+
+
+def _load_model(config: QueryConfig, fetching: Callable[[], None]) -> Model:
     if config.embedder.partition(":")[0] in PROVIDERS:
         fetching()
-        model = RemoteEmbedder(config)
-    else:
-        # Imported here: a server without a model starts sooner and stays smaller.
-        from loredb_query.models.files import ModelFiles
-        from loredb_query.models.onnx import OnnxEmbedder
+        return RemoteEmbedder(config)
+    # Imported here: a server without a model starts sooner and stays smaller.
+    from loredb_query.models.files import ModelFiles
+    from loredb_query.models.onnx import OnnxEmbedder
 
-        model = OnnxEmbedder(ModelFiles(config.embedder, fetching), config)
-    questions = _unit(np.stack([model.embed_question(each) for each in QUESTIONS_AND_ANSWERS]))
+    return OnnxEmbedder(ModelFiles(config.embedder, fetching), config)
+
+
+def _space_of(model: Model, questions: Floats, config: QueryConfig) -> Space:
     texts = _unit(
         np.concatenate(model.embed_texts([*QUESTIONS_AND_ANSWERS.values(), *STEERING, *WORK]))
     )
@@ -104,7 +124,7 @@ def _open_space(config: QueryConfig, fetching: Callable[[], None]) -> Space:
 class Embedder:
     def __init__(self, config: QueryConfig, storage: StorageService) -> None:
         self.name = "" if config.embedder == NO_EMBEDDER else config.embedder
-        self.loader = Loader("embedding model", self.name, partial(_open_space, config))
+        self.loader = Loader("embedding model", self.name, _Opening(config).attempt)
         self._storage = storage
         self._questions = ThreadPoolExecutor(2, "embed-question")
         self._asked_at = 0.0

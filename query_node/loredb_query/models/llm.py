@@ -1,15 +1,13 @@
 """A chat model behind OpenAI's API or Anthropic's, asked for one JSON object."""
 
-import urllib.error
-import urllib.request
-from http.client import HTTPException
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import orjson
 
-from loredb.limits import MIB
 from loredb_query.config import QueryConfig
-from loredb_query.models.http import OLLAMA, OPENAI, Provider, opener
+from loredb_query.models.http import OLLAMA, OPENAI, Api, ApiError, Provider, Retry
 
 PROVIDERS = {
     "openai": OPENAI,
@@ -17,6 +15,9 @@ PROVIDERS = {
     "ollama": OLLAMA,
 }
 TIMEOUT_S = 25
+# OpenAI's newer models refuse the older name, which is all that many of its imitators know.
+_OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
+_THINKING_STARTS, _THINKING_ENDS = "<think>", "</think>"
 
 
 class LlmError(Exception):
@@ -30,38 +31,100 @@ def ask(
     max_tokens: int,
     timeout_s: float = TIMEOUT_S,
 ) -> dict[str, Any]:
-    name, _, model = config.llm.partition(":")
-    provider, anthropic = PROVIDERS[name], name == "anthropic"
-    key, messages = (
-        provider.key(config.llm_key, config.llm_url),
-        [{"role": "user", "content": question}],
-    )
-    body: dict[str, Any] = {"model": model, "messages": messages}
-    headers = {"Content-Type": "application/json"}
-    # OpenAI's newer models refuse the older name, which is all that many of its imitators know.
-    body["max_completion_tokens" if name == "openai" and not config.llm_url else "max_tokens"] = (
-        max_tokens
-    )
-    if anthropic:
-        body["system"] = instructions
-        headers |= {"x-api-key": key, "anthropic-version": "2023-06-01"}
-    else:
-        messages.insert(0, {"role": "system", "content": instructions})
-        headers |= {"Authorization": f"Bearer {key}"} if key else {}
-    route = "messages" if anthropic else "chat/completions"
-    url = f"{(config.llm_url or provider.url).rstrip('/')}/{route}"
+    """Give the object that the model answers with. `max_tokens` includes any thinking."""
     try:
-        request = urllib.request.Request(url, orjson.dumps(body), headers)
-        with opener().open(request, timeout=timeout_s) as response:
-            reply = orjson.loads(response.read(MIB))
-        text = (
-            reply["content"][0]["text"] if anthropic else reply["choices"][0]["message"]["content"]
-        )
-        answer: dict[str, Any] = orjson.loads(text[text.index("{") : text.rindex("}") + 1])
-    except urllib.error.HTTPError as error:
-        raise LlmError(f"it answered {error.code}") from None
-    except (OSError, HTTPException) as error:
-        raise LlmError(f"it did not answer: {error}") from None
+        chat = _chat_for(config)
+        reply = orjson.loads(chat.send(instructions, question, max_tokens, timeout_s))
+        text, is_cut_short = chat.read(reply)
+    except ApiError as error:
+        raise LlmError(f"it {error}") from None
     except (ValueError, TypeError, LookupError, AttributeError):
-        raise LlmError("its answer held no JSON object") from None
-    return answer
+        raise LlmError("its reply is not in its API's form") from None
+    if (answer := _object_in(text)) is not None:
+        return answer
+    if is_cut_short:
+        raise LlmError(f"it used all of its {max_tokens} tokens before it had answered")
+    raise LlmError("its answer held no JSON object")
+
+
+class _Anthropic:
+    def __init__(self, model: str, url: str, key: str) -> None:
+        self._model = model
+        self._api = Api(url, "messages", {"X-Api-Key": key, "Anthropic-Version": "2023-06-01"})
+
+    def send(self, instructions: str, question: str, max_tokens: int, timeout_s: float) -> bytes:
+        body = {
+            "model": self._model,
+            "system": instructions,
+            "messages": [{"role": "user", "content": question}],
+            "max_tokens": max_tokens,
+        }
+        return self._api.post(body, timeout_s, Retry.IF_NOT_BEGUN)
+
+    def read(self, reply: Any) -> tuple[str, bool]:
+        """Give a reply's text, and whether it was cut short."""
+        return _text_of(reply["content"]), reply.get("stop_reason") == "max_tokens"
+
+
+class _OpenAi:
+    def __init__(self, model: str, url: str, key: str) -> None:
+        self._model = model
+        self._api = Api(url, "chat/completions", {"Authorization": f"Bearer {key}"} if key else {})
+        self._limit_name = _NEW_LIMIT if url == OPENAI.url else _OLD_LIMIT
+
+    def send(self, instructions: str, question: str, max_tokens: int, timeout_s: float) -> bytes:
+        messages = [
+            {"role": "system", "content": instructions},
+            {"role": "user", "content": question},
+        ]
+
+        def post(limit_name: str) -> bytes:
+            body = {"model": self._model, "messages": messages, limit_name: max_tokens}
+            reply = self._api.post(body, timeout_s, Retry.IF_NOT_BEGUN)
+            self._limit_name = limit_name
+            return reply
+
+        usual = self._limit_name
+        try:
+            return post(usual)
+        except ApiError as error:
+            if error.status not in (400, 422):
+                raise
+        return post(_NEW_LIMIT if usual == _OLD_LIMIT else _OLD_LIMIT)
+
+    def read(self, reply: Any) -> tuple[str, bool]:
+        """Give a reply's text, and whether it was cut short."""
+        choice = reply["choices"][0]
+        return _text_of(choice["message"].get("content")), choice.get("finish_reason") == "length"
+
+
+@lru_cache(maxsize=4)
+def _chat_for(config: QueryConfig) -> _Anthropic | _OpenAi:
+    """Give the one client of a configuration, which keeps its connections and what it learns."""
+    name, _, model = config.llm.partition(":")
+    provider = PROVIDERS[name]
+    kind = _Anthropic if name == "anthropic" else _OpenAi
+    return kind(model, config.llm_url or provider.url, provider.key(config.llm_key, config.llm_url))
+
+
+def _text_of(content: Any) -> str:
+    """Give a message's text, whether it is a string or blocks of which some are thinking."""
+    if isinstance(content, str):
+        return content
+    return "".join(block["text"] for block in content or () if block.get("type", "text") == "text")
+
+
+def _object_in(text: str) -> dict[str, Any] | None:
+    """Find the JSON object that follows any thinking, which may hold drafts of it."""
+    before, ends, after = text.partition(_THINKING_ENDS)
+    if before.lstrip().startswith(_THINKING_STARTS):
+        candidates = [after]
+    elif ends:  # the template opened the thinking, or else the answer merely quotes the tag
+        candidates = [after, text]
+    else:
+        candidates = [text]
+    for each in candidates:
+        with suppress(ValueError):
+            found: dict[str, Any] = orjson.loads(each[each.index("{") : each.rindex("}") + 1])
+            return found
+    return None

@@ -4,7 +4,6 @@ Each text runs alone: int8 scaling would make its result depend on the rest of a
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,17 @@ import onnxruntime
 import orjson
 from tokenizers import Tokenizer, Truncation
 
+from loredb.files import decode_text
 from loredb.manifest import sha256_of
 from loredb.vectors import Floats
 from loredb_query.config import QueryConfig
-from loredb_query.models.files import TOKENIZER, WEIGHTS, ModelFiles
+from loredb_query.models.files import TOKENIZER, ModelFiles, NoSuchFileError
+from loredb_query.models.pooling import SETTINGS, Pooling
 
 PASSAGE_TOKENS = 256
 OVERLAP_TOKENS = 32
 MAX_PASSAGES = 64
+_INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
 
 
 class _Network:
@@ -27,13 +29,15 @@ class _Network:
         tokenizer = Tokenizer.from_file(files.find(TOKENIZER))
         tokenizer.padding = tokenizer.truncation = None
         self.tokenizer = tokenizer.compile()
-        self.weights = files.find(*WEIGHTS)
+        self.weights = files.weights()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(
-            self.weights, options, ["CPUExecutionProvider"]
+            self.weights[0], options, ["CPUExecutionProvider"]
         )
         self._inputs = [each.name for each in self._session.get_inputs()]
+        if unknown := [name for name in self._inputs if name not in _INPUTS]:
+            raise ValueError(f"its graph wants {unknown[0]}, and is given {', '.join(_INPUTS)}")
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = ["sentence_embedding"] if "sentence_embedding" in outputs else outputs[:1]
 
@@ -43,6 +47,7 @@ class _Network:
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.array([type_ids], np.int64) if type_ids else np.zeros_like(ids),
+            "position_ids": np.arange(len(token_ids), dtype=np.int64)[np.newaxis],
         }
         return self._session.run(self._output, {name: given[name] for name in self._inputs})[0][0]
 
@@ -54,33 +59,51 @@ class OnnxEmbedder:
         self._network = _Network(files)
         self._question_prefix = config.embedder_question_prefix
         self._text_prefix = config.embedder_text_prefix
-        self._first_token_pools = False
-        with suppress(FileNotFoundError):
-            pooling = orjson.loads(files.find("1_Pooling/config.json").read_bytes())
-            self._first_token_pools = bool(pooling.get("pooling_mode_cls_token"))
-        self.fingerprint = f"{sha256_of(self._network.weights)} {self._first_token_pools}"
+        self._pooling = _pooling_of(files, bool(self._question_prefix or self._text_prefix))
+        self._opening, self._closing = self._special_tokens()
+        digests = " ".join(map(sha256_of, self._network.weights))
+        self.fingerprint = f"{digests} {self._pooling.fingerprint}"
 
     def embed_question(self, question: str) -> Floats:
         return self._embed(self._passages(self._question_prefix, question)[0])
+
+    def embed_questions(self, questions: Sequence[str]) -> Floats:
+        return np.stack(list(map(self.embed_question, questions)))
 
     def embed_texts(self, texts: Sequence[str]) -> list[Floats]:
         by_text = (self._passages(self._text_prefix, text)[:MAX_PASSAGES] for text in texts)
         return [np.stack(list(map(self._embed, passages))) for passages in by_text]
 
+    def _special_tokens(self) -> tuple[list[int], list[int]]:
+        """Find what the tokenizer puts before a text and after it. Either may be nothing."""
+        encode = self._network.tokenizer.encode
+        whole = encode("a").ids
+        bare = encode("a", add_special_tokens=False).ids
+        start = whole.index(bare[0])
+        return whole[:start], whole[start + len(bare) :]
+
     def _passages(self, prefix: str, text: str) -> list[list[int]]:
         encode = self._network.tokenizer.encode
-        *opening, closing = encode(prefix).ids
+        opening = [*self._opening, *encode(prefix, add_special_tokens=False).ids]
         tokens = encode(text, add_special_tokens=False, encode_special_tokens=True).ids
-        room = PASSAGE_TOKENS - len(opening) - 1
+        room = PASSAGE_TOKENS - len(opening) - len(self._closing)
         starts = range(0, max(len(tokens) - OVERLAP_TOKENS, 1), room - OVERLAP_TOKENS)
-        return [[*opening, *tokens[start : start + room], closing] for start in starts]
+        passages = ([*opening, *tokens[start : start + room], *self._closing] for start in starts)
+        return [passage or encode(".").ids for passage in passages]  # no graph takes nothing
 
     def _embed(self, token_ids: list[int]) -> Floats:
         output: Floats = self._network.run(token_ids).astype(np.float32, copy=False)
-        if output.ndim == 1:
-            return output
-        pooled: Floats = output[0] if self._first_token_pools else output.mean(axis=0)
-        return pooled
+        return output if output.ndim == 1 else self._pooling(output)
+
+
+def _pooling_of(files: ModelFiles, has_prefix: bool) -> Pooling:
+    """Read a model's pooling. It is the mean only if the model is known to name none."""
+    try:
+        return Pooling(orjson.loads(decode_text(files.find(SETTINGS).read_bytes())), has_prefix)
+    except NoSuchFileError:
+        return Pooling({}, has_prefix)
+    except ValueError as error:
+        raise ValueError(f"{SETTINGS}: {error}") from None
 
 
 class CrossEncoder:

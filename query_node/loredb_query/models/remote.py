@@ -1,18 +1,14 @@
 """Embedding APIs: OpenAI's and those like it (Ollama among them), and Voyage."""
 
-import time
-import urllib.error
-import urllib.request
-from collections.abc import Sequence
-from http.client import HTTPException
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
 
 import numpy as np
 import orjson
 
 from loredb.vectors import Floats
 from loredb_query.config import QueryConfig
-from loredb_query.models.http import OLLAMA, OPENAI, Provider, opener
+from loredb_query.models.http import OLLAMA, OPENAI, Api, ApiError, Provider, Retry
 
 PROVIDERS = {
     "openai": OPENAI,
@@ -20,15 +16,14 @@ PROVIDERS = {
     "ollama": OLLAMA,
 }
 
-# Even at three tokens a character, these keep a request within every provider's limits.
 PASSAGE_CHARS = 1500
 OVERLAP_CHARS = 150
-PASSAGES_PER_REQUEST = 24
+# Even at three tokens a character, this keeps a request within every provider's limits.
+CHARS_PER_REQUEST = 36_000
+# Servers that imitate OpenAI take few at once. Voyage takes many, and may allow few requests.
+PASSAGES_PER_REQUEST = {"openai": 24, "ollama": 24, "voyage": 128}
 QUESTION_TIMEOUT_S = 10
-TEXT_TIMEOUT_S = 60
-ATTEMPTS = 4
-MAX_RETRY_WAIT_S = 30
-_PASSING = {408, 409, 429, 500, 502, 503, 504}
+TEXT_TIMEOUT_S = 90
 _BAD_INPUT = {400, 413, 422}
 
 
@@ -45,70 +40,85 @@ class RemoteEmbedder:
 
     def __init__(self, config: QueryConfig) -> None:
         self._provider, _, self._model = config.embedder.partition(":")
-        provider = PROVIDERS[self._provider]
         self._config = config
-        self._url = f"{(config.embedder_url or provider.url).rstrip('/')}/embeddings"
-        self._headers = {"Content-Type": "application/json"}
-        if key := provider.key(config.embedder_key, config.embedder_url):
-            self._headers["Authorization"] = f"Bearer {key}"
-        self._open = opener().open
         self.fingerprint = config.embedder
+        provider = PROVIDERS[self._provider]
+        key = provider.key(config.embedder_key, config.embedder_url)
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        try:
+            self._api = Api(config.embedder_url or provider.url, "embeddings", headers)
+        except ApiError as error:
+            raise EmbeddingError(f"the embedding API {error}") from None
+        # What the last `embed_texts` had got when it failed, by each passage's digest. Without
+        # it, a call that needs more requests than a rate limit allows at once could never finish.
+        self._unfinished: dict[bytes, Floats | None] = {}
 
     def embed_question(self, question: str) -> Floats:
-        text = self._config.embedder_question_prefix + question[:PASSAGE_CHARS]
-        vector: Floats = self._post([text], "query", QUESTION_TIMEOUT_S, attempts=1)[0]
+        vector: Floats = self._post_questions([question], QUESTION_TIMEOUT_S, Retry.NEVER)[0]
         return vector
+
+    def embed_questions(self, questions: Sequence[str]) -> Floats:
+        return self._post_questions(questions, TEXT_TIMEOUT_S, Retry.IF_IT_MAY_PASS)
 
     def embed_texts(self, texts: Sequence[str]) -> list[Floats]:
         by_text = [self._passages(text) for text in texts]
-        passages = [passage for each in by_text for passage in each]
-        vectors: list[Floats | None] = []
-        for start in range(0, len(passages), PASSAGES_PER_REQUEST):
-            vectors += self._embed(passages[start : start + PASSAGES_PER_REQUEST])
-        remaining = iter(vectors)
-        return [
-            np.array([v for v in islice(remaining, len(each)) if v is not None], np.float32)
-            for each in by_text
-        ]
+        digests = {each: sha256(each.encode()).digest() for own in by_text for each in own}
+        done = {each: self._unfinished[each] for each in self._unfinished.keys() & digests.values()}
+        self._unfinished = done
+        for batch in self._batches([each for each in digests if digests[each] not in done]):
+            for passage, vector in self._embed(batch):
+                done[digests[passage]] = vector
+        self._unfinished = {}
+        found = ([done[digests[passage]] for passage in own] for own in by_text)
+        return [np.array([each for each in own if each is not None], np.float32) for own in found]
 
     def _passages(self, text: str) -> list[str]:
         starts = range(0, max(len(text) - OVERLAP_CHARS, 1), PASSAGE_CHARS - OVERLAP_CHARS)
         pieces = (text[start : start + PASSAGE_CHARS] for start in starts)
         return [self._config.embedder_text_prefix + piece for piece in pieces if piece.strip()]
 
-    def _embed(self, passages: list[str]) -> list[Floats | None]:
-        """None for a passage that the API refuses, so that it cannot block the rest for ever."""
+    def _batches(self, passages: Sequence[str]) -> Iterator[list[str]]:
+        batch: list[str] = []
+        for passage in passages:
+            is_full = len(batch) == PASSAGES_PER_REQUEST[self._provider]
+            if is_full or (batch and sum(map(len, batch)) + len(passage) > CHARS_PER_REQUEST):
+                yield batch
+                batch = []
+            batch.append(passage)
+        if batch:
+            yield batch
+
+    def _embed(self, passages: list[str]) -> Iterator[tuple[str, Floats | None]]:
+        """Give each passage's vector. One that the API refuses has None, and blocks no other."""
         try:
-            return list(self._post(passages, "document", TEXT_TIMEOUT_S, ATTEMPTS))
+            yield from zip(passages, self._post_texts(passages), strict=True)
         except EmbeddingError as error:
             if error.status not in _BAD_INPUT:
                 raise
-        if len(passages) == 1:
-            self._post(["test"], "document", TEXT_TIMEOUT_S, ATTEMPTS)  # raises if all are refused
-            return [None]
-        half = len(passages) // 2
-        return self._embed(passages[:half]) + self._embed(passages[half:])
+            if len(passages) == 1:
+                self._post_texts(["test"])  # this raises if everything is refused
+                yield passages[0], None
+            else:
+                half = len(passages) // 2
+                yield from self._embed(passages[:half])
+                yield from self._embed(passages[half:])
 
-    def _post(self, inputs: list[str], role: str, timeout_s: float, attempts: int) -> Floats:
+    def _post_questions(self, questions: Sequence[str], within_s: float, retry: Retry) -> Floats:
+        prefix = self._config.embedder_question_prefix
+        inputs = [prefix + question[:PASSAGE_CHARS] for question in questions]
+        return self._post(inputs, "query", within_s, retry)
+
+    def _post_texts(self, passages: list[str]) -> Floats:
+        return self._post(passages, "document", TEXT_TIMEOUT_S, Retry.IF_IT_MAY_PASS)
+
+    def _post(self, inputs: list[str], role: str, within_s: float, retry: Retry) -> Floats:
         body = {"model": self._model, "input": inputs}
-        body |= {"input_type": role} if self._provider == "voyage" else {}
-        request = urllib.request.Request(self._url, orjson.dumps(body), self._headers)
-        for attempt in range(1, attempts + 1):
-            wait_s = 0.25 * 2**attempt
-            try:
-                with self._open(request, timeout=timeout_s) as response:
-                    return _vectors_in(response.read(), len(inputs))
-            except urllib.error.HTTPError as error:
-                failure = EmbeddingError(f"the embedding API answered {error.code}", error.code)
-                if error.code not in _PASSING:
-                    break
-                if (asked := error.headers.get("Retry-After", "")).isdecimal():
-                    wait_s = min(int(asked), MAX_RETRY_WAIT_S)
-            except (OSError, HTTPException) as error:
-                failure = EmbeddingError(f"the embedding API did not answer: {error}")
-            if attempt < attempts:
-                time.sleep(wait_s)
-        raise failure
+        if self._provider == "voyage":
+            body["input_type"] = role
+        try:
+            return _vectors_in(self._api.post(body, within_s, retry), len(inputs))
+        except ApiError as error:
+            raise EmbeddingError(f"the embedding API {error}", error.status) from None
 
 
 def _vectors_in(reply: bytes, expected: int) -> Floats:
