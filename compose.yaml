@@ -5,7 +5,9 @@ name: loredb
 
 services:
   loredb:
-    build: .
+    build:
+      context: .
+      args: { MODEL: "${LOREDB_MODEL:-}" } # a folder in deploy/models, in place of the default model
     restart: unless-stopped
     environment:
       LOREDB_AUTH_TOKEN: ${LOREDB_TOKEN:?set LOREDB_TOKEN to a secret for the admin}

@@ -12,6 +12,7 @@ auth:
 
 encryption:
   # A Secret with the key `key`, from `loredb gen-key`. Set it before the first install.
+  # "Rotating the encryption key" in docs/operations.md says how to change it.
   existingSecret: ""
 
 tls:
@@ -34,6 +35,10 @@ etcd:
   # A Secret with ca.crt, and with clientCertificate also tls.crt and tls.key.
   tlsSecret: ""
   clientCertificate: true
+
+# Any volume source with models' folders, such as `persistentVolumeClaim: { claimName: models }`.
+# Query pods have it at /models, so name one as `query.settings.embedder: /models/NAME`.
+modelVolume: {}
 
 logLevel: info
 # How long a stopping pod serves on, while Services and gateways learn that it is going.

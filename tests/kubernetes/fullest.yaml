@@ -2,6 +2,7 @@ image: { pullSecrets: [{ name: registry }] }
 auth: { existingSecret: given }
 encryption: { existingSecret: given }
 tls: { existingSecret: given, privateAuthority: true, clusterSecret: given }
+modelVolume: { persistentVolumeClaim: { claimName: models } }
 drainSeconds: 1
 storage:
   replicas: 2
@@ -11,6 +12,7 @@ storage:
 query:
   replicas: 1
   autoscaling: { enabled: true }
+  settings: { embedder: /models/own }
   env: [{ name: LOREDB_QUERY_SCAN_CAP, value: "5000" }]
 gateway:
   replicas: 1

@@ -112,6 +112,7 @@ def test_install_upgrade_and_rollback(cluster, values, pods, claims, namespace):
         ("storage.shards=2", "etcd.endpoints"),
         ("ingress.enabled=true", "ingress.host"),
         ("storage.restoreFrom=x", "backup.enabled"),
+        ("query.settings.embedder=/models/e5", "modelVolume"),
         ("gateway.replica=2", "replica"),
     ],
 )

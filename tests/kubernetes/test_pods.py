@@ -8,7 +8,7 @@ import pytest
 
 from loredb_client import Client
 from tests.kubernetes.pods import Pods, answers
-from tests.kubernetes.tools import CHART, FULLEST, ROOT, render, run
+from tests.kubernetes.tools import CHART, FULLEST, ROOT, copy_default_model, render, run
 from tests.support import eventually
 
 STORAGE, QUERY, GATEWAY = (
@@ -29,6 +29,7 @@ def pods(spawn, tmp_path_factory):
         "tls.key": (folder / "key").read_text()
     }
     secret |= {"admin-token": "root", "cluster-secret": "c" * 32, "key": "ab" * 32}
+    copy_default_model(folder / "models/own")
     pods = Pods(folder, spawn, render("--values", FULLEST), secret)
     for pod in (STORAGE, (*STORAGE, 1), QUERY, GATEWAY):
         pods.start(*pod)

@@ -1,7 +1,11 @@
+import shutil
 import subprocess
 from pathlib import Path
 
 import yaml
+
+from loredb_query.config import DEFAULT_EMBEDDER
+from loredb_query.models.files import TOKENIZER, ModelFiles
 
 ROOT = Path(__file__).parents[2]
 CHART = ROOT / "charts/loredb"
@@ -21,3 +25,10 @@ def render(*options):
     """By kind and name."""
     documents = filter(None, yaml.safe_load_all(run("helm", "template", "loredb", CHART, *options)))
     return {(each["kind"], each["metadata"]["name"]): each for each in documents}
+
+
+def copy_default_model(folder):
+    folder.mkdir(parents=True)
+    files = ModelFiles(DEFAULT_EMBEDDER, lambda: None)
+    for path in (files.find(TOKENIZER), *files.weights()):
+        shutil.copy(path, folder / path.name)

@@ -4,6 +4,7 @@
 {{- $ := .root }}
 {{- $own := get $.Values .role }}
 {{- $etcd := and (ne .role "gateway") $.Values.etcd.endpoints }}
+{{- $models := and (eq .role "query") $.Values.modelVolume }}
 {{- $secrets := merge (dict "cluster-tls" $.Values.tls.clusterSecret "etcd-tls" (and $etcd $.Values.etcd.tlsSecret)) .secrets }}
 metadata:
   labels: {{- include "loredb.labels" (list $ .role) | nindent 4 }}
@@ -105,6 +106,9 @@ spec:
         {{- if eq .role "storage" }}
         - { name: data, mountPath: /var/lib/loredb }
         {{- end }}
+        {{- if $models }}
+        - { name: models, mountPath: /models, readOnly: true }
+        {{- end }}
         {{- range $name, $secret := $secrets }}{{ if $secret }}
         - { name: {{ $name }}, mountPath: /etc/loredb/{{ $name }}, readOnly: true }
         {{- end }}{{ end }}
@@ -117,6 +121,9 @@ spec:
     {{- range $name, $secret := $secrets }}{{ if $secret }}
     - { name: {{ $name }}, secret: { secretName: {{ quote $secret }} } }
     {{- end }}{{ end }}
+    {{- with $models }}
+    - {{ merge (dict "name" "models") . | toJson }}
+    {{- end }}
     {{- if $own.restoreFrom }}
     - { name: backups, persistentVolumeClaim: { claimName: {{ include "loredb.backupClaim" $ | quote }} } }
     {{- end }}

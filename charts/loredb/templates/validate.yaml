@@ -14,6 +14,11 @@
 {{- if and .ingress.enabled (not .ingress.host) }}
 {{- fail "ingress.enabled needs ingress.host" }}
 {{- end }}
+{{- range $setting := list "embedder" "reranker" }}
+{{- if and (hasPrefix "/models/" (toString (get $.Values.query.settings $setting))) (not $.Values.modelVolume) }}
+{{- fail (print "query.settings." $setting " is under /models, which needs modelVolume") }}
+{{- end }}
+{{- end }}
 {{- range $role := list "query" "gateway" }}
 {{- $own := get $.Values $role }}
 {{- if and $own.autoscaling.enabled (not (dig "requests" "cpu" "" $own.resources)) }}
