@@ -17,8 +17,8 @@ from rich.progress import Progress
 from loredb import manifest
 from loredb.errors import Code, LoreError, StartupError
 from loredb.manifest import Manifest
+from loredb.syncing import sync_descriptor, sync_path
 from loredb_client import Client
-from loredb_storage.disk.directory import sync_path
 
 Files = Iterator[tuple[str, int, Iterator[bytes]]]  # each one's name, size and content
 
@@ -150,4 +150,4 @@ def _unfinished(path: Path) -> Iterator[Path]:
 
 def _sync(file: BinaryIO) -> None:
     file.flush()
-    os.fsync(file.fileno())
+    sync_descriptor(file.fileno())

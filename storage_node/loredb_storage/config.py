@@ -35,6 +35,7 @@ class StorageConfig:
     ann_threshold: int = 10_000
     ann_ef_search: int = 50
     feeds_replicas: bool = False
+    in_cluster: bool = False
     shard: int = 0
     # Fewer rows than this are replayed about as fast as a checkpoint is read.
     checkpoint_min_rows: int = 1000

@@ -1,5 +1,6 @@
 """From a data directory in whatever state to an open database."""
 
+import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -9,19 +10,22 @@ from functools import partial
 from loredb import manifest
 from loredb.errors import StartupError
 from loredb.manifest import Manifest
+from loredb.syncing import sync_path
 from loredb_storage.backup.snapshots import STAGING, copy_database, seal
 from loredb_storage.config import StorageConfig, wall_clock
 from loredb_storage.disk.codec import Codec, DamagedError, codec_for
-from loredb_storage.disk.database import Database
+from loredb_storage.disk.database import Database, NoRoomError
 from loredb_storage.disk.directory import (
     FORMAT_VERSION,
     Directory,
     locked_directory,
-    sync_path,
     write_durably,
 )
 from loredb_storage.disk.migration import Migration
-from loredb_storage.disk.recovery import SALVAGE, recover
+from loredb_storage.disk.recovery import SALVAGE, lost_writes, recover
+from loredb_storage.disk.rotation import Rotation
+
+logger = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -30,13 +34,31 @@ def open_data(config: StorageConfig) -> Iterator[tuple[Directory, Database]]:
     with locked_directory(config.data_dir) as directory:
         try:
             _prepare(directory, codec)
+            if not config.in_cluster:  # it may now acknowledge writes that its shard never sees
+                directory.founding.unlink(missing_ok=True)
         except OSError as error:
             raise StartupError(f"cannot use {directory.root} as --data-dir: {error}") from error
         try:
-            with closing(recover(directory, codec)) as database:
+            with closing(_open(directory, codec)) as database:
                 yield directory, database
         except DamagedError as error:
             raise StartupError(f"{directory.root} is damaged ({error.cause}): {SALVAGE}") from None
+
+
+def _open(directory: Directory, codec: Codec) -> Database:
+    """Open the database for writing, or on a full disk for reading, which needs no room at all."""
+    try:
+        return recover(directory, codec)
+    except NoRoomError:
+        if not (directory.database / "CURRENT").exists():
+            raise
+    database = Database(directory.database, codec, read_only=True)
+    if lost := lost_writes(directory, database):
+        database.close()
+        raise DamagedError(f"its write-ahead log has lost {lost} acknowledged writes")
+    database.failure = f"no space is left for {directory.root}"
+    logger.error("%s, so it serves only reads: make room, and restart", database.failure)
+    return database
 
 
 def encrypt_in_place(config: StorageConfig) -> list[str]:
@@ -51,13 +73,19 @@ def encrypt_in_place(config: StorageConfig) -> list[str]:
         except Exception as error:  # RocksDB's have no narrower type
             raise StartupError(f"encrypting stopped, and nothing is lost: {error}") from error
         shutil.rmtree(directory.snapshots / STAGING, ignore_errors=True)
-        return sorted(path.name for path in directory.snapshots.glob("[!.]*"))
+        return _snapshot_names(directory)
+
+
+def _snapshot_names(directory: Directory) -> list[str]:
+    return sorted(path.name for path in directory.snapshots.glob("[!.]*"))
 
 
 def _prepare(directory: Directory, codec: Codec) -> None:
     for unfinished in ("loredb.fetching", "loredb.restoring"):  # no erasure would reach them
         shutil.rmtree(directory.root / unfinished, ignore_errors=True)
     if (migration := Migration(directory, codec)).is_under_way:
+        if directory.read_label()[1]:  # without that key, its values would look damaged
+            directory.check_key(codec)
         migration.finish()
     if not directory.holds_data:
         if directory.label.exists():
@@ -65,12 +93,27 @@ def _prepare(directory: Directory, codec: Codec) -> None:
         directory.write_label(FORMAT_VERSION, codec.fingerprint)
     directory.check_key(codec)
     if (directory.root / manifest.NAME).exists():  # a snapshot, whose files are about to change
-        changed = replace(Manifest.read(directory.root), files={})
-        write_durably(directory.root / manifest.NAME, changed.text().encode())
+        listed = Manifest.read(directory.root)
+        if listed.files:
+            write_durably(directory.root / manifest.NAME, replace(listed, files={}).text().encode())
+    if directory.read_label()[1] != codec.fingerprint:
+        _rotate(directory, codec)
     migration.upgrade(partial(_back_up, directory, codec))
     directory.database.mkdir(mode=0o700, exist_ok=True)
     directory.checkpoints.mkdir(mode=0o700, exist_ok=True)
     sync_path(directory.root)
+
+
+def _rotate(directory: Directory, codec: Codec) -> None:
+    logger.info("sealing the data again, with the key %s", codec.fingerprint)
+    try:
+        Rotation(directory, codec).rotate()
+    except Exception as error:  # RocksDB's have no narrower type
+        cause = f"changing keys stopped, and nothing is lost: {error}"
+        raise StartupError(f"{cause}; to go on with the old key, list it first") from error
+    logger.info("the data no longer needs any other key")
+    if names := _snapshot_names(directory):
+        logger.warning("these snapshots still have an earlier key: %s", ", ".join(names))
 
 
 def _back_up(directory: Directory, codec: Codec, name: str) -> None:

@@ -155,3 +155,23 @@ def test_an_upgrade_backs_up_first_and_checks_counts(tmp_path, monkeypatch):
     assert verify(tmp_path / "snapshots/before-format-2", Codec()).memories == 1
     with pytest.raises(StartupError, match="is in format '2'"):
         Store(tmp_path)
+
+
+@pytest.mark.parametrize("url", ["s3://bucket/loredb", "https://me:pw@host/x.tar", "me@host:/x"])
+def test_a_url_is_refused_and_never_taken_for_a_folder(launch, tmp_path, monkeypatch, url):
+    server = launch()
+    snapshot = Wire(server.port).ok("snapshot")["snapshot"]
+    (here := tmp_path / "here").mkdir()
+    monkeypatch.chdir(here)
+    for command in (
+        ["backup", url, "--port", server.port],
+        ["restore", url, "--data-dir", "new"],
+        ["restore", snapshot, "--data-dir", url],
+        ["verify", url],
+        ["--restore", url],
+        ["serve", "--data-dir", url],
+    ):
+        done = loredb(*command, COLUMNS=400)
+        assert done.returncode and "must be a path on this machine" in done.stderr
+        assert "pw@" not in done.stderr
+    assert list(here.iterdir()) == []

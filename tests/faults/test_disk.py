@@ -1,12 +1,20 @@
 """Power cuts, failed syncs, a full disk and damaged files, under a real server."""
 
+import errno
+import fcntl
 import random
 import resource
+import shutil
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
+from loredb import syncing
+from loredb_storage.disk.codec import Codec
+from loredb_storage.disk.database import Database
+from loredb_storage.disk.directory import write_durably
 from tests.support import Wire, eventually, flip_a_bit, loredb, missing
 
 WITHOUT_THE_SYNC = (
@@ -72,6 +80,69 @@ def test_when_the_disk_fails_writes_are_refused_and_reads_go_on(on_faulty_disk, 
     server.cut_power()
     server.start()
     assert missing(server, acknowledged) == []
+
+
+# Runs a command with the folder $1 on a disk that is full, and that only it can see.
+ON_A_FULL_DISK = """
+data=$1; shift
+mv "$data" "$data.was" && mkdir "$data" && mount -t tmpfs -o size=32m none "$data" || exit
+cp -a "$data.was/." "$data"
+cat /dev/zero >"$data/filler" 2>/dev/null
+exec "$@"
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="a disk of its own needs Linux")
+@pytest.mark.parametrize("flags", [[], ["--read-only"]])
+def test_it_starts_on_a_full_disk_and_serves_reads(launch, tmp_path, flags):
+    wire = Wire((server := launch()).port, agent_id="shop")
+    texts = [f"memory {n} " + "x" * 900 for n in range(1200)]
+    stored = dict(zip(wire.put_many([{"data": text} for text in texts]), texts, strict=True))
+    server.kill()
+    own_disk = ["unshare", "--mount", "--map-root-user", "sh", "-c", ON_A_FULL_DISK, "-"]
+    usual, server.program = server.program, [*own_disk, str(server.data_dir), *server.program]
+    server.start(flags=flags)
+
+    wire = Wire(server.port, agent_id="shop")
+    assert wire.code("insert", type="semantic", data="refused") != "OK"
+    assert wire.code("insert", type="semantic", data="refused") == "READ_ONLY"
+    assert (missing(server, stored), wire.ids(query="77")) == ([], [78])
+    assert (
+        loredb("export", tmp_path / "all.jsonl", "--port", server.port, "-n", "shop").returncode
+        == 0
+    )
+    assert "memory 1199 " in (tmp_path / "all.jsonl").read_text()
+    assert "make room, and restart" in server.log.read_text()
+
+    inside = f"/proc/{server.processes['flags'].pid}/root{server.data_dir}"
+    shutil.copytree(inside, server.data_dir, dirs_exist_ok=True)
+    server.kill()
+    server.program = usual
+    server.start()
+    assert (missing(server, stored), Wire(server.port).put("with room again")) == ([], 1201)
+
+
+def test_where_fsync_leaves_bytes_in_the_drives_cache_that_is_emptied_too(tmp_path, monkeypatch):
+    """macOS is imitated: this shows the calls that are made, and not what a drive does."""
+    commands, failures = [], []
+
+    def control(_, command):
+        commands.append(command)
+        if failures:
+            raise OSError(failures.pop(), "failed")
+
+    monkeypatch.setattr(syncing, "FULL_SYNC", 51)
+    monkeypatch.setattr(fcntl, "fcntl", control)
+    write_durably(tmp_path / "label", b"1")
+    assert commands == [51, 51]  # the file, and its folder
+    with closing(Database(tmp_path / "db", Codec())) as database:
+        database.write({b"key": b"value"})
+        database.sync()
+        assert len(commands) == 3
+        failures += [errno.EIO, errno.ENOTSUP]
+        database.sync()  # such a file system has nothing better than fsync
+        with pytest.raises(OSError, match="failed"):
+            database.sync()
 
 
 def test_garbage_after_the_last_write_is_dropped(launch):

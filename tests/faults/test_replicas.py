@@ -1,6 +1,7 @@
 """Read replicas, query nodes that come and go, and what the roles report."""
 
 import json
+import re
 import shutil
 import signal
 import threading
@@ -119,6 +120,31 @@ def test_a_replica_resumes_after_a_crash_and_can_be_promoted(pair, write_until):
     replica.start()
     assert missing(replica, acknowledged) == []
     assert Wire(replica.port).put("next") > max(acknowledged)
+
+
+@pytest.mark.parametrize("old_primary_wrote", [0, 3])
+def test_a_promoted_replicas_writes_are_set_aside_if_it_follows_again(
+    pair, launch, old_primary_wrote
+):
+    primary, replica = pair(lambda wire: wire.put("shared"))
+    replica.stop()
+    following = replica.environment.pop("LOREDB_REPLICATE_FROM")
+    replica.start()
+    diverged = {Wire(replica.port).put("only here"): "only here"}
+    replica.kill()
+    for _ in range(old_primary_wrote):
+        Wire(primary.port).put("only there")
+    replica.environment["LOREDB_REPLICATE_FROM"] = following
+    replica.start()
+    eventually(lambda: status(replica)["connected"])
+    assert everything(replica) == everything(primary)
+
+    (aside,) = re.findall(r"set aside in (\S+)", replica.log.read_text())
+    (saved := launch()).stop()
+    shutil.rmtree(saved.data_dir)
+    assert loredb("restore", aside, "--data-dir", saved.data_dir).returncode == 0
+    saved.start()
+    assert missing(saved, diverged) == []
 
 
 def test_a_replica_drops_what_a_restore_undid(pair):

@@ -4,6 +4,8 @@ shards/N/state      the epoch, and who is in sync; changed only by compare-and-s
 shards/N/leader     the leading node, under its lease
 shards/N/nodes/ID   each live node, under its lease
 placement/DIGEST    the shard of a namespace, whose name never reaches etcd
+roll                every shard that holds data, founded or not
+tokens              which change of the tokens was the last
 """
 
 import asyncio
@@ -18,6 +20,8 @@ from loredb.cluster.etcd import Entry, Etcd
 from loredb.errors import LoreError
 
 PLACEMENT = "placement/"
+ROLL = "roll"
+LAST_TOKEN_CHANGE = "tokens"
 REREAD_S = 2.0  # a watch on an etcd member that is cut off just falls silent
 RETRY_S = 0.25
 
@@ -44,7 +48,8 @@ class Shard:
     epoch: int = 0  # zero until it is founded
     in_sync: frozenset[str] = frozenset()  # each of these has every acknowledged write
     successor: str = ""  # whom the last leader asked to take over
-    revision: int = 0  # of those three
+    founding: str = ""  # random, and another if the shard is ever founded again
+    revision: int = 0  # of those four
     leader: Node | None = None
     leader_revision: int = 0
     leader_lease: int = 0
@@ -55,7 +60,12 @@ class Shard:
 
     @property
     def state(self) -> dict[str, object]:
-        return {"epoch": self.epoch, "in_sync": sorted(self.in_sync), "successor": self.successor}
+        return {
+            "epoch": self.epoch,
+            "in_sync": sorted(self.in_sync),
+            "successor": self.successor,
+            "founding": self.founding,
+        }
 
     @property
     def why_leaderless(self) -> str:
@@ -122,6 +132,7 @@ def _shard(number: int, entries: dict[str, Entry]) -> Shard:
         epoch=state.value.get("epoch", 0),
         in_sync=frozenset(state.value.get("in_sync", ())),
         successor=state.value.get("successor", ""),
+        founding=state.value.get("founding", ""),
         revision=state.revision,
         leader=Node(**leader.value) if leader.value else None,
         leader_revision=leader.revision,

@@ -14,6 +14,7 @@ from rich.filesize import decimal
 from loredb import manifest
 from loredb.errors import StartupError, invalid
 from loredb.manifest import Manifest
+from loredb.paths import local_path
 from loredb_cli.commands.options import (
     TIME,
     moment,
@@ -26,6 +27,19 @@ from loredb_storage.config import StorageConfig
 
 app = typer.Typer()
 
+
+def path(text: str) -> Path:
+    """Read a backup's place. Typer shows this function's name as the argument's type."""
+    try:
+        return local_path(text)
+    except ValueError as error:
+        advice = "For a bucket, give - and pipe the tar through the bucket's own tool"
+        raise typer.BadParameter(f"{error}. {advice}") from None
+
+
+Source = Annotated[
+    Path, typer.Argument(parser=path, help="A backup, or a stopped server's data directory.")
+]
 KeyFile = Annotated[Path | None, typer.Option(help="If the data is encrypted.")]
 
 
@@ -34,7 +48,9 @@ def backup(
     session: Session,
     to: Annotated[
         Path | None,
-        typer.Argument(help="A new folder, a .tar file, or - for a tar on standard output."),
+        typer.Argument(
+            parser=path, help="A new folder, a .tar file, or - for a tar on standard output."
+        ),
     ] = None,
     name: Annotated[
         str | None, typer.Option(help="For a snapshot that stays on the server.")
@@ -77,9 +93,9 @@ def backup(
 @app.command()
 @reporting_errors
 def restore(
-    source: Annotated[Path, typer.Argument(help="A backup, or a stopped server's data directory.")],
+    source: Source,
     data_dir: Annotated[
-        Path | None, typer.Option(help="An empty one; else the server's usual.")
+        Path | None, typer.Option(parser=path, help="An empty one; else the server's usual.")
     ] = None,
     at: Annotated[str | None, typer.Option(help=f"Undo what came later. {TIME}")] = None,
     salvage: Annotated[
@@ -107,7 +123,7 @@ def restore(
 @app.command()
 @reporting_errors
 def verify(
-    source: Annotated[Path, typer.Argument(help="A backup, or a stopped server's data directory.")],
+    source: Source,
     encryption_key_file: KeyFile = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:

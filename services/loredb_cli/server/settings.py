@@ -11,6 +11,7 @@ from loredb.cluster.config import EtcdConfig
 from loredb.errors import StartupError
 from loredb.ids import MAX_SHARDS
 from loredb.limits import MIB
+from loredb.paths import local_path
 from loredb_agent.config.places import data_folder
 from loredb_agent.config.sources import Found, from_environment, parse_switch, read_section
 from loredb_cli.server.cluster import ClusterConfig, ReplicationConfig
@@ -78,7 +79,7 @@ def _llm(text: str) -> str:
 
 
 def _path(text: str) -> Path:
-    return Path(_text(text)).expanduser()
+    return local_path(_text(text))
 
 
 def _names(text: str) -> list[str]:
@@ -103,7 +104,11 @@ class Setting:
 _port, _count, _positive = number(1, 65535), number(0), number(1)
 SETTINGS = (
     Setting("data_dir", _path, "where the memories are kept"),
-    Setting("encryption_key_file", _path, "encrypt the data with this key, from `loredb gen-key`"),
+    Setting(
+        "encryption_key_file",
+        _path,
+        "encrypt the data with this key, from `loredb gen-key`; older keys may follow it",
+    ),
     Setting("bind", _text, "the address to listen on"),
     Setting("port", _port, "the NDJSON port"),
     Setting("grpc_port", number(0, 65535), "the gRPC port; 0 is off"),
@@ -259,9 +264,7 @@ def make_parser(role: str) -> Parser:
         parser.add_argument("--health-check", action="store_true", help="ping --port, and exit")
         parser.add_argument("-h", "--help", action="store_true", help="show this, and exit")
     if "data_dir" in defaults:
-        parser.add_argument(
-            "--restore", type=_path, metavar="PATH", help="install a snapshot, and exit"
-        )
+        parser.add_argument("--restore", metavar="PATH", help="install a snapshot, and exit")
         parser.add_argument(
             "--encrypt-migrate", action="store_true", help="encrypt the data, and exit"
         )
@@ -290,6 +293,11 @@ def read_settings(role: str, arguments: list[str]) -> Values:
             except ValueError as error:
                 raise StartupError(f"{found.origin} {error}") from None
             values[name] = parsed if name == "auth_token" else parsed[-1]
+    if given.get("restore") is not None:
+        try:
+            values["restore"] = _path(given["restore"])
+        except ValueError as error:
+            raise StartupError(f"--restore {error}") from None
     return values
 
 

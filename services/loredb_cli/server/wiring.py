@@ -128,7 +128,7 @@ class Wiring:
         place = config_from(
             FailoverConfig, values, advertise=address, node_name=values["node_name"] or address
         )
-        config = config_from(StorageConfig, values, feeds_replicas=True)
+        config = config_from(StorageConfig, values, feeds_replicas=True, in_cluster=True)
         etcd, dial = await self._start(open_etcd(self._etcd)), await self._dialler()
         member = await self._start(open_member(config, place, etcd, dial))
 

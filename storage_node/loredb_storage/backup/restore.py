@@ -7,6 +7,7 @@ from pathlib import Path
 
 from loredb.errors import StartupError
 from loredb.manifest import Manifest
+from loredb.syncing import sync_path
 from loredb_storage.backup.reading import copy_files, stopped_directory
 from loredb_storage.backup.rebuild import Rebuild
 from loredb_storage.backup.verify import verify
@@ -15,7 +16,7 @@ from loredb_storage.disk import keys
 from loredb_storage.disk.codec import Codec, DamagedError, codec_for
 from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.database import Database, repair
-from loredb_storage.disk.directory import Directory, locked_directory, rename_durably, sync_path
+from loredb_storage.disk.directory import Directory, locked_directory, rename_durably
 from loredb_storage.disk.recovery import counters_of, lost_writes
 
 
@@ -31,6 +32,7 @@ def restore(
             raise StartupError(
                 f"{target.root} already holds a database: restore into an empty directory"
             )
+        codec = codec.with_key(origin.read_label()[1])  # a server moves it to a newer one
         work = target.root / "loredb.restoring"
         shutil.rmtree(work, ignore_errors=True)
         try:
@@ -41,6 +43,7 @@ def restore(
             _begin_epoch(database, codec)
             crash_point("restore:copied")
             target.synced.unlink(missing_ok=True)
+            target.founding.unlink(missing_ok=True)
             target.write_label(*origin.read_label())
             rename_durably(database, target.database)
         except OSError as error:

@@ -18,11 +18,12 @@ from loredb.access import SYSTEM_NAMESPACE
 from loredb.errors import Code, LoreError, StartupError, refused
 from loredb.limits import MIB
 from loredb.manifest import Manifest
+from loredb.syncing import sync_path
 from loredb.v1 import safety_pb2 as api
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.database import Database
-from loredb_storage.disk.directory import Directory, rename_durably, sync_path, write_durably
+from loredb_storage.disk.directory import Directory, rename_durably, write_durably
 from loredb_storage.disk.format_pb2 import Identity
 from loredb_storage.disk.recovery import counters_of
 from loredb_storage.ledger.log import Log

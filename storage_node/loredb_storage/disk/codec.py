@@ -1,6 +1,8 @@
 """Every value and every checkpoint frame passes through here on its way to and from disk."""
 
 import os
+import re
+from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 from zlib import crc32
@@ -8,7 +10,9 @@ from zlib import crc32
 from loredb.errors import Code, LoreError, StartupError
 from loredb.files import read_setting_file
 
-KEY_BYTES, NONCE_BYTES = 32, 12
+NONCE_BYTES = 12
+MAX_KEYS = 64
+_KEY = re.compile("[0-9a-fA-F]{64}")
 
 
 class DamagedError(LoreError):
@@ -22,7 +26,12 @@ class DamagedError(LoreError):
 class Codec:
     """Appends a checksum that also covers the value's place, so a misplaced value fails too."""
 
-    fingerprint = ""
+    fingerprint = ""  # of the key that it seals with
+    fingerprints: Sequence[str] = ("",)  # of all that it opens with, that one first
+
+    def with_key(self, fingerprint: str) -> "Codec":
+        """Give a codec that uses only this one of its keys."""
+        return self
 
     def seal(self, place: bytes, value: bytes) -> bytes:
         return value + crc32(value, crc32(place)).to_bytes(4)
@@ -37,29 +46,40 @@ class Codec:
 class EncryptingCodec(Codec):
     """AES-256-GCM. Nonces are random, as a counter would repeat after a restore or a fork."""
 
-    def __init__(self, key: bytes) -> None:
+    def __init__(self, *keys: bytes) -> None:
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-        self.fingerprint = sha256(key).hexdigest()[:12]
-        cipher = AESGCM(key)
-        self._encrypt, self._decrypt = cipher.encrypt, cipher.decrypt
+        self._keys = {sha256(key).hexdigest()[:12]: key for key in keys}
+        self.fingerprints = list(self._keys)
+        self.fingerprint = self.fingerprints[0]
+        self._ciphers = list(map(AESGCM, self._keys.values()))
+
+    def with_key(self, fingerprint: str) -> Codec:
+        return self if len(self._keys) == 1 else EncryptingCodec(self._keys[fingerprint])
 
     def seal(self, place: bytes, value: bytes) -> bytes:
         nonce = os.urandom(NONCE_BYTES)
-        return nonce + self._encrypt(nonce, value, place)
+        return nonce + self._ciphers[0].encrypt(nonce, value, place)
 
     def open(self, place: bytes, sealed: bytes) -> bytes:
-        try:
-            return self._decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], place)
-        except Exception:  # InvalidTag, or ValueError for one that is cut short
-            raise DamagedError(f"the value at {place.hex()} fails authentication") from None
+        for cipher in self._ciphers:
+            try:
+                return cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], place)
+            except Exception:  # InvalidTag, or ValueError for one that is cut short
+                continue
+        raise DamagedError(f"the value at {place.hex()} fails authentication")
 
 
 def codec_for(key_file: Path | None) -> Codec:
+    """Read a key file. Its first line is the key in use, and any later key only opens."""
     if key_file is None:
         return Codec()
-    line = read_setting_file(key_file, "--encryption-key-file").lstrip().partition("\n")[0].strip()
-    if len(line) != 2 * KEY_BYTES or line.strip("0123456789abcdefABCDEF"):
+    text = read_setting_file(key_file, "--encryption-key-file")
+    lines = [line.strip() for line in text.lstrip().split("\n")]
+    if not _KEY.fullmatch(lines[0]):
         rule = "must start with a line of 64 hex digits; `loredb gen-key` makes one"
         raise StartupError(f"--encryption-key-file {key_file} {rule}")
-    return EncryptingCodec(bytes.fromhex(line))
+    keys = [bytes.fromhex(line) for line in lines if _KEY.fullmatch(line)]
+    if len(keys) > MAX_KEYS:
+        raise StartupError(f"--encryption-key-file {key_file} holds more than {MAX_KEYS} keys")
+    return EncryptingCodec(*keys)

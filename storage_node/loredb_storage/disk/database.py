@@ -9,12 +9,18 @@ import rocksdict
 
 from loredb.errors import StartupError
 from loredb.limits import MIB
+from loredb.syncing import finish_syncs, sync_path
 from loredb_storage.disk.codec import Codec, DamagedError
 
 PAGE = 64
 _SIGNS_OF_DAMAGE = ("Corruption", "No such file", "does not exist")
+_SIGNS_OF_NO_ROOM = ("No space left", "quota exceeded")
 
 Range = tuple[bytes, bytes]  # from the first key, up to but without the second
+
+
+class NoRoomError(StartupError):
+    """The disk is too full for what RocksDB writes as it opens."""
 
 
 def _options() -> rocksdict.Options:
@@ -52,6 +58,8 @@ class Database:
     ) -> None:
         self._path = path
         self.codec = codec
+        self._read_only = read_only
+        self.failure = ""  # why it takes no writes, though its owner wanted it to
         options, modes = _options(), rocksdict.DBRecoveryMode
         if damaged_log == "refuse":  # a log that merely ends early is accepted
             options.set_wal_recovery_mode(modes.tolerate_corrupted_tail_records())
@@ -69,7 +77,9 @@ class Database:
         except Exception as error:
             if any(sign in str(error) for sign in _SIGNS_OF_DAMAGE):
                 raise DamagedError(str(error)) from error
-            raise StartupError(f"cannot open the database in {path}: {error}") from error
+            is_full = any(sign in str(error) for sign in _SIGNS_OF_NO_ROOM)
+            kind = NoRoomError if is_full else StartupError
+            raise kind(f"cannot open the database in {path}: {error}") from error
 
     def get(self, key: bytes) -> bytes | None:
         try:
@@ -109,6 +119,7 @@ class Database:
 
     def write(self, changes: Mapping[bytes, bytes | None], ranges: Iterable[Range] = ()) -> None:
         """Delete the ranges, then apply the changes (None deletes). Atomic, but not synced."""
+        self._require_no_failure()
         batch = rocksdict.WriteBatch(raw_mode=True)
         for first, end in ranges:
             batch.delete_range(first, end)
@@ -121,23 +132,31 @@ class Database:
         self._db.write(batch)
 
     def sync(self) -> None:
+        if self._read_only:  # what a killed process left unsynced is being served all the same
+            for log in self._path.glob("*.log"):
+                sync_path(log)
+            return
         self._db.flush_wal(True)
+        finish_syncs(self._path)
 
     def flush(self) -> None:
+        self._require_no_failure()
         self._db.flush(True)
+        finish_syncs(self._path)
 
     def copy_to(self, path: Path) -> None:
         rocksdict.Checkpoint(self._db).create_checkpoint(str(path))
 
     def compact(self, ranges: Iterable[Range]) -> None:
         """Rewrite the files so that nothing deleted in these ranges is left in any of them."""
-        self._db.flush(True)
+        self.flush()
         options = rocksdict.CompactOptions()
         options.set_bottommost_level_compaction(
             rocksdict.BottommostLevelCompaction.force_optimized()
         )
         for first, end in ranges:
             self._db.compact_range(first, end, options)
+        finish_syncs(self._path)
 
     def size_bytes(self) -> int:
         total = 0
@@ -150,3 +169,7 @@ class Database:
 
     def close(self) -> None:
         self._db.close()
+
+    def _require_no_failure(self) -> None:
+        if self.failure:
+            raise OSError(self.failure)

@@ -1,12 +1,12 @@
 """The data directory: one process at a time, and only in a format and with a key that fit."""
 
 import fcntl
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from loredb.errors import StartupError
+from loredb.syncing import sync_path
 from loredb_storage.disk.codec import Codec
 
 FORMAT_VERSION = 1
@@ -22,6 +22,7 @@ class Directory:
         self.snapshots = root / "snapshots"
         self.label = root / "loredb.format"  # the format's number, then any key's fingerprint
         self.synced = root / "loredb.synced"
+        self.founding = root / "loredb.founding"  # see failover.presence.Identity
 
     @property
     def holds_data(self) -> bool:
@@ -40,13 +41,17 @@ class Directory:
         write_durably(self.label, f"{version} {fingerprint}".strip().encode() + b"\n")
 
     def check_key(self, codec: Codec) -> None:
-        needed, given = self.read_label()[1], codec.fingerprint
-        if needed == given:
+        """Refuse a codec that lacks the key that the data is sealed with."""
+        needed = self.read_label()[1]
+        if needed in codec.fingerprints:
             return
         if not needed:
             remedy = "encrypt it with --encrypt-migrate, or leave out --encryption-key-file"
             raise StartupError(f"{self.root} is not encrypted: {remedy}")
-        cause = f"the key given is {given}" if given else "pass it with --encryption-key-file"
+        cause = "pass it with --encryption-key-file"
+        if codec.fingerprint:
+            given = " and ".join(codec.fingerprints)
+            cause = f"the key given is {given}. To change keys, list the old one after the new"
         raise StartupError(f"{self.root} is encrypted with the key {needed}: {cause}")
 
 
@@ -76,11 +81,3 @@ def write_durably(path: Path, content: bytes) -> None:
 def rename_durably(old: Path, new: Path) -> None:
     old.replace(new)
     sync_path(new.parent)
-
-
-def sync_path(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from math import inf
 from time import monotonic
 from typing import Any
+from uuid import uuid4
 
 from loredb.access import Caller
 from loredb.cluster.etcd import Etcd
@@ -82,6 +83,7 @@ class Member:
         )
         follower.name, follower.fenced = self._identity.id, True
         follower.before_replacing, follower.on_open = self._become_new, self._guard_log
+        follower.source_has_all = lambda: self._identity.is_copy_of(self._shard)
         self._guard_log()
 
     @property
@@ -201,6 +203,8 @@ class Member:
             shard, term = self._shard, self._term
             if shard.epoch:
                 self._identity.join()
+            if self._is_level_with(shard) and not self._log.failure:
+                self._identity.note_in_sync(shard)
             if shard.leader:
                 self._led_at = monotonic()
             is_mine = bool(shard.leader) and shard.leader_lease == self.presence.lease
@@ -217,6 +221,11 @@ class Member:
                     self._follower.follow(await self._dial(shard.leader.address))
                 elif shard.leader is None and not self._topology.complaint:
                     await self._stand(shard)
+
+    def _is_level_with(self, shard: Shard) -> bool:
+        """Say whether its log is the leader's. It stays listed even if it is run without etcd."""
+        is_led = self._term is not None or self._follower.status.connected
+        return is_led and self._identity.id in shard.in_sync
 
     async def _stand(self, shard: Shard) -> None:
         self._follower.follow(None)
@@ -236,9 +245,9 @@ class Member:
                 await self._claim_namespaces()
             epoch = max(shard.epoch, self._log.counters.epoch) + 1
             in_sync = shard.in_sync or frozenset([own.id])
-            await self._swap(
-                shard, replace(shard, epoch=epoch, in_sync=in_sync), leader=asdict(own)
-            )
+            founding = shard.founding or uuid4().hex
+            led = replace(shard, epoch=epoch, in_sync=in_sync, founding=founding)
+            await self._swap(shard, led, leader=asdict(own))
 
     async def _claim_namespaces(self) -> None:
         """So that a cluster can be founded again on its data, after a restore or etcd's loss."""

@@ -12,7 +12,7 @@ from uuid import uuid4
 from loredb.cluster.etcd import Etcd
 from loredb.cluster.topology import Node, Shard
 from loredb.errors import LoreError
-from loredb_storage.disk.directory import write_durably
+from loredb_storage.disk.directory import Directory, write_durably
 
 RENEW_S = 0.5
 MARGIN = 0.9  # of the lease, for clocks that run at different rates
@@ -25,10 +25,27 @@ class Identity:
         self._path = data_dir / "loredb.node"
         words = self._path.read_text().split() if has_data and self._path.exists() else []
         self.id, self.has_joined = (*words, "")[0], "joined" in words
+        self._founding_path = Directory(data_dir).founding
+        self._founding = self._founding_path.read_text() if self._founding_path.exists() else ""
         if not self.id:
             self.renew()
 
+    def note_in_sync(self, shard: Shard) -> None:
+        """Note that the data is a copy of this shard's, as it was last founded."""
+        if shard.founding and shard.founding != self._founding:
+            write_durably(self._founding_path, shard.founding.encode())
+            self._founding = shard.founding
+
+    def is_copy_of(self, shard: Shard) -> bool:
+        """Say whether the data has served this shard alone since it was in sync with it.
+
+        If so, any write that it has and the shard's leader lacks was never acknowledged.
+        """
+        return bool(shard.founding) and shard.founding == self._founding
+
     def renew(self) -> None:
+        self._founding_path.unlink(missing_ok=True)
+        self._founding = ""
         self.id = uuid4().hex
         self._save()
 

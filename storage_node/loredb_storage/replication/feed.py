@@ -16,6 +16,7 @@ from loredb.limits import MIB
 from loredb.tasks import wait_for_event
 from loredb.v1.stats_pb2 import Replication
 from loredb.v1.storage_pb2 import FollowRequest, FollowResponse
+from loredb_storage.disk.codec import Codec
 from loredb_storage.disk.database import Range
 from loredb_storage.disk.format_pb2 import Shipment
 from loredb_storage.ledger.log import Log
@@ -55,9 +56,8 @@ class Feed:
         log.on_progress.append(self._news.set)
 
     async def follow(self, request: FollowRequest) -> FollowResponse:
-        log, codec = self._log, self._log.view.database.codec
-        if request.key_fingerprint != codec.fingerprint:
-            raise LoreError(Code.FORBIDDEN, "a replica needs its primary's --encryption-key-file")
+        log = self._log
+        codec = self._codec_shared_with(request)
         if request.embedding_dim != log.config.embedding_dim:
             raise LoreError(
                 Code.FORBIDDEN, f"the primary has --embedding-dim {log.config.embedding_dim}"
@@ -88,6 +88,15 @@ class Feed:
             epoch=log.counters.epoch,
             lag_bytes=self._writes[-1].end_bytes - due[-1].end_bytes if due else 0,
         )
+
+    def _codec_shared_with(self, request: FollowRequest) -> Codec:
+        """Choose a key that both have. While keys are rotated, they restart one at a time."""
+        codec = self._log.view.database.codec
+        theirs = request.key_fingerprint.split(",")
+        for fingerprint in codec.fingerprints:
+            if fingerprint in theirs:
+                return codec.with_key(fingerprint)
+        raise LoreError(Code.FORBIDDEN, "a replica needs its primary's --encryption-key-file")
 
     @property
     def first_write(self) -> int:

@@ -4,24 +4,27 @@ import asyncio
 import logging
 import shutil
 from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, closing, suppress
 from time import monotonic
 from typing import Any
 from uuid import uuid4
 
 from loredb.access import SYSTEM, Caller
-from loredb.errors import Code, LoreError
+from loredb.errors import Code, LoreError, StartupError
 from loredb.interfaces import StorageService
 from loredb.manifest import Manifest
+from loredb.syncing import sync_path
 from loredb.tasks import RETRY_S, Interruptions
 from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.stats_pb2 import Replication
 from loredb_storage.config import StorageConfig
-from loredb_storage.disk.directory import Directory, rename_durably, sync_path
+from loredb_storage.disk.database import Database
+from loredb_storage.disk.directory import Directory, rename_durably
 from loredb_storage.disk.format_pb2 import Shipment
 from loredb_storage.metrics import report
 from loredb_storage.node import StorageNode, open_storage
+from loredb_storage.replication.divergence import is_part_of
 from loredb_storage.replication.feed import PLACE, identity_of
 
 POLL_MS, ANSWER_S = 500, 10.0
@@ -38,6 +41,8 @@ class Follower:
         self.serving, self.applied = asyncio.Event(), asyncio.Event()
         self.before_replacing: Callable[[], None] = lambda: None
         self.on_open: Callable[[], None] = lambda: None
+        # Whether the source is known to have every write that this data ever acknowledged.
+        self.source_has_all: Callable[[], bool] = lambda: False
         self.fenced = False  # it refuses a source from an earlier epoch
         self.changing = asyncio.Lock()  # held while the source's data goes in
         self._source: StorageService | None = None
@@ -81,7 +86,7 @@ class Follower:
             writes=log.counters.writes,
             run=log.counters.run,
             epoch=log.counters.epoch,
-            key_fingerprint=log.view.database.codec.fingerprint,
+            key_fingerprint=",".join(log.view.database.codec.fingerprints),
             embedding_dim=self._config.embedding_dim,
             wait_ms=POLL_MS * self.status.connected,
         )
@@ -120,6 +125,8 @@ class Follower:
         return 0 if level or self._source is None else monotonic() - self._level_at
 
     async def _start_afresh(self, source: StorageService) -> None:
+        if self.node.log.view.database.failure:
+            raise LoreError(Code.READ_ONLY, self.node.log.view.database.failure)
         logger.info("fetching a snapshot of the primary")
         self.status.connected = False
         home = Directory(self._config.data_dir)
@@ -130,6 +137,8 @@ class Follower:
         async with self.changing:
             if source is not self._source:
                 return
+            if not (self._is_part_of(fetched) or self.source_has_all()):
+                await self._set_aside()
             self.before_replacing()
             self.serving.clear()
             while self._calls:
@@ -144,6 +153,25 @@ class Follower:
             await asyncio.to_thread(shutil.rmtree, fetched.root)
             await self.open()
             self.status.connected, self.status.primary_offset = True, made.seq
+
+    def _is_part_of(self, fetched: Directory) -> bool:
+        own = self.node.log.view.database
+        try:
+            fetched.check_key(own.codec)
+        except StartupError as error:
+            raise LoreError(Code.FORBIDDEN, f"its snapshot cannot be used: {error}") from None
+        with closing(Database(fetched.database, own.codec, read_only=True)) as theirs:
+            return is_part_of(own, theirs)
+
+    async def _set_aside(self) -> None:
+        """Keep the data as a snapshot. If that fails, so does replacing it."""
+        counters = self.node.log.counters
+        name = f"set-aside-{counters.seq}-{counters.time}"
+        made = await self.node.snapshot(safe.SnapshotRequest(name=name), SYSTEM)
+        logger.error(
+            "this node has writes that its primary may lack, so its data is set aside in %s",
+            made.snapshot,
+        )
 
 
 async def _fetch(source: StorageService, into: Directory) -> Manifest:
