@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs Helm, an API server, etcd, Compose and Prometheus into the folder given.
+# Installs Helm, an API server, two versions of etcd, Compose and Prometheus into the folder given.
 set -eu
 command -v micromamba >/dev/null || { echo "These tests need micromamba on the PATH" >&2 && exit 1; }
 micromamba create --yes --quiet --prefix "$1" --channel conda-forge \
@@ -9,3 +9,13 @@ cd "$1"
 apt-get -qq download prometheus || { apt-get -qq update && apt-get -qq download prometheus; }
 dpkg -x prometheus_*.deb prometheus
 cp prometheus/usr/bin/prometheus prometheus/usr/bin/promtool bin/
+# conda-forge's etcd ends at 3.4. Debian 13's is fetched with lists of its own, apart from the system's.
+mkdir -p apt/lists/partial
+echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(apt-get indextargets \
+  --format '$(REPO_URI)' 'Label: Debian' | head -n 1) trixie main" >apt/sources.list
+set -- -qq -o Dir::Etc::SourceList="$PWD/apt/sources.list" -o Dir::Etc::SourceParts=- \
+  -o Dir::State::Lists="$PWD/apt/lists" -o Dir::Cache="$PWD/apt"
+apt-get "$@" update
+apt-get "$@" download etcd-server
+dpkg -x etcd-server_3.5.*.deb etcd-3.5
+cp etcd-3.5/usr/bin/etcd bin/etcd-3.5

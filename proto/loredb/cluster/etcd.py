@@ -6,7 +6,8 @@ Keys are relative to the configured prefix. After an error, a change may or may 
 import ssl
 from base64 import b64decode, b64encode
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import httpx
@@ -14,8 +15,10 @@ import orjson
 
 from loredb.cluster.config import EtcdConfig
 from loredb.errors import Code, LoreError, StartupError
+from loredb.renewal import Renewable
 
 ANSWER_S = 1.0
+_FAILURES = httpx.HTTPError, ssl.SSLError, ValueError
 
 
 class Entry(NamedTuple):
@@ -26,25 +29,57 @@ class Entry(NamedTuple):
 
 @asynccontextmanager
 async def open_etcd(config: EtcdConfig) -> AsyncIterator["Etcd"]:
+    async with aclosing(_Clients(config)) as clients:
+        yield Etcd(config, clients)
+
+
+class _Clients:
+    """The HTTP client, which is replaced when the certificates are renewed."""
+
+    def __init__(self, config: EtcdConfig) -> None:
+        paths = config.etcd_tls_ca, config.etcd_tls_cert, config.etcd_tls_key
+        self._tls = Renewable(list(filter(None, paths)), partial(_tls_context, config))
+        self._used_tls: ssl.SSLContext | None = None
+        self._open: list[httpx.AsyncClient] = []
+
+    async def current(self) -> httpx.AsyncClient:
+        if (tls := self._tls.current()) is not self._used_tls:
+            self._used_tls = tls
+            self._open.append(httpx.AsyncClient(verify=tls, trust_env=False, timeout=ANSWER_S))
+            if len(self._open) > 2:  # the one just replaced may have calls under way
+                await self._open.pop(0).aclose()
+        return self._open[-1]
+
+    async def aclose(self) -> None:
+        for client in self._open:
+            await client.aclose()
+
+
+def _tls_context(config: EtcdConfig) -> ssl.SSLContext:
     try:
         tls = ssl.create_default_context(cafile=config.etcd_tls_ca)
         if config.etcd_tls_cert:
             tls.load_cert_chain(config.etcd_tls_cert, config.etcd_tls_key, password="")
     except OSError as error:
         raise StartupError(f"--etcd-tls-ca, -cert and -key must be PEM files: {error}") from error
-    async with httpx.AsyncClient(verify=tls, trust_env=False, timeout=ANSWER_S) as client:
-        yield Etcd(config, client)
+    return tls
 
 
 class Etcd:
-    def __init__(self, config: EtcdConfig, client: httpx.AsyncClient) -> None:
-        self._client, self._prefix = client, config.etcd_prefix.rstrip("/") + "/"
+    def __init__(self, config: EtcdConfig, clients: _Clients) -> None:
+        self._clients = clients
+        self._prefix = config.etcd_prefix.rstrip("/") + "/"
         self._urls = [url.strip().rstrip("/") for url in config.etcd.split(",")]
 
     async def read(self, prefix: str) -> tuple[dict[str, Entry], int]:
         """Everything under a prefix, and the revision that it is of."""
         reply = await self._post("kv/range", self._range(prefix))
         return dict(map(self._entry, reply.get("kvs", ()))), int(reply["header"]["revision"])
+
+    async def get(self, key: str) -> Entry:
+        """Give one key's entry. An absent one has the value None, at revision 0."""
+        reply = await self._post("kv/range", {"key": self._key(key)})
+        return next((self._entry(pair)[1] for pair in reply.get("kvs", ())), Entry(None, 0, 0))
 
     async def change(
         self,
@@ -64,14 +99,15 @@ class Etcd:
                 success.append({"request_delete_range": {"key": put["key"]}})
             else:
                 success.append({"request_put": put | {"lease": str(leases.get(key, 0))}})
-        return "succeeded" in await self._post("kv/txn", {"compare": compare, "success": success})
+        reply = await self._post("kv/txn", {"compare": compare, "success": success})
+        return bool(reply.get("succeeded"))
 
     async def grant(self, ttl_s: int) -> int:
         return int((await self._post("lease/grant", {"TTL": ttl_s}))["ID"])
 
     async def renew(self, lease: int) -> bool:
         """False once it has expired."""
-        return "TTL" in (await self._post("lease/keepalive", {"ID": str(lease)}))["result"]
+        return int((await self._post("lease/keepalive", {"ID": str(lease)})).get("TTL", 0)) > 0
 
     async def revoke(self, lease: int) -> None:
         await self._post("lease/revoke", {"ID": str(lease)})
@@ -80,28 +116,30 @@ class Etcd:
         """Each change; a deletion has the value None. It ends if that revision is compacted."""
         body = {"create_request": self._range(prefix) | {"start_revision": after + 1}}
         url, timeout = self._urls[0], httpx.Timeout(ANSWER_S, read=None)
+        client = await self._clients.current()
         try:
-            async with self._client.stream(
+            async with client.stream(
                 "POST", f"{url}/v3/watch", json=body, timeout=timeout
-            ) as lines:
-                async for line in lines.aiter_lines():
-                    if (result := orjson.loads(line)["result"]).get("canceled"):
+            ) as reply:
+                if not reply.is_success:
+                    raise _refusal(reply.status_code, await reply.aread())
+                async for line in reply.aiter_lines():
+                    if (result := _answer_in(reply.status_code, line)).get("canceled"):
                         return
                     for event in result.get("events", ()):
                         yield self._entry(event["kv"])
-        except (httpx.HTTPError, ValueError, KeyError) as error:
+        except _FAILURES as error:
             raise self._failed(url, error) from None
 
     async def _post(self, path: str, body: object) -> Any:
         """Each endpoint in turn. Every change that we make is conditional, or safe to repeat."""
         for _ in self._urls:
             url = self._urls[0]
+            client = await self._clients.current()
             try:
-                reply = (await self._client.post(f"{url}/v3/{path}", json=body)).json()
-                if "error" not in reply:
-                    return reply
-                raise ValueError(reply["error"])
-            except (httpx.HTTPError, ssl.SSLError, ValueError) as error:
+                reply = await client.post(f"{url}/v3/{path}", json=body)
+                return _answer_in(reply.status_code, reply.content)
+            except _FAILURES as error:
                 failure = self._failed(url, error)
         raise failure
 
@@ -120,6 +158,26 @@ class Etcd:
         key = b64decode(pair["key"]).decode().removeprefix(self._prefix)
         value = orjson.loads(b64decode(pair.get("value", "")) or b"null")
         return key, Entry(value, int(pair["mod_revision"]), int(pair.get("lease", 0)))
+
+
+def _answer_in(status: int, body: bytes | str) -> Any:
+    """Give what etcd answered, or raise ValueError for an error in any version's form.
+
+    A stream fails after its status has been sent, so an answer must also have etcd's header.
+    """
+    with suppress(ValueError, AttributeError, TypeError):
+        reply = orjson.loads(body)
+        answer = reply.get("result", reply)
+        if status == httpx.codes.OK and "header" in answer:
+            return answer
+    raise _refusal(status, body)
+
+
+def _refusal(status: int, body: bytes | str) -> ValueError:
+    with suppress(ValueError, LookupError, AttributeError, TypeError):
+        reply = orjson.loads(body)
+        return ValueError(reply.get("message") or reply["error"]["message"])
+    return ValueError(f"a reply with status {status} is not etcd's")
 
 
 def _encoded(raw: bytes) -> str:

@@ -1,14 +1,25 @@
 """How roles that run apart find and trust each other."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from loredb.errors import StartupError
 from loredb.files import read_setting_file
+from loredb.renewal import Renewable
 
 MIN_SECRET_CHARS = 16
+
+
+class LinkTls(NamedTuple):
+    """One end's part in mutual TLS, in PEM."""
+
+    authority: bytes
+    key: bytes
+    certificate: bytes
+    peer_name: str = ""  # in the other end's certificate, if that is not its host's
 
 
 @dataclass(frozen=True)
@@ -63,14 +74,18 @@ class ClusterConfig:
         return sha256(secret.encode()).hexdigest()
 
     @cached_property
-    def tls(self) -> tuple[bytes, bytes, bytes] | None:
-        """The authority, key and certificate, in PEM."""
-        paths = self.cluster_tls_ca, self.cluster_tls_key, self.cluster_tls_cert
-        if not any(paths):
+    def tls(self) -> Renewable[LinkTls] | None:
+        """Give the link's certificates: from the files, or else made from its own secret."""
+        authority, key = self.cluster_tls_ca, self.cluster_tls_key
+        certificate = self.cluster_tls_cert
+        if not (authority or key or certificate or self.secret):
             return None
-        if not all(paths):
+        # Imported here: a server with no such link starts sooner.
+        from loredb_cli.server.certificates import derive_link_tls, read_link_tls
+
+        if authority and key and certificate:
+            paths = authority, key, certificate
+            return Renewable(paths, partial(read_link_tls, *paths))
+        if authority or key or certificate:
             raise StartupError("--cluster-tls-ca, -cert and -key go together")
-        ca, key, cert = (
-            read_setting_file(p, "the cluster's TLS file").encode() for p in paths if p
-        )
-        return ca, key, cert
+        return Renewable([], partial(derive_link_tls, self.secret))

@@ -3,7 +3,7 @@
 import asyncio
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from itertools import count
 from time import monotonic
 from types import SimpleNamespace
@@ -19,7 +19,7 @@ from loredb.methods import Method
 from loredb.network import address_of
 from loredb.tasks import repeating
 from loredb.v1.record_pb2 import SCOPE_OPEN, SCOPE_RO
-from loredb_cli.server.cluster import ClusterConfig
+from loredb_cli.server.cluster import ClusterConfig, LinkTls
 from loredb_cli.server.transport import OPTIONS, metadata_of
 
 LOOKUP_S = 2.0
@@ -53,13 +53,13 @@ _LOST = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
 class _Peer:
     def __init__(
-        self, host: str, address: str, methods: Mapping[str, Method], cluster: ClusterConfig
+        self, host: str, address: str, methods: Mapping[str, Method], tls: LinkTls | None
     ) -> None:
-        if cluster.tls:
-            named = [*OPTIONS, ("grpc.ssl_target_name_override", host)]
-            self.channel = grpc.aio.secure_channel(
-                address, grpc.ssl_channel_credentials(*cluster.tls), named
-            )
+        self.tls = tls
+        if tls:
+            named = [*OPTIONS, ("grpc.ssl_target_name_override", tls.peer_name or host)]
+            credentials = grpc.ssl_channel_credentials(tls.authority, tls.key, tls.certificate)
+            self.channel = grpc.aio.secure_channel(address, credentials, named)
         else:
             self.channel = grpc.aio.insecure_channel(address, OPTIONS)
         self.calls: dict[str, Any] = {
@@ -79,7 +79,8 @@ class _Peers:
     def __init__(
         self, addresses: str, methods: Mapping[str, Method], cluster: ClusterConfig
     ) -> None:
-        self._methods, self._cluster = methods, cluster
+        self._methods = methods
+        self._tls = cluster.tls
         self._by_name: dict[tuple[str, int], dict[str, _Peer]] = {}
         for address in addresses.split(","):
             host, _, port = address.strip().rpartition(":")
@@ -87,23 +88,25 @@ class _Peers:
                 raise StartupError(f"{address!r} is not HOST:PORT")
             self._by_name[host.strip("[]"), int(port)] = {}
         self._turns = count()
+        self._closing: set[asyncio.Task[None]] = set()
 
     async def look_up(self) -> None:
+        """Do one round of keeping a channel to each address."""
+        tls = self._tls.current() if self._tls else None
         for (host, port), known in self._by_name.items():
-            with suppress(OSError):  # keep those that are known
-                found = await asyncio.get_running_loop().getaddrinfo(
-                    host, port, type=socket.SOCK_STREAM
-                )
-                listed = {address_of(str(each[4][0]), port) for each in found}
-                known |= {
-                    a: _Peer(host, a, self._methods, self._cluster) for a in listed - known.keys()
-                }
-                # One that is no longer listed is draining, and is used until it closes.
-                for gone in [
-                    a for a, peer in known.items() if not peer.is_ready() and a not in listed
-                ]:
-                    await known.pop(gone).channel.close(DEADLINE_S)
+            listed = await _addresses_of(host, port) or set(known)
+            # A connected peer is used until it closes, though it is no longer listed (it is
+            # draining) or its certificates have been renewed (only a handshake checks them).
+            for address, peer in list(known.items()):
+                if not peer.is_ready() and (address not in listed or peer.tls is not tls):
+                    self._close_when_idle(known.pop(address))
+            for address in listed - known.keys():
+                known[address] = _Peer(host, address, self._methods, tls)
         await asyncio.sleep(LOOKUP_S if self._ready() else LOOKUP_S / 10)
+
+    def _close_when_idle(self, peer: _Peer) -> None:
+        self._closing.add(task := asyncio.create_task(peer.channel.close(DEADLINE_S)))
+        task.add_done_callback(self._closing.discard)
 
     async def choose(self, tried: list[_Peer], wait_s: float) -> _Peer | None:
         give_up = monotonic() + wait_s
@@ -123,6 +126,15 @@ class _Peers:
         ]
 
 
+async def _addresses_of(host: str, port: int) -> set[str]:
+    """Look a host up. If that fails, it has no addresses."""
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except OSError:
+        return set()
+    return {address_of(str(each[4][0]), port) for each in found}
+
+
 @asynccontextmanager
 async def remote_role(
     name: str,
@@ -133,6 +145,9 @@ async def remote_role(
 ) -> AsyncIterator[Any]:
     """An object with the role's methods. `addresses` are HOST:PORT, and a host may be many."""
     peers, proof = _Peers(addresses, methods, cluster), cluster.proof
+    unreachable = "it cannot be reached"
+    if cluster.secret:  # a handshake fails without saying why
+        unreachable += ", or has another --replication-token"
 
     def stub_for(method: Method) -> Callable[[Any, Caller], Awaitable[Any]]:
         deadline_s = LONG_DEADLINE_S if method.name in LONG_CALLS else DEADLINE_S
@@ -143,7 +158,7 @@ async def remote_role(
             if keyed and not request.idempotency_key:
                 request.idempotency_key = uuid4().hex
             tried: list[_Peer] = []
-            cause: object = "it cannot be reached"
+            cause: object = unreachable
             while len(tried) < (ATTEMPTS if repeatable else 1) and (
                 peer := await peers.choose(tried, wait_s)
             ):

@@ -16,8 +16,9 @@ from loredb.grpc_support import Context, abort, grpc_server
 from loredb.limits import KIB
 from loredb.methods import Method
 from loredb.network import address_of, is_loopback
+from loredb.renewal import Renewable
 from loredb.telemetry import begin_request, end_request, request_id
-from loredb_cli.server.cluster import ClusterConfig
+from loredb_cli.server.cluster import ClusterConfig, LinkTls
 
 CALLER_KEY = "loredb-caller-bin"
 PROOF_KEY = "loredb-cluster"
@@ -67,12 +68,22 @@ def serve_role(
             handle, method.request.FromString, method.response.SerializeToString
         )
 
-    credentials = None
-    if cluster.tls:
-        ca, key, cert = cluster.tls
-        credentials = grpc.ssl_server_credentials([(key, cert)], ca, require_client_auth=True)
+    credentials = _credentials(cluster.tls) if cluster.tls else None
     address = address_of(cluster.bind, port)
     return grpc_server(address, methods.values(), handler_for, credentials, OPTIONS)
+
+
+def _credentials(tls: Renewable[LinkTls]) -> grpc.ServerCredentials:
+    """Give credentials that take up renewed files at the next handshake."""
+
+    def current() -> grpc.ServerCertificateConfiguration:
+        latest = tls.current()
+        pair = latest.key, latest.certificate
+        return grpc.ssl_server_certificate_configuration([pair], latest.authority)
+
+    return grpc.dynamic_ssl_server_credentials(
+        current(), current, require_client_authentication=True
+    )
 
 
 def metadata_of(caller: Caller, proof: str) -> tuple[tuple[str, str | bytes], ...]:
