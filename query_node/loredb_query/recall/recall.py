@@ -32,6 +32,7 @@ RERANKED, ORDERED = 20, 50
 MAX_LEFT_OUT = 20
 BM25_B = 0.4  # a longer memory usually says more, so length is held against it only lightly
 VECTOR_WAIT_MS = 300
+READ_GRACE_S = 0.1  # so that a search that ends just in time is not wasted
 NOTICEABLE_BACKLOG = 0.01
 # How much of the deadline may be gone when each step gives up.
 EMBEDDING_SHARE, INDEX_SHARE, RERANK_SHARE = 0.5, 0.8, 0.9
@@ -45,7 +46,8 @@ class Recaller:
         self.under_way = 0
 
     async def recall(self, request: RecallRequest, caller: Caller) -> RecallResponse:
-        recall, started = _Recall(self, request, caller), perf_counter()
+        started = perf_counter()
+        recall = _Recall(self, request, caller)
         self.under_way += 1
         try:
             locators = await recall.run()
@@ -169,7 +171,12 @@ class _Recall:
                 batch += [] if reason else [index]
                 if len(batch) == wanted:
                     break
-            records = await self._read(pool, batch)
+            try:
+                async with asyncio.timeout(max(self._left_s(1), 0) + READ_GRACE_S):
+                    records = await self._read(pool, batch)
+            except TimeoutError:
+                self._degrade("the deadline passed before the memories had been read")
+                break
             if reranker and not attempt:
                 await self._rerank(reranker, ranking, records)
             if not attempt and RecallRequest.STAGE_AMENDMENT not in self._without:
@@ -192,7 +199,10 @@ class _Recall:
                     response.records.append(record)
                     locators.append(pool.found.locators[index])
             full = len(locators) == self._top_k or 2 * packer.tokens >= budget
-            if full or len(batch) < wanted or self._left_s(1) <= 0:
+            if full or len(batch) < wanted:
+                break
+            if self._left_s(1) <= 0:
+                self._degrade("the deadline passed before duplicates could be made up for")
                 break
 
         response.context, response.tokens = "".join(packer.lines), packer.tokens
