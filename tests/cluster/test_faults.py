@@ -29,6 +29,7 @@ def found_by(lab, faults):
 def test_no_fault_breaks_a_guarantee(tmp_path):
     assert set(SHORT_RUN) <= FAULTS.keys()
     assert found_by(Lab(tmp_path), SHORT_RUN) == set()
+    assert list(tmp_path.glob("*/snapshots/set-aside-*")) == []  # nobody was promised those writes
 
 
 def test_the_checker_catches_fencing_switched_off(tmp_path):

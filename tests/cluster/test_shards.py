@@ -11,7 +11,7 @@ from bench.cluster.lab import METRICS_PORT, Lab, wait_until
 from bench.deployment import Deployment
 from loredb.ids import shard_of
 from loredb_client import Client, LoreError
-from tests.support import Wire, assistant, loredb
+from tests.support import Wire, assistant, files_holding, loredb
 
 
 def certificates(folder):
@@ -176,16 +176,35 @@ def test_a_shard_that_cannot_be_safe_refuses_and_says_why(lab):
     assert lab.client.search("otter", namespace="late")
 
 
+def test_a_node_that_was_run_alone_sets_those_writes_aside(lab):
+    (replica,) = set(lab.shards[1]) - {lab.leader(1)}
+    lab.kill(replica)
+    (alone := Deployment(lab.folder / "alone")).commands["flags"] = [
+        f"--data-dir={lab.folder / replica}"
+    ]
+    with alone.running():
+        Wire(alone.port, agent_id="late").put("while it was alone")
+    lab.start(replica)
+    wait_until(lambda: list((lab.folder / replica).glob("snapshots/set-aside-*")), "it is kept")
+    lab.settle()
+    assert files_holding(lab.folder / replica / "snapshots", b"while it was alone")
+    assert not lab.client.search("alone", namespace="late")
+
+
 def test_a_cluster_is_founded_again_on_its_data_once_etcd_is_lost(lab):
     lab.kill(*(names := list(lab.processes)))
     for name in ("etcd-0", "etcd-1", "etcd-2"):
         shutil.rmtree(lab.folder / name)
     lab.start(*names)
     wait_until(lambda: "has not been founded" in run(lab, "recall", "otter").stderr, "it says so")
-    for nodes in lab.shards.values():  # each waits for a person to say that its data is the latest
+    for shard, nodes in lab.shards.items():
+        with pytest.raises(LoreError, match=f"shard {shard} has not been founded"):
+            lab.client.remember("This must not make it a new namespace", namespace="late")
+        # It waits for a person to say that its data is the latest.
         lab.kill(nodes[0])
         (lab.folder / nodes[0] / "loredb.node").unlink()
         lab.start(nodes[0])
+        wait_until(lambda shard=shard: not lab.status(shard)["obstacle"], "it is founded")
     lab.settle()
     assert [shard_of(lab.client.search("otter", namespace=n)[0].id) for n in ("old", "late")] == [
         0,

@@ -29,6 +29,7 @@ REVOKED = "revoked"
 REVISION = "revision"  # the key of a memory that is rewritten with every change
 ALSO_IN_FILE = "token file"
 UNGUARDED = "tokens need --cluster-secret-file or --cluster-tls-ca on every role"
+_NO_CHANGE_YET = 0, 0
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class Keyring:
         self.required = bool(from_flags or path)  # never goes back to false
         if self.required and not config.backend_guarded:
             raise StartupError(UNGUARDED)
-        self._revision = -1
+        self._revision: tuple[int, int] | None = None
         self._checked_at = -float("inf")
         self._lock = asyncio.Lock()
         self._early_refresh: asyncio.Task[None] | None = None
@@ -85,7 +86,7 @@ class Keyring:
 
     async def tell_replicas(self) -> None:
         """That tokens are on, and which have ended by leaving the token file."""
-        if self.required and not self._revision:
+        if self.required and self._revision == _NO_CHANGE_YET:
             marker = api.InsertRequest(records=[_entry(REVISION, REVISION)])
             await self._query.insert(marker, SYSTEM)
         for entry in await self._entries():
@@ -138,26 +139,30 @@ class Keyring:
         return True
 
     async def _load(self) -> None:
-        marker = api.GetRequest(namespace=SYSTEM_NAMESPACE, collection=COLLECTION, key=REVISION)
+        ask = api.GetRequest(namespace=SYSTEM_NAMESPACE, collection=COLLECTION, key=REVISION)
         try:
-            revision = (await self._query.get(marker, SYSTEM)).record.version
+            revision = _revision_of((await self._query.get(ask, SYSTEM)).record)
         except LoreError as error:
             if error.code is not Code.NOT_FOUND:
                 raise
-            revision = 0
+            revision = _NO_CHANGE_YET
         if revision == self._revision:
             return
+        entries = [] if revision == _NO_CHANGE_YET else await self._entries()
         in_force = self._from_flags | self._from_file
         # For a lone gateway the file has the last word, so deleting a line ends its token.
         file_rules = self._config.alone and self._config.auth_token_file
-        for entry in await self._entries() if revision else ():
+        for entry in entries:
             if entry.data == REVOKED:
                 in_force.pop(entry.key[: tokens.ID_DIGITS], None)
             elif entry.key != REVISION and not (file_rules and entry.source == ALSO_IN_FILE):
                 token = tokens.parse_line(entry.data)
                 in_force[token.id] = token
-        self.in_force, self._revision = in_force, revision
-        self.required |= revision > 0
+        self.in_force = in_force
+        self.required |= revision != _NO_CHANGE_YET
+        # The entries may be from another shard's copy than the marker was. Then it reads again.
+        listed = (_revision_of(entry) for entry in entries if entry.key == REVISION)
+        self._revision = revision if next(listed, _NO_CHANGE_YET) == revision else None
 
     async def _entries(self) -> list[Memory]:
         entries: list[Memory] = []
@@ -168,6 +173,11 @@ class Keyring:
             ask.after_id = page.cursor
             if not page.has_more:
                 return entries
+
+
+def _revision_of(marker: Memory) -> tuple[int, int]:
+    """Give a marker's id and version, as each shard's copy counts its own versions."""
+    return marker.id, marker.version
 
 
 def _entry(key: str, text: str) -> Memory:

@@ -14,6 +14,8 @@ from loredb.messages import altered
 from loredb.tasks import Interruptions
 
 PATIENCE_S, RETRY_S = 2.0, 0.05  # enough for a switchover; a failover is reported
+BRIEF_S = 0.3
+SUSPECT_S = 5.0  # about as long as a dead leader keeps its lease
 _READS = {"ping", "read", "candidates", "scan", "count", "edges", "history", "changes", "position"}
 _READS |= {"conflicts", "report", "stats", "namespace_list", "audit", "list_working"}
 
@@ -23,7 +25,33 @@ class Leaders:
         self._topology, self._dial = topology, dial
         self._called: dict[int, Node | None] = {}
         self._calls: dict[int, Interruptions] = defaultdict(Interruptions)
+        self._failed_at: dict[int, float] = {}
         topology.on_change.append(self._abandon_the_deposed)
+
+    def led(self) -> list[int]:
+        """List the shards that have a leader, with any that has lately failed to answer last."""
+        numbers = [number for number in self._topology.founded if self._topology[number].leader]
+        return sorted(numbers, key=self._is_suspect)
+
+    def any_shard(self) -> int:
+        """Choose a shard for a call that all would answer alike."""
+        return next(iter(self.led()), 0)
+
+    async def call_briefly(self, number: int, name: str, request: Any, caller: Caller) -> Any:
+        """Call a shard once, for a caller that has others to turn to. None is no answer."""
+        try:
+            async with asyncio.timeout(BRIEF_S):
+                answer = await self._call_once(number, name, request, caller)
+        except (LoreError, TimeoutError) as error:
+            if isinstance(error, LoreError) and error.code is not Code.UNAVAILABLE:
+                raise
+            self._failed_at[number] = monotonic()
+            return None
+        self._failed_at.pop(number, None)
+        return answer
+
+    def _is_suspect(self, number: int) -> bool:
+        return monotonic() - self._failed_at.get(number, -SUSPECT_S) < SUSPECT_S
 
     async def call(self, number: int, name: str, request: Any, caller: Caller) -> Any:
         repeatable = name in _READS or bool(getattr(request, "idempotency_key", ""))
@@ -32,6 +60,8 @@ class Leaders:
             try:
                 return await self._call_once(number, name, request, caller)
             except LoreError as error:
+                if error.code is Code.UNAVAILABLE:
+                    self._failed_at[number] = monotonic()
                 give_up = give_up or monotonic() + PATIENCE_S
                 may_retry = error.code is Code.UNAVAILABLE and (
                     repeatable or error.field == NOT_BEGUN

@@ -1,6 +1,7 @@
 """Which shard holds a namespace. It is settled at the first write, and never changes.
 
-A namespace with no entry is shard 0's: that is how a single node becomes the first shard as it is.
+A founder enters the namespaces that it holds before it leads. So once every shard on the roll has
+been founded, a namespace with no entry exists nowhere, and any shard can say so.
 """
 
 import asyncio
@@ -10,10 +11,11 @@ from contextlib import aclosing, suppress
 from loredb.access import SYSTEM, SYSTEM_NAMESPACE
 from loredb.cluster.etcd import Etcd
 from loredb.cluster.topology import PLACEMENT, Topology, placement_key
-from loredb.errors import LoreError
+from loredb.errors import Code, LoreError
 from loredb.tasks import RETRY_S
 from loredb.v1.storage_pb2 import PositionRequest
 from loredb_query.shards.leaders import Leaders
+from loredb_query.shards.roll import Roll
 
 REWATCH_S = 600.0
 
@@ -22,6 +24,7 @@ class Placement:
     def __init__(self, etcd: Etcd, topology: Topology, leaders: Leaders) -> None:
         self._etcd, self._topology, self._leaders = etcd, topology, leaders
         self._known = {placement_key(SYSTEM_NAMESPACE): 0}
+        self.roll = Roll(etcd, topology, leaders)
         self.sizes = Counter[int]()
 
     async def follow(self) -> None:
@@ -34,24 +37,34 @@ class Placement:
         await asyncio.sleep(RETRY_S)
 
     async def find(self, namespace: str) -> int | None:
-        """None if nothing has been written to it since there was a cluster."""
+        """Give a namespace's shard, or None if nothing has been written to it."""
         if (key := placement_key(namespace)) not in self._known:
+            unfounded = await self.roll.unfounded()  # first, so that the read has all their entries
             await self._read(key)  # the watch may be a moment behind
+            if unfounded and key not in self._known:
+                raise LoreError(Code.UNAVAILABLE, unfounded[0].why_leaderless)
         return self._known.get(key)
 
+    async def shard_to_ask(self, namespace: str) -> int:
+        """Give a shard that can answer a call that adds nothing to this namespace."""
+        home = await self.find(namespace)
+        return self._leaders.any_shard() if home is None else home
+
     async def place(self, namespace: str, wanted: int | None = None) -> int:
-        """Where it is, or else now goes: to `wanted`, or to the shard that has fewest."""
+        """Give its shard. A new one goes to `wanted`, or to the emptiest that takes writes."""
+        key = placement_key(namespace)
         while (number := await self.find(namespace)) is None:
-            first = await self._leaders.call(
-                0, "position", PositionRequest(namespace=namespace), SYSTEM
-            )
-            led = (each for each in self._topology.founded if self._topology[each].leader)
-            emptiest = min(led, key=self.sizes.__getitem__, default=0)
-            chosen = 0 if first.has_namespace else emptiest if wanted is None else wanted
-            await self._etcd.change(
-                {placement_key(namespace): 0}, {placement_key(namespace): chosen}
-            )
+            chosen = await self._emptiest() if wanted is None else wanted
+            await self._etcd.change({key: 0}, {key: chosen})
         return number
+
+    async def _emptiest(self) -> int:
+        candidates = sorted(self._leaders.led(), key=self.sizes.__getitem__)
+        for number in candidates:
+            state = await self._leaders.call_briefly(number, "position", PositionRequest(), SYSTEM)
+            if state is not None and not state.obstacle:
+                return number
+        return self._leaders.any_shard()  # whose refusal will say why
 
     async def _read(self, prefix: str) -> int:
         entries, revision = await self._etcd.read(prefix)

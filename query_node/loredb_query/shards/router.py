@@ -11,7 +11,7 @@ from loredb import ids
 from loredb.access import Caller, namespace_of
 from loredb.cluster.etcd import Etcd
 from loredb.cluster.topology import Topology
-from loredb.errors import Code, invalid, refused
+from loredb.errors import Code, LoreError, invalid, refused
 from loredb.interfaces import Dial
 from loredb.messages import altered
 from loredb.tasks import repeating
@@ -23,6 +23,7 @@ from loredb_query.shards.leaders import Leaders
 from loredb_query.shards.merging import merged
 from loredb_query.shards.overseeing import Overseer
 from loredb_query.shards.placement import Placement
+from loredb_query.shards.token_copies import TokenCopies, is_about_tokens
 
 _PLACING = {"ingest", "put_progress"}
 _SAY_WHAT_IS_MISSING = {"stats", "namespace_list", "audit", "snapshot", "list_due"}
@@ -32,16 +33,27 @@ _SAY_WHAT_IS_MISSING = {"stats", "namespace_list", "audit", "snapshot", "list_du
 async def open_router(etcd: Etcd, dial: Dial) -> AsyncIterator["Router"]:
     leaders = Leaders(topology := Topology(etcd), dial)
     placement = Placement(etcd, topology, leaders)
-    async with repeating(topology.follow, placement.follow):
-        yield Router(topology, leaders, placement, dial)
+    tokens = TokenCopies(etcd, topology, leaders)
+    async with repeating(topology.follow, placement.follow, placement.roll.keep, tokens.keep):
+        yield Router(topology, leaders, placement, tokens, dial)
 
 
 class Router:
     def __init__(
-        self, topology: Topology, leaders: Leaders, placement: Placement, dial: Dial
+        self,
+        topology: Topology,
+        leaders: Leaders,
+        placement: Placement,
+        tokens: TokenCopies,
+        dial: Dial,
     ) -> None:
-        self._topology, self._call, self._placement = topology, leaders.call, placement
-        self._ask, self._first = leaders.call_each, leaders.call_for_first
+        self._topology = topology
+        self._leaders = leaders
+        self._placement = placement
+        self._tokens = tokens
+        self._call = leaders.call
+        self._ask = leaders.call_each
+        self._first = leaders.call_for_first
         overseer = Overseer(topology, leaders, placement, dial)
         self.cluster_status, self.switchover = overseer.cluster_status, overseer.switchover
         self._turn = 0
@@ -50,9 +62,26 @@ class Router:
         return partial(self._by_address, name)
 
     async def ping(self, request: PingRequest, caller: Caller) -> Any:
-        return await self._call(0, "ping", request, caller)
+        """Ask until one shard answers, as gateways are ready only while this does."""
+        for number in self._leaders.led():
+            answer = await self._leaders.call_briefly(number, "ping", request, caller)
+            if answer is not None:
+                return answer
+        return await self._call(self._leaders.any_shard(), "ping", request, caller)
+
+    async def scan(self, request: st.ScanRequest, caller: Caller) -> Any:
+        if is_about_tokens(request.namespace, request.filter.collection) and caller.system:
+            return await self._tokens.scan(request, caller)
+        return await self._by_address("scan", request, caller)
 
     async def write(self, request: st.WriteRequest, caller: Caller) -> Any:
+        done = await self._write(request, caller)
+        inserts = (mutation.insert for mutation in request.mutations)
+        if caller.system and any(is_about_tokens(m.namespace, m.collection) for m in inserts):
+            await self._tokens.announce()
+        return done
+
+    async def _write(self, request: st.WriteRequest, caller: Caller) -> Any:
         mutations, places = request.mutations, defaultdict[int, list[int]](list)
         if request.HasField("namespace"):
             adds = not request.dry_run and any(each.HasField("insert") for each in mutations)
@@ -72,7 +101,8 @@ class Router:
                     await self._home(part.namespace, adds and not request.dry_run, caller)
                 ].append(position)
         if len(places) <= 1:
-            return await self._call(min(places, default=0), "write", request, caller)
+            only = min(places, default=self._leaders.any_shard())
+            return await self._call(only, "write", request, caller)
         if not all(mutation.if_absent or mutation.best_effort for mutation in mutations):
             raise invalid("records", "are for several shards, and one write is atomic only on one")
         parts = {
@@ -91,6 +121,10 @@ class Router:
             ("locators", ids.shard_of_locator) if request.locators else ("ids", ids.shard_of)
         )
         if not (wanted := getattr(request, field)[:]):
+            if not (request.key or request.exporting):  # such as the hits of a search that had none
+                return st.ReadResponse()
+            if is_about_tokens(request.namespace, request.collection) and caller.system:
+                return await self._tokens.read("read", request, caller)
             found = await self._by_address("read", request, caller)
             if len(found.records) > 1:
                 raise invalid("namespace", "is needed, as several namespaces have this key")
@@ -113,7 +147,7 @@ class Router:
         return whole
 
     async def note_usage(self, request: st.NoteUsageRequest, caller: Caller) -> Any:
-        home = await self._placement.find(request.namespace) or 0
+        home = await self._placement.shard_to_ask(request.namespace)
         groups = self._grouped(request.locators, ids.shard_of_locator)
         parts = {number: st.NoteUsageRequest(locators=own) for number, own in groups.items()}
         parts[home] = altered(request, locators=groups.get(home, ()))
@@ -122,7 +156,7 @@ class Router:
     async def candidates(self, request: st.CandidatesRequest, caller: Caller) -> Any:
         places = defaultdict[int, list[str]](list)
         for namespace in request.context.namespaces:
-            places[await self._placement.find(namespace) or 0].append(namespace)
+            places[await self._placement.shard_to_ask(namespace)].append(namespace)
         parts = {number: copy(request) for number in places}
         for number, part in parts.items():
             part.context.namespaces[:] = places[number]
@@ -145,15 +179,25 @@ class Router:
         return whole
 
     async def claim_texts(self, request: st.ClaimTextsRequest, caller: Caller) -> Any:
-        led = [number for number in self._topology.founded if self._topology[number].leader] or [0]
+        led = sorted(self._leaders.led())
         self._turn += 1
-        for number in led[self._turn % len(led) :] + led[: self._turn % len(led)]:
-            work = await self._call(number, "claim_texts", altered(request, wait_ms=0), caller)
+        start = self._turn % max(len(led), 1)
+        at_once = altered(request, wait_ms=0)
+        answering = []
+        for number in led[start:] + led[:start]:
+            try:
+                work = await self._call(number, "claim_texts", at_once, caller)
+            except LoreError as error:
+                if error.code is not Code.UNAVAILABLE:
+                    raise
+                continue
             if work.HasField("claim"):
                 break
+            answering.append(number)
         else:  # briefly, as another shard may come up meanwhile
             waiting = altered(request, wait_ms=min(request.wait_ms, 2000))
-            number, work = await self._first("claim_texts", dict.fromkeys(led, waiting), caller)
+            requests = dict.fromkeys(answering or [0], waiting)
+            number, work = await self._first("claim_texts", requests, caller)
         if work.HasField("claim"):
             work.claim.shard = number
         return work
@@ -162,7 +206,7 @@ class Router:
         return await self._call(request.claim.shard, "put_vectors", request, caller)
 
     async def namespace_rename(self, request: NamespaceRenameRequest, caller: Caller) -> Any:
-        home = await self._placement.find(request.old_name) or 0
+        home = await self._placement.shard_to_ask(request.old_name)
         if await self._placement.place(request.new_name, home) != home:
             raise refused(Code.CONFLICT, "new_name", "is or was a namespace on another shard")
         return await self._call(home, "namespace_rename", request, caller)
@@ -206,13 +250,13 @@ class Router:
         if "namespace" in fields and not (
             fields["namespace"].has_presence and namespace_of(request) is None
         ):
-            return [await self._placement.find(request.namespace) or 0]
+            return [await self._placement.shard_to_ask(request.namespace)]
         return self._topology.founded
 
     async def _home(self, namespace: str, adds: bool, caller: Caller) -> int:
         if adds and caller.may_write(namespace):
             return await self._placement.place(namespace)
-        return await self._placement.find(namespace) or 0
+        return await self._placement.shard_to_ask(namespace)
 
     async def _gather(self, name: str, requests: Mapping[int, Any], caller: Caller) -> Any:
         number, request = next(iter(requests.items()))
@@ -228,8 +272,9 @@ class Router:
         return whole
 
     def _founded(self, number: int) -> int:
-        """Shard 0 can say as well as any that there is no such memory."""
-        return number if self._topology[number].epoch else 0
+        """Give that shard if it exists. If not, any other can say that there is no such memory."""
+        exists = self._topology[number].epoch or number in self._placement.roll.numbers
+        return number if exists else self._leaders.any_shard()
 
     def _grouped(self, numbers: Iterable[int], home: Callable[[int], int]) -> dict[int, list[int]]:
         groups = defaultdict(list)
