@@ -82,25 +82,27 @@ def test_when_the_disk_fails_writes_are_refused_and_reads_go_on(on_faulty_disk, 
     assert missing(server, acknowledged) == []
 
 
-# Runs a command with the folder $1 on a disk that is full, and that only it can see.
+# Runs a command with the folder $1 on a disk that has $2 bytes free, and that only it can see.
 ON_A_FULL_DISK = """
-data=$1; shift
+data=$1; free=$2; shift 2
 mv "$data" "$data.was" && mkdir "$data" && mount -t tmpfs -o size=32m none "$data" || exit
 cp -a "$data.was/." "$data"
 cat /dev/zero >"$data/filler" 2>/dev/null
+truncate --size="-$free" "$data/filler"
 exec "$@"
 """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="a disk of its own needs Linux")
-@pytest.mark.parametrize("flags", [[], ["--read-only"]])
-def test_it_starts_on_a_full_disk_and_serves_reads(launch, tmp_path, flags):
+@pytest.mark.parametrize(("free_bytes", "flags"), [(0, ["--read-only"]), (300_000, [])])
+def test_it_starts_on_a_full_disk_and_serves_reads(launch, tmp_path, free_bytes, flags):
     wire = Wire((server := launch()).port, agent_id="shop")
     texts = [f"memory {n} " + "x" * 900 for n in range(1200)]
     stored = dict(zip(wire.put_many([{"data": text} for text in texts]), texts, strict=True))
     server.kill()
     own_disk = ["unshare", "--mount", "--map-root-user", "sh", "-c", ON_A_FULL_DISK, "-"]
-    usual, server.program = server.program, [*own_disk, str(server.data_dir), *server.program]
+    usual = server.program
+    server.program = [*own_disk, str(server.data_dir), str(free_bytes), *usual]
     server.start(flags=flags)
 
     wire = Wire(server.port, agent_id="shop")

@@ -1,5 +1,6 @@
 """Read replicas, query nodes that come and go, and what the roles report."""
 
+import asyncio
 import json
 import re
 import shutil
@@ -12,7 +13,13 @@ from urllib.request import urlopen
 import pytest
 
 from bench.deployment import free_port
-from loredb_query.config import DEFAULT_EMBEDDER
+from loredb.access import ANYONE
+from loredb.v1.memory_pb2 import InsertRequest, RecallRequest
+from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
+from loredb_query.config import DEFAULT_EMBEDDER, QueryConfig
+from loredb_query.node import open_query
+from loredb_storage.config import StorageConfig
+from loredb_storage.node import open_storage
 from tests.support import Wire, eventually, files_holding, loredb, missing, wait_for_model
 
 
@@ -302,3 +309,28 @@ def test_probes_metrics_and_one_id_through_the_logs(launch):
     assert wire.ok("count")["count"] == 1
     eventually(lambda: page(server, "gateway", "/readyz")[0] == 503)
     assert page(server, "gateway", "/healthz")[0] == page(server, "query", "/healthz")[0] == 200
+
+
+def test_a_recall_keeps_its_deadline_when_storage_stalls_after_the_search(tmp_path):
+    class Stalling:
+        def __init__(self, node):
+            self._node = node
+
+        def __getattr__(self, name):
+            return getattr(self._node, name)
+
+        async def read(self, request, caller):
+            await asyncio.Event().wait()
+
+    async def recall():
+        config = QueryConfig(embedder="none", curate_sec=0)
+        async with (
+            open_storage(StorageConfig(tmp_path)) as node,
+            open_query(config, Stalling(node)) as query,
+        ):
+            note = Memory(type=MEMORY_TYPE_SEMANTIC, data="an otter")
+            await query.insert(InsertRequest(records=[note]), ANYONE)
+            return await query.recall(RecallRequest(query="otter", deadline_ms=1000), ANYONE)
+
+    answer = asyncio.run(recall())
+    assert answer.degraded and "before the memories had been read" in answer.degraded_reasons[-1]

@@ -74,19 +74,24 @@ time.sleep({QUIET_S})
 
 
 def use_the_commands(server, folder):
-    with Client(port=server.port) as client:
+    with Client(port=server.port, namespace="n") as client:
         client.remember("My dog is a beagle")
         wait_until_embedded(client, 60)
         assert not client.recall("what pet do I have?").degraded
+    settings = {"LOREDB_PORT": server.port, "LOREDB_NAMESPACE": "n", "HOME": folder / "user"}
     for command in (
         ["recall", "beagle"],
         ["curate"],
         ["backup", folder / "backup"],
         ["verify", folder / "backup"],
+        ["export", folder / "all.jsonl"],
+        ["import", folder / "all.jsonl"],
         ["mcp"],
     ):
-        done = loredb(*command, LOREDB_PORT=server.port)
+        done = loredb(*command, **settings)
         assert done.returncode == 0, done.stderr
+    event = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(folder)}
+    assert loredb("hook", stdin=json.dumps(event), **settings).returncode == 0
 
 
 def main(folder):

@@ -14,12 +14,12 @@ from rich.filesize import decimal
 from loredb import manifest
 from loredb.errors import StartupError, invalid
 from loredb.manifest import Manifest
-from loredb.paths import local_path
 from loredb_cli.commands.options import (
     TIME,
     moment,
 )
 from loredb_cli.commands.output import local_time
+from loredb_cli.commands.paths import path_here
 from loredb_cli.commands.session import LONG_S, Session, command, reporting_errors
 from loredb_cli.download import download, pack, shards_of, unpacked
 from loredb_cli.server.settings import config_from, read_settings
@@ -28,17 +28,8 @@ from loredb_storage.config import StorageConfig
 app = typer.Typer()
 
 
-def path(text: str) -> Path:
-    """Read a backup's place. Typer shows this function's name as the argument's type."""
-    try:
-        return local_path(text)
-    except ValueError as error:
-        advice = "For a bucket, give - and pipe the tar through the bucket's own tool"
-        raise typer.BadParameter(f"{error}. {advice}") from None
-
-
 Source = Annotated[
-    Path, typer.Argument(parser=path, help="A backup, or a stopped server's data directory.")
+    Path, typer.Argument(parser=path_here, help="A backup, or a stopped server's data directory.")
 ]
 KeyFile = Annotated[Path | None, typer.Option(help="If the data is encrypted.")]
 
@@ -49,7 +40,7 @@ def backup(
     to: Annotated[
         Path | None,
         typer.Argument(
-            parser=path, help="A new folder, a .tar file, or - for a tar on standard output."
+            parser=path_here, help="A new folder, a .tar file, or - for a tar on standard output."
         ),
     ] = None,
     name: Annotated[
@@ -95,7 +86,7 @@ def backup(
 def restore(
     source: Source,
     data_dir: Annotated[
-        Path | None, typer.Option(parser=path, help="An empty one; else the server's usual.")
+        Path | None, typer.Option(parser=path_here, help="An empty one; else the server's usual.")
     ] = None,
     at: Annotated[str | None, typer.Option(help=f"Undo what came later. {TIME}")] = None,
     salvage: Annotated[

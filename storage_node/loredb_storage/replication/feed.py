@@ -75,6 +75,8 @@ class Feed:
             self._news.clear()
             await wait_for_event(self._news, give_up - monotonic())
         if due is None:
+            if codec.fingerprint != log.view.database.codec.fingerprint:
+                raise LoreError(Code.FORBIDDEN, "a snapshot needs the primary's newest key")
             return FollowResponse(needs_snapshot=True, epoch=log.counters.epoch)
         shipment = Shipment()
         for write in due:
