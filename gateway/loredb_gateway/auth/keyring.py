@@ -52,7 +52,7 @@ class Keyring:
         self._revision: tuple[int, int] | None = None
         self._checked_at = -float("inf")
         self._lock = asyncio.Lock()
-        self._early_refresh: asyncio.Task[None] | None = None
+        self._refreshing: asyncio.Task[None] | None = None
 
     async def authenticate(self, secret: str | None) -> Caller:
         if not self._config.alone:
@@ -104,13 +104,19 @@ class Keyring:
                 self._checked_at = started
 
     async def _keep_fresh(self) -> None:
-        age = monotonic() - self._checked_at
-        if age > TRUSTED_FOR_S:
-            await self.refresh(TRUSTED_FOR_S)
-        elif age > REFRESH_AFTER_S and (not self._early_refresh or self._early_refresh.done()):
-            self._early_refresh = asyncio.create_task(self.refresh(REFRESH_AFTER_S))
-            # A failure shows on the first request that finds the copy too old.
-            self._early_refresh.add_done_callback(lambda t: t.cancelled() or t.exception())
+        arrived = monotonic()
+        if arrived - self._checked_at > REFRESH_AFTER_S:
+            self._shared_refresh()
+        while arrived - self._checked_at > TRUSTED_FOR_S:
+            await asyncio.shield(self._shared_refresh())
+
+    def _shared_refresh(self) -> asyncio.Task[None]:
+        """Give the refresh under way, or start one. Requests wait for it together, not in turn."""
+        if self._refreshing is None or self._refreshing.done():
+            self._refreshing = asyncio.create_task(self.refresh(REFRESH_AFTER_S))
+            # If nobody waits for it, its failure shows on the first request that must.
+            self._refreshing.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return self._refreshing
 
     async def _change(self, token: Token, text: str, by: Caller) -> bool:
         async with self._lock:
