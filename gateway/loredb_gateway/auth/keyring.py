@@ -29,6 +29,7 @@ REVOKED = "revoked"
 REVISION = "revision"  # the key of a memory that is rewritten with every change
 ALSO_IN_FILE = "token file"
 UNGUARDED = "tokens need --cluster-secret-file or --cluster-tls-ca on every role"
+_NO_CHANGE_YET = 0, 0
 
 log = logging.getLogger(__name__)
 
@@ -48,10 +49,10 @@ class Keyring:
         self.required = bool(from_flags or path)  # never goes back to false
         if self.required and not config.backend_guarded:
             raise StartupError(UNGUARDED)
-        self._revision = -1
+        self._revision: tuple[int, int] | None = None
         self._checked_at = -float("inf")
         self._lock = asyncio.Lock()
-        self._early_refresh: asyncio.Task[None] | None = None
+        self._refreshing: asyncio.Task[None] | None = None
 
     async def authenticate(self, secret: str | None) -> Caller:
         if not self._config.alone:
@@ -85,7 +86,7 @@ class Keyring:
 
     async def tell_replicas(self) -> None:
         """That tokens are on, and which have ended by leaving the token file."""
-        if self.required and not self._revision:
+        if self.required and self._revision == _NO_CHANGE_YET:
             marker = api.InsertRequest(records=[_entry(REVISION, REVISION)])
             await self._query.insert(marker, SYSTEM)
         for entry in await self._entries():
@@ -103,13 +104,19 @@ class Keyring:
                 self._checked_at = started
 
     async def _keep_fresh(self) -> None:
-        age = monotonic() - self._checked_at
-        if age > TRUSTED_FOR_S:
-            await self.refresh(TRUSTED_FOR_S)
-        elif age > REFRESH_AFTER_S and (not self._early_refresh or self._early_refresh.done()):
-            self._early_refresh = asyncio.create_task(self.refresh(REFRESH_AFTER_S))
-            # A failure shows on the first request that finds the copy too old.
-            self._early_refresh.add_done_callback(lambda t: t.cancelled() or t.exception())
+        arrived = monotonic()
+        if arrived - self._checked_at > REFRESH_AFTER_S:
+            self._shared_refresh()
+        while arrived - self._checked_at > TRUSTED_FOR_S:
+            await asyncio.shield(self._shared_refresh())
+
+    def _shared_refresh(self) -> asyncio.Task[None]:
+        """Give the refresh under way, or start one. Requests wait for it together, not in turn."""
+        if self._refreshing is None or self._refreshing.done():
+            self._refreshing = asyncio.create_task(self.refresh(REFRESH_AFTER_S))
+            # If nobody waits for it, its failure shows on the first request that must.
+            self._refreshing.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return self._refreshing
 
     async def _change(self, token: Token, text: str, by: Caller) -> bool:
         async with self._lock:
@@ -138,26 +145,30 @@ class Keyring:
         return True
 
     async def _load(self) -> None:
-        marker = api.GetRequest(namespace=SYSTEM_NAMESPACE, collection=COLLECTION, key=REVISION)
+        ask = api.GetRequest(namespace=SYSTEM_NAMESPACE, collection=COLLECTION, key=REVISION)
         try:
-            revision = (await self._query.get(marker, SYSTEM)).record.version
+            revision = _revision_of((await self._query.get(ask, SYSTEM)).record)
         except LoreError as error:
             if error.code is not Code.NOT_FOUND:
                 raise
-            revision = 0
+            revision = _NO_CHANGE_YET
         if revision == self._revision:
             return
+        entries = [] if revision == _NO_CHANGE_YET else await self._entries()
         in_force = self._from_flags | self._from_file
         # For a lone gateway the file has the last word, so deleting a line ends its token.
         file_rules = self._config.alone and self._config.auth_token_file
-        for entry in await self._entries() if revision else ():
+        for entry in entries:
             if entry.data == REVOKED:
                 in_force.pop(entry.key[: tokens.ID_DIGITS], None)
             elif entry.key != REVISION and not (file_rules and entry.source == ALSO_IN_FILE):
                 token = tokens.parse_line(entry.data)
                 in_force[token.id] = token
-        self.in_force, self._revision = in_force, revision
-        self.required |= revision > 0
+        self.in_force = in_force
+        self.required |= revision != _NO_CHANGE_YET
+        # The entries may be from another shard's copy than the marker was. Then it reads again.
+        listed = (_revision_of(entry) for entry in entries if entry.key == REVISION)
+        self._revision = revision if next(listed, _NO_CHANGE_YET) == revision else None
 
     async def _entries(self) -> list[Memory]:
         entries: list[Memory] = []
@@ -168,6 +179,11 @@ class Keyring:
             ask.after_id = page.cursor
             if not page.has_more:
                 return entries
+
+
+def _revision_of(marker: Memory) -> tuple[int, int]:
+    """Give a marker's id and version, as each shard's copy counts its own versions."""
+    return marker.id, marker.version
 
 
 def _entry(key: str, text: str) -> Memory:

@@ -19,6 +19,7 @@ from loredb_cli.commands.options import (
     moment,
 )
 from loredb_cli.commands.output import local_time
+from loredb_cli.commands.paths import path_here
 from loredb_cli.commands.session import LONG_S, Session, command, reporting_errors
 from loredb_cli.download import download, pack, shards_of, unpacked
 from loredb_cli.server.settings import config_from, read_settings
@@ -26,6 +27,10 @@ from loredb_storage.config import StorageConfig
 
 app = typer.Typer()
 
+
+Source = Annotated[
+    Path, typer.Argument(parser=path_here, help="A backup, or a stopped server's data directory.")
+]
 KeyFile = Annotated[Path | None, typer.Option(help="If the data is encrypted.")]
 
 
@@ -34,7 +39,9 @@ def backup(
     session: Session,
     to: Annotated[
         Path | None,
-        typer.Argument(help="A new folder, a .tar file, or - for a tar on standard output."),
+        typer.Argument(
+            parser=path_here, help="A new folder, a .tar file, or - for a tar on standard output."
+        ),
     ] = None,
     name: Annotated[
         str | None, typer.Option(help="For a snapshot that stays on the server.")
@@ -77,9 +84,9 @@ def backup(
 @app.command()
 @reporting_errors
 def restore(
-    source: Annotated[Path, typer.Argument(help="A backup, or a stopped server's data directory.")],
+    source: Source,
     data_dir: Annotated[
-        Path | None, typer.Option(help="An empty one; else the server's usual.")
+        Path | None, typer.Option(parser=path_here, help="An empty one; else the server's usual.")
     ] = None,
     at: Annotated[str | None, typer.Option(help=f"Undo what came later. {TIME}")] = None,
     salvage: Annotated[
@@ -107,7 +114,7 @@ def restore(
 @app.command()
 @reporting_errors
 def verify(
-    source: Annotated[Path, typer.Argument(help="A backup, or a stopped server's data directory.")],
+    source: Source,
     encryption_key_file: KeyFile = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
