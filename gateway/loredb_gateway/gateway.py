@@ -1,12 +1,13 @@
 """The path that every request takes, whichever port it came by."""
 
+import logging
 from collections.abc import AsyncGenerator, Callable, Hashable
 from typing import Any
 
 from google.protobuf.message import Message
 
 from loredb import __version__, methods
-from loredb.access import SYSTEM, Caller
+from loredb.access import ANYONE, SYSTEM, Caller
 from loredb.errors import Code, LoreError, StartupError
 from loredb.interfaces import MemoryService
 from loredb.limits import MAX_WATCHERS
@@ -15,6 +16,7 @@ from loredb.network import is_loopback
 from loredb.v1.changes_pb2 import ChangesResponse
 from loredb.v1.memory_pb2 import PingRequest, PingResponse
 from loredb.v1.record_pb2 import SCOPE_RO
+from loredb.v1.safety_pb2 import AdoptRequest
 from loredb.v1.stats_pb2 import StatsResponse
 from loredb_gateway.auth import policy
 from loredb_gateway.auth.keyring import Keyring
@@ -29,6 +31,8 @@ FULL_PHASE = 4
 READS, WRITES, BULK_WRITES = 8, 32, 2
 SMALL_BATCH = 16
 HEARTBEAT_MS = 15_000
+
+log = logging.getLogger(__name__)
 
 
 class Gateway:
@@ -47,7 +51,7 @@ class Gateway:
         )
         self._watchers = Headcount(MAX_WATCHERS, "watches")
         self._identity: PingResponse | None = None
-        tokens = TokenService(self.keyring)
+        tokens = TokenService(self.keyring, query)
         self._handlers = {name: getattr(query, name) for name in methods.MEMORY}
         self._handlers |= {name: getattr(tokens, name) for name in methods.TOKENS}
 
@@ -63,6 +67,16 @@ class Gateway:
             raise StartupError(
                 f"anyone who reaches {config.bind} could read and erase every memory: "
                 "pass --auth-token-file (see `loredb gen-token`), or --insecure to accept that"
+            )
+
+    async def warn_of_unowned(self) -> None:
+        """Log how many private memories only admins can see, as they are from before tokens."""
+        unowned = (await self._query.adopt(AdoptRequest(dry_run=True), ANYONE)).adopted
+        if unowned:
+            log.warning(
+                "%d private memories were written while tokens were off, so only admins see them: "
+                "give them to their user with `loredb adopt USER`",
+                unowned,
             )
 
     async def ping(self) -> PingResponse:

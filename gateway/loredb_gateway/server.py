@@ -1,5 +1,6 @@
 """A gateway with its ports open."""
 
+import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
@@ -39,4 +40,6 @@ async def open_gateway(
             await ports.enter_async_context(http_port(gateway, contexts.get("http"), mounts, pages))
         # Last, so that whoever waits for this port finds the others open too.
         await ports.enter_async_context(ndjson_port(gateway, contexts.get("ndjson")))
+        if config.alone and gateway.keyring.required:  # it reads every row, so nothing waits for it
+            ports.callback(asyncio.create_task(gateway.warn_of_unowned()).cancel)
         yield gateway

@@ -40,6 +40,10 @@ class Caller:
             return self.system
         return self.admin or any(g.writable and g.covers(namespace) for g in self.grants)
 
+    def controls(self, author: str) -> bool:
+        """Say whether the caller may hide, share or destroy for good what this author owns."""
+        return self.admin or self.user == author
+
     def as_a_person(self) -> "Caller":
         """Give the same caller without an admin's sight of other people's private memories."""
         return replace(self, admin=False, grants=(Grant("*", True),)) if self.admin else self

@@ -1,6 +1,6 @@
 """What a memory's fields add up to, for every role alike."""
 
-from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Edge, Memory
+from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Edge, Filter, Memory
 
 _FIELDS = [field.name for field in Memory.DESCRIPTOR.fields]
 SET_BY_SERVER = frozenset(_FIELDS[_FIELDS.index("id") :])
@@ -25,3 +25,9 @@ def is_true_at(fact: Memory | Edge, time: int) -> bool:
     if isinstance(fact, Memory):
         return true_from(fact) <= time
     return not fact.HasField("occurred_at") or fact.occurred_at <= time
+
+
+def whole_session(where: Filter) -> str:
+    """Give the id of the session that a filter chooses all of, or else nothing."""
+    fields = [field.name for field, _ in where.ListFields()]
+    return where.session_id if fields == ["session_id"] else ""

@@ -19,6 +19,7 @@ class Method:
     response: type[Message]
     scope: record_pb2.Scope
     streams: bool
+    strict: bool
 
 
 def _methods(module: Any, service: str) -> dict[str, Method]:
@@ -32,6 +33,7 @@ def _methods(module: Any, service: str) -> dict[str, Method]:
             response=GetMessageClass(rpc.output_type),
             scope=rpc.GetOptions().Extensions[record_pb2.scope],
             streams=rpc.server_streaming,
+            strict=rpc.GetOptions().Extensions[record_pb2.strict],
         )
         for rpc in descriptor.methods
     )

@@ -25,6 +25,8 @@ STATED = "stated"  # a person laid it down, in these words
 SAVED = "saved"  # the working agent saved it
 HOST = "host"  # it is one of the host's own memory files
 
+_MADE_KEY_DIGITS = range(20, 30)  # of a 96-bit digest
+
 
 def metadata_of(memory: Memory) -> dict[str, Any]:
     metadata: dict[str, Any] = orjson.loads(memory.metadata or "{}")
@@ -35,6 +37,15 @@ def details_of(memory: Memory) -> dict[str, Any]:
     """Give `metadata.note`. Any writer can set it, so its values may be of any type."""
     details = metadata_of(memory).get("note")
     return details if isinstance(details, dict) else {}
+
+
+def is_captured(memory: Memory) -> bool:
+    """Say whether it came from a session through capture or distilling, which make its key."""
+    if memory.HasField("captured"):
+        return memory.captured
+    # Release 0.1.0 did not record it, so the form of the key has to do.
+    is_digest = memory.key.isdecimal() and len(memory.key) in _MADE_KEY_DIGITS
+    return bool(memory.session_id) and is_digest
 
 
 def is_note(memory: Memory) -> bool:
@@ -55,7 +66,7 @@ def is_guess(memory: Memory) -> bool:
         return False
     if memory.derived_by:
         return True
-    if not (memory.session_id and memory.key.isdecimal()):
+    if not is_captured(memory):
         return False
     metadata = metadata_of(memory)
     return "kind" in metadata and "note" not in metadata

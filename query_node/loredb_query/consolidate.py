@@ -25,23 +25,29 @@ async def consolidate(
 ) -> api.ConsolidateResponse:
     floor = request.min_similarity if request.HasField("min_similarity") else DEFAULT_MIN_SIMILARITY
     where = rec.Filter(type=rec.MEMORY_TYPE_SEMANTIC, collection=request.collection)
-    response, pacer = api.ConsolidateResponse(), Pacer()
+    response = api.ConsolidateResponse(dry_run=request.dry_run)
+    pacer = Pacer()
     merged: set[int] = set()
+    gone: set[int] = set()
     async for page in matching_records(storage, caller, namespace_of(request), where, True):
         for seed in page:
             await pacer.breathe()
             if not seed.embeddings or seed.id in merged or not _is_mergeable(seed):
                 continue
             cluster = await _cluster_around(storage, seed, where, floor - ROUNDING, caller)
+            if request.dry_run:
+                cluster = [memory for memory in cluster if memory.id not in gone]
             if len(cluster) < 2:
                 continue
+            write = st.WriteRequest(mutations=merge(cluster), dry_run=request.dry_run)
             try:
-                result = await storage.write(st.WriteRequest(mutations=merge(cluster)), caller)
+                result = await storage.write(write, caller)
             except LoreError as error:
                 if error.code in (Code.CONFLICT, Code.NOT_FOUND, Code.QUOTA_EXCEEDED):
                     continue  # changed meanwhile, or too many edges: left as it is
                 raise
             merged |= {memory.id for memory in cluster}
+            gone |= {each.delete.id for each in write.mutations if each.HasField("delete")}
             response.clusters += 1
             response.merged += result.deleted
     return response

@@ -26,6 +26,7 @@ from loredb_query.consolidate import consolidate
 from loredb_query.curation.curator import Curator
 from loredb_query.curation.resolving import resolve
 from loredb_query.curation.wiki import wiki
+from loredb_query.erasing import erase
 from loredb_query.messages import with_records_of
 from loredb_query.metrics import metrics
 from loredb_query.models.embedder import Embedder
@@ -334,7 +335,22 @@ class QueryNode:
             rules.check_selective(request.filter)
         elif {field.name for field, _ in request.filter.ListFields()} - {"collection"}:
             raise invalid("id", "cannot go with a filter")
-        return await self._storage.erase(request, caller)
+        rules.check_label("personal_namespace", request.personal_namespace, limits.MAX_NAME_BYTES)
+        return await erase(self._storage, request, caller)
+
+    async def erasures(
+        self, request: safe.ErasuresRequest, caller: Caller
+    ) -> safe.ErasuresResponse:
+        rules.check_namespace(request.namespace, caller)
+        if not request.HasField("namespace"):
+            request.namespace = ""  # the default one, and not every shard
+        return await self._storage.erasures(request, caller)
+
+    async def adopt(self, request: safe.AdoptRequest, caller: Caller) -> safe.AdoptResponse:
+        rules.check_label("user", request.user, limits.MAX_NAME_BYTES)
+        if " " in request.user or not (request.user or request.dry_run):
+            raise invalid("user", "is required, as the name on a token")
+        return await self._storage.adopt(request, caller)
 
     async def snapshot(
         self, request: safe.SnapshotRequest, caller: Caller

@@ -22,9 +22,12 @@ async def matching_records(
     namespace: str | None,
     where: Filter,
     include_embeddings: bool = False,
+    with_deleted: bool = False,
 ) -> AsyncIterator[Sequence[Memory]]:
     """Pages of the records that pass a filter, by ascending id, with their usage."""
-    scan = ScanRequest(namespace=namespace, filter=where, limit=MAX_BATCH)
+    scan = ScanRequest(
+        namespace=namespace, filter=where, limit=MAX_BATCH, with_deleted=with_deleted
+    )
     while (found := await storage.scan(scan, caller)).ids:
         read = ReadRequest(
             locators=found.locators, include_usage=True, include_embeddings=include_embeddings

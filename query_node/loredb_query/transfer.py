@@ -113,12 +113,16 @@ def _check(item: IngestItem, caller: Caller, max_payload: int) -> None:
     rules.check_count("steps", item.steps, limits.MAX_STEPS)
     for step in item.steps:
         rules.check_label("kind", step.link.kind)
+        rules.check_label("editor", step.editor, limits.MAX_NAME_BYTES)
+        for name in ("occurred_at", "ended_at"):
+            rules.check_number(name, getattr(step.link, name), limits.MIN_TIME, limits.MAX_TIME)
         if step.HasField("content"):
             content = step.content
             if content.type == MEMORY_TYPE_WORKING:
                 raise invalid("type", "must be episodic, semantic or procedural")
             rules.check_new_memory(content, caller, max_payload)
-            rules.check_label("author", content.author, limits.MAX_NAME_BYTES)
+            for name in ("author", "rewritten_by"):
+                rules.check_label(name, getattr(content, name), limits.MAX_NAME_BYTES)
             for name in ("created", "expires_at", "last_recalled"):
                 rules.check_number(name, getattr(content, name), 0, limits.MAX_TIME)
         elif not (step.delete or step.link.origin):

@@ -31,8 +31,10 @@ _COLUMNS = (
 _TIMES = ("created", "occurred_at", "ended_at", "expires_at")
 _SCHEMA = f"""
 CREATE TABLE versions (id, version, namespace, text, tags, metadata,
-  {", ".join((*_COLUMNS, *_TIMES))}, deleted, valid_from, valid_to, PRIMARY KEY (id, version));
-CREATE TABLE edges (from_id, to_id, kind, valid_from);
+  {", ".join((*_COLUMNS, *_TIMES))}, deleted, valid_from, valid_to, editor, rewritten_by,
+  PRIMARY KEY (id, version));
+CREATE TABLE edges (from_id, to_id, kind, valid_from, valid_to, occurred_at, ended_at);
+CREATE INDEX edges_by_ends ON edges (from_id, to_id);
 CREATE VIEW memories AS SELECT * FROM versions WHERE valid_to IS NULL AND NOT deleted;
 CREATE VIEW tags AS SELECT memories.id, value AS tag FROM memories, json_each(memories.tags);
 """
@@ -53,6 +55,19 @@ def histories(client: Client, namespace: str, with_vectors: bool) -> Iterator[Hi
             )
 
 
+def edge_changes(before: Json, version: Json) -> Iterator[tuple[Json, bool]]:
+    """Give each edge that a version adds, changes or removes, and whether it removes it."""
+    old = _edges_by_target(before)
+    new = _edges_by_target(version)
+    yield from ((edge, True) for target, edge in old.items() if target not in new)
+    yield from ((edge, False) for target, edge in new.items() if old.get(target) != edge)
+
+
+def _edges_by_target(version: Json) -> dict[tuple[int, str], Json]:
+    edges = version.get("relationships", ())
+    return {(edge["to_id"], edge.get("kind", "")): edge for edge in edges}
+
+
 def write_jsonl(memories: Iterable[History], file: TextIO) -> None:
     for versions in memories:
         last = versions[-1]
@@ -71,6 +86,7 @@ def write_markdown(memories: Iterable[History], file: TextIO) -> None:
             memory["type"],
             _iso(memory.get("occurred_at") or memory["created"])[:10],
             memory.get("author"),
+            f"rewritten by {memory['rewritten_by']}" if "rewritten_by" in memory else None,
             memory.get("source"),
             *memory["tags"],
         )
@@ -108,7 +124,7 @@ def write_sqlite(memories: Iterable[History], path: Path) -> None:
     with closing(sqlite3.connect(path)) as database, database:
         database.executescript(_SCHEMA)
         for versions in memories:
-            known = 0
+            before: Json = {}
             for version in map(_plain, versions):
                 row = [
                     *map(version.get, ("id", "version")),
@@ -120,15 +136,23 @@ def write_sqlite(memories: Iterable[History], path: Path) -> None:
                 row += [
                     *map(version.get, (*_COLUMNS, *_TIMES, "deleted", "valid_from")),
                     version["valid_to"] or None,
+                    version.get("editor"),
+                    version.get("rewritten_by"),
                 ]
                 database.execute(f"INSERT INTO versions VALUES ({', '.join('?' * len(row))})", row)
-                edges = version.get("relationships", [])
-                new = [
-                    (e["from_id"], e["to_id"], e.get("kind", ""), version["valid_from"])
-                    for e in edges[known:]
-                ]
-                database.executemany("INSERT INTO edges VALUES (?, ?, ?, ?)", new)
-                known = len(edges)
+                for edge, is_removed in edge_changes(before, version):
+                    _write_edge(database, edge, is_removed, version["valid_from"])
+                before = version
+
+
+def _write_edge(database: sqlite3.Connection, edge: Json, is_removed: bool, time: int) -> None:
+    """End the edge's row, if it has one, and begin another unless it has been removed."""
+    named = (edge["from_id"], edge["to_id"], edge.get("kind", ""))
+    standing = "from_id = ? AND to_id = ? AND kind = ? AND valid_to IS NULL"
+    database.execute(f"UPDATE edges SET valid_to = ? WHERE {standing}", (time, *named))
+    if not is_removed:
+        row = (*named, time, None, edge.get("occurred_at"), edge.get("ended_at"))
+        database.execute("INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
 
 TEXT_WRITERS: dict[str, Callable[[Iterable[History], TextIO], None]] = {

@@ -59,6 +59,8 @@ class Memory:
     relevance: float | None = None
     explain: Json | None = None
     traversal: Json | None = None
+    editor: str = ""
+    rewritten_by: str = ""
 
     @classmethod
     def from_json(cls, record: Json) -> Self:

@@ -29,9 +29,11 @@ from loredb_storage.erasing import Erasing
 from loredb_storage.finding.finder import Finder
 from loredb_storage.index.checkpoints import Checkpoints
 from loredb_storage.index.pool import IndexPool
+from loredb_storage.ledger.adopting import adopt
 from loredb_storage.ledger.audit import read_audit
 from loredb_storage.ledger.backlog import Backlog
 from loredb_storage.ledger.catalog import require_grant
+from loredb_storage.ledger.erased_sessions import read_erasures
 from loredb_storage.ledger.erasure import Eraser
 from loredb_storage.ledger.ingest import ingest
 from loredb_storage.ledger.log import Log
@@ -68,7 +70,9 @@ class StorageNode:
         self._snapshots = Snapshots(directory, log)
         self._records = Records(log, self._usage)
         self._finder = Finder(log, self._pool, self._backlog)
-        self._erasing = Erasing(log, self._finder, self._eraser, self._snapshots, self._working)
+        self._erasing = Erasing(
+            log, self._finder, self._pool, self._eraser, self._snapshots, self._working
+        )
         self._changes = Changes(log, self._records)
         self._curating = Curating(log, self._records, self._finder, self._backlog, self._usage)
         self.feed = Feed(log) if log.config.feeds_replicas else None
@@ -189,6 +193,19 @@ class StorageNode:
     async def erase(self, request: safe.EraseRequest, caller: Caller) -> safe.EraseResponse:
         self._require_writable(caller)
         return await self._erasing.erase(request, caller)
+
+    async def erasures(
+        self, request: safe.ErasuresRequest, caller: Caller
+    ) -> safe.ErasuresResponse:
+        require_grant(caller, request.namespace)
+        log = self.log
+        return read_erasures(log.view, request, caller.user, log.committed_seq, log.now())
+
+    async def adopt(self, request: safe.AdoptRequest, caller: Caller) -> safe.AdoptResponse:
+        _require(caller.admin)
+        if not request.dry_run:
+            self._require_writable(caller)
+        return await adopt(self.log, request, caller)
 
     async def audit(self, request: safe.AuditRequest, caller: Caller) -> safe.AuditResponse:
         _require(caller.admin)

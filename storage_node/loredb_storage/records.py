@@ -36,6 +36,7 @@ class Records:
         into.CopyFrom(version.content)
         if row.content_row != version.row_number:
             into.MergeFrom(row.memory)
+            into.editor = row.memory.editor  # also if it is empty
         into.namespace = collection.namespace.name
         if collection.name:
             into.collection = collection.name
@@ -117,7 +118,7 @@ class Records:
             latest = view.find(
                 memory_id, caller, namespace, request.collection, request.with_entities
             )
-            version = view.live(latest, caller, as_of, now)
+            version = latest if request.with_deleted else view.live(latest, caller, as_of, now)
             if version and (valid_at is None or is_true_at(version.content, valid_at)):
                 yield version
             elif latest is None and as_of is not None:
@@ -127,7 +128,8 @@ class Records:
         collections = view.catalog.select(caller, namespace, request.collection)
         for collection in collections:
             for owner in (caller.user, None):
-                version = view.live(view.by_key(collection, request.key, owner), caller, as_of, now)
+                holder = view.holder_at(view.by_key(collection, request.key, owner), as_of)
+                version = view.live(holder, caller, as_of, now)
                 if version and valid_at is not None:
                     version = self._value_at(valid_at, version, caller, as_of)
                 if version:

@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from loredb.tasks import Pacer, repeating
+from loredb.tasks import Pacer, repeating, wait_for_event
 from loredb.v1.stats_pb2 import IndexMemory
 from loredb_storage import stats
 from loredb_storage.backup.snapshots import Snapshots
@@ -14,11 +14,13 @@ from loredb_storage.ledger.audit import trim_log
 from loredb_storage.ledger.erasure import Eraser
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.timers import fire_timers
+from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.usage import Usage
 from loredb_storage.replication.feed import Feed
 from loredb_storage.working import WorkingMemory
 
 TICK_S = 1.0
+SHORTEST_TICK_S = 0.02
 SLOW_TICK_S = 10.0
 DOWNLOAD_IDLE_S = 600.0
 
@@ -33,12 +35,14 @@ class Upkeep:
     snapshots: Snapshots
     feed: Feed | None
     indexes_full: bool = False
+    _timer_is_near: asyncio.Event = field(default_factory=asyncio.Event)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Do the background work, and at the end leave nothing for the next start to redo."""
+        self.log.on_write.append(self._note_timers)
         jobs = [self.pool.index_writes, self.pool.grow_graphs, self._tidy_indexes]
-        jobs += [self._fire_timers, self._tidy_memory]
+        jobs += [self.pool.rebuild_stale, self._fire_timers, self._tidy_memory]
         if self.log.config.durability == "interval":
             jobs.append(self._sync_at_interval)
         try:
@@ -60,10 +64,19 @@ class Upkeep:
         await self.pool.tidy()
 
     async def _fire_timers(self) -> None:
+        """Fire them on time, as what an expired memory had replaced waits for that."""
+        self._timer_is_near.clear()
+        wait_s = TICK_S
         if self.log.can_write and not self.log.config.read_only:
             await fire_timers(self.log, self.pool.level_if_wanted)
             await trim_log(self.log)
-        await asyncio.sleep(TICK_S)
+            wait_s = min(wait_s, (self.log.next_timer - self.log.now()) / 1000)
+        await asyncio.sleep(SHORTEST_TICK_S)
+        await wait_for_event(self._timer_is_near, wait_s - SHORTEST_TICK_S)
+
+    def _note_timers(self, transaction: Transaction) -> None:
+        if transaction.timers and min(transaction.timers) < transaction.now + 1000 * TICK_S:
+            self._timer_is_near.set()
 
     async def _tidy_memory(self) -> None:
         await asyncio.sleep(SLOW_TICK_S)

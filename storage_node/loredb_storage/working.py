@@ -47,6 +47,7 @@ class WorkingMemory:
         stamp(memory := copy(given), caller.user, now)
         memory.embeddings.extend(given.embeddings)
         memory.namespace, memory.collection = given.namespace, given.collection
+        memory.editor = caller.user
         memory.version, memory.created, memory.updated = 1, now, now
         if not given.ttl_ms:
             memory.expires_at = now + DEFAULT_TTL_MS
@@ -85,6 +86,17 @@ class WorkingMemory:
             raise invalid("namespace", "is needed, as several namespaces have this session")
         records = self._spaces[min(names)].rings[session_id].records.values() if names else ()
         return [m for m in records if is_visible(m, caller) and not 0 < m.expires_at <= now]
+
+    def held(self, namespace: str | None, session_id: str = "") -> list[Memory]:
+        """List everyone's memories in a namespace or in all, and in one session if it is named."""
+        return [
+            memory
+            for name, space in self._spaces.items()
+            if namespace in (None, name)
+            for session, ring in space.rings.items()
+            if session_id in ("", session)
+            for memory in ring.records.values()
+        ]
 
     def holds(self, namespace: str) -> bool:
         return namespace in self._spaces

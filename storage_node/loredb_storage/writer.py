@@ -120,10 +120,10 @@ class Write:
                     self._results.append(existing)
                 else:
                     author = mutations.author_of(memory)
-                    self._store(mutations, memory, author, mutation.keeps_evidence)
+                    self._store(mutations, memory, author, mutation)
             case "promote":
                 memory = self._take_working(mutation.promote, now)
-                self._store(mutations, memory, memory.author)
+                self._store(mutations, memory, memory.author, mutation)
             case "update":
                 check_width(mutation.update.embeddings, width)
                 self._results.append(mutations.update(mutation.update, mutation.keeps_evidence))
@@ -133,7 +133,7 @@ class Write:
                 self._results.append(mutations.undo(mutation.undo))
             case "delete" | "archive":
                 self._response.deleted += mutations.delete(
-                    getattr(mutation, kind), kind == "archive"
+                    getattr(mutation, kind), kind == "archive", mutation.best_effort
                 )
             case "relate":
                 if not mutation.relate.HasField("from_id"):
@@ -147,12 +147,10 @@ class Write:
             case "check":
                 mutations.check(mutation.check, self._request.namespace)
 
-    def _store(
-        self, mutations: Mutations, memory: Memory, author: str, keeps_evidence: bool = False
-    ) -> None:
+    def _store(self, mutations: Mutations, memory: Memory, author: str, how: Mutation) -> None:
         if self._indexes_full and not self._caller.system:
             raise indexes_full()
-        self._results.append(mutations.insert(memory, author, keeps_evidence))
+        self._results.append(mutations.insert(memory, author, how.keeps_evidence, how.captured))
 
     def _take_working(self, request: api.PromoteRequest, now: int) -> Memory:
         ring = self._working.session(self._caller, namespace_of(request), request.session_id, now)

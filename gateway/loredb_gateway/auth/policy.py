@@ -10,6 +10,7 @@ from loredb.v1 import record_pb2 as rec
 from loredb_gateway.config import GatewayConfig
 
 BULK_DELETES = {"purge", "erase", "delete_matching", "forget", "consolidate"}
+_FOR_GOOD = {"purge", "erase"}
 _PHASES = {"update": 2, "count": 2, "search": 2, "recall": 2, "consolidate": 3}
 _PHASES |= {"briefing": 2, "feedback": 2, "capture": 4, "ingest": 4}
 _PHASES |= {"promote": 4, "relate": 4, "traverse": 4, "list_working": 4}
@@ -37,8 +38,10 @@ def check_admin(method: Method, caller: Caller, config: GatewayConfig) -> None:
 def bind_namespace(method: Method, request: Any, caller: Caller, pin: bool) -> Caller:
     """Settle where a tenant's request applies, and return the caller to pass inward.
 
-    With `pin`, a token that has one namespace overrides the request's, as AegisDB's do.
+    With `pin`, a token that has one namespace overrides the request's, as AegisDB's do. That
+    never turns an erasure of one namespace into that of another.
     """
+    pin = pin and method.name not in _FOR_GOOD
     if caller.admin or not (method.name == "insert" or hasattr(request, "namespace")):
         return caller
     home, writes = caller.home, method.scope == rec.SCOPE_RW

@@ -1,12 +1,16 @@
 """TokenService."""
 
+import asyncio
 import secrets
+from time import time
 
 from loredb import limits
 from loredb.access import Caller, Grant
 from loredb.errors import Code, invalid, refused
+from loredb.interfaces import MemoryService
 from loredb.v1 import token_pb2 as api
 from loredb.v1.record_pb2 import SCOPE_ADMIN, SCOPE_RO, SCOPE_RW, Scope
+from loredb.v1.safety_pb2 import AdoptRequest
 from loredb_gateway.auth.keyring import Keyring
 from loredb_gateway.auth.tokens import Token, digest_of
 
@@ -20,7 +24,8 @@ def new_token(request: api.TokenAddRequest) -> tuple[Token, str]:
     if request.HasField("namespace"):
         asked.insert(0, (request.namespace, request.scope))
     if request.scope == SCOPE_ADMIN:
-        asked = []
+        if asked:
+            raise invalid("scope", "admin covers every namespace, so it cannot go with one")
     elif request.scope and not asked:
         raise invalid("namespace", "is required unless the scope is admin")
     grants = []
@@ -33,8 +38,10 @@ def new_token(request: api.TokenAddRequest) -> tuple[Token, str]:
 
 
 class TokenService:
-    def __init__(self, keyring: Keyring) -> None:
+    def __init__(self, keyring: Keyring, query: MemoryService) -> None:
         self._keyring = keyring
+        self._query = query
+        self._revoking = asyncio.Lock()  # so that two admins cannot revoke each other at once
 
     async def whoami(self, request: api.WhoamiRequest, caller: Caller) -> api.WhoamiResponse:
         return api.WhoamiResponse(
@@ -52,8 +59,12 @@ class TokenService:
         await self._keyring.refresh()
         if token.id in self._keyring.in_force:
             raise invalid("new_token", "is in use already: revoke that token first")
+        unowned = None
+        if not self._keyring.required:  # first, as nothing may fail once the secret is in force
+            unowned = (await self._query.adopt(AdoptRequest(dry_run=True), caller)).adopted
         return api.TokenAddResponse(
             id=token.id,
+            unowned=unowned,
             persisted=await self._keyring.add(token, caller),
             token=None if request.HasField("new_token") else secret,
         )
@@ -63,12 +74,20 @@ class TokenService:
     ) -> api.TokenRevokeResponse:
         if not request.id:
             raise invalid("id", "is required, as text")
-        await self._keyring.refresh()
-        if (token := self._keyring.in_force.get(request.id)) is None:
-            raise refused(Code.NOT_FOUND, "id", "no such token")
-        return api.TokenRevokeResponse(
-            revoked=True, persisted=await self._keyring.revoke(token, caller)
-        )
+        async with self._revoking:
+            await self._keyring.refresh()
+            if (token := self._keyring.in_force.get(request.id)) is None:
+                raise refused(Code.NOT_FOUND, "id", "no such token")
+            admins = [each.id for each in self._keyring.in_force.values() if _can_manage(each)]
+            if admins == [token.id] and not request.force:
+                rule = "is the last admin token: add another first, or force it and be locked out"
+                raise refused(Code.CONFLICT, "id", rule)
+            persisted = await self._keyring.revoke(token, caller)
+        return api.TokenRevokeResponse(revoked=True, persisted=persisted)
+
+
+def _can_manage(token: Token) -> bool:
+    return not token.grants and not 0 < token.expires_at <= time() * 1000
 
 
 def _describe(token: Token) -> api.Token:

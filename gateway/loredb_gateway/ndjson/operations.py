@@ -10,6 +10,7 @@ from loredb import limits, methods
 from loredb.access import Caller
 from loredb.errors import Code, LoreError, internal, invalid, refused
 from loredb.memories import SET_BY_SERVER
+from loredb.methods import Method
 from loredb.telemetry import begin_request
 from loredb.v1.memory_pb2 import InsertRequest
 from loredb.v1.record_pb2 import Filter, Memory
@@ -18,28 +19,33 @@ from loredb_gateway.gateway import Gateway
 from loredb_gateway.ndjson.parsing import Json
 from loredb_gateway.ndjson.replies import record_json, to_json
 from loredb_gateway.ndjson.requests import Decoder
+from loredb_gateway.ndjson.strictness import ENVELOPE, check_strictly
 
 # In AegisDB's operations, one of its fields counts as absent if it has the wrong JSON type.
 _LENIENT = frozenset(
     """namespace include_embeddings id as_of type data tags importance confidence embedding
     embeddings ttl_ms session_id match start_time end_time max_importance query top_k offset
     min_score half_life_ms order track_usage explain working_id to_type from_id to_id kind kinds
-    depth direction min_similarity min_retention usage_weight max_forget dry_run after_id limit
-    compact scope new_token name""".split()  # noqa: SIM905
+    depth direction after_id limit""".split()  # noqa: SIM905
 )
-# Not delete by filter: a mistyped filter there would delete more than was meant.
 _LENIENT_OPERATIONS = frozenset(
-    """get history update delete count search promote relate traverse consolidate forget export
-    purge snapshot token_add token_revoke""".split()  # noqa: SIM905
+    "get history update count search promote relate traverse export".split()  # noqa: SIM905
 )
-_DECODERS = {
-    name: Decoder(method.request, _LENIENT if name in _LENIENT_OPERATIONS else ())
-    for name, method in methods.PUBLIC.items()
-    if name != "insert"
-}
+_DELETES = ("delete", "delete_matching", "erase")  # `erase` chooses among them
+
+
+def _decoder(method: Method) -> Decoder:
+    if not method.strict:
+        return Decoder(method.request, _LENIENT if method.name in _LENIENT_OPERATIONS else ())
+    skip = ENVELOPE.difference(method.request.DESCRIPTOR.fields_by_name)
+    if method.name in _DELETES:
+        skip |= {"erase"}
+    return Decoder(method.request, skip=skip, strict=True)
+
+
+_DECODERS = {name: _decoder(method) for name, method in methods.PUBLIC.items() if name != "insert"}
 _RECORD = Decoder(Memory, _LENIENT, skip=SET_BY_SERVER)
 _INSERT = Decoder(InsertRequest, _LENIENT, skip={"records"})
-_NOT_FOR_DELETE = {"key", "ids", "query", "embedding", "dry_run"}
 _FILTERS = frozenset(Filter.DESCRIPTOR.fields_by_name) - {"collection"}
 _BATCH_DEFAULTS = ("agent_id", "namespace", "session_id", "ttl_ms", "collection", "visibility")
 _WITH_EMBEDDINGS = {
@@ -160,11 +166,11 @@ def decode_request(operation: str, body: Json, caller: Caller) -> Any:
         raise invalid("filter", "in JSON, a filter's fields stand beside the others")
     if operation in ("insert", "export"):
         _refuse_empty_namespace(body, caller)
-    if operation in ("delete", "delete_matching", "erase"):
-        for field in (_NOT_FOR_DELETE & body.keys()) - {
-            {"erase": "dry_run", "delete": "key"}.get(operation)
-        }:
-            raise invalid(field, "is not part of delete, which would go ahead without it")
+    if methods.PUBLIC[operation].strict:
+        check_strictly(operation, body)
+    erase = body.get("erase")
+    if operation in _DELETES and erase is not None and erase is not (operation == "erase"):
+        raise invalid("erase", "must be true or false, and is a field of delete alone")
     defaults = {"include_embeddings": True} if operation in _WITH_EMBEDDINGS else {}
     if operation != "insert":
         return _DECODERS[operation](body, **defaults)

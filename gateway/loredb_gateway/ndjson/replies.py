@@ -22,6 +22,8 @@ _TYPES = enum_names(rec.MemoryType.DESCRIPTOR)
 _VISIBILITIES = enum_names(rec.Visibility.DESCRIPTOR)
 _IF_SET = (
     "author",
+    "editor",
+    "rewritten_by",
     "session_id",
     "source",
     "collection",
@@ -45,6 +47,7 @@ _OPTIONAL = (
     "traversal",
     "valid_to",
     "indexed_text",
+    "captured",
 )
 
 

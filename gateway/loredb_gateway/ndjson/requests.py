@@ -1,12 +1,14 @@
 """JSON to request messages, by one mapping that is read from the .proto definitions.
 
 Keys are the fields' names, with `agent_id` for `namespace`, a Filter's fields beside the
-others, and enums in lower case. Unknown keys are ignored, and null is the same as absent.
+others, and enums in lower case. Null is the same as absent. A strict decoder refuses an unknown
+key; any other ignores it, unless it is a misspelling of a field that guards something.
 """
 
 import struct
 from collections.abc import Callable, Container
 from functools import cache, partial
+from string import ascii_lowercase
 from typing import Any
 
 import orjson
@@ -29,6 +31,7 @@ _INTEGER_RANGES = {
     FieldDescriptor.TYPE_INT64: range(-(1 << 63), 1 << 63),
 }
 _OUTRANKED = {"embedding": "embeddings", "namespace": "agent_id"}  # where both are given
+_GUARDS = ("visibility", "expected_version", "dry_run")
 
 
 class WrongTypeError(Exception):
@@ -45,9 +48,16 @@ class Decoder:
     """AegisDB's fields are `lenient`, as its clients may rely on that. Ours are strict."""
 
     def __init__(
-        self, message: type[Message], lenient: Container[str] = (), skip: Container[str] = ()
+        self,
+        message: type[Message],
+        lenient: Container[str] = (),
+        skip: Container[str] = (),
+        strict: bool = False,
     ) -> None:
+        """The keys in `skip` are passed over, even by a `strict` decoder."""
         self._message = message
+        self._skip = skip
+        self._strict = strict
         # By JSON key: the field, how to convert to it, whether leniently, and if it is a filter's.
         self._fields: dict[str, tuple[str, Convert, bool, bool]] = {}
         descriptor: Any = message.DESCRIPTOR
@@ -56,11 +66,13 @@ class Decoder:
             for field in outer.message_type.fields if inline else [outer]:
                 if (name := field.name) not in skip:
                     soft = name in lenient
-                    self._fields[name] = (name, _converter(field, soft), soft, inline)
+                    self._fields[name] = (name, _converter(field, soft, strict), soft, inline)
         if "namespace" in self._fields:
             self._fields["agent_id"] = self._fields["namespace"]
         if "embeddings" in self._fields:
             self._fields["embedding"] = ("embeddings", _lone_vector, "embeddings" in lenient, False)
+        guards = (name for name in _GUARDS if name in self._fields)
+        self._meant = {slip: name for name in guards for slip in _misspellings(name)}
 
     def __call__(self, body: Json, **defaults: Any) -> Any:
         return self._message(**self.fields(body, defaults))
@@ -69,7 +81,11 @@ class Decoder:
         """Add the converted fields to `values`."""
         known = self._fields
         for key, value in body.items():
-            if value is None or key not in known:
+            if key not in known:
+                if self._strict or key.lower() in self._meant:
+                    self._refuse_unknown(key)
+                continue
+            if value is None:
                 continue
             name, convert, lenient, in_filter = known[key]
             if (
@@ -91,21 +107,44 @@ class Decoder:
             (values.setdefault("filter", {}) if in_filter else values)[name] = value
         return values
 
+    def _refuse_unknown(self, key: str) -> None:
+        if key in self._skip:
+            return
+        if meant := self._meant.get(key.lower()):
+            raise invalid(key, f"is not a field of this request, but {meant} is")
+        fields = ", ".join(sorted(self._fields))
+        raise invalid(key[: limits.MAX_NAME_BYTES], f"is none of this request's fields: {fields}")
 
-def _converter(field: Any, lenient: bool) -> Convert:
+
+@cache
+def _misspellings(name: str) -> set[str]:
+    """Give every way to leave out, add or change one character of a name, or to swap two."""
+    slips = set()
+    for cut in range(len(name) + 1):
+        start = name[:cut]
+        rest = name[cut:]
+        slips.add(start + rest[1:])
+        slips.add(start + rest[1:2] + rest[:1] + rest[2:])
+        for character in f"{ascii_lowercase}_- ":
+            slips.add(start + character + rest)
+            slips.add(start + character + rest[1:])
+    return slips
+
+
+def _converter(field: Any, lenient: bool, strict: bool) -> Convert:
     if field.message_type is Vector.DESCRIPTOR:
         return _vectors if field.is_repeated else _vector
     if field.message_type is TagList.DESCRIPTOR:
         return lambda value: TagList(values=_strings(lenient, value))
     if field.is_repeated and field.type == FieldDescriptor.TYPE_STRING:
         return partial(_strings, lenient)
-    one = _scalar_converter(field, lenient)
+    one = _scalar_converter(field, lenient, strict)
     if field.is_repeated:
         return lambda value: [one(each) for each in _of_type(list, "a list", value)]
     return one
 
 
-def _scalar_converter(field: Any, lenient: bool) -> Convert:
+def _scalar_converter(field: Any, lenient: bool, strict: bool) -> Convert:
     if field.name == "metadata":
         return _metadata
     if field.message_type:
@@ -114,7 +153,7 @@ def _scalar_converter(field: Any, lenient: bool) -> Convert:
             if field.containing_type is Write.DESCRIPTOR and field.name == "insert"
             else ()
         )
-        nested = Decoder(GetMessageClass(field.message_type), skip=skip)
+        nested = Decoder(GetMessageClass(field.message_type), skip=skip, strict=strict)
         return lambda value: nested(_of_type(dict, "an object", value))
     if field.enum_type:
         numbers = {name: number for number, name in enum_names(field.enum_type).items()}

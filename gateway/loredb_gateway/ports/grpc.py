@@ -78,9 +78,16 @@ def _parse(method: Method, raw: object) -> Any:
     if not isinstance(raw, bytes):
         raise LoreError(Code.PAYLOAD_TOO_LARGE, "the request is missing, or over the size limit")
     try:
-        return method.request.FromString(raw)
+        request = method.request.FromString(raw)
     except DecodeError as error:
         raise LoreError(Code.INVALID_REQUEST, f"the request is malformed: {error}") from None
+    if method.strict:
+        size = request.ByteSize()
+        request.DiscardUnknownFields()
+        if request.ByteSize() != size:
+            rule = f"{method.rpc} has no such field as the request holds, or it is of another type"
+            raise LoreError(Code.INVALID_REQUEST, rule)
+    return request
 
 
 def _credentials(tls: Certificate) -> grpc.ServerCredentials:

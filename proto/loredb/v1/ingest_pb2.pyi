@@ -20,25 +20,35 @@ class IngestRequest(_message.Message):
 class IngestItem(_message.Message):
     __slots__ = ("origin", "collection", "steps", "fingerprint")
     class Step(_message.Message):
-        __slots__ = ("time", "content", "link", "delete")
+        __slots__ = ("time", "editor", "content", "link", "delete")
         TIME_FIELD_NUMBER: _ClassVar[int]
+        EDITOR_FIELD_NUMBER: _ClassVar[int]
         CONTENT_FIELD_NUMBER: _ClassVar[int]
         LINK_FIELD_NUMBER: _ClassVar[int]
         DELETE_FIELD_NUMBER: _ClassVar[int]
         time: int
+        editor: str
         content: _record_pb2.Memory
         link: IngestItem.Link
         delete: bool
-        def __init__(self, time: _Optional[int] = ..., content: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., link: _Optional[_Union[IngestItem.Link, _Mapping]] = ..., delete: _Optional[bool] = ...) -> None: ...
+        def __init__(self, time: _Optional[int] = ..., editor: _Optional[str] = ..., content: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., link: _Optional[_Union[IngestItem.Link, _Mapping]] = ..., delete: _Optional[bool] = ...) -> None: ...
     class Link(_message.Message):
-        __slots__ = ("origin", "kind", "if_present")
+        __slots__ = ("origin", "kind", "if_present", "occurred_at", "ended_at", "remove", "rewords")
         ORIGIN_FIELD_NUMBER: _ClassVar[int]
         KIND_FIELD_NUMBER: _ClassVar[int]
         IF_PRESENT_FIELD_NUMBER: _ClassVar[int]
+        OCCURRED_AT_FIELD_NUMBER: _ClassVar[int]
+        ENDED_AT_FIELD_NUMBER: _ClassVar[int]
+        REMOVE_FIELD_NUMBER: _ClassVar[int]
+        REWORDS_FIELD_NUMBER: _ClassVar[int]
         origin: str
         kind: str
         if_present: bool
-        def __init__(self, origin: _Optional[str] = ..., kind: _Optional[str] = ..., if_present: _Optional[bool] = ...) -> None: ...
+        occurred_at: int
+        ended_at: int
+        remove: bool
+        rewords: bool
+        def __init__(self, origin: _Optional[str] = ..., kind: _Optional[str] = ..., if_present: _Optional[bool] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., remove: _Optional[bool] = ..., rewords: _Optional[bool] = ...) -> None: ...
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]

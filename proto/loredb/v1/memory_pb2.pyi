@@ -531,22 +531,26 @@ class TraverseResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., total: _Optional[int] = ..., capped: _Optional[bool] = ...) -> None: ...
 
 class ConsolidateRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "min_similarity")
+    __slots__ = ("namespace", "collection", "min_similarity", "dry_run")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     MIN_SIMILARITY_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     min_similarity: float
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., min_similarity: _Optional[float] = ...) -> None: ...
+    dry_run: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., min_similarity: _Optional[float] = ..., dry_run: _Optional[bool] = ...) -> None: ...
 
 class ConsolidateResponse(_message.Message):
-    __slots__ = ("clusters", "merged")
+    __slots__ = ("clusters", "merged", "dry_run")
     CLUSTERS_FIELD_NUMBER: _ClassVar[int]
     MERGED_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     clusters: int
     merged: int
-    def __init__(self, clusters: _Optional[int] = ..., merged: _Optional[int] = ...) -> None: ...
+    dry_run: bool
+    def __init__(self, clusters: _Optional[int] = ..., merged: _Optional[int] = ..., dry_run: _Optional[bool] = ...) -> None: ...
 
 class ForgetRequest(_message.Message):
     __slots__ = ("namespace", "collection", "type", "half_life_ms", "min_retention", "usage_weight", "max_forget", "dry_run")

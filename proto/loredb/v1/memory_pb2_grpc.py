@@ -222,6 +222,16 @@ class MemoryServiceStub:
                 request_serializer=loredb_dot_v1_dot_safety__pb2.EraseRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_safety__pb2.EraseResponse.FromString,
                 _registered_method=True)
+        self.Erasures = channel.unary_unary(
+                '/loredb.v1.MemoryService/Erasures',
+                request_serializer=loredb_dot_v1_dot_safety__pb2.ErasuresRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_safety__pb2.ErasuresResponse.FromString,
+                _registered_method=True)
+        self.Adopt = channel.unary_unary(
+                '/loredb.v1.MemoryService/Adopt',
+                request_serializer=loredb_dot_v1_dot_safety__pb2.AdoptRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_safety__pb2.AdoptResponse.FromString,
+                _registered_method=True)
         self.Audit = channel.unary_unary(
                 '/loredb.v1.MemoryService/Audit',
                 request_serializer=loredb_dot_v1_dot_safety__pb2.AuditRequest.SerializeToString,
@@ -517,7 +527,8 @@ class MemoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Purge(self, request, context):
-        """Erases a namespace: every collection, version and working memory.
+        """Erases a namespace: every collection, version and working memory. It needs an
+        admin if the namespace holds a memory of anyone but the caller.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -525,7 +536,23 @@ class MemoryServiceServicer:
 
     def Erase(self, request, context):
         """Removes memories with all their versions, and those derived from them alone.
-        It replies when no file in the data directory, snapshots aside, holds them.
+        Only an admin erases another's. It replies when no file in the data directory,
+        snapshots aside, holds them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Erasures(self, request, context):
+        """Says which of the caller's sessions have had something erased, so that a
+        client can clear its own copies.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Adopt(self, request, context):
+        """Gives a user the private memories that were written while tokens were off.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -783,6 +810,16 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Erase,
                     request_deserializer=loredb_dot_v1_dot_safety__pb2.EraseRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_safety__pb2.EraseResponse.SerializeToString,
+            ),
+            'Erasures': grpc.unary_unary_rpc_method_handler(
+                    servicer.Erasures,
+                    request_deserializer=loredb_dot_v1_dot_safety__pb2.ErasuresRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_safety__pb2.ErasuresResponse.SerializeToString,
+            ),
+            'Adopt': grpc.unary_unary_rpc_method_handler(
+                    servicer.Adopt,
+                    request_deserializer=loredb_dot_v1_dot_safety__pb2.AdoptRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_safety__pb2.AdoptResponse.SerializeToString,
             ),
             'Audit': grpc.unary_unary_rpc_method_handler(
                     servicer.Audit,
@@ -1807,6 +1844,60 @@ class MemoryService:
             '/loredb.v1.MemoryService/Erase',
             loredb_dot_v1_dot_safety__pb2.EraseRequest.SerializeToString,
             loredb_dot_v1_dot_safety__pb2.EraseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Erasures(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Erasures',
+            loredb_dot_v1_dot_safety__pb2.ErasuresRequest.SerializeToString,
+            loredb_dot_v1_dot_safety__pb2.ErasuresResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Adopt(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Adopt',
+            loredb_dot_v1_dot_safety__pb2.AdoptRequest.SerializeToString,
+            loredb_dot_v1_dot_safety__pb2.AdoptResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -55,9 +55,11 @@ DIRECTION_IN: Direction
 DIRECTION_BOTH: Direction
 SCOPE_FIELD_NUMBER: _ClassVar[int]
 scope: _descriptor.FieldDescriptor
+STRICT_FIELD_NUMBER: _ClassVar[int]
+strict: _descriptor.FieldDescriptor
 
 class Memory(_message.Message):
-    __slots__ = ("type", "data", "namespace", "tags", "importance", "confidence", "embeddings", "session_id", "source", "metadata", "visibility", "collection", "key", "occurred_at", "ended_at", "ttl_ms", "pinned", "indexed_text", "supersedes", "supersedes_key", "id", "version", "created", "updated", "expires_at", "author", "relationships", "recall_count", "last_recalled", "score", "explain", "traversal", "valid_to", "deleted", "relevance", "helpful", "unhelpful", "derived_by", "archived", "conflicts_with")
+    __slots__ = ("type", "data", "namespace", "tags", "importance", "confidence", "embeddings", "session_id", "source", "metadata", "visibility", "collection", "key", "occurred_at", "ended_at", "ttl_ms", "pinned", "indexed_text", "supersedes", "supersedes_key", "id", "version", "created", "updated", "expires_at", "author", "editor", "rewritten_by", "captured", "relationships", "recall_count", "last_recalled", "score", "explain", "traversal", "valid_to", "deleted", "relevance", "helpful", "unhelpful", "derived_by", "archived", "conflicts_with")
     TYPE_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
@@ -84,6 +86,9 @@ class Memory(_message.Message):
     UPDATED_FIELD_NUMBER: _ClassVar[int]
     EXPIRES_AT_FIELD_NUMBER: _ClassVar[int]
     AUTHOR_FIELD_NUMBER: _ClassVar[int]
+    EDITOR_FIELD_NUMBER: _ClassVar[int]
+    REWRITTEN_BY_FIELD_NUMBER: _ClassVar[int]
+    CAPTURED_FIELD_NUMBER: _ClassVar[int]
     RELATIONSHIPS_FIELD_NUMBER: _ClassVar[int]
     RECALL_COUNT_FIELD_NUMBER: _ClassVar[int]
     LAST_RECALLED_FIELD_NUMBER: _ClassVar[int]
@@ -124,6 +129,9 @@ class Memory(_message.Message):
     updated: int
     expires_at: int
     author: str
+    editor: str
+    rewritten_by: str
+    captured: bool
     relationships: _containers.RepeatedCompositeFieldContainer[Edge]
     recall_count: int
     last_recalled: int
@@ -138,7 +146,7 @@ class Memory(_message.Message):
     derived_by: str
     archived: bool
     conflicts_with: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., data: _Optional[str] = ..., namespace: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[Vector, _Mapping]]] = ..., session_id: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[Visibility, str]] = ..., collection: _Optional[str] = ..., key: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., pinned: _Optional[bool] = ..., indexed_text: _Optional[str] = ..., supersedes: _Optional[_Iterable[int]] = ..., supersedes_key: _Optional[str] = ..., id: _Optional[int] = ..., version: _Optional[int] = ..., created: _Optional[int] = ..., updated: _Optional[int] = ..., expires_at: _Optional[int] = ..., author: _Optional[str] = ..., relationships: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., recall_count: _Optional[int] = ..., last_recalled: _Optional[int] = ..., score: _Optional[float] = ..., explain: _Optional[_Union[Explanation, _Mapping]] = ..., traversal: _Optional[_Union[Traversal, _Mapping]] = ..., valid_to: _Optional[int] = ..., deleted: _Optional[bool] = ..., relevance: _Optional[float] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., derived_by: _Optional[str] = ..., archived: _Optional[bool] = ..., conflicts_with: _Optional[_Iterable[int]] = ...) -> None: ...
+    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., data: _Optional[str] = ..., namespace: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[Vector, _Mapping]]] = ..., session_id: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[Visibility, str]] = ..., collection: _Optional[str] = ..., key: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., pinned: _Optional[bool] = ..., indexed_text: _Optional[str] = ..., supersedes: _Optional[_Iterable[int]] = ..., supersedes_key: _Optional[str] = ..., id: _Optional[int] = ..., version: _Optional[int] = ..., created: _Optional[int] = ..., updated: _Optional[int] = ..., expires_at: _Optional[int] = ..., author: _Optional[str] = ..., editor: _Optional[str] = ..., rewritten_by: _Optional[str] = ..., captured: _Optional[bool] = ..., relationships: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., recall_count: _Optional[int] = ..., last_recalled: _Optional[int] = ..., score: _Optional[float] = ..., explain: _Optional[_Union[Explanation, _Mapping]] = ..., traversal: _Optional[_Union[Traversal, _Mapping]] = ..., valid_to: _Optional[int] = ..., deleted: _Optional[bool] = ..., relevance: _Optional[float] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., derived_by: _Optional[str] = ..., archived: _Optional[bool] = ..., conflicts_with: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Vector(_message.Message):
     __slots__ = ("values",)
@@ -147,20 +155,22 @@ class Vector(_message.Message):
     def __init__(self, values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Edge(_message.Message):
-    __slots__ = ("from_id", "to_id", "kind", "occurred_at", "ended_at", "removed")
+    __slots__ = ("from_id", "to_id", "kind", "occurred_at", "ended_at", "removed", "rewords")
     FROM_ID_FIELD_NUMBER: _ClassVar[int]
     TO_ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     OCCURRED_AT_FIELD_NUMBER: _ClassVar[int]
     ENDED_AT_FIELD_NUMBER: _ClassVar[int]
     REMOVED_FIELD_NUMBER: _ClassVar[int]
+    REWORDS_FIELD_NUMBER: _ClassVar[int]
     from_id: int
     to_id: int
     kind: str
     occurred_at: int
     ended_at: int
     removed: bool
-    def __init__(self, from_id: _Optional[int] = ..., to_id: _Optional[int] = ..., kind: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., removed: _Optional[bool] = ...) -> None: ...
+    rewords: bool
+    def __init__(self, from_id: _Optional[int] = ..., to_id: _Optional[int] = ..., kind: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., removed: _Optional[bool] = ..., rewords: _Optional[bool] = ...) -> None: ...
 
 class Explanation(_message.Message):
     __slots__ = ("score", "semantic", "lexical", "importance", "confidence", "weight", "recency_factor", "similarity", "bm25", "rrf", "semantic_rank", "lexical_rank", "parts", "evidence")

@@ -70,30 +70,83 @@ class BackupEndResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class EraseRequest(_message.Message):
-    __slots__ = ("namespace", "id", "filter", "dry_run")
+    __slots__ = ("namespace", "id", "filter", "dry_run", "personal_namespace")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    PERSONAL_NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     id: int
     filter: _record_pb2.Filter
     dry_run: bool
-    def __init__(self, namespace: _Optional[str] = ..., id: _Optional[int] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+    personal_namespace: str
+    def __init__(self, namespace: _Optional[str] = ..., id: _Optional[int] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., dry_run: _Optional[bool] = ..., personal_namespace: _Optional[str] = ...) -> None: ...
 
 class EraseResponse(_message.Message):
-    __slots__ = ("erased", "derived", "ids", "snapshots", "dry_run")
+    __slots__ = ("erased", "derived", "ids", "snapshots", "dry_run", "kept", "working")
     ERASED_FIELD_NUMBER: _ClassVar[int]
     DERIVED_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
     SNAPSHOTS_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    KEPT_FIELD_NUMBER: _ClassVar[int]
+    WORKING_FIELD_NUMBER: _ClassVar[int]
     erased: int
     derived: int
     ids: _containers.RepeatedScalarFieldContainer[int]
     snapshots: _containers.RepeatedScalarFieldContainer[str]
     dry_run: bool
-    def __init__(self, erased: _Optional[int] = ..., derived: _Optional[int] = ..., ids: _Optional[_Iterable[int]] = ..., snapshots: _Optional[_Iterable[str]] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+    kept: int
+    working: int
+    def __init__(self, erased: _Optional[int] = ..., derived: _Optional[int] = ..., ids: _Optional[_Iterable[int]] = ..., snapshots: _Optional[_Iterable[str]] = ..., dry_run: _Optional[bool] = ..., kept: _Optional[int] = ..., working: _Optional[int] = ...) -> None: ...
+
+class ErasuresRequest(_message.Message):
+    __slots__ = ("namespace", "after")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    after: int
+    def __init__(self, namespace: _Optional[str] = ..., after: _Optional[int] = ...) -> None: ...
+
+class ErasuresResponse(_message.Message):
+    __slots__ = ("sessions", "capped", "purged_age_ms", "position")
+    class Session(_message.Message):
+        __slots__ = ("digest", "whole_age_ms")
+        DIGEST_FIELD_NUMBER: _ClassVar[int]
+        WHOLE_AGE_MS_FIELD_NUMBER: _ClassVar[int]
+        digest: str
+        whole_age_ms: int
+        def __init__(self, digest: _Optional[str] = ..., whole_age_ms: _Optional[int] = ...) -> None: ...
+    SESSIONS_FIELD_NUMBER: _ClassVar[int]
+    CAPPED_FIELD_NUMBER: _ClassVar[int]
+    PURGED_AGE_MS_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    sessions: _containers.RepeatedCompositeFieldContainer[ErasuresResponse.Session]
+    capped: bool
+    purged_age_ms: int
+    position: int
+    def __init__(self, sessions: _Optional[_Iterable[_Union[ErasuresResponse.Session, _Mapping]]] = ..., capped: _Optional[bool] = ..., purged_age_ms: _Optional[int] = ..., position: _Optional[int] = ...) -> None: ...
+
+class AdoptRequest(_message.Message):
+    __slots__ = ("namespace", "user", "dry_run")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    USER_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    user: str
+    dry_run: bool
+    def __init__(self, namespace: _Optional[str] = ..., user: _Optional[str] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+
+class AdoptResponse(_message.Message):
+    __slots__ = ("adopted", "skipped", "dry_run")
+    ADOPTED_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    adopted: int
+    skipped: int
+    dry_run: bool
+    def __init__(self, adopted: _Optional[int] = ..., skipped: _Optional[int] = ..., dry_run: _Optional[bool] = ...) -> None: ...
 
 class AuditRequest(_message.Message):
     __slots__ = ("namespace", "user", "start_time", "end_time", "cursor", "limit")

@@ -41,7 +41,7 @@ TRAIT_OTHER_SPEAKER: Trait
 TRAIT_ENDED: Trait
 
 class Mutation(_message.Message):
-    __slots__ = ("insert", "update", "delete", "relate", "promote", "feedback", "check", "supersede", "undo", "archive", "mentions", "best_effort", "if_absent", "by_server", "keeps_evidence")
+    __slots__ = ("insert", "update", "delete", "relate", "promote", "feedback", "check", "supersede", "undo", "archive", "mentions", "best_effort", "if_absent", "by_server", "keeps_evidence", "captured")
     INSERT_FIELD_NUMBER: _ClassVar[int]
     UPDATE_FIELD_NUMBER: _ClassVar[int]
     DELETE_FIELD_NUMBER: _ClassVar[int]
@@ -57,6 +57,7 @@ class Mutation(_message.Message):
     IF_ABSENT_FIELD_NUMBER: _ClassVar[int]
     BY_SERVER_FIELD_NUMBER: _ClassVar[int]
     KEEPS_EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    CAPTURED_FIELD_NUMBER: _ClassVar[int]
     insert: _record_pb2.Memory
     update: _memory_pb2.UpdateRequest
     delete: _memory_pb2.DeleteRequest
@@ -72,10 +73,11 @@ class Mutation(_message.Message):
     if_absent: bool
     by_server: bool
     keeps_evidence: bool
-    def __init__(self, insert: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., update: _Optional[_Union[_memory_pb2.UpdateRequest, _Mapping]] = ..., delete: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., relate: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., promote: _Optional[_Union[_memory_pb2.PromoteRequest, _Mapping]] = ..., feedback: _Optional[_Union[_agent_pb2.FeedbackRequest, _Mapping]] = ..., check: _Optional[_Union[_memory_pb2.Condition, _Mapping]] = ..., supersede: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., undo: _Optional[_Union[_curation_pb2.UndoRequest, _Mapping]] = ..., archive: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., mentions: _Optional[_Union[Mentions, _Mapping]] = ..., best_effort: _Optional[bool] = ..., if_absent: _Optional[bool] = ..., by_server: _Optional[bool] = ..., keeps_evidence: _Optional[bool] = ...) -> None: ...
+    captured: bool
+    def __init__(self, insert: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., update: _Optional[_Union[_memory_pb2.UpdateRequest, _Mapping]] = ..., delete: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., relate: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., promote: _Optional[_Union[_memory_pb2.PromoteRequest, _Mapping]] = ..., feedback: _Optional[_Union[_agent_pb2.FeedbackRequest, _Mapping]] = ..., check: _Optional[_Union[_memory_pb2.Condition, _Mapping]] = ..., supersede: _Optional[_Union[_memory_pb2.RelateRequest, _Mapping]] = ..., undo: _Optional[_Union[_curation_pb2.UndoRequest, _Mapping]] = ..., archive: _Optional[_Union[_memory_pb2.DeleteRequest, _Mapping]] = ..., mentions: _Optional[_Union[Mentions, _Mapping]] = ..., best_effort: _Optional[bool] = ..., if_absent: _Optional[bool] = ..., by_server: _Optional[bool] = ..., keeps_evidence: _Optional[bool] = ..., captured: _Optional[bool] = ...) -> None: ...
 
 class Mentions(_message.Message):
-    __slots__ = ("id", "entities")
+    __slots__ = ("id", "entities", "text")
     class EntitiesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -85,9 +87,11 @@ class Mentions(_message.Message):
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     ID_FIELD_NUMBER: _ClassVar[int]
     ENTITIES_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
     id: int
     entities: _containers.ScalarMap[str, str]
-    def __init__(self, id: _Optional[int] = ..., entities: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    text: str
+    def __init__(self, id: _Optional[int] = ..., entities: _Optional[_Mapping[str, str]] = ..., text: _Optional[str] = ...) -> None: ...
 
 class WriteRequest(_message.Message):
     __slots__ = ("mutations", "idempotency_key", "include_embeddings", "action", "subject", "dry_run", "namespace")
@@ -120,7 +124,7 @@ class WriteResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ..., existing: _Optional[_Iterable[int]] = ..., seq: _Optional[int] = ...) -> None: ...
 
 class ReadRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage", "exporting", "valid_at", "with_entities")
+    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage", "exporting", "valid_at", "with_entities", "with_deleted")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
@@ -133,6 +137,7 @@ class ReadRequest(_message.Message):
     EXPORTING_FIELD_NUMBER: _ClassVar[int]
     VALID_AT_FIELD_NUMBER: _ClassVar[int]
     WITH_ENTITIES_FIELD_NUMBER: _ClassVar[int]
+    WITH_DELETED_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     ids: _containers.RepeatedScalarFieldContainer[int]
@@ -145,7 +150,8 @@ class ReadRequest(_message.Message):
     exporting: bool
     valid_at: int
     with_entities: bool
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ..., exporting: _Optional[bool] = ..., valid_at: _Optional[int] = ..., with_entities: _Optional[bool] = ...) -> None: ...
+    with_deleted: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ..., exporting: _Optional[bool] = ..., valid_at: _Optional[int] = ..., with_entities: _Optional[bool] = ..., with_deleted: _Optional[bool] = ...) -> None: ...
 
 class ReadResponse(_message.Message):
     __slots__ = ("records", "truncated")

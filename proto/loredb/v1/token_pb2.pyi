@@ -72,20 +72,24 @@ class TokenAddRequest(_message.Message):
     def __init__(self, namespace: _Optional[str] = ..., scope: _Optional[_Union[_record_pb2.Scope, str]] = ..., new_token: _Optional[str] = ..., name: _Optional[str] = ..., expires_at: _Optional[int] = ..., grants: _Optional[_Iterable[_Union[Grant, _Mapping]]] = ...) -> None: ...
 
 class TokenAddResponse(_message.Message):
-    __slots__ = ("id", "persisted", "token")
+    __slots__ = ("id", "persisted", "token", "unowned")
     ID_FIELD_NUMBER: _ClassVar[int]
     PERSISTED_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
+    UNOWNED_FIELD_NUMBER: _ClassVar[int]
     id: str
     persisted: bool
     token: str
-    def __init__(self, id: _Optional[str] = ..., persisted: _Optional[bool] = ..., token: _Optional[str] = ...) -> None: ...
+    unowned: int
+    def __init__(self, id: _Optional[str] = ..., persisted: _Optional[bool] = ..., token: _Optional[str] = ..., unowned: _Optional[int] = ...) -> None: ...
 
 class TokenRevokeRequest(_message.Message):
-    __slots__ = ("id",)
+    __slots__ = ("id", "force")
     ID_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
     id: str
-    def __init__(self, id: _Optional[str] = ...) -> None: ...
+    force: bool
+    def __init__(self, id: _Optional[str] = ..., force: _Optional[bool] = ...) -> None: ...
 
 class TokenRevokeResponse(_message.Message):
     __slots__ = ("revoked", "persisted")

@@ -4,13 +4,14 @@ from math import log2
 
 from loredb.access import SYSTEM
 from loredb.limits import DAY_MS
+from loredb.notes import is_captured
 from loredb.tasks import Pacer
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
 from loredb.v1.storage_pb2 import Mutation
 from loredb.weights import importance_of
 from loredb_query.curation.cycle import Cycle
-from loredb_query.curation.kinds import is_captured, is_held, is_prose
+from loredb_query.curation.kinds import is_held, is_prose
 from loredb_query.paging import matching_records
 from loredb_query.pruning import deletion_of
 

@@ -2,7 +2,7 @@
 
 import orjson
 
-from loredb.notes import metadata_of
+from loredb.notes import is_captured, metadata_of
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
 
 MAX_STATEMENT_CHARS = 600
@@ -37,11 +37,6 @@ def is_statement(memory: Memory) -> bool:
     return (
         memory.type != MEMORY_TYPE_EPISODIC and is_short and is_current(memory) and is_prose(memory)
     )
-
-
-def is_captured(memory: Memory) -> bool:
-    """Say whether it came from a session through capture or distilling, which make its key."""
-    return bool(memory.session_id) and memory.key.isdecimal()
 
 
 def is_held(memory: Memory) -> bool:

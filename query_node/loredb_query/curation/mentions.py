@@ -16,8 +16,8 @@ async def link_entities(cycle: Cycle, memories: Sequence[Memory]) -> None:
     texts = ["" if fact.deleted else fact.data[:MAX_CHARS] for fact in facts]
     entities = await read_each(cycle.worker, entities_in, texts)
     mutations = [
-        Mutation(mentions=Mentions(id=fact.id, entities=named))
-        for fact, named in zip(facts, entities, strict=True)
+        Mutation(mentions=Mentions(id=fact.id, entities=named, text=text))
+        for fact, text, named in zip(facts, texts, entities, strict=True)
         if named or fact.version > 1  # an earlier version may have named something
     ]
     if mutations:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from loredb_query.language import cues
 from loredb_query.language.replacement import mentions
 from loredb_query.language.statements import Statement, stem
+from loredb_query.language.words import differ_in_case
 
 MIN_SCOPE = 0.66  # of what the replacement is about, the older must be about this much
 MAX_UNSAID = 3  # with more words of its own, the older may hold a second fact
@@ -83,7 +84,7 @@ def _other_kind(older: Statement, newer: Statement) -> bool:
 
 def differ_in_substance(one: Statement, other: Statement) -> bool:
     """Say whether they differ in a number, a name or a negation, and so may never be merged."""
-    if one.has(cues.DENIES) != other.has(cues.DENIES):
+    if one.has(cues.DENIES) != other.has(cues.DENIES) or differ_in_case(one.tokens, other.tokens):
         return True
     stated = one.numbers | one.names | other.numbers | other.names
     shared = set(one.words) & set(other.words)

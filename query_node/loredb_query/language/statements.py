@@ -7,7 +7,7 @@ from functools import cached_property
 import Stemmer
 
 from loredb_query.language.replacement import replaced_names
-from loredb_query.language.words import STOP_WORDS
+from loredb_query.language.words import STOP_WORDS, without_idle_case
 
 _TOKEN = re.compile(
     r"[\u3040-\u9fff]|[~./*-]*\w+(?:[.:/+#@'-]+\w+)*[+#/*]*|[^\w\s,.;:!`\"'()。，-]|!="
@@ -57,11 +57,12 @@ class Statement:
 
     @cached_property
     def gist(self) -> tuple[str, ...]:
-        """Equal only if case, punctuation, articles or a preamble are all that differs."""
+        """Equal only if a capital, punctuation, articles or a preamble are all that differs."""
         code = " ".join(re.findall("`([^`]*)`", self.text)).split()
         # "A" within a sentence is a name, and case tells paths and identifiers apart.
+        folded = without_idle_case(self.tokens)
         return tuple(
-            token if token in code or not token.isalpha() else token.casefold()
+            token if token in code or not token.isalpha() else folded[place]
             for place, token in enumerate(self.tokens)
             if token.casefold() not in _IDLE and token != "a" and (place or token != "A")
         )

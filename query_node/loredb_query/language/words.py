@@ -1,6 +1,10 @@
 """Which words of a text could say what it is about."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+MAX_UNIT_CHARS = 4
 
 
 def _words(text: str) -> frozenset[str]:
@@ -60,3 +64,21 @@ def count_subjects(text: str) -> int:
 
 def _without(words: frozenset[str], text: str) -> str:
     return _PLAIN_WORD.sub(lambda match: "" if match[0].lower() in words else match[0], text)
+
+
+def without_idle_case(words: Sequence[str]) -> list[str]:
+    """Fold the case of words, except where it is meaning: in "aBcD", and in the unit of "5 Mb"."""
+    folded = []
+    for before, word in pairwise(["", *words]):
+        is_unit = before[-1:].isdigit() and len(word) <= MAX_UNIT_CHARS
+        has_inner_capital = word[1:] != word[1:].lower()
+        folded.append(word if is_unit or has_inner_capital else word.casefold())
+    return folded
+
+
+def differ_in_case(one: Sequence[str], other: Sequence[str]) -> bool:
+    """Say whether two lists of words spell some word differently where its case is meaning."""
+    ours = set(without_idle_case(one))
+    theirs = set(without_idle_case(other))
+    only_ours = {word.casefold() for word in ours - theirs}
+    return any(word.casefold() in only_ours for word in theirs - ours)

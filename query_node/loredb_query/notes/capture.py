@@ -19,7 +19,14 @@ from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
 from loredb_query.language import turns as language
 from loredb_query.language.stated import Stated
 from loredb_query.notes.details import Details, Support, cited_in
-from loredb_query.notes.episodes import NOTED_ELSEWHERE, OPENING, PRIVATE_NOTES, key_of
+from loredb_query.notes.episodes import (
+    NOTED_ELSEWHERE,
+    NOTED_IN,
+    OPENING,
+    PRIVATE_NOTES,
+    SAID_IN,
+    key_of,
+)
 from loredb_query.notes.reading import Reader
 from loredb_query.usage import note_usage
 from loredb_query.worker import Worker
@@ -76,7 +83,7 @@ class Capturer:
         write = st.WriteRequest(dry_run=request.dry_run)
         for memory in (*episodes, *(note for note, _ in notes)):
             memory.data = memory.data.encode()[: self._max_payload].decode(errors="ignore")
-            write.mutations.add(insert=memory, if_absent=True)
+            write.mutations.add(insert=memory, if_absent=True, captured=True)
         done = await self._storage.write(write, caller)
         new = set(range(len(done.records))) - set(done.existing)
         response = CaptureResponse(ids=[record.id for record in done.records])
@@ -165,6 +172,7 @@ def _episode(kept: language.Kept, request: CaptureRequest) -> rec.Memory:
     elsewhere = [_span(stated, kept) for stated in kept.stated if stated.everywhere and is_apart]
     if elsewhere:
         metadata[NOTED_ELSEWHERE] = elsewhere
+        metadata[NOTED_IN] = request.personal_namespace
     return rec.Memory(
         type=rec.MEMORY_TYPE_EPISODIC,
         namespace=request.namespace,
@@ -194,6 +202,10 @@ def _note(
     details = Details(STATED, stated.general, stated.personal)
     details.add(Support(caller.user, request.session_id, time, [(key_of("turn", turn.id), *span)]))
     code, tags = cited_in(stated.text, request.files, request.commit, request.branch)
+    recorded = details.as_json()
+    is_apart = stated.everywhere and request.personal_namespace not in ("", request.namespace)
+    if is_apart:
+        recorded[SAID_IN] = request.namespace
     note = rec.Memory(
         type=rec.MEMORY_TYPE_SEMANTIC,
         namespace=request.namespace,
@@ -202,13 +214,13 @@ def _note(
         data=stated.text,
         key=key_of("fact", turn.id, stated.text),
         # Only a model can tell the kinds apart. Whatever a person lays down, they have decided.
-        metadata=orjson.dumps({"kind": "decision", "note": details.as_json()} | code).decode(),
+        metadata=orjson.dumps({"kind": "decision", "note": recorded} | code).decode(),
         tags=tags,
         importance=STATED_IMPORTANCE,
         visibility=request.visibility,
     )
     if stated.personal:
         note.visibility = rec.VISIBILITY_PRIVATE
-    if stated.everywhere and request.personal_namespace:
+    if is_apart:
         note.namespace = request.personal_namespace
     return note

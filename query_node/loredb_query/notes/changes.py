@@ -203,7 +203,9 @@ class Changes:
         )
         if old is not None and not _is_held(old):
             note.supersedes.append(old.id)
-        self.mutations.append(Mutation(insert=note, keeps_evidence=not change.reverses))
+        self.mutations.append(
+            Mutation(insert=note, keeps_evidence=not change.reverses, captured=True)
+        )
         self._link_evidence(change, DERIVED_FROM)
         if old is not None and _is_held(old):
             conflict = RelateRequest(namespace=request.namespace, to_id=old.id, kind=CONFLICTS)

@@ -12,6 +12,8 @@ from loredb_query.language.turns import Kind
 
 OPENING = "kickoff"  # the tag of a session's first prompt; a rare word, as recall matches tags
 NOTED_ELSEWHERE = "noted_elsewhere"  # in a turn's metadata: spans that are personal notes
+NOTED_IN = "noted_in"  # likewise: the namespace of those notes
+SAID_IN = "said_in"  # in the details of such a note: the namespace of its turn
 PRIVATE_NOTES = "private_notes"  # in a turn's metadata: no note from it may be shared unasked
 
 

@@ -77,6 +77,7 @@ class Progress:
             namespace=namespace,
             collection=DISTILLED,
             key=key,
+            session_id=self.session,  # so that it is erased with the session
             data=orjson.dumps(asdict(self)).decode(),
             indexed_text="",
             author=user,

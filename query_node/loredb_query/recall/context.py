@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+from loredb.labels import labelled
 from loredb.v1.record_pb2 import Memory
 from loredb_query.curation.kinds import is_flagged
 
@@ -9,7 +10,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def line_of(memory: Memory, reader: str | None = None) -> str:
-    """Write a memory's line. Later lines are indented, so that its text cannot pose as another.
+    """Write a memory's line.
 
     For a given `reader` the label is shorter: it has only the month, and not their own name.
     """
@@ -21,5 +22,12 @@ def line_of(memory: Memory, reader: str | None = None) -> str:
     marks = [f"may contradict #{other}" for other in memory.conflicts_with]
     if memory.derived_by:
         marks.append("its evidence was retracted" if is_flagged(memory) else "derived")
-    label = ", ".join(filter(None, (f"#{memory.id}", date, author, memory.source, *marks)))
-    return "\n  ".join(f"- [{label}] {memory.data}".splitlines()) + "\n"
+    return labelled(
+        memory.id,
+        date,
+        memory.data,
+        author=author,
+        rewritten_by=memory.rewritten_by,
+        source=memory.source,
+        marks=marks,
+    )

@@ -7,9 +7,11 @@ from loredb.v1.agent_pb2 import BriefingRequest
 from loredb.v1.memory_pb2 import LeftOut, RecallRequest
 from loredb.v1.record_pb2 import Memory
 from loredb_query.language.tokens import estimate_tokens, fewest_tokens
+from loredb_query.language.words import without_idle_case
 from loredb_query.recall.context import line_of
 
 _WORD = re.compile(r"\w+(?:[.'’+#-]+\w+)*[+#]*")
+_ROLE = re.compile(r"(?i)^(?:user: )?(?:assistant: )?")
 _FILLER = frozenset("a an the is are our we that just please also".split())  # noqa: SIM905
 _TURNS_THE_SENSE = re.compile(r"not?|never|without|unless|except|only|instead|cannot|\w+n['’]t")
 MIN_OVERLAP = 0.8
@@ -40,8 +42,8 @@ class Packer:
             or (cost := estimate_tokens(line := line_of(memory, self._reader))) > room
         ):
             return LeftOut.REASON_BUDGET
-        text = memory.data.casefold().removeprefix("user: ").removeprefix("assistant: ")
-        words = [word for word in _WORD.findall(text) if word not in _FILLER]
+        text = _ROLE.sub("", memory.data)
+        words = [word for word in without_idle_case(_WORD.findall(text)) if word not in _FILLER]
         words = words or [memory.data]
         distinct = set(words)
         if not self._keeps_repeats and any(
@@ -60,7 +62,8 @@ def _repeats(words: list[str], said: list[str], omitted: set[str]) -> bool:
 
     A memory that differs in a number, a name or a "not" is never a repeat.
     """
-    if len(words) < MIN_OVERLAP * len(said) or any(map(_TURNS_THE_SENSE.fullmatch, omitted)):
+    turning = (_TURNS_THE_SENSE.fullmatch(word.casefold()) for word in omitted)
+    if len(words) < MIN_OVERLAP * len(said) or any(turning):
         return False
     remaining = iter(said)
     return all(word in remaining for word in words)

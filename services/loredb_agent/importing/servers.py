@@ -6,6 +6,7 @@ from pathlib import Path
 
 from loredb.errors import Code, LoreError
 from loredb.limits import MAX_BATCH
+from loredb_agent.exporting import edge_changes
 from loredb_agent.importing.importer import Importer
 from loredb_agent.importing.tables import json_lines
 from loredb_client import Client
@@ -20,7 +21,11 @@ _NOT_CONTENT = (
     "deleted",
     "version",
     "updated",
+    "editor",
+    "recall_count",
+    "last_recalled",
 )
+_OF_A_LINK = ("kind", "occurred_at", "ended_at", "rewords")
 _OF_AEGISDB = (
     "type",
     "data",
@@ -60,29 +65,29 @@ def import_export(
 
 
 def _steps(namespace: str, versions: list[Json]) -> Iterator[Json]:
-    edges: list[Json] = []
-    last_content: Json = {}
+    """Give the steps that make these versions. Each changed the content or an edge, or deleted."""
+    usage = {name: versions[-1].get(name) for name in ("recall_count", "last_recalled")}
+    before: Json = {}
     for version in versions:
-        time, known, edges = {"time": version["updated"]}, edges, version.get("relationships", [])
+        # An empty editor is the server, or someone unknown, and not whoever imports.
+        made = {"time": version["updated"], "editor": version.get("editor", "")}
+        changes = list(edge_changes(before, version))
         if version["deleted"]:
-            yield time | {"delete": True}
-        elif not (last_content and len(edges) > len(known)):
-            last_content = {
-                name: value for name, value in version.items() if name not in _NOT_CONTENT
-            }
-            if last_content.pop("importance_unset", False):
-                del last_content["importance"]
-            last_content |= {
-                name: versions[-1].get(name) for name in ("recall_count", "last_recalled")
-            }
-            yield time | {"content": last_content}
-        for edge in edges[len(known) :]:
-            yield time | {
-                "link": {
-                    "origin": f"memory {namespace} {edge['to_id']}",
-                    "kind": edge.get("kind", ""),
-                }
-            }
+            yield made | {"delete": True}
+        elif not before or not changes or _content(version) != _content(before):
+            yield made | {"content": _content(version) | usage}
+        for edge, is_removed in changes:
+            link = {name: edge[name] for name in _OF_A_LINK if name in edge}
+            link["origin"] = f"memory {namespace} {edge['to_id']}"
+            yield made | {"link": link | {"remove": is_removed}}
+        before = version
+
+
+def _content(version: Json) -> Json:
+    content = {name: value for name, value in version.items() if name not in _NOT_CONTENT}
+    if content.pop("importance_unset", False):
+        del content["importance"]
+    return content
 
 
 def import_aegisdb(

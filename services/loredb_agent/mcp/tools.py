@@ -259,6 +259,7 @@ def _shown(record: Json, max_chars: int = MAX_LISTED_CHARS) -> Json:
         "created",
         "updated",
         "author",
+        "rewritten_by",
         "source",
         "session_id",
         "score",

@@ -1,4 +1,4 @@
-"""stats, and the token and namespace commands."""
+"""stats, adopt, and the token and namespace commands."""
 
 import sys
 import time
@@ -10,10 +10,13 @@ from rich.filesize import decimal
 from loredb.errors import invalid
 from loredb_agent.config.identity import personal_namespace_of
 from loredb_cli.commands.options import (
+    DryRun,
+    Yes,
+    require_a_way_to_confirm,
     span_ms,
 )
-from loredb_cli.commands.output import local_time, print_table
-from loredb_cli.commands.session import Session, command
+from loredb_cli.commands.output import local_time, plain, print_table
+from loredb_cli.commands.session import LONG_S, Session, command
 from loredb_client.results import Json
 from loredb_gateway.auth.tokens import parse_time
 
@@ -71,7 +74,8 @@ def add_token(
         rule = "the first token turns tokens on, so make it with --admin and without --expires"
         raise invalid("scope", rule)
     expires_at = _expiry(expires) if expires else None
-    reply = session.ask("token_add", name=name, grants=grants, expires_at=expires_at)
+    access: Json = {"scope": "admin"} if admin else {"grants": grants}
+    reply = session.ask("token_add", name=name, expires_at=expires_at, **access)
     print(reply["token"])
     print(f"That is token {reply['id']}, for {name}. It cannot be shown again.", file=sys.stderr)
     if first:
@@ -79,6 +83,32 @@ def add_token(
             "Every request now needs a token: set LOREDB_TOKEN, or run `loredb login`.",
             file=sys.stderr,
         )
+    if reply.get("unowned"):
+        print(
+            f"{reply['unowned']:,} private memories from before have no author, so only admins "
+            f"see them. `loredb adopt {name}` gives them to {name}, or name another user.",
+            file=sys.stderr,
+        )
+
+
+@command(app, timeout_s=LONG_S)
+def adopt(
+    session: Session,
+    user: Annotated[str, typer.Argument(help="The name on their token.")],
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
+    """Give a user the private memories that were written while tokens were off."""
+    which = {"namespace": session.flags["namespace"], "user": user}
+    if not (yes or dry_run):
+        require_a_way_to_confirm(yes)
+        count = session.client.call("adopt", dry_run=True, **which)["adopted"]
+        typer.confirm(f"Give {count:,} private memories to {user}?", abort=True, err=True)
+    reply = session.ask("adopt", dry_run=dry_run, **which)
+    verb = "Would give" if dry_run else "Gave"
+    print(plain(f"{verb} {reply['adopted']:,} private memories to {user}"))
+    if reply["skipped"]:
+        print(plain(f"Left {reply['skipped']:,}, as {user} has memories with the same keys."))
 
 
 @command(tokens, "list", namespaced=False)
@@ -92,10 +122,12 @@ def list_tokens(session: Session) -> None:
 
 @command(tokens, namespaced=False)
 def revoke(
-    session: Session, id: Annotated[str, typer.Argument(help="From `loredb token list`.")]
+    session: Session,
+    id: Annotated[str, typer.Argument(help="From `loredb token list`.")],
+    force: Annotated[bool, typer.Option("--force", help="Even the last admin token.")] = False,
 ) -> None:
     """End a token, on every gateway within a second."""
-    session.ask("token_revoke", id=id)
+    session.ask("token_revoke", id=id, force=force)
     print(f"Revoked {id}")
 
 

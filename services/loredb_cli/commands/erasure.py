@@ -1,11 +1,20 @@
 """erase, purge and audit."""
 
-import sys
 from typing import Annotated
 
 import typer
 
-from loredb_cli.commands.options import TIME, DryRun, OfType, Tags, Yes, moment, split_tags
+from loredb_agent.config.identity import personal_namespace
+from loredb_cli.commands.options import (
+    TIME,
+    DryRun,
+    OfType,
+    Tags,
+    Yes,
+    moment,
+    require_a_way_to_confirm,
+    split_tags,
+)
 from loredb_cli.commands.output import local_time, plain, print_table
 from loredb_cli.commands.session import LONG_S, Session, command
 from loredb_client.results import Json
@@ -28,10 +37,20 @@ def erase(
     yes: Yes = False,
 ) -> None:
     """Remove memories from every file for good, with their history and what derives from them."""
-    which = {"id": id, "tags": split_tags(tags), "type": type, "session_id": session_id}
-    which |= {"start_time": moment("--since", since), "end_time": moment("--until", until)}
+    given = {
+        "id": id,
+        "tags": None if tags is None else split_tags(tags),
+        "type": type,
+        "session_id": session_id,
+        "start_time": moment("--since", since),
+        "end_time": moment("--until", until),
+    }
+    which: Json = {name: value for name, value in given.items() if value is not None}
     if id is None:
         which["namespace"] = session.home
+    if session_id:
+        whoami = session.client.call("whoami")
+        which["personal_namespace"] = personal_namespace(session.settings, whoami)
     _erase(session, "erase", which, dry_run, yes)
 
 
@@ -76,20 +95,27 @@ def audit(
 
 
 def _erase(session: Session, operation: str, which: Json, dry_run: bool, yes: bool) -> None:
-    def amount(reply: Json) -> str:
-        derived = f" and {reply['derived']:,} derived from them" if reply.get("derived") else ""
-        ids = f" ({_ids(reply['ids'])})" if reply.get("ids") else ""
-        return f"{reply.get('erased', reply.get('purged')):,} memories{derived}{ids}"
-
-    if not (yes or dry_run) and sys.stdin.isatty():
-        typer.confirm(
-            f"Erase {amount(session.client.call(operation, dry_run=True, **which))} for good?",
-            abort=True,
-        )
+    if not (yes or dry_run):
+        require_a_way_to_confirm(yes)
+        outlook = session.client.call(operation, dry_run=True, **which)
+        typer.confirm(f"Erase {_amount(outlook)} for good?", abort=True, err=True)
     reply = session.ask(operation, dry_run=dry_run, **which)
-    print(f"{'Would erase' if dry_run else 'Erased'} {amount(reply)}")
+    print(f"{'Would erase' if dry_run else 'Erased'} {_amount(reply)}")
+    if reply.get("kept"):
+        print(f"Kept {reply['kept']:,} of other people's, which only they or an admin can erase.")
     if reply["snapshots"]:
         print(plain(f"These may still hold them: {', '.join(reply['snapshots'])}"))
+
+
+def _amount(reply: Json) -> str:
+    amount = f"{reply.get('erased', reply.get('purged')):,} memories"
+    if reply.get("derived"):
+        amount += f" and {reply['derived']:,} that hold the same words"
+    if reply.get("ids"):
+        amount += f" ({_ids(reply['ids'])})"
+    if reply.get("working"):
+        amount += f", and {reply['working']:,} working memories"
+    return amount
 
 
 def _ids(ids: list[int]) -> str:

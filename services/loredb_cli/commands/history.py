@@ -39,10 +39,8 @@ def history(session: Session, id: Id) -> None:
         head = plain(f"v{version['version']}", "bold cyan") + plain(
             f" {local_time(version['updated'])}", "dim"
         )
-        console.print(
-            head + plain(f" {'; '.join(_differences(before, version)) or 'written again'}"),
-            soft_wrap=True,
-        )
+        what = "; ".join(_differences(before, version)) or "written again"
+        console.print(head + plain(f" {what}{_by(before, version)}"), soft_wrap=True)
         if version["data"] != before.get("data"):
             print("  " + plain(version["data"]).plain.replace("\n", "\n  "))
         before = version
@@ -77,13 +75,15 @@ def diff(
         )
         if outcome := _outcome(was, now):
             old = {"was": was.data} if was and was.data != now.data else {}
-            groups[outcome].append({"id": now.id, "data": now.data, "author": now.author} | old)
+            who = {"author": now.author, "editor": now.editor}
+            groups[outcome].append({"id": now.id, "data": now.data} | who | old)
     session.answer({"ok": True, "since": start} | {name: groups[name] for name in _SIGNS})
     for name, (sign, colour) in _SIGNS.items():
         if groups[name]:
             console.print(plain(name.title(), "bold"))
         for each in groups[name]:
-            by = f" ({each['author']})" * bool(each["author"])
+            user = each["author"] if name == "learned" else each["editor"]
+            by = f" ({user})" if user else ""
             console.print(
                 plain(f"{sign} #{each['id']} {brief(each['data'], 200)}{by}", colour),
                 soft_wrap=True,
@@ -130,13 +130,20 @@ def watch(
             console.print(plain(" ".join(head.split()), "dim") + what, soft_wrap=True)
 
 
+def _by(before: Json, version: Json) -> str:
+    """Name who made a version. Release 0.1.0 recorded only who wrote each text, as its author."""
+    editor = version.get("editor")
+    if not editor and version["data"] != before.get("data"):
+        editor = version.get("author")
+    return f" by {editor}" if editor else ""
+
+
 def _differences(before: Json, version: Json) -> list[str]:
     if version["deleted"]:
         return ["archived" if version.get("archived") else "deleted"]
-    by = f" by {version['author']}" if "author" in version else ""
     if not before or before["deleted"]:
-        return ["brought back" if before.get("data") == version["data"] else f"written{by}"]
-    said = [f"rewritten{by}"] * (version["data"] != before["data"])
+        return ["brought back" if before.get("data") == version["data"] else "written"]
+    said = ["rewritten"] * (version["data"] != before["data"])
     said += [
         f"{n} {json.dumps(version.get(n), ensure_ascii=False)}"
         for n in _SHOWN

@@ -168,7 +168,11 @@ def _show(name: str, value: object) -> object:
 
 def _print_hit(record: Json) -> None:
     facts = [local_time(record.get("occurred_at") or record["updated"])[:10]]
-    facts += [record.get(name, "") for name in ("agent_id", "author", "source")]
+    facts += [record.get(name, "") for name in ("agent_id", "author")]
+    if "rewritten_by" in record:
+        facts.append(f"rewritten by {record['rewritten_by']}")
+    if "source" in record:
+        facts.append(json.dumps(record["source"], ensure_ascii=False))
     facts.append(", ".join(record["tags"]))
     facts += [f"may contradict #{other}" for other in record.get("conflicts_with", ())]
     if "derived_by" in record:

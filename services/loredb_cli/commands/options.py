@@ -35,6 +35,12 @@ def split_tags(tags: list[str] | None) -> list[str]:
     return [tag for group in tags or () for tag in map(str.strip, group.split(",")) if tag]
 
 
+def require_a_way_to_confirm(yes: bool) -> None:
+    """Refuse a command that cannot be undone, if it has no --yes and nobody can be asked."""
+    if not (yes or sys.stdin.isatty()):
+        raise invalid("--yes", "is needed without a terminal, as this cannot be undone")
+
+
 def standard_input(max_bytes: int) -> str:
     if len(raw := sys.stdin.buffer.read(max_bytes + 1)) > max_bytes:
         raise invalid("standard input", f"is longer than {max_bytes} bytes")

@@ -24,7 +24,9 @@ class Message:
 
     @classmethod
     def from_memory(cls, memory: Memory) -> Self:
-        return cls(memory.id, json.loads(memory.data), memory.created, memory.author)
+        return cls(
+            memory.id, json.loads(memory.data), memory.created, memory.rewritten_by or memory.author
+        )
 
 
 def append_message(log: str, body: Any) -> Steps[Message]:

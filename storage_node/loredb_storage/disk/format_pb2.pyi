@@ -108,7 +108,7 @@ class Change(_message.Message):
     def __init__(self, kind: _Optional[_Union[Change.Kind, str]] = ..., collection: _Optional[int] = ..., row: _Optional[int] = ..., id: _Optional[int] = ..., owner: _Optional[str] = ...) -> None: ...
 
 class Row(_message.Message):
-    __slots__ = ("memory", "previous_row", "content_row", "ended_row", "vectors", "edges", "size", "edges_size")
+    __slots__ = ("memory", "previous_row", "content_row", "ended_row", "vectors", "edges", "size", "edges_size", "former_holder")
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     PREVIOUS_ROW_FIELD_NUMBER: _ClassVar[int]
     CONTENT_ROW_FIELD_NUMBER: _ClassVar[int]
@@ -117,6 +117,7 @@ class Row(_message.Message):
     EDGES_FIELD_NUMBER: _ClassVar[int]
     SIZE_FIELD_NUMBER: _ClassVar[int]
     EDGES_SIZE_FIELD_NUMBER: _ClassVar[int]
+    FORMER_HOLDER_FIELD_NUMBER: _ClassVar[int]
     memory: _record_pb2.Memory
     previous_row: int
     content_row: int
@@ -125,7 +126,25 @@ class Row(_message.Message):
     edges: int
     size: int
     edges_size: int
-    def __init__(self, memory: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., previous_row: _Optional[int] = ..., content_row: _Optional[int] = ..., ended_row: _Optional[int] = ..., vectors: _Optional[int] = ..., edges: _Optional[int] = ..., size: _Optional[int] = ..., edges_size: _Optional[int] = ...) -> None: ...
+    former_holder: int
+    def __init__(self, memory: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., previous_row: _Optional[int] = ..., content_row: _Optional[int] = ..., ended_row: _Optional[int] = ..., vectors: _Optional[int] = ..., edges: _Optional[int] = ..., size: _Optional[int] = ..., edges_size: _Optional[int] = ..., former_holder: _Optional[int] = ...) -> None: ...
+
+class ErasedSessions(_message.Message):
+    __slots__ = ("sessions", "dropped_seq")
+    class Session(_message.Message):
+        __slots__ = ("digest", "seq", "whole_at")
+        DIGEST_FIELD_NUMBER: _ClassVar[int]
+        SEQ_FIELD_NUMBER: _ClassVar[int]
+        WHOLE_AT_FIELD_NUMBER: _ClassVar[int]
+        digest: str
+        seq: int
+        whole_at: int
+        def __init__(self, digest: _Optional[str] = ..., seq: _Optional[int] = ..., whole_at: _Optional[int] = ...) -> None: ...
+    SESSIONS_FIELD_NUMBER: _ClassVar[int]
+    DROPPED_SEQ_FIELD_NUMBER: _ClassVar[int]
+    sessions: _containers.RepeatedCompositeFieldContainer[ErasedSessions.Session]
+    dropped_seq: int
+    def __init__(self, sessions: _Optional[_Iterable[_Union[ErasedSessions.Session, _Mapping]]] = ..., dropped_seq: _Optional[int] = ...) -> None: ...
 
 class CollectionState(_message.Message):
     __slots__ = ("namespace", "name", "rows", "written_at", "records", "bytes", "vectors", "tombstones", "removed_rows", "last_removed_row", "erasures", "model", "model_dim", "embedded_row", "unembedded", "complete_from", "curation")

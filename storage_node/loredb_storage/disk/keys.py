@@ -13,6 +13,7 @@ COUNTERS = b"\0counters"
 NAMESPACES = b"N"  # number -> name
 STATES = b"S"  # collection -> CollectionState
 ERASURES = b"X"  # collection, seq -> nothing; what was erased then may still be on disk
+ERASED = b"E"  # digest of a namespace, and of a user unless it was purged -> ErasedSessions
 LOG = b"L"  # seq -> LogEntry
 HEADS = b"H"  # id -> HEAD
 REQUESTS = b"I"  # digest of an idempotency key -> SEQ
@@ -27,7 +28,7 @@ EDGES_IN = b"i"  # to id, from id, the version that added it -> Edge
 USAGE = b"u"  # id -> RECALLS
 TALLIES = b"t"  # the start of a day -> Tally
 USER_KEYS = b"k"  # digest of a key -> ID
-ORIGINS = b"g"  # digest of an imported item's origin -> ID, then a digest of the item
+ORIGINS = b"g"  # digest of an imported item's origin -> a record, which origins.py describes
 
 HEAD = Struct(">IQ")  # collection, latest row
 RECALLS = Struct(">Qq")  # count, last time

@@ -13,7 +13,7 @@ from loredb_storage.index.index import Index
 from loredb_storage.ledger.log import Log
 
 # Raise this when an index would hold something else for the same rows: terms, columns, weights.
-INDEX_VERSION = 6
+INDEX_VERSION = 7
 
 logger = logging.getLogger(__name__)
 

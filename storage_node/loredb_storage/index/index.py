@@ -57,6 +57,7 @@ class Index:
         self.embedded_row = 0
         self.removed_rows = collection.state.removed_rows  # those that this index never saw
         self.erasures = collection.state.erasures
+        self._forgotten: set[int] = set()
         self.saved_progress = 0
         self.saved_at = self.changed_at = monotonic()
         self.read_at = -inf
@@ -81,6 +82,18 @@ class Index:
     @property
     def progress(self) -> int:
         return self.applied_row + len(self.model_vectors) + sum(s.in_graph for s in self.spaces)
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether it holds erased memories, or is mostly what retention has removed."""
+        state = self.collection.state
+        holes = state.removed_rows - self.removed_rows
+        return self.erasures != state.erasures or holes * 4 > len(self.table)
+
+    def forget(self, ids: list[int]) -> None:
+        """Keep removed memories out of every answer, also if their rows are being read now."""
+        self._forgotten.update(ids)
+        self.table.forget(ids)
 
     def matching(self, visible: Mask, where: Filter) -> Mask:
         return self.fields.matching(self.table.matching(visible, where), where)
@@ -140,6 +153,9 @@ class Index:
         )
 
         # From here on nothing waits or fails, so a row is applied whole or not at all.
+        if memory.id in self._forgotten:
+            self.applied_row = row_number
+            return
         if row.ended_row:
             self.table.end(row.ended_row, memory.updated)
         if is_vouched:

@@ -3,17 +3,20 @@
 import asyncio
 import heapq
 import os
+from collections import defaultdict
 from math import inf
 from time import monotonic
 
 from loredb.access import is_internal
 from loredb.tasks import wait_for_event
+from loredb_storage.disk.format_pb2 import Change
 from loredb_storage.index.checkpoints import Checkpoints
 from loredb_storage.index.graph import Graph
 from loredb_storage.index.index import Index
 from loredb_storage.index.vectors import VectorSpace
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.transaction import Transaction
 
 MAX_LOADED = 256  # beyond this, those too small for a checkpoint make room
 WARMED_AT_START = 4
@@ -34,6 +37,7 @@ class IndexPool:
         self._config = log.config
         self._checkpoints = checkpoints
         self.loaded: dict[int, Index] = {}
+        self._rebuilding: Index | None = None
         self._loading: dict[int, asyncio.Task[Index]] = {}
         collections = log.view.catalog.collections.values()
         recent = heapq.nlargest(WARMED_AT_START, collections, lambda c: c.state.written_at)
@@ -41,13 +45,29 @@ class IndexPool:
         self._work, self._unlinked = asyncio.Event(), asyncio.Event()
         self._bursts: dict[int, tuple[float, int]] = {}  # the last write, and rows without a gap
         log.on_commit.append(self._note_commit)
-        log.on_erasure.append(self._drop)
+        log.on_write.append(self._note_removals)
 
     def _note_commit(self, collection: Collection, rows: int) -> None:
         since, count = self._bursts.get(collection.number, (-inf, 0))
         count = rows + (count if monotonic() - since < BURST_GAP_S else 0)
         self._bursts[collection.number] = monotonic(), count
         self.note_change(collection)
+
+    def _note_removals(self, transaction: Transaction) -> None:
+        """Drop the indexes of what a write purges, and mask in the others what it removes."""
+        for number in transaction.erased:
+            if self._log.view.collection(number) is None:
+                self._drop(number)
+        if not (transaction.erased or self._rebuilding):
+            return
+        removed = defaultdict(list)
+        for change in transaction.entry.changes:
+            if change.kind in (Change.KIND_ERASE, Change.KIND_RETIRE):
+                removed[change.collection].append(change.id)
+        for number, ids in removed.items():
+            for index in (self.loaded.get(number), self._rebuilding):
+                if index and index.collection.number == number:
+                    index.forget(ids)
 
     def _drop(self, number: int) -> None:
         self.loaded.pop(number, None)
@@ -84,13 +104,27 @@ class IndexPool:
                 await self.level(collection)
 
     async def erase(self, number: int) -> None:
-        """Drop the index and its checkpoint. If the collection remains, it is indexed afresh."""
+        """Remove a collection's checkpoint. Its index goes on answering until it is rebuilt."""
         if loading := self._loading.get(number):
             await asyncio.wait([loading])
-        self._drop(number)
         await self._checkpoints.remove(number)
-        if collection := self._log.view.collection(number):
-            self.note_change(collection)
+
+    async def rebuild_stale(self) -> None:
+        """One round of replacing the indexes that hold removed memories, one at a time."""
+        await asyncio.sleep(QUIET_S)
+        for number, old in list(self.loaded.items()):
+            if not (old.is_stale and self.loaded.get(number) is old):
+                continue
+            new = self._rebuilding = Index(old.collection, self._log.view.database, self._config)
+            try:
+                await new.catch_up()
+                await new.catch_up()  # with what was written meanwhile
+            finally:
+                self._rebuilding = None
+            if self.loaded.get(number) is old:
+                new.read_at = old.read_at
+                self.loaded[number] = new
+                self.note_change(new.collection)
 
     async def index_writes(self) -> None:
         """One round of applying new rows."""
@@ -124,13 +158,9 @@ class IndexPool:
                 self._unlinked.set()
 
     async def tidy(self) -> None:
-        """Save the indexes that are due, and drop those that are idle or mostly holes."""
+        """Save the indexes that are due, and drop those that are idle."""
         for number, index in list(self.loaded.items()):
             idle = monotonic() - max(index.read_at, index.changed_at) > IDLE_S
-            holes = index.collection.state.removed_rows - index.removed_rows
-            if holes * 4 > len(index.table):
-                await self.erase(number)
-                continue
             if self._worth_saving(index) and (idle or self._is_due(index)):
                 await self._checkpoints.save(index)
             if idle:
@@ -196,7 +226,11 @@ class IndexPool:
 
     def _worth_saving(self, index: Index) -> bool:
         enabled = self._config.checkpoint_sec and not self._log.failure
-        return bool(enabled) and index.unsaved >= self._config.checkpoint_min_rows
+        return (
+            bool(enabled)
+            and not index.is_stale
+            and index.unsaved >= self._config.checkpoint_min_rows
+        )
 
     def _is_due(self, index: Index) -> bool:
         """A checkpoint rewrites the whole index, so it waits for a fair share of new work."""

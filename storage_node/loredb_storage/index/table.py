@@ -22,6 +22,7 @@ from loredb_storage.index.postings import Postings
 from loredb_storage.index.state_file import State
 
 NEVER = MAX_TIME + 1
+ERASED = -1  # as `known_until`: it was never there
 SHARED = 0  # the owner of a memory that is not private
 
 
@@ -137,6 +138,13 @@ class Table:
             self.columns.known_until[position] = min(self.columns.known_until[position], time)
             self.generation += 1
 
+    def forget(self, ids: list[int]) -> None:
+        """Mask every version of these memories, for questions about the past too."""
+        gone = np.isin(view(self.columns.id), ids)
+        view(self.columns.live)[gone] = False
+        view(self.columns.known_until)[gone] = ERASED
+        self.generation += 1
+
     def visible(self, viewer: str | None, as_of: int | None, now: int) -> Mask:
         """What a user (None: an admin) can see now, or could then. Not to be modified."""
         columns, summary = self.columns, self.summary
@@ -152,13 +160,13 @@ class Table:
         return self._not_hidden(mask, viewer, in_the_past=as_of is not None)
 
     def ever_visible(self, viewer: str | None) -> Mask:
-        return self._not_hidden(np.ones(len(self), np.bool_), viewer, in_the_past=True)
+        return self._not_hidden(view(self.columns.known_until) != ERASED, viewer, in_the_past=True)
 
     def last_versions(self, viewer: str | None) -> Mask:
         """One position for each memory, live or not."""
         mask = np.zeros(len(self), np.bool_)
         mask[len(self) - 1 - np.unique(view(self.columns.id)[::-1], return_index=True)[1]] = True
-        return self._not_hidden(mask, viewer, in_the_past=True)
+        return mask & self.ever_visible(viewer)
 
     def _not_hidden(self, mask: Mask, viewer: str | None, in_the_past: bool) -> Mask:
         if (owners := self.summary.owners) and viewer is not None:

@@ -5,6 +5,7 @@ and the marker last, so a crash at any point only delays it.
 """
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from itertools import islice
 
@@ -12,7 +13,9 @@ from loredb.tasks import Pacer
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.format_pb2 import Change, Row
+from loredb_storage.ledger import erased_sessions, replacing
 from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.transaction import Transaction
 
 IDS_PER_WRITE = 256
 
@@ -26,30 +29,27 @@ class Eraser:
         self.pending = True  # an earlier run may have left markers
         log.on_erasure.append(lambda _: setattr(self, "pending", True))
 
-    async def unlist(self, name: str, actor: str) -> None:
+    async def unlist(self, name: str, actor: str, check: Callable[[Transaction], None]) -> None:
+        """Purge a namespace, unless `check` raises. No other write comes between the two."""
         async with self._log.transaction(actor) as transaction:
+            check(transaction)
             namespace = transaction.catalog.namespaces.get(name)
             if namespace is None:
                 return
             transaction.note("purge", namespace)
             transaction.entry.name_digest = transaction.digest(name)
             transaction.changes[keys.numbered(keys.NAMESPACES, namespace.number)] = None
+            erased_sessions.note_purge(transaction, name)
             for collection in namespace.collections.values():
                 transaction.changes[keys.numbered(keys.STATES, collection.number)] = None
                 transaction.mark_erasure(collection)
         await self._log.sync()
 
     async def remove(self, ids: list[int], actor: str) -> None:
+        """Erase memories in the order given, in atomic steps."""
         for start in range(0, len(ids), IDS_PER_WRITE):
-            pacer = Pacer()
             async with self._log.transaction(actor) as transaction:
-                for version in filter(
-                    None, map(transaction.latest, ids[start : start + IDS_PER_WRITE])
-                ):
-                    transaction.remove(version, Change.KIND_ERASE)
-                    transaction.state(version.collection).erasures += 1
-                    transaction.mark_erasure(version.collection)
-                    await pacer.breathe()
+                await _remove_some(transaction, ids[start : start + IDS_PER_WRITE])
         await self._log.sync()
 
     async def scrub(self) -> None:
@@ -78,3 +78,23 @@ class Eraser:
         while ids := [Row.FromString(row).memory.id for _, row in islice(rows, IDS_PER_WRITE)]:
             self._database.write(dict.fromkeys(map(keys.head, ids)))
             await asyncio.sleep(0)
+
+
+async def _remove_some(transaction: Transaction, ids: list[int]) -> None:
+    pacer = Pacer()
+    sessions: dict[tuple[str, str], set[str]] = defaultdict(set)  # by namespace and author
+    for memory_id in ids:
+        version = transaction.latest(memory_id)
+        if version is None:
+            continue
+        if not version.row.memory.deleted:
+            replacing.release(transaction, version)
+        content = version.content
+        if content.session_id:
+            sessions[version.collection.namespace.name, content.author].add(content.session_id)
+        transaction.remove(transaction.current(version), Change.KIND_ERASE)
+        transaction.state(version.collection).erasures += 1
+        transaction.mark_erasure(version.collection)
+        await pacer.breathe()
+    for (namespace, author), session_ids in sessions.items():
+        erased_sessions.note_sessions(transaction, namespace, author, session_ids, whole=False)

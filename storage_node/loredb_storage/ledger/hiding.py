@@ -2,7 +2,7 @@
 
 from copy import copy
 
-from loredb import DERIVED_FROM, PRECEDES
+from loredb import DERIVED_FROM, ENTITIES, MENTIONS, PRECEDES
 from loredb.ids import ARCHIVED
 from loredb.memories import owner_of
 from loredb.v1.record_pb2 import VISIBILITY_PRIVATE
@@ -15,6 +15,7 @@ NOBODY = ""  # the author of what only admins see
 def hide_copies(transaction: Transaction, private: Version) -> None:
     owner, hidden = private.content.author, [private]
     for version in hidden:  # the list grows meanwhile
+        _hide_entities(transaction, version)
         archived = transaction.latest(ARCHIVED + version.content.id)
         if archived and owner_of(archived.content) != version.content.author:
             _hide(
@@ -31,14 +32,34 @@ def hide_copies(transaction: Transaction, private: Version) -> None:
         # It may quote several people, so no one can have it. The owner's own stay as they are.
         for derived in transaction.ever_linked_to(version, DERIVED_FROM):
             content = derived.content
-            if content.derived_by and content.author != owner and owner_of(content) != NOBODY:
+            if content.derived_by and owner_of(content) not in (owner, NOBODY):
                 hidden.append(_hide(transaction, derived, NOBODY, delete=True))
+
+
+def _hide_entities(transaction: Transaction, private: Version) -> None:
+    """Hide, with its past, each shared entity that only private memories have ever named."""
+    entities = private.collection.beside(ENTITIES)
+    if entities is None:
+        return
+    for entity in transaction.ever_linked_to(private, MENTIONS, entities):
+        if entity.collection is not entities or owner_of(entity.content) is not None:
+            continue
+        if not entity.row.memory.deleted:
+            transaction.unlink(entity, private.content.id, MENTIONS)
+            entity = transaction.current(entity)
+        naming = (transaction.latest(edge.to_id) for edge in transaction.ever_linked_from(entity))
+        if not any(memory and owner_of(memory.content) is None for memory in naming):
+            _hide(transaction, entity, NOBODY, delete=True)
+        elif not (entity.row.memory.deleted or transaction.edges(entity)):
+            transaction.delete(entity)
 
 
 def _hide(transaction: Transaction, version: Version, owner: str, delete: bool = False) -> Version:
     """Also one that is deleted, as its last version decides who may undo it or read its history."""
     content, was = copy(version.content), version.row.memory
     content.author, content.visibility = owner, VISIBILITY_PRIVATE
+    if version.collection.name == ENTITIES:
+        content.ClearField("key")  # which may be that of a private entity with no author
     hidden = transaction.put(version.collection, content, transaction.vectors(version), version)
     if delete or was.deleted:
         transaction.delete(hidden, archived=was.archived)

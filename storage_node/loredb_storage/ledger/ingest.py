@@ -1,25 +1,41 @@
 """Storing imported items: with their own times, and each only once."""
 
 from copy import copy
+from dataclasses import replace
 from hashlib import blake2b
 
 from loredb import limits
 from loredb.access import Caller, is_internal
 from loredb.errors import Code, LoreError, refused
 from loredb.memories import owner_of
+from loredb.messages import optional
 from loredb.tasks import Pacer
 from loredb.v1.ingest_pb2 import IngestItem, IngestRequest, IngestResponse
-from loredb.v1.record_pb2 import Edge, Memory
+from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge, Memory
 from loredb.vectors import check_width, to_bytes
 from loredb_storage.disk import keys
+from loredb_storage.ledger import retiring, revising
 from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.mutations import stamp
+from loredb_storage.ledger.origins import Origin, Origins
 from loredb_storage.ledger.quotas import check_quotas
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version, is_visible
 
 AHEAD_MS = 60_000  # a burst of versions runs ahead of the clock, and clocks differ
+# What neither an update nor feedback can change in an episode.
+_OF_AN_EPISODE = (
+    "type",
+    "data",
+    "indexed_text",
+    "tags",
+    "source",
+    "metadata",
+    "session_id",
+    "key",
+    "occurred_at",
+)
 
 
 async def ingest(log: Log, request: IngestRequest, caller: Caller) -> IngestResponse:
@@ -46,112 +62,227 @@ class _Item:
     def __init__(
         self, transaction: Transaction, namespace: str, item: IngestItem, caller: Caller
     ) -> None:
-        self._transaction, self._item, self._caller = transaction, item, caller
+        self._transaction = transaction
+        self._item = item
+        self._caller = caller
         self._contents = [step.content for step in item.steps if step.HasField("content")]
         if is_internal(item.collection):
             raise refused(Code.FORBIDDEN, "collection", "names that start with _ are the server's")
         for content in self._contents:
             check_width(content.embeddings, transaction.config.embedding_dim)
         self._collection: Collection = transaction.open_collection(namespace, item.collection)
+        self._origins = Origins(transaction, self._collection)
+        self._is_private = owner_of(self._contents[-1]) is not None
+        self._former_holder: Version | None = None
 
     def stage(self) -> tuple[str, int]:
-        """Whatever refuses an item does so before anything of it is staged."""
-        transaction, place = self._transaction, self._place(self._item.origin)
+        """Give the outcome and the id. What refuses an item does so before it has a version."""
+        transaction = self._transaction
         digest = blake2b(
             self._item.fingerprint.encode() or self._item.SerializeToString(deterministic=True),
             digest_size=16,
             key=transaction.salt,
         ).digest()
-        known = transaction.get(place) or b""  # an id, then a digest unless the id is only promised
-        memory_id = int.from_bytes(known[:8])
-        latest = transaction.latest(memory_id) if known else self._already_here()
-        if known[8:] == digest or (known[8:] and latest is None):
-            return "unchanged", memory_id
-        if latest and not is_visible(latest.content, self._caller):
-            raise refused(Code.CONFLICT, "origin", "names someone else's private memory")
-        for content in self._contents if known else ():
-            holder = content.key and transaction.by_key(
-                self._collection, content.key, self._owner(content)
-            )
-            if holder and holder.content.id != memory_id and holder.is_live(transaction.now):
-                raise refused(Code.CONFLICT, "key", "is another memory's")
+        known = self._known(self._item.origin, self._author(self._contents[-1]), self._is_private)
+        before = transaction.latest(known.memory_id) if known else self._already_here()
+        if known and known.digest and (known.digest == digest or before is None):
+            return "unchanged", known.memory_id
 
-        before, now = latest, transaction.now
-        for step in self._item.steps:
-            timed = step.HasField("time")
-            if not (before and timed and step.time <= before.row.memory.updated):
-                transaction.now = max(min(step.time, now + AHEAD_MS), 0) if timed else now
-                latest = self._apply(step, latest, memory_id)
-        transaction.now = now
-        assert latest is not None  # the first step is content
-        transaction.state(self._collection)
-        transaction.changes[place] = keys.ID.pack(latest.content.id) + digest
-        return (
-            "added" if before is None else "unchanged" if latest is before else "changed",
-            latest.content.id,
-        )
+        steps = self._new_steps(before, known)
+        for step in steps:
+            if step.HasField("content"):
+                self._check(step.content, before)
+        latest = self._apply_all(steps, before, known.memory_id if known else 0)
+        self._record(known, latest, digest)
+        if before is None:
+            return "added", latest.content.id
+        return "unchanged" if latest is before else "changed", latest.content.id
+
+    def _known(self, origin: str, author: str, is_private: bool = False) -> Origin | None:
+        """Find what an origin means to the caller: an imported item, or else a promised id."""
+        found = [self._origins.read(origin, user) for user in (self._caller.user, author, None)]
+        meant = [each for each in found if each and self._may_mean(each, is_private)]
+        return min(meant, key=lambda each: not each.digest, default=None)
+
+    def _may_mean(self, origin: Origin, is_private: bool) -> bool:
+        """Say whether the caller can see that memory, and for a private item, could hide it."""
+        version = self._transaction.latest(origin.memory_id)
+        if version is None:
+            return True
+        if is_private:
+            return self._caller.controls(version.content.author)
+        return is_visible(version.content, self._caller)
+
+    def _record(self, known: Origin | None, latest: Version, digest: bytes) -> None:
+        origins = self._origins
+        name = self._item.origin
+        users: set[str | None] = {None}
+        if self._is_private or owner_of(latest.content) is not None:
+            users = {self._caller.user, latest.content.author}
+        if known:
+            origins.forget(known)
+        time = max(step.time for step in self._item.steps)
+        if not all(step.HasField("time") for step in self._item.steps):
+            time = latest.row.memory.updated
+        for user in users:
+            if user is None:
+                self._set_aside(origins.read(name, None))
+            place = origins.place(name, user)
+            origins.write(Origin(place, latest.content.id, digest, latest.row.memory.version, time))
+        self._transaction.state(self._collection)
+
+    def _set_aside(self, shared: Origin | None) -> None:
+        """Move a shared origin among its author's own, as its memory has become private."""
+        version = self._transaction.latest(shared.memory_id) if shared else None
+        if shared and version:
+            place = self._origins.place(self._item.origin, version.content.author)
+            self._origins.write(replace(shared, place=place))
 
     def _already_here(self) -> Version | None:
-        """The memory that an export was made from, or the one that has the item's key."""
-        transaction, content = self._transaction, self._contents[-1]
-        same = transaction.latest(content.id)
-        if same and same.collection is self._collection and same.content.created == content.created:
-            return same
-        return (
-            transaction.by_key(self._collection, content.key, self._owner(content))
-            if content.key
-            else None
-        )
-
-    def _apply(
-        self, step: IngestItem.Step, latest: Version | None, promised_id: int
-    ) -> Version | None:
+        """Find the memory that an export was made from, or the one that has the item's key."""
         transaction = self._transaction
-        if step.HasField("content"):
-            return self._put(step.content, latest, promised_id)
-        if latest is None or latest.row.memory.deleted:
-            return latest
-        if step.delete:
-            transaction.delete(latest)
-        else:
-            edge = Edge(
-                from_id=latest.content.id, to_id=self._id_of(step.link), kind=step.link.kind
-            )
-            if (
-                edge.to_id in (0, edge.from_id)
-                or latest.row.edges >= limits.MAX_EDGES
-                or transaction.has_edge(latest, edge.to_id, edge.kind)
-            ):
-                return latest
-            transaction.link(latest, edge)
-        return transaction.latest(latest.content.id)
+        content = self._contents[-1]
+        same = transaction.latest(content.id)
+        if (
+            same
+            and same.collection is self._collection
+            and same.content.created == content.created
+            and is_visible(same.content, self._caller)
+        ):
+            return same
+        holder = self._holder(content)
+        if holder and revising.is_vacated(holder, self._author(content), transaction.now):
+            self._former_holder = holder
+            return None
+        return holder
 
-    def _put(self, given: Memory, latest: Version | None, promised_id: int) -> Version:
-        transaction, content = self._transaction, copy(given)
+    def _new_steps(self, before: Version | None, known: Origin | None) -> list[IngestItem.Step]:
+        """List the steps that have no time, or are later than the memory's last version."""
+        if before is None:
+            return self._item.steps[:]
+        last = before.row.memory
+        # A change that could not be backdated has a later time here than at its source.
+        since = last.updated
+        if known and known.version == last.version:
+            since = min(since, known.time)
+        return [step for step in self._item.steps if not step.HasField("time") or step.time > since]
+
+    def _check(self, content: Memory, before: Version | None) -> None:
+        holder = self._holder(content)
+        is_another = holder and (before is None or holder.content.id != before.content.id)
+        if holder and is_another and holder.is_live(self._transaction.now):
+            raise refused(Code.CONFLICT, "key", "is another memory's")
+        if before is None:
+            return
+        revising.require_rights(self._caller, before.content, content)
+        if before.content.type == MEMORY_TYPE_EPISODIC:
+            for field in _OF_AN_EPISODE:
+                if getattr(content, field) != getattr(before.content, field):
+                    raise refused(Code.IMMUTABLE, field, "an episodic memory cannot be edited")
+
+    def _apply_all(
+        self, steps: list[IngestItem.Step], before: Version | None, promised_id: int
+    ) -> Version:
+        transaction = self._transaction
+        now = transaction.now
+        may_backdate = before is None or self._caller.admin
+        latest = before
+        for step in steps:
+            if may_backdate and step.HasField("time"):
+                transaction.now = max(min(step.time, now + AHEAD_MS), 0)
+            if self._caller.admin and step.HasField("editor"):
+                transaction.editor = step.editor
+            if step.HasField("content"):
+                latest = self._put(step.content, latest, promised_id, is_new=before is None)
+            elif latest and not latest.row.memory.deleted:
+                latest = self._delete_or_link(step, latest, is_new=before is None)
+            transaction.now = now
+            transaction.editor = self._caller.user
+        assert latest is not None  # the first step is content
+        return latest
+
+    def _put(
+        self, given: Memory, latest: Version | None, promised_id: int, is_new: bool
+    ) -> Version:
+        transaction = self._transaction
+        content = copy(given)
         stamp(content, self._author(given), transaction.now)
         content.expires_at = given.expires_at or content.expires_at
-        content.helpful, content.unhelpful = given.helpful, given.unhelpful
+        content.helpful = given.helpful
+        content.unhelpful = given.unhelpful
+        # An export of release 0.1.0 does not say what was captured, and is read as its data is.
+        if given.HasField("captured") or (given.key and given.session_id and not given.created):
+            content.captured = given.captured
+        revising.drop_false_support(content, self._caller, [latest] if latest else [])
         vectors = b"".join(map(to_bytes, given.embeddings))
-        created = min(given.created or transaction.now, transaction.now)
-        version = transaction.put(self._collection, content, vectors, latest, promised_id, created)
+        rewritten_by = given.rewritten_by if self._is_attributed(given) else ""
+        if latest and not is_new:
+            writer = rewritten_by or content.author
+            version = revising.revise(transaction, latest, content, vectors, writer)
+        else:  # its history is the item's own, with all that followed from each step
+            content.rewritten_by = rewritten_by
+            created = min(given.created or transaction.now, transaction.now)
+            version = transaction.put(
+                self._collection,
+                content,
+                vectors,
+                latest,
+                promised_id,
+                created,
+                self._former_holder,
+            )
         if given.recall_count:
             usage = keys.item(self._collection.number, keys.USAGE, version.content.id)
             transaction.changes[usage] = keys.RECALLS.pack(given.recall_count, given.last_recalled)
         return version
 
-    def _id_of(self, link: IngestItem.Link) -> int:
-        transaction, place = self._transaction, self._place(link.origin)
-        if not (known := transaction.get(place)) and not link.if_present:
-            known = transaction.changes[place] = keys.ID.pack(transaction.new_id(self._collection))
-        return int.from_bytes((known or b"")[:8])
+    def _delete_or_link(self, step: IngestItem.Step, latest: Version, is_new: bool) -> Version:
+        transaction = self._transaction
+        if step.delete and is_new:
+            transaction.delete(latest)
+        elif step.delete:
+            retiring.delete(transaction, latest)
+        elif not self._link(step.link, latest):
+            return latest
+        return transaction.current(latest)
+
+    def _link(self, link: IngestItem.Link, source: Version) -> bool:
+        """Add, change or remove an edge, and say whether that made a version."""
+        transaction = self._transaction
+        target = self._known(link.origin, self._caller.user)
+        if target:
+            to_id = target.memory_id
+        elif link.if_present or link.remove:
+            return False
+        else:
+            to_id = self._origins.promise(link.origin, self._caller.user)
+        edge = Edge(
+            from_id=source.content.id,
+            to_id=to_id,
+            kind=link.kind,
+            occurred_at=optional(link, "occurred_at"),
+            ended_at=optional(link, "ended_at"),
+            removed=link.remove,
+            rewords=link.rewords,
+        )
+        if link.remove:
+            is_change = transaction.has_edge(source, to_id, link.kind)
+        else:
+            is_change = transaction.last_change(source, to_id, link.kind) != edge
+        if not is_change or to_id == edge.from_id or source.row.edges >= limits.MAX_EDGES:
+            return False
+        transaction.link(source, edge)
+        return True
+
+    def _holder(self, content: Memory) -> Version | None:
+        if not content.key:
+            return None
+        owner = None if owner_of(content) is None else self._author(content)
+        return self._transaction.by_key(self._collection, content.key, owner)
+
+    def _is_attributed(self, content: Memory) -> bool:
+        """Say whether the content is from an export, and the caller may vouch for its names."""
+        return self._caller.admin and bool(content.created)
 
     def _author(self, content: Memory) -> str:
-        return content.author if self._caller.admin and content.created else self._caller.user
-
-    def _owner(self, content: Memory) -> str | None:
-        return None if owner_of(content) is None else self._author(content)
-
-    def _place(self, origin: str) -> bytes:
-        return keys.section(self._collection.number, keys.ORIGINS) + self._transaction.digest(
-            origin
-        )
+        return content.author if self._is_attributed(content) else self._caller.user

@@ -109,7 +109,7 @@ class Log:
         async with self._lock:
             self._require_no_obstacle()
             transaction = self._begin()
-            transaction.entry.actor = actor
+            transaction.entry.actor = transaction.editor = actor
             yield transaction
             self._require_no_obstacle()
             if not dry_run and self._complete(transaction):

@@ -3,7 +3,7 @@
 from copy import copy
 from functools import partial
 
-from loredb import ARCHIVE, CORRECTED_BY, PRECEDES, limits
+from loredb import ARCHIVE, PRECEDES, limits
 from loredb.access import Caller, is_internal, namespace_of
 from loredb.errors import Code, LoreError, invalid, not_found, refused
 from loredb.ids import ARCHIVED
@@ -17,7 +17,7 @@ from loredb.v1.record_pb2 import Edge, Memory
 from loredb.v1.storage_pb2 import Mentions
 from loredb.vectors import to_bytes
 from loredb.weights import importance_after
-from loredb_storage.ledger import entities, hiding, retiring, retracting
+from loredb_storage.ledger import entities, retiring, retracting, revising
 from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version, is_visible
@@ -78,7 +78,9 @@ class Mutations:
             state = f"the memory is at version {current}" if found else "there is no such memory"
             raise refused(Code.CONFLICT, "version", state)
 
-    def insert(self, memory: Memory, author: str, keeps_evidence: bool = False) -> Version:
+    def insert(
+        self, memory: Memory, author: str, keeps_evidence: bool = False, captured: bool = False
+    ) -> Version:
         transaction, collection = self._transaction, self._open(memory)
         vectors = b"".join(map(to_bytes, memory.embeddings[:]))
         replaced = self._replaced_by(memory) if memory.supersedes or memory.supersedes_key else ()
@@ -89,19 +91,24 @@ class Mutations:
         previous = None
         if memory.key:
             previous = transaction.by_key(collection, memory.key, owner_of(memory))
-        if previous and self._is_live(previous):
-            if _is_episodic(previous) and not self._caller.system:
-                raise refused(
-                    Code.IMMUTABLE, "key", "names an episodic memory, which cannot change"
-                )
-            self._keep_earlier_value(previous, memory)
-        version = transaction.put(collection, memory, vectors, previous)
-        if previous and previous.content.data != memory.data:
-            self._follow_edit(previous, version)
+            if memory.session_id:
+                memory.captured = captured
+        if previous is None or revising.is_vacated(previous, author, transaction.now):
+            revising.drop_false_support(memory, self._caller, replaced)
+            version = transaction.put(collection, memory, vectors, None, former_holder=previous)
+        else:
+            revising.require_rights(self._caller, previous.content, memory)
+            revising.drop_false_support(memory, self._caller, [previous, *replaced])
+            if self._is_live(previous):
+                if _is_episodic(previous) and not self._caller.system:
+                    rule = "names an episodic memory, which cannot change"
+                    raise refused(Code.IMMUTABLE, "key", rule)
+                self._keep_earlier_value(previous, memory)
+            version = revising.revise(transaction, previous, memory, vectors, author)
         for old in replaced:
             if old.content.id != version.content.id:
                 retiring.supersede(transaction, version, old, keeps_evidence)
-        return transaction.current(version) if replaced or previous else version
+        return transaction.current(version) if replaced else version
 
     def update(self, request: api.UpdateRequest, keeps_evidence: bool = False) -> Version:
         old = self._target(request, request.id, "id", request.expected_version)
@@ -117,20 +124,17 @@ class Mutations:
         for name, value in edits.items():
             setattr(content, name, value)
         content.visibility = content.visibility or old.content.visibility
+        revising.require_rights(self._caller, old.content, content)
         if content.visibility != old.content.visibility:
-            self._check_visibility_change(old.collection, content)
-        elif content.data != old.content.data and content.visibility == rec.VISIBILITY_SHARED:
-            content.author = self._caller.user
+            self._require_free_key(old.collection, content)
+        if "metadata" in edits:
+            revising.drop_false_support(content, self._caller, [old])
         if content.data != old.content.data:
             content.derived_by = ""
             if "indexed_text" not in edits and content.indexed_text:
                 content.ClearField("indexed_text")  # it stood for the old text
         vectors = vectors or self._transaction.vectors(old)
-        version = self._transaction.put(old.collection, content, vectors, old)
-        if owner_of(old.content) is None and owner_of(content) is not None:
-            hiding.hide_copies(self._transaction, version)
-        if content.data != old.content.data:
-            self._follow_edit(old, version)
+        version = revising.revise(self._transaction, old, content, vectors, self._caller.user)
         has_ended = "ended_at" in edits and content.ended_at <= self._transaction.now
         if has_ended and not keeps_evidence:
             retracting.retract(self._transaction, old)
@@ -144,19 +148,26 @@ class Mutations:
         content.unhelpful += not request.helpful
         return self._transaction.put(old.collection, content, self._transaction.vectors(old), old)
 
-    def delete(self, request: api.DeleteRequest, archive: bool = False) -> bool:
+    def delete(self, request: api.DeleteRequest, archive: bool = False, bulk: bool = False) -> bool:
+        """Delete or archive a memory, and say whether there was one.
+
+        In `bulk`, a version that an earlier deletion of this write gave it is not unexpected.
+        """
         place = namespace_of(request), request.collection
         found = self._find(*place, request.id, request.key)
         if found is None:
             if request.if_present:
                 return False
             raise not_found("key" if request.key else "id")
-        target = self._target(request, found.content.id, "id", request.expected_version)
+        expected_version = request.expected_version
+        if bulk and self._transaction.versions_before.get(found.content.id) == expected_version:
+            expected_version = 0
+        target = self._target(request, found.content.id, "id", expected_version)
         if archive:
             retiring.archive(self._transaction, target)
         else:
             retracting.retract(self._transaction, target)
-            self._transaction.delete(target)
+            retiring.delete(self._transaction, target)
         return True
 
     def relate(self, request: api.RelateRequest) -> None:
@@ -192,15 +203,9 @@ class Mutations:
         return retiring.undo(self._transaction, latest, archived, self._caller)
 
     def mention(self, request: Mentions) -> None:
-        if self._caller.system and (version := self._transaction.latest(request.id)):
+        version = self._transaction.latest(request.id)
+        if self._caller.system and version and version.content.data.startswith(request.text):
             entities.reconcile(self._transaction, version, request.entities)
-
-    def _follow_edit(self, old: Version, new: Version) -> None:
-        """Take the old text's claim out of use, wherever else it stands."""
-        if old.collection.name:
-            return  # notes and conflicts are only in the default collection
-        retracting.retract(self._transaction, old, CORRECTED_BY)
-        retiring.clear_conflicts(self._transaction, new)
 
     def _keep_earlier_value(self, previous: Version, successor: Memory) -> None:
         """A later value does not correct the one before, which stays true of its own time."""
@@ -274,9 +279,7 @@ class Mutations:
         if is_internal(collection) and not self._caller.system:
             raise refused(Code.FORBIDDEN, "collection", "names that start with _ are the server's")
 
-    def _check_visibility_change(self, collection: Collection, content: Memory) -> None:
-        if not (self._caller.admin or self._caller.user == content.author):
-            raise refused(Code.FORBIDDEN, "visibility", "only the author or an admin may change it")
+    def _require_free_key(self, collection: Collection, content: Memory) -> None:
         if content.key:
             holder = self._transaction.by_key(collection, content.key, owner_of(content))
             if holder and self._is_live(holder):

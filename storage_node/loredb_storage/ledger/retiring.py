@@ -6,9 +6,10 @@ from loredb import ARCHIVE, COEXISTS, CONFLICTS, MERGED, SUPERSEDES, limits
 from loredb.access import Caller
 from loredb.errors import Code, refused
 from loredb.ids import ARCHIVED
-from loredb.memories import owner_of, true_from
+from loredb.memories import owner_of
 from loredb.v1.record_pb2 import Edge
-from loredb_storage.ledger import retracting
+from loredb_storage.disk.format_pb2 import Change
+from loredb_storage.ledger import replacing, retracting
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version, is_visible
 
@@ -28,13 +29,15 @@ def supersede(
         retracting.reinstate(transaction, new)
     if not transaction.has_edge(new, old.content.id, SUPERSEDES):
         require_room(new)
-        _link(transaction, new, old.content.id, SUPERSEDES)
+        edge = Edge(from_id=new.content.id, to_id=old.content.id, kind=SUPERSEDES)
+        edge.rewords = keeps_evidence
+        transaction.link(new, edge)
     # What only its author can see replaces a shared memory only for that author.
-    if owner_of(new.content) in (None, owner_of(old.content)):
+    if replacing.may_end(new.content, old.content):
         transaction.unlink(new, old.content.id, CONFLICTS)
         transaction.unlink(old, new.content.id, CONFLICTS)
         if not old.content.HasField("ended_at"):
-            transaction.set_end(old, max(true_from(new.content), true_from(old.content)))
+            transaction.set_end(old, replacing.end_by(new.content, old.content))
             if not keeps_evidence:
                 retracting.retract(transaction, old)
 
@@ -47,6 +50,14 @@ def clear_conflicts(transaction: Transaction, edited: Version) -> None:
     for newer in transaction.ever_linked_to(edited, CONFLICTS):
         if newer.is_live(transaction.now):
             transaction.unlink(newer, edited.content.id, CONFLICTS)
+
+
+def delete(
+    transaction: Transaction, version: Version, kind: Change.Kind = Change.KIND_DELETE
+) -> None:
+    """Delete a memory or let it expire, and make current again what it had replaced."""
+    replacing.release(transaction, version)
+    transaction.delete(version, kind)
 
 
 def archive(transaction: Transaction, version: Version) -> None:
@@ -67,8 +78,14 @@ def undo(
     memory_id, changes = version.content.id, len(transaction.entry.changes)
     if was_live and version.content.HasField("ended_at"):
         transaction.set_end(version, None)
-    if not transaction.current(version).content.HasField("ended_at"):
+    if not was_live:
+        replacing.resume(transaction, version)
+    is_current = not transaction.current(version).content.HasField("ended_at")
+    if is_current:
         retracting.reinstate(transaction, version)
+    undone = set() if was_live else {MERGED}
+    if is_current:  # `consolidate` deletes what it supersedes, without ending it
+        undone.add(SUPERSEDES)
 
     def seen(other_id: int) -> Version | None:
         other = transaction.latest(other_id)
@@ -77,7 +94,7 @@ def undo(
 
     incoming = list(transaction.edges_to(version.collection, memory_id))
     for edge in incoming:
-        if edge.kind == (SUPERSEDES if was_live else MERGED) and (other := seen(edge.from_id)):
+        if edge.kind in undone and (other := seen(edge.from_id)):
             transaction.unlink(other, memory_id, edge.kind)
             if transaction.last_change(version, edge.from_id, CONFLICTS):
                 _link(transaction, version, edge.from_id, CONFLICTS)

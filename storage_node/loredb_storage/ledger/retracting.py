@@ -4,7 +4,7 @@ Otherwise recall would go on giving the old claim in other words, and distilling
 back. Each such episode gets an edge to the note, and stands again once it has none left.
 """
 
-from loredb import CORRECTED_BY, DERIVED_FROM, RETRACTED_WITH, SUPERSEDES, SUPPORTED_BY, limits
+from loredb import CORRECTED_BY, DERIVED_FROM, RETRACTED_WITH, SUPPORTED_BY, limits
 from loredb.memories import true_from
 from loredb.notes import comes_from_a_session
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge
@@ -56,7 +56,7 @@ def _saying_the_same(transaction: Transaction, note: Version) -> list[Version]:
                 continue
             if edge.kind in (DERIVED_FROM, SUPPORTED_BY):
                 turns.append(other)
-            elif edge.kind == SUPERSEDES and len(wordings) < MAX_WORDINGS:
+            elif edge.rewords and len(wordings) < MAX_WORDINGS:
                 wordings.append(other)
     summaries = [
         derived

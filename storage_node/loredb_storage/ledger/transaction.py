@@ -37,6 +37,7 @@ class Transaction(View):
         self.now = now
         self.counters = Counters.FromString(counters.SerializeToString())
         self.entry = LogEntry()
+        self.editor = ""  # of the versions that are staged from now on
         self.changes: dict[bytes, bytes | None] = {}
         staged, stored = self.changes, view.get
         self.get = lambda key: staged[key] if key in staged else stored(key)
@@ -45,6 +46,7 @@ class Transaction(View):
         self.created: dict[int, Collection] = {}
         self.timers: list[int] = []
         self.erased: set[int] = set()  # collections
+        self.versions_before: dict[int, int] = {}  # of the memories that have gained one, by id
         self._added_edges: dict[int, list[Edge]] = {}
 
     def collection(self, number: int) -> Collection | None:
@@ -69,10 +71,16 @@ class Transaction(View):
         edges = {(edge.to_id, edge.kind): edge for edge in (*super().edges(version), *staged)}
         return [edge for edge in edges.values() if not edge.removed]
 
-    def ever_linked_to(self, version: Version, kind: str) -> list[Version]:
-        """The sources of such edges to the memory, even if the edge or its source has gone."""
+    def ever_linked_to(
+        self, version: Version, kind: str, within: Collection | None = None
+    ) -> list[Version]:
+        """The sources of such edges to the memory, even if the edge or its source has gone.
+
+        They are looked for in the memory's own collection, unless `within` names another.
+        """
         memory_id = version.content.id
-        stored = self.database.scan(keys.item(version.collection.number, keys.EDGES_IN, memory_id))
+        number = (within or version.collection).number
+        stored = self.database.scan(keys.item(number, keys.EDGES_IN, memory_id))
         edges = chain((Edge.FromString(value) for _, value in stored), *self._added_edges.values())
         ids = {edge.from_id for edge in edges if (edge.to_id, edge.kind) == (memory_id, kind)}
         return list(filter(None, map(self.latest, sorted(ids))))
@@ -146,8 +154,13 @@ class Transaction(View):
         previous: Version | None,
         promised_id: int = 0,
         created: int = 0,
+        former_holder: Version | None = None,
     ) -> Version:
-        """Store `content` as a new memory, or as the version after `previous`."""
+        """Store `content` as a new memory, or as the version after `previous`.
+
+        A new memory counts its versions on from those of its key's `former_holder`, so that a
+        condition on a key and a version never holds for two memories.
+        """
         state = self.state(collection)
         row = self._next_row(previous)
         memory = row.memory
@@ -155,6 +168,10 @@ class Transaction(View):
         if previous is None:
             memory.id, memory.version = promised_id or self.new_id(collection), 1
             memory.created, memory.updated = created or self.now, self.now
+            memory.editor = self.editor
+            if former_holder:
+                memory.version = former_holder.row.memory.version + 1
+                row.former_holder = former_holder.content.id
         else:
             self._follow(memory, previous)
             memory.created = previous.content.created
@@ -204,6 +221,7 @@ class Transaction(View):
     def delete(
         self, version: Version, kind: Change.Kind = Change.KIND_DELETE, archived: bool = False
     ) -> None:
+        version = self.current(version)
         row = self._contentless_row(version)
         row.memory.deleted, row.memory.archived = True, archived
         self._end(version, row)
@@ -224,15 +242,19 @@ class Transaction(View):
         doomed = [keys.head(content.id), keys.item(number, keys.USAGE, content.id)]
         for section in (keys.ROWS, keys.VECTORS, keys.MODEL_VECTORS):
             doomed += (keys.item(number, section, version.row_number) for version in versions)
-        for key, value in self.database.scan(keys.item(number, keys.EDGES_OUT, content.id)):
+        edges = keys.item(number, keys.EDGES_OUT, content.id)
+        stored = dict(self.database.scan(edges))
+        if content.id in self._added_edges:
+            stored |= {k: v for k, v in self.changes.items() if v and k.startswith(edges)}
+        for key, value in stored.items():
             target = Edge.FromString(value).to_id
             doomed += (key, keys.edge_in(number, target, content.id, keys.version_of(key)))
         # The digest of a session's key stays, so that capturing it again does not bring it back.
-        for owner in () if content.session_id else {owner_of(v.content) for v in versions}:
-            if self.get(place := self.key_place(number, content.key, owner)) == keys.ID.pack(
-                content.id
-            ):
-                doomed.append(place)
+        if not content.session_id:
+            for user_key, owner in {(v.content.key, owner_of(v.content)) for v in versions}:
+                place = self.key_place(number, user_key, owner)
+                if self.get(place) == keys.ID.pack(content.id):
+                    doomed.append(place)
         self.changes |= dict.fromkeys(doomed)
 
         if latest.row.memory.deleted:
@@ -278,7 +300,12 @@ class Transaction(View):
         if previous is None:
             return Row()
         old = previous.row
-        return Row(previous_row=previous.row_number, edges=old.edges, edges_size=old.edges_size)
+        return Row(
+            previous_row=previous.row_number,
+            edges=old.edges,
+            edges_size=old.edges_size,
+            former_holder=old.former_holder,
+        )
 
     def _contentless_row(self, previous: Version) -> Row:
         row = self._next_row(previous)
@@ -291,6 +318,8 @@ class Transaction(View):
         old = previous.row.memory
         memory.id, memory.version = old.id, old.version + 1
         memory.updated = max(self.now, old.updated + 1)
+        memory.editor = self.editor
+        self.versions_before.setdefault(old.id, old.version)
 
     def _end(self, version: Version, successor: Row) -> None:
         state = self.state(version.collection)

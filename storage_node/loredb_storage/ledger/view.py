@@ -78,6 +78,18 @@ class View:
             version = self.previous(version)
         return version
 
+    def memories(self, collection: Collection, after_row: int = 0) -> Iterator[Version | None]:
+        """Give the last version of each memory whose content was last written after a row.
+
+        None stands for every other row, so that a caller can pause at even intervals.
+        """
+        number = collection.number
+        start = keys.item(number, keys.ROWS, after_row + 1)
+        for key, value in self.database.pages(keys.section(number, keys.ROWS), start):
+            row = Row.FromString(value)
+            latest = self.latest(row.memory.id) if row.content_row == keys.row_of(key) else None
+            yield latest if latest and latest.row.content_row == row.content_row else None
+
     def find(
         self,
         memory_id: int,
@@ -110,6 +122,17 @@ class View:
         version = self.latest(keys.ID.unpack(memory_id)[0]) if memory_id else None
         # A memory whose visibility changed leaves its old entry behind.
         return version if version and owner_of(version.content) == owner else None
+
+    def holder_at(self, version: Version | None, time: int | None) -> Version | None:
+        """Give the last version of whichever memory had this one's key at a time."""
+        while version and time is not None and version.content.created > time:
+            version = self.latest(version.row.former_holder)
+        return version
+
+    def ever_linked_from(self, version: Version) -> Iterator[Edge]:
+        """Give every change to the memory's outgoing edges."""
+        prefix = keys.item(version.collection.number, keys.EDGES_OUT, version.content.id)
+        return (Edge.FromString(value) for _, value in self.database.pages(prefix))
 
     def key_place(self, collection: int, key: str, owner: str | None) -> bytes:
         scope = "shared" if owner is None else f"private {owner}"

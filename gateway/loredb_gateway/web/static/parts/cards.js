@@ -65,6 +65,7 @@ export function card(memory, place, aside) {
     h("span", "", `#${id}`),
     h("time", { title: moment(time) }, date(time)),
     memory.author && h("span", "", memory.author),
+    memory.rewritten_by && h("span", "", `rewritten by ${memory.rewritten_by}`),
     memory.tags.slice(0, 6).map(tagLink),
     rivals.map((other) =>
       h("span", "badge conflict", memoryLink(other, `may contradict #${other}`)),

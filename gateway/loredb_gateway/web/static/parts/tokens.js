@@ -4,7 +4,7 @@ import { call, keepToken } from "../api.js";
 import { h } from "../dom.js";
 import { DAY_MS, commaList, date } from "../format.js";
 import { ask, button, field, panel, select, table } from "./controls.js";
-import { caution } from "./notices.js";
+import { caution, toast } from "./notices.js";
 
 const SCOPES = [
   ["rw", "Read and write"],
@@ -66,7 +66,7 @@ function add(place) {
     const grants =
       scope === "admin" ? [] : commaList(namespaces).map((namespace) => ({ namespace, scope }));
     if (scope !== "admin" && !grants.length) throw new Error("Name at least one namespace.");
-    const { token } = await call("token_add", {
+    const { token, unowned } = await call("token_add", {
       name,
       ...(grants[0] ?? { scope }),
       grants: grants.slice(1),
@@ -81,8 +81,21 @@ function add(place) {
           `The token for ${name}`,
           h("pre", "secret", token),
           h("p", "muted", "Copy it now: it cannot be shown again."),
+          unowned > 0 && [
+            caution(`${unowned} private memories from before have no author: only admins see them.`),
+            button("Give them to a user", () => adopt(place, name), "quiet"),
+          ],
         ),
       );
+  });
+}
+
+/** @param {Place} place @param {string} name */
+function adopt(place, name) {
+  const input = h("input", { name: "user", value: name, required: true, autocomplete: "off" });
+  ask("Give the earlier private memories to", field("User", input), "Give", async ({ user }) => {
+    await call("adopt", { user });
+    toast(`They are now ${user}’s.`);
   });
 }
 

@@ -46,9 +46,11 @@ export function versionList(place, versions, mayWrite) {
 
 /** @param {Memory | undefined} before @param {Memory} now @returns {Child[]} */
 function changes(before, now) {
-  const by = now.author ? ` by ${now.author}` : "";
-  if (now.deleted) return [now.archived ? "archived" : "deleted"];
-  if (!before || before.deleted) return [before ? "brought back" : `written${by}`];
+  // Release 0.1.0 recorded only who wrote each text, as its author.
+  const editor = now.editor ?? (now.data !== before?.data && now.author);
+  const by = editor ? ` by ${editor}` : "";
+  if (now.deleted) return [`${now.archived ? "archived" : "deleted"}${by}`];
+  if (!before || before.deleted) return [`${before ? "brought back" : "written"}${by}`];
   const differs = (/** @type {string} */ name) =>
     JSON.stringify(before[name]) !== JSON.stringify(now[name]);
   return [
@@ -65,6 +67,7 @@ function changes(before, now) {
       `no longer ${edgeName(edge.kind)} `,
       memoryLink(edge.to_id),
     ]),
+    !differs("data") && by.trim(),
   ];
 }
 

@@ -35,7 +35,7 @@ export async function feed(place) {
         kind: "insert",
         id: record.id,
         time: record.created,
-        user: record.author,
+        user: record.editor ?? record.author,
         record,
       }),
     );

@@ -182,6 +182,7 @@ function provenance(memory, live) {
   const facts = {
     Namespace: namespaceName(ns),
     Author: memory.author,
+    "Rewritten by": memory.rewritten_by,
     "Derived by": memory.derived_by,
     Source: memory.source,
     Session: session && h("a", { href: link("timeline", { session, ns }) }, brief(session, 24)),

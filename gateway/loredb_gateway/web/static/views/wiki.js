@@ -55,7 +55,9 @@ export async function wiki(place) {
 
 /** @param {Memory} memory */
 function line(memory) {
-  const source = [date(timeOf(memory)), memory.author, memory.source].filter(Boolean).join(" · ");
+  const rewritten = memory.rewritten_by && `rewritten by ${memory.rewritten_by}`;
+  const parts = [date(timeOf(memory)), memory.author, rewritten, memory.source];
+  const source = parts.filter(Boolean).join(" · ");
   return h(
     "li",
     "",

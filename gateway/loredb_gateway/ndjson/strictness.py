@@ -1,0 +1,39 @@
+"""What JSON can get wrong in a request that destroys data or grants access, besides its fields.
+
+A script with an unset variable sends null or an empty value. Read as absent, either would choose
+more than was meant.
+"""
+
+from loredb.errors import invalid
+from loredb.v1.record_pb2 import Filter
+from loredb_gateway.ndjson.parsing import Json
+
+# What a client may put in every request, whatever its operation.
+ENVELOPE = frozenset(
+    """operation token request_id strict_namespace agent_id namespace include_embeddings
+    track_usage""".split()  # noqa: SIM905
+)
+_CHOOSING = frozenset(Filter.DESCRIPTOR.fields_by_name) | {"id", "max_forget", "dry_run"}
+_NARROWING = {
+    "erase": _CHOOSING - {"collection"},
+    "delete_matching": _CHOOSING - {"collection"},
+    "forget": _CHOOSING - {"collection"},
+    "purge": {"dry_run"},
+    "consolidate": {"dry_run"},
+    "token_add": {"agent_id", "namespace", "grants", "scope"},
+}
+_EMPTY: tuple[object, ...] = (None, "", [], {})
+
+
+def check_strictly(operation: str, body: Json) -> None:
+    """Refuse a request whose envelope is in doubt, or in which a narrowing field is empty."""
+    if type(body.get("strict_namespace", False)) is not bool:
+        raise invalid("strict_namespace", "must be true or false")
+    named = [body[key] for key in ("agent_id", "namespace") if body.get(key) is not None]
+    if named and named[0] != named[-1]:
+        raise invalid("agent_id", "and namespace are one field, and here they differ")
+    if operation == "token_add" and any(map(body.get, _NARROWING[operation])):
+        return  # it says what it grants
+    for field in sorted(body.keys() & _NARROWING.get(operation, ())):
+        if body[field] in _EMPTY:
+            raise invalid(field, "is empty, and without it the request would reach further")

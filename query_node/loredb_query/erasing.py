@@ -1,0 +1,148 @@
+"""`erase`, across namespaces.
+
+Storage follows edges, and no edge leaves a namespace. But a turn in which people speak of
+themselves gives a note in their personal namespace, and each must be erased with the other.
+"""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+
+from loredb import ARCHIVE
+from loredb.access import Caller, namespace_of
+from loredb.errors import Code, LoreError
+from loredb.ids import ARCHIVED
+from loredb.interfaces import StorageService
+from loredb.limits import MAX_BATCH
+from loredb.memories import owner_of, whole_session
+from loredb.messages import altered
+from loredb.notes import details_of, is_captured, metadata_of
+from loredb.tasks import Pacer
+from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
+from loredb.v1.safety_pb2 import EraseRequest, EraseResponse
+from loredb.v1.storage_pb2 import ReadRequest
+from loredb_query.notes.details import Details
+from loredb_query.notes.episodes import NOTED_IN, SAID_IN
+from loredb_query.paging import matching_records
+
+
+@dataclass(frozen=True)
+class _Place:
+    """One author's part of one session, in one namespace."""
+
+    namespace: str
+    session_id: str
+    author: str
+
+
+@dataclass
+class _Wanted:
+    notes_of: set[str] = field(default_factory=set)  # the keys of turns, whose notes are to go
+    turns: set[str] = field(default_factory=set)  # the keys of turns that are to go themselves
+    all_notes: bool = False
+
+
+async def erase(storage: StorageService, request: EraseRequest, caller: Caller) -> EraseResponse:
+    """Erase what the request chooses, and its counterparts in other namespaces."""
+    counterparts = await _counterparts(storage, request, caller)
+    if not counterparts:
+        return await storage.erase(request, caller)
+    await storage.erase(altered(request, dry_run=True), caller)  # it may be refused
+    # These first: were this cut short, a repeat would still find its way to them.
+    parts = []
+    for memory in counterparts:
+        one = EraseRequest(namespace=memory.namespace, id=memory.id, dry_run=request.dry_run)
+        try:
+            parts.append(await storage.erase(one, caller))
+        except LoreError as error:
+            if error.code is not Code.NOT_FOUND:  # else it went with an earlier one
+                raise
+    response = await storage.erase(request, caller)
+    for part in parts:
+        if not set(part.ids) <= set(response.ids):  # a dry run can come to a memory twice
+            response.derived += part.erased + part.derived
+            response.ids.extend(part.ids[: MAX_BATCH - len(response.ids)])
+        response.snapshots.extend(each for each in part.snapshots if each not in response.snapshots)
+    return response
+
+
+async def _counterparts(
+    storage: StorageService, request: EraseRequest, caller: Caller
+) -> list[Memory]:
+    wanted: dict[_Place, _Wanted] = defaultdict(_Wanted)
+    session_id = whole_session(request.filter)
+    authors = {caller.user}
+    async for memory in _chosen(storage, request, caller):
+        if is_captured(memory) and caller.controls(memory.author):
+            authors.add(memory.author)
+            _note_counterparts(memory, wanted)
+    if session_id and request.HasField("namespace"):
+        # Release 0.1.0 recorded nothing of where a session's personal notes went.
+        for author in authors:
+            for namespace in {f"user/{author}", request.personal_namespace} - {""}:
+                if namespace != request.namespace:
+                    wanted[_Place(namespace, session_id, author)].all_notes = True
+
+    found = {}
+    for place, what in wanted.items():
+        if caller.may_write(place.namespace):
+            where = Filter(session_id=place.session_id)
+            async for memory in _ever_matching(storage, place.namespace, where, caller):
+                if owner_of(memory) == place.author and _is_wanted(memory, what):
+                    found[memory.id % ARCHIVED] = memory
+    return list(found.values())
+
+
+def _note_counterparts(memory: Memory, wanted: dict[_Place, _Wanted]) -> None:
+    if isinstance(noted_in := metadata_of(memory).get(NOTED_IN), str):
+        wanted[_Place(noted_in, memory.session_id, memory.author)].notes_of.add(memory.key)
+    if isinstance(said_in := details_of(memory).get(SAID_IN), str):
+        wanted[_Place(said_in, memory.session_id, memory.author)].turns |= _evidence_of(memory)
+
+
+def _is_wanted(memory: Memory, wanted: _Wanted) -> bool:
+    if not is_captured(memory):
+        return False
+    if memory.type == MEMORY_TYPE_EPISODIC:
+        return memory.key in wanted.turns
+    return wanted.all_notes or not wanted.notes_of.isdisjoint(_evidence_of(memory))
+
+
+def _evidence_of(note: Memory) -> set[str]:
+    """Give the keys of the turns that a note quotes. Its metadata may be of any form."""
+    keys = set()
+    for support in Details.of(note).support:
+        evidence = support.get("evidence")
+        for quotation in evidence if isinstance(evidence, list) else ():
+            match quotation:
+                case [str(key), *_]:
+                    keys.add(key)
+    return keys
+
+
+async def _chosen(
+    storage: StorageService, request: EraseRequest, caller: Caller
+) -> AsyncIterator[Memory]:
+    """Give the last version of each memory that the request chooses."""
+    namespace = namespace_of(request)
+    if request.filter.collection:
+        return
+    if request.HasField("id"):
+        read = ReadRequest(namespace=namespace, ids=[request.id % ARCHIVED], with_deleted=True)
+        for memory in (await storage.read(read, caller)).records:
+            yield memory
+    else:
+        async for memory in _ever_matching(storage, namespace, request.filter, caller):
+            yield memory
+
+
+async def _ever_matching(
+    storage: StorageService, namespace: str | None, where: Filter, caller: Caller
+) -> AsyncIterator[Memory]:
+    pacer = Pacer()
+    for collection in ("", ARCHIVE):
+        within = altered(where, collection=collection)
+        async for page in matching_records(storage, caller, namespace, within, with_deleted=True):
+            for memory in page:
+                yield memory
+                await pacer.breathe()

@@ -1,0 +1,127 @@
+"""How far an erasure reaches: which other memories hold the words of those that were chosen."""
+
+from collections.abc import Iterable, Iterator
+
+from loredb import ARCHIVE, DERIVED_FROM, ENTITIES, MENTIONS, MERGED, PRECEDES, SUPPORTED_BY
+from loredb.access import Caller
+from loredb.ids import ARCHIVED
+from loredb.notes import is_captured
+from loredb.tasks import Pacer
+from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge, Memory
+from loredb_storage.disk import keys
+from loredb_storage.ledger.view import Version, View
+
+
+def may_erase(caller: Caller, memory: Memory) -> bool:
+    """Say whether the memory is the caller's to destroy, or is one that the server made."""
+    return caller.controls(memory.author) or bool(memory.derived_by and not memory.author)
+
+
+def stored(view: View, memory_id: int) -> Version | None:
+    """Give the memory's last version, or else that of its copy in the archive."""
+    return view.latest(memory_id) or view.latest(ARCHIVED + memory_id)
+
+
+class Reach:
+    def __init__(self, view: View, caller: Caller) -> None:
+        self._view = view
+        self._caller = caller
+        self._pacer = Pacer()
+        self.doomed: dict[int, None] = {}  # an ordered set: each comes after what led to it
+        self.chosen = 0  # how many of those were asked for
+        self.kept: set[int] = set()  # those that would have gone, were they the caller's
+
+    async def extend(self, chosen: Iterable[int]) -> None:
+        """Take in the chosen memories that the caller may erase, and all that goes with them."""
+        asked = []
+        for memory_id in chosen:
+            if self._doom(memory_id):
+                asked.append(memory_id)
+            await self._pacer.breathe()
+        self.chosen += len(asked)
+
+        same = await self._with_twins(asked)
+        await self._follow(same, only_servers=False)
+        # A turn may have given other notes too, which say something else and stay.
+        turns = []
+        for memory_id in same:
+            turns += [turn for turn in self._turns_behind(memory_id) if self._doom(turn)]
+            await self._pacer.breathe()
+        await self._follow(turns, only_servers=True)
+
+    def _doom(self, memory_id: int, is_servers: bool = False) -> bool:
+        """Add a memory if the caller may erase it, and say whether it is new."""
+        version = None if memory_id in self.doomed else stored(self._view, memory_id)
+        if version is None:
+            return False
+        if not (is_servers or may_erase(self._caller, version.content)):
+            self.kept.add(memory_id)
+            return False
+        self.kept.discard(memory_id)
+        self.doomed[memory_id] = None
+        return True
+
+    async def _with_twins(self, ids: list[int]) -> list[int]:
+        """Add what was merged into these, and their earlier wordings, which say the same."""
+        same = list(ids)
+        for memory_id in same:  # the list grows meanwhile
+            version = self._view.latest(memory_id)
+            for edge in self._view.edges(version) if version else ():
+                is_twin = edge.rewords or (edge.kind == MERGED and self._is_archived(edge.to_id))
+                if is_twin and self._doom(edge.to_id):
+                    same.append(edge.to_id)
+            await self._pacer.breathe()
+        return same
+
+    async def _follow(self, ids: list[int], only_servers: bool) -> None:
+        """Add what was made from these, or with `only_servers`, what the server made from them."""
+        queue = list(ids)
+        for memory_id in queue:  # the list grows meanwhile
+            for edge in self._edges_ever_to(memory_id):
+                source = self._view.latest(edge.from_id)
+                if source is None or edge.from_id in self.doomed:
+                    continue
+                is_servers = bool(source.content.derived_by)
+                is_wanted = is_servers or not only_servers
+                if is_wanted and self._falls(source, edge) and self._doom(edge.from_id, is_servers):
+                    queue += await self._with_twins([edge.from_id])
+                await self._pacer.breathe()
+            await self._pacer.breathe()
+
+    def _turns_behind(self, memory_id: int) -> Iterator[int]:
+        """Give the captured turns in which a note was said or repeated."""
+        note = self._view.latest(memory_id)
+        if note is None or note.content.type == MEMORY_TYPE_EPISODIC:
+            return
+        for edge in self._view.ever_linked_from(note):
+            if edge.kind not in (DERIVED_FROM, SUPPORTED_BY):
+                continue
+            turn = stored(self._view, edge.to_id)
+            if turn and turn.content.type == MEMORY_TYPE_EPISODIC and is_captured(turn.content):
+                yield edge.to_id
+
+    def _is_archived(self, memory_id: int) -> bool:
+        copy = self._view.latest(ARCHIVED + memory_id)
+        return copy is not None and not copy.row.memory.deleted
+
+    def _edges_ever_to(self, memory_id: int) -> Iterator[Edge]:
+        version = stored(self._view, memory_id)
+        if version is None:
+            return
+        home = version.collection
+        if home.name == ARCHIVE:
+            home = home.beside("") or home
+        for collection in filter(None, (home, home.beside(ENTITIES))):
+            prefix = keys.item(collection.number, keys.EDGES_IN, memory_id)
+            yield from (Edge.FromString(value) for _, value in self._view.database.pages(prefix))
+
+    def _falls(self, source: Version, edge: Edge) -> bool:
+        """Say whether the source of an edge to a doomed memory may hold what is to be erased."""
+        if edge.kind not in (DERIVED_FROM, PRECEDES, MENTIONS):
+            return False
+        if edge.kind == MENTIONS and source.collection.name != ENTITIES:
+            return False
+        if edge.kind == DERIVED_FROM and source.content.derived_by:
+            return True  # it may quote any one of its sources
+        others = (each.to_id for each in self._view.edges(source) if each.kind == edge.kind)
+        return not any(each not in self.doomed and stored(self._view, each) for each in others)
