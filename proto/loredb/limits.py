@@ -10,6 +10,10 @@ PAYLOADS_PER_REQUEST = 32
 MAX_JSON_CONTAINERS = 1_100_000  # more than one memory's text could hold
 MAX_JSON_VALUES = 5_000_000
 MAX_REPLY_BYTES = 32 * MIB
+GRPC_REPLY_BYTES = 4 * MIB  # the most that a gRPC client takes by default
+GRPC_PAGE_BYTES = 2 * MIB  # of records, which leaves room for what a reply adds to each
+MAX_PAGE_EDGES = 20_000  # in one page of a history, as each version lists all of its edges
+MAX_WRITE_GROWTH_BYTES = 32 * MIB  # what a write may store or return, beyond its own size
 
 MAX_BATCH = 1000
 MAX_TAGS = 32

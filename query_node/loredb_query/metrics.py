@@ -19,6 +19,9 @@ class _Metrics:
         outcomes = Counter("loredb_recalls_total", "Recalls, by what they gave.", ["outcome"])
         self.outcomes = {name: outcomes.labels(name) for name in ("answered", "abstained", "empty")}
         self.degraded = Counter("loredb_recalls_degraded_total", "Recalls marked as degraded.")
+        self.curation_failures = Counter(
+            "loredb_curation_failures_total", "Cycles of curation that failed, and steps skipped."
+        )
         self.model_missing = Gauge(
             "loredb_model_missing", "1 while a configured model is not loaded."
         )

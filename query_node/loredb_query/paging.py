@@ -59,6 +59,7 @@ async def list_memories(
         as_of=optional(request.filter, "as_of"),
         include_embeddings=request.include_embeddings,
         include_usage=True,
+        max_bytes=request.max_bytes,
     )
     page = await storage.read(read, caller)
     response = ListMemoriesResponse(records=page.records)

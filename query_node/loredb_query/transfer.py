@@ -1,5 +1,7 @@
 """`export` and `ingest`."""
 
+from collections.abc import Sequence
+
 from loredb import limits
 from loredb.access import Caller
 from loredb.errors import Code, LoreError, invalid
@@ -8,7 +10,7 @@ from loredb.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.ingest_pb2 import IngestItem, IngestRequest, IngestResponse
-from loredb.v1.record_pb2 import MEMORY_TYPE_WORKING, Filter
+from loredb.v1.record_pb2 import MEMORY_TYPE_WORKING, Filter, Memory
 from loredb_query import validation as rules
 
 DEFAULT_EXPORT_LIMIT = 100
@@ -37,6 +39,7 @@ async def export(
         locators=found.locators[:limit],
         include_embeddings=request.include_embeddings and not request.history,
         include_usage=request.history,
+        max_bytes=request.max_bytes,
     )
     page = await storage.read(read, caller)
     response = api.ExportResponse(
@@ -45,36 +48,55 @@ async def export(
         collections=found.collections,
         has_more=page.truncated or len(found.ids) > limit,
     )
-    size = 0
-    for record in page.records:
-        if size > FULL_PAGE_BYTES:
-            response.has_more = True
-            break
-        versions = [record]
-        if request.history:
-            ask = api.HistoryRequest(
-                namespace=namespace,
-                collection=request.collection,
-                id=record.id,
-                include_embeddings=request.include_embeddings,
-            )
-            try:
-                versions = (await storage.history(ask, caller)).versions[:]
-            except LoreError as error:
-                if error.code is not Code.NOT_FOUND:  # else erased or made private meanwhile
-                    raise
-                continue
-            versions[-1].recall_count, versions[-1].last_recalled = (
-                record.recall_count,
-                record.last_recalled,
-            )
-            size += sum(version.ByteSize() for version in versions)
-        response.records.extend(versions)
-        response.cursor = record.id
-    if request.history and found.ids and not (page.truncated or size > FULL_PAGE_BYTES):
-        response.cursor = found.ids[:limit][-1]  # also past those that retention has removed
+    if request.history:
+        is_whole = await _add_histories(storage, page.records, request, caller, response)
+        response.has_more |= not is_whole
+        if is_whole and found.ids and not page.truncated:
+            response.cursor = found.ids[:limit][-1]  # also past those that retention has removed
+    elif page.records:
+        response.records.extend(page.records)
+        response.cursor = page.records[-1].id
     response.count = len(response.records)
     return response
+
+
+async def _add_histories(
+    storage: StorageService,
+    records: Sequence[Memory],
+    request: api.ExportRequest,
+    caller: Caller,
+    into: api.ExportResponse,
+) -> bool:
+    """Add the versions of each record while the page has room, and say whether all went in."""
+    room_bytes = min(request.max_bytes or FULL_PAGE_BYTES, FULL_PAGE_BYTES)
+    room_edges = limits.MAX_PAGE_EDGES
+    for record in records:
+        if into.HasField("history_cursor"):
+            return False
+        ask = api.HistoryRequest(
+            namespace=request.namespace,
+            collection=request.collection,
+            id=record.id,
+            include_embeddings=request.include_embeddings,
+            max_bytes=request.max_bytes,
+        )
+        try:
+            history = await storage.history(ask, caller)
+        except LoreError as error:
+            if error.code is not Code.NOT_FOUND:  # else erased or made private meanwhile
+                raise
+            continue
+        room_bytes -= history.ByteSize()
+        room_edges -= sum(len(version.relationships) for version in history.versions)
+        if into.records and min(room_bytes, room_edges) < 0:
+            return False
+        history.versions[-1].recall_count = record.recall_count
+        history.versions[-1].last_recalled = record.last_recalled
+        into.records.extend(history.versions)
+        into.cursor = record.id
+        if history.HasField("cursor"):
+            into.history_cursor = history.cursor
+    return True
 
 
 async def ingest(

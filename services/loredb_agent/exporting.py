@@ -11,11 +11,18 @@ from itertools import groupby
 from pathlib import Path
 from typing import TextIO
 
-from loredb.limits import MAX_BATCH
-from loredb_client import Client
+import orjson
+
+from loredb.limits import MAX_BATCH, MAX_STEPS, MIB
+from loredb_client import Client, calls
 from loredb_client.results import Json
+from loredb_client.toolkit.steps import run
+from loredb_client.toolkit.versions import all_versions
 
 History = list[Json]  # one memory's versions, oldest first
+
+FULL_LINE_BYTES = 4 * MIB
+FULL_LINE_VERSIONS = MAX_STEPS // 2  # the rest of an item's steps are for its edges
 
 _COLUMNS = (
     "type",
@@ -50,9 +57,23 @@ def histories(client: Client, namespace: str, with_vectors: bool) -> Iterator[Hi
                 "export", history=True, limit=MAX_BATCH // 4, include_embeddings=with_vectors, **ask
             )
             collections += [name for name in page["collections"] if name not in collections]
-            yield from (
-                list(versions) for _, versions in groupby(page["records"], lambda v: v["id"])
-            )
+            memories = [list(each) for _, each in groupby(page["records"], lambda v: v["id"])]
+            if "history_cursor" in page:
+                memories[-1][:0] = versions_of(
+                    client,
+                    id=memories[-1][0]["id"],
+                    namespace=namespace,
+                    collection=collection,
+                    cursor=page["history_cursor"],
+                    include_embeddings=with_vectors,
+                )
+            yield from memories
+
+
+def versions_of(client: Client, **fields: object) -> History:
+    """Read all the pages of a history, as the server gives them."""
+    first = calls.call("history", **fields)
+    return run(all_versions(first), lambda call: client.call(call.operation, **call.fields))
 
 
 def edge_changes(before: Json, version: Json) -> Iterator[tuple[Json, bool]]:
@@ -75,7 +96,23 @@ def write_jsonl(memories: Iterable[History], file: TextIO) -> None:
         head |= {
             name: last.get(name, "") for name in ("collection", "type", "data", "tags", "deleted")
         }
-        print(json.dumps(head | {"versions": versions}, ensure_ascii=False), file=file)
+        for part in _parts(versions):
+            print(json.dumps(head | {"versions": part}, ensure_ascii=False), file=file)
+
+
+def _parts(versions: History) -> Iterator[History]:
+    """Cut a long history into lines that can be imported. Each starts with new content."""
+    part: History = []
+    size = 0
+    for version in versions:
+        is_full = size >= FULL_LINE_BYTES or len(part) >= FULL_LINE_VERSIONS
+        if is_full and not version["deleted"] and not any(edge_changes(part[-1], version)):
+            yield part
+            part = []
+            size = 0
+        part.append(version)
+        size += len(orjson.dumps(version))
+    yield part
 
 
 def write_markdown(memories: Iterable[History], file: TextIO) -> None:
@@ -91,7 +128,7 @@ def write_markdown(memories: Iterable[History], file: TextIO) -> None:
             *memory["tags"],
         )
         line = re.sub(r"([\\`*_\[\]<>&!|~])", r"\\\1", " · ".join(filter(None, facts)))
-        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", memory["data"])))
+        fence = "`" * max(3, *(len(ticks) + 1 for ticks in re.findall("`*", memory["data"])))
         print(
             f"## #{memory['id']}\n\n({line})\n\n{fence}text\n{memory['data']}\n{fence}\n", file=file
         )

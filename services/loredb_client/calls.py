@@ -186,9 +186,9 @@ def get(
     return Call("get", _arguments(locals()), _record, repeatable=True)
 
 
-def history(id: int, **place: Unpack[Place]) -> Call[list[Memory]]:
-    """Every version, oldest first."""
-    return Call("history", _arguments(locals()), _records, repeatable=True)
+def history(id: int, **place: Unpack[Place]) -> Call[Json]:
+    """The latest page of versions, as it came."""
+    return Call("history", _arguments(locals()), lambda reply: reply, repeatable=True)
 
 
 def update(

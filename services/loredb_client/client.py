@@ -15,7 +15,7 @@ from loredb_client import calls
 from loredb_client.calls import Call, ChangeFilters
 from loredb_client.endpoint import Endpoint, require_namespace
 from loredb_client.results import Changes
-from loredb_client.toolkit import documents, leases, logs, signals
+from loredb_client.toolkit import documents, leases, logs, signals, versions
 from loredb_client.toolkit.leases import DEFAULT_TTL_MS, Lease
 from loredb_client.toolkit.steps import Steps, run, run_async
 from loredb_client.watching import Watch
@@ -37,11 +37,14 @@ def _describe(method: Any, build: Callable[..., Any]) -> None:
     )
 
 
-def _blocking(build: Callable[P, Call[T] | Steps[T]]) -> Callable[Concatenate["Client", P], T]:
+def _blocking(
+    build: Callable[P, Call[T] | Steps[T]], needs_namespace: bool = True
+) -> Callable[Concatenate["Client", P], T]:
     def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
         if isinstance(work := build(*args, **kwargs), Call):
             return self._run(work)
-        require_namespace(self)
+        if needs_namespace:
+            require_namespace(self)
         return run(work, self._run)
 
     _describe(method, build)
@@ -49,12 +52,13 @@ def _blocking(build: Callable[P, Call[T] | Steps[T]]) -> Callable[Concatenate["C
 
 
 def _awaitable(
-    build: Callable[P, Call[T] | Steps[T]],
+    build: Callable[P, Call[T] | Steps[T]], needs_namespace: bool = True
 ) -> Callable[Concatenate["AsyncClient", P], Coroutine[Any, Any, T]]:
     async def method(self: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
         if isinstance(work := build(*args, **kwargs), Call):
             return await self._run(work)
-        require_namespace(self)
+        if needs_namespace:
+            require_namespace(self)
         return await run_async(work, self._run)
 
     _describe(method, build)
@@ -73,7 +77,7 @@ class Client(Endpoint):
     search = _blocking(calls.search)
     count = _blocking(calls.count)
     get = _blocking(calls.get)
-    history = _blocking(calls.history)
+    history = _blocking(versions.history, needs_namespace=False)
     update = _blocking(calls.update)
     delete = _blocking(calls.delete)
     undo = _blocking(calls.undo)
@@ -195,7 +199,7 @@ class AsyncClient(Endpoint):
     search = _awaitable(calls.search)
     count = _awaitable(calls.count)
     get = _awaitable(calls.get)
-    history = _awaitable(calls.history)
+    history = _awaitable(versions.history, needs_namespace=False)
     update = _awaitable(calls.update)
     delete = _awaitable(calls.delete)
     undo = _awaitable(calls.undo)

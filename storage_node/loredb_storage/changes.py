@@ -9,6 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import product
+from typing import NamedTuple
 
 from loredb import limits
 from loredb.access import Caller, namespace_of
@@ -24,9 +25,14 @@ from loredb_storage.records import Records
 
 ENTRIES_PER_REPLY = 20_000  # however few of them match
 FULL_REPLY_BYTES = limits.MIB
-_POSITION = re.compile(r"(\d{1,4})\.(\d{1,10})\.(\d{1,19})", re.ASCII)
+_POSITION = re.compile(r"(\d{1,4})\.(\d{1,10})\.(\d{1,19})(?:\+(\d{1,9}))?", re.ASCII)
 
 Place = tuple[str | None, str]  # a namespace or any, and a collection
+
+
+class _Position(NamedTuple):
+    seq: int  # of the last commit that has been given whole
+    further: int = 0  # how many changes of the next have been passed
 
 
 class _Waiting:
@@ -55,70 +61,85 @@ class Changes:
     async def read(self, request: ChangesRequest, caller: Caller) -> ChangesResponse:
         if request.HasField("namespace"):
             require_grant(caller, request.namespace)
-        log, response, seq = self._log, ChangesResponse(), self._start(request)
-        give_up = (
-            asyncio.get_running_loop().time() + min(request.wait_ms, limits.MAX_WAIT_MS) / 1000
-        )
+        log = self._log
+        loop = asyncio.get_running_loop()
+        response = ChangesResponse()
+        position = self._start(request)
+        give_up = loop.time() + min(request.wait_ms, limits.MAX_WAIT_MS) / 1000
         while True:
-            seq = await self._collect(seq, request, caller, response)
-            response.has_more = seq < log.committed_seq
-            if (
-                response.changes
-                or response.has_more
-                or asyncio.get_running_loop().time() >= give_up
-            ):
-                response.position = f"{log.config.shard}.{log.counters.lineage}.{seq}"
+            position = await self._collect(position, request, caller, response)
+            response.has_more = position.seq < log.committed_seq
+            if response.changes or response.has_more or loop.time() >= give_up:
+                response.position = f"{log.config.shard}.{log.counters.lineage}.{position.seq}"
+                if position.further:
+                    response.position += f"+{position.further}"
                 return response
-            seq = await self._sleep(request, give_up)
+            position = _Position(await self._sleep(request, give_up))
 
-    def _start(self, request: ChangesRequest) -> int:
+    def _start(self, request: ChangesRequest) -> _Position:
         log = self._log
         if not request.after:
             if 0 < request.since <= log.counters.trimmed_time:
                 rule = f"is before retention: changes are kept from {log.counters.trimmed_time + 1}"
                 raise refused(Code.OUT_OF_RANGE, "since", rule)
             since = request.HasField("since")
-            return log.first_from(request.since) - 1 if since else log.committed_seq
+            return _Position(log.first_from(request.since) - 1 if since else log.committed_seq)
         for part in request.after.split(","):  # one for each shard
             if not (found := _POSITION.fullmatch(part)):
                 raise invalid("after", "must be a position from an earlier response")
-            shard, lineage, seq = map(int, found.groups())
+            shard, lineage, seq, further = map(int, found.groups("0"))
             if shard == log.config.shard:
                 if lineage != log.counters.lineage or seq > log.committed_seq:
                     rule = "is from another database, or from before a restore: start afresh"
                     raise refused(Code.OUT_OF_RANGE, "after", rule)
-                return seq
-        return 0  # this shard has been added since
+                return _Position(seq, further)
+        return _Position(0)  # this shard has been added since
 
     async def _collect(
-        self, seq: int, request: ChangesRequest, caller: Caller, into: ChangesResponse
-    ) -> int:
-        log, pacer, size, last = self._log, Pacer(), 0, seq + ENTRIES_PER_REPLY
+        self, start: _Position, request: ChangesRequest, caller: Caller, into: ChangesResponse
+    ) -> _Position:
+        """Add whole commits until the reply is full. Only one that is too large alone is split."""
+        log = self._log
+        pacer = Pacer()
+        size = 0
+        seq, passed = start
+        last = seq + ENTRIES_PER_REPLY
         while seq < min(log.committed_seq, last) and size < FULL_REPLY_BYTES:
             if seq < log.counters.trimmed_seq:
                 raise refused(Code.OUT_OF_RANGE, "after", "is before retention: start afresh")
-            entry = log.entry(seq := seq + 1)
-            for change in self._seen(entry, request, caller):
-                if (size := size + change.ByteSize()) > limits.MAX_REPLY_BYTES:
-                    change.ClearField("record")
-                change.seq, change.time, change.user = seq, entry.time, entry.actor
+            entry = log.entry(seq + 1)
+            del entry.changes[:passed]
+            of_earlier_commits = len(into.changes)
+            for place, change in self._seen(entry, request, caller):
+                change.seq = seq + 1
+                change.time = entry.time
+                change.user = entry.actor
+                size += change.ByteSize()
+                if size > limits.GRPC_PAGE_BYTES and of_earlier_commits:
+                    del into.changes[of_earlier_commits:]
+                    return _Position(seq)
+                if size > limits.GRPC_PAGE_BYTES and into.changes:
+                    return _Position(seq, passed + place)
                 into.changes.append(change)
                 await pacer.breathe()
+            seq += 1
+            passed = 0
             if pacer.is_due():
                 await pacer.breathe()
-        return seq
+        return _Position(seq, passed)
 
     def _seen(
         self, entry: disk.LogEntry, request: ChangesRequest, caller: Caller
-    ) -> Iterator[Change]:
+    ) -> Iterator[tuple[int, Change]]:
+        """Give the changes that the caller is told of, each with its place in the entry."""
         view, named = self._view, namespace_of(request)
         if (
             entry.action == "purge"
             and named is not None
             and entry.name_digest == view.digest(named)
         ):
-            yield Change(kind=Change.KIND_PURGE, namespace=named)
-        for each in entry.changes:
+            yield 0, Change(kind=Change.KIND_PURGE, namespace=named)
+        for place, each in enumerate(entry.changes):
             collection = view.collection(each.collection)
             if collection is None or collection.name != request.collection:
                 continue
@@ -128,7 +149,7 @@ class Changes:
             kind = disk.Change.Kind.Name(each.kind)
             if each.kind == disk.Change.KIND_ERASE:
                 if caller.admin or not each.HasField("owner") or each.owner == caller.user:
-                    yield Change(kind=kind, namespace=home, id=each.id)
+                    yield place, Change(kind=kind, namespace=home, id=each.id)
             elif (version := view.at(collection, each.row)) and _matches(version.content, request):
                 # A memory that has been made private takes its past along.
                 latest = version if caller.admin else view.latest(each.id)
@@ -139,7 +160,7 @@ class Changes:
                 ):
                     change = Change(kind=kind, namespace=home, id=each.id)
                     self._records.render(version, caller, False, change.record)
-                    yield change
+                    yield place, change
 
     async def _sleep(self, request: ChangesRequest, until: float) -> int:
         """Call it level with the log."""

@@ -33,6 +33,7 @@ from loredb_storage.ledger.adopting import adopt
 from loredb_storage.ledger.audit import read_audit
 from loredb_storage.ledger.backlog import Backlog
 from loredb_storage.ledger.catalog import require_grant
+from loredb_storage.ledger.clock import Milliseconds, elapsed_ms
 from loredb_storage.ledger.erased_sessions import read_erasures
 from loredb_storage.ledger.erasure import Eraser
 from loredb_storage.ledger.ingest import ingest
@@ -50,9 +51,11 @@ NO_CLUSTER = "this server runs without --etcd, so it has one shard and no failov
 
 
 @asynccontextmanager
-async def open_storage(config: StorageConfig) -> AsyncIterator["StorageNode"]:
+async def open_storage(
+    config: StorageConfig, elapsed: Milliseconds = elapsed_ms
+) -> AsyncIterator["StorageNode"]:
     with open_data(config) as (directory, database), closing(SyncedMark(directory.synced)) as mark:
-        node = StorageNode(directory, Log(database, config, mark))
+        node = StorageNode(directory, Log(database, config, mark, elapsed))
         async with node.upkeep.running():
             yield node
 

@@ -6,19 +6,29 @@ from itertools import groupby, islice
 
 from loredb import PRECEDES, SUPERSEDES, ids, limits, vectors
 from loredb.access import Caller, namespace_of
-from loredb.errors import Code, invalid, not_found, refused
+from loredb.errors import invalid, not_found
 from loredb.memories import is_true_at
 from loredb.messages import optional
 from loredb.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
-from loredb.v1.record_pb2 import Memory
+from loredb.v1.record_pb2 import Edge, Memory
 from loredb_storage.ledger.catalog import Collection, require_history
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.usage import Usage
-from loredb_storage.ledger.view import Version, is_visible
+from loredb_storage.ledger.view import Version, is_visible, standing_edges
 
 MAX_RECENT, MAX_RECENT_BYTES = 4096, 2048
+EDGE_WEIGHT_BYTES = 256  # an edge is small, but costs a look-up and an object in every reply
+
+
+def weight_of(version: Version) -> int:
+    """Give what a record counts for against the bound on a write's reply."""
+    return version.row.size + EDGE_WEIGHT_BYTES * version.row.edges
+
+
+def _page_bytes(asked: int) -> int:
+    return min(asked or limits.MAX_REPLY_BYTES, limits.MAX_REPLY_BYTES)
 
 
 class Records:
@@ -32,6 +42,12 @@ class Records:
         log.on_erasure.append(lambda _: self._recent.clear())
 
     def render(self, version: Version, caller: Caller, embeddings: bool, into: Memory) -> None:
+        self._render_content(version, embeddings, into)
+        if version.row.edges:
+            edges = self._view.edges(version)
+            into.relationships.extend(e for e in edges if self._may_know_of(e.to_id, caller))
+
+    def _render_content(self, version: Version, embeddings: bool, into: Memory) -> None:
         row, collection = version.row, version.collection
         into.CopyFrom(version.content)
         if row.content_row != version.row_number:
@@ -40,9 +56,6 @@ class Records:
         into.namespace = collection.namespace.name
         if collection.name:
             into.collection = collection.name
-        if row.edges:
-            edges = self._view.edges(version)
-            into.relationships.extend(e for e in edges if self._may_know_of(e.to_id, caller))
         if embeddings and row.vectors:
             raw, size = self._view.vectors(version), self._vector_bytes
             for start in range(0, len(raw), size):
@@ -53,9 +66,10 @@ class Records:
         usage = self._usage if request.include_usage else None
         recalled_at = self._log.now() if request.track_usage else 0
         embeddings, add = request.include_embeddings, response.records.add
+        max_bytes = _page_bytes(request.max_bytes)
         for version in self._versions(request, caller):
             size += self._reply_bytes(version, embeddings)
-            if size > limits.MAX_REPLY_BYTES and response.records:
+            if size > max_bytes and response.records:
                 response.truncated = True
                 break
             self.render(version, caller, embeddings, record := add())
@@ -67,24 +81,53 @@ class Records:
         return response
 
     async def history(self, request: api.HistoryRequest, caller: Caller) -> api.HistoryResponse:
-        latest = self._view.find(request.id, caller, namespace_of(request), request.collection)
+        """Give a page of versions. Its cursor is the row of the oldest that it has come to."""
+        view = self._view
+        latest = view.find(request.id, caller, namespace_of(request), request.collection)
         if latest is None:
             raise not_found("id")
-        response, pacer, size, valid_to = api.HistoryResponse(id=request.id), Pacer(), 0, 0
-        for version in self._view.back_from(latest):
+        first, valid_to = self._start_of_page(latest, request.cursor)
+        changes = await self._known_edge_changes(latest, caller)
+        response = api.HistoryResponse(id=request.id)
+        room_bytes = _page_bytes(request.max_bytes)
+        room_edges = limits.MAX_PAGE_EDGES
+        pacer = Pacer()
+        later = latest
+        for version in view.back_from(first):
             if is_visible(version.content, caller):
-                size += self._reply_bytes(version, request.include_embeddings)
-                if size > limits.MAX_REPLY_BYTES:
-                    rule = "has more history than fits a reply: read versions with get and as_of"
-                    raise refused(Code.PAYLOAD_TOO_LARGE, "id", rule)
+                room_bytes -= self._reply_bytes(version, request.include_embeddings)
+                room_edges -= version.row.edges
+                if response.versions and min(room_bytes, room_edges) < 0:
+                    response.cursor = later.row_number
+                    break
                 record = response.versions.add()
-                self.render(version, caller, request.include_embeddings, record)
+                self._render_content(version, request.include_embeddings, record)
+                record.relationships.extend(standing_edges(changes, version))
                 record.valid_to = valid_to
             valid_to = version.row.memory.updated
+            later = version
             await pacer.breathe()
         response.versions.reverse()
         response.count = len(response.versions)
         return response
+
+    def _start_of_page(self, latest: Version, cursor: int) -> tuple[Version | None, int]:
+        """Give the newest version of a page, and until when that was current."""
+        if not cursor:
+            return latest, 0
+        later = self._view.at(latest.collection, cursor) if cursor <= latest.row_number else None
+        if later is None or later.content.id != latest.content.id:
+            raise invalid("cursor", "must be the previous page's")
+        return self._view.previous(later), later.row.memory.updated
+
+    async def _known_edge_changes(self, latest: Version, caller: Caller) -> list[tuple[int, Edge]]:
+        pacer = Pacer()
+        known = []
+        for number, edge in self._view.edge_changes(latest):
+            if self._may_know_of(edge.to_id, caller):
+                known.append((number, edge))
+            await pacer.breathe()
+        return known
 
     def note_recalls(self, request: st.NoteUsageRequest, caller: Caller) -> None:
         if self._usage:

@@ -1,9 +1,12 @@
 """A write from end to end: stage it, check it against the limits, commit it, answer."""
 
 from copy import copy
+from functools import cached_property
 
 from loredb.access import SYSTEM, Caller, namespace_of
 from loredb.errors import Code, LoreError, not_found
+from loredb.limits import MAX_WRITE_GROWTH_BYTES
+from loredb.memories import owner_of
 from loredb.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
@@ -14,11 +17,11 @@ from loredb_storage.disk.format_pb2 import LogEntry
 from loredb_storage.ledger.catalog import require_grant
 from loredb_storage.ledger.idempotency import Idempotency
 from loredb_storage.ledger.log import Log
-from loredb_storage.ledger.mutations import Mutations
-from loredb_storage.ledger.quotas import check_quotas, indexes_full
+from loredb_storage.ledger.mutations import Mutations, edits_of
+from loredb_storage.ledger.quotas import check_history_quota, check_quotas, indexes_full
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version
-from loredb_storage.records import Records
+from loredb_storage.records import Records, weight_of
 from loredb_storage.working import WorkingMemory
 
 
@@ -34,6 +37,8 @@ class Write:
         self._results: list[Version | Memory] = []  # a Memory is for the working ring, or erased
         self._promoted: list[Memory] = []
         self._mark: bytes | None = None
+        self._weighed = 0  # how many of the results are in `_reply_bytes`
+        self._reply_bytes = 0
 
     async def run(self, log: Log, records: Records) -> WriteResponse:
         async with log.transaction(self._caller.user, self._request.dry_run) as transaction:
@@ -71,22 +76,42 @@ class Write:
             self._answer_again(*earlier)
             return
 
+        only_withdraws = True
         for position, mutation in enumerate(request.mutations[:]):
+            only_withdraws = only_withdraws and _withdraws(mutation, transaction)
             try:
                 self._stage(mutation, servers if mutation.by_server else callers, transaction)
                 if mutation.HasField("insert"):  # here, to name the record
                     check_quotas(transaction, caller)
+                self._check_size(transaction)
             except LoreError as error:
                 if not (mutation.best_effort and error.code in (Code.NOT_FOUND, Code.CONFLICT)):
                     raise self._located(error, position) from None
             if pacer.is_due():
                 await pacer.breathe()
         check_quotas(transaction, caller)
+        if not only_withdraws:
+            check_history_quota(transaction, caller)
         if transaction.entry.changes:
             self._response.seq = transaction.counters.seq + 1
         if once:
             stored = [result for result in self._results if isinstance(result, Version)]
             once.remember(stored, self._response.deleted)
+
+    def _check_size(self, transaction: Transaction) -> None:
+        """Refuse a small request that would store or return very much, as many updates can."""
+        for result in self._results[self._weighed :]:
+            if isinstance(result, Version):
+                self._reply_bytes += weight_of(result)
+        self._weighed = len(self._results)
+        excess = max(transaction.content_bytes, self._reply_bytes) - MAX_WRITE_GROWTH_BYTES
+        if excess > 0 and len(self._request.mutations) > 1 and excess > self._request_bytes:
+            rule = f"a write may store or return {MAX_WRITE_GROWTH_BYTES} bytes more than it sends"
+            raise LoreError(Code.PAYLOAD_TOO_LARGE, f"{rule}: split it")
+
+    @cached_property
+    def _request_bytes(self) -> int:
+        return self._request.ByteSize()
 
     def _answer_again(self, entry: LogEntry, stored: list[Version]) -> None:
         self._response.seq, self._response.deleted = entry.seq, entry.deleted
@@ -161,3 +186,14 @@ class Write:
         promoted = copy(original)
         promoted.type = request.to_type or rec.MEMORY_TYPE_EPISODIC
         return promoted
+
+
+def _withdraws(mutation: Mutation, transaction: Transaction) -> bool:
+    """Say whether a mutation only deletes or hides, which no quota may stand in the way of."""
+    if not mutation.HasField("update"):
+        return mutation.WhichOneof("kind") in ("check", "delete", "archive")
+    update = mutation.update
+    if update.visibility != rec.VISIBILITY_PRIVATE or edits_of(update).keys() != {"visibility"}:
+        return False
+    old = transaction.latest(update.id)
+    return old is not None and owner_of(old.content) is None

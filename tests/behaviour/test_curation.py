@@ -3,9 +3,9 @@
 import pytest
 
 from loredb.notes import KINDS
+from tests.older import GUESS, imported
 from tests.support import Wire, loredb
 
-GUESS = {"session_id": "s", "key": "1", "metadata": {"kind": "decision"}}  # as 0.1.0 captured it
 SECTION = {"metadata": {"kind": "document", "checkout_time": 1}}
 
 
@@ -74,15 +74,15 @@ def test_what_may_not_be_retired_is_listed_once(wire, curate, of_older, of_newer
 @pytest.mark.parametrize("no_note", [GUESS, SECTION, {"type": "episodic"}])
 def test_only_notes_are_judged_and_only_against_notes(wire, curate, no_note):
     wire.put("Use Redis for the job queue")
-    wire.put("drop Redis, use SQS", **no_note)
-    wire.put("Tags are signed", **no_note | {"key": "2"})
+    imported(wire, "drop Redis, use SQS", **no_note)
+    imported(wire, "Tags are signed", **no_note | {"key": "2"})
     wire.put("Tags are signed")
     assert curate() == []
 
 
 def test_a_guess_is_judged_once_a_person_has_edited_it(wire, curate):
     old = wire.put("Use Redis for the job queue")
-    new = wire.put("drop Redis, use SQS", **GUESS)
+    new = imported(wire, "drop Redis, use SQS", **GUESS)
     wire.ok("update", id=new, importance=0.6)
     assert curate() == []
     wire.ok("update", id=new, data="Drop Redis, use SQS.")
@@ -218,7 +218,7 @@ def test_the_wiki_holds_notes_alone_under_their_own_kinds(wire):
     wire.put("Builds must be green", tags=["run:make", "ci"])
     wire.put("Tags are signed", tags=["run:make"])
     for no_note in (GUESS, SECTION):
-        wire.put("Rounding happens in billing/tax.py", **no_note)
+        imported(wire, "Rounding happens in billing/tax.py", **no_note)
     reply = wire.ok("wiki")
     assert [page["area"] for page in reply["pages"]] == ["ci", "General"]
     assert {

@@ -56,7 +56,9 @@ def test_consolidate_keeps_the_latest_and_what_the_others_had(wire):
     wire.ok("update", id=new, data="newest")
     special = [{"key": "k"}, {"ttl_ms": 10**9}, {"ended_at": 5}, {"pinned": True}]
     spared = wire.put_many([{"embedding": [1, 0, 0, 0]} | each for each in special])
-    assert wire.ok("consolidate") == {"ok": True, "clusters": 1, "merged": 1}
+    for dry_run in (True, False):
+        reply = wire.ok("consolidate", dry_run=dry_run)
+        assert reply == {"ok": True, "clusters": 1, "merged": 1, "dry_run": dry_run}
     assert wire.ids() == [cited, apart, private, new, *spared]
     record = wire.get(new)
     assert (record["tags"], record["importance"], record["confidence"]) == (["b", "a"], 0.9, 0.6)

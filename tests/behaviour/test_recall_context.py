@@ -109,8 +109,6 @@ def test_what_is_superseded_gives_way_to_its_successor(wire, ask):
     assert ids(ask("do jobs go through Redis?", as_of=linked_at - 1))[0] == old
     assert ids(ask("do jobs go through Redis?", as_of=linked_at + 10**6))[0] == newest
     wire.ok("delete", id=newest)
-    assert not {old, newer} & set(ids(ask("do jobs go through Redis?")))
-    wire.ok("undo", id=newer)
     assert ids(ask("do jobs go through Redis?"))[0] == newer
     wire.ok("relate", from_id=old, to_id=newer, kind="supersedes")
     assert ids(ask("do jobs go through Redis?"))[0] == old

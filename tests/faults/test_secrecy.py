@@ -71,10 +71,10 @@ def test_erasing_takes_what_derives_from_it_alone_and_names_snapshots(launch):
         wire.ok("relate", from_id=derived, to_id=source, kind="derived_from")
     wire.ok("snapshot", name="after")
     assert (
-        "Would erase 1 memories and 2 derived"
+        "Would erase 1 memories and 2 that hold the same words"
         in loredb("erase", turn, "--dry-run", "--port", port).stdout
     )
-    reply = json.loads(loredb("erase", turn, "--json", "--port", port).stdout)
+    reply = json.loads(loredb("erase", turn, "--yes", "--json", "--port", port).stdout)
     assert (reply["ids"], reply["snapshots"]) == ([turn, fact, page], ["after"])
     wire.ok("capture", **said)
     assert wire.ids() == [mixed, other]

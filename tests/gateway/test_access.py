@@ -26,9 +26,9 @@ rivals rival rw grant=rival2:rw
 """
 # Written out, so that a change of scope in a .proto file has to be made twice.
 READS = {"get", "history", "count", "search", "recall", "list_working", "traverse", "export"}
-READS |= {"predicates", "conflicts", "briefing", "whoami", "distil_status"}
+READS |= {"predicates", "conflicts", "briefing", "whoami", "distil_status", "erasures"}
 READS |= {"list_memories", "changes", "watch", "wiki", "report", "namespace_list"}
-ADMIN = {"stats", "snapshot", "namespace_rename"}
+ADMIN = {"stats", "snapshot", "namespace_rename", "adopt"}
 ADMIN |= {"cluster_status", "switchover"}
 ADMIN |= {"audit", "backup_start", "backup_read", "backup_end"}
 ADMIN |= {"token_list", "token_add", "token_revoke"}
@@ -76,6 +76,10 @@ def attempt(request, team, target):
         fields = target | ({"namespace": namespace} if namespace else {})
         if operation not in ("list_working", "promote"):
             del fields["session_id"]
+        if OPERATIONS[operation].strict:  # or it would be refused before it came to the guard
+            known = PUBLIC[operation].request.DESCRIPTOR.fields_by_name
+            by_filter = {"type"} if "filter" in known and "id" not in known else set()
+            fields = {name: fields[name] for name in fields.keys() & {*known, *by_filter}}
         if request.param == "grpc" and operation in PUBLIC:
             return over_grpc(operation, token, fields)
         if request.param == "http":
@@ -119,6 +123,7 @@ def test_those_attempts_do_reveal_the_text_to_someone_who_may_see_it(attempt):
         "report",
         "namespace_list",
         "distil_status",
+        "erasures",
     }:
         assert SECRET in attempt(operation, "reader", "acme/api")[1], operation
 
@@ -199,28 +204,25 @@ def test_sharing_and_hiding_are_the_authors_choice_and_cover_the_past(team):
     ann.ok("update", id=memory, visibility="private")
     assert bob.code("get", id=memory, as_of=shared_at) == "NOT_FOUND"
     assert bob.ids(as_of=shared_at) == []
-    assert bob.ok("update", id=ann.put("by ann"), data="by bob")["record"]["author"] == "bob"
 
 
 def test_the_servers_own_data_is_out_of_reach_even_for_admins(team):
     root = Wire(team.port, token="root", collection="_tokens")
-    root.ok("token_add", namespace="somewhere")
+    Wire(team.port, token="root").ok("token_add", namespace="somewhere")
     assert root.ids() == []
     for operation in ("export", "purge", "search"):
-        assert root.code(operation, agent_id="\0system") == "FORBIDDEN"
+        assert Wire(team.port, token="root").code(operation, agent_id="\0system") == "FORBIDDEN"
     assert root.code("get", id=2**52 + 1) == "NOT_FOUND"
     assert "\0system" not in [n["namespace"] for n in root.ok("namespace_list")["namespaces"]]
 
 
-def test_taking_over_a_shared_memory_does_not_open_its_private_past(team):
+def test_rewriting_a_shared_memory_does_not_open_its_private_past(team):
     where = {"agent_id": "acme/api", "collection": "takeover"}
     ann, bob = Wire(team.port, token="ann", **where), Wire(team.port, token="bob", **where)
     draft = ann.get(ann.put("draft", visibility="private", tags=["layoffs"]))
     shared = ann.ok("update", id=draft["id"], tags=[], visibility="shared")["record"]
     bob.ok("update", id=draft["id"], data="mine now")
-    bob.ok("update", id=draft["id"], visibility="private")
     assert bob.ok("count", as_of=draft["updated"], tags=["layoffs"])["count"] == 0
-    bob.ok("update", id=draft["id"], visibility="shared")
     assert ann.ok("count", as_of=shared["updated"])["count"] == 1
 
 

@@ -105,7 +105,7 @@ def test_once_on_tokens_stay_on(launch, tmp_path):
     assert (first["persisted"], wire.code("count")) == (False, "UNAUTHORIZED")
     server.kill()
     server.start()
-    Wire(server.port).ok("token_revoke", id=first["id"], token="only")
+    Wire(server.port).ok("token_revoke", id=first["id"], token="only", force=True)
     server.kill()
     server.start(flags=["--auth-token", "rescue"])
     codes = [Wire(server.port).code("count", token=token) for token in (None, "only", "rescue")]

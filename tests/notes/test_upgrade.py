@@ -8,6 +8,7 @@ from bench.agent.host import HostSession
 from bench.deployment import Deployment
 from tests.frozen.recording import RELEASES, SETTINGS
 from tests.notes.people import CORRECTION, Person, add
+from tests.older import GUESS, imported
 from tests.support import assistant, user
 
 CAPTURED = "From now on, always lint before you commit."
@@ -15,8 +16,8 @@ CAPTURED = "From now on, always lint before you commit."
 
 def captured(person, number, **fields):
     """Store a fact as that release's capture did."""
-    shape = {"session_id": "old", "key": str(number), "metadata": {"kind": "decision"}}
-    return person.put(f"Guess number {number}", **shape | fields)
+    shape = GUESS | {"session_id": "old", "key": str(number)}
+    return imported(person, f"Guess number {number}", **shape | fields)
 
 
 def test_its_own_data_is_redone_and_that_can_be_undone(tmp_path):

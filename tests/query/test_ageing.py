@@ -181,7 +181,7 @@ def assert_hidden(team, caller, memory_id, collection=""):
 def test_a_key_made_private_takes_its_authors_earlier_values_along(open_team):
     team = open_team()
     for time, (caller, city) in enumerate(
-        ((BOB, "Oslo"), (ANN, "Rome"), (ANN, "Bern"), (ANN, "Riga"))
+        ((ANN, "Oslo"), (BOB, "Rome"), (ANN, "Bern"), (ANN, "Riga"))
     ):
         value = {"type": "MEMORY_TYPE_SEMANTIC", "key": "office", "data": city, "occurred_at": time}
         team.call("insert", caller, records=[value])
@@ -194,7 +194,7 @@ def test_a_key_made_private_takes_its_authors_earlier_values_along(open_team):
     def listed(caller, **where):
         return [each.data for each in team.call("list_memories", caller, filter=where).records]
 
-    assert listed(BOB) == listed(BOB, as_of=then) == ["Oslo"]
+    assert listed(BOB) == listed(BOB, as_of=then) == []
     assert listed(ANN) == ["Riga", "Oslo", "Rome"]
     assert_hidden(team, BOB, deleted)
 

@@ -13,8 +13,9 @@ from loredb_storage.node import open_storage
 class Store:
     def __init__(self, folder, **settings):
         self.now = 1_000_000
+        self.clock_error = 0  # how far the system clock is from `now`, which is the true time
         self.config = StorageConfig(
-            folder, clock=lambda: self.now, **{"embedding_dim": 4} | settings
+            folder, clock=lambda: self.now + self.clock_error, **{"embedding_dim": 4} | settings
         )
         self.run = (runner := asyncio.Runner()).run
         self._runner, self._opened = runner, AsyncExitStack()
@@ -23,7 +24,8 @@ class Store:
     def reopen(self, meanwhile=lambda: None):
         self.run(self._opened.aclose())
         meanwhile()
-        self.node = self.run(self._opened.enter_async_context(open_storage(self.config)))
+        storage = open_storage(self.config, elapsed=lambda: self.now)
+        self.node = self.run(self._opened.enter_async_context(storage))
 
     def close(self):
         self.run(self._opened.aclose())

@@ -15,6 +15,7 @@ from loredb.network import address_of
 from loredb.telemetry import begin_request
 from loredb_gateway.gateway import Gateway
 from loredb_gateway.ports.common import bearer_token
+from loredb_gateway.ports.grpc_sizes import bound_page, serialized
 from loredb_gateway.ports.tls import Certificate
 from loredb_gateway.sharing import slots_by_tenant
 
@@ -34,6 +35,7 @@ def grpc_port(gateway: Gateway, tls: Certificate | None) -> AbstractAsyncContext
         async with uploads(caller.user or context.peer()), asyncio.timeout(UPLOAD_TIMEOUT_S):
             request = _parse(method, await context.read())
         gateway.budget.hold_for_task(request.ByteSize())
+        bound_page(request)
         first = request.records[0] if method.name == "insert" and request.records else request
         namespace = getattr(first, "namespace", None) or None
         if method.streams:  # it ends with an error, or when the caller goes
@@ -49,7 +51,7 @@ def grpc_port(gateway: Gateway, tls: Certificate | None) -> AbstractAsyncContext
             given = dict(context.invocation_metadata() or ()).get("x-request-id")
             started, code = begin_request(given), None
             try:
-                reply = (await serve(method, context)).SerializeToString()
+                reply = serialized(method, await serve(method, context))
             except Exception as error:
                 code = error.code if isinstance(error, LoreError) else Code.INTERNAL
                 await abort(context, error)

@@ -40,7 +40,7 @@ class CurateResponse(_message.Message):
     def __init__(self, actions: _Optional[_Iterable[_Union[CurationAction, _Mapping]]] = ..., examined: _Optional[int] = ..., enabled: _Optional[bool] = ..., dry_run: _Optional[bool] = ..., counts: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class CurationAction(_message.Message):
-    __slots__ = ("kind", "id", "other_id", "text", "other_text", "by")
+    __slots__ = ("kind", "id", "other_id", "text", "other_text", "by", "reason")
     class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         KIND_UNSPECIFIED: _ClassVar[CurationAction.Kind]
@@ -50,6 +50,7 @@ class CurationAction(_message.Message):
         KIND_ARCHIVED: _ClassVar[CurationAction.Kind]
         KIND_DERIVED: _ClassVar[CurationAction.Kind]
         KIND_FLAGGED: _ClassVar[CurationAction.Kind]
+        KIND_SKIPPED: _ClassVar[CurationAction.Kind]
     KIND_UNSPECIFIED: CurationAction.Kind
     KIND_RETIRED: CurationAction.Kind
     KIND_MERGED: CurationAction.Kind
@@ -57,19 +58,22 @@ class CurationAction(_message.Message):
     KIND_ARCHIVED: CurationAction.Kind
     KIND_DERIVED: CurationAction.Kind
     KIND_FLAGGED: CurationAction.Kind
+    KIND_SKIPPED: CurationAction.Kind
     KIND_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     OTHER_ID_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     OTHER_TEXT_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
     kind: CurationAction.Kind
     id: int
     other_id: int
     text: str
     other_text: str
     by: str
-    def __init__(self, kind: _Optional[_Union[CurationAction.Kind, str]] = ..., id: _Optional[int] = ..., other_id: _Optional[int] = ..., text: _Optional[str] = ..., other_text: _Optional[str] = ..., by: _Optional[str] = ...) -> None: ...
+    reason: str
+    def __init__(self, kind: _Optional[_Union[CurationAction.Kind, str]] = ..., id: _Optional[int] = ..., other_id: _Optional[int] = ..., text: _Optional[str] = ..., other_text: _Optional[str] = ..., by: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class ConflictsRequest(_message.Message):
     __slots__ = ("namespace", "limit", "as_of")
@@ -189,7 +193,7 @@ class ReportResponse(_message.Message):
     def __init__(self, days: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., total: _Optional[_Union[Tally, _Mapping]] = ...) -> None: ...
 
 class Tally(_message.Message):
-    __slots__ = ("day", "captured_exchanges", "captured_facts", "recalls", "recall_micros", "answered", "injected_memories", "injected_tokens", "helpful", "unhelpful", "retired", "merged", "conflict", "archived", "derived", "flagged", "undone", "llm_tokens", "distilled", "distil_failures", "distil_tokens", "notes_added", "notes_supported", "repeated")
+    __slots__ = ("day", "captured_exchanges", "captured_facts", "recalls", "recall_micros", "answered", "injected_memories", "injected_tokens", "helpful", "unhelpful", "retired", "merged", "conflict", "archived", "derived", "flagged", "skipped", "undone", "llm_tokens", "distilled", "distil_failures", "distil_tokens", "notes_added", "notes_supported", "repeated")
     DAY_FIELD_NUMBER: _ClassVar[int]
     CAPTURED_EXCHANGES_FIELD_NUMBER: _ClassVar[int]
     CAPTURED_FACTS_FIELD_NUMBER: _ClassVar[int]
@@ -206,6 +210,7 @@ class Tally(_message.Message):
     ARCHIVED_FIELD_NUMBER: _ClassVar[int]
     DERIVED_FIELD_NUMBER: _ClassVar[int]
     FLAGGED_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
     UNDONE_FIELD_NUMBER: _ClassVar[int]
     LLM_TOKENS_FIELD_NUMBER: _ClassVar[int]
     DISTILLED_FIELD_NUMBER: _ClassVar[int]
@@ -230,6 +235,7 @@ class Tally(_message.Message):
     archived: int
     derived: int
     flagged: int
+    skipped: int
     undone: int
     llm_tokens: int
     distilled: int
@@ -238,4 +244,4 @@ class Tally(_message.Message):
     notes_added: int
     notes_supported: int
     repeated: int
-    def __init__(self, day: _Optional[int] = ..., captured_exchanges: _Optional[int] = ..., captured_facts: _Optional[int] = ..., recalls: _Optional[int] = ..., recall_micros: _Optional[int] = ..., answered: _Optional[int] = ..., injected_memories: _Optional[int] = ..., injected_tokens: _Optional[int] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., retired: _Optional[int] = ..., merged: _Optional[int] = ..., conflict: _Optional[int] = ..., archived: _Optional[int] = ..., derived: _Optional[int] = ..., flagged: _Optional[int] = ..., undone: _Optional[int] = ..., llm_tokens: _Optional[int] = ..., distilled: _Optional[int] = ..., distil_failures: _Optional[int] = ..., distil_tokens: _Optional[int] = ..., notes_added: _Optional[int] = ..., notes_supported: _Optional[int] = ..., repeated: _Optional[int] = ...) -> None: ...
+    def __init__(self, day: _Optional[int] = ..., captured_exchanges: _Optional[int] = ..., captured_facts: _Optional[int] = ..., recalls: _Optional[int] = ..., recall_micros: _Optional[int] = ..., answered: _Optional[int] = ..., injected_memories: _Optional[int] = ..., injected_tokens: _Optional[int] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., retired: _Optional[int] = ..., merged: _Optional[int] = ..., conflict: _Optional[int] = ..., archived: _Optional[int] = ..., derived: _Optional[int] = ..., flagged: _Optional[int] = ..., skipped: _Optional[int] = ..., undone: _Optional[int] = ..., llm_tokens: _Optional[int] = ..., distilled: _Optional[int] = ..., distil_failures: _Optional[int] = ..., distil_tokens: _Optional[int] = ..., notes_added: _Optional[int] = ..., notes_supported: _Optional[int] = ..., repeated: _Optional[int] = ...) -> None: ...

@@ -93,7 +93,7 @@ class TransactResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ..., seq: _Optional[int] = ...) -> None: ...
 
 class ListMemoriesRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "order", "descending", "cursor", "limit", "include_embeddings")
+    __slots__ = ("namespace", "filter", "order", "descending", "cursor", "limit", "include_embeddings", "max_bytes")
     class Order(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         ORDER_UNSPECIFIED: _ClassVar[ListMemoriesRequest.Order]
@@ -109,6 +109,7 @@ class ListMemoriesRequest(_message.Message):
     CURSOR_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    MAX_BYTES_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     order: ListMemoriesRequest.Order
@@ -116,7 +117,8 @@ class ListMemoriesRequest(_message.Message):
     cursor: str
     limit: int
     include_embeddings: bool
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ListMemoriesRequest.Order, str]] = ..., descending: _Optional[bool] = ..., cursor: _Optional[str] = ..., limit: _Optional[int] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+    max_bytes: int
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ListMemoriesRequest.Order, str]] = ..., descending: _Optional[bool] = ..., cursor: _Optional[str] = ..., limit: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., max_bytes: _Optional[int] = ...) -> None: ...
 
 class ListMemoriesResponse(_message.Message):
     __slots__ = ("records", "cursor")
@@ -151,29 +153,35 @@ class GetResponse(_message.Message):
     def __init__(self, record: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ...) -> None: ...
 
 class HistoryRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "id", "include_embeddings")
+    __slots__ = ("namespace", "collection", "id", "include_embeddings", "cursor", "max_bytes")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    MAX_BYTES_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     id: int
     include_embeddings: bool
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+    cursor: int
+    max_bytes: int
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., cursor: _Optional[int] = ..., max_bytes: _Optional[int] = ...) -> None: ...
 
 class HistoryResponse(_message.Message):
-    __slots__ = ("id", "versions", "count")
+    __slots__ = ("id", "versions", "count", "cursor")
     ID_FIELD_NUMBER: _ClassVar[int]
     VERSIONS_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
     id: int
     versions: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
     count: int
-    def __init__(self, id: _Optional[int] = ..., versions: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., count: _Optional[int] = ...) -> None: ...
+    cursor: int
+    def __init__(self, id: _Optional[int] = ..., versions: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., count: _Optional[int] = ..., cursor: _Optional[int] = ...) -> None: ...
 
 class UpdateRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "id", "expected_version", "data", "tags", "importance", "confidence", "embeddings", "source", "metadata", "visibility", "occurred_at", "ended_at", "include_embeddings", "idempotency_key", "pinned", "indexed_text")
+    __slots__ = ("namespace", "collection", "id", "expected_version", "data", "tags", "importance", "confidence", "embeddings", "source", "metadata", "visibility", "occurred_at", "ended_at", "include_embeddings", "idempotency_key", "pinned", "indexed_text", "trim_history")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
@@ -192,6 +200,7 @@ class UpdateRequest(_message.Message):
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     PINNED_FIELD_NUMBER: _ClassVar[int]
     INDEXED_TEXT_FIELD_NUMBER: _ClassVar[int]
+    TRIM_HISTORY_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     id: int
@@ -210,7 +219,8 @@ class UpdateRequest(_message.Message):
     idempotency_key: str
     pinned: bool
     indexed_text: str
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., expected_version: _Optional[int] = ..., data: _Optional[str] = ..., tags: _Optional[_Union[_record_pb2.TagList, _Mapping]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[_record_pb2.Vector, _Mapping]]] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., idempotency_key: _Optional[str] = ..., pinned: _Optional[bool] = ..., indexed_text: _Optional[str] = ...) -> None: ...
+    trim_history: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., expected_version: _Optional[int] = ..., data: _Optional[str] = ..., tags: _Optional[_Union[_record_pb2.TagList, _Mapping]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[_record_pb2.Vector, _Mapping]]] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., idempotency_key: _Optional[str] = ..., pinned: _Optional[bool] = ..., indexed_text: _Optional[str] = ..., trim_history: _Optional[bool] = ...) -> None: ...
 
 class UpdateResponse(_message.Message):
     __slots__ = ("record",)
@@ -585,36 +595,40 @@ class ForgetResponse(_message.Message):
     def __init__(self, scanned: _Optional[int] = ..., forgotten: _Optional[int] = ..., dry_run: _Optional[bool] = ..., usage_weight: _Optional[float] = ...) -> None: ...
 
 class ExportRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "after_id", "limit", "include_embeddings", "history")
+    __slots__ = ("namespace", "collection", "after_id", "limit", "include_embeddings", "history", "max_bytes")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     AFTER_ID_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
     HISTORY_FIELD_NUMBER: _ClassVar[int]
+    MAX_BYTES_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     after_id: int
     limit: int
     include_embeddings: bool
     history: bool
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., after_id: _Optional[int] = ..., limit: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., history: _Optional[bool] = ...) -> None: ...
+    max_bytes: int
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., after_id: _Optional[int] = ..., limit: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., history: _Optional[bool] = ..., max_bytes: _Optional[int] = ...) -> None: ...
 
 class ExportResponse(_message.Message):
-    __slots__ = ("namespace", "records", "count", "cursor", "has_more", "collections")
+    __slots__ = ("namespace", "records", "count", "cursor", "has_more", "collections", "history_cursor")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     CURSOR_FIELD_NUMBER: _ClassVar[int]
     HAS_MORE_FIELD_NUMBER: _ClassVar[int]
     COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
+    HISTORY_CURSOR_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
     count: int
     cursor: int
     has_more: bool
     collections: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, namespace: _Optional[str] = ..., records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., count: _Optional[int] = ..., cursor: _Optional[int] = ..., has_more: _Optional[bool] = ..., collections: _Optional[_Iterable[str]] = ...) -> None: ...
+    history_cursor: int
+    def __init__(self, namespace: _Optional[str] = ..., records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., count: _Optional[int] = ..., cursor: _Optional[int] = ..., has_more: _Optional[bool] = ..., collections: _Optional[_Iterable[str]] = ..., history_cursor: _Optional[int] = ...) -> None: ...
 
 class PurgeRequest(_message.Message):
     __slots__ = ("namespace", "dry_run", "compact")

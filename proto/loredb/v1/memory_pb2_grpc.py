@@ -316,7 +316,7 @@ class MemoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def History(self, request, context):
-        """Lists every version of a memory, also of a deleted one.
+        """Lists the versions of a memory, also of a deleted one, the latest page first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -59,7 +59,7 @@ STRICT_FIELD_NUMBER: _ClassVar[int]
 strict: _descriptor.FieldDescriptor
 
 class Memory(_message.Message):
-    __slots__ = ("type", "data", "namespace", "tags", "importance", "confidence", "embeddings", "session_id", "source", "metadata", "visibility", "collection", "key", "occurred_at", "ended_at", "ttl_ms", "pinned", "indexed_text", "supersedes", "supersedes_key", "id", "version", "created", "updated", "expires_at", "author", "editor", "rewritten_by", "captured", "relationships", "recall_count", "last_recalled", "score", "explain", "traversal", "valid_to", "deleted", "relevance", "helpful", "unhelpful", "derived_by", "archived", "conflicts_with")
+    __slots__ = ("type", "data", "namespace", "tags", "importance", "confidence", "embeddings", "session_id", "source", "metadata", "visibility", "collection", "key", "occurred_at", "ended_at", "ttl_ms", "pinned", "indexed_text", "supersedes", "supersedes_key", "trim_history", "id", "version", "created", "updated", "expires_at", "author", "editor", "rewritten_by", "captured", "relationships", "recall_count", "last_recalled", "score", "explain", "traversal", "valid_to", "deleted", "relevance", "helpful", "unhelpful", "derived_by", "archived", "conflicts_with", "abridged")
     TYPE_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
@@ -80,6 +80,7 @@ class Memory(_message.Message):
     INDEXED_TEXT_FIELD_NUMBER: _ClassVar[int]
     SUPERSEDES_FIELD_NUMBER: _ClassVar[int]
     SUPERSEDES_KEY_FIELD_NUMBER: _ClassVar[int]
+    TRIM_HISTORY_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     CREATED_FIELD_NUMBER: _ClassVar[int]
@@ -103,6 +104,7 @@ class Memory(_message.Message):
     DERIVED_BY_FIELD_NUMBER: _ClassVar[int]
     ARCHIVED_FIELD_NUMBER: _ClassVar[int]
     CONFLICTS_WITH_FIELD_NUMBER: _ClassVar[int]
+    ABRIDGED_FIELD_NUMBER: _ClassVar[int]
     type: MemoryType
     data: str
     namespace: str
@@ -123,6 +125,7 @@ class Memory(_message.Message):
     indexed_text: str
     supersedes: _containers.RepeatedScalarFieldContainer[int]
     supersedes_key: str
+    trim_history: bool
     id: int
     version: int
     created: int
@@ -146,7 +149,8 @@ class Memory(_message.Message):
     derived_by: str
     archived: bool
     conflicts_with: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., data: _Optional[str] = ..., namespace: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[Vector, _Mapping]]] = ..., session_id: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[Visibility, str]] = ..., collection: _Optional[str] = ..., key: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., pinned: _Optional[bool] = ..., indexed_text: _Optional[str] = ..., supersedes: _Optional[_Iterable[int]] = ..., supersedes_key: _Optional[str] = ..., id: _Optional[int] = ..., version: _Optional[int] = ..., created: _Optional[int] = ..., updated: _Optional[int] = ..., expires_at: _Optional[int] = ..., author: _Optional[str] = ..., editor: _Optional[str] = ..., rewritten_by: _Optional[str] = ..., captured: _Optional[bool] = ..., relationships: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., recall_count: _Optional[int] = ..., last_recalled: _Optional[int] = ..., score: _Optional[float] = ..., explain: _Optional[_Union[Explanation, _Mapping]] = ..., traversal: _Optional[_Union[Traversal, _Mapping]] = ..., valid_to: _Optional[int] = ..., deleted: _Optional[bool] = ..., relevance: _Optional[float] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., derived_by: _Optional[str] = ..., archived: _Optional[bool] = ..., conflicts_with: _Optional[_Iterable[int]] = ...) -> None: ...
+    abridged: bool
+    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., data: _Optional[str] = ..., namespace: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[Vector, _Mapping]]] = ..., session_id: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[Visibility, str]] = ..., collection: _Optional[str] = ..., key: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., pinned: _Optional[bool] = ..., indexed_text: _Optional[str] = ..., supersedes: _Optional[_Iterable[int]] = ..., supersedes_key: _Optional[str] = ..., trim_history: _Optional[bool] = ..., id: _Optional[int] = ..., version: _Optional[int] = ..., created: _Optional[int] = ..., updated: _Optional[int] = ..., expires_at: _Optional[int] = ..., author: _Optional[str] = ..., editor: _Optional[str] = ..., rewritten_by: _Optional[str] = ..., captured: _Optional[bool] = ..., relationships: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., recall_count: _Optional[int] = ..., last_recalled: _Optional[int] = ..., score: _Optional[float] = ..., explain: _Optional[_Union[Explanation, _Mapping]] = ..., traversal: _Optional[_Union[Traversal, _Mapping]] = ..., valid_to: _Optional[int] = ..., deleted: _Optional[bool] = ..., relevance: _Optional[float] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., derived_by: _Optional[str] = ..., archived: _Optional[bool] = ..., conflicts_with: _Optional[_Iterable[int]] = ..., abridged: _Optional[bool] = ...) -> None: ...
 
 class Vector(_message.Message):
     __slots__ = ("values",)

@@ -196,11 +196,13 @@ class TenantLimits(_message.Message):
     def __init__(self, max_records: _Optional[int] = ..., max_bytes: _Optional[int] = ..., rate_qps: _Optional[float] = ...) -> None: ...
 
 class NamespaceUsage(_message.Message):
-    __slots__ = ("namespace", "records", "bytes")
+    __slots__ = ("namespace", "records", "bytes", "history_bytes")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     BYTES_FIELD_NUMBER: _ClassVar[int]
+    HISTORY_BYTES_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     records: int
     bytes: int
-    def __init__(self, namespace: _Optional[str] = ..., records: _Optional[int] = ..., bytes: _Optional[int] = ...) -> None: ...
+    history_bytes: int
+    def __init__(self, namespace: _Optional[str] = ..., records: _Optional[int] = ..., bytes: _Optional[int] = ..., history_bytes: _Optional[int] = ...) -> None: ...

@@ -124,7 +124,7 @@ class WriteResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ..., existing: _Optional[_Iterable[int]] = ..., seq: _Optional[int] = ...) -> None: ...
 
 class ReadRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage", "exporting", "valid_at", "with_entities", "with_deleted")
+    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage", "exporting", "valid_at", "with_entities", "with_deleted", "max_bytes")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
@@ -138,6 +138,7 @@ class ReadRequest(_message.Message):
     VALID_AT_FIELD_NUMBER: _ClassVar[int]
     WITH_ENTITIES_FIELD_NUMBER: _ClassVar[int]
     WITH_DELETED_FIELD_NUMBER: _ClassVar[int]
+    MAX_BYTES_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     ids: _containers.RepeatedScalarFieldContainer[int]
@@ -151,7 +152,8 @@ class ReadRequest(_message.Message):
     valid_at: int
     with_entities: bool
     with_deleted: bool
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ..., exporting: _Optional[bool] = ..., valid_at: _Optional[int] = ..., with_entities: _Optional[bool] = ..., with_deleted: _Optional[bool] = ...) -> None: ...
+    max_bytes: int
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ..., exporting: _Optional[bool] = ..., valid_at: _Optional[int] = ..., with_entities: _Optional[bool] = ..., with_deleted: _Optional[bool] = ..., max_bytes: _Optional[int] = ...) -> None: ...
 
 class ReadResponse(_message.Message):
     __slots__ = ("records", "truncated")

@@ -24,6 +24,7 @@ from loredb_query.curation.judging import judge_statement
 from loredb_query.curation.kinds import is_statement
 from loredb_query.curation.mentions import link_entities
 from loredb_query.curation.summaries import summarise_session
+from loredb_query.metrics import metrics
 from loredb_query.recall.recall import Recaller
 from loredb_query.worker import Worker
 
@@ -52,19 +53,22 @@ class Curator:
         """One round of background work."""
         await asyncio.sleep(2 * LEASE_RETRY_S if self._behind else self._config.curate_sec)
         self._behind = False
-        with suppress(LoreError):  # storage is away, and the next round will do
-            for namespace in (await self._storage.list_due(st.ListDueRequest(), SYSTEM)).namespaces:
-                cycle = Cycle(self._recaller, self._worker, namespace, SYSTEM, dry_run=False)
-                try:
-                    await _Run(
-                        cycle, self._advisor, 1000 * self._config.curate_sec, TURN_ROWS
-                    ).run()
-                except Exception as error:
-                    if not isinstance(error, LoreError) or error.code is Code.INTERNAL:
-                        log.exception("a cycle of curation failed")
-                for user in cycle.idle_users:
-                    self._on_idle(namespace, user)
-                self._behind |= cycle.response.examined >= TURN_ROWS
+        try:
+            due = await self._storage.list_due(st.ListDueRequest(), SYSTEM)
+        except LoreError as error:
+            _report("curation could not begin", error)
+            return
+        for namespace in due.namespaces:
+            cycle = Cycle(self._recaller, self._worker, namespace, SYSTEM, dry_run=False)
+            try:
+                await _Run(cycle, self._advisor, 1000 * self._config.curate_sec, TURN_ROWS).run()
+            except Exception as error:
+                is_leased = isinstance(error, LoreError) and error.code is Code.CONFLICT
+                if not is_leased:  # else another cycle is at work there
+                    _report(f"a cycle of curation failed in {namespace!r}", error)
+            for user in cycle.idle_users:
+                self._on_idle(namespace, user)
+            self._behind |= cycle.response.examined >= TURN_ROWS
 
     async def curate(self, request: CurateRequest, caller: Caller) -> CurateResponse:
         if request.HasField("enabled"):
@@ -85,6 +89,15 @@ class Curator:
                 await asyncio.sleep(LEASE_RETRY_S)
         await _Run(cycle, self._advisor, settle_ms=None, max_rows=1 << 62).run()
         return cycle.response
+
+
+def _report(what: str, error: Exception) -> None:
+    """Log and count a failure. The next round tries again."""
+    metrics().curation_failures.inc()
+    if isinstance(error, LoreError) and error.code is not Code.INTERNAL:
+        log.warning("%s: %s", what, error)
+    else:
+        log.error("%s", what, exc_info=error)
 
 
 class _Run:

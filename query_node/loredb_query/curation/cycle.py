@@ -1,6 +1,7 @@
 """One cycle's way to storage. It gives way to requests, and in a dry run only keeps count."""
 
 import asyncio
+import logging
 from collections.abc import Iterable, Sequence
 from math import nan
 from time import monotonic
@@ -15,6 +16,7 @@ from loredb.v1.curation_pb2 import CurateResponse, CurationAction, Tally
 from loredb.v1.memory_pb2 import Condition
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb_query.language.words import keywords_of
+from loredb_query.metrics import metrics
 from loredb_query.recall.recall import Recaller
 from loredb_query.worker import Worker
 
@@ -22,7 +24,10 @@ RULES = "rules"
 DERIVED_CONFIDENCE = 0.8
 SHOWN_CHARS = 200
 MAX_GIVING_WAY_S = 0.05  # so that a busy server is curated too
-_OVERTAKEN = (Code.CONFLICT, Code.NOT_FOUND, Code.QUOTA_EXCEEDED)
+_OVERTAKEN = (Code.CONFLICT, Code.NOT_FOUND)
+_AT_A_LIMIT = (Code.QUOTA_EXCEEDED, Code.PAYLOAD_TOO_LARGE)
+
+log = logging.getLogger(__name__)
 
 
 class Cycle:
@@ -117,7 +122,10 @@ class Cycle:
     async def write(
         self, mutations: Sequence[st.Mutation], unchanged: Sequence[Memory] = (), by: str = RULES
     ) -> st.WriteResponse | None:
-        """None if someone else got there first: their change will be looked at in its turn."""
+        """Make a write. None means that a limit stood in the way, or that someone came first.
+
+        Their change will be looked at in its turn, but nothing comes back to what met a limit.
+        """
         if self.dry_run:
             return st.WriteResponse()
         checks = [st.Mutation(check=Condition(id=m.id, version=m.version)) for m in unchanged]
@@ -128,9 +136,19 @@ class Cycle:
         try:
             return await self.storage.write(write, SYSTEM)
         except LoreError as error:
-            if error.code not in _OVERTAKEN:
+            if error.code in _AT_A_LIMIT:
+                self._skip(unchanged, error, by)
+            elif error.code not in _OVERTAKEN:
                 raise
             return None
+
+    def _skip(self, memories: Sequence[Memory], error: LoreError, by: str) -> None:
+        ids = [memory.id for memory in memories]
+        log.warning("curation of %r left %s as they are: %s", self.namespace, ids, error)
+        metrics().curation_failures.inc()
+        memory, other, *_ = *memories, Memory(), Memory()
+        reason = error.message.partition(": ")[2] if error.field else error.message
+        self.note(CurationAction.KIND_SKIPPED, memory, other, by, reason)
 
     def note(
         self,
@@ -138,6 +156,7 @@ class Cycle:
         memory: Memory,
         other: Memory | None = None,
         by: str = RULES,
+        reason: str = "",
     ) -> None:
         """Count an action, and report it if the caller may see its memories."""
         name = CurationAction.Kind.Name(kind).removeprefix("KIND_").lower()
@@ -156,4 +175,5 @@ class Cycle:
                     text=memory.data[:SHOWN_CHARS],
                     other_text=other.data[:SHOWN_CHARS],
                     by=by,
+                    reason=reason,
                 )

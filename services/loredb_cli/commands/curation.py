@@ -18,7 +18,13 @@ from loredb_client.results import Json
 
 app = typer.Typer()
 
-_OTHER = {"retired": "replaced by", "merged": "into", "conflict": "with", "flagged": "retracted"}
+_OTHER = {
+    "retired": "replaced by",
+    "merged": "into",
+    "conflict": "with",
+    "flagged": "retracted",
+    "skipped": "and",
+}
 
 
 @command(app, timeout_s=LONG_S)
@@ -51,6 +57,8 @@ def curate(
         if relation := _OTHER.get(action["kind"]):
             other = f"{'':9}{relation} #{action['other_id']} {brief(action['other_text'])}"
             console.print(plain(other, "dim"), soft_wrap=True)
+        if action.get("reason"):
+            console.print(plain(f"{'':9}why: {action['reason']}", "dim"), soft_wrap=True)
     counts = ", ".join(f"{count:,} {kind}" for kind, count in sorted(reply["counts"].items()))
     if not counts:
         print(plain(f"Nothing to do in {place}{', and nothing new' * (not reply['examined'])}."))

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from loredb_agent.exporting import edge_changes, versions_of
 from loredb_cli.commands.options import (
     Id,
     OfType,
@@ -35,7 +36,9 @@ _VERBS = {"insert": "learned", "update": "changed", "relate": "linked", "expire"
 def history(session: Session, id: Id) -> None:
     """Show each version of a memory, oldest first."""
     before: Json = {}
-    for version in session.ask("history", id=id)["versions"]:
+    versions = versions_of(session.client, id=id)
+    session.answer({"ok": True, "id": id, "versions": versions, "count": len(versions)})
+    for version in versions:
         head = plain(f"v{version['version']}", "bold cyan") + plain(
             f" {local_time(version['updated'])}", "dim"
         )
@@ -151,9 +154,9 @@ def _differences(before: Json, version: Json) -> list[str]:
     ]
     if (end := version.get("ended_at")) != before.get("ended_at"):
         said.append("current again" if end is None else f"true until {local_time(end)}")
-    for one, other, verb in ((version, before, ""), (before, version, "no longer ")):
-        edges = (e for e in one.get("relationships", ()) if e not in other.get("relationships", ()))
-        said += [f"{verb}{edge.get('kind', 'links to')} #{edge['to_id']}" for edge in edges]
+    for edge, is_removed in edge_changes(before, version):
+        link = f"{edge.get('kind', 'links to')} #{edge['to_id']}"
+        said.append(f"no longer {link}" if is_removed else link)
     return said
 
 

@@ -69,4 +69,4 @@ def _place(name: str) -> Json:
 def _write(lease: Lease) -> Json:
     check_range("ttl_ms", lease.ttl_ms, 1, MAX_TTL_MS)
     content = {"type": "semantic", "data": lease.ticket, "indexed_text": "", "ttl_ms": lease.ttl_ms}
-    return {"insert": _place(lease.name) | content}
+    return {"insert": _place(lease.name) | content | {"trim_history": True}}

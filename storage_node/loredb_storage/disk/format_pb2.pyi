@@ -147,7 +147,7 @@ class ErasedSessions(_message.Message):
     def __init__(self, sessions: _Optional[_Iterable[_Union[ErasedSessions.Session, _Mapping]]] = ..., dropped_seq: _Optional[int] = ...) -> None: ...
 
 class CollectionState(_message.Message):
-    __slots__ = ("namespace", "name", "rows", "written_at", "records", "bytes", "vectors", "tombstones", "removed_rows", "last_removed_row", "erasures", "model", "model_dim", "embedded_row", "unembedded", "complete_from", "curation")
+    __slots__ = ("namespace", "name", "rows", "written_at", "records", "bytes", "vectors", "tombstones", "removed_rows", "last_removed_row", "erasures", "model", "model_dim", "embedded_row", "unembedded", "complete_from", "curation", "history_bytes")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
@@ -165,6 +165,7 @@ class CollectionState(_message.Message):
     UNEMBEDDED_FIELD_NUMBER: _ClassVar[int]
     COMPLETE_FROM_FIELD_NUMBER: _ClassVar[int]
     CURATION_FIELD_NUMBER: _ClassVar[int]
+    HISTORY_BYTES_FIELD_NUMBER: _ClassVar[int]
     namespace: int
     name: str
     rows: int
@@ -182,7 +183,8 @@ class CollectionState(_message.Message):
     unembedded: int
     complete_from: int
     curation: _storage_pb2.Progress
-    def __init__(self, namespace: _Optional[int] = ..., name: _Optional[str] = ..., rows: _Optional[int] = ..., written_at: _Optional[int] = ..., records: _Optional[int] = ..., bytes: _Optional[int] = ..., vectors: _Optional[int] = ..., tombstones: _Optional[int] = ..., removed_rows: _Optional[int] = ..., last_removed_row: _Optional[int] = ..., erasures: _Optional[int] = ..., model: _Optional[str] = ..., model_dim: _Optional[int] = ..., embedded_row: _Optional[int] = ..., unembedded: _Optional[int] = ..., complete_from: _Optional[int] = ..., curation: _Optional[_Union[_storage_pb2.Progress, _Mapping]] = ...) -> None: ...
+    history_bytes: int
+    def __init__(self, namespace: _Optional[int] = ..., name: _Optional[str] = ..., rows: _Optional[int] = ..., written_at: _Optional[int] = ..., records: _Optional[int] = ..., bytes: _Optional[int] = ..., vectors: _Optional[int] = ..., tombstones: _Optional[int] = ..., removed_rows: _Optional[int] = ..., last_removed_row: _Optional[int] = ..., erasures: _Optional[int] = ..., model: _Optional[str] = ..., model_dim: _Optional[int] = ..., embedded_row: _Optional[int] = ..., unembedded: _Optional[int] = ..., complete_from: _Optional[int] = ..., curation: _Optional[_Union[_storage_pb2.Progress, _Mapping]] = ..., history_bytes: _Optional[int] = ...) -> None: ...
 
 class Shipment(_message.Message):
     __slots__ = ("writes",)

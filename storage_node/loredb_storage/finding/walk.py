@@ -4,7 +4,7 @@ from itertools import islice
 
 import numpy as np
 
-from loredb import COEXISTS, CONFLICTS, MENTIONS
+from loredb import COEXISTS, CONFLICTS, MENTIONS, SUPERSEDES
 from loredb.ids import FIRST_INTERNAL_ID
 from loredb.memories import is_true_at
 from loredb.v1.record_pb2 import DIRECTION_BOTH
@@ -18,6 +18,7 @@ HOPS = 2
 MAX_EDGES = 8  # from each memory: a hub's edges say little about any one question
 MAX_MENTIONS = 4  # and so does sharing an entity with many
 MAX_STEPS = 32
+MAX_CORRECTIONS = 4  # in a row, each of the one before
 
 
 class Walk:
@@ -57,21 +58,67 @@ class Walk:
             level = [other for other in dict.fromkeys(following) if other not in expanded]
             expanded.update(level)
 
-        # Whatever replaces, amends or contradicts a candidate is one too, however long the chain.
-        unchecked = list({*ids[candidates].tolist(), *self._reached})
-        checked, noted = set(unchecked), set()
-        for origin in unchecked:
-            for link in self._index.links.around(origin, self._as_of)[-MAX_EDGES:]:
-                newer, older, kind = link
-                other = newer if older == origin else older
-                if kind == CONFLICTS and not (self._is_note(newer) and self._is_note(older)):
-                    continue
-                if link not in noted and self._admit(other, self._standing):
-                    into.links.add(origin=older, reached=newer, kind=kind)
-                    unchecked += {other} - checked
-                    checked.add(other)
-                    noted.add(link)
+        self._add_corrections([*ids[candidates].tolist(), *self._reached], into)
         return np.array([p for p in self._reached.values() if self._mask[p]], np.int64)
+
+    def _add_corrections(self, ids: list[int], into: CandidatesResponse) -> None:
+        """Make a candidate of whatever replaces, amends or contradicts one.
+
+        A long chain of replacements is followed for a few steps, and then leapt to its end.
+        """
+        level = list(dict.fromkeys(ids))
+        checked = set(level)
+        noted: set[tuple[int, int, str]] = set()
+        for _ in range(MAX_CORRECTIONS):
+            following = []
+            for origin in level:
+                following += self._corrections_of(origin, noted, into)
+            level = [other for other in dict.fromkeys(following) if other not in checked]
+            checked.update(level)
+        if not level:
+            return
+        for origin in level:  # so that those are known to be replaced in their turn
+            self._corrections_of(origin, noted, into)
+        shortcuts: dict[int, int] = {}
+        newest_by_end: dict[int, int | None] = {}
+        for origin in sorted(
+            {each for link in noted if link[2] == SUPERSEDES for each in link[:2]}
+        ):
+            end = self._index.links.end_of_chain(origin, self._as_of, shortcuts)
+            if end not in newest_by_end:
+                newest_by_end[end] = self._last_standing(end)
+            newest = newest_by_end[end]
+            if newest not in (None, origin) and (newest, origin, SUPERSEDES) not in noted:
+                into.links.add(origin=origin, reached=newest, kind=SUPERSEDES)
+
+    def _corrections_of(
+        self, origin: int, noted: set[tuple[int, int, str]], into: CandidatesResponse
+    ) -> list[int]:
+        """Record the links that are not yet `noted` around a memory, and give their other ends."""
+        others = []
+        for link in self._index.links.around(origin, self._as_of)[-MAX_EDGES:]:
+            newer, older, kind = link
+            other = newer if older == origin else older
+            if kind == CONFLICTS and not (self._is_note(newer) and self._is_note(older)):
+                continue
+            if link not in noted and self._admit(other, self._standing):
+                into.links.add(origin=older, reached=newer, kind=kind)
+                others.append(other)
+                noted.add(link)
+        return others
+
+    def _last_standing(self, memory_id: int) -> int | None:
+        """Step back from the end of a chain, past what is deleted or hidden."""
+        for _ in range(MAX_STEPS):
+            if self._admit(memory_id, self._standing):
+                return memory_id
+            version = self._version(memory_id)
+            edges = self._ledger.edges(version) if version else []
+            replaced = [edge.to_id for edge in edges if edge.kind == SUPERSEDES]
+            if not replaced:
+                break
+            memory_id = replaced[-1]
+        return None
 
     def _neighbours(self, memory_id: int) -> list[tuple[int, str]]:
         """Each with MENTIONS if all that the two share is an entity."""

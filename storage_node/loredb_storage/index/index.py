@@ -158,6 +158,8 @@ class Index:
             return
         if row.ended_row:
             self.table.end(row.ended_row, memory.updated)
+        if has_content and memory.version > 1 and self._may_have_missed(row.ended_row):
+            self.table.end_all(memory.id, memory.updated)
         if is_vouched:
             self.table.summary.vouched.append(memory.id)
         if has_content:
@@ -173,6 +175,11 @@ class Index:
             self.table.touch(row.content_row, row_number, memory.updated)
         self.applied_row = row_number
 
+    def _may_have_missed(self, ended_row: int) -> bool:
+        """Say whether versions before a row may have been trimmed before they were read."""
+        has_lost_rows = self.removed_rows != self.collection.state.removed_rows
+        return has_lost_rows and self.table.position_of(ended_row) is None
+
     def dump(self) -> State:
         return {
             "applied_row": self.applied_row,
@@ -183,7 +190,7 @@ class Index:
             "text": self.text.dump(),
             "names": self.names.dump(),
             "conversations": self.conversations.dump(),
-            "links": vars(self.links),
+            "links": self.links.dump(),
             "spaces": {"caller": self.caller_vectors.dump(), "model": self.model_vectors.dump()},
         }
 

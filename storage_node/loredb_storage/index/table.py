@@ -138,6 +138,12 @@ class Table:
             self.columns.known_until[position] = min(self.columns.known_until[position], time)
             self.generation += 1
 
+    def end_all(self, memory_id: int, time: int) -> None:
+        """End whichever of a memory's versions is live."""
+        is_live = (view(self.columns.id) == memory_id) & (view(self.columns.live) > 0)
+        for content_row in view(self.columns.content_row)[is_live].tolist():
+            self.end(content_row, time)
+
     def forget(self, ids: list[int]) -> None:
         """Mask every version of these memories, for questions about the past too."""
         gone = np.isin(view(self.columns.id), ids)

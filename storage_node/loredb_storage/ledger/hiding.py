@@ -47,7 +47,7 @@ def _hide_entities(transaction: Transaction, private: Version) -> None:
         if not entity.row.memory.deleted:
             transaction.unlink(entity, private.content.id, MENTIONS)
             entity = transaction.current(entity)
-        naming = (transaction.latest(edge.to_id) for edge in transaction.ever_linked_from(entity))
+        naming = (transaction.latest(edge.to_id) for _, edge in transaction.edge_changes(entity))
         if not any(memory and owner_of(memory.content) is None for memory in naming):
             _hide(transaction, entity, NOBODY, delete=True)
         elif not (entity.row.memory.deleted or transaction.edges(entity)):

@@ -19,7 +19,7 @@ from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.mutations import stamp
 from loredb_storage.ledger.origins import Origin, Origins
-from loredb_storage.ledger.quotas import check_quotas
+from loredb_storage.ledger.quotas import check_history_quota, check_quotas
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version, is_visible
 
@@ -54,6 +54,7 @@ async def ingest(log: Log, request: IngestRequest, caller: Caller) -> IngestResp
                 response.results.add(outcome="refused", reason=error.message)
             await pacer.breathe()
         check_quotas(transaction, caller)
+        check_history_quota(transaction, caller)
     await log.commit()
     return response
 
@@ -124,6 +125,8 @@ class _Item:
         time = max(step.time for step in self._item.steps)
         if not all(step.HasField("time") for step in self._item.steps):
             time = latest.row.memory.updated
+        elif known and known.digest:  # an earlier part of a long history may come again
+            time = max(time, known.time or latest.row.memory.updated)
         for user in users:
             if user is None:
                 self._set_aside(origins.read(name, None))

@@ -29,6 +29,7 @@ from loredb_storage.disk.database import Database
 from loredb_storage.disk.format_pb2 import Identity, LogEntry, Shipment
 from loredb_storage.disk.recovery import SyncedMark, counters_of
 from loredb_storage.ledger.catalog import Catalog, Collection
+from loredb_storage.ledger.clock import Milliseconds, SteadyClock
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import View
 from loredb_storage.metrics import metrics
@@ -62,7 +63,9 @@ class _Synced(NamedTuple):
 
 
 class Log:
-    def __init__(self, database: Database, config: StorageConfig, mark: SyncedMark) -> None:
+    def __init__(
+        self, database: Database, config: StorageConfig, mark: SyncedMark, elapsed: Milliseconds
+    ) -> None:
         identity = _identify(database, config)
         self.config, self._mark = replace(config, shard=identity.shard), mark
         self.view = View(database, Catalog(database), identity.salt)
@@ -80,6 +83,7 @@ class Log:
         self._held: deque[_Synced] = deque()  # on this disk, and waiting for replicas
         self._run = int.from_bytes(os.urandom(8))
         self._time = self.counters.time
+        self._clock = SteadyClock(config.clock, elapsed)
         self._lock = asyncio.Lock()
         self._uncommitted: dict[Collection, int] = {}
         self._waiters: list[asyncio.Future[None]] = []
@@ -90,7 +94,7 @@ class Log:
 
     def now(self) -> int:
         """The clock, except that it never steps back."""
-        self._time = max(self._time, self.config.clock())
+        self._time = max(self._time, self._clock.now())
         return self._time
 
     def entry(self, seq: int) -> LogEntry:

@@ -2,6 +2,7 @@
 
 from copy import copy
 from functools import partial
+from typing import Any
 
 from loredb import ARCHIVE, PRECEDES, limits
 from loredb.access import Caller, is_internal, namespace_of
@@ -23,7 +24,7 @@ from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version, is_visible
 
 _NOT_STORED = ["namespace", "collection", "embeddings"]  # they have places of their own
-_NOT_STORED += ["ttl_ms", "supersedes", "supersedes_key", *SET_BY_SERVER]
+_NOT_STORED += ["ttl_ms", "supersedes", "supersedes_key", "trim_history", *SET_BY_SERVER]
 _EPISODIC_EDITS = {"visibility", "ended_at", "pinned"}
 _ADDRESSING = {
     "namespace",
@@ -32,6 +33,7 @@ _ADDRESSING = {
     "expected_version",
     "include_embeddings",
     "idempotency_key",
+    "trim_history",
 }
 
 
@@ -47,6 +49,11 @@ def stamp(memory: Memory, author: str, now: int) -> None:
     memory.author = author
     if 0 < ttl_ms <= limits.MAX_TIME - now:
         memory.expires_at = now + ttl_ms
+
+
+def edits_of(request: api.UpdateRequest) -> dict[str, Any]:
+    """Give the fields of a memory that an update sets, by name."""
+    return {f.name: value for f, value in request.ListFields() if f.name not in _ADDRESSING}
 
 
 class Mutations:
@@ -85,6 +92,7 @@ class Mutations:
         vectors = b"".join(map(to_bytes, memory.embeddings[:]))
         replaced = self._replaced_by(memory) if memory.supersedes or memory.supersedes_key else ()
         derived_by = memory.derived_by
+        trims_history = memory.trim_history
         stamp(memory, author, transaction.now)
         if self._caller.system:
             memory.derived_by = derived_by
@@ -105,6 +113,8 @@ class Mutations:
                     raise refused(Code.IMMUTABLE, "key", rule)
                 self._keep_earlier_value(previous, memory)
             version = revising.revise(transaction, previous, memory, vectors, author)
+            if trims_history:
+                self._trim(version)
         for old in replaced:
             if old.content.id != version.content.id:
                 retiring.supersede(transaction, version, old, keeps_evidence)
@@ -112,7 +122,7 @@ class Mutations:
 
     def update(self, request: api.UpdateRequest, keeps_evidence: bool = False) -> Version:
         old = self._target(request, request.id, "id", request.expected_version)
-        edits = {f.name: value for f, value in request.ListFields() if f.name not in _ADDRESSING}
+        edits = edits_of(request)
         allowed = self._caller.system or (edits and edits.keys() <= _EPISODIC_EDITS)
         if _is_episodic(old) and not allowed:
             raise refused(Code.IMMUTABLE, "id", "an episodic memory cannot be edited")
@@ -135,6 +145,8 @@ class Mutations:
                 content.ClearField("indexed_text")  # it stood for the old text
         vectors = vectors or self._transaction.vectors(old)
         version = revising.revise(self._transaction, old, content, vectors, self._caller.user)
+        if request.trim_history:
+            self._trim(version)
         has_ended = "ended_at" in edits and content.ended_at <= self._transaction.now
         if has_ended and not keeps_evidence:
             retracting.retract(self._transaction, old)
@@ -206,6 +218,10 @@ class Mutations:
         version = self._transaction.latest(request.id)
         if self._caller.system and version and version.content.data.startswith(request.text):
             entities.reconcile(self._transaction, version, request.entities)
+
+    def _trim(self, latest: Version) -> None:
+        if self._caller.controls(latest.content.author):
+            self._transaction.trim(latest)
 
     def _keep_earlier_value(self, previous: Version, successor: Memory) -> None:
         """A later value does not correct the one before, which stays true of its own time."""

@@ -1,6 +1,6 @@
 """How much a namespace holds, and whether a write may add to it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from loredb.access import Caller, is_internal
 from loredb.errors import Code, LoreError
@@ -21,20 +21,14 @@ def usage_of(
         namespace=namespace.name,
         records=sum(state.records for state in counted),
         bytes=sum(state.bytes for state in counted),
+        history_bytes=sum(state.history_bytes for state in counted),
     )
 
 
 def check_quotas(transaction: Transaction, caller: Caller) -> None:
     """Refuse a write that grows a namespace past a cap. One that shrinks it always passes."""
     config = transaction.config
-    if caller.system or not (
-        caller.user and (config.tenant_max_records or config.tenant_max_bytes)
-    ):
-        return  # without tokens there are no tenants
-    for namespace in {
-        c.namespace for c in transaction.states if c.namespace.name or not caller.admin
-    }:
-        before, after = usage_of(namespace), usage_of(namespace, transaction.states)
+    for namespace, before, after in _capped_usage(transaction, caller):
         for unit, cap, old, new in (
             ("records", config.tenant_max_records, before.records, after.records),
             ("bytes", config.tenant_max_bytes, before.bytes, after.bytes),
@@ -46,6 +40,37 @@ def check_quotas(transaction: Transaction, caller: Caller) -> None:
                     f"namespace {namespace.name!r} would hold {new} {unit}, "
                     f"and --tenant-max-{unit} is {cap}: delete something first",
                 )
+
+
+def check_history_quota(transaction: Transaction, caller: Caller) -> None:
+    """Refuse a write that takes more room while a namespace's history is over its allowance.
+
+    History has as many bytes again as live memories have, so that deleting makes room for a time.
+    """
+    cap = transaction.config.tenant_max_bytes
+    for namespace, before, after in _capped_usage(transaction, caller):
+        grows = after.bytes + after.history_bytes > before.bytes + before.history_bytes
+        if cap and grows and after.history_bytes > cap:
+            metrics().refusals["bytes"].inc()
+            raise LoreError(
+                Code.QUOTA_EXCEEDED,
+                f"namespace {namespace.name!r} would hold {after.history_bytes} bytes of earlier "
+                f"versions and deleted memories, and --tenant-max-bytes is {cap}: erase "
+                "something, or update with trim_history",
+            )
+
+
+def _capped_usage(
+    transaction: Transaction, caller: Caller
+) -> Iterator[tuple[Namespace, NamespaceUsage, NamespaceUsage]]:
+    """Give each namespace that the write touches and quotas apply to, before and after it."""
+    config = transaction.config
+    has_caps = config.tenant_max_records or config.tenant_max_bytes
+    if caller.system or not (caller.user and has_caps):
+        return  # without tokens there are no tenants
+    for namespace in {collection.namespace for collection in transaction.states}:
+        if namespace.name or not caller.admin:
+            yield namespace, usage_of(namespace), usage_of(namespace, transaction.states)
 
 
 def indexes_full() -> LoreError:

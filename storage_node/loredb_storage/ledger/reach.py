@@ -93,7 +93,7 @@ class Reach:
         note = self._view.latest(memory_id)
         if note is None or note.content.type == MEMORY_TYPE_EPISODIC:
             return
-        for edge in self._view.ever_linked_from(note):
+        for _, edge in self._view.edge_changes(note):
             if edge.kind not in (DERIVED_FROM, SUPPORTED_BY):
                 continue
             turn = stored(self._view, edge.to_id)

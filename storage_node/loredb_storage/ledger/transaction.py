@@ -37,6 +37,7 @@ class Transaction(View):
         self.now = now
         self.counters = Counters.FromString(counters.SerializeToString())
         self.entry = LogEntry()
+        self.content_bytes = 0  # of the versions that have been staged
         self.editor = ""  # of the versions that are staged from now on
         self.changes: dict[bytes, bytes | None] = {}
         staged, stored = self.changes, view.get
@@ -47,6 +48,7 @@ class Transaction(View):
         self.timers: list[int] = []
         self.erased: set[int] = set()  # collections
         self.versions_before: dict[int, int] = {}  # of the memories that have gained one, by id
+        self._edges_by_ends: dict[tuple[int, int], dict[str, Edge]] = {}
         self._added_edges: dict[int, list[Edge]] = {}
 
     def collection(self, number: int) -> Collection | None:
@@ -57,10 +59,16 @@ class Transaction(View):
 
     def last_change(self, source: Version, to_id: int, kind: str) -> Edge | None:
         """The edge as it was last written, which may have been to remove it."""
-        between = keys.edges_between(source.collection.number, to_id, source.content.id)
-        stored = [Edge.FromString(value) for _, value in self.database.scan(between)]
-        changes = reversed([*stored, *self._added_edges.get(source.content.id, ())])
-        return next((edge for edge in changes if (edge.to_id, edge.kind) == (to_id, kind)), None)
+        return self._last_changes(source, to_id).get(kind)
+
+    def _last_changes(self, source: Version, to_id: int) -> dict[str, Edge]:
+        """Give the last change to each kind of edge between two memories, reading them once."""
+        ends = source.content.id, to_id
+        if ends not in self._edges_by_ends:
+            between = keys.edges_between(source.collection.number, to_id, source.content.id)
+            stored = (Edge.FromString(value) for _, value in self.database.scan(between))
+            self._edges_by_ends[ends] = {edge.kind: edge for edge in stored}
+        return self._edges_by_ends[ends]
 
     def has_edge(self, source: Version, to_id: int, kind: str) -> bool:
         edge = self.last_change(source, to_id, kind)
@@ -180,6 +188,7 @@ class Transaction(View):
         row.vectors = len(vectors) // (4 * self.config.embedding_dim)
         row.size = memory.ByteSize() + len(vectors) + row.edges_size
         self._count(state, row, +1)
+        self.content_bytes += _content_size(row)
 
         if vectors:
             self.changes[keys.item(collection.number, keys.VECTORS, row.content_row)] = vectors
@@ -215,6 +224,7 @@ class Transaction(View):
         number, version = source.collection.number, row.memory.version
         self.changes[keys.edge_out(number, edge.from_id, version)] = value
         self.changes[keys.edge_in(number, edge.to_id, edge.from_id, version)] = value
+        self._last_changes(source, edge.to_id)[edge.kind] = edge
         self._added_edges.setdefault(edge.from_id, []).append(edge)
         self._append(Change.KIND_RELATE, source.collection, row, source.content)
 
@@ -240,8 +250,7 @@ class Transaction(View):
             list(self.back_from(latest)),
         )
         doomed = [keys.head(content.id), keys.item(number, keys.USAGE, content.id)]
-        for section in (keys.ROWS, keys.VECTORS, keys.MODEL_VECTORS):
-            doomed += (keys.item(number, section, version.row_number) for version in versions)
+        doomed += _places_of(versions)
         edges = keys.item(number, keys.EDGES_OUT, content.id)
         stored = dict(self.database.scan(edges))
         if content.id in self._added_edges:
@@ -261,11 +270,35 @@ class Transaction(View):
             state.tombstones -= 1
         else:
             self._count(state, latest.row, -1)
-        state.removed_rows += len(versions)
+        live_row = 0 if latest.row.memory.deleted else latest.row.content_row
+        self._count_removed(state, versions, live_row)
         state.last_removed_row = max(state.last_removed_row, latest.row_number)
         if kind == Change.KIND_RETIRE:
             state.complete_from = max(state.complete_from, latest.row.memory.updated)
         self.entry.changes.add(kind=kind, collection=number, id=content.id, owner=owner_of(content))
+
+    def trim(self, latest: Version) -> None:
+        """Take out the versions before the last committed content, which readers may be at.
+
+        Those from a memory's first edge on stay, as indexes and restores read edges from rows.
+        """
+        collection = latest.collection
+        versions = self.back_from(latest)
+        for oldest in versions:
+            has_content = oldest.row.content_row == oldest.row_number
+            is_committed = oldest.row_number <= collection.committed_rows
+            if has_content and is_committed and not oldest.row.edges:
+                break
+        else:
+            return
+        if not (trimmed := list(versions)):
+            return
+        row = copy(oldest.row)
+        row.previous_row = row.ended_row = 0
+        self.changes |= dict.fromkeys(_places_of(trimmed))
+        place = keys.item(collection.number, keys.ROWS, oldest.row_number)
+        self.changes[place] = row.SerializeToString()
+        self._count_removed(self.state(collection), trimmed, live_row=0)
 
     def mark_erasure(self, collection: Collection) -> None:
         self.changes[keys.erasure(collection.number, self.counters.seq + 1)] = b""
@@ -328,6 +361,7 @@ class Transaction(View):
         else:
             successor.ended_row = version.row.content_row
             self._count(state, version.row, -1)
+            state.history_bytes += _content_size(version.row)
 
     @staticmethod
     def _count(state: CollectionState, row: Row, sign: int) -> None:
@@ -336,6 +370,13 @@ class Transaction(View):
         state.vectors += sign * row.vectors
         if row.content_row > state.embedded_row:
             state.unembedded += sign
+
+    @staticmethod
+    def _count_removed(state: CollectionState, versions: list[Version], live_row: int) -> None:
+        state.removed_rows += len(versions)
+        contents = (v.row for v in versions if v.row.content_row == v.row_number != live_row)
+        size = sum(map(_content_size, contents))
+        state.history_bytes = max(state.history_bytes - size, 0)  # 0.1.0 did not count its own
 
     def _append(
         self, kind: Change.Kind, collection: Collection, row: Row, content: Memory
@@ -348,3 +389,16 @@ class Transaction(View):
         self.changes[keys.head(memory_id)] = keys.HEAD.pack(number, row_number)
         self.entry.changes.add(kind=kind, collection=number, row=row_number, id=memory_id)
         return Version(collection, row_number, row, content)
+
+
+def _content_size(row: Row) -> int:
+    return row.size - row.edges_size
+
+
+def _places_of(versions: list[Version]) -> list[bytes]:
+    """List the keys of these versions' rows and vectors."""
+    return [
+        keys.item(version.collection.number, section, version.row_number)
+        for version in versions
+        for section in (keys.ROWS, keys.VECTORS, keys.MODEL_VECTORS)
+    ]

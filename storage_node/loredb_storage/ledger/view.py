@@ -62,7 +62,15 @@ class View:
 
     def previous(self, version: Version) -> Version | None:
         row_number = version.row.previous_row
-        return self.at(version.collection, row_number) if row_number else None
+        if not row_number:
+            return None
+        if not version.row.content_row < row_number < version.row_number:
+            return self.at(version.collection, row_number)
+        # The two share their content, which may be large, so it is not read again.
+        value = self.get(keys.item(version.collection.number, keys.ROWS, row_number))
+        if value is None:
+            return None
+        return Version(version.collection, row_number, Row.FromString(value), version.content)
 
     def latest(self, memory_id: int) -> Version | None:
         """The last version, which may be a deletion."""
@@ -129,10 +137,10 @@ class View:
             version = self.latest(version.row.former_holder)
         return version
 
-    def ever_linked_from(self, version: Version) -> Iterator[Edge]:
-        """Give every change to the memory's outgoing edges."""
+    def edge_changes(self, version: Version) -> Iterator[tuple[int, Edge]]:
+        """Give every change to the memory's outgoing edges, with the version that made it."""
         prefix = keys.item(version.collection.number, keys.EDGES_OUT, version.content.id)
-        return (Edge.FromString(value) for _, value in self.database.pages(prefix))
+        return _numbered(self.database.pages(prefix))
 
     def key_place(self, collection: int, key: str, owner: str | None) -> bytes:
         scope = "shared" if owner is None else f"private {owner}"
@@ -158,7 +166,7 @@ class View:
         if not version.row.edges:
             return []
         prefix = keys.item(version.collection.number, keys.EDGES_OUT, version.content.id)
-        return _standing(self.database.scan(prefix), version)
+        return standing_edges(_numbered(self.database.scan(prefix)), version)
 
     def edges_to(
         self, collection: Collection | None, memory_id: int, as_of: int = MAX_TIME
@@ -169,14 +177,15 @@ class View:
         changes = self.database.pages(keys.item(collection.number, keys.EDGES_IN, memory_id))
         for source_id, own in groupby(changes, lambda change: keys.source_of(change[0])):
             if (latest := self.latest(source_id)) and (source := self.as_of(latest, as_of)):
-                yield from _standing(own, source)
+                yield from standing_edges(_numbered(own), source)
 
 
-def _standing(changes: Iterable[tuple[bytes, bytes]], source: Version) -> list[Edge]:
-    """Each version of a source changes one edge. The last change to an edge is what holds."""
-    edges = {}
-    for key, value in changes:
-        if keys.version_of(key) <= source.row.memory.version:
-            edge = Edge.FromString(value)
-            edges[edge.to_id, edge.kind] = edge
+def standing_edges(changes: Iterable[tuple[int, Edge]], source: Version) -> list[Edge]:
+    """Give the edges of a version. Of the changes to an edge up to then, the last holds."""
+    last = source.row.memory.version
+    edges = {(edge.to_id, edge.kind): edge for number, edge in changes if number <= last}
     return [edge for edge in edges.values() if not edge.removed]
+
+
+def _numbered(stored: Iterable[tuple[bytes, bytes]]) -> Iterator[tuple[int, Edge]]:
+    return ((keys.version_of(key), Edge.FromString(value)) for key, value in stored)
