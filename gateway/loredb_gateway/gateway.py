@@ -71,7 +71,10 @@ class Gateway:
 
     async def warn_of_unowned(self) -> None:
         """Log how many private memories only admins can see, as they are from before tokens."""
-        unowned = (await self._query.adopt(AdoptRequest(dry_run=True), ANYONE)).adopted
+        try:
+            unowned = (await self._query.adopt(AdoptRequest(dry_run=True), ANYONE)).adopted
+        except LoreError:  # as on a replica, whose primary says so
+            return
         if unowned:
             log.warning(
                 "%d private memories were written while tokens were off, so only admins see them: "

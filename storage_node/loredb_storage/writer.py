@@ -4,7 +4,7 @@ from copy import copy
 from functools import cached_property
 
 from loredb.access import SYSTEM, Caller, namespace_of
-from loredb.errors import Code, LoreError, not_found
+from loredb.errors import Code, LoreError, not_found, refused
 from loredb.limits import MAX_WRITE_GROWTH_BYTES
 from loredb.memories import owner_of
 from loredb.tasks import Pacer
@@ -182,6 +182,9 @@ class Write:
         original = next((memory for memory in ring if memory.id == request.working_id), None)
         if original is None:
             raise not_found("working_id")
+        if original.key and not self._caller.controls(original.author):
+            rule = "has a key, so only its author or an admin may write it in the author's name"
+            raise refused(Code.FORBIDDEN, "working_id", rule)
         self._promoted.append(original)
         promoted = copy(original)
         promoted.type = request.to_type or rec.MEMORY_TYPE_EPISODIC

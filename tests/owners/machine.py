@@ -56,7 +56,7 @@ def settled(version):
 class World:
     """All that the server holds, as an admin reads it."""
 
-    def __init__(self, admin):
+    def __init__(self, admin, before=None):
         self.histories = defaultdict(list)
         self.working = []
         for namespace in NAMESPACES:
@@ -69,6 +69,12 @@ class World:
                         self.histories[version["id"]].append(version)
         for session in SESSIONS:
             self.working += admin.ok("list_working", agent_id="team", session_id=session)["records"]
+        # With the versions that have been trimmed, of which the server's entities may still tell.
+        self._ever = {
+            memory_id: (before._ever.get(memory_id, {}) if before else {})
+            | {version["version"]: version for version in history}
+            for memory_id, history in self.histories.items()
+        }
         self.tokens = admin.ok("token_list")["tokens"]
 
     def markers_for(self, user):
@@ -77,7 +83,7 @@ class World:
         for memory_id, history in self.histories.items():
             last = self.histories.get(memory_id % ARCHIVED, history)[-1]
             if may_see(user, last) and (user == "root" or "derived_by" not in last):
-                seen += [version for version in history if may_see(user, version)]
+                seen += [each for each in self._ever[memory_id].values() if may_see(user, each)]
         return markers_in(seen)
 
 
@@ -118,7 +124,7 @@ class Machine:
 
         before = self.world
         if writes:
-            self.world = World(self._wires["root"])
+            self.world = World(self._wires["root"], before)
         if user != "root":
             known = markers_in(fields) | before.markers_for(user) | self.world.markers_for(user)
             if leaked := markers_in(reply) - known:

@@ -1,15 +1,17 @@
 """Histories, chains, writes and replies have bounds, and nothing is lost at them."""
 
 import json
+import re
 
 import grpc
+import httpx
 
 from loredb import limits
 from loredb.methods import PUBLIC
 from loredb.v1 import memory_pb2 as api
 from loredb.v1.changes_pb2 import ChangesRequest
 from loredb_client import Client
-from tests.support import Wire, loredb, rpc
+from tests.support import Wire, eventually, loredb, rpc
 
 
 def link_to_many(wire, source, targets, kinds=("",)):
@@ -155,3 +157,11 @@ def test_what_curation_could_not_do_is_reported(team, ann):
     ]
     assert str(limits.MAX_EDGES) in json.dumps(actions)
     assert f"left [{old}, {new}] as they are" in team.log.read_text()
+
+
+def test_a_background_cycle_that_fails_is_logged_and_counted(launch):
+    server = launch(wiring="apart", curate_sec=1)
+    server.kill("storage")
+    eventually(lambda: "curation could not begin: no answer" in server.log.read_text())
+    metrics = httpx.get(f"http://127.0.0.1:{server.metrics_ports['query']}/metrics").text
+    assert re.search(r"(?m)^loredb_curation_failures_total [1-9]", metrics)

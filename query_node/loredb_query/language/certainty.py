@@ -11,7 +11,7 @@ from loredb_query.language.words import differ_in_case
 MIN_SCOPE = 0.66  # of what the replacement is about, the older must be about this much
 MAX_UNSAID = 3  # with more words of its own, the older may hold a second fact
 
-_CHOSEN = re.compile(r"(?i)(\w+)`?,? (?:instead of|rather than|in place of)")
+_CHOSEN = re.compile(r"(?i)\b(\w+)`?,? (?:instead of|rather than|in place of)")
 _REASON = re.compile(r"(?i)\b(?:because|since|so|as)\b.*|[;.] .*|^following [^,]*,")
 _OF_CHANGE = frozenset(
     map(

@@ -10,7 +10,7 @@ _NOT_PROSE = re.compile(
     r"|\[?(?:[\w.]*(?:Error|Exception)|(?i:error|warn(?:ing)?|fatal|panic))(?:\[\w+\])?[:\]]"
     r"|(?:ERROR|WARN|INFO|DEBUG|FAILED|npm\s(?:ERR|WARN))\b|//|/\*|#!)|\s{4,}[^-*\d\s]|.*[{};]\s*$"
 )
-_HEADING = re.compile(r"#{1,6} +(.+)")
+_HEADING = re.compile(r"#{1,6} ++(.+)")
 _BULLET = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bz\.B\.)(?<!\bbzw\.)(?<!\s[a-zA-Z]\.)(?<!\.\.)\s+"

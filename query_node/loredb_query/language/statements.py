@@ -10,7 +10,7 @@ from loredb_query.language.replacement import replaced_names
 from loredb_query.language.words import STOP_WORDS, without_idle_case
 
 _TOKEN = re.compile(
-    r"[\u3040-\u9fff]|[~./*-]*\w+(?:[.:/+#@'-]+\w+)*[+#/*]*|[^\w\s,.;:!`\"'()。，-]|!="
+    r"[\u3040-\u9fff]|[~./*-]{0,16}\w+(?:[.:/+#@'-]+\w+)*[+#/*]*|[^\w\s,.;:!`\"'()。，-]|!="
 )
 _PREAMBLE = re.compile(
     r"(?i)^(?:(?:fyi|note|nb|reminder|as a reminder|remember|important|heads[ -]up|please"

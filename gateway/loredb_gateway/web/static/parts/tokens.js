@@ -82,7 +82,9 @@ function add(place) {
           h("pre", "secret", token),
           h("p", "muted", "Copy it now: it cannot be shown again."),
           unowned > 0 && [
-            caution(`${unowned} private memories from before have no author: only admins see them.`),
+            caution(
+              `${unowned} private memories from before have no author: only admins see them.`,
+            ),
             button("Give them to a user", () => adopt(place, name), "quiet"),
           ],
         ),
