@@ -19,7 +19,7 @@ PAUSE_S = 0.005
 
 def measured(name: str, work: Callable[[], object], bystander: Callable[[], object]) -> Row:
     """Time the work, and the slowest of the bystander's calls while it runs."""
-    waits = []
+    waits: list[float] = []
     done = threading.Event()
 
     def stand_by() -> None:
