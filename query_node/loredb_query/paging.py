@@ -22,9 +22,12 @@ async def matching_records(
     namespace: str | None,
     where: Filter,
     include_embeddings: bool = False,
+    with_deleted: bool = False,
 ) -> AsyncIterator[Sequence[Memory]]:
     """Pages of the records that pass a filter, by ascending id, with their usage."""
-    scan = ScanRequest(namespace=namespace, filter=where, limit=MAX_BATCH)
+    scan = ScanRequest(
+        namespace=namespace, filter=where, limit=MAX_BATCH, with_deleted=with_deleted
+    )
     while (found := await storage.scan(scan, caller)).ids:
         read = ReadRequest(
             locators=found.locators, include_usage=True, include_embeddings=include_embeddings
@@ -56,6 +59,7 @@ async def list_memories(
         as_of=optional(request.filter, "as_of"),
         include_embeddings=request.include_embeddings,
         include_usage=True,
+        max_bytes=request.max_bytes,
     )
     page = await storage.read(read, caller)
     response = ListMemoriesResponse(records=page.records)

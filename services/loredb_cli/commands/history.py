@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from loredb_agent.exporting import edge_changes, versions_of
 from loredb_cli.commands.options import (
     Id,
     OfType,
@@ -35,14 +36,14 @@ _VERBS = {"insert": "learned", "update": "changed", "relate": "linked", "expire"
 def history(session: Session, id: Id) -> None:
     """Show each version of a memory, oldest first."""
     before: Json = {}
-    for version in session.ask("history", id=id)["versions"]:
+    versions = versions_of(session.client, id=id)
+    session.answer({"ok": True, "id": id, "versions": versions, "count": len(versions)})
+    for version in versions:
         head = plain(f"v{version['version']}", "bold cyan") + plain(
             f" {local_time(version['updated'])}", "dim"
         )
-        console.print(
-            head + plain(f" {'; '.join(_differences(before, version)) or 'written again'}"),
-            soft_wrap=True,
-        )
+        what = "; ".join(_differences(before, version)) or "written again"
+        console.print(head + plain(f" {what}{_by(before, version)}"), soft_wrap=True)
         if version["data"] != before.get("data"):
             print("  " + plain(version["data"]).plain.replace("\n", "\n  "))
         before = version
@@ -77,13 +78,15 @@ def diff(
         )
         if outcome := _outcome(was, now):
             old = {"was": was.data} if was and was.data != now.data else {}
-            groups[outcome].append({"id": now.id, "data": now.data, "author": now.author} | old)
+            who = {"author": now.author, "editor": now.editor}
+            groups[outcome].append({"id": now.id, "data": now.data} | who | old)
     session.answer({"ok": True, "since": start} | {name: groups[name] for name in _SIGNS})
     for name, (sign, colour) in _SIGNS.items():
         if groups[name]:
             console.print(plain(name.title(), "bold"))
         for each in groups[name]:
-            by = f" ({each['author']})" * bool(each["author"])
+            user = each["author"] if name == "learned" else each["editor"]
+            by = f" ({user})" if user else ""
             console.print(
                 plain(f"{sign} #{each['id']} {brief(each['data'], 200)}{by}", colour),
                 soft_wrap=True,
@@ -130,13 +133,20 @@ def watch(
             console.print(plain(" ".join(head.split()), "dim") + what, soft_wrap=True)
 
 
+def _by(before: Json, version: Json) -> str:
+    """Name who made a version. Release 0.1.0 recorded only who wrote each text, as its author."""
+    editor = version.get("editor")
+    if not editor and version["data"] != before.get("data"):
+        editor = version.get("author")
+    return f" by {editor}" if editor else ""
+
+
 def _differences(before: Json, version: Json) -> list[str]:
     if version["deleted"]:
         return ["archived" if version.get("archived") else "deleted"]
-    by = f" by {version['author']}" if "author" in version else ""
     if not before or before["deleted"]:
-        return ["brought back" if before.get("data") == version["data"] else f"written{by}"]
-    said = [f"rewritten{by}"] * (version["data"] != before["data"])
+        return ["brought back" if before.get("data") == version["data"] else "written"]
+    said = ["rewritten"] * (version["data"] != before["data"])
     said += [
         f"{n} {json.dumps(version.get(n), ensure_ascii=False)}"
         for n in _SHOWN
@@ -144,9 +154,9 @@ def _differences(before: Json, version: Json) -> list[str]:
     ]
     if (end := version.get("ended_at")) != before.get("ended_at"):
         said.append("current again" if end is None else f"true until {local_time(end)}")
-    for one, other, verb in ((version, before, ""), (before, version, "no longer ")):
-        edges = (e for e in one.get("relationships", ()) if e not in other.get("relationships", ()))
-        said += [f"{verb}{edge.get('kind', 'links to')} #{edge['to_id']}" for edge in edges]
+    for edge, is_removed in edge_changes(before, version):
+        link = f"{edge.get('kind', 'links to')} #{edge['to_id']}"
+        said.append(f"no longer {link}" if is_removed else link)
     return said
 
 

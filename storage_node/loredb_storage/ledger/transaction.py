@@ -37,6 +37,8 @@ class Transaction(View):
         self.now = now
         self.counters = Counters.FromString(counters.SerializeToString())
         self.entry = LogEntry()
+        self.content_bytes = 0  # of the versions that have been staged
+        self.editor = ""  # of the versions that are staged from now on
         self.changes: dict[bytes, bytes | None] = {}
         staged, stored = self.changes, view.get
         self.get = lambda key: staged[key] if key in staged else stored(key)
@@ -45,6 +47,8 @@ class Transaction(View):
         self.created: dict[int, Collection] = {}
         self.timers: list[int] = []
         self.erased: set[int] = set()  # collections
+        self.versions_before: dict[int, int] = {}  # of the memories that have gained one, by id
+        self._edges_by_ends: dict[tuple[int, int], dict[str, Edge]] = {}
         self._added_edges: dict[int, list[Edge]] = {}
 
     def collection(self, number: int) -> Collection | None:
@@ -55,10 +59,16 @@ class Transaction(View):
 
     def last_change(self, source: Version, to_id: int, kind: str) -> Edge | None:
         """The edge as it was last written, which may have been to remove it."""
-        between = keys.edges_between(source.collection.number, to_id, source.content.id)
-        stored = [Edge.FromString(value) for _, value in self.database.scan(between)]
-        changes = reversed([*stored, *self._added_edges.get(source.content.id, ())])
-        return next((edge for edge in changes if (edge.to_id, edge.kind) == (to_id, kind)), None)
+        return self._last_changes(source, to_id).get(kind)
+
+    def _last_changes(self, source: Version, to_id: int) -> dict[str, Edge]:
+        """Give the last change to each kind of edge between two memories, reading them once."""
+        ends = source.content.id, to_id
+        if ends not in self._edges_by_ends:
+            between = keys.edges_between(source.collection.number, to_id, source.content.id)
+            stored = (Edge.FromString(value) for _, value in self.database.scan(between))
+            self._edges_by_ends[ends] = {edge.kind: edge for edge in stored}
+        return self._edges_by_ends[ends]
 
     def has_edge(self, source: Version, to_id: int, kind: str) -> bool:
         edge = self.last_change(source, to_id, kind)
@@ -69,10 +79,16 @@ class Transaction(View):
         edges = {(edge.to_id, edge.kind): edge for edge in (*super().edges(version), *staged)}
         return [edge for edge in edges.values() if not edge.removed]
 
-    def ever_linked_to(self, version: Version, kind: str) -> list[Version]:
-        """The sources of such edges to the memory, even if the edge or its source has gone."""
+    def ever_linked_to(
+        self, version: Version, kind: str, within: Collection | None = None
+    ) -> list[Version]:
+        """The sources of such edges to the memory, even if the edge or its source has gone.
+
+        They are looked for in the memory's own collection, unless `within` names another.
+        """
         memory_id = version.content.id
-        stored = self.database.scan(keys.item(version.collection.number, keys.EDGES_IN, memory_id))
+        number = (within or version.collection).number
+        stored = self.database.scan(keys.item(number, keys.EDGES_IN, memory_id))
         edges = chain((Edge.FromString(value) for _, value in stored), *self._added_edges.values())
         ids = {edge.from_id for edge in edges if (edge.to_id, edge.kind) == (memory_id, kind)}
         return list(filter(None, map(self.latest, sorted(ids))))
@@ -146,8 +162,13 @@ class Transaction(View):
         previous: Version | None,
         promised_id: int = 0,
         created: int = 0,
+        former_holder: Version | None = None,
     ) -> Version:
-        """Store `content` as a new memory, or as the version after `previous`."""
+        """Store `content` as a new memory, or as the version after `previous`.
+
+        A new memory counts its versions on from those of its key's `former_holder`, so that a
+        condition on a key and a version never holds for two memories.
+        """
         state = self.state(collection)
         row = self._next_row(previous)
         memory = row.memory
@@ -155,6 +176,10 @@ class Transaction(View):
         if previous is None:
             memory.id, memory.version = promised_id or self.new_id(collection), 1
             memory.created, memory.updated = created or self.now, self.now
+            memory.editor = self.editor
+            if former_holder:
+                memory.version = former_holder.row.memory.version + 1
+                row.former_holder = former_holder.content.id
         else:
             self._follow(memory, previous)
             memory.created = previous.content.created
@@ -163,6 +188,7 @@ class Transaction(View):
         row.vectors = len(vectors) // (4 * self.config.embedding_dim)
         row.size = memory.ByteSize() + len(vectors) + row.edges_size
         self._count(state, row, +1)
+        self.content_bytes += _content_size(row)
 
         if vectors:
             self.changes[keys.item(collection.number, keys.VECTORS, row.content_row)] = vectors
@@ -198,12 +224,14 @@ class Transaction(View):
         number, version = source.collection.number, row.memory.version
         self.changes[keys.edge_out(number, edge.from_id, version)] = value
         self.changes[keys.edge_in(number, edge.to_id, edge.from_id, version)] = value
+        self._last_changes(source, edge.to_id)[edge.kind] = edge
         self._added_edges.setdefault(edge.from_id, []).append(edge)
         self._append(Change.KIND_RELATE, source.collection, row, source.content)
 
     def delete(
         self, version: Version, kind: Change.Kind = Change.KIND_DELETE, archived: bool = False
     ) -> None:
+        version = self.current(version)
         row = self._contentless_row(version)
         row.memory.deleted, row.memory.archived = True, archived
         self._end(version, row)
@@ -222,28 +250,55 @@ class Transaction(View):
             list(self.back_from(latest)),
         )
         doomed = [keys.head(content.id), keys.item(number, keys.USAGE, content.id)]
-        for section in (keys.ROWS, keys.VECTORS, keys.MODEL_VECTORS):
-            doomed += (keys.item(number, section, version.row_number) for version in versions)
-        for key, value in self.database.scan(keys.item(number, keys.EDGES_OUT, content.id)):
+        doomed += _places_of(versions)
+        edges = keys.item(number, keys.EDGES_OUT, content.id)
+        stored = dict(self.database.scan(edges))
+        if content.id in self._added_edges:
+            stored |= {k: v for k, v in self.changes.items() if v and k.startswith(edges)}
+        for key, value in stored.items():
             target = Edge.FromString(value).to_id
             doomed += (key, keys.edge_in(number, target, content.id, keys.version_of(key)))
         # The digest of a session's key stays, so that capturing it again does not bring it back.
-        for owner in () if content.session_id else {owner_of(v.content) for v in versions}:
-            if self.get(place := self.key_place(number, content.key, owner)) == keys.ID.pack(
-                content.id
-            ):
-                doomed.append(place)
+        if not content.session_id:
+            for user_key, owner in {(v.content.key, owner_of(v.content)) for v in versions}:
+                place = self.key_place(number, user_key, owner)
+                if self.get(place) == keys.ID.pack(content.id):
+                    doomed.append(place)
         self.changes |= dict.fromkeys(doomed)
 
         if latest.row.memory.deleted:
             state.tombstones -= 1
         else:
             self._count(state, latest.row, -1)
-        state.removed_rows += len(versions)
+        live_row = 0 if latest.row.memory.deleted else latest.row.content_row
+        self._count_removed(state, versions, live_row)
         state.last_removed_row = max(state.last_removed_row, latest.row_number)
         if kind == Change.KIND_RETIRE:
             state.complete_from = max(state.complete_from, latest.row.memory.updated)
         self.entry.changes.add(kind=kind, collection=number, id=content.id, owner=owner_of(content))
+
+    def trim(self, latest: Version) -> None:
+        """Take out the versions before the last committed content, which readers may be at.
+
+        Those from a memory's first edge on stay, as indexes and restores read edges from rows.
+        """
+        collection = latest.collection
+        versions = self.back_from(latest)
+        for oldest in versions:
+            has_content = oldest.row.content_row == oldest.row_number
+            is_committed = oldest.row_number <= collection.committed_rows
+            if has_content and is_committed and not oldest.row.edges:
+                break
+        else:
+            return
+        if not (trimmed := list(versions)):
+            return
+        row = copy(oldest.row)
+        row.previous_row = row.ended_row = 0
+        self.changes |= dict.fromkeys(_places_of(trimmed))
+        place = keys.item(collection.number, keys.ROWS, oldest.row_number)
+        self.changes[place] = row.SerializeToString()
+        self._count_removed(self.state(collection), trimmed, live_row=0)
 
     def mark_erasure(self, collection: Collection) -> None:
         self.changes[keys.erasure(collection.number, self.counters.seq + 1)] = b""
@@ -278,7 +333,12 @@ class Transaction(View):
         if previous is None:
             return Row()
         old = previous.row
-        return Row(previous_row=previous.row_number, edges=old.edges, edges_size=old.edges_size)
+        return Row(
+            previous_row=previous.row_number,
+            edges=old.edges,
+            edges_size=old.edges_size,
+            former_holder=old.former_holder,
+        )
 
     def _contentless_row(self, previous: Version) -> Row:
         row = self._next_row(previous)
@@ -291,6 +351,8 @@ class Transaction(View):
         old = previous.row.memory
         memory.id, memory.version = old.id, old.version + 1
         memory.updated = max(self.now, old.updated + 1)
+        memory.editor = self.editor
+        self.versions_before.setdefault(old.id, old.version)
 
     def _end(self, version: Version, successor: Row) -> None:
         state = self.state(version.collection)
@@ -299,6 +361,7 @@ class Transaction(View):
         else:
             successor.ended_row = version.row.content_row
             self._count(state, version.row, -1)
+            state.history_bytes += _content_size(version.row)
 
     @staticmethod
     def _count(state: CollectionState, row: Row, sign: int) -> None:
@@ -307,6 +370,13 @@ class Transaction(View):
         state.vectors += sign * row.vectors
         if row.content_row > state.embedded_row:
             state.unembedded += sign
+
+    @staticmethod
+    def _count_removed(state: CollectionState, versions: list[Version], live_row: int) -> None:
+        state.removed_rows += len(versions)
+        contents = (v.row for v in versions if v.row.content_row == v.row_number != live_row)
+        size = sum(map(_content_size, contents))
+        state.history_bytes = max(state.history_bytes - size, 0)  # 0.1.0 did not count its own
 
     def _append(
         self, kind: Change.Kind, collection: Collection, row: Row, content: Memory
@@ -319,3 +389,16 @@ class Transaction(View):
         self.changes[keys.head(memory_id)] = keys.HEAD.pack(number, row_number)
         self.entry.changes.add(kind=kind, collection=number, row=row_number, id=memory_id)
         return Version(collection, row_number, row, content)
+
+
+def _content_size(row: Row) -> int:
+    return row.size - row.edges_size
+
+
+def _places_of(versions: list[Version]) -> list[bytes]:
+    """List the keys of these versions' rows and vectors."""
+    return [
+        keys.item(version.collection.number, section, version.row_number)
+        for version in versions
+        for section in (keys.ROWS, keys.VECTORS, keys.MODEL_VECTORS)
+    ]
