@@ -106,7 +106,6 @@ def test_it_starts_on_a_full_disk_and_serves_reads(launch, tmp_path, free_bytes,
     server.start(flags=flags)
 
     wire = Wire(server.port, agent_id="shop")
-    assert wire.code("insert", type="semantic", data="refused") != "OK"
     assert wire.code("insert", type="semantic", data="refused") == "READ_ONLY"
     assert (missing(server, stored), wire.ids(query="77")) == ([], [78])
     assert (
@@ -118,7 +117,7 @@ def test_it_starts_on_a_full_disk_and_serves_reads(launch, tmp_path, free_bytes,
 
     inside = f"/proc/{server.processes['flags'].pid}/root{server.data_dir}"
     shutil.copytree(inside, server.data_dir, dirs_exist_ok=True)
-    server.kill()
+    assert server.stop() == [0]
     server.program = usual
     server.start()
     assert (missing(server, stored), Wire(server.port).put("with room again")) == ([], 1201)

@@ -76,7 +76,7 @@ class Log:
         self.on_erasure: list[Callable[[int], None]] = []  # told the collection, before any reader
         self.on_write: list[Callable[[Transaction], None]] = []
         self.on_progress: list[Callable[[], None]] = []  # of committed_seq
-        self.failure = ""
+        self.failure = database.failure
         self.obstacle: Callable[[], str] = str  # why this node may not write of its own accord
         self.replicated: Callable[[], float] = lambda: inf  # the last write that is safe elsewhere
         self.committed_writes = self.counters.writes
