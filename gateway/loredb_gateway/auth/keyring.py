@@ -6,6 +6,7 @@ trusts its copy for under a second; after that a request waits for a fresh one, 
 
 import asyncio
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from hmac import compare_digest
 from time import monotonic, time
@@ -54,9 +55,16 @@ class Keyring:
         self._lock = asyncio.Lock()
         self._refreshing: asyncio.Task[None] | None = None
 
-    async def authenticate(self, secret: str | None) -> Caller:
+    async def authenticate(self, secret: str | None, provisional: bool = False) -> Caller:
+        """Give a token's caller. A provisional one may be out of date, and gets no data."""
+        if provisional:
+            with suppress(LoreError):
+                return self._caller_of(secret)
         if not self._config.alone:
             await self._keep_fresh()
+        return self._caller_of(secret)
+
+    def _caller_of(self, secret: str | None) -> Caller:
         if not self.required:
             return ANYONE
         if not self._config.backend_guarded:

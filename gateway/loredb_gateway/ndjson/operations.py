@@ -15,6 +15,7 @@ from loredb.telemetry import begin_request
 from loredb.v1.memory_pb2 import InsertRequest
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb_gateway.counters import BUCKET_NAMES
+from loredb_gateway.deadline import late_answer, within_deadline
 from loredb_gateway.gateway import Gateway
 from loredb_gateway.ndjson.parsing import Json
 from loredb_gateway.ndjson.replies import record_json, to_json
@@ -78,7 +79,12 @@ async def answer(gateway: Gateway, body: Json, pin: bool) -> Json:
     started, code = begin_request(body.get("request_id")), None
     operation = _text(body, "operation") or ""
     try:
-        reply = {"ok": True} | await _run(gateway, operation, body, pin)
+        work = _run(gateway, operation, body, pin)
+        if operation == "recall":
+            done = await within_deadline(body.get("deadline_ms"), work) or to_json(late_answer())
+        else:
+            done = await work
+        reply = {"ok": True} | done
     except Exception as error:
         code, reply = _failed(operation, error)
     gateway.counters.count_request(operation, started, code)

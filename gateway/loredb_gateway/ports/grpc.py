@@ -13,6 +13,7 @@ from loredb.grpc_support import Context, abort, grpc_server
 from loredb.methods import Method
 from loredb.network import address_of
 from loredb.telemetry import begin_request
+from loredb_gateway.deadline import late_answer, within_deadline
 from loredb_gateway.gateway import Gateway
 from loredb_gateway.ports.common import bearer_token
 from loredb_gateway.ports.grpc_sizes import bound_page, serialized
@@ -31,7 +32,10 @@ def grpc_port(gateway: Gateway, tls: Certificate | None) -> AbstractAsyncContext
         if method.name == "ping":
             return await gateway.ping()
         header = dict(context.invocation_metadata() or ()).get("authorization", "")
-        caller = await gateway.keyring.authenticate(secret := bearer_token(str(header)))
+        secret = bearer_token(str(header))
+        # A recall's deadline is in its message, so only once that is read may it wait for tokens.
+        is_recall = method.name == "recall"
+        caller = await gateway.keyring.authenticate(secret, provisional=is_recall)
         async with uploads(caller.user or context.peer()), asyncio.timeout(UPLOAD_TIMEOUT_S):
             request = _parse(method, await context.read())
         gateway.budget.hold_for_task(request.ByteSize())
@@ -43,8 +47,17 @@ def grpc_port(gateway: Gateway, tls: Certificate | None) -> AbstractAsyncContext
                 async for each in responses:
                     gateway.budget.hold_for_task(len(encoded := each.SerializeToString()))
                     await context.write(encoded)
+        if is_recall:
+            work = recall(method, secret, namespace, request)
+            return await within_deadline(request.deadline_ms, work) or late_answer()
         response: Message = await gateway.call(method, caller, namespace, lambda: request)
         return response
+
+    async def recall(
+        method: Method, secret: str | None, namespace: str | None, request: Any
+    ) -> Any:
+        caller = await gateway.keyring.authenticate(secret)
+        return await gateway.call(method, caller, namespace, lambda: request)
 
     def handler_for(method: Method) -> "grpc.RpcMethodHandler[Any, Any]":
         async def handle(_: object, context: Context) -> bytes:

@@ -24,7 +24,6 @@ from loredb_query.recall.scoring import DAYS_AFTER
 from loredb_query.usage import note_answer
 
 DEFAULT_TOP_K = 10
-DEFAULT_DEADLINE_MS = 2000
 CANDIDATES_PER_STREAM = 50
 SPARES = 5  # read beyond top_k, to stand in for winners that are left out
 MAX_READS = 4
@@ -71,7 +70,7 @@ class _Recall:
         self._without = set(request.without)
         self._started = self._stage_started = monotonic()
         self._deadline_s = (
-            min(request.deadline_ms or DEFAULT_DEADLINE_MS, limits.MAX_DEADLINE_MS) / 1000
+            min(request.deadline_ms or limits.DEFAULT_DEADLINE_MS, limits.MAX_DEADLINE_MS) / 1000
         )
         now = request.asked_at or max(request.filter.as_of, 0) or time_ns() // 1_000_000
         self._question = read_question(request.query, now)
