@@ -46,6 +46,11 @@ class Account:
             else:
                 return True
 
+    async def give_back(self, tokens: int) -> None:
+        """Uncount tokens that were set aside, and turned out not to be needed."""
+        if tokens:
+            await self.set_aside(-tokens)
+
     async def _read(self) -> Memory:
         read = st.ReadRequest(namespace=SYSTEM_NAMESPACE, **self._place)
         return next(iter((await self._storage.read(read, SYSTEM)).records), Memory(data="0"))

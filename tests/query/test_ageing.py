@@ -247,6 +247,7 @@ def llm():
             self.wfile.write(
                 json.dumps(
                     {"content": [{"text": text}], "choices": [{"message": {"content": text}}]}
+                    | {"usage": getattr(server, "usage", None)}
                 ).encode()
             )
 
@@ -335,7 +336,22 @@ def test_the_spending_cap_holds_across_query_nodes_until_the_next_day(open_team,
         ("backups are kept", 0, 1),
         ("free trial runs", 1, 2),
     ):
-        team = open_team(llm="openai:m", llm_daily_tokens=300, **llm.settings)
+        team = open_team(llm="openai:m", llm_daily_tokens=2300, **llm.settings)
         team.store.insert(*({"data": f"The {subject} for {n} days"} for n in (len(subject), 99)))
         team.curate(days)
         assert len(llm.asked) == calls
+
+
+@pytest.mark.parametrize(
+    ("vendor", "usage"),
+    [("openai", {"prompt_tokens": 90, "total_tokens": 100}), ("anthropic", {"output_tokens": 10})],
+)
+def test_a_model_has_room_to_think_and_only_what_it_used_is_counted(open_team, llm, vendor, usage):
+    llm.answer = {"verdict": "replaces"}
+    llm.usage = usage
+    team = open_team(llm=f"{vendor}:m", llm_daily_tokens=2500, **llm.settings)
+    for subject in ("cookie lasts", "backups are kept"):
+        team.store.insert(*({"data": f"The {subject} for {n} days"} for n in (7, 99)))
+    team.curate()
+    assert len(llm.asked) > 1  # the cap has room for the most that one call could cost
+    assert {json.loads(body)["max_tokens"] for *_, body in llm.asked} == {2050}

@@ -73,7 +73,8 @@ def waits(monkeypatch):
 
 
 def ask_at(url, vendor="openai", key=""):
-    return ask(QueryConfig(llm=f"{vendor}:m", llm_url=url, llm_key=key), "judge", "this", 50)
+    config = QueryConfig(llm=f"{vendor}:m", llm_url=url, llm_key=key)
+    return ask(config, "judge", "this", 50).content
 
 
 def embed_at(url):

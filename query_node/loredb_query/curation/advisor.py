@@ -14,7 +14,7 @@ from loredb_query.config import QueryConfig
 from loredb_query.curation.cycle import Cycle
 from loredb_query.language.tokens import estimate_tokens
 from loredb_query.language.verdicts import Verdict
-from loredb_query.models.llm import LlmError, ask
+from loredb_query.models.llm import THINKING_TOKENS, LlmError, ask
 from loredb_query.models.loading import in_background
 from loredb_query.spending import Account
 
@@ -46,7 +46,7 @@ class Advisor:
     async def verdict(self, cycle: Cycle, older: Memory, newer: Memory) -> Verdict:
         """Ask what the newer note does to the older. A failure or a doubt gives UNKNOWN."""
         pair = {"older": older.data, "newer": newer.data}
-        answer = await self._ask(cycle, (older, newer), _JUDGE, pair, 50)
+        answer = await self._ask(cycle, (older, newer), _JUDGE, pair, 50 + THINKING_TOKENS)
         return _VERDICTS.get(str(answer.get("verdict")), Verdict.UNKNOWN)
 
     async def _ask(
@@ -60,11 +60,14 @@ class Advisor:
         account = Account(cycle.storage, None, cycle.now)
         if not await account.set_aside(most, self._config.llm_daily_tokens):
             return {}
-        cycle.tally.llm_tokens += most
         await cycle.claim(0, 0)  # to keep the lease meanwhile
+        cycle.tally.llm_tokens += most
         try:
-            return await in_background(partial(ask, self._config, task, question, max_tokens))
+            answer = await in_background(partial(ask, self._config, task, question, max_tokens))
         except LlmError as error:
             log.warning("going on without the LLM: %s", error)
             self._paused_until = monotonic() + PAUSE_S
             return {}
+        await account.give_back(answer.unused_tokens)
+        cycle.tally.llm_tokens -= answer.unused_tokens
+        return answer.content

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -14,7 +14,8 @@ PROVIDERS = {
     "anthropic": Provider("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY"),
     "ollama": OLLAMA,
 }
-TIMEOUT_S = 25
+TIMEOUT_S = 50  # within a curator's lease
+THINKING_TOKENS = 2000  # the room to give a model besides its answer's
 # OpenAI's newer models refuse the older name, which is all that many of its imitators know.
 _OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
 _THINKING_STARTS, _THINKING_ENDS = "<think>", "</think>"
@@ -24,13 +25,18 @@ class LlmError(Exception):
     """Says nothing of the text or the key, so it can be logged."""
 
 
+class Answer(NamedTuple):
+    content: dict[str, Any]
+    unused_tokens: int  # of `max_tokens`; none unless the API has said how many it used
+
+
 def ask(
     config: QueryConfig,
     instructions: str,
     question: str,
     max_tokens: int,
     timeout_s: float = TIMEOUT_S,
-) -> dict[str, Any]:
+) -> Answer:
     """Give the object that the model answers with. `max_tokens` includes any thinking."""
     try:
         chat = _chat_for(config)
@@ -41,7 +47,7 @@ def ask(
     except (ValueError, TypeError, LookupError, AttributeError):
         raise LlmError("its reply is not in its API's form") from None
     if (answer := _object_in(text)) is not None:
-        return answer
+        return Answer(answer, _unused_tokens(reply, max_tokens))
     if is_cut_short:
         raise LlmError(f"it used all of its {max_tokens} tokens before it had answered")
     raise LlmError("its answer held no JSON object")
@@ -105,6 +111,18 @@ def _chat_for(config: QueryConfig) -> _Anthropic | _OpenAi:
     provider = PROVIDERS[name]
     kind = _Anthropic if name == "anthropic" else _OpenAi
     return kind(model, config.llm_url or provider.url, provider.key(config.llm_key, config.llm_url))
+
+
+def _unused_tokens(reply: Any, max_tokens: int) -> int:
+    with suppress(TypeError, LookupError, ValueError):
+        usage = reply["usage"]
+        if "output_tokens" in usage:
+            used = usage["output_tokens"]
+        else:  # some leave thinking out of `completion_tokens`
+            used = usage["total_tokens"] - usage["prompt_tokens"]
+        if 0 < used < max_tokens:
+            return max_tokens - int(used)
+    return 0
 
 
 def _text_of(content: Any) -> str:

@@ -14,13 +14,13 @@ from loredb.limits import DISTIL_IDLE_MS, DISTIL_MAX_AGE_MS
 from loredb.v1.distil_pb2 import DistilNextRequest, DistilSubmitRequest, DistilSubmitResponse
 from loredb_query.config import QueryConfig
 from loredb_query.language.tokens import estimate_tokens
-from loredb_query.models.llm import LlmError, ask
+from loredb_query.models.llm import THINKING_TOKENS, LlmError, ask
 from loredb_query.models.loading import in_background
 from loredb_query.notes.distiller import Distiller
 from loredb_query.spending import Account
 
 SYSTEM_PROMPT = "You keep a software project's notes. Answer with one JSON object."
-MAX_ANSWER_TOKENS = 2000
+MAX_ANSWER_TOKENS = 2000 + THINKING_TOKENS
 TIMEOUT_S = 180
 
 log = logging.getLogger(__name__)
@@ -77,11 +77,15 @@ class OwnModel:
     ) -> DistilSubmitResponse:
         request.runner = self._config.llm
         asking = partial(ask, self._config, SYSTEM_PROMPT, text, MAX_ANSWER_TOKENS, TIMEOUT_S)
+        account = self._account()  # the day's on which the tokens were set aside
         try:
-            request.answer = orjson.dumps(await in_background(asking)).decode()
+            answer = await in_background(asking)
         except LlmError as error:
             log.warning("the LLM did not distil a session: %s", error)
             request.failure = f"the server's model failed: {error}"
+        else:
+            request.answer = orjson.dumps(answer.content).decode()
+            await account.give_back(answer.unused_tokens)
         return await self._distiller.submit(request, caller)
 
     def _account(self) -> Account:
