@@ -168,6 +168,8 @@ def test_a_url_is_refused_and_never_taken_for_a_folder(launch, tmp_path, monkeyp
         ["restore", url, "--data-dir", "new"],
         ["restore", snapshot, "--data-dir", url],
         ["verify", url],
+        ["export", url, "--port", server.port],
+        ["wiki", url, "--port", server.port],
         ["--restore", url],
         ["serve", "--data-dir", url],
     ):

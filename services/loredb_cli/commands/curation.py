@@ -13,6 +13,7 @@ from loredb_cli.commands.options import (
     Id,
 )
 from loredb_cli.commands.output import brief, console, local_time, note, plain, print_table
+from loredb_cli.commands.paths import path_here
 from loredb_cli.commands.session import LONG_S, Session, command
 from loredb_client.results import Json
 
@@ -140,7 +141,7 @@ def archive(
 @command(app)
 def wiki(
     session: Session,
-    folder: Annotated[Path, typer.Argument(help="Where the pages go.")],
+    folder: Annotated[Path, typer.Argument(parser=path_here, help="Where the pages go.")],
     include_private: Annotated[
         bool, typer.Option("--include-private", help="Also your private memories.")
     ] = False,

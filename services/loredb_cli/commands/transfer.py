@@ -28,6 +28,7 @@ from loredb_cli.commands.options import (
     Private,
 )
 from loredb_cli.commands.output import counted, note, plain
+from loredb_cli.commands.paths import path_here
 from loredb_cli.commands.session import Session, command
 
 app = typer.Typer()
@@ -179,7 +180,9 @@ def report(importer: Importer) -> None:
 @command(app)
 def export(
     session: Session,
-    to: Annotated[Path | None, typer.Argument(help="A file; otherwise standard output.")] = None,
+    to: Annotated[
+        Path | None, typer.Argument(parser=path_here, help="A file; otherwise standard output.")
+    ] = None,
     format: Annotated[Format | None, typer.Option(help="Otherwise by its name, or jsonl.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every namespace; for admins.")] = False,
 ) -> None:
