@@ -19,6 +19,7 @@ from loredb import limits
 from loredb.access import Caller, Grant
 from loredb.errors import LoreError, StartupError, invalid
 from loredb.files import read_setting_file
+from loredb.syncing import sync_descriptor, sync_path
 
 HASHED = "sha256$"
 ID_DIGITS = 12
@@ -141,8 +142,9 @@ def write_token_file(path: Path, tokens: Iterable[Token]) -> None:
         with os.fdopen(descriptor, "w", encoding="utf-8") as file:
             file.writelines(f"{token.line()}\n" for token in tokens)
             file.flush()
-            os.fsync(descriptor)
+            sync_descriptor(descriptor)
         Path(unfinished).replace(path)
+        sync_path(path.parent)
     finally:
         Path(unfinished).unlink(missing_ok=True)
 
