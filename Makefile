@@ -29,11 +29,11 @@ test-hosts: .venv/dev.done .tools/hosts ## The real coding agents against a mock
 test-reftable: .venv/dev.done .tools/git ## Repositories that need a newer git; needs micromamba
 	PATH="$(CURDIR)/.tools/git/bin:$$PATH" NEEDS_REFTABLE=1 $(BIN)/pytest -q tests/agent/test_reftable.py $(ARGS)
 
-test-kubernetes: .venv/dev.done .tools/kubernetes/bin/promtool ## The chart, its pods and Prometheus
+test-kubernetes: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 ## The chart, its pods and Prometheus
 	$(BIN)/python -m loredb_query.models.files
 	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/kubernetes $(ARGS)
 
-test-cluster: .venv/dev.done .tools/kubernetes/bin/promtool ## Shards and failover, on a real etcd
+test-cluster: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 ## Shards and failover, on a real etcd
 	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/cluster $(ARGS)
 
 test-browser: .venv/dev.done .tools/web ## The web page: types, format and Chromium; needs npm
@@ -98,7 +98,7 @@ bench: .venv/dev.done ## Speed and memory; see docs/benchmarks.md
 bench-hooks: .venv/dev.done ## The speed of the hook and of importing; see docs/agents.md
 	$(BIN)/python -m bench.agent $(ARGS)
 
-bench-cluster: .venv/dev.done .tools/kubernetes/bin/promtool ## Faults and sizing; see docs/cluster.md
+bench-cluster: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 ## Faults and sizing; see docs/cluster.md
 	$(BIN)/python -m loredb_query.models.files
 	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/python -m bench.cluster $(ARGS)
 
@@ -111,7 +111,7 @@ eval-hooks: .venv/dev.done ## Notes and their delivery, on real sessions; see do
 eval-curation: .venv/dev.done ## Recall before and after a cycle, and load; see docs/curation.md
 	$(BIN)/python -m bench.curation $(ARGS)
 
-.tools/kubernetes/bin/promtool:
+.tools/kubernetes/bin/etcd-3.5:
 	scripts/kubernetes-tools.sh $(CURDIR)/.tools/kubernetes
 
 .tools/git:
