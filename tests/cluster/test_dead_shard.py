@@ -9,6 +9,7 @@ import pytest
 from bench.cluster.lab import METRICS_PORT, Lab, wait_until
 from loredb.ids import shard_of
 from loredb_client import Client, LoreError
+from loredb_query.shards.token_copies import ENTRIES_PER_WRITE
 from tests.support import Wire
 
 TOKENS = ("kept", "revoked")
@@ -24,11 +25,13 @@ def lab(tmp_path_factory):
         lab.settle()
         lab.client.remember("The otter is on the first shard", namespace="on-0")
         lab.token_ids = {name: add_token(lab, name) for name in TOKENS}
-        for number in range(250):  # more than one write of a copy holds
+        for number in range(ENTRIES_PER_WRITE + 1):  # more than one write of a copy holds
             add_token(lab, f"other-{number}")
         lab.add_shard(1, "--min-replicas=0")
         lab.settle()
         assert shard_of(lab.client.remember("The otter is here", namespace="on-1").id) == 1
+        log = lab.folder / "query.log"
+        wait_until(lambda: "shard 1 has a new copy" in log.read_text(), "the tokens are copied")
         yield lab
 
 
@@ -88,7 +91,7 @@ def test_new_processes_sign_users_in_without_shard_0_and_know_what_was_revoked(l
     wait_until(lambda: lab.client.count(namespace="on-1"), "they serve")
     codes = [
         Wire(lab.port, token=token, agent_id="on-1").code("count")
-        for token in (*TOKENS, "latest", "other-249", None)
+        for token in (*TOKENS, "latest", f"other-{ENTRIES_PER_WRITE}", None)
     ]
     assert codes == ["OK", "UNAUTHORIZED", "OK", "OK", "UNAUTHORIZED"]
     ready = httpx.get(f"http://127.0.0.1:{METRICS_PORT}/readyz", trust_env=False)

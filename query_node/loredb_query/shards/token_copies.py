@@ -6,6 +6,7 @@ copy of, and it is used only while etcd has that stamp. So no copy can bring a r
 """
 
 import asyncio
+import logging
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +16,7 @@ from loredb.cluster.etcd import Etcd
 from loredb.cluster.topology import LAST_TOKEN_CHANGE, Topology
 from loredb.errors import Code, LoreError
 from loredb.limits import MAX_BATCH
+from loredb.tasks import wait_for_event
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import Condition, DeleteRequest
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Filter, Memory
@@ -24,10 +26,12 @@ MARKER = "revision"  # its key, as the gateway writes it
 UNFINISHED = "unfinished"
 CHECK_S = 1.0
 COPY_WAIT_S = 1.0  # how long a change waits for the copies; the background does any that are left
-ENTRIES_PER_WRITE = 200
+ENTRIES_PER_WRITE = 32
 
 _PLACE: dict[str, Any] = {"namespace": SYSTEM_NAMESPACE, "collection": TOKENS}
 _READ_MARKER = st.ReadRequest(key=MARKER, **_PLACE)
+
+log = logging.getLogger(__name__)
 
 
 def is_about_tokens(namespace: str, collection: str) -> bool:
@@ -39,6 +43,9 @@ class TokenCopies:
         self._etcd = etcd
         self._topology = topology
         self._leaders = leaders
+        self._shards_changed = asyncio.Event()
+        self._led: set[int] = set()
+        topology.on_change.append(self._note_leaders)
 
     async def scan(self, request: st.ScanRequest, caller: Caller) -> Any:
         """List the tokens. A later page comes from the shard that gave the one before."""
@@ -70,10 +77,18 @@ class TokenCopies:
 
     async def keep(self) -> None:
         """Do one round of mending the copies of shards that are new, or were away."""
+        self._shards_changed.clear()
         with suppress(LoreError):
             if len(self._topology.founded) > 1:
                 await self._copy_to_all(await self._publish_stamp())
-        await asyncio.sleep(CHECK_S)
+        await wait_for_event(self._shards_changed, CHECK_S)
+
+    def _note_leaders(self) -> None:
+        """Wake `keep` for a shard that has just come up, whose copy may be behind."""
+        led = set(self._leaders.led())
+        if led - self._led:
+            self._shards_changed.set()
+        self._led = led
 
     async def _is_up_to_date(self, number: int) -> bool:
         found = await self._leaders.call_briefly(number, "read", _READ_MARKER, SYSTEM)
@@ -99,6 +114,7 @@ class TokenCopies:
             with suppress(LoreError):  # it is away, or another query node is copying to it
                 if (marker := await self._marker(number)).data != stamp:
                     await self._copy_to(number, marker)
+                    log.info("shard %d has a new copy of the tokens", number)
 
         await asyncio.gather(*(copy_if_behind(each) for each in self._leaders.led() if each))
 
