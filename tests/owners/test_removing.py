@@ -36,10 +36,12 @@ def test_a_writer_erases_only_their_own_by_any_route(ann, bob):
     anns = ann.put("ann's")
     bobs = bob.put("bob's")
     bob.ok("relate", from_id=anns, to_id=bobs, kind="derived_from")
+    hidden = ann.put("ann's own", visibility="private")
+    ann.ok("relate", from_id=hidden, to_id=bobs, kind="derived_from")
     assert bob.code("erase", id=anns) == "FORBIDDEN"
     reply = bob.ok("erase", type="semantic")
     assert (reply["ids"], reply["derived"], reply["kept"]) == ([bobs], 0, 1)
-    assert ann.ids() == [anns]
+    assert ann.ids() == [anns, hidden]
 
 
 def test_what_consolidate_took_from_its_author_comes_back_whole(ann, bob):

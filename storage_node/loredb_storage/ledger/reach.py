@@ -9,7 +9,7 @@ from loredb.notes import is_captured
 from loredb.tasks import Pacer
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge, Memory
 from loredb_storage.disk import keys
-from loredb_storage.ledger.view import Version, View
+from loredb_storage.ledger.view import Version, View, is_visible
 
 
 def may_erase(caller: Caller, memory: Memory) -> bool:
@@ -45,17 +45,21 @@ class Reach:
         # A turn may have given other notes too, which say something else and stay.
         turns = []
         for memory_id in same:
-            turns += [turn for turn in self._turns_behind(memory_id) if self._doom(turn)]
+            turns += [
+                turn for turn in self._turns_behind(memory_id) if self._doom(turn, is_turn=True)
+            ]
             await self._pacer.breathe()
         await self._follow(turns, only_servers=True)
 
-    def _doom(self, memory_id: int, is_servers: bool = False) -> bool:
+    def _doom(self, memory_id: int, is_servers: bool = False, is_turn: bool = False) -> bool:
         """Add a memory if the caller may erase it, and say whether it is new."""
         version = None if memory_id in self.doomed else stored(self._view, memory_id)
         if version is None:
             return False
         if not (is_servers or may_erase(self._caller, version.content)):
-            self.kept.add(memory_id)
+            # A note names who has said it, but nothing else tells of another's private memory.
+            if is_turn or is_visible(version.content, self._caller):
+                self.kept.add(memory_id)
             return False
         self.kept.discard(memory_id)
         self.doomed[memory_id] = None
