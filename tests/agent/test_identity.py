@@ -496,10 +496,10 @@ def test_a_hook_that_runs_out_of_time_sends_nothing_and_settles_behind(world, ap
     folder = world.repository(gitlab(f"acme/{api}"))
     script = (
         "import pathlib, time;"
-        "from loredb_agent.hook.session import Session;"
+        "from loredb_agent.hook.wire import Wire;"
         "from loredb_agent.hook.whereabouts import settings_for;"
         "settings, _ = settings_for(pathlib.Path(), time.monotonic(), True);"
-        "Session({}, settings, time.monotonic() + 30).wire.call('count')"
+        "Wire(settings.server, settings.namespace, time.monotonic() + 30).call('count')"
     )
     environment = world.session(folder).environment
     done = subprocess.run(

@@ -38,9 +38,8 @@ def test_grpc_and_ndjson_see_the_same_memories(stub, wire, namespace):
 
 def test_grpc_takes_a_batch_beyond_its_usual_message_limit(stub, wire, namespace):
     memory = Memory(type="MEMORY_TYPE_EPISODIC", data="x" * 900_000, namespace=namespace)
-    with pytest.raises(grpc.RpcError) as reply_too_large_for_this_client:
-        stub.Insert(api.InsertRequest(records=[memory] * 6))
-    assert reply_too_large_for_this_client.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+    stored = stub.Insert(api.InsertRequest(records=[memory] * 6)).records
+    assert [record.abridged for record in stored] == [True] * 6
     assert wire.ok("count")["count"] == 6
 
 

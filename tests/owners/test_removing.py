@@ -4,12 +4,9 @@ import time
 
 import pytest
 
-from loredb_agent.config.settings import load_settings
-from loredb_agent.hook import state
-from loredb_agent.hook.erasures import clear_erased
-from loredb_agent.hook.session import Session
+from bench.agent.host import HostSession
 from tests.notes.people import CORRECTION, RULE
-from tests.support import eventually, files_holding, loredb
+from tests.support import eventually, files_holding
 
 DECISION = "We decided to use zqsqs for the export queue, because Redis lost jobs."
 PREFERENCE = "I prefer zqtabs over spaces."
@@ -126,38 +123,39 @@ def test_a_filter_erases_the_working_memories_that_it_matches(ann, bob):
     assert ann.ids("list_working", session_id="s") == staying
 
 
-def test_the_hook_clears_its_own_files_of_an_erased_session(
-    team, namespace, ann, bob, tmp_path, monkeypatch
-):
-    settings = {"LOREDB_PORT": team.port, "LOREDB_TOKEN": "ann", "LOREDB_NAMESPACE": namespace}
-    for name, value in (settings | {"HOME": tmp_path, "XDG_STATE_HOME": tmp_path}).items():
-        monkeypatch.setenv(name, str(value))
+def test_the_hook_clears_its_own_files_of_an_erased_session(team, namespace, ann, bob, tmp_path):
+    settings = {"port": team.port, "token": "ann", "namespace": namespace}
+    state = tmp_path / ".local"
+    gone, kept = HostSession(tmp_path, **settings), HostSession(tmp_path, **settings)
 
-    def hook(session_id):
-        return Session({"session_id": session_id}, load_settings(tmp_path), time.monotonic() + 30)
+    def leave_words(session, word):
+        """Leave them in the cursor and, as the server cannot take them, in the spool."""
+        failure = {"role": "tool", "name": "Bash", "command": f"make {word}", "failed": True}
+        session.environment["LOREDB_TOKEN"] = "unknown"
+        session.converse({"role": "user", "text": f"Now build {word}"}, failure)
+        session.environment["LOREDB_TOKEN"] = "ann"
 
-    for name in ("zqgone", "zqkept"):
-        ann.say(DECISION, session=name)
-        failures = [{"id": "1", "kind": "command", "text": f"make {name}", "failed": True}]
-        state.write(hook(name).file("cursor"), {"offset": 7, "failures": failures})
-        state.write(hook(name).file("prompt"), {"id": "2", "text": name})
-        hook(name).spool.add({"session_id": name, "turns": failures})
-    time.sleep(0.02)
-    assert loredb("erase", "--session-id", "zqgone", "--yes", **settings).returncode == 0
+    for session in (gone, kept):
+        session.converse({"role": "user", "text": DECISION})
+    leave_words(gone, "zqgone")
+    leave_words(kept, "zqkept")
+    assert len(files_holding(state, b"zqgone")) > 1
+    ann.ok("erase", session_id=gone.id)
     assert bob.ok("erasures")["sessions"] == []
 
-    clear_erased(hook("next"))
-    assert files_holding(tmp_path, b"zqgone") == []
-    assert len(files_holding(tmp_path, b"zqkept")) == 3
-    assert state.read(hook("zqgone").file("cursor")) == {"offset": 7}
+    kept.fire("UserPromptSubmit", prompt="go on")
+    assert files_holding(state, b"zqgone") == []
+    assert files_holding(state, b"make zqkept")
+    assert "user: Now build zqkept" in texts(ann)
+    assert texts(ann, session_id=gone.id) == []
 
-    hook("zqgone").spool.add({"session_id": "zqgone", "turns": []})  # the session has gone on
-    clear_erased(hook("next"))
-    assert len(hook("next").spool.waiting()) == 2
-    time.sleep(0.02)
+    gone.converse({"role": "user", "text": "The session goes on"})
+    assert texts(ann, session_id=gone.id) == ["user: The session goes on"]
+
+    leave_words(kept, "zqlate")
     ann.ok("purge")
-    clear_erased(hook("next"))
-    assert (hook("next").spool.waiting(), files_holding(tmp_path, b"make zq")) == ([], [])
+    HostSession(tmp_path, **settings).fire("SessionStart", source="startup")
+    assert (files_holding(state, b"zq"), texts(ann)) == ([], [])
 
 
 @pytest.mark.parametrize("how", ["delete", "erase", "expire", "hide"])

@@ -34,6 +34,7 @@ class Version:
     updated: int
     vector: tuple | None
     tags: tuple
+    author: str
     owner: str | None
     key: str
     expires: float
@@ -102,10 +103,17 @@ class StorageAgainstAModel(RuleBasedStateMachine):
 
         now, owner = self.store.now, caller.user if private else None
         expires = now + ttl_ms if ttl_ms else np.inf
-        version = Version(namespace, data, now, vector, tuple(tags), owner, key, expires)
-        for memory_id, (*_, old) in self.model.items():
+        # If the key's holder was noted as expired in this very millisecond, this comes after that.
+        assert stored.updated == now or (key and stored.updated == now + 1)
+        self.store.now = stored.updated
+        version = Version(
+            namespace, data, stored.updated, vector, tuple(tags), caller.user, owner, key, expires
+        )
+        for memory_id, (*_, old) in reversed(self.model.items()):
             if key and (old.namespace, old.key, old.owner) == (namespace, key, owner):
-                self.model[memory_id].append(replace(version, edges=old.edges))
+                if not old.live(now) and old.author != caller.user:
+                    break  # a key that another user has let go makes a new memory
+                self.model[memory_id].append(replace(version, author=old.author, edges=old.edges))
                 assert stored.id == memory_id
                 return
         self.last_id += 1

@@ -9,6 +9,7 @@ from loredb_agent.config.identity import further_namespaces
 from loredb_agent.hook import state
 from loredb_agent.hook.asking import BRIEFING, REDACTED_CHARS, recall_for
 from loredb_agent.hook.distilling import notice_for, start_distiller
+from loredb_agent.hook.erasures import clear_erased
 from loredb_agent.hook.firings import note_fired
 from loredb_agent.hook.frame import frame, frame_message
 from loredb_agent.hook.held import hold_prompt
@@ -23,6 +24,7 @@ from loredb_agent.redaction import redact
 
 NETWORK_S = 0.55
 DELIVERY_S = 0.15  # what late captures may take from a prompt or a briefing
+ERASURES_S = 0.1  # what asking about erasures may take from any event
 SESSION_START = "session start"
 PROBE = "doctor"  # the source of the start that `loredb doctor` makes up
 
@@ -47,6 +49,10 @@ def respond(fields: Json, started: float) -> Json | None:
             return None
         if event.source != PROBE:
             note_fired(host.name, settings.project, event.moment)
+    if event.moment in _MOMENTS_THAT_DELIVER:
+        # If it fails, the next run asks again.
+        with suppress(LoreError, OSError), session.wire.within(ERASURES_S):
+            clear_erased(session)
     try:
         context = _HANDLERS[event.moment](session)
     except LoreError as error:
@@ -233,18 +239,17 @@ def _inject(session: Session, reply: Json, occasion: str) -> str:
 
 
 def _deliver_late(session: Session) -> None:
-    wire, deadline = session.wire, session.wire.deadline
-    wire.deadline += DELIVERY_S - wire.left_s()
     try:
-        session.deliver()
+        with session.wire.within(DELIVERY_S):
+            session.deliver()
     except LoreError as error:
         if error.code is not Code.UNAVAILABLE:
             session.activity.note(
                 "problem", code=error.code, message=f"capture is held up: {error}"
             )
-    wire.deadline = deadline
 
 
+_MOMENTS_THAT_DELIVER = ("start", "prompt", "stop", "compact", "end")
 _HANDLERS: dict[Moment, Callable[[Session], str]] = {
     "start": _start,
     "subagent_start": _start_subagent,

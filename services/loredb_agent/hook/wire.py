@@ -2,6 +2,8 @@
 
 import _socket  # socket adds only conveniences, and takes 4 ms to import
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
@@ -60,6 +62,16 @@ class Wire:
                 cause = error.strerror or str(error)
             code, message = Code.UNAVAILABLE, f"no answer from {self._server.address}: {cause}"
         raise LoreError(code, message)
+
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        """Give the calls in the block this long, so that they leave time for what matters more."""
+        deadline = self.deadline
+        self.deadline = min(deadline, monotonic() + seconds)
+        try:
+            yield
+        finally:
+            self.deadline = deadline
 
     def left_s(self) -> float:
         return self.deadline - monotonic()
