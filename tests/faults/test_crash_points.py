@@ -50,7 +50,8 @@ def test_a_batch_is_whole_or_absent_and_a_retry_stores_it_once(launch, point):
 def test_an_erasure_is_finished_after_a_restart(launch, point, operation):
     wire = Wire((server := launch()).port)
     kept, _ = {wire.put("kept"): "kept"}, wire.put("doomed", agent_id="a", tags=["t"])
-    wire = crash(server, point, operation, agent_id="a", tags=["t"])
+    which = {"tags": ["t"]} if operation == "erase" else {}
+    wire = crash(server, point, operation, agent_id="a", **which)
     assert wire.ok("count", agent_id="a")["count"] == 0
     eventually(lambda: not files_holding(server.data_dir, b"doomed"))
     assert missing(server, kept) == []
