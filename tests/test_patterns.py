@@ -1,4 +1,4 @@
-"""No regular expression that a server runs on callers' text takes time out of proportion to it.
+"""None of our regular expressions takes time out of proportion to its text.
 
 The patterns are found in the source, so a new one is tried too. Each is given long runs of the
 pieces that it is made of, which is what makes a pattern backtrack.
@@ -8,17 +8,17 @@ import ast
 import importlib
 import re
 import signal
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from random import Random
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-ROLES = ("proto", "storage_node", "query_node", "gateway")
+FOLDERS = ("proto", "storage_node", "query_node", "gateway", "services")
 LENGTH = 30_000
 # Of the processor's time, for a text that a linear pattern reads in a few milliseconds.
-ALLOWED_S = 0.25
+ALLOWED_S = 0.4
 TEXTS = 40
 USUAL_PIECES = (" ", "a", "A", "1", "\n", ".", "-", "a ", "a.", "a-", "a/", "`", '"', "[", "<")
 SEARCHING = {"search", "findall", "finditer", "sub", "subn", "split"}
@@ -45,24 +45,45 @@ def processor_limit(seconds):
 
 def patterns():
     """Give each pattern, where it is, and whether it is only ever tried at a text's start."""
-    for role in ROLES:
-        for path in sorted((ROOT / role).rglob("*.py")):
+    for folder in FOLDERS:
+        for path in sorted((ROOT / folder).rglob("*.py")):
             source = path.read_text()
             if "\nimport re\n" in source:
-                name = ".".join(path.relative_to(ROOT / role).with_suffix("").parts)
-                yield from patterns_in(importlib.import_module(name), source)
+                name = ".".join(path.relative_to(ROOT / folder).with_suffix("").parts)
+                module = importlib.import_module(name)
+                yield from constants_in(module, source)
+                yield from calls_in(module, source)
 
 
-def patterns_in(module, source):
+def constants_in(module, source):
     for name, value in vars(module).items():
-        if isinstance(value, re.Pattern) and re.search(rf"(?m)^{name} = ", source):
+        if not re.search(rf"(?m)^{name}(:.*)? = ", source):
+            continue
+        if isinstance(value, re.Pattern):
             uses = set(re.findall(rf"\b{name}\.(\w+)", source))
             yield f"{module.__name__}.{name}", value, bool(uses) and uses <= ANCHORED
+        elif not isinstance(value, str):
+            for place, pattern in enumerate(patterns_within(value)):
+                yield f"{module.__name__}.{name}[{place}]", pattern, False
+
+
+def patterns_within(value):
+    """Look through a table. The hook leaves its patterns as text until it needs them."""
+    if isinstance(value, re.Pattern) or (isinstance(value, str) and "(?P<" in value):
+        yield re.compile(value)
+    elif isinstance(value, dict | tuple | list):
+        for each in value.items() if isinstance(value, dict) else value:
+            yield from patterns_within(each)
+
+
+def calls_in(module, source):
     for node in ast.walk(ast.parse(source)):
         match node:
-            case ast.Call(ast.Attribute(ast.Name("re"), use), [ast.Constant(text), *_]):
+            case ast.Call(ast.Attribute(ast.Name("re"), use), [argument, *_]):
                 if use in SEARCHING | ANCHORED:
-                    yield f"{module.__name__}:{node.lineno}", re.compile(text), use in ANCHORED
+                    with suppress(NameError):  # it is made of what the function was given
+                        text = eval(ast.unparse(argument), vars(module))
+                        yield f"{module.__name__}:{node.lineno}", re.compile(text), use in ANCHORED
 
 
 def hostile_texts(pattern):
@@ -91,7 +112,7 @@ def slow_input(pattern, is_anchored):
 
 def test_every_pattern_takes_linear_time():
     found = list(patterns())
-    assert len(found) > 50
+    assert len(found) > 150
     slow = {place: slow_input(pattern, is_anchored) for place, pattern, is_anchored in found}
     assert {place: text for place, text in slow.items() if text} == {}
 

@@ -186,7 +186,7 @@ _SECRETS: tuple[Rule, ...] = (
         _could_be_key,
     ),
 )
-_LONG_WORD = r"(?<![\w+/-])(?P<it>[\w+/-]{32,}=*)"
+_LONG_WORD: Rule = (("",), r"(?<![\w+/-])(?P<it>[\w+/-]{32,}=*)", _is_random)
 
 
 def redact(text: str, removed: set[str] | None = None) -> str:
@@ -199,8 +199,10 @@ def without_passages(text: str, removed: set[str] | None = None) -> str:
 
 
 def without_secrets(text: str, removed: set[str] | None = None) -> str:
-    has_long_word = max(map(len, text.split()), default=0) >= 32
-    return _apply((*_SECRETS, *[(("",), _LONG_WORD, _is_random)] * has_long_word), text, removed)
+    rules = _SECRETS
+    if max(map(len, text.split()), default=0) >= 32:
+        rules += (_LONG_WORD,)
+    return _apply(rules, text, removed)
 
 
 def _apply(rules: tuple[Rule, ...], text: str, removed: set[str] | None) -> str:

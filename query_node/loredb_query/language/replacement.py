@@ -6,7 +6,7 @@ from loredb_query.language.words import count_subjects
 
 MAX_CHARS = 500
 
-_THING = r"(?:(?:the|our|using|all) )?`?([\w.:+#/~-]*[\w+#%])`?"
+_THING = r"(?:(?:the|our|using|all) )?`?([\w.:+#/~-]{0,80}[\w+#%])`?"
 _MORE = r"(?: [\w.`/-]+){0,3}?"
 # By a word that they cannot match without, as recall tries them on every winner.
 _PATTERNS = {

@@ -49,7 +49,8 @@ class Project(NamedTuple):
     def hash_name(self) -> str:
         """Name the hash that the repository's ids are made with, as hashlib does."""
         config = read_text(self.git / "config") if self.git else ""
-        return "sha256" if re.search(r"(?im)^\s*objectformat\s*=\s*sha256", config) else "sha1"
+        is_sha256 = re.search(r"(?im)^[ \t]*objectformat\s*=\s*sha256", config)
+        return "sha256" if is_sha256 else "sha1"
 
     def stamp(self) -> str:
         """Changes with the commit, and with what is staged."""

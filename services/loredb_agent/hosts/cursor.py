@@ -25,7 +25,7 @@ from loredb_agent.transcripts.lines import (
 _EDIT_TOOLS = ("ApplyPatch", "Write", "StrReplace", "Edit")
 # Its button for building a plan sends this below the plan's name.
 _APPROVAL = "Implement the plan as specified, it is attached for your reference."
-_AFTER_THE_APPROVAL = r"[^\n]*(?:\s+To-do's from the plan[^\n]*)?"
+_AFTER_THE_APPROVAL = r"\A[^\n]*(?:\s+To-do's from the plan[^\n]*)?"
 
 
 class Cursor(Host):
@@ -57,7 +57,7 @@ class Cursor(Host):
 
     def typed_part(self, prompt: str) -> str:
         if _APPROVAL in prompt:
-            prompt = re.sub(_AFTER_THE_APPROVAL, "", prompt.partition(_APPROVAL)[2], count=1)
+            prompt = re.sub(_AFTER_THE_APPROVAL, "", prompt.partition(_APPROVAL)[2])
         return super().typed_part(prompt).strip()
 
     def tool_use(self, fields: Json) -> ToolUse:

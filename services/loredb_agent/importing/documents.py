@@ -24,7 +24,7 @@ RULE_FILES = (".cursorrules", ".windsurfrules", ".clinerules")
 MAX_SECTION_CHARS = 1200
 IMPORTANCE = 0.45  # below what someone said, so that a briefing is not all documentation
 _FRONT_MATTER = re.compile(r"\A\s*---\n(.*?)\n---\n", re.DOTALL)
-_STATUS = re.compile(r"(?im)^\W*status\W+(\w+)")
+_STATUS = re.compile(r"(?im)^[^\w\n]*status\W+(\w+)")
 _RETIRED = ("superseded", "deprecated", "rejected")
 
 

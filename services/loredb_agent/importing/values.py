@@ -44,7 +44,7 @@ _SPREADSHEET_EPOCH, _EPOCH = datetime(1899, 12, 30, tzinfo=UTC), datetime(1970, 
 
 
 def field_of(header: str) -> str | None:
-    return _ALIASES.get(re.sub(r"[\W_]", "", re.sub(r"\(.*\)", "", header)).lower())
+    return _ALIASES.get(re.sub(r"[\W_]", "", re.sub(r"\([^()]*\)", "", header)).lower())
 
 
 def order_shown_by(value: object) -> DateOrder | None:
@@ -91,7 +91,7 @@ def _converted(name: str, value: Any, order: DateOrder | None) -> Any:
             return (_time(str(value), order) - _EPOCH) // timedelta(milliseconds=1)
         case "importance" | "confidence":
             number = re.fullmatch(
-                r"(\d*\.?\d+(?:e-?\d+)?) ?(%?)", str(value).replace(",", "."), re.I
+                r"((?:\d*\.)?\d+(?:e-?\d+)?) ?(%?)", str(value).replace(",", "."), re.I
             )
             if not (number and (share := float(number[1]) / (100 if number[2] else 1)) <= 1):
                 raise ValueError("it must be a number from 0 to 1")

@@ -117,8 +117,9 @@ def choose(settings: Settings, runner: str) -> None:
     if runner != DISTIL_OFF:
         runner_for(runner)  # it refuses a host that is not installed
         check_background(runner)
-        for word in re.findall(r"[^\s'\"<>|;&]*[./][^\s'\"<>|;&]+", runner):
-            if not word.startswith("/") and Path(word[:200]).is_file():
+        for word in re.findall(r"[^\s'\"<>|;&]+", runner):
+            is_relative_path = ("." in word or "/" in word) and not word.startswith("/")
+            if is_relative_path and Path(word[:200]).is_file():
                 rule = f"runs in an empty folder in the background: give the full path of {word}"
                 raise invalid("--command", rule)
     profiles.save_setting("distil", runner)
