@@ -7,12 +7,11 @@ from itertools import pairwise
 
 import orjson
 
-from loredb.access import ANYONE
 from loredb.errors import LoreError
 from loredb.methods import PUBLIC
 from loredb.v1.record_pb2 import Filter, Memory
+from loredb_gateway.ndjson.calls import decode_request
 from loredb_gateway.ndjson.framing import Fatal, LineDecoder
-from loredb_gateway.ndjson.operations import decode_request
 from loredb_gateway.ndjson.parsing import parse_object
 
 MAX_LINE_BYTES = 200
@@ -51,7 +50,7 @@ def check_stream(stream, cuts):
             body = parse_object(line)
             for operation in PUBLIC:
                 with suppress(LoreError):
-                    decode_request(operation, body, ANYONE).SerializeToString()
+                    decode_request(operation, body).SerializeToString()
 
 
 if __name__ == "__main__":

@@ -8,9 +8,8 @@ import grpc
 import orjson
 
 from bench.speed.workload import Json
-from loredb.access import ANYONE
 from loredb.methods import PUBLIC
-from loredb_gateway.ndjson.operations import decode_request
+from loredb_gateway.ndjson.calls import decode_request
 
 
 class RefusedError(Exception):
@@ -76,7 +75,7 @@ class GrpcDriver:
     def encode(self, request: Json) -> tuple[str, bytes]:
         body = orjson.loads(orjson.dumps(request, option=orjson.OPT_SERIALIZE_NUMPY))
         operation = request["operation"]
-        return operation, decode_request(operation, body, ANYONE).SerializeToString()
+        return operation, decode_request(operation, body).SerializeToString()
 
     def send(self, encoded: tuple[str, bytes]) -> Any:
         operation, request = encoded

@@ -18,6 +18,7 @@ from loredb.v1.memory_pb2 import PingRequest, PingResponse
 from loredb.v1.record_pb2 import SCOPE_RO
 from loredb.v1.safety_pb2 import AdoptRequest
 from loredb.v1.stats_pb2 import StatsResponse
+from loredb.worker import Worker
 from loredb_gateway.auth import policy
 from loredb_gateway.auth.keyring import Keyring
 from loredb_gateway.auth.service import TokenService
@@ -43,6 +44,7 @@ class Gateway:
         self.keyring = Keyring(config, query)
         self.counters = Counters()
         self.turns = Turns()
+        self.worker = Worker()  # which reads the largest JSON requests
         self.budget = ByteBudget(max(config.max_buffered_bytes, 2 * config.max_request_bytes))
         self._query = query
         self._rates = RateLimiter(config.tenant_rate_qps) if config.tenant_rate_qps else None

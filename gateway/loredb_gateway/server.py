@@ -30,6 +30,7 @@ async def open_gateway(
 
     # gRPC and HTTP are imported only if wanted: they would double the time to start.
     async with AsyncExitStack() as ports:
+        ports.callback(gateway.worker.stop)
         if config.grpc_port:
             from loredb_gateway.ports.grpc import grpc_port
 

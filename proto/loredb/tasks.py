@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from time import perf_counter
 
 SLICE_S = 0.001
+LONG_STEP_S = 0.02
 RETRY_S = 1.0
 
 log = logging.getLogger(__name__)
@@ -23,8 +24,10 @@ class Pacer:
         return perf_counter() > self._until
 
     async def breathe(self) -> None:
-        if perf_counter() > self._until:
-            await asyncio.sleep(0)
+        overrun_s = perf_counter() - self._until
+        if overrun_s > 0:
+            # A request takes several rounds of the loop, and must not meet a long step in each.
+            await asyncio.sleep(SLICE_S if overrun_s > LONG_STEP_S else 0)
             self._until = perf_counter() + SLICE_S
 
 

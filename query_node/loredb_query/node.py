@@ -20,6 +20,7 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.changes_pb2 import ChangesRequest, ChangesResponse
 from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
 from loredb.v1.stats_pb2 import StatsRequest, StatsResponse
+from loredb.worker import Worker
 from loredb_query import validation as rules
 from loredb_query.config import QueryConfig
 from loredb_query.consolidate import consolidate
@@ -43,7 +44,6 @@ from loredb_query.transacting import relation, transact
 from loredb_query.transfer import export, ingest
 from loredb_query.traverse import traverse
 from loredb_query.usage import note_usage
-from loredb_query.worker import Worker
 
 
 @asynccontextmanager

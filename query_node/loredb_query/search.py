@@ -1,12 +1,16 @@
 """`search`: the fixed formulas that memory.proto states, over words and the caller's vectors."""
 
 from math import isnan
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from loredb import limits
 from loredb.access import Caller, namespace_of
 from loredb.errors import Code, refused
 from loredb.interfaces import StorageService
+from loredb.tasks import Pacer
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import SearchRequest, SearchResponse
 from loredb.v1.record_pb2 import Filter, Memory
@@ -20,7 +24,7 @@ RRF_K = 60
 
 
 class Hit(NamedTuple):
-    negated_score: float  # first, so that hits sort best first and then by id
+    negated_score: float
     id: int
     locator: int
     weight: float = 1.0
@@ -35,10 +39,11 @@ async def search(
 ) -> SearchResponse:
     offset = min(request.offset, limits.MAX_OFFSET)
     end = offset + min(request.top_k or DEFAULT_TOP_K, limits.MAX_TOP_K)
+    page = slice(offset, end)
     if request.query or request.HasField("embedding"):
-        hits = (await _ranked(storage, request, caller, end))[offset:end]
+        hits = await _ranked(storage, request, caller, page)
     else:
-        hits = (await _listed(storage, request, caller, end, scan_cap))[offset:end]
+        hits = await _listed(storage, request, caller, page, scan_cap)
 
     read = st.ReadRequest(
         locators=[hit.locator for hit in hits],
@@ -66,7 +71,7 @@ def scan_cap_applies(where: Filter) -> bool:
 
 
 async def _listed(
-    storage: StorageService, request: SearchRequest, caller: Caller, end: int, scan_cap: int
+    storage: StorageService, request: SearchRequest, caller: Caller, page: slice, scan_cap: int
 ) -> list[Hit]:
     newest = request.order == SearchRequest.ORDER_NEWEST
     capped = scan_cap > 0 and scan_cap_applies(request.filter)
@@ -76,15 +81,15 @@ async def _listed(
         namespace=namespace_of(request),
         filter=request.filter,
         order=st.ScanRequest.ORDER_NEWEST if newest or backwards else st.ScanRequest.ORDER_OLDEST,
-        limit=scan_cap if backwards else min(end, scan_cap) if capped else end,
+        limit=scan_cap if backwards else min(page.stop, scan_cap) if capped else page.stop,
     )
     found = await storage.scan(scan, caller)
     rows = list(zip(found.ids[:], found.locators[:], strict=True))
-    return [Hit(-0.0, *row) for row in (rows[::-1] if backwards else rows)[:end]]
+    return [Hit(-0.0, *row) for row in (rows[::-1] if backwards else rows)[page]]
 
 
 async def _ranked(
-    storage: StorageService, request: SearchRequest, caller: Caller, end: int
+    storage: StorageService, request: SearchRequest, caller: Caller, page: slice
 ) -> list[Hit]:
     ask = st.CandidatesRequest(
         namespace=namespace_of(request), filter=request.filter, text=request.query, bm25_b=BM25_B
@@ -95,29 +100,51 @@ async def _ranked(
             ask.min_similarity = request.min_score
     fused = bool(request.query) and request.HasField("embedding")
     if fused:
-        ask.limit = 4 * end + 32  # a memory that is middling in both lists can still win
+        ask.limit = 4 * page.stop + 32  # a memory that is middling in both lists can still win
     else:
-        ask.limit, ask.weighting = end, st.WEIGHTING_SEARCH
+        ask.limit, ask.weighting = page.stop, st.WEIGHTING_SEARCH
         if request.half_life_ms:
             ask.half_life_ms = max(request.half_life_ms, MIN_HALF_LIFE_MS)
     found = await storage.candidates(ask, caller)
-    columns = found.ids, found.locators, found.weights, found.bm25, found.similarities
-    rows = list(zip(*(column[:] for column in columns), strict=True))
-    if fused:
-        return _by_reciprocal_rank(rows, end)
-    return sorted(Hit(-row[2] * (row[3] or row[4]), *row) for row in rows)
+    pacer = Pacer()
+    columns = []
+    for column in (found.ids, found.locators, found.weights, found.bm25, found.similarities):
+        columns.append(column[:])
+        if pacer.is_due():  # a deep page has very many candidates
+            await pacer.breathe()
+    return _by_reciprocal_rank(columns, page) if fused else _by_score(columns, page)
 
 
-def _by_reciprocal_rank(rows: list[tuple[int, int, float, float, float]], end: int) -> list[Hit]:
-    by_words = sorted((-row[3], row[0]) for row in rows if row[3])
-    by_vector = sorted((-row[4], row[0]) for row in rows if not isnan(row[4]))
-    lexical = {memory_id: rank for rank, (_, memory_id) in enumerate(by_words, 1)}
-    semantic = {memory_id: rank for rank, (_, memory_id) in enumerate(by_vector, 1)}
-    scored = []
-    for row in rows:
-        a, b = lexical.get(row[0], 0), semantic.get(row[0], 0)
-        scored.append((-((a and 1 / (RRF_K + a)) + (b and 1 / (RRF_K + b))), *row, a, b))
-    return [Hit(*fields) for fields in sorted(scored)[:end]]
+def _by_score(columns: list[list[Any]], page: slice) -> list[Hit]:
+    ids, _, weights, bm25, similarities = columns
+    negated_scores = [
+        -weight * (by_words or by_vector)
+        for weight, by_words, by_vector in zip(weights, bm25, similarities, strict=True)
+    ]
+    best_first = sorted(range(len(ids)), key=ids.__getitem__)
+    best_first.sort(key=negated_scores.__getitem__)
+    return [Hit(negated_scores[row], *(each[row] for each in columns)) for row in best_first[page]]
+
+
+def _by_reciprocal_rank(columns: list[list[Any]], page: slice) -> list[Hit]:
+    ids = np.array(columns[0], np.uint64)
+    bm25 = np.array(columns[3])
+    lexical = _ranks(np.where(bm25 == 0, np.nan, bm25), ids)
+    semantic = _ranks(np.array(columns[4]), ids)
+    scores = (lexical > 0) / (RRF_K + lexical) + (semantic > 0) / (RRF_K + semantic)
+    hits = []
+    for row in np.lexsort((ids, -scores))[page].tolist():
+        fields = (*(each[row] for each in columns), int(lexical[row]), int(semantic[row]))
+        hits.append(Hit(-float(scores[row]), *fields))
+    return hits
+
+
+def _ranks(scores: NDArray[np.float64], ids: NDArray[np.uint64]) -> NDArray[np.int64]:
+    """Give each row's place from 1, best first and then by id, or 0 if its score is NaN."""
+    ranks = np.empty(len(ids), np.int64)
+    ranks[np.lexsort((ids, -scores))] = np.arange(1, len(ids) + 1)  # NaN sorts last
+    ranks[np.isnan(scores)] = 0
+    return ranks
 
 
 def _explain(record: Memory, hit: Hit) -> None:

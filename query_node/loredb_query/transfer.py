@@ -112,7 +112,7 @@ async def ingest(
     )
     for item in request.items:
         try:
-            _check(item, caller, max_payload)
+            await _check(item, caller, max_payload, pacer)
             valid.items.append(item)
             reasons.append("")
         except LoreError as error:
@@ -127,7 +127,7 @@ async def ingest(
     )
 
 
-def _check(item: IngestItem, caller: Caller, max_payload: int) -> None:
+async def _check(item: IngestItem, caller: Caller, max_payload: int, pacer: Pacer) -> None:
     if not (item.origin and item.steps and item.steps[0].HasField("content")):
         raise invalid("origin", "is required, and so is content as the first step")
     rules.check_size("origin", item.origin, limits.MAX_KEY_BYTES)
@@ -149,3 +149,4 @@ def _check(item: IngestItem, caller: Caller, max_payload: int) -> None:
                 rules.check_number(name, getattr(content, name), 0, limits.MAX_TIME)
         elif not (step.delete or step.link.origin):
             raise invalid("steps", "each needs content, a link with an origin, or delete")
+        await pacer.breathe()

@@ -25,6 +25,7 @@ from loredb_storage.records import Records
 
 ENTRIES_PER_REPLY = 20_000  # however few of them match
 FULL_REPLY_BYTES = limits.MIB
+READERS_AT_ONCE = 4
 _POSITION = re.compile(r"(\d{1,4})\.(\d{1,10})\.(\d{1,19})(?:\+(\d{1,9}))?", re.ASCII)
 
 Place = tuple[str | None, str]  # a namespace or any, and a collection
@@ -56,6 +57,7 @@ class Changes:
         self._log, self._view, self._records = log, log.view, records
         self._waiting: dict[Place, _Waiting] = {}
         self._noticed = log.committed_seq
+        self._readers = asyncio.Semaphore(READERS_AT_ONCE)
         log.on_progress.append(self._wake)
 
     async def read(self, request: ChangesRequest, caller: Caller) -> ChangesResponse:
@@ -67,7 +69,11 @@ class Changes:
         position = self._start(request)
         give_up = loop.time() + min(request.wait_ms, limits.MAX_WAIT_MS) / 1000
         while True:
-            position = await self._collect(position, request, caller, response)
+            if position.seq < log.committed_seq:
+                # A commit may wake thousands, who must not all run in one round of the loop.
+                async with self._readers:
+                    await asyncio.sleep(0)
+                    position = await self._collect(position, request, caller, response)
             response.has_more = position.seq < log.committed_seq
             if response.changes or response.has_more or loop.time() >= give_up:
                 response.position = f"{log.config.shard}.{log.counters.lineage}.{position.seq}"

@@ -28,6 +28,7 @@ NEEDS_ETCD = re.compile(r".*--etcd |loredb cluster ")  # which tests/cluster has
 PLACEHOLDERS = {
     "cd your-project": "true",
     "loredb init": "loredb init --yes --agent claude",
+    "loredb import --agent codex": "LOREDB_NAMESPACE= loredb import --agent codex",
     "PRIMARY": "127.0.0.1",
     "SESSION": "monday",
     "old-host:9470": "127.0.0.1:9600",

@@ -15,12 +15,12 @@ from loredb.limits import DAY_MS
 from loredb.methods import PUBLIC
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import UpdateRequest
+from loredb.worker import Worker
 from loredb_query.config import QueryConfig
 from loredb_query.curation import curator
 from loredb_query.curation.advisor import Advisor
 from loredb_query.language.verdicts import Verdict
 from loredb_query.node import open_query
-from loredb_query.worker import Worker
 from tests.storage.harness import Store
 from tests.support import files_holding
 

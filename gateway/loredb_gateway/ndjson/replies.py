@@ -5,7 +5,7 @@ Records are the hot path and AegisDB fixed their shape, so they are written out 
 """
 
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import cache
 from itertools import compress
 from operator import attrgetter
@@ -13,6 +13,7 @@ from typing import Any
 
 import orjson
 
+from loredb.tasks import Pacer
 from loredb.v1 import record_pb2 as rec
 from loredb.vectors import to_array
 from loredb_gateway.ndjson.parsing import Json
@@ -51,14 +52,39 @@ _OPTIONAL = (
 )
 
 
+# The lists that make a response long, and which no envelope looks into.
+_LONG_LISTS = frozenset(("records", "versions", "changes"))
+
+
 def encode(reply: Json) -> bytes:
     return orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
 
 
-def to_json(message: Any) -> Json:
-    result = {}
+async def reply_json(response: Any) -> Json:
+    """Convert a response in slices. Only `encode` can read the result, as parts may be encoded."""
+    long_lists = _long_lists(response.DESCRIPTOR)
+    reply = to_json(response, but=long_lists)
+    for name, convert in long_lists.items():
+        pacer = Pacer()
+        encoded = []
+        latest = []
+        for each in getattr(response, name)[:]:
+            latest.append(convert(each))
+            if pacer.is_due():
+                items = orjson.dumps(latest, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+                encoded.append(orjson.Fragment(items))
+                latest = []
+                await pacer.breathe()
+        reply[name] = [*encoded, *latest]
+    return reply
+
+
+def to_json(message: Any, but: Container[str] = ()) -> Json:
+    result: Json = {}
     for name, optional, convert in _plan(message.DESCRIPTOR):
-        if not optional or message.HasField(name):
+        if name in but:
+            result[name] = None  # which keeps its place
+        elif not optional or message.HasField(name):
             value = getattr(message, name)
             result[name] = convert(value) if convert else value
     return result
@@ -109,6 +135,22 @@ def _plan(descriptor: Any) -> list[tuple[str, bool, Callable[[Any], Any] | None]
     return [(field.name, field.has_presence, _converter(field)) for field in descriptor.fields]
 
 
+@cache
+def _long_lists(descriptor: Any) -> dict[str, Callable[[Any], Json]]:
+    """Give how to convert an item of each list that may be long."""
+    return {
+        field.name: _message_converter(field.message_type)
+        for field in descriptor.fields
+        if field.name in _LONG_LISTS and field.is_repeated and field.message_type
+    }
+
+
+def _message_converter(descriptor: Any) -> Callable[[Any], Json]:
+    by_hand: dict[Any, Callable[[Any], Json]]
+    by_hand = {rec.Memory.DESCRIPTOR: record_json, rec.Edge.DESCRIPTOR: _edge_json}
+    return by_hand.get(descriptor, to_json)
+
+
 def _converter(field: Any) -> Callable[[Any], Any] | None:
     one: Callable[[Any], Any]
     if field.enum_type:
@@ -120,7 +162,5 @@ def _converter(field: Any) -> Callable[[Any], Any] | None:
     elif field.message_type.GetOptions().map_entry:
         return dict
     else:
-        by_hand: dict[Any, Callable[[Any], Json]]
-        by_hand = {rec.Memory.DESCRIPTOR: record_json, rec.Edge.DESCRIPTOR: _edge_json}
-        one = by_hand.get(field.message_type, to_json)
+        one = _message_converter(field.message_type)
     return (lambda values: list(map(one, values[:]))) if field.is_repeated else one

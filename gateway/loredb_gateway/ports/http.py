@@ -4,9 +4,9 @@ import asyncio
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
-from functools import partial
 
 import h11
+import orjson
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
@@ -18,6 +18,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from loredb.errors import STATUS, Code, LoreError
 from loredb.limits import KIB
 from loredb_gateway.gateway import Gateway
+from loredb_gateway.ndjson.calls import MAX_LIGHT_BYTES, Call, call_of, read_call
 from loredb_gateway.ndjson.operations import answer, failure, stream
 from loredb_gateway.ndjson.parsing import Json, parse_object
 from loredb_gateway.ndjson.replies import encode
@@ -109,14 +110,16 @@ class _Mounted:
         token = bearer_token(request.headers.get("authorization", ""))
 
         async def call(operation: str, fields: Json) -> Json:
-            reply = await answer(
-                gateway, fields | {"operation": operation, "token": token}, pin=False
-            )
+            asked = call_of(fields | {"operation": operation, "token": token})
+            reply: Json = orjson.loads(encode(await answer(gateway, asked, pin=False)))
             if not reply["ok"]:
                 raise LoreError(Code(reply["error"]["code"]), reply["error"]["message"])
             return reply
 
-        lent = {"loredb.call": call, "loredb.read": partial(_read_body, gateway, request)}
+        async def read() -> Json:
+            return parse_object(await _read_body(gateway, request, MAX_LIGHT_BYTES))
+
+        lent = {"loredb.call": call, "loredb.read": read}
         try:
             check_site(gateway, request)
             await gateway.keyring.authenticate(token)
@@ -134,19 +137,14 @@ async def http_port(
     async def operation(request: Request) -> Response:
         try:
             check_site(gateway, request)
-            body = await _read_body(gateway, request)
-            body |= fields_in_query(request) if request.method == "GET" else {}
+            call = await _read_call(gateway, request)
         except LoreError as error:
             return _respond(gateway, failure(error))
         except ClientDisconnect:
             return Response(status_code=400)
-        body["operation"] = request.url.path.removeprefix("/v1/")
-        body["token"] = bearer_token(request.headers.get("authorization", ""))
-        body.setdefault("request_id", request.headers.get("x-request-id"))
-        if body["operation"] != "watch":
-            return _respond(gateway, await answer(gateway, body, pin=False))
-        body["after"] = request.headers.get("last-event-id") or body.get("after")
-        first = await anext(replies := stream(gateway, body, pin=False))
+        if call.operation != "watch":
+            return _respond(gateway, await answer(gateway, call, pin=False))
+        first = await anext(replies := stream(gateway, call, pin=False))
         return events(gateway, first, replies) if first["ok"] else _respond(gateway, first)
 
     async def page(request: Request) -> Response:
@@ -189,14 +187,27 @@ async def http_port(
         await serving
 
 
-async def _read_body(gateway: Gateway, request: Request) -> Json:
-    body, limit = bytearray(), gateway.config.max_request_bytes
+async def _read_call(gateway: Gateway, request: Request) -> Call:
+    text = await _read_body(gateway, request, gateway.config.max_request_bytes)
+    headers = request.headers
+    operation = request.url.path.removeprefix("/v1/")
+    overrides = fields_in_query(request) if request.method == "GET" else {}
+    overrides["operation"] = operation
+    overrides["token"] = bearer_token(headers.get("authorization", ""))
+    if operation == "watch" and (position := headers.get("last-event-id")):
+        overrides["after"] = position
+    defaults = {"request_id": headers.get("x-request-id")}
+    return await read_call(gateway.worker, text, defaults, overrides)
+
+
+async def _read_body(gateway: Gateway, request: Request, limit: int) -> bytes:
+    body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > limit:
             raise LoreError(Code.PAYLOAD_TOO_LARGE, f"a request may be at most {limit} bytes")
         gateway.budget.hold_for_task(len(body))
-    return parse_object(bytes(body) or b"{}")
+    return bytes(body) or b"{}"
 
 
 def _respond(gateway: Gateway, reply: Json) -> Response:

@@ -10,9 +10,9 @@ from typing import cast
 from loredb.errors import Code, LoreError
 from loredb.limits import KIB, MIB
 from loredb_gateway.gateway import Gateway
+from loredb_gateway.ndjson.calls import Call, read_call
 from loredb_gateway.ndjson.framing import Fatal, LineDecoder
 from loredb_gateway.ndjson.operations import answer, failure, stream
-from loredb_gateway.ndjson.parsing import Json, parse_object
 from loredb_gateway.ndjson.replies import encode
 from loredb_gateway.ports.common import listen
 
@@ -129,20 +129,20 @@ class Connection(asyncio.Protocol):
 
     async def _reply_to(self, line: bytes) -> None:
         try:
-            body = parse_object(line)
+            call = await read_call(self._gateway.worker, line, {}, {})
         except LoreError as error:
             await self._gateway.turns.take(None)
             self._send(encode(failure(error)))
             return
-        if body.get("operation") != "watch":
-            self._send(encode(await answer(self._gateway, body, pin=True)))
+        if call.operation != "watch":
+            self._send(encode(await answer(self._gateway, call, pin=True)))
             return
-        self._watching = asyncio.create_task(self._watch(body))
+        self._watching = asyncio.create_task(self._watch(call))
         await asyncio.wait([self._watching])
 
-    async def _watch(self, body: Json) -> None:
+    async def _watch(self, call: Call) -> None:
         """The connection does nothing else, unless the watch fails."""
-        async with aclosing(stream(self._gateway, body, pin=True)) as replies:
+        async with aclosing(stream(self._gateway, call, pin=True)) as replies:
             async for reply in replies:
                 self._send(encode(reply))
                 while self._write_blocked:

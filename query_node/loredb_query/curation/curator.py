@@ -15,6 +15,7 @@ from loredb.memories import true_from
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import CurateRequest, CurateResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
+from loredb.worker import Worker
 from loredb_query.config import QueryConfig
 from loredb_query.curation.advisor import Advisor
 from loredb_query.curation.cycle import Cycle
@@ -26,7 +27,6 @@ from loredb_query.curation.mentions import link_entities
 from loredb_query.curation.summaries import summarise_session
 from loredb_query.metrics import metrics
 from loredb_query.recall.recall import Recaller
-from loredb_query.worker import Worker
 
 ROWS_PER_CLAIM = 32
 IDLE_MS = 30 * 60_000

@@ -15,10 +15,10 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import CurateResponse, CurationAction, Tally
 from loredb.v1.memory_pb2 import Condition
 from loredb.v1.record_pb2 import Filter, Memory
+from loredb.worker import Worker
 from loredb_query.language.words import keywords_of
 from loredb_query.metrics import metrics
 from loredb_query.recall.recall import Recaller
-from loredb_query.worker import Worker
 
 RULES = "rules"
 DERIVED_CONFIDENCE = 0.8

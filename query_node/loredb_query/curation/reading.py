@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable, Sequence
 
 from loredb.errors import Code, LoreError
+from loredb.worker import Worker
 from loredb_query.language.batches import Item, Result, apply_to_each
-from loredb_query.worker import Worker
 
 BATCH = 100  # between two batches, the worker's other callers get their turn
 

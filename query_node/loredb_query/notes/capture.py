@@ -16,6 +16,7 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.agent_pb2 import CaptureRequest, CaptureResponse, Turn
 from loredb.v1.curation_pb2 import Tally
 from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
+from loredb.worker import Worker
 from loredb_query.language import turns as language
 from loredb_query.language.stated import Stated
 from loredb_query.notes.details import Details, Support, cited_in
@@ -29,7 +30,6 @@ from loredb_query.notes.episodes import (
 )
 from loredb_query.notes.reading import Reader
 from loredb_query.usage import note_usage
-from loredb_query.worker import Worker
 
 STATED_IMPORTANCE = 0.7
 _KINDS: dict[int, language.Kind] = {

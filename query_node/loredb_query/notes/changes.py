@@ -22,6 +22,7 @@ from loredb.v1.distil_pb2 import DistilSubmitRequest
 from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
 from loredb.v1.storage_pb2 import Mutation
 from loredb.weights import importance_of
+from loredb.worker import Worker
 from loredb_query.curation.kinds import is_held
 from loredb_query.language import likeness
 from loredb_query.language.answers import Change
@@ -31,7 +32,6 @@ from loredb_query.notes.episodes import key_of
 from loredb_query.notes.neighbours import Withdrawn, nearest
 from loredb_query.notes.reading import Reader
 from loredb_query.recall.recall import Recaller
-from loredb_query.worker import Worker
 
 IMPORTANCE = 0.6
 RULE_GAIN = 0.1

@@ -17,6 +17,7 @@ from loredb.v1 import record_pb2 as rec
 from loredb.v1.curation_pb2 import Tally
 from loredb.v1.memory_pb2 import UpdateRequest
 from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
+from loredb.worker import Worker
 from loredb_query.config import QueryConfig
 from loredb_query.language import answers, task
 from loredb_query.language.digest import digest_of
@@ -38,7 +39,6 @@ from loredb_query.notes.reading import Reader
 from loredb_query.recall.recall import Recaller
 from loredb_query.spending import Account
 from loredb_query.usage import note_usage
-from loredb_query.worker import Worker
 
 SAMPLED_SESSIONS = 12
 ANSWER_TOKENS = 200  # about what an answer comes to

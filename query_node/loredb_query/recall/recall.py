@@ -46,7 +46,9 @@ class Recaller:
 
     async def recall(self, request: RecallRequest, caller: Caller) -> RecallResponse:
         started = perf_counter()
+        pacer = Pacer()
         recall = _Recall(self, request, caller)
+        await pacer.breathe()  # a long question takes a while to read
         self.under_way += 1
         try:
             locators = await recall.run()

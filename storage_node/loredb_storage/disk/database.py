@@ -46,6 +46,23 @@ def repair(path: Path) -> None:
         raise StartupError(f"nothing can be saved from {path}: {error}") from error
 
 
+class Batch:
+    """A write that is being put together, which for a large one takes as long as making it."""
+
+    def __init__(self, codec: Codec, deleted_ranges: Iterable[Range]) -> None:
+        self._seal = codec.seal
+        self.sealed = rocksdict.WriteBatch(raw_mode=True)
+        for first, end in deleted_ranges:
+            self.sealed.delete_range(first, end)
+
+    def put(self, key: bytes, value: bytes | None) -> None:
+        """Add a change. None deletes."""
+        if value is None:
+            self.sealed.delete(key)
+        else:
+            self.sealed.put(key, self._seal(key, value))
+
+
 class Database:
     """rocksdict raises nothing narrower than Exception."""
 
@@ -119,17 +136,14 @@ class Database:
 
     def write(self, changes: Mapping[bytes, bytes | None], ranges: Iterable[Range] = ()) -> None:
         """Delete the ranges, then apply the changes (None deletes). Atomic, but not synced."""
-        self._require_no_failure()
-        batch = rocksdict.WriteBatch(raw_mode=True)
-        for first, end in ranges:
-            batch.delete_range(first, end)
-        seal = self.codec.seal
+        batch = Batch(self.codec, ranges)
         for key, value in changes.items():
-            if value is None:
-                batch.delete(key)
-            else:
-                batch.put(key, seal(key, value))
-        self._db.write(batch)
+            batch.put(key, value)
+        self.write_batch(batch)
+
+    def write_batch(self, batch: Batch) -> None:
+        self._require_no_failure()
+        self._db.write(batch.sealed)
 
     def sync(self) -> None:
         if self._read_only:  # what a killed process left unsynced is being served all the same

@@ -150,7 +150,9 @@ class Finder:
                     response.partial = True
             if index:
                 await index.fields.prepare(request.filter)
+                pacer = Pacer()
                 await self._read_as_is(index, search.pool_statistics)
+                await pacer.breathe()
                 ready.append(index)
             if len(ready) == MAX_POOLED:  # holding every index at once could exhaust memory
                 await self._gather(ready, search, response)

@@ -29,6 +29,8 @@ from loredb_storage.index.tokenizer import passages, terms_of
 from loredb_storage.index.vectors import VectorSpace
 from loredb_storage.ledger.catalog import Collection
 
+MANY_TERMS = 5000  # in one text
+
 
 def _content(database: Database, collection_number: int, row: int) -> Memory:
     """Empty if retention has removed it."""
@@ -138,6 +140,10 @@ class Index:
         if has_content and self._lexical:
             for passage in passages(searched_text(memory)):
                 counts.update(terms_of(passage))
+                if pacer.is_due():
+                    await pacer.breathe()
+        if len(counts) > MANY_TERMS:
+            for _ in self.text.postings.reserve(counts):
                 if pacer.is_due():
                     await pacer.breathe()
         number, read = self.collection.number, self._database.get

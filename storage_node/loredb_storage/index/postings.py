@@ -1,7 +1,7 @@
 """An inverted index: for each term, the positions that hold it, ascending."""
 
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -26,6 +26,13 @@ class Postings:
             except KeyError:
                 lists[term] = array("q", (base | count,))
         self._total += len(counts)
+
+    def reserve(self, terms: Iterable[str]) -> Iterator[None]:
+        """Give each new term an empty list, to shorten a later `add`. Pauses after each."""
+        for term in terms:
+            if term not in self.lists:
+                self.lists[term] = array("q")
+                yield
 
     def positions(self, term: str) -> Positions:
         return view(self.lists[term]) >> COUNT_BITS if term in self.lists else NO_POSITIONS

@@ -44,7 +44,8 @@ async def ingest(log: Log, request: IngestRequest, caller: Caller) -> IngestResp
     async with log.transaction(caller.user, request.dry_run) as transaction:
         for item in request.items:
             try:
-                outcome, memory_id = _Item(transaction, request.namespace, item, caller).stage()
+                staging = _Item(transaction, request.namespace, item, caller)
+                outcome, memory_id = await staging.stage(pacer)
                 response.results.add(
                     outcome=outcome, id=memory_id * (outcome != "added" or not request.dry_run)
                 )
@@ -76,7 +77,7 @@ class _Item:
         self._is_private = owner_of(self._contents[-1]) is not None
         self._former_holder: Version | None = None
 
-    def stage(self) -> tuple[str, int]:
+    async def stage(self, pacer: Pacer) -> tuple[str, int]:
         """Give the outcome and the id. What refuses an item does so before it has a version."""
         transaction = self._transaction
         digest = blake2b(
@@ -93,7 +94,8 @@ class _Item:
         for step in steps:
             if step.HasField("content"):
                 self._check(step.content, before)
-        latest = self._apply_all(steps, before, known.memory_id if known else 0)
+            await pacer.breathe()
+        latest = await self._apply_all(steps, before, known.memory_id if known else 0, pacer)
         self._record(known, latest, digest)
         if before is None:
             return "added", latest.content.id
@@ -183,8 +185,8 @@ class _Item:
                 if getattr(content, field) != getattr(before.content, field):
                     raise refused(Code.IMMUTABLE, field, "an episodic memory cannot be edited")
 
-    def _apply_all(
-        self, steps: list[IngestItem.Step], before: Version | None, promised_id: int
+    async def _apply_all(
+        self, steps: list[IngestItem.Step], before: Version | None, promised_id: int, pacer: Pacer
     ) -> Version:
         transaction = self._transaction
         now = transaction.now
@@ -201,6 +203,7 @@ class _Item:
                 latest = self._delete_or_link(step, latest, is_new=before is None)
             transaction.now = now
             transaction.editor = self._caller.user
+            await pacer.breathe()
         assert latest is not None  # the first step is content
         return latest
 

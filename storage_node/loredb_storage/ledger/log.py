@@ -22,10 +22,11 @@ from math import inf
 from typing import NamedTuple
 
 from loredb.errors import NOT_BEGUN, Code, LoreError, StartupError
+from loredb.tasks import Pacer
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
-from loredb_storage.disk.database import Database
+from loredb_storage.disk.database import Batch, Database
 from loredb_storage.disk.format_pb2 import Identity, LogEntry, Shipment
 from loredb_storage.disk.recovery import SyncedMark, counters_of
 from loredb_storage.ledger.catalog import Catalog, Collection
@@ -117,7 +118,9 @@ class Log:
             yield transaction
             self._require_no_obstacle()
             if not dry_run and self._complete(transaction):
-                self._apply(transaction)
+                batch = await self._batch_of(transaction)
+                self._require_no_obstacle()
+                self._apply(transaction, batch)
 
     async def begin_epoch(self, epoch: int, leader: str) -> int:
         """Returns the sequence of the entry that marks it, which nobody waits for."""
@@ -126,7 +129,7 @@ class Log:
             transaction.counters.epoch = epoch
             transaction.note("lead", subject=leader)
             self._complete(transaction)
-            self._apply(transaction)
+            self._apply(transaction, await self._batch_of(transaction))
         self._enlist().cancel()
         return transaction.counters.seq
 
@@ -134,7 +137,7 @@ class Log:
         """Make a primary's write here too. Follow with `commit`."""
         async with self._lock:
             (transaction := self._begin()).adopt(write)
-            self._apply(transaction)
+            self._apply(transaction, await self._batch_of(transaction))
             self._time = max(self._time, self.counters.time)
             return transaction
 
@@ -215,11 +218,20 @@ class Log:
         changes[keys.COUNTERS] = counters.SerializeToString()
         return True
 
-    def _apply(self, transaction: Transaction) -> None:
+    async def _batch_of(self, transaction: Transaction) -> Batch:
+        batch = Batch(self.view.database.codec, transaction.deleted_ranges)
+        pacer = Pacer()
+        for key, value in transaction.changes.items():
+            batch.put(key, value)
+            if pacer.is_due():
+                await pacer.breathe()
+        return batch
+
+    def _apply(self, transaction: Transaction, batch: Batch) -> None:
         entry, counters, changes = transaction.entry, transaction.counters, transaction.changes
         crash_point("commit:before-write")
         try:
-            self.view.database.write(changes, transaction.deleted_ranges)
+            self.view.database.write_batch(batch)
         except Exception as error:
             raise self._fail(error) from error
 

@@ -1,4 +1,4 @@
-"""Running the `language` package in a process of its own, so that no text can stall a request.
+"""Running pure functions in a process of their own, so that no text can stall a request.
 
 The process has a low priority, ends with its parent, and is ended when one call has used too much
 of the processor. Only this pair of processes ever sees the pickles that pass between them.
@@ -14,7 +14,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, TypeVarTuple, cast
 
 from loredb.errors import Code, LoreError
-from loredb_query.language.__main__ import LENGTH_BYTES
+from loredb.worker_process import LENGTH_BYTES
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -38,7 +38,7 @@ class Worker:
             ours, theirs = socket.socketpair()
             with theirs:
                 process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "loredb_query.language", str(theirs.fileno())],
+                    [sys.executable, "-P", "-m", "loredb.worker_process", str(theirs.fileno())],
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     pass_fds=[theirs.fileno()],
@@ -57,7 +57,7 @@ class Worker:
             connection.close()
 
     async def run(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-        """Call a function of the `language` package, and give its result or raise its error."""
+        """Call a function of some module, and give its result or raise its error."""
         call = pickle.dumps((function, arguments, self._max_cpu_s))
         # A caller who gives up must not leave half of an exchange on the socket.
         succeeded, result = await asyncio.shield(self._exchange(call))
@@ -69,9 +69,8 @@ class Worker:
         async with self._lock:
             process, connection = self.start()
             try:
-                await asyncio.get_running_loop().sock_sendall(
-                    connection, len(call).to_bytes(LENGTH_BYTES) + call
-                )
+                for part in (len(call).to_bytes(LENGTH_BYTES), call):
+                    await asyncio.get_running_loop().sock_sendall(connection, part)
                 length = int.from_bytes(await _receive(connection, LENGTH_BYTES))
                 outcome: tuple[bool, Any] = pickle.loads(await _receive(connection, length))
             except OSError:

@@ -13,16 +13,16 @@ import psutil
 import pytest
 
 from loredb.errors import Code, LoreError
+from loredb.worker import Worker
+from loredb.worker_process import NICENESS
 from loredb_query.curation.reading import BATCH, read_each
-from loredb_query.language.__main__ import NICENESS
-from loredb_query.worker import Worker
 
 backtrack = partial(re.findall, "^(a+)+$")
 ENDLESS = "a" * 64 + "!"  # for `backtrack`
 
 PARENT = f"""
 import asyncio, os, re, sys
-from loredb_query.worker import Worker
+from loredb.worker import Worker
 
 async def main():
     worker = Worker(max_cpu_s=1)
