@@ -6,7 +6,7 @@ WEB := gateway/loredb_gateway/web
 NODE_BIN := .tools/web/node_modules/.bin
 PRETTIER := $(NODE_BIN)/prettier --print-width 100 --object-wrap collapse --log-level warn $(WEB)
 
-.PHONY: run test test-faults test-slow test-hosts test-kubernetes test-image
+.PHONY: run test test-agent test-faults test-slow test-hosts test-kubernetes test-image
 .PHONY: test-browser test-cluster test-docs test-examples test-reftable
 .PHONY: install check check-protos freeze format stubs pins fuzz bench bench-hooks bench-cluster eval eval-hooks eval-curation
 
@@ -16,7 +16,11 @@ run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
 test: .venv/dev.done ## The test suite
 	$(BIN)/pytest -q -n 2 $(ARGS)
 
+test-agent: .venv/dev.done ## The hook, the hosts' adapters, projects, setup and importing
+	$(BIN)/pytest -q -n 2 tests/agent $(ARGS)
+
 test-faults: .venv/dev.done ## Crashes, disk faults, backups, encryption, erasure and replicas
+	scripts/require.sh ip iproute2
 	$(BIN)/pytest -q -n 2 tests/faults $(ARGS)
 
 test-slow: .venv/dev.done ## 200 random kills and power cuts under load
@@ -39,7 +43,7 @@ test-cluster: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 ## Shards and failov
 test-browser: .venv/dev.done .tools/web ## The web page: types, format and Chromium; needs npm
 	$(NODE_BIN)/tsc --project $(WEB)
 	$(PRETTIER) --check
-	scripts/chromium.sh
+	scripts/require.sh "chromium chromium-browser google-chrome" chromium fonts-liberation
 	$(BIN)/pytest -q tests/browser $(ARGS)
 
 test-docs: .venv/dev.done .tools/proto ## The commands in the docs, on their own ports

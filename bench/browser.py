@@ -13,7 +13,7 @@ _NAMES = "chromium", "chromium-browser", "google-chrome"
 def chromium(*flags: str) -> Iterator[Browser]:
     path = next(filter(None, map(shutil.which, _NAMES)), None)
     if path is None:
-        raise SystemExit("No Chromium is on PATH: run scripts/chromium.sh")
+        raise SystemExit("No Chromium is on PATH: `make test-browser` installs one")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-quic", *flags])
 
