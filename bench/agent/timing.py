@@ -41,7 +41,7 @@ def timing_rows(server: Deployment, home: Path) -> Iterator[Row]:
     )
     # Its adapter is the last to be tried, and a first prompt is also held on disk.
     yield (
-        "The same from VS Code, the slowest host",
+        "The same from VS Code",
         _median_ms(lambda n: session().fire("UserPromptSubmit", prompt=prompts[n], timestamp="")),
     )
     yield "A prompt whose note cites changed files", _with_code_check(server, home, config)
