@@ -1,6 +1,7 @@
 """`consolidate`: merging semantic memories whose caller-supplied vectors nearly coincide."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from loredb import SUPERSEDES, limits
 from loredb.access import Caller, namespace_of
@@ -65,15 +66,14 @@ def merge(cluster: Sequence[Memory]) -> list[st.Mutation]:
         confidence=max(memory.confidence for memory in cluster),
     )
     members = {memory.id for memory in cluster}
-    links = [(e.to_id, e.kind) for m in others for e in m.relationships if e.to_id not in members]
-    links += [(memory.id, SUPERSEDES) for memory in others]
-    relations = (
-        api.RelateRequest(collection=survivor.collection, from_id=survivor.id, to_id=to, kind=kind)
-        for to, kind in links
-    )
+    link = partial(api.RelateRequest, collection=survivor.collection, from_id=survivor.id)
+    edges = [e for memory in others for e in memory.relationships if e.to_id not in members]
+    inherited = [link(to_id=edge.to_id, kind=edge.kind) for edge in edges]
+    to_twins = [link(to_id=memory.id, kind=SUPERSEDES) for memory in others]
     return [
         st.Mutation(update=update),
-        *(st.Mutation(relate=relation, best_effort=True) for relation in relations),
+        *(st.Mutation(relate=each, best_effort=True) for each in inherited),
+        *(st.Mutation(relate=each, best_effort=True, keeps_evidence=True) for each in to_twins),
         *(st.Mutation(delete=deletion_of(memory)) for memory in others),
     ]
 

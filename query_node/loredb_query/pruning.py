@@ -1,13 +1,12 @@
 """Deleting in bulk: by filter, and by the forgetting formula."""
 
 from collections.abc import Iterable
-from time import time_ns
 
 from loredb.access import Caller, namespace_of
 from loredb.interfaces import StorageService
 from loredb.v1 import memory_pb2 as api
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
-from loredb.v1.storage_pb2 import Mutation, WriteRequest
+from loredb.v1.storage_pb2 import Mutation, ScanRequest, WriteRequest
 from loredb.weights import importance_of
 from loredb_query.paging import matching_records
 from loredb_query.search import MIN_HALF_LIFE_MS
@@ -40,7 +39,9 @@ async def forget(
     usage_weight = request.usage_weight if request.HasField("usage_weight") else 1.0
     response = api.ForgetResponse(dry_run=request.dry_run, usage_weight=usage_weight)
     where = Filter(type=request.type or MEMORY_TYPE_EPISODIC, collection=request.collection)
-    now, cap = time_ns() // 1_000_000, request.max_forget or float("inf")
+    cap = request.max_forget or float("inf")
+    probe = ScanRequest(namespace=namespace_of(request), filter=where, limit=1)
+    now = (await storage.scan(probe, caller)).now
 
     async for page in matching_records(storage, caller, namespace_of(request), where):
         faded: list[api.DeleteRequest] = []

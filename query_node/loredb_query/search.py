@@ -102,7 +102,8 @@ async def _ranked(
     if fused:
         ask.limit = 4 * page.stop + 32  # a memory that is middling in both lists can still win
     else:
-        ask.limit, ask.weighting = page.stop, st.WEIGHTING_SEARCH
+        ask.limit = page.stop
+        ask.weighting = st.WEIGHTING_SEARCH
         if request.half_life_ms:
             ask.half_life_ms = max(request.half_life_ms, MIN_HALF_LIFE_MS)
     found = await storage.candidates(ask, caller)

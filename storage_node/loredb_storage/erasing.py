@@ -65,7 +65,7 @@ class Erasing:
             self._working.purge(name)
 
         if not request.dry_run:
-            await self._eraser.unlist(name, caller.user, check_the_latest)
+            await self._eraser.unlist(name, caller, check_the_latest)
             if request.compact or not request.HasField("compact"):
                 await self._eraser.scrub()
                 response.compacted = response.purged > 0

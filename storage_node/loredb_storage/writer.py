@@ -76,9 +76,11 @@ class Write:
             self._answer_again(*earlier)
             return
 
-        only_withdraws = True
+        is_exempt = True  # from the quota on history
         for position, mutation in enumerate(request.mutations[:]):
-            only_withdraws = only_withdraws and _withdraws(mutation, transaction)
+            is_exempt = is_exempt and (
+                _withdraws(mutation, transaction) or _undoes_anothers(mutation, transaction, caller)
+            )
             try:
                 self._stage(mutation, servers if mutation.by_server else callers, transaction)
                 if mutation.HasField("insert"):  # here, to name the record
@@ -90,7 +92,7 @@ class Write:
             if pacer.is_due():
                 await pacer.breathe()
         check_quotas(transaction, caller)
-        if not only_withdraws:
+        if not is_exempt:
             check_history_quota(transaction, caller)
         if transaction.entry.changes:
             self._response.seq = transaction.counters.seq + 1
@@ -164,7 +166,7 @@ class Write:
                 if not mutation.relate.HasField("from_id"):
                     last = self._results[-1]
                     mutation.relate.from_id = last.content.id if isinstance(last, Version) else 0
-                mutations.relate(mutation.relate)
+                mutations.relate(mutation.relate, rewords=mutation.keeps_evidence)
             case "supersede":
                 mutations.supersede(mutation.supersede)
             case "mentions":
@@ -200,3 +202,9 @@ def _withdraws(mutation: Mutation, transaction: Transaction) -> bool:
         return False
     old = transaction.latest(update.id)
     return old is not None and owner_of(old.content) is None
+
+
+def _undoes_anothers(mutation: Mutation, transaction: Transaction, caller: Caller) -> bool:
+    """Say whether a mutation takes back what someone else did, who may have used up the quota."""
+    latest = transaction.latest(mutation.undo.id) if mutation.HasField("undo") else None
+    return latest is not None and latest.row.memory.editor != caller.user

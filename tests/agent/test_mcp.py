@@ -129,3 +129,15 @@ def test_correcting_an_event_keeps_the_rest_of_it(send, team, project):
     assert latest.get("importance_unset")  # an importance of 0 would have it archived
     assert latest["metadata"].items() >= rest.pop("metadata").items()
     assert latest.items() >= rest.items()
+
+
+def test_anothers_event_is_not_taken_over_and_a_misspelt_argument_is_refused(send, team, project):
+    def tool(name, **arguments):
+        return outcome(send(message("tools/call", name=f"memory_{name}", arguments=arguments)))
+
+    ann = Wire(team.port, token="ann", agent_id=project)
+    event = ann.put("We shipped on Monday", type="episodic")
+    assert tool("update", id=event, tags=["release"])["error"] == "forbidden"
+    assert "but personal is" in tool("save", text="I like tabs", personl=True)["message"]
+    assert ann.ids() == [event]
+    assert tool("get", id=event, wait_for_previous=True)["ok"]

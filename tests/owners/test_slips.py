@@ -29,6 +29,13 @@ SLIPS = [
     ("token_add", {"agent_id": None, "namespace": ["acme"]}, "agent_id"),
     ("token_add", {"agent_id": None, "namespaces": ["acme"], "scope": "ro"}, "namespaces"),
     ("token_add", {"agent_id": None}, "agent_id"),
+    ("erase", SEMANTIC | {"agent_id": None}, "agent_id"),
+    ("curate", {"dry_run": None}, "dry_run"),
+    ("insert", {"records": [SEMANTIC | {"data": "secret"}], "visiblity": "private"}, "visiblity"),
+    ("update", {"id": 1, "data": "x", "dry_run": True}, "dry_run"),
+    ("update", {"id": 1.9, "visibility": "shared"}, "id"),
+    ("update", {"id": 1.9, "data": "x", "trim_history": True}, "id"),
+    ("token_add", {"scope": None}, "scope"),
     ("token_add", {"scope": "admin"}, "scope"),
     ("token_add", {"expires": 1}, "expires"),
 ]
@@ -82,5 +89,7 @@ def test_without_a_terminal_erasing_needs_yes(team, namespace, ann):
         done = loredb(*command, stdin="y\n", **where)
         assert (done.returncode, "--yes" in done.stderr) == (1, True)
     assert loredb("erase", "--type", "semantic", "--tag", "", "--yes", **where).returncode == 1
+    unset = loredb("erase", "--type", "semantic", "-n", "", "--yes", **where)
+    assert "--namespace: is empty" in unset.stderr
     assert ann.ids() == [memory]
     assert loredb("purge", namespace, "--yes", **where).stdout == "Erased 1 memories\n"

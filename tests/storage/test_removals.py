@@ -1,9 +1,12 @@
 """An index answers on through an erasure, and a jump of the clock removes nothing."""
 
+from loredb.access import ANYONE
 from loredb.limits import DAY_MS
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
+from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC as SEMANTIC
 from loredb.v1.safety_pb2 import AuditRequest, EraseRequest
+from loredb_query.pruning import forget
 from loredb_storage.ledger.clock import BELIEVED_AFTER_MS
 from tests.support import files_holding
 
@@ -35,6 +38,8 @@ def test_a_jump_of_the_clock_destroys_nothing_and_leaves_no_wrong_dates(open_sto
     store.now += 3000
     store.until(lambda: store.stats().tombstones == 2)
     assert "the system clock has jumped by +31536000 s" in caplog.text
+    forgotten = store.run(forget(store.node, api.ForgetRequest(type=SEMANTIC), ANYONE)).forgotten
+    assert forgotten == 0
     store.clock_error = 0
     store.reopen()
 

@@ -13,8 +13,8 @@ from loredb.access import Caller
 from loredb.errors import Code, LoreError, invalid, refused
 from loredb.memories import SET_BY_SERVER
 from loredb.methods import Method
-from loredb.v1.memory_pb2 import InsertRequest
-from loredb.v1.record_pb2 import Filter, Memory
+from loredb.v1.memory_pb2 import InsertRequest, UpdateRequest
+from loredb.v1.record_pb2 import SCOPE_RO, Filter, Memory
 from loredb.worker import Worker
 from loredb_gateway.ndjson.parsing import Json, parse_object
 from loredb_gateway.ndjson.requests import Decoder
@@ -47,10 +47,16 @@ def _decoder(method: Method) -> Decoder:
 
 
 _DECODERS = {name: _decoder(method) for name, method in methods.PUBLIC.items() if name != "insert"}
+_EXACT_UPDATE = Decoder(UpdateRequest)  # for one that shares or destroys: AegisDB has none
 _RECORD = Decoder(Memory, _LENIENT, skip=SET_BY_SERVER)
 _INSERT = Decoder(InsertRequest, _LENIENT, skip={"records"})
 _FILTERS = frozenset(Filter.DESCRIPTOR.fields_by_name) - {"collection"}
 _BATCH_DEFAULTS = ("agent_id", "namespace", "session_id", "ttl_ms", "collection", "visibility")
+_WRITES_WITH_NO_DRY_RUN = {
+    name
+    for name, method in methods.PUBLIC.items()
+    if method.scope != SCOPE_RO and "dry_run" not in method.request.DESCRIPTOR.fields_by_name
+}
 _WITH_EMBEDDINGS = {
     name
     for name, method in methods.PUBLIC.items()
@@ -139,6 +145,10 @@ def decode_request(operation: str, body: Json) -> Any:
     if operation in _DELETES and erase is not None and erase is not (operation == "erase"):
         raise invalid("erase", "must be true or false, and is a field of delete alone")
     defaults = {"include_embeddings": True} if operation in _WITH_EMBEDDINGS else {}
+    if body.get("dry_run") and operation in _WRITES_WITH_NO_DRY_RUN:
+        raise invalid("dry_run", f"is not a field of {operation}, which would be carried out")
+    if operation == "update" and (body.get("visibility") or body.get("trim_history")):
+        return _EXACT_UPDATE(body, **defaults)
     if operation != "insert":
         return _DECODERS[operation](body, **defaults)
 
@@ -148,6 +158,7 @@ def decode_request(operation: str, body: Json) -> Any:
         return request
     if len(records) > limits.MAX_BATCH:
         raise invalid("records", f"must hold 1 to {limits.MAX_BATCH} records")
+    _RECORD.check_spelling(body)
     shared = _RECORD.fields({key: body.get(key) for key in _BATCH_DEFAULTS}, {})
     for position, record in enumerate(records):
         try:

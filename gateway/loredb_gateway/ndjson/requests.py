@@ -107,6 +107,12 @@ class Decoder:
             (values.setdefault("filter", {}) if in_filter else values)[name] = value
         return values
 
+    def check_spelling(self, body: Json) -> None:
+        """Refuse a key that is a misspelling of one of the message's guards."""
+        for key in body:
+            if key not in self._fields and key.lower() in self._meant:
+                self._refuse_unknown(key)
+
     def _refuse_unknown(self, key: str) -> None:
         if key in self._skip:
             return

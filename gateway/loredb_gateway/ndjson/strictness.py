@@ -13,14 +13,17 @@ ENVELOPE = frozenset(
     """operation token request_id strict_namespace agent_id namespace include_embeddings
     track_usage""".split()  # noqa: SIM905
 )
-_CHOOSING = frozenset(Filter.DESCRIPTOR.fields_by_name) | {"id", "max_forget", "dry_run"}
+_CHOOSING = frozenset(Filter.DESCRIPTOR.fields_by_name) | {"id", "max_forget"}
 _NARROWING = {
     "erase": _CHOOSING - {"collection"},
     "delete_matching": _CHOOSING - {"collection"},
     "forget": _CHOOSING - {"collection"},
-    "purge": {"dry_run"},
-    "consolidate": {"dry_run"},
     "token_add": {"agent_id", "namespace", "grants", "scope"},
+}
+# A null `namespace` is let pass, as that is how the Python client says that it has none.
+_NEVER_NULL = {
+    **dict.fromkeys(("erase", "delete_matching", "forget", "consolidate", "adopt"), ("agent_id",)),
+    "token_add": ("scope",),
 }
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 
@@ -32,6 +35,11 @@ def check_strictly(operation: str, body: Json) -> None:
     named = [body[key] for key in ("agent_id", "namespace") if body.get(key) is not None]
     if named and named[0] != named[-1]:
         raise invalid("agent_id", "and namespace are one field, and here they differ")
+    for field in _NEVER_NULL.get(operation, ()):
+        if body.get(field, True) is None:
+            raise invalid(field, "is null, and without it the request would reach further")
+    if body.get("dry_run", False) is None:
+        raise invalid("dry_run", "must be true or false")
     if operation == "token_add" and any(map(body.get, _NARROWING[operation])):
         return  # it says what it grants
     for field in sorted(body.keys() & _NARROWING.get(operation, ())):

@@ -159,7 +159,7 @@ class Vector(_message.Message):
     def __init__(self, values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Edge(_message.Message):
-    __slots__ = ("from_id", "to_id", "kind", "occurred_at", "ended_at", "removed", "rewords")
+    __slots__ = ("from_id", "to_id", "kind", "occurred_at", "ended_at", "removed", "rewords", "by_teammate")
     FROM_ID_FIELD_NUMBER: _ClassVar[int]
     TO_ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
@@ -167,6 +167,7 @@ class Edge(_message.Message):
     ENDED_AT_FIELD_NUMBER: _ClassVar[int]
     REMOVED_FIELD_NUMBER: _ClassVar[int]
     REWORDS_FIELD_NUMBER: _ClassVar[int]
+    BY_TEAMMATE_FIELD_NUMBER: _ClassVar[int]
     from_id: int
     to_id: int
     kind: str
@@ -174,7 +175,8 @@ class Edge(_message.Message):
     ended_at: int
     removed: bool
     rewords: bool
-    def __init__(self, from_id: _Optional[int] = ..., to_id: _Optional[int] = ..., kind: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., removed: _Optional[bool] = ..., rewords: _Optional[bool] = ...) -> None: ...
+    by_teammate: bool
+    def __init__(self, from_id: _Optional[int] = ..., to_id: _Optional[int] = ..., kind: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., removed: _Optional[bool] = ..., rewords: _Optional[bool] = ..., by_teammate: _Optional[bool] = ...) -> None: ...
 
 class Explanation(_message.Message):
     __slots__ = ("score", "semantic", "lexical", "importance", "confidence", "weight", "recency_factor", "similarity", "bm25", "rrf", "semantic_rank", "lexical_rank", "parts", "evidence")

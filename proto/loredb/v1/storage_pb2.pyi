@@ -314,20 +314,22 @@ class ScanRequest(_message.Message):
     def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ScanRequest.Order, str]] = ..., after_id: _Optional[int] = ..., after_key: _Optional[str] = ..., limit: _Optional[int] = ..., with_deleted: _Optional[bool] = ..., descending: _Optional[bool] = ..., last_of_sessions: _Optional[bool] = ...) -> None: ...
 
 class ScanResponse(_message.Message):
-    __slots__ = ("locators", "ids", "collections", "ranks", "keys", "id_sign")
+    __slots__ = ("locators", "ids", "collections", "ranks", "keys", "id_sign", "now")
     LOCATORS_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
     COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
     RANKS_FIELD_NUMBER: _ClassVar[int]
     KEYS_FIELD_NUMBER: _ClassVar[int]
     ID_SIGN_FIELD_NUMBER: _ClassVar[int]
+    NOW_FIELD_NUMBER: _ClassVar[int]
     locators: _containers.RepeatedScalarFieldContainer[int]
     ids: _containers.RepeatedScalarFieldContainer[int]
     collections: _containers.RepeatedScalarFieldContainer[str]
     ranks: _containers.RepeatedScalarFieldContainer[int]
     keys: _containers.RepeatedScalarFieldContainer[str]
     id_sign: int
-    def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., collections: _Optional[_Iterable[str]] = ..., ranks: _Optional[_Iterable[int]] = ..., keys: _Optional[_Iterable[str]] = ..., id_sign: _Optional[int] = ...) -> None: ...
+    now: int
+    def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., collections: _Optional[_Iterable[str]] = ..., ranks: _Optional[_Iterable[int]] = ..., keys: _Optional[_Iterable[str]] = ..., id_sign: _Optional[int] = ..., now: _Optional[int] = ...) -> None: ...
 
 class EdgesRequest(_message.Message):
     __slots__ = ("namespace", "collection", "ids", "direction", "kinds", "visited", "limit", "as_of", "valid_at", "from_deleted")

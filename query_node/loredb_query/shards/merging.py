@@ -55,6 +55,7 @@ def _in_order(
         ids=[abs(row[2]) for row in rows],
         locators=[row[3] for row in rows],
         collections=names,
+        now=min(part.now for part in parts),
     )
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable
+from difflib import get_close_matches
 from itertools import chain
 from typing import Any
 
@@ -11,12 +12,14 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 
 from loredb import __version__
-from loredb.errors import Code, LoreError, StartupError
+from loredb.errors import Code, LoreError, StartupError, invalid
+from loredb.limits import MAX_NAME_BYTES
 from loredb_agent.mcp.memories import Json, Memories
 from loredb_agent.mcp.toolkit import TOOLSETS
 from loredb_agent.mcp.tools import TOOLS, memory_save, memory_search
 from loredb_agent.mcp.toolsets import Toolsets
 
+LIKENESS = 0.85  # from which an unknown argument is taken for a slip
 INSTRUCTIONS = (
     "The team's long-term memory of this project. Search it before you settle a question that "
     "may have come up before, and save what a later session would otherwise have to rediscover. "
@@ -24,12 +27,29 @@ INSTRUCTIONS = (
 )
 
 
+class _Server(MCPServer[Any]):
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> Any:
+        """Refuse a misspelt argument. Other unknown ones are ignored, as hosts add their own."""
+        schemas = {tool.name: tool.input_schema for tool in await self.list_tools()}
+        known = schemas.get(name, {}).get("properties", {})
+        for given in arguments.keys() - known.keys():
+            for meant in get_close_matches(given[:MAX_NAME_BYTES], known, n=1, cutoff=LIKENESS):
+                raise _failure(invalid(given, f"is not an argument of this tool, but {meant} is"))
+        return await super().call_tool(name, arguments, context)
+
+
+def _failure(error: LoreError | StartupError) -> ToolError:
+    code = error.code if isinstance(error, LoreError) else Code.UNAVAILABLE
+    failure = {"ok": False, "error": code.lower(), "message": str(error)}
+    return ToolError(orjson.dumps(failure).decode())
+
+
 def make_server(
     reach: Callable[[Context[Any, Any]], Awaitable[Memories]], toolsets: Toolsets
 ) -> MCPServer[Any]:
-    server: MCPServer[Any] = MCPServer(
-        "loredb", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING"
-    )
+    server = _Server("loredb", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
     for function, hints in chain(TOOLS, *(TOOLSETS[name] for name in toolsets)):
         server.add_tool(
             _as_tool(function, reach),
@@ -54,9 +74,7 @@ def _as_tool(
                 {"ok": True} | await function(await reach(memories), **arguments)
             ).decode()
         except (LoreError, StartupError) as error:
-            code = error.code if isinstance(error, LoreError) else Code.UNAVAILABLE
-            failure = {"ok": False, "error": code.lower(), "message": str(error)}
-            raise ToolError(orjson.dumps(failure).decode()) from None
+            raise _failure(error) from None
 
     signature = inspect.signature(function)
     first, *rest = signature.parameters.values()

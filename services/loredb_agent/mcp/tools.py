@@ -10,7 +10,7 @@ from pydantic import Field
 
 from loredb import SUPERSEDES
 from loredb.citations import command_tag
-from loredb.errors import invalid
+from loredb.errors import Code, invalid, refused
 from loredb.notes import SAVED
 from loredb_agent.mcp.memories import Json, Memories
 from loredb_agent.mcp.searching import notes_first
@@ -140,7 +140,10 @@ async def memory_update(
         } | edits["metadata"]
     if old["type"] != "episodic":
         return {"memory": _shown((await memories.call("update", **address, **edits))["record"])}
-    # An event cannot be edited, so its correction is a new one.
+    # An event cannot be edited, so its correction is a new one, which would be the caller's.
+    if (author := old.get("author")) and author != (await memories.call("whoami"))["user"]:
+        rule = f"is an event of {author}'s: save your correction with supersedes=[{id}]"
+        raise refused(Code.FORBIDDEN, "id", rule)
     kept = {name: old.get(name) for name in _OF_AN_EVENT}
     kept["importance"] = old["importance"] or None  # one that was never set shows as 0
     place = {name: address[name] for name in address.keys() - {"id"}}

@@ -73,7 +73,7 @@ def add_token(
     if first and (grants or expires):
         rule = "the first token turns tokens on, so make it with --admin and without --expires"
         raise invalid("scope", rule)
-    expires_at = _expiry(expires) if expires else None
+    expires_at = None if expires is None else _expiry(expires)
     access: Json = {"scope": "admin"} if admin else {"grants": grants}
     reply = session.ask("token_add", name=name, expires_at=expires_at, **access)
     print(reply["token"])

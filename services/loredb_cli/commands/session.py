@@ -11,7 +11,7 @@ from typing import Annotated, Any, Concatenate
 
 import typer
 
-from loredb.errors import Code, LoreError, StartupError
+from loredb.errors import Code, LoreError, StartupError, invalid
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Settings, load_settings
 from loredb_agent.projects.with_client import settled
@@ -99,6 +99,8 @@ def command(
             flags = {option: arguments.pop(option) for option in common}
             wants_json = flags.pop("as_json", False)
             with _errors_reported(wants_json):
+                if flags.get("namespace") == "":  # as an unset variable gives
+                    raise invalid("--namespace", "is empty")
                 settings = load_settings(Path(), flags)
                 if namespaced:
                     settings = _settled_for(title, settings, arguments.get("dry_run", False))

@@ -96,6 +96,7 @@ class Finder:
             ranks=[row.rank for row in rows],
             keys=[row.key for row in rows] if by_key else (),
             id_sign=id_sign(request),
+            now=self._log.now(),
         )
         if request.with_deleted and (namespace := self._catalog.namespaces.get(request.namespace)):
             response.collections.extend(

@@ -6,6 +6,7 @@ Only digests are stored, of the session as of the user and the namespace.
 from collections.abc import Iterable
 from hashlib import blake2b
 
+from loredb.access import Caller
 from loredb.v1.safety_pb2 import ErasuresRequest, ErasuresResponse
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import ErasedSessions
@@ -14,17 +15,24 @@ from loredb_storage.ledger.view import View
 
 MAX_SESSIONS = 1000  # of one user in one namespace
 DIGEST_DIGITS = 24
+PURGE = ""  # in place of a session's digest
 
 
 def note_sessions(
     transaction: Transaction, namespace: str, user: str, sessions: Iterable[str], whole: bool
 ) -> None:
     """Record that this write erases something of each of a user's sessions, or all of them."""
+    digests = (blake2b(each.encode()).hexdigest()[:DIGEST_DIGITS] for each in sessions)
+    _note(transaction, namespace, user, digests, whole)
+
+
+def _note(
+    transaction: Transaction, namespace: str, user: str | None, digests: Iterable[str], whole: bool
+) -> None:
     place = _place(transaction, namespace, user)
     record = ErasedSessions.FromString(transaction.get(place) or b"")
     listed = {each.digest: each for each in record.sessions}
-    for session_id in sessions:
-        digest = blake2b(session_id.encode()).hexdigest()[:DIGEST_DIGITS]
+    for digest in digests:
         session = listed.pop(digest, ErasedSessions.Session(digest=digest))
         session.seq = transaction.counters.seq + 1
         if whole:
@@ -36,14 +44,12 @@ def note_sessions(
     transaction.changes[place] = kept.SerializeToString()
 
 
-def note_purge(transaction: Transaction, namespace: str) -> None:
-    """Record that this write purges a namespace, in place of all that was recorded of it."""
-    place = _place(transaction, namespace, None)
-    for earlier, _ in transaction.database.scan(place):
-        transaction.changes[earlier] = None
-    record = ErasedSessions()
-    record.sessions.add(seq=transaction.counters.seq + 1, whole_at=transaction.now)
-    transaction.changes[place] = record.SerializeToString()
+def note_purge(transaction: Transaction, namespace: str, caller: Caller) -> None:
+    """Record that this write purges a namespace. Only an admin's concerns other users too."""
+    if caller.admin:
+        for earlier, _ in transaction.database.scan(_place(transaction, namespace, None)):
+            transaction.changes[earlier] = None
+    _note(transaction, namespace, None if caller.admin else caller.user, [PURGE], whole=True)
 
 
 def read_erasures(
@@ -55,14 +61,16 @@ def read_erasures(
         after = 0
     own = ErasedSessions.FromString(view.get(_place(view, request.namespace, user)) or b"")
     response = ErasuresResponse(position=committed_seq, capped=own.dropped_seq > after)
-    for session in own.sessions:
-        if session.seq > after:
-            age_ms = max(now - session.whole_at, 0) if session.whole_at else None
-            response.sessions.add(digest=session.digest, whole_age_ms=age_ms)
-    purges = ErasedSessions.FromString(view.get(_place(view, request.namespace, None)) or b"")
-    for purge in purges.sessions:
-        if purge.seq > after:
-            response.purged_age_ms = max(now - purge.whole_at, 0)
+    common = ErasedSessions.FromString(view.get(_place(view, request.namespace, None)) or b"")
+    for session in sorted((*own.sessions, *common.sessions), key=lambda each: each.seq):
+        if session.seq <= after:
+            continue
+        age_ms = max(now - session.whole_at, 0)
+        if session.digest == PURGE:
+            response.purged_age_ms = age_ms
+        else:
+            whole_age_ms = age_ms if session.whole_at else None
+            response.sessions.add(digest=session.digest, whole_age_ms=whole_age_ms)
     return response
 
 

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from itertools import islice
 
+from loredb.access import Caller
 from loredb.tasks import Pacer
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
@@ -29,9 +30,9 @@ class Eraser:
         self.pending = True  # an earlier run may have left markers
         log.on_erasure.append(lambda _: setattr(self, "pending", True))
 
-    async def unlist(self, name: str, actor: str, check: Callable[[Transaction], None]) -> None:
+    async def unlist(self, name: str, caller: Caller, check: Callable[[Transaction], None]) -> None:
         """Purge a namespace, unless `check` raises. No other write comes between the two."""
-        async with self._log.transaction(actor) as transaction:
+        async with self._log.transaction(caller.user) as transaction:
             check(transaction)
             namespace = transaction.catalog.namespaces.get(name)
             if namespace is None:
@@ -39,7 +40,7 @@ class Eraser:
             transaction.note("purge", namespace)
             transaction.entry.name_digest = transaction.digest(name)
             transaction.changes[keys.numbered(keys.NAMESPACES, namespace.number)] = None
-            erased_sessions.note_purge(transaction, name)
+            erased_sessions.note_purge(transaction, name, caller)
             for collection in namespace.collections.values():
                 transaction.changes[keys.numbered(keys.STATES, collection.number)] = None
                 transaction.mark_erasure(collection)

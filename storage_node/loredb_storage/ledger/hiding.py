@@ -1,19 +1,24 @@
 """When a memory is made private, so are the copies that the server has made of its words."""
 
 from copy import copy
+from functools import partial
 
 from loredb import DERIVED_FROM, ENTITIES, MENTIONS, PRECEDES
 from loredb.ids import ARCHIVED
 from loredb.memories import owner_of
 from loredb.v1.record_pb2 import VISIBILITY_PRIVATE
 from loredb_storage.ledger.transaction import Transaction
+from loredb_storage.ledger.twins import twins_of
 from loredb_storage.ledger.view import Version
 
 NOBODY = ""  # the author of what only admins see
 
 
 def hide_copies(transaction: Transaction, private: Version) -> None:
-    owner, hidden = private.content.author, [private]
+    """Hide what holds the words of a memory that has just been made private."""
+    owner = private.content.author
+    hidden = [private]
+    sources = partial(transaction.ever_linked_to, by_teammates_too=False)
     for version in hidden:  # the list grows meanwhile
         _hide_entities(transaction, version)
         archived = transaction.latest(ARCHIVED + version.content.id)
@@ -24,13 +29,17 @@ def hide_copies(transaction: Transaction, private: Version) -> None:
                 version.content.author,
                 delete=bool(version.content.derived_by),
             )
-        for past in transaction.ever_linked_to(version, PRECEDES) if version.content.key else ():
+        for twin_id in twins_of(transaction, version):
+            twin = transaction.latest(twin_id) or transaction.latest(ARCHIVED + twin_id)
+            if twin and twin.content.author == owner and owner_of(twin.content) is None:
+                hidden.append(_hide(transaction, twin, owner))
+        for past in sources(version, PRECEDES) if version.content.key else ():
             value = past.content
             is_earlier_value = value.HasField("ended_at") and not value.key
             if is_earlier_value and value.author == owner and owner_of(value) is None:
                 hidden.append(_hide(transaction, past, owner))
         # It may quote several people, so no one can have it. The owner's own stay as they are.
-        for derived in transaction.ever_linked_to(version, DERIVED_FROM):
+        for derived in sources(version, DERIVED_FROM):
             content = derived.content
             if content.derived_by and owner_of(content) not in (owner, NOBODY):
                 hidden.append(_hide(transaction, derived, NOBODY, delete=True))

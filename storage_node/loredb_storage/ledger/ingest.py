@@ -270,11 +270,12 @@ class _Item:
             ended_at=optional(link, "ended_at"),
             removed=link.remove,
             rewords=link.rewords,
+            by_teammate=not self._caller.controls(source.content.author),
         )
         if link.remove:
             is_change = transaction.has_edge(source, to_id, link.kind)
         else:
-            is_change = transaction.last_change(source, to_id, link.kind) != edge
+            is_change = transaction.is_new(source, edge)
         if not is_change or to_id == edge.from_id or source.row.edges >= limits.MAX_EDGES:
             return False
         transaction.link(source, edge)

@@ -182,10 +182,11 @@ class Mutations:
             retiring.delete(self._transaction, target)
         return True
 
-    def relate(self, request: api.RelateRequest) -> None:
+    def relate(self, request: api.RelateRequest, rewords: bool = False) -> None:
         source = self._target(request, request.from_id, "from_id")
+        by_teammate = not (rewords or self._caller.controls(source.content.author))
         if request.remove:
-            self._transaction.unlink(source, request.to_id, request.kind)
+            self._transaction.unlink(source, request.to_id, request.kind, by_teammate)
             return
         self._other_end(request, source)
         edge = Edge(
@@ -194,8 +195,10 @@ class Mutations:
             kind=request.kind,
             occurred_at=optional(request, "occurred_at"),
             ended_at=optional(request, "ended_at"),
+            rewords=rewords,
+            by_teammate=by_teammate,
         )
-        if self._transaction.last_change(source, edge.to_id, edge.kind) != edge:
+        if self._transaction.is_new(source, edge):
             retiring.require_room(source)
             self._transaction.link(source, edge)
 

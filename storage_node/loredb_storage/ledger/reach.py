@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from loredb import ARCHIVE, DERIVED_FROM, ENTITIES, MENTIONS, MERGED, PRECEDES, SUPPORTED_BY
+from loredb import ARCHIVE, DERIVED_FROM, ENTITIES, MENTIONS, PRECEDES, SUPPORTED_BY
 from loredb.access import Caller
 from loredb.ids import ARCHIVED
 from loredb.notes import is_captured
 from loredb.tasks import Pacer
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge, Memory
 from loredb_storage.disk import keys
+from loredb_storage.ledger.twins import twins_of
 from loredb_storage.ledger.view import Version, View, is_visible
 
 
@@ -70,10 +71,8 @@ class Reach:
         same = list(ids)
         for memory_id in same:  # the list grows meanwhile
             version = self._view.latest(memory_id)
-            for edge in self._view.edges(version) if version else ():
-                is_twin = edge.rewords or (edge.kind == MERGED and self._is_archived(edge.to_id))
-                if is_twin and self._doom(edge.to_id):
-                    same.append(edge.to_id)
+            if version:
+                same += filter(self._doom, twins_of(self._view, version))
             await self._pacer.breathe()
         return same
 
@@ -104,10 +103,6 @@ class Reach:
             if turn and turn.content.type == MEMORY_TYPE_EPISODIC and is_captured(turn.content):
                 yield edge.to_id
 
-    def _is_archived(self, memory_id: int) -> bool:
-        copy = self._view.latest(ARCHIVED + memory_id)
-        return copy is not None and not copy.row.memory.deleted
-
     def _edges_ever_to(self, memory_id: int) -> Iterator[Edge]:
         version = stored(self._view, memory_id)
         if version is None:
@@ -121,11 +116,11 @@ class Reach:
 
     def _falls(self, source: Version, edge: Edge) -> bool:
         """Say whether the source of an edge to a doomed memory may hold what is to be erased."""
-        if edge.kind not in (DERIVED_FROM, PRECEDES, MENTIONS):
+        if edge.by_teammate or edge.kind not in (DERIVED_FROM, PRECEDES, MENTIONS):
             return False
         if edge.kind == MENTIONS and source.collection.name != ENTITIES:
             return False
         if edge.kind == DERIVED_FROM and source.content.derived_by:
             return True  # it may quote any one of its sources
-        others = (each.to_id for each in self._view.edges(source) if each.kind == edge.kind)
+        others = (each.to_id for each in self._view.authors_edges(source) if each.kind == edge.kind)
         return not any(each not in self.doomed and stored(self._view, each) for each in others)

@@ -12,6 +12,7 @@ from loredb.errors import Code, LoreError
 from loredb.ids import COLLECTION_BITS, FIRST_INTERNAL_ID, SHARD_SHIFT
 from loredb.limits import DAY_MS
 from loredb.memories import owner_of
+from loredb.messages import altered
 from loredb.v1.record_pb2 import Edge, Memory
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
@@ -74,13 +75,22 @@ class Transaction(View):
         edge = self.last_change(source, to_id, kind)
         return edge is not None and not edge.removed
 
+    def is_new(self, source: Version, edge: Edge) -> bool:
+        """Say whether an edge adds anything. A teammate's adds nothing to the author's own."""
+        last = self.last_change(source, edge.to_id, edge.kind)
+        return last not in (edge, altered(edge, by_teammate=False))
+
     def edges(self, version: Version) -> list[Edge]:
         staged = self._added_edges.get(version.content.id, ())
         edges = {(edge.to_id, edge.kind): edge for edge in (*super().edges(version), *staged)}
         return [edge for edge in edges.values() if not edge.removed]
 
     def ever_linked_to(
-        self, version: Version, kind: str, within: Collection | None = None
+        self,
+        version: Version,
+        kind: str,
+        within: Collection | None = None,
+        by_teammates_too: bool = True,
     ) -> list[Version]:
         """The sources of such edges to the memory, even if the edge or its source has gone.
 
@@ -90,7 +100,12 @@ class Transaction(View):
         number = (within or version.collection).number
         stored = self.database.scan(keys.item(number, keys.EDGES_IN, memory_id))
         edges = chain((Edge.FromString(value) for _, value in stored), *self._added_edges.values())
-        ids = {edge.from_id for edge in edges if (edge.to_id, edge.kind) == (memory_id, kind)}
+        ids = {
+            edge.from_id
+            for edge in edges
+            if (edge.to_id, edge.kind) == (memory_id, kind)
+            and (by_teammates_too or not edge.by_teammate)
+        }
         return list(filter(None, map(self.latest, sorted(ids))))
 
     def current(self, version: Version) -> Version:
@@ -209,9 +224,11 @@ class Transaction(View):
             content.ended_at = time
         self.put(version.collection, content, self.vectors(version), version)
 
-    def unlink(self, source: Version, to_id: int, kind: str) -> None:
+    def unlink(self, source: Version, to_id: int, kind: str, by_teammate: bool = False) -> None:
         if self.has_edge(source, to_id, kind):
-            self.link(source, Edge(from_id=source.content.id, to_id=to_id, kind=kind, removed=True))
+            removal = Edge(from_id=source.content.id, to_id=to_id, kind=kind, removed=True)
+            removal.by_teammate = by_teammate
+            self.link(source, removal)
 
     def link(self, source: Version, edge: Edge) -> None:
         source = self.current(source)

@@ -168,6 +168,11 @@ class View:
         prefix = keys.item(version.collection.number, keys.EDGES_OUT, version.content.id)
         return standing_edges(_numbered(self.database.scan(prefix)), version)
 
+    def authors_edges(self, version: Version) -> list[Edge]:
+        """Give the outgoing edges that this version would have, had no teammate changed any."""
+        changes = self.edge_changes(version) if version.row.edges else ()
+        return standing_edges((each for each in changes if not each[1].by_teammate), version)
+
     def edges_to(
         self, collection: Collection | None, memory_id: int, as_of: int = MAX_TIME
     ) -> Iterator[Edge]:
@@ -184,7 +189,10 @@ def standing_edges(changes: Iterable[tuple[int, Edge]], source: Version) -> list
     """Give the edges of a version. Of the changes to an edge up to then, the last holds."""
     last = source.row.memory.version
     edges = {(edge.to_id, edge.kind): edge for number, edge in changes if number <= last}
-    return [edge for edge in edges.values() if not edge.removed]
+    standing = [edge for edge in edges.values() if not edge.removed]
+    for edge in standing:
+        edge.by_teammate = False  # which no reply shows
+    return standing
 
 
 def _numbered(stored: Iterable[tuple[bytes, bytes]]) -> Iterator[tuple[int, Edge]]:

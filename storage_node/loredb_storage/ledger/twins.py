@@ -1,0 +1,29 @@
+"""The memories that say the same as another, and so are hidden and erased along with it."""
+
+from collections.abc import Iterator
+
+from loredb import MERGED, SUPERSEDES
+from loredb.ids import ARCHIVED
+from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC
+from loredb_storage.ledger.view import Version, View
+
+
+def twins_of(view: View, version: Version) -> Iterator[int]:
+    """Give the ids of a memory's earlier wordings, and of what was merged into it."""
+    for edge in view.authors_edges(version):
+        is_merged = edge.kind == MERGED and _is_archived(view, edge.to_id)
+        is_corrected = edge.kind == SUPERSEDES and _corrects(version, view.latest(edge.to_id))
+        if edge.rewords or is_merged or is_corrected:
+            yield edge.to_id
+
+
+def _is_archived(view: View, memory_id: int) -> bool:
+    copy = view.latest(ARCHIVED + memory_id)
+    return copy is not None and not copy.row.memory.deleted
+
+
+def _corrects(new: Version, old: Version | None) -> bool:
+    """An episode cannot be edited, so it is corrected by a new one, and then deleted."""
+    if old is None or not old.row.memory.deleted:
+        return False
+    return new.content.type == old.content.type == MEMORY_TYPE_EPISODIC
