@@ -19,9 +19,9 @@ test: .venv/dev.done ## The test suite
 test-agent: .venv/dev.done ## The hook, the hosts' adapters, projects, setup and importing
 	$(BIN)/pytest -q -n 2 tests/agent $(ARGS)
 
-test-faults: .venv/dev.done ## Crashes, disk faults, backups, encryption, erasure and replicas
+test-faults: .venv/dev.done ## Crashes, disk faults, backups, encryption, ownership, erasure and replicas
 	scripts/require.sh ip iproute2
-	$(BIN)/pytest -q -n 2 tests/faults $(ARGS)
+	$(BIN)/pytest -q -n 2 tests/faults tests/owners $(ARGS)
 
 test-slow: .venv/dev.done ## 200 random kills and power cuts under load
 	$(BIN)/pytest -q -m slow tests/faults $(ARGS)

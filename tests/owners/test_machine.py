@@ -30,6 +30,7 @@ FREQUENT = (
 # Each of these needs what the one before it gave.
 CHAINS = (("distil_next", "distil_submit"), ("backup_start", "backup_read", "backup_end"))
 NEED_A_CLUSTER = {"cluster_status", "switchover"}
+MORE_CHANCES = 60
 
 
 @contextmanager
@@ -57,13 +58,24 @@ def play(server, seed, rounds):
         moves += [(user, (operation,)) for user in WRITERS for operation in FREQUENT * 3]
         machine.random.shuffle(moves)
         for user, chain in moves:
-            for operation in chain:
-                fields = REQUESTS[operation](machine, user)
-                machine.step(user, operation, fields, writes=PUBLIC[operation].scope != SCOPE_RO)
-            if chain[0] in ("update", "ingest", "erase"):  # the server's copies must follow at once
-                fields = {"history": True, "collection": "_entities"}
-                machine.step("reader", "export", fields, writes=False)
+            move(machine, user, chain)
+
+    # What a request meets depends on the clock too, so some need more chances to do something.
+    for _ in range(MORE_CHANCES):
+        for chain in chains:
+            if any(not machine.outcomes[each, "OK"] for each in set(chain) - NEED_A_CLUSTER):
+                for more in (("insert",), ("capture",), chain):
+                    move(machine, machine.random.choice(("root", *WRITERS)), more)
     return machine.outcomes
+
+
+def move(machine, user, chain):
+    for operation in chain:
+        fields = REQUESTS[operation](machine, user)
+        machine.step(user, operation, fields, writes=PUBLIC[operation].scope != SCOPE_RO)
+    if chain[0] in ("update", "ingest", "erase"):  # the server's copies must follow at once
+        fields = {"history": True, "collection": "_entities"}
+        machine.step("reader", "export", fields, writes=False)
 
 
 @pytest.mark.parametrize(("wiring", "seed", "rounds"), [("serve", 1, 2), ("apart", 2, 1)])
@@ -72,12 +84,11 @@ def test_nobody_learns_changes_or_destroys_what_is_not_theirs(tmp_path, wiring, 
     with serving(tmp_path, wiring) as server:
         outcomes = play(server, seed, rounds)
     assert {operation for operation, _ in outcomes} == PUBLIC.keys()
-    if rounds > 1:  # by then each has also had a chance to do something
-        succeeded = {operation for operation, code in outcomes if code == "OK"}
-        assert succeeded == PUBLIC.keys() - NEED_A_CLUSTER
+    succeeded = {operation for operation, code in outcomes if code == "OK"}
+    assert succeeded == PUBLIC.keys() - NEED_A_CLUSTER
 
 
 @pytest.mark.parametrize("fault", [Learned, Changed, Destroyed])
 def test_a_planted_fault_is_caught(tmp_path, fault):
     with serving(tmp_path, "serve", fault) as server, pytest.raises(fault):
-        play(server, seed=1, rounds=2)
+        play(server, seed=1, rounds=8)
