@@ -17,44 +17,44 @@ test: .venv/dev.done ## The test suite
 	$(BIN)/pytest -q -n 2 $(ARGS)
 
 test-agent: .venv/dev.done ## The hook, the hosts' adapters, projects, setup and importing
-	$(BIN)/pytest -q -n 2 tests/agent $(ARGS)
+	$(BIN)/pytest -q -n 2 tests/agent tests/transfer $(ARGS)
 
 test-faults: .venv/dev.done ## Crashes, disk faults, backups, encryption, ownership, erasure and replicas
 	scripts/require.sh ip iproute2
-	$(BIN)/pytest -q -n 2 tests/faults tests/owners $(ARGS)
+	$(BIN)/pytest -q -n 2 tests/system/faults tests/system/owners $(ARGS)
 
 test-slow: .venv/dev.done ## 200 random kills and power cuts under load
-	$(BIN)/pytest -q -m slow tests/faults $(ARGS)
+	$(BIN)/pytest -q -m slow tests/system/faults $(ARGS)
 
 test-hosts: .venv/dev.done .tools/hosts ## The real coding agents against a mock model; needs npm
 	$(BIN)/python -m loredb_query.models.files
-	HOSTS_BIN=$(CURDIR)/.tools/hosts/node_modules/.bin scripts/isolated.sh $(BIN)/pytest -q -n 2 tests/hosts $(ARGS)
+	HOSTS_BIN=$(CURDIR)/.tools/hosts/node_modules/.bin scripts/isolated.sh $(BIN)/pytest -q -n 2 tests/system/hosts $(ARGS)
 
 test-reftable: .venv/dev.done .tools/git ## Repositories that need a newer git; needs micromamba
 	PATH="$(CURDIR)/.tools/git/bin:$$PATH" NEEDS_REFTABLE=1 $(BIN)/pytest -q tests/agent/test_reftable.py $(ARGS)
 
 test-kubernetes: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 ## The chart, its pods and Prometheus
 	$(BIN)/python -m loredb_query.models.files
-	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/kubernetes $(ARGS)
+	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/system/kubernetes $(ARGS)
 
 test-cluster: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 ## Shards and failover, on a real etcd
-	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/cluster $(ARGS)
+	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/system/cluster $(ARGS)
 
 test-browser: .venv/dev.done .tools/web ## The web page: types, format and Chromium; needs npm
 	$(NODE_BIN)/tsc --project $(WEB)
 	$(PRETTIER) --check
 	scripts/require.sh "chromium chromium-browser google-chrome" chromium fonts-liberation
-	$(BIN)/pytest -q tests/browser $(ARGS)
+	$(BIN)/pytest -q tests/system/browser $(ARGS)
 
 test-docs: .venv/dev.done .tools/proto ## The commands in the docs, on their own ports
 	$(BIN)/python -m loredb_query.models.files
-	PATH="$(CURDIR)/.tools/proto/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/docs $(ARGS)
+	PATH="$(CURDIR)/.tools/proto/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/system/docs $(ARGS)
 
 test-examples: .venv/dev.done ## The examples; needs npm
-	$(BIN)/pytest -q tests/examples $(ARGS)
+	$(BIN)/pytest -q tests/system/examples $(ARGS)
 
 test-image: .venv/dev.done ## The Dockerfile's install steps, in a clean folder
-	$(BIN)/pytest -q -m slow tests/test_image.py
+	$(BIN)/pytest -q -m slow tests/system/test_image.py
 
 install: ## Put loredb on your PATH, apart from this checkout
 	@scripts/make-venv.sh "$(PYTHON)" "$(PREFIX)/lib/loredb"
@@ -94,7 +94,7 @@ PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 -
 
 fuzz: .venv/dev.done ## Fuzz the NDJSON decoder for FUZZ_SECONDS (Linux)
 	$(BIN)/python -m pip install --quiet -r requirements/fuzz.txt
-	$(BIN)/python -m tests.fuzz_ndjson -max_total_time=$(or $(FUZZ_SECONDS),600)
+	$(BIN)/python -m tests.gateway.fuzz_ndjson -max_total_time=$(or $(FUZZ_SECONDS),600)
 
 bench: .venv/dev.done ## Speed and memory; see docs/benchmarks.md
 	$(BIN)/python -m bench.speed $(ARGS)

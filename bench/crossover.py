@@ -12,7 +12,7 @@ import numpy as np
 
 from bench.pages import show, table
 from bench.speed.workload import Workload
-from loredb.vectors import Floats
+from loredb.model.vectors import Floats
 from loredb_storage.index.graph import Graph
 from loredb_storage.index.vectors import VectorSpace
 

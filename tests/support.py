@@ -7,13 +7,16 @@ import socket
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import grpc
 import pytest
 
 from bench.deployment import LOREDB, clean_environment, wait_until_embedded
-from loredb.methods import PUBLIC
+from loredb.rpc.methods import PUBLIC
 from loredb_client import Client
+
+ROOT = Path(__file__).parents[1]  # of the repository
 
 
 class Wire:

@@ -12,7 +12,7 @@ from bench.agent.imports import ROOT
 from bench.deployment import Deployment, wait_until_embedded
 from bench.pages import Row
 from bench.quality.silence import large_store
-from loredb.citations import citation
+from loredb.model.citations import citation
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.config.project import find_project
 from loredb_client import Client

@@ -9,7 +9,7 @@ from bench.bounds.cases import CASES, NAMESPACE, Case, encode
 from bench.bounds.watching import Cost, cost_of
 from bench.deployment import Deployment
 from bench.pages import Row, publish
-from loredb.limits import MIB
+from loredb.model.limits import MIB
 from loredb_client import Client
 from loredb_client.results import Json
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from random import Random
 from string import ascii_lowercase
 
-from loredb import limits
+from loredb.model import limits
 from loredb_client import Client
 from loredb_client.results import Json
 

@@ -15,13 +15,13 @@ import grpc
 from bench.cluster.checker import Ack, History
 from bench.cluster.faults import FAULTS
 from bench.cluster.lab import SECRET, STORAGE_PORT, Lab, wait_until
-from loredb.access import ANYONE
-from loredb.ids import shard_of
+from loredb.model.access import ANYONE
+from loredb.model.ids import shard_of
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
 from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
-from loredb_cli.server.cluster import ClusterConfig
-from loredb_cli.server.transport import OPTIONS, metadata_of
 from loredb_client import Client, Code, LoreError
+from loredb_server.cluster import ClusterConfig
+from loredb_server.transport import OPTIONS, metadata_of
 from loredb_storage.disk.codec import Codec
 from loredb_storage.disk.database import Database
 from loredb_storage.disk.directory import Directory

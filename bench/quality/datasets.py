@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from loredb.files import decode_text
+from loredb.runtime.files import decode_text
 
 Json = dict[str, Any]
 

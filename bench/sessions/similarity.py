@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from loredb.vectors import Floats
+from loredb.model.vectors import Floats
 from loredb_query.config import DEFAULT_EMBEDDER, QueryConfig
 from loredb_query.models.files import ModelFiles
 from loredb_query.models.onnx import OnnxEmbedder

@@ -8,7 +8,7 @@ import grpc
 import orjson
 
 from bench.speed.workload import Json
-from loredb.methods import PUBLIC
+from loredb.rpc.methods import PUBLIC
 from loredb_gateway.ndjson.calls import decode_request
 
 

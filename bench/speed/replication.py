@@ -7,7 +7,7 @@ from bench.deployment import free_port
 from bench.speed.local import local_server
 from bench.speed.runner import Timing, load, run
 from bench.speed.workload import Workload
-from loredb.errors import Code, LoreError
+from loredb.model.errors import Code, LoreError
 from loredb_client import Client
 
 WRITES_PER_S, PROBES = 200, 500

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from loredb.vectors import Floats
+from loredb.model.vectors import Floats
 
 Json = dict[str, Any]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from loredb.limits import DEFAULT_MAX_PAYLOAD_BYTES, MIB, PAYLOADS_PER_REQUEST
+from loredb.model.limits import DEFAULT_MAX_PAYLOAD_BYTES, MIB, PAYLOADS_PER_REQUEST
 
 
 @dataclass(frozen=True)

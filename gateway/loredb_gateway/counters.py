@@ -6,9 +6,9 @@ from itertools import accumulate
 from time import monotonic, perf_counter
 from typing import Any
 
-from loredb.errors import Code
-from loredb.methods import PUBLIC
-from loredb.telemetry import end_request
+from loredb.model.errors import Code
+from loredb.rpc.methods import PUBLIC
+from loredb.runtime.telemetry import end_request
 from loredb.v1.stats_pb2 import Latency, StatsResponse
 
 OPERATIONS = (

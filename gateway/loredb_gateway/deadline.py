@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable
 from typing import TypeVar
 
-from loredb import limits
+from loredb.model import limits
 from loredb.v1.memory_pb2 import RecallResponse
 
 T = TypeVar("T")

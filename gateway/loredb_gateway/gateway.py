@@ -6,19 +6,20 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from loredb import __version__, methods
-from loredb.access import ANYONE, SYSTEM, Caller
-from loredb.errors import Code, LoreError, StartupError
-from loredb.interfaces import MemoryService
-from loredb.limits import MAX_WATCHERS
-from loredb.methods import Method
-from loredb.network import is_loopback
+from loredb import __version__
+from loredb.model.access import ANYONE, SYSTEM, Caller
+from loredb.model.errors import Code, LoreError, StartupError
+from loredb.model.limits import MAX_WATCHERS
+from loredb.rpc import methods
+from loredb.rpc.interfaces import MemoryService
+from loredb.rpc.methods import Method
+from loredb.runtime.network import is_loopback
+from loredb.runtime.worker import Worker
 from loredb.v1.changes_pb2 import ChangesResponse
 from loredb.v1.memory_pb2 import PingRequest, PingResponse
 from loredb.v1.record_pb2 import SCOPE_RO
 from loredb.v1.safety_pb2 import AdoptRequest
 from loredb.v1.stats_pb2 import StatsResponse
-from loredb.worker import Worker
 from loredb_gateway.auth import policy
 from loredb_gateway.auth.keyring import Keyring
 from loredb_gateway.auth.service import TokenService

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
-from loredb.errors import StartupError
-from loredb.interfaces import MemoryService
+from loredb.model.errors import StartupError
+from loredb.rpc.interfaces import MemoryService
 from loredb_gateway.config import GatewayConfig
 from loredb_gateway.gateway import Gateway
 from loredb_gateway.ports.common import Pages

@@ -8,7 +8,7 @@ from functools import lru_cache
 from time import monotonic
 from typing import Any
 
-from loredb.errors import Code, LoreError
+from loredb.model.errors import Code, LoreError
 
 
 class RateLimiter:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from loredb.limits import DEFAULT_MAX_PAYLOAD_BYTES
+from loredb.model.limits import DEFAULT_MAX_PAYLOAD_BYTES
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 NO_EMBEDDER = "none"

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
-from loredb import SUPERSEDES, limits
-from loredb.access import Caller, namespace_of
-from loredb.errors import Code, LoreError
-from loredb.interfaces import StorageService
-from loredb.memories import owner_of
-from loredb.tasks import Pacer
+from loredb.model import limits
+from loredb.model.access import Caller, namespace_of
+from loredb.model.edge_kinds import SUPERSEDES
+from loredb.model.errors import Code, LoreError
+from loredb.model.memories import owner_of
+from loredb.rpc.interfaces import StorageService
+from loredb.runtime.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1 import storage_pb2 as st

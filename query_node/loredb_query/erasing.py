@@ -8,16 +8,16 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
-from loredb import ARCHIVE
-from loredb.access import Caller, namespace_of
-from loredb.errors import Code, LoreError
-from loredb.ids import ARCHIVED
-from loredb.interfaces import StorageService
-from loredb.limits import MAX_BATCH
-from loredb.memories import owner_of, whole_session
-from loredb.messages import altered
-from loredb.notes import details_of, is_captured, metadata_of
-from loredb.tasks import Pacer
+from loredb.model.access import Caller, namespace_of
+from loredb.model.collections import ARCHIVE
+from loredb.model.errors import Code, LoreError
+from loredb.model.ids import ARCHIVED
+from loredb.model.limits import MAX_BATCH
+from loredb.model.memories import owner_of, whole_session
+from loredb.model.notes import details_of, is_captured, metadata_of
+from loredb.rpc.interfaces import StorageService
+from loredb.rpc.messages import altered
+from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
 from loredb.v1.safety_pb2 import EraseRequest, EraseResponse
 from loredb.v1.storage_pb2 import ReadRequest

@@ -3,12 +3,13 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from loredb import limits
-from loredb.access import Caller, namespace_of
-from loredb.errors import LoreError, invalid, not_found
-from loredb.interfaces import StorageService
-from loredb.messages import optional
-from loredb.tasks import Pacer, repeating
+from loredb.model import limits
+from loredb.model.access import Caller, namespace_of
+from loredb.model.errors import LoreError, invalid, not_found
+from loredb.rpc.interfaces import StorageService
+from loredb.rpc.messages import optional
+from loredb.runtime.tasks import Pacer, repeating
+from loredb.runtime.worker import Worker
 from loredb.v1 import agent_pb2 as agent
 from loredb.v1 import cluster_pb2 as cluster
 from loredb.v1 import curation_pb2 as cur
@@ -20,7 +21,6 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.changes_pb2 import ChangesRequest, ChangesResponse
 from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
 from loredb.v1.stats_pb2 import StatsRequest, StatsResponse
-from loredb.worker import Worker
 from loredb_query import validation as rules
 from loredb_query.config import QueryConfig
 from loredb_query.consolidate import consolidate

@@ -3,11 +3,11 @@
 import re
 from collections.abc import AsyncIterator, Sequence
 
-from loredb.access import Caller, namespace_of
-from loredb.errors import invalid
-from loredb.interfaces import StorageService
-from loredb.limits import MAX_BATCH
-from loredb.messages import optional
+from loredb.model.access import Caller, namespace_of
+from loredb.model.errors import invalid
+from loredb.model.limits import MAX_BATCH
+from loredb.rpc.interfaces import StorageService
+from loredb.rpc.messages import optional
 from loredb.v1.memory_pb2 import ListMemoriesRequest, ListMemoriesResponse
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb.v1.storage_pb2 import ReadRequest, ScanRequest

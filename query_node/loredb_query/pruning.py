@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from loredb.access import Caller, namespace_of
-from loredb.interfaces import StorageService
+from loredb.model.access import Caller, namespace_of
+from loredb.model.weights import importance_of
+from loredb.rpc.interfaces import StorageService
 from loredb.v1 import memory_pb2 as api
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
 from loredb.v1.storage_pb2 import Mutation, ScanRequest, WriteRequest
-from loredb.weights import importance_of
 from loredb_query.paging import matching_records
 from loredb_query.search import MIN_HALF_LIFE_MS
 

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from loredb import limits
-from loredb.access import Caller, namespace_of
-from loredb.errors import Code, refused
-from loredb.interfaces import StorageService
-from loredb.tasks import Pacer
+from loredb.model import limits
+from loredb.model.access import Caller, namespace_of
+from loredb.model.errors import Code, refused
+from loredb.model.weights import search_weight
+from loredb.rpc.interfaces import StorageService
+from loredb.runtime.tasks import Pacer
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import SearchRequest, SearchResponse
 from loredb.v1.record_pb2 import Filter, Memory
-from loredb.weights import search_weight
 from loredb_query.messages import with_records_of
 
 DEFAULT_TOP_K = 10

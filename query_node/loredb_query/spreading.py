@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
-from loredb.access import Caller
-from loredb.errors import LoreError
-from loredb.interfaces import StorageService
+from loredb.model.access import Caller
+from loredb.model.errors import LoreError
+from loredb.rpc.interfaces import StorageService
 
 SEARCHES = ("candidates", "scan", "count")
 

@@ -1,10 +1,11 @@
 """`transact`."""
 
-from loredb import SUPERSEDES, limits
-from loredb.access import Caller
-from loredb.errors import LoreError, invalid
-from loredb.interfaces import StorageService
-from loredb.tasks import Pacer
+from loredb.model import limits
+from loredb.model.access import Caller
+from loredb.model.edge_kinds import SUPERSEDES
+from loredb.model.errors import LoreError, invalid
+from loredb.rpc.interfaces import StorageService
+from loredb.runtime.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import MEMORY_TYPE_WORKING

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from loredb import limits
-from loredb.access import Caller
-from loredb.errors import Code, LoreError, invalid
-from loredb.interfaces import StorageService
-from loredb.tasks import Pacer
+from loredb.model import limits
+from loredb.model.access import Caller
+from loredb.model.errors import Code, LoreError, invalid
+from loredb.rpc.interfaces import StorageService
+from loredb.runtime.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.ingest_pb2 import IngestItem, IngestRequest, IngestResponse

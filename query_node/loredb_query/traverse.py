@@ -1,9 +1,10 @@
 """Breadth-first walks, with one storage call for each level."""
 
-from loredb import MENTIONS, limits
-from loredb.access import Caller, namespace_of
-from loredb.interfaces import StorageService
-from loredb.messages import optional
+from loredb.model import limits
+from loredb.model.access import Caller, namespace_of
+from loredb.model.edge_kinds import MENTIONS
+from loredb.rpc.interfaces import StorageService
+from loredb.rpc.messages import optional
 from loredb.v1.memory_pb2 import TraverseRequest, TraverseResponse
 from loredb.v1.record_pb2 import Traversal
 from loredb.v1.storage_pb2 import EdgesRequest, ReadRequest

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from time import perf_counter
 
-from loredb.access import Caller
-from loredb.errors import LoreError
-from loredb.interfaces import StorageService
+from loredb.model.access import Caller
+from loredb.model.errors import LoreError
+from loredb.rpc.interfaces import StorageService
 from loredb.v1.agent_pb2 import BriefingRequest, BriefingResponse
 from loredb.v1.curation_pb2 import Tally
 from loredb.v1.memory_pb2 import RecallRequest, RecallResponse

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import orjson
 
-from loredb import limits
-from loredb.access import Caller
-from loredb.errors import Code, invalid, refused
-from loredb.metadata import conditions_of
+from loredb.model import limits
+from loredb.model.access import Caller
+from loredb.model.errors import Code, invalid, refused
+from loredb.model.metadata import conditions_of
+from loredb.model.vectors import to_array
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.agent_pb2 import BriefingRequest, CaptureRequest, Turn
 from loredb.v1.distil_pb2 import DistilSubmitRequest
 from loredb.v1.memory_pb2 import RecallRequest, RelateRequest, UpdateRequest
-from loredb.vectors import to_array
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _SELECTIVE = {"type", "tags", "session_id", "start_time", "end_time", "key_prefix", "metadata"}

@@ -3,7 +3,7 @@
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from loredb.errors import invalid
+from loredb.model.errors import invalid
 from loredb_agent.config.identity import usual_personal_namespace
 from loredb_agent.hook.asking import BRIEFING, REDACTED_CHARS, recall_for
 from loredb_agent.hook.frame import frame

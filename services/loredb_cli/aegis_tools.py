@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from loredb.errors import LoreError, StartupError
+from loredb.model.errors import LoreError, StartupError
 from loredb.v1.record_pb2 import Scope
 from loredb.v1.token_pb2 import TokenAddRequest
 from loredb_agent.config.clients import connect

@@ -14,10 +14,10 @@ from typing import BinaryIO
 from rich.console import Console
 from rich.progress import Progress
 
-from loredb import manifest
-from loredb.errors import Code, LoreError, StartupError
-from loredb.manifest import Manifest
-from loredb.syncing import sync_descriptor, sync_path
+from loredb.model.errors import Code, LoreError, StartupError
+from loredb.runtime import manifest
+from loredb.runtime.manifest import Manifest
+from loredb.runtime.syncing import sync_descriptor, sync_path
 from loredb_client import Client
 
 Files = Iterator[tuple[str, int, Iterator[bytes]]]  # each one's name, size and content

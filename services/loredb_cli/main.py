@@ -34,10 +34,11 @@ def _dispatch(arguments: list[str]) -> int:
 
         return run_tool(arguments)
     if command in ROLES or command.startswith("-") or not arguments:
-        from loredb_cli.server.process import run_server
+        from loredb_cli.one_shot import run_one_shot
+        from loredb_server.process import run_server
 
         role = command if command in ROLES else ""
-        run_server(role, arguments[1:] if role else arguments)
+        run_server(role, arguments[1:] if role else arguments, run_one_shot)
 
     from loredb_cli.commands.app import app
 

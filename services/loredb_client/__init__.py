@@ -5,7 +5,7 @@ with Client(namespace="shop") as memory:
     print(memory.recall("where are purchases stored?").context)
 """
 
-from loredb.errors import Code, LoreError
+from loredb.model.errors import Code, LoreError
 from loredb_client.calls import ChangeFilters, Content, Filters, NewMemory
 from loredb_client.client import AsyncClient, Client
 from loredb_client.results import (

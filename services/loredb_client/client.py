@@ -10,7 +10,7 @@ from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from functools import cached_property
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
-from loredb.errors import LoreError
+from loredb.model.errors import LoreError
 from loredb_client import calls
 from loredb_client.calls import Call, ChangeFilters
 from loredb_client.endpoint import Endpoint, require_namespace

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import orjson
 
-from loredb.errors import Code, LoreError, invalid
-from loredb.network import address_of
+from loredb.model.errors import Code, LoreError, invalid
+from loredb.runtime.network import address_of
 from loredb_client.calls import Call
 
 T = TypeVar("T")

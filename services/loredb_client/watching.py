@@ -2,7 +2,7 @@
 
 from time import monotonic
 
-from loredb.errors import Code, LoreError
+from loredb.model.errors import Code, LoreError
 from loredb_client import calls
 from loredb_client.calls import Call, ChangeFilters
 from loredb_client.results import Changes

@@ -11,10 +11,10 @@ from collections.abc import Hashable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from loredb import limits
-from loredb.access import Caller, namespace_of
-from loredb.errors import Code, invalid, refused
-from loredb.tasks import Pacer
+from loredb.model import limits
+from loredb.model.access import Caller, namespace_of
+from loredb.model.errors import Code, invalid, refused
+from loredb.runtime.tasks import Pacer
 from loredb.v1.changes_pb2 import Change, ChangesRequest, ChangesResponse
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb_storage.disk import format_pb2 as disk

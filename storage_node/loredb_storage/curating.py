@@ -2,13 +2,13 @@
 
 from time import monotonic
 
-from loredb import limits
-from loredb.access import SYSTEM, Caller, namespace_of
-from loredb.errors import Code, refused
-from loredb.ids import locator_base
-from loredb.limits import DAY_MS
-from loredb.messages import add_up, optional
-from loredb.tasks import Pacer
+from loredb.model import limits
+from loredb.model.access import SYSTEM, Caller, namespace_of
+from loredb.model.errors import Code, refused
+from loredb.model.ids import locator_base
+from loredb.model.limits import DAY_MS
+from loredb.rpc.messages import add_up, optional
+from loredb.runtime.tasks import Pacer
 from loredb.v1 import curation_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb_storage.finding.finder import Finder

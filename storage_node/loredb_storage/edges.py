@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from loredb import ENTITIES, MENTIONS
-from loredb.access import Caller, namespace_of
-from loredb.limits import MAX_TIME
-from loredb.memories import is_true_at
-from loredb.messages import optional
-from loredb.tasks import Pacer
+from loredb.model.access import Caller, namespace_of
+from loredb.model.collections import ENTITIES
+from loredb.model.edge_kinds import MENTIONS
+from loredb.model.limits import MAX_TIME
+from loredb.model.memories import is_true_at
+from loredb.rpc.messages import optional
+from loredb.runtime.tasks import Pacer
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.storage_pb2 import EdgesRequest, EdgesResponse
 from loredb_storage.ledger.catalog import require_history

@@ -5,13 +5,13 @@ Neither can be undone, so only an admin's takes a memory of another user.
 
 from collections.abc import Iterable, Iterator
 
-from loredb import ARCHIVE, DISTILLED, ENTITIES
-from loredb.access import Caller, is_internal, namespace_of
-from loredb.errors import Code, not_found, refused
-from loredb.ids import ARCHIVED, FIRST_INTERNAL_ID, SHARD_SHIFT
-from loredb.limits import MAX_BATCH
-from loredb.memories import whole_session
-from loredb.tasks import Pacer
+from loredb.model.access import Caller, is_internal, namespace_of
+from loredb.model.collections import ARCHIVE, DISTILLED, ENTITIES
+from loredb.model.errors import Code, not_found, refused
+from loredb.model.ids import ARCHIVED, FIRST_INTERNAL_ID, SHARD_SHIFT
+from loredb.model.limits import MAX_BATCH
+from loredb.model.memories import whole_session
+from loredb.runtime.tasks import Pacer
 from loredb.v1.memory_pb2 import PurgeRequest, PurgeResponse
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb.v1.safety_pb2 import EraseRequest, EraseResponse

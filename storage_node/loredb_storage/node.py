@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
-from loredb.access import ANYONE, SYSTEM_NAMESPACE, Caller, namespace_of
-from loredb.errors import Code, LoreError, refused
-from loredb.tasks import Pacer
+from loredb.model.access import ANYONE, SYSTEM_NAMESPACE, Caller, namespace_of
+from loredb.model.errors import Code, LoreError, refused
+from loredb.runtime.tasks import Pacer
 from loredb.v1 import cluster_pb2 as cluster
 from loredb.v1 import curation_pb2 as cur
 from loredb.v1 import memory_pb2 as api

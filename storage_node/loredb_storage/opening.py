@@ -7,10 +7,10 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 
-from loredb import manifest
-from loredb.errors import StartupError
-from loredb.manifest import Manifest
-from loredb.syncing import sync_path
+from loredb.model.errors import StartupError
+from loredb.runtime import manifest
+from loredb.runtime.manifest import Manifest
+from loredb.runtime.syncing import sync_path
 from loredb_storage.backup.snapshots import STAGING, copy_database, seal
 from loredb_storage.config import StorageConfig, wall_clock
 from loredb_storage.disk.codec import Codec, DamagedError, codec_for

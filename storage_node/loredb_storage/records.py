@@ -4,12 +4,13 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from itertools import groupby, islice
 
-from loredb import PRECEDES, SUPERSEDES, ids, limits, vectors
-from loredb.access import Caller, namespace_of
-from loredb.errors import invalid, not_found
-from loredb.memories import is_true_at
-from loredb.messages import optional
-from loredb.tasks import Pacer
+from loredb.model import ids, limits, vectors
+from loredb.model.access import Caller, namespace_of
+from loredb.model.edge_kinds import PRECEDES, SUPERSEDES
+from loredb.model.errors import invalid, not_found
+from loredb.model.memories import is_true_at
+from loredb.rpc.messages import optional
+from loredb.runtime.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Edge, Memory

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from loredb.access import SYSTEM_NAMESPACE, is_internal
-from loredb.ids import SHARD_SHIFT
+from loredb.model.access import SYSTEM_NAMESPACE, is_internal
+from loredb.model.ids import SHARD_SHIFT
 from loredb.v1.stats_pb2 import IndexCounts, IndexMemory, NamespaceUsage, StatsResponse
 from loredb_storage.disk.format_pb2 import CollectionState
 from loredb_storage.index.arrays import size_bytes, view

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
-from loredb.tasks import Pacer, repeating, wait_for_event
+from loredb.runtime.tasks import Pacer, repeating, wait_for_event
 from loredb.v1.stats_pb2 import IndexMemory
 from loredb_storage import stats
 from loredb_storage.backup.snapshots import Snapshots

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterator
 from copy import copy
 from dataclasses import dataclass, field
 
-from loredb.access import Caller
-from loredb.errors import invalid
-from loredb.limits import MIB
+from loredb.model.access import Caller
+from loredb.model.errors import invalid
+from loredb.model.limits import MIB
 from loredb.v1.record_pb2 import Memory
 from loredb_storage.ledger.mutations import stamp
 from loredb_storage.ledger.view import is_visible

@@ -3,16 +3,16 @@
 from copy import copy
 from functools import cached_property
 
-from loredb.access import SYSTEM, Caller, namespace_of
-from loredb.errors import Code, LoreError, not_found, refused
-from loredb.limits import MAX_WRITE_GROWTH_BYTES
-from loredb.memories import owner_of
-from loredb.tasks import Pacer
+from loredb.model.access import SYSTEM, Caller, namespace_of
+from loredb.model.errors import Code, LoreError, not_found, refused
+from loredb.model.limits import MAX_WRITE_GROWTH_BYTES
+from loredb.model.memories import owner_of
+from loredb.model.vectors import check_width
+from loredb.runtime.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.record_pb2 import Memory
 from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
-from loredb.vectors import check_width
 from loredb_storage.disk.format_pb2 import LogEntry
 from loredb_storage.ledger.catalog import require_grant
 from loredb_storage.ledger.idempotency import Idempotency

@@ -14,7 +14,7 @@ import pytest
 
 from bench.agent.host import HostSession, user_environment
 from bench.deployment import LOREDB, Deployment
-from loredb.errors import LoreError
+from loredb.model.errors import LoreError
 from loredb_agent.config.settings import load_settings
 from loredb_agent.hook.whereabouts import settings_for
 from loredb_agent.projects.settling import Settler

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loredb.errors import StartupError
+from loredb.model.errors import StartupError
 from loredb_agent.config.project import find_project
 from loredb_agent.config.settings import Server, load_settings, parse_server
 from loredb_agent.config.sources import _plain_toml

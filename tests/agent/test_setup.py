@@ -14,7 +14,7 @@ from bench.agent.host import HostSession, user_environment
 from bench.deployment import LOREDB, free_port
 from loredb_agent.hosts import host_named
 from loredb_agent.setup import jsonc, service
-from tests.support import Wire, files_holding, git, user
+from tests.support import ROOT, Wire, files_holding, git, user
 
 THEIRS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}, "x": "é"}
 AEGIS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "aegisdb-capture-hook"}]}]}}
@@ -275,6 +275,6 @@ def test_the_user_service(run, tmp_path):
 
 
 def test_the_plugin_has_the_hooks_that_init_writes():
-    plugin, expected = Path(__file__).parents[2] / "plugins/claude-code", {}
+    plugin, expected = ROOT / "plugins/claude-code", {}
     host_named("claude").parts(plugin, for_user=False)[0].add(expected, ["loredb"])
     assert json.loads((plugin / "hooks/hooks.json").read_text()) == expected

@@ -3,7 +3,6 @@
 import asyncio
 import inspect
 import re
-from pathlib import Path
 
 import typer
 import yaml
@@ -13,9 +12,8 @@ import loredb_client.langgraph
 from loredb_agent.mcp.server import make_server
 from loredb_agent.mcp.toolsets import NAMES
 from loredb_cli.commands.app import app
-from loredb_cli.server.settings import DESCRIPTIONS, FLAG_FORM, make_parser
-
-ROOT = Path(__file__).parents[2]
+from loredb_server.settings import DESCRIPTIONS, FLAG_FORM, make_parser
+from tests.support import ROOT
 
 
 def python_names():

@@ -7,8 +7,8 @@ import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
 
 from bench.deployment import Deployment
-from loredb.errors import STATUS
-from loredb.methods import PUBLIC
+from loredb.model.errors import STATUS
+from loredb.rpc.methods import PUBLIC
 from loredb.v1 import record_pb2 as rec
 from loredb_client import Client, LoreError
 from loredb_gateway.ndjson.operations import OPERATIONS

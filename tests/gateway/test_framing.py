@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as some
 
-from loredb.errors import LoreError
+from loredb.model.errors import LoreError
 from loredb_gateway.ndjson.framing import Fatal, LineDecoder
 from loredb_gateway.ndjson.operations import OPERATIONS
 from loredb_gateway.ndjson.parsing import parse_object
-from tests.fuzz_ndjson import KEYS, check_stream, events_of
+from tests.gateway.fuzz_ndjson import KEYS, check_stream, events_of
 from tests.support import Wire, code_of
 
 PING = b'{"operation":"ping"}\r\n'

@@ -2,7 +2,7 @@
 
 import pytest
 
-from loredb.limits import MAX_JSON_VALUES
+from loredb.model.limits import MAX_JSON_VALUES
 from loredb_gateway.ndjson.calls import MAX_LIGHT_BYTES, MAX_LIGHT_OBJECTS
 from tests.support import Wire, post
 

@@ -8,8 +8,8 @@ import grpc
 import pytest
 
 from bench.deployment import Deployment, free_port
-from loredb.access import Grant
-from loredb.errors import StartupError
+from loredb.model.access import Grant
+from loredb.model.errors import StartupError
 from loredb.v1.memory_pb2 import CountRequest
 from loredb_gateway.auth.tokens import Token, digest_of, parse_line, read_token_file
 from tests.support import Wire, eventually, files_holding, loredb, rpc

@@ -8,14 +8,14 @@ from itertools import count
 
 import pytest
 
-from loredb.access import ANYONE, SYSTEM, Caller, Grant
-from loredb.errors import Code, LoreError
-from loredb.ids import ARCHIVED
-from loredb.limits import DAY_MS
-from loredb.methods import PUBLIC
+from loredb.model.access import ANYONE, SYSTEM, Caller, Grant
+from loredb.model.errors import Code, LoreError
+from loredb.model.ids import ARCHIVED
+from loredb.model.limits import DAY_MS
+from loredb.rpc.methods import PUBLIC
+from loredb.runtime.worker import Worker
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import UpdateRequest
-from loredb.worker import Worker
 from loredb_query.config import QueryConfig
 from loredb_query.curation import curator
 from loredb_query.curation.advisor import Advisor

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import AsyncExitStack
 
-from loredb.access import ANYONE
+from loredb.model.access import ANYONE
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Memory
 from loredb_storage.config import StorageConfig

@@ -11,8 +11,8 @@ from hypothesis import settings
 from hypothesis import strategies as some
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from loredb.access import ANYONE, Caller, Grant
-from loredb.errors import Code, LoreError
+from loredb.model.access import ANYONE, Caller, Grant
+from loredb.model.errors import Code, LoreError
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1 import storage_pb2 as st

@@ -1,7 +1,7 @@
 """An index answers on through an erasure, and a jump of the clock removes nothing."""
 
-from loredb.access import ANYONE
-from loredb.limits import DAY_MS
+from loredb.model.access import ANYONE
+from loredb.model.limits import DAY_MS
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC as SEMANTIC

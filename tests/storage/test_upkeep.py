@@ -5,10 +5,10 @@ import threading
 
 import pytest
 
-from loredb.access import ANYONE, SYSTEM
-from loredb.errors import Code, LoreError
-from loredb.ids import COLLECTION_BITS
-from loredb.limits import DAY_MS, MIB
+from loredb.model.access import ANYONE, SYSTEM
+from loredb.model.errors import Code, LoreError
+from loredb.model.ids import COLLECTION_BITS
+from loredb.model.limits import DAY_MS, MIB
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb_storage.disk.database import Database

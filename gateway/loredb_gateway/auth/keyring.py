@@ -11,11 +11,11 @@ from dataclasses import replace
 from hmac import compare_digest
 from time import monotonic, time
 
-from loredb import TOKENS
-from loredb.access import ANYONE, SYSTEM, SYSTEM_NAMESPACE, Caller
-from loredb.errors import Code, LoreError, StartupError
-from loredb.interfaces import MemoryService
-from loredb.limits import MAX_BATCH
+from loredb.model.access import ANYONE, SYSTEM, SYSTEM_NAMESPACE, Caller
+from loredb.model.collections import TOKENS
+from loredb.model.errors import Code, LoreError, StartupError
+from loredb.model.limits import MAX_BATCH
+from loredb.rpc.interfaces import MemoryService
 from loredb.v1 import memory_pb2 as api
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
 from loredb_gateway.auth import tokens

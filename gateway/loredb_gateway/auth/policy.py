@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from loredb.access import Caller, namespace_of
-from loredb.errors import Code, LoreError, refused
-from loredb.methods import Method
+from loredb.model.access import Caller, namespace_of
+from loredb.model.errors import Code, LoreError, refused
+from loredb.rpc.methods import Method
 from loredb.v1 import record_pb2 as rec
 from loredb_gateway.config import GatewayConfig
 

@@ -4,10 +4,10 @@ import asyncio
 import secrets
 from time import time
 
-from loredb import limits
-from loredb.access import Caller, Grant
-from loredb.errors import Code, invalid, refused
-from loredb.interfaces import MemoryService
+from loredb.model import limits
+from loredb.model.access import Caller, Grant
+from loredb.model.errors import Code, invalid, refused
+from loredb.rpc.interfaces import MemoryService
 from loredb.v1 import token_pb2 as api
 from loredb.v1.record_pb2 import SCOPE_ADMIN, SCOPE_RO, SCOPE_RW, Scope
 from loredb.v1.safety_pb2 import AdoptRequest

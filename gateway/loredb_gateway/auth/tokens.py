@@ -15,11 +15,11 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
-from loredb import limits
-from loredb.access import Caller, Grant
-from loredb.errors import LoreError, StartupError, invalid
-from loredb.files import read_setting_file
-from loredb.syncing import sync_descriptor, sync_path
+from loredb.model import limits
+from loredb.model.access import Caller, Grant
+from loredb.model.errors import LoreError, StartupError, invalid
+from loredb.runtime.files import read_setting_file
+from loredb.runtime.syncing import sync_descriptor, sync_path
 
 HASHED = "sha256$"
 ID_DIGITS = 12

@@ -8,14 +8,15 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from loredb import limits, methods
-from loredb.access import Caller
-from loredb.errors import Code, LoreError, invalid, refused
-from loredb.memories import SET_BY_SERVER
-from loredb.methods import Method
+from loredb.model import limits
+from loredb.model.access import Caller
+from loredb.model.errors import Code, LoreError, invalid, refused
+from loredb.model.memories import SET_BY_SERVER
+from loredb.rpc import methods
+from loredb.rpc.methods import Method
+from loredb.runtime.worker import Worker
 from loredb.v1.memory_pb2 import InsertRequest, UpdateRequest
 from loredb.v1.record_pb2 import SCOPE_RO, Filter, Memory
-from loredb.worker import Worker
 from loredb_gateway.ndjson.parsing import Json, parse_object
 from loredb_gateway.ndjson.requests import Decoder
 from loredb_gateway.ndjson.strictness import ENVELOPE, check_strictly

@@ -5,9 +5,9 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
 
-from loredb import methods
-from loredb.errors import Code, LoreError, internal, invalid
-from loredb.telemetry import begin_request
+from loredb.model.errors import Code, LoreError, internal, invalid
+from loredb.rpc import methods
+from loredb.runtime.telemetry import begin_request
 from loredb_gateway.counters import BUCKET_NAMES
 from loredb_gateway.deadline import late_answer, within_deadline
 from loredb_gateway.gateway import Gateway

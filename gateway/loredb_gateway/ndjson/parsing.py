@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
-from loredb.errors import Code, LoreError
-from loredb.limits import MAX_JSON_CONTAINERS, MAX_JSON_VALUES
+from loredb.model.errors import Code, LoreError
+from loredb.model.limits import MAX_JSON_CONTAINERS, MAX_JSON_VALUES
 
 Json = dict[str, Any]
 

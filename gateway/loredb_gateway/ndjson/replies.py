@@ -13,9 +13,9 @@ from typing import Any
 
 import orjson
 
-from loredb.tasks import Pacer
+from loredb.model.vectors import to_array
+from loredb.runtime.tasks import Pacer
 from loredb.v1 import record_pb2 as rec
-from loredb.vectors import to_array
 from loredb_gateway.ndjson.parsing import Json
 from loredb_gateway.ndjson.requests import enum_names
 

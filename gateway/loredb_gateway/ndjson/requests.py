@@ -16,9 +16,9 @@ from google.protobuf.descriptor import EnumDescriptor, FieldDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from loredb import limits, vectors
-from loredb.errors import LoreError, invalid
-from loredb.memories import SET_BY_SERVER
+from loredb.model import limits, vectors
+from loredb.model.errors import LoreError, invalid
+from loredb.model.memories import SET_BY_SERVER
 from loredb.v1.memory_pb2 import Write
 from loredb.v1.record_pb2 import Filter, TagList, Vector
 from loredb_gateway.ndjson.parsing import Json

@@ -4,7 +4,7 @@ A script with an unset variable sends null or an empty value. Read as absent, ei
 more than was meant.
 """
 
-from loredb.errors import invalid
+from loredb.model.errors import invalid
 from loredb.v1.record_pb2 import Filter
 from loredb_gateway.ndjson.parsing import Json
 

@@ -4,8 +4,8 @@ import errno
 import socket
 from collections.abc import Awaitable, Callable, Mapping
 
-from loredb.errors import StartupError
-from loredb.network import address_of
+from loredb.model.errors import StartupError
+from loredb.runtime.network import address_of
 
 # Pages that need no token, by path. Each takes its path, and gives a status, a type and a body.
 Pages = Mapping[str, Callable[[str], Awaitable[tuple[int, str, bytes]]]]

@@ -7,12 +7,12 @@ from typing import Any
 import grpc
 from google.protobuf.message import DecodeError, Message
 
-from loredb import methods
-from loredb.errors import Code, LoreError
-from loredb.grpc_support import Context, abort, grpc_server
-from loredb.methods import Method
-from loredb.network import address_of
-from loredb.telemetry import begin_request
+from loredb.model.errors import Code, LoreError
+from loredb.rpc import methods
+from loredb.rpc.grpc_support import Context, abort, grpc_server
+from loredb.rpc.methods import Method
+from loredb.runtime.network import address_of
+from loredb.runtime.telemetry import begin_request
 from loredb_gateway.deadline import late_answer, within_deadline
 from loredb_gateway.gateway import Gateway
 from loredb_gateway.ports.common import bearer_token

@@ -4,8 +4,8 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from loredb.limits import GRPC_PAGE_BYTES, GRPC_REPLY_BYTES
-from loredb.methods import Method
+from loredb.model.limits import GRPC_PAGE_BYTES, GRPC_REPLY_BYTES
+from loredb.rpc.methods import Method
 from loredb.v1.record_pb2 import SCOPE_RW, Memory
 
 _BULKY = ("data", "indexed_text", "metadata", "embeddings", "relationships", "tags", "source")

@@ -15,8 +15,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from loredb.errors import STATUS, Code, LoreError
-from loredb.limits import KIB
+from loredb.model.errors import STATUS, Code, LoreError
+from loredb.model.limits import KIB
 from loredb_gateway.gateway import Gateway
 from loredb_gateway.ndjson.calls import MAX_LIGHT_BYTES, Call, call_of, read_call
 from loredb_gateway.ndjson.operations import answer, failure, stream

@@ -7,8 +7,8 @@ from contextlib import aclosing, asynccontextmanager
 from time import monotonic
 from typing import cast
 
-from loredb.errors import Code, LoreError
-from loredb.limits import KIB, MIB
+from loredb.model.errors import Code, LoreError
+from loredb.model.limits import KIB, MIB
 from loredb_gateway.gateway import Gateway
 from loredb_gateway.ndjson.calls import Call, read_call
 from loredb_gateway.ndjson.framing import Fatal, LineDecoder

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from loredb.errors import StartupError
-from loredb.renewal import Renewable
+from loredb.model.errors import StartupError
+from loredb.runtime.renewal import Renewable
 
 
 class _Loaded(NamedTuple):

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from loredb.errors import LoreError
+from loredb.model.errors import LoreError
 from loredb_gateway.gateway import Gateway
 from loredb_gateway.ports.sites import check_site
 

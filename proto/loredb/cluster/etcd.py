@@ -14,8 +14,8 @@ import httpx
 import orjson
 
 from loredb.cluster.config import EtcdConfig
-from loredb.errors import Code, LoreError, StartupError
-from loredb.renewal import Renewable
+from loredb.model.errors import Code, LoreError, StartupError
+from loredb.runtime.renewal import Renewable
 
 ANSWER_S = 1.0
 _FAILURES = httpx.HTTPError, ssl.SSLError, ValueError

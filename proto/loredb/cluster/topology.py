@@ -17,7 +17,7 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 
 from loredb.cluster.etcd import Entry, Etcd
-from loredb.errors import LoreError
+from loredb.model.errors import LoreError
 
 PLACEMENT = "placement/"
 ROLL = "roll"

@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from loredb.memories import owner_of
+from loredb.model.memories import owner_of
 from loredb.v1.record_pb2 import Memory
 from loredb_query.config import QueryConfig
 from loredb_query.curation.cycle import Cycle

@@ -9,13 +9,13 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 
-from loredb.access import SYSTEM, Caller
-from loredb.errors import Code, LoreError
-from loredb.memories import true_from
+from loredb.model.access import SYSTEM, Caller
+from loredb.model.errors import Code, LoreError
+from loredb.model.memories import true_from
+from loredb.runtime.worker import Worker
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import CurateRequest, CurateResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
-from loredb.worker import Worker
 from loredb_query.config import QueryConfig
 from loredb_query.curation.advisor import Advisor
 from loredb_query.curation.cycle import Cycle

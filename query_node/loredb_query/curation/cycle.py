@@ -7,15 +7,15 @@ from math import nan
 from time import monotonic
 from uuid import uuid4
 
-from loredb import limits
-from loredb.access import SYSTEM, Caller, Grant
-from loredb.errors import Code, LoreError
-from loredb.memories import owner_of
+from loredb.model import limits
+from loredb.model.access import SYSTEM, Caller, Grant
+from loredb.model.errors import Code, LoreError
+from loredb.model.memories import owner_of
+from loredb.runtime.worker import Worker
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import CurateResponse, CurationAction, Tally
 from loredb.v1.memory_pb2 import Condition
 from loredb.v1.record_pb2 import Filter, Memory
-from loredb.worker import Worker
 from loredb_query.language.words import keywords_of
 from loredb_query.metrics import metrics
 from loredb_query.recall.recall import Recaller

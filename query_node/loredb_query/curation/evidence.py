@@ -2,10 +2,10 @@
 
 import orjson
 
-from loredb import DERIVED_FROM
-from loredb.access import SYSTEM
-from loredb.limits import MAX_BATCH
-from loredb.notes import metadata_of
+from loredb.model.access import SYSTEM
+from loredb.model.edge_kinds import DERIVED_FROM
+from loredb.model.limits import MAX_BATCH
+from loredb.model.notes import metadata_of
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.memory_pb2 import UpdateRequest
 from loredb.v1.record_pb2 import DIRECTION_IN, Memory

@@ -2,14 +2,14 @@
 
 from math import log2
 
-from loredb.access import SYSTEM
-from loredb.limits import DAY_MS
-from loredb.notes import is_captured
-from loredb.tasks import Pacer
+from loredb.model.access import SYSTEM
+from loredb.model.limits import DAY_MS
+from loredb.model.notes import is_captured
+from loredb.model.weights import importance_of
+from loredb.runtime.tasks import Pacer
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
 from loredb.v1.storage_pb2 import Mutation
-from loredb.weights import importance_of
 from loredb_query.curation.cycle import Cycle
 from loredb_query.curation.kinds import is_held, is_prose
 from loredb_query.paging import matching_records

@@ -2,7 +2,7 @@
 
 import orjson
 
-from loredb.notes import is_captured, metadata_of
+from loredb.model.notes import is_captured, metadata_of
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
 
 MAX_STATEMENT_CHARS = 600

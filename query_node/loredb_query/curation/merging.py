@@ -4,14 +4,15 @@ from typing import Any
 
 import orjson
 
-from loredb import DERIVED_FROM, MERGED, SUPPORTED_BY, limits
-from loredb.memories import owner_of, true_from
-from loredb.notes import STATED, details_of, metadata_of
+from loredb.model import limits
+from loredb.model.edge_kinds import DERIVED_FROM, MERGED, SUPPORTED_BY
+from loredb.model.memories import owner_of, true_from
+from loredb.model.notes import STATED, details_of, metadata_of
+from loredb.model.weights import importance_of
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
 from loredb.v1.record_pb2 import Memory, TagList
 from loredb.v1.storage_pb2 import Mutation
-from loredb.weights import importance_of
 from loredb_query.curation.cycle import Cycle
 from loredb_query.curation.kinds import is_held
 from loredb_query.notes.details import MAX_PEOPLE, MAX_SUPPORT, Details, more_important

@@ -3,8 +3,8 @@
 import logging
 from collections.abc import Callable, Sequence
 
-from loredb.errors import Code, LoreError
-from loredb.worker import Worker
+from loredb.model.errors import Code, LoreError
+from loredb.runtime.worker import Worker
 from loredb_query.language.batches import Item, Result, apply_to_each
 
 BATCH = 100  # between two batches, the worker's other callers get their turn

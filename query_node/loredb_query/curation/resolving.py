@@ -1,10 +1,10 @@
 """`resolve`: a person's word on a pair of memories."""
 
-from loredb import COEXISTS, CONFLICTS, SUPERSEDES
-from loredb.access import Caller, namespace_of
-from loredb.errors import Code, invalid, refused
-from loredb.interfaces import StorageService
-from loredb.memories import owner_of, true_from
+from loredb.model.access import Caller, namespace_of
+from loredb.model.edge_kinds import COEXISTS, CONFLICTS, SUPERSEDES
+from loredb.model.errors import Code, invalid, refused
+from loredb.model.memories import owner_of, true_from
+from loredb.rpc.interfaces import StorageService
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import ResolveRequest, ResolveResponse, Tally
 from loredb.v1.memory_pb2 import RelateRequest

@@ -5,8 +5,8 @@ from textwrap import shorten
 
 import orjson
 
-from loredb import DERIVED_FROM
-from loredb.memories import owner_of, true_from
+from loredb.model.edge_kinds import DERIVED_FROM
+from loredb.model.memories import owner_of, true_from
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.memory_pb2 import RelateRequest
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, VISIBILITY_PRIVATE, Filter, Memory

@@ -4,16 +4,16 @@ import re
 from collections import Counter, defaultdict
 from time import time_ns
 
-from loredb.access import Caller, namespace_of
-from loredb.interfaces import StorageService
-from loredb.limits import MAX_TIME
-from loredb.memories import owner_of, true_from
-from loredb.notes import STATED, details_of
-from loredb.tasks import Pacer
+from loredb.model.access import Caller, namespace_of
+from loredb.model.limits import MAX_TIME
+from loredb.model.memories import owner_of, true_from
+from loredb.model.notes import STATED, details_of
+from loredb.rpc.interfaces import StorageService
+from loredb.runtime.tasks import Pacer
+from loredb.runtime.worker import Worker
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import WikiRequest, WikiResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_PROCEDURAL, MEMORY_TYPE_SEMANTIC, Filter, Memory
-from loredb.worker import Worker
 from loredb_query.curation.kinds import is_prose, kind_of
 from loredb_query.curation.reading import read_each
 from loredb_query.language.topics import Note, Topic, profile, topic_of

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from loredb.citations import COMMAND
+from loredb.model.citations import COMMAND
 from loredb_query.language.entities import entities_in
 
 IN_PROFILE = 6  # names of each kind

@@ -17,12 +17,12 @@ from typing import Protocol
 
 import numpy as np
 
-from loredb.access import SYSTEM
-from loredb.errors import Code, LoreError
-from loredb.interfaces import StorageService
-from loredb.tasks import RETRY_S
+from loredb.model.access import SYSTEM
+from loredb.model.errors import Code, LoreError
+from loredb.model.vectors import Floats
+from loredb.rpc.interfaces import StorageService
+from loredb.runtime.tasks import RETRY_S
 from loredb.v1.storage_pb2 import ClaimTextsRequest, PutVectorsRequest
-from loredb.vectors import Floats
 from loredb_query.config import NO_EMBEDDER, QueryConfig
 from loredb_query.models.loading import Loader, in_background
 from loredb_query.models.probes import QUESTIONS_AND_ANSWERS, STEERING, WORK

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import RemoteEntryNotFoundError
 
-from loredb.manifest import sha256_of
+from loredb.runtime.manifest import sha256_of
 from loredb_query.config import DEFAULT_EMBEDDER
 
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")

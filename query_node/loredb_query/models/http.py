@@ -13,8 +13,8 @@ from typing import NamedTuple
 import httpx
 import orjson
 
-from loredb.limits import MIB
-from loredb.network import is_this_machine
+from loredb.model.limits import MIB
+from loredb.runtime.network import is_this_machine
 
 ATTEMPTS = 4
 FIRST_WAIT_S = 0.5

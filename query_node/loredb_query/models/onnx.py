@@ -11,9 +11,9 @@ import onnxruntime
 import orjson
 from tokenizers import Tokenizer, Truncation
 
-from loredb.files import decode_text
-from loredb.manifest import sha256_of
-from loredb.vectors import Floats
+from loredb.model.vectors import Floats
+from loredb.runtime.files import decode_text
+from loredb.runtime.manifest import sha256_of
 from loredb_query.config import QueryConfig
 from loredb_query.models.files import TOKENIZER, ModelFiles, NoSuchFileError
 from loredb_query.models.pooling import SETTINGS, Pooling

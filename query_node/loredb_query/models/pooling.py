@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from loredb.vectors import Floats
+from loredb.model.vectors import Floats
 
 SETTINGS = "1_Pooling/config.json"
 

@@ -6,7 +6,7 @@ from hashlib import sha256
 import numpy as np
 import orjson
 
-from loredb.vectors import Floats
+from loredb.model.vectors import Floats
 from loredb_query.config import QueryConfig
 from loredb_query.models.http import OLLAMA, OPENAI, Api, ApiError, Provider, Retry
 

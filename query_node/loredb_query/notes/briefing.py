@@ -2,11 +2,11 @@
 
 from time import perf_counter
 
-from loredb import CONFLICTS, SUPERSEDES
-from loredb.access import Caller, namespace_of
-from loredb.interfaces import StorageService
-from loredb.messages import optional
-from loredb.tasks import Pacer
+from loredb.model.access import Caller, namespace_of
+from loredb.model.edge_kinds import CONFLICTS, SUPERSEDES
+from loredb.rpc.interfaces import StorageService
+from loredb.rpc.messages import optional
+from loredb.runtime.tasks import Pacer
 from loredb.v1.agent_pb2 import BriefingRequest, BriefingResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
 from loredb.v1.storage_pb2 import ScanRequest

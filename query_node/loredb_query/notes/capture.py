@@ -6,17 +6,18 @@ from typing import Any
 
 import orjson
 
-from loredb import DERIVED_FROM, SUPPORTED_BY, limits
-from loredb.access import Caller
-from loredb.interfaces import StorageService
-from loredb.messages import optional
-from loredb.notes import STATED, comes_from_a_session
+from loredb.model import limits
+from loredb.model.access import Caller
+from loredb.model.edge_kinds import DERIVED_FROM, SUPPORTED_BY
+from loredb.model.notes import STATED, comes_from_a_session
+from loredb.rpc.interfaces import StorageService
+from loredb.rpc.messages import optional
+from loredb.runtime.worker import Worker
 from loredb.v1 import record_pb2 as rec
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.agent_pb2 import CaptureRequest, CaptureResponse, Turn
 from loredb.v1.curation_pb2 import Tally
 from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
-from loredb.worker import Worker
 from loredb_query.language import turns as language
 from loredb_query.language.stated import Stated
 from loredb_query.notes.details import Details, Support, cited_in

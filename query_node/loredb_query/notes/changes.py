@@ -11,18 +11,19 @@ from time import time_ns
 
 import orjson
 
-from loredb import CONFLICTS, DERIVED_FROM, SUPPORTED_BY, limits
-from loredb.access import SYSTEM
-from loredb.citations import COMMAND, command_tag
-from loredb.memories import owner_of, true_from
-from loredb.notes import DISTILLED, details_of, metadata_of
+from loredb.model import limits
+from loredb.model.access import SYSTEM
+from loredb.model.citations import COMMAND, command_tag
+from loredb.model.edge_kinds import CONFLICTS, DERIVED_FROM, SUPPORTED_BY
+from loredb.model.memories import owner_of, true_from
+from loredb.model.notes import DISTILLED, details_of, metadata_of
+from loredb.model.weights import importance_of
+from loredb.runtime.worker import Worker
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.curation_pb2 import Tally
 from loredb.v1.distil_pb2 import DistilSubmitRequest
 from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
 from loredb.v1.storage_pb2 import Mutation
-from loredb.weights import importance_of
-from loredb.worker import Worker
 from loredb_query.curation.kinds import is_held
 from loredb_query.language import likeness
 from loredb_query.language.answers import Change

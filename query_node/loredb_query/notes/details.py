@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from loredb.citations import citation
-from loredb.notes import details_of
+from loredb.model.citations import citation
+from loredb.model.notes import details_of
 from loredb.v1.agent_pb2 import CitedFile
 from loredb.v1.record_pb2 import Memory
 from loredb_query.language.replacement import mentions

@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 from secrets import token_hex
 from time import time_ns
 
-from loredb import DISTILLED, limits
-from loredb.access import Caller
-from loredb.errors import Code, LoreError, invalid, refused
-from loredb.notes import KINDS, is_guess, metadata_of
+from loredb.model import limits
+from loredb.model.access import Caller
+from loredb.model.collections import DISTILLED
+from loredb.model.errors import Code, LoreError, invalid, refused
+from loredb.model.notes import KINDS, is_guess, metadata_of
+from loredb.runtime.worker import Worker
 from loredb.v1 import distil_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.curation_pb2 import Tally
 from loredb.v1.memory_pb2 import UpdateRequest
 from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
-from loredb.worker import Worker
 from loredb_query.config import QueryConfig
 from loredb_query.language import answers, task
 from loredb_query.language.digest import digest_of

@@ -3,8 +3,8 @@
 from hashlib import sha256
 from typing import cast, get_args
 
-from loredb.memories import true_from
-from loredb.notes import metadata_of
+from loredb.model.memories import true_from
+from loredb.model.notes import metadata_of
 from loredb.v1.record_pb2 import Memory
 from loredb_query.language.digest import Episode
 from loredb_query.language.stated import MAX_NOTES

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from time import time_ns
 
-from loredb.access import Caller
-from loredb.notes import HOST, KINDS, details_of, metadata_of
+from loredb.model.access import Caller
+from loredb.model.notes import HOST, KINDS, details_of, metadata_of
 from loredb.v1.memory_pb2 import RecallRequest
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb_query.language.task import Note

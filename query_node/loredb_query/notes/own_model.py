@@ -7,10 +7,10 @@ from time import time_ns
 
 import orjson
 
-from loredb.access import Caller, Grant
-from loredb.errors import Code, LoreError, refused
-from loredb.interfaces import StorageService
-from loredb.limits import DISTIL_IDLE_MS, DISTIL_MAX_AGE_MS
+from loredb.model.access import Caller, Grant
+from loredb.model.errors import Code, LoreError, refused
+from loredb.model.limits import DISTIL_IDLE_MS, DISTIL_MAX_AGE_MS
+from loredb.rpc.interfaces import StorageService
 from loredb.v1.distil_pb2 import DistilNextRequest, DistilSubmitRequest, DistilSubmitResponse
 from loredb_query.config import QueryConfig
 from loredb_query.language.tokens import estimate_tokens

@@ -10,8 +10,8 @@ from typing import Self
 
 import orjson
 
-from loredb import DISTILLED
-from loredb.memories import true_from
+from loredb.model.collections import DISTILLED
+from loredb.model.memories import true_from
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.memory_pb2 import Condition
 from loredb.v1.storage_pb2 import Mutation

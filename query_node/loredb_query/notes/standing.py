@@ -4,13 +4,13 @@ from collections import Counter
 from math import log2, sqrt
 from time import time_ns
 
-from loredb.limits import DAY_MS
-from loredb.memories import true_from
-from loredb.notes import metadata_of
-from loredb.tasks import Pacer
+from loredb.model.limits import DAY_MS
+from loredb.model.memories import true_from
+from loredb.model.notes import metadata_of
+from loredb.model.weights import importance_of
+from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb.v1.storage_pb2 import ScanRequest
-from loredb.weights import importance_of
 from loredb_query.notes.details import Details
 from loredb_query.notes.reading import Reader
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from loredb.labels import labelled
+from loredb.model.labels import labelled
 from loredb.v1.record_pb2 import Memory
 from loredb_query.curation.kinds import is_flagged
 

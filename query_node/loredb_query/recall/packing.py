@@ -2,7 +2,7 @@
 
 import re
 
-from loredb.limits import MAX_BUDGET_TOKENS
+from loredb.model.limits import MAX_BUDGET_TOKENS
 from loredb.v1.agent_pb2 import BriefingRequest
 from loredb.v1.memory_pb2 import LeftOut, RecallRequest
 from loredb.v1.record_pb2 import Memory

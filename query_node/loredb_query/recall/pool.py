@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from loredb.model.vectors import Floats
 from loredb.v1.storage_pb2 import CandidatesResponse
-from loredb.vectors import Floats
 from loredb_query.models.embedder import Space
 
 Scores = NDArray[np.float64]

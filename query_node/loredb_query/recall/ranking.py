@@ -8,11 +8,11 @@ from math import isnan
 import numpy as np
 from numpy.typing import NDArray
 
-from loredb import AMENDS, CONFLICTS, REVERTS, SUPERSEDES
+from loredb.model.edge_kinds import AMENDS, CONFLICTS, REVERTS, SUPERSEDES
+from loredb.model.weights import importance_of
 from loredb.v1.memory_pb2 import LeftOut, RecallRequest
 from loredb.v1.record_pb2 import Memory
 from loredb.v1.storage_pb2 import TRAIT_ASKS, TRAIT_ENDED
-from loredb.weights import importance_of
 from loredb_query.language.replacement import mentions, replaced_names
 from loredb_query.recall import relevance
 from loredb_query.recall.endings import find_conclusions, find_ending

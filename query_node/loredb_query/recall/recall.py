@@ -3,15 +3,15 @@
 import asyncio
 from time import monotonic, perf_counter, time_ns
 
-from loredb import limits, vectors
-from loredb.access import Caller, namespace_of
-from loredb.interfaces import StorageService
-from loredb.limits import DAY_MS
-from loredb.tasks import Pacer
+from loredb.model import limits, vectors
+from loredb.model.access import Caller, namespace_of
+from loredb.model.limits import DAY_MS
+from loredb.model.vectors import Floats
+from loredb.rpc.interfaces import StorageService
+from loredb.runtime.tasks import Pacer
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import LeftOut, RecallRequest, RecallResponse
 from loredb.v1.record_pb2 import Memory
-from loredb.vectors import Floats
 from loredb_query.metrics import metrics
 from loredb_query.models.embedder import Embedder, Space
 from loredb_query.models.remote import EmbeddingError

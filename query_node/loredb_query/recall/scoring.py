@@ -8,8 +8,8 @@ from collections.abc import Container
 
 import numpy as np
 
-from loredb import CONFLICTS, MENTIONS, SUPERSEDES
-from loredb.limits import DAY_MS
+from loredb.model.edge_kinds import CONFLICTS, MENTIONS, SUPERSEDES
+from loredb.model.limits import DAY_MS
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import RecallRequest as Ask
 from loredb_query.recall.pool import Pool, Scores

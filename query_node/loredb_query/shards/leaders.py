@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from time import monotonic
 from typing import Any
 
-from loredb.access import Caller
 from loredb.cluster.topology import Node, Topology
-from loredb.errors import NOT_BEGUN, Code, LoreError
-from loredb.interfaces import Dial
-from loredb.messages import altered
-from loredb.tasks import Interruptions
+from loredb.model.access import Caller
+from loredb.model.errors import NOT_BEGUN, Code, LoreError
+from loredb.rpc.interfaces import Dial
+from loredb.rpc.messages import altered
+from loredb.runtime.tasks import Interruptions
 
 PATIENCE_S, RETRY_S = 2.0, 0.05  # enough for a switchover; a failover is reported
 BRIEF_S = 0.3

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import islice, repeat
 from typing import Any
 
-from loredb.messages import add_up
+from loredb.rpc.messages import add_up
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import ConflictsResponse, ReportResponse, Tally
 from loredb.v1.safety_pb2 import AuditResponse

@@ -8,11 +8,11 @@ import asyncio
 from collections import Counter
 from contextlib import aclosing, suppress
 
-from loredb.access import SYSTEM, SYSTEM_NAMESPACE
 from loredb.cluster.etcd import Etcd
 from loredb.cluster.topology import PLACEMENT, Topology, placement_key
-from loredb.errors import Code, LoreError
-from loredb.tasks import RETRY_S
+from loredb.model.access import SYSTEM, SYSTEM_NAMESPACE
+from loredb.model.errors import Code, LoreError
+from loredb.runtime.tasks import RETRY_S
 from loredb.v1.storage_pb2 import PositionRequest
 from loredb_query.shards.leaders import Leaders
 from loredb_query.shards.roll import Roll

@@ -7,14 +7,14 @@ from copy import copy
 from functools import partial
 from typing import Any
 
-from loredb import ids
-from loredb.access import Caller, namespace_of
 from loredb.cluster.etcd import Etcd
 from loredb.cluster.topology import Topology
-from loredb.errors import Code, LoreError, invalid, refused
-from loredb.interfaces import Dial
-from loredb.messages import altered
-from loredb.tasks import repeating
+from loredb.model import ids
+from loredb.model.access import Caller, namespace_of
+from loredb.model.errors import Code, LoreError, invalid, refused
+from loredb.rpc.interfaces import Dial
+from loredb.rpc.messages import altered
+from loredb.runtime.tasks import repeating
 from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.changes_pb2 import ChangesRequest, ChangesResponse

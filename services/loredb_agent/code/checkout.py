@@ -7,7 +7,7 @@ from functools import cached_property
 from time import monotonic
 from typing import Any
 
-from loredb.citations import MAX_FILES, citation
+from loredb.model.citations import MAX_FILES, citation
 from loredb_agent.config.places import state_folder
 from loredb_agent.config.project import Project
 from loredb_agent.hook import state

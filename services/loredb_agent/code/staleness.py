@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from loredb.citations import MAX_FILES
+from loredb.model.citations import MAX_FILES
 from loredb_agent.code.checkout import Checkout
 
 MAX_NAMED = 3

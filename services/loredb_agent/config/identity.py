@@ -11,7 +11,7 @@ def personal_namespace_of(user: str) -> str:
 
 
 def is_granted(whoami: dict[str, Any], namespace: str, scope: str = "ro") -> bool:
-    # As loredb.access.Grant does. That needs dataclasses, which the hook has no time to import.
+    # As `access.Grant` does. That needs dataclasses, which the hook has no time to import.
     def covers(pattern: str) -> bool:
         return namespace.startswith(pattern[:-1]) if pattern.endswith("*") else namespace == pattern
 

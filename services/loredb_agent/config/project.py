@@ -6,7 +6,7 @@ from _blake2 import blake2b  # hashlib would load OpenSSL
 from pathlib import Path
 from typing import NamedTuple
 
-from loredb.limits import MAX_NAME_BYTES
+from loredb.model.limits import MAX_NAME_BYTES
 from loredb_agent.config.places import state_folder
 
 SETTINGS_FILE = ".loredb.toml"

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from loredb.errors import StartupError
-from loredb.network import address_of
+from loredb.model.errors import StartupError
+from loredb.runtime.network import address_of
 from loredb_agent.config.places import config_path
 from loredb_agent.config.project import Project, find_project, fingerprint, settlement_path
 from loredb_agent.config.sources import (

@@ -7,8 +7,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from loredb.errors import StartupError
-from loredb.files import read_setting_file
+from loredb.model.errors import StartupError
+from loredb.runtime.files import read_setting_file
 from loredb_agent.config.places import config_path
 
 

@@ -2,8 +2,8 @@
 
 import os
 
-from loredb.errors import LoreError, StartupError
-from loredb.limits import DISTIL_IDLE_MS, DISTIL_MAX_AGE_MS
+from loredb.model.errors import LoreError, StartupError
+from loredb.model.limits import DISTIL_IDLE_MS, DISTIL_MAX_AGE_MS
 from loredb_agent.distilling.runners import runner_for
 from loredb_agent.distilling.tasks import CapReachedError, Tasks
 from loredb_agent.hook import state

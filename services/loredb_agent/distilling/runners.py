@@ -11,8 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
-from loredb.errors import StartupError
-from loredb.limits import MAX_TURN_BYTES
+from loredb.model.errors import StartupError
+from loredb.model.limits import MAX_TURN_BYTES
 from loredb_agent.config.places import replace_file, state_folder
 from loredb_agent.hosts import NAMES, host_named
 from loredb_agent.redaction import redact

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from loredb.errors import LoreError
-from loredb.files import decode_text
-from loredb.limits import KIB, MAX_CITED
+from loredb.model.errors import LoreError
+from loredb.model.limits import KIB, MAX_CITED
+from loredb.runtime.files import decode_text
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.config.settings import Settings
 from loredb_agent.distilling.runners import Runner, RunnerError

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from loredb.errors import Code, LoreError
-from loredb.limits import MIB
+from loredb.model.errors import Code, LoreError
+from loredb.model.limits import MIB
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.hook import spool, state
 from loredb_agent.hook.held import forget_held, held_steps

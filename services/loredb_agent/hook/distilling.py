@@ -4,7 +4,7 @@ import os
 import sys
 import time
 
-from loredb.limits import DISTIL_IDLE_MS
+from loredb.model.limits import DISTIL_IDLE_MS
 from loredb_agent.config.places import state_folder
 from loredb_agent.hook import state
 from loredb_agent.hook.session import Session

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from loredb.errors import Code, LoreError, StartupError
-from loredb.limits import MAX_EXCLUDED
+from loredb.model.errors import Code, LoreError, StartupError
+from loredb.model.limits import MAX_EXCLUDED
 from loredb_agent.config.identity import further_namespaces
 from loredb_agent.hook import state
 from loredb_agent.hook.asking import BRIEFING, REDACTED_CHARS, recall_for

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from loredb.errors import Code, LoreError
+from loredb.model.errors import Code, LoreError
 from loredb_agent.hook import state
 from loredb_agent.hook.memory_folder import Stamp, record_path, stamps_in
 from loredb_agent.hook.session import Session

@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from loredb.files import decode_text
-from loredb.limits import KIB
+from loredb.model.limits import KIB
+from loredb.runtime.files import decode_text
 from loredb_agent.config.settings import Settings
 from loredb_agent.hook import state
 

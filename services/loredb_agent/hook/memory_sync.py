@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypedDict, TypeVar
 
-from loredb.errors import Code, LoreError
+from loredb.model.errors import Code, LoreError
 from loredb_agent.config.identity import personal_namespace
 from loredb_agent.config.settings import Settings
 from loredb_agent.hook import state
@@ -23,7 +23,7 @@ from loredb_agent.hook.memory_folder import Stamp, read_file, record_path
 from loredb_agent.hook.memory_text import INDEX, MAX_NOTE_CHARS, FileNote, notes_in
 from loredb_agent.hook.wire import Json
 
-HOST = "host"  # as in loredb.notes, which the hook has no time to import
+HOST = "host"  # as in loredb.model.notes, which the hook has no time to import
 MAX_FILES = 200
 FILES_A_ROUND = 20
 NOTES_A_CALL = 50

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from loredb.limits import KIB
+from loredb.model.limits import KIB
 from loredb_agent.hook.state import digest
 from loredb_agent.redaction import REDACTED, redact
 

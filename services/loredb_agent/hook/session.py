@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from loredb.limits import MAX_EXCLUDED
+from loredb.model.limits import MAX_EXCLUDED
 from loredb_agent.config.identity import personal_namespace
 from loredb_agent.config.settings import Settings
 from loredb_agent.hook import state

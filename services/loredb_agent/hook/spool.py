@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from loredb.errors import Code, LoreError
-from loredb.limits import MIB
+from loredb.model.errors import Code, LoreError
+from loredb.model.limits import MIB
 from loredb_agent.hook import state
 from loredb_agent.hook.state import Activity
 from loredb_agent.hook.wire import Json, Wire

@@ -5,7 +5,7 @@ Each function answers in the form of a recall's reply, and leaves out the `known
 
 import time
 
-from loredb.citations import command_tags, file_tag
+from loredb.model.citations import command_tags, file_tag
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.hook import state
 from loredb_agent.hook.session import Session

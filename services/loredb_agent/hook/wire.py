@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
-from loredb.errors import Code, LoreError
-from loredb.limits import MIB
+from loredb.model.errors import Code, LoreError
+from loredb.model.limits import MIB
 from loredb_agent.config.settings import Server
 
 Json = dict[str, Any]

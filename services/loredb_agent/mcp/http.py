@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from loredb.errors import STATUS, LoreError, invalid
+from loredb.model.errors import STATUS, LoreError, invalid
 from loredb_agent.config.identity import is_granted, personal_namespace_of
 from loredb_agent.mcp.memories import Json, Memories
 from loredb_agent.mcp.toolsets import Toolsets, toolsets_in

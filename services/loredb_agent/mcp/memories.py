@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import orjson
 
-from loredb.errors import Code, LoreError
+from loredb.model.errors import Code, LoreError
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.code.staleness import marks_of
 from loredb_agent.redaction import redact

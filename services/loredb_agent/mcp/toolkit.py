@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import orjson
 from pydantic import Field
 
-from loredb.errors import Code, LoreError, invalid
+from loredb.model.errors import Code, LoreError, invalid
 from loredb_agent.mcp.memories import Json, Memories
 from loredb_agent.mcp.tools import ADDS, CHANGES, MAX_WHOLE_CHARS, READS, Count, Tools
 from loredb_agent.redaction import REDACTED, redact

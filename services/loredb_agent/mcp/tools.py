@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from loredb import SUPERSEDES
-from loredb.citations import command_tag
-from loredb.errors import Code, invalid, refused
-from loredb.notes import SAVED
+from loredb.model.citations import command_tag
+from loredb.model.edge_kinds import SUPERSEDES
+from loredb.model.errors import Code, invalid, refused
+from loredb.model.notes import SAVED
 from loredb_agent.mcp.memories import Json, Memories
 from loredb_agent.mcp.searching import notes_first
 from loredb_agent.redaction import redact

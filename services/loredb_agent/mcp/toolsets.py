@@ -1,6 +1,6 @@
 """Which tools are served beside the memory ones. Choosing them does not load the SDK."""
 
-from loredb.errors import invalid
+from loredb.model.errors import invalid
 
 NAMES = ("documents", "logs", "leases", "signals")
 Toolsets = tuple[str, ...]

@@ -7,8 +7,8 @@ namespace's name, so it claims nothing after it has been renamed or imported int
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from loredb.errors import Code, LoreError
-from loredb.limits import MAX_NAME_BYTES
+from loredb.model.errors import Code, LoreError
+from loredb.model.limits import MAX_NAME_BYTES
 
 Json = dict[str, Any]
 Call = Callable[..., Json]  # sends one operation, as a Wire or a Client does

@@ -5,7 +5,7 @@ import sys
 import time
 from contextlib import suppress
 
-from loredb.errors import LoreError
+from loredb.model.errors import LoreError
 from loredb_agent.config.project import fingerprint
 from loredb_agent.config.settings import Settings
 from loredb_agent.hook import state

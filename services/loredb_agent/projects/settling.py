@@ -10,7 +10,7 @@ from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
-from loredb.errors import Code, LoreError
+from loredb.model.errors import Code, LoreError
 from loredb_agent.config.project import fingerprint, settlement_path
 from loredb_agent.config.settings import Settings
 from loredb_agent.hook import state

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from uuid import uuid4
 
-from loredb.errors import Code, LoreError
+from loredb.model.errors import Code, LoreError
 from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import further_namespaces, is_granted
 from loredb_agent.config.places import state_folder

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import tomlkit
 
-from loredb.errors import StartupError
-from loredb.files import read_setting_file
+from loredb.model.errors import StartupError
+from loredb.runtime.files import read_setting_file
 from loredb_agent.config.places import replace_file, state_folder
 from loredb_agent.hook import state
 from loredb_agent.hosts.files import Document

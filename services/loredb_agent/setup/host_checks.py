@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from loredb.errors import StartupError
+from loredb.model.errors import StartupError
 from loredb_agent.config.project import Project
 from loredb_agent.hook.events import PROBE
 from loredb_agent.hook.firings import ESSENTIAL, fired

@@ -2,8 +2,8 @@
 
 import tomlkit
 
-from loredb.errors import invalid
-from loredb.network import is_loopback
+from loredb.model.errors import invalid
+from loredb.runtime.network import is_loopback
 from loredb_agent.config.places import config_path
 from loredb_agent.config.settings import LOCAL, Server
 from loredb_agent.hosts.files import Document

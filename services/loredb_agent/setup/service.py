@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from loredb.errors import StartupError
+from loredb.model.errors import StartupError
 from loredb_agent.config.places import replace_file, state_folder
 
 LABEL = "io.loredb.serve"

@@ -7,7 +7,7 @@ latest commands that failed. Those commands are the only text that a cursor keep
 import re
 from collections.abc import Iterable, Iterator
 
-from loredb.limits import MAX_CITED, MAX_TURNS
+from loredb.model.limits import MAX_CITED, MAX_TURNS
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.transcripts.lines import Json
 from loredb_agent.transcripts.turns import Step

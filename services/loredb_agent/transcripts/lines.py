@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
-from loredb.limits import MAX_TIME, MIB, MIN_TIME
+from loredb.model.limits import MAX_TIME, MIB, MIN_TIME
 
 Json = dict[str, Any]
 

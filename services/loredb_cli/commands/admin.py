@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.filesize import decimal
 
-from loredb.errors import invalid
+from loredb.model.errors import invalid
 from loredb_agent.config.identity import personal_namespace_of
 from loredb_cli.commands.options import (
     DryRun,

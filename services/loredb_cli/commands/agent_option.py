@@ -1,6 +1,6 @@
 """The option --agent, of init and import."""
 
-from loredb.errors import invalid
+from loredb.model.errors import invalid
 from loredb_agent.hosts import NAMES, host_named
 from loredb_agent.hosts.host import Host
 

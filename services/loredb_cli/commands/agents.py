@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from loredb.errors import Code, LoreError
+from loredb.model.errors import Code, LoreError
 from loredb_agent.config.project import find_project
 from loredb_agent.config.settings import load_settings, project_folder
 from loredb_agent.distilling import background

@@ -21,7 +21,7 @@ from loredb_cli.commands import (
     setup,
     transfer,
 )
-from loredb_cli.server.settings import DESCRIPTIONS
+from loredb_server.settings import DESCRIPTIONS
 
 SUMMARY = "Long-term memory for AI agents."
 

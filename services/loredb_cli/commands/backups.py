@@ -11,9 +11,9 @@ from typing import Annotated
 import typer
 from rich.filesize import decimal
 
-from loredb import manifest
-from loredb.errors import StartupError, invalid
-from loredb.manifest import Manifest
+from loredb.model.errors import StartupError, invalid
+from loredb.runtime import manifest
+from loredb.runtime.manifest import Manifest
 from loredb_cli.commands.options import (
     TIME,
     moment,
@@ -22,7 +22,7 @@ from loredb_cli.commands.output import local_time
 from loredb_cli.commands.paths import path_here
 from loredb_cli.commands.session import LONG_S, Session, command, reporting_errors
 from loredb_cli.download import download, pack, shards_of, unpacked
-from loredb_cli.server.settings import config_from, read_settings
+from loredb_server.settings import config_from, read_settings
 from loredb_storage.config import StorageConfig
 
 app = typer.Typer()

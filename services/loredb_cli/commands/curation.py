@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from loredb import ARCHIVE
-from loredb.ids import ARCHIVED
-from loredb_agent.wiki import write_wiki
+from loredb.model.collections import ARCHIVE
+from loredb.model.ids import ARCHIVED
 from loredb_cli.commands.options import (
     DryRun,
     Id,
@@ -16,6 +15,7 @@ from loredb_cli.commands.output import brief, console, local_time, note, plain, 
 from loredb_cli.commands.paths import path_here
 from loredb_cli.commands.session import LONG_S, Session, command
 from loredb_client.results import Json
+from loredb_transfer.wiki import write_wiki
 
 app = typer.Typer()
 

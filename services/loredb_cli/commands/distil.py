@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from loredb.errors import StartupError, invalid
-from loredb.limits import MAX_TURN_BYTES
+from loredb.model.errors import StartupError, invalid
+from loredb.model.limits import MAX_TURN_BYTES
 from loredb_agent.config.places import config_path
 from loredb_agent.config.settings import DISTIL_OFF, Settings
 from loredb_agent.distilling.background import PROBLEM, distil_in_background

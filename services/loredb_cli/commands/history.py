@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from loredb_agent.exporting import edge_changes, versions_of
 from loredb_cli.commands.options import (
     Id,
     OfType,
@@ -19,6 +18,7 @@ from loredb_cli.commands.output import brief, console, local_time, plain
 from loredb_cli.commands.session import Session, command
 from loredb_client import Change, Code, LoreError, Memory
 from loredb_client.results import Json
+from loredb_transfer.exporting import edge_changes, versions_of
 
 app = typer.Typer()
 

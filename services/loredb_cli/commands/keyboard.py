@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from loredb.files import decode_text
+from loredb.runtime.files import decode_text
 from loredb_cli.commands.output import plain
 
 END_OF_INPUT = "\x04"

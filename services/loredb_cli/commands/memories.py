@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.padding import Padding
 
-from loredb.limits import DEFAULT_MAX_PAYLOAD_BYTES, PAYLOADS_PER_REQUEST
+from loredb.model.limits import DEFAULT_MAX_PAYLOAD_BYTES, PAYLOADS_PER_REQUEST
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.code.staleness import marks_of
 from loredb_agent.redaction import redact

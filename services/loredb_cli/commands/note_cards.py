@@ -7,9 +7,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from loredb import SUPERSEDES
-from loredb.limits import MAX_KEY_BYTES, MAX_TIME
-from loredb.notes import DISTILLED, KINDS, SAVED, STATED
+from loredb.model.edge_kinds import SUPERSEDES
+from loredb.model.limits import MAX_KEY_BYTES, MAX_TIME
+from loredb.model.notes import DISTILLED, KINDS, SAVED, STATED
 from loredb_cli.commands.note_records import (
     Reader,
     count_in,

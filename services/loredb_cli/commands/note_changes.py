@@ -6,7 +6,7 @@ Every change names the version that the reviewer saw, so it fails with CONFLICT 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from loredb.errors import LoreError
+from loredb.model.errors import LoreError
 from loredb_cli.commands.note_records import Reader, details_of, is_private, namespace_of, now_ms
 from loredb_client.results import Json
 

@@ -4,8 +4,8 @@ import time
 from dataclasses import dataclass
 from typing import Self
 
-from loredb.errors import Code, LoreError
-from loredb.limits import MAX_BATCH
+from loredb.model.errors import Code, LoreError
+from loredb.model.limits import MAX_BATCH
 from loredb_agent.config.identity import personal_namespace
 from loredb_cli.commands.session import Session
 from loredb_client import Client

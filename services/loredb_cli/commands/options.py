@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from loredb.errors import invalid
-from loredb.files import decode_text
+from loredb.model.errors import invalid
+from loredb.runtime.files import decode_text
 
 _UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 TIME = "A date, a time or an age, such as 2026-03-04T15:30 or 2h."

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from loredb.paths import local_path
+from loredb.runtime.paths import local_path
 
 
 def path_here(text: str) -> Path:

@@ -4,19 +4,19 @@ from typing import Annotated
 
 import typer
 
-from loredb.errors import StartupError, invalid
-from loredb.limits import MAX_NAME_BYTES
+from loredb.model.errors import StartupError, invalid
+from loredb.model.limits import MAX_NAME_BYTES
 from loredb_agent.hook.spool import Spool
 from loredb_agent.hook.state import Activity
-from loredb_agent.importing.importer import Importer
 from loredb_agent.projects.claims import Claims, is_name
-from loredb_agent.projects.copying import copy_memories
 from loredb_agent.projects.notices import LeftBehind
 from loredb_agent.projects.settling import Settler
 from loredb_cli.commands import transfer
 from loredb_cli.commands.options import DryRun
 from loredb_cli.commands.output import plain
 from loredb_cli.commands.session import LONG_S, Session, command
+from loredb_transfer.copying import copy_memories
+from loredb_transfer.importing.importer import Importer
 
 app = typer.Typer()
 project = typer.Typer(help="Show or change this repository's namespace.", no_args_is_help=True)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from loredb.errors import Code, LoreError
+from loredb.model.errors import Code, LoreError
 from loredb_cli.commands.note_records import Reader, count_in
 from loredb_cli.commands.output import brief, counted, plain, print_table
 from loredb_cli.commands.session import Session, command

@@ -8,8 +8,8 @@ from typing import Annotated, NamedTuple
 import typer
 from rich.text import Text
 
-from loredb.errors import Code, LoreError
-from loredb.notes import HOST
+from loredb.model.errors import Code, LoreError
+from loredb.model.notes import HOST
 from loredb_agent.redaction import redact
 from loredb_cli.commands import note_changes
 from loredb_cli.commands.keyboard import END_OF_INPUT, Keyboard

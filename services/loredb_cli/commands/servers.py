@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from loredb.errors import Code, LoreError
-from loredb.network import is_loopback
+from loredb.model.errors import Code, LoreError
+from loredb.runtime.network import is_loopback
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import (
     named_profile,

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Concatenate
 
 import typer
 
-from loredb.errors import Code, LoreError, StartupError, invalid
+from loredb.model.errors import Code, LoreError, StartupError, invalid
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Settings, load_settings
 from loredb_agent.projects.with_client import settled

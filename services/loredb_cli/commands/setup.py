@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from loredb.errors import Code, LoreError, StartupError, invalid
+from loredb.model.errors import Code, LoreError, StartupError, invalid
 from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import is_granted
 from loredb_agent.config.places import config_path
@@ -22,7 +22,6 @@ from loredb_agent.distilling.runners import usual_runner
 from loredb_agent.hook.firings import forget_fired
 from loredb_agent.hosts.files import NAME, Document
 from loredb_agent.hosts.host import Host
-from loredb_agent.importing.importer import Importer
 from loredb_agent.setup import installing, profiles
 from loredb_agent.setup.edits import Edit, Journal
 from loredb_agent.setup.host_checks import obstacle_to
@@ -36,6 +35,7 @@ from loredb_cli.commands.options import (
 )
 from loredb_cli.commands.output import console, note, plain
 from loredb_cli.commands.session import Session, command
+from loredb_transfer.importing.importer import Importer
 
 app = typer.Typer()
 

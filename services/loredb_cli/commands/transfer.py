@@ -14,12 +14,10 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
-from loredb.errors import StartupError, invalid
-from loredb_agent import exporting
+from loredb.model.errors import StartupError, invalid
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Server, Settings, load_settings, parse_server
 from loredb_agent.hosts.host import Host
-from loredb_agent.importing.importer import Importer
 from loredb_agent.projects import claims
 from loredb_agent.projects.with_client import settled
 from loredb_cli.commands.agent_option import hosts_named
@@ -30,6 +28,8 @@ from loredb_cli.commands.options import (
 from loredb_cli.commands.output import counted, note, plain
 from loredb_cli.commands.paths import path_here
 from loredb_cli.commands.session import Session, command
+from loredb_transfer import exporting
+from loredb_transfer.importing.importer import Importer
 
 app = typer.Typer()
 
@@ -83,8 +83,8 @@ def import_(
     ),
 ) -> None:
     """Bring in git history, docs, past sessions, tables or an export. It is safe to repeat."""
-    from loredb_agent.importing.servers import import_aegisdb
-    from loredb_agent.importing.transcripts import is_namespace_forced
+    from loredb_transfer.importing.servers import import_aegisdb
+    from loredb_transfer.importing.transcripts import is_namespace_forced
 
     hosts = hosts_named(agent)
     if bool(paths or hosts) == bool(from_aegisdb):
@@ -141,7 +141,7 @@ def import_(
 def take(
     session: Session, importer: Importer, path: Path, renames: dict[str, str], order: Order | None
 ) -> None:
-    from loredb_agent.importing.sources import Sources
+    from loredb_transfer.importing.sources import Sources
 
     settings = settled(_settings_for(path, session), may_claim=not importer.dry_run)
     importer.client = connect(settings.server)
@@ -153,7 +153,7 @@ def take(
 def _take_histories(
     session: Session, importer: Importer, hosts: list[Host], all_projects: bool
 ) -> None:
-    from loredb_agent.importing.histories import Histories
+    from loredb_transfer.importing.histories import Histories
 
     importer.client = session.client
     histories = Histories(importer, session.settings, session.flags, all_projects)

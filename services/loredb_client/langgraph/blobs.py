@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from itertools import groupby
 from uuid import uuid4
 
-from loredb.errors import Code, refused
-from loredb.limits import DEFAULT_MAX_PAYLOAD_BYTES, MIB
+from loredb.model.errors import Code, refused
+from loredb.model.limits import DEFAULT_MAX_PAYLOAD_BYTES, MIB
 from loredb_client.results import Json, Memory
 
 Typed = tuple[str, bytes]  # a serialiser's name for the format, and the bytes

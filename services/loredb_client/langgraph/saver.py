@@ -26,8 +26,8 @@ from langgraph.checkpoint.base import (
 )
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
-from loredb.errors import invalid
-from loredb.limits import MAX_BATCH, MAX_KEY_BYTES
+from loredb.model.errors import invalid
+from loredb.model.limits import MAX_BATCH, MAX_KEY_BYTES
 from loredb_client.calls import Filters
 from loredb_client.client import Client
 from loredb_client.langgraph.blobs import from_parts, grouped, to_parts

@@ -27,8 +27,8 @@ from langgraph.store.base import (
     validate_op_namespace,
 )
 
-from loredb.errors import invalid
-from loredb.limits import MAX_BATCH, MAX_TOP_K
+from loredb.model.errors import invalid
+from loredb.model.limits import MAX_BATCH, MAX_TOP_K
 from loredb_client.client import Client
 from loredb_client.langgraph.threads import checked, on_a_thread
 from loredb_client.results import Json

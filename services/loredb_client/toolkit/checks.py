@@ -2,8 +2,8 @@
 
 import json
 
-from loredb.errors import invalid
-from loredb.limits import MAX_TIME
+from loredb.model.errors import invalid
+from loredb.model.limits import MAX_TIME
 
 MAX_NAME_BYTES = 64  # a tag's
 MAX_TTL_MS = MAX_TIME // 10  # 800 years. Near the end of the calendar a memory would never expire.

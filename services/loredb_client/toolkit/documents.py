@@ -7,8 +7,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from loredb import limits
-from loredb.errors import Code, LoreError, invalid, refused
+from loredb.model import limits
+from loredb.model.errors import Code, LoreError, invalid, refused
 from loredb_client import calls
 from loredb_client.calls import Filters
 from loredb_client.results import Json, Memory

@@ -8,7 +8,7 @@ import json
 from hashlib import sha256
 from typing import Any
 
-from loredb.errors import invalid
+from loredb.model.errors import invalid
 from loredb_client.results import Json
 
 KEPT_CHARS = 256

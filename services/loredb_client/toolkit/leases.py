@@ -7,8 +7,8 @@ against the version in which it saw its own ticket, so it can never touch a succ
 from dataclasses import dataclass, replace
 from uuid import uuid4
 
-from loredb.errors import Code, LoreError
-from loredb.limits import DAY_MS, MAX_KEY_BYTES
+from loredb.model.errors import Code, LoreError
+from loredb.model.limits import DAY_MS, MAX_KEY_BYTES
 from loredb_client import calls
 from loredb_client.results import Commit, Json
 from loredb_client.toolkit.checks import check_name, check_range

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any, Self
 
-from loredb.limits import MAX_BATCH
+from loredb.model.limits import MAX_BATCH
 from loredb_client import calls
 from loredb_client.calls import Call
 from loredb_client.results import Memory, Page

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from loredb.limits import MAX_BATCH
+from loredb.model.limits import MAX_BATCH
 from loredb_client import calls
 from loredb_client.toolkit.checks import MAX_TTL_MS, as_json, check_name, check_range
 from loredb_client.toolkit.logs import Message

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Generator
 from time import monotonic
 from typing import Any, TypeVar, Unpack, cast
 
-from loredb.errors import Code, LoreError
+from loredb.model.errors import Code, LoreError
 from loredb_client import calls
 from loredb_client.calls import Call, ChangeFilters
 from loredb_client.results import Changes

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from loredb.errors import StartupError
+from loredb.model.errors import StartupError
 from loredb_storage.disk.codec import Codec
 from loredb_storage.disk.directory import Directory, locked_directory
 

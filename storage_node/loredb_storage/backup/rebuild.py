@@ -8,10 +8,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count, islice
 
-from loredb.access import SYSTEM_NAMESPACE
-from loredb.errors import StartupError
-from loredb.ids import ARCHIVED, FIRST_INTERNAL_ID, SHARD_SHIFT
-from loredb.memories import owner_of
+from loredb.model.access import SYSTEM_NAMESPACE
+from loredb.model.errors import StartupError
+from loredb.model.ids import ARCHIVED, FIRST_INTERNAL_ID, SHARD_SHIFT
+from loredb.model.memories import owner_of
 from loredb.v1.record_pb2 import Edge, Memory
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys

@@ -5,9 +5,9 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-from loredb.errors import StartupError
-from loredb.manifest import Manifest
-from loredb.syncing import sync_path
+from loredb.model.errors import StartupError
+from loredb.runtime.manifest import Manifest
+from loredb.runtime.syncing import sync_path
 from loredb_storage.backup.reading import copy_files, stopped_directory
 from loredb_storage.backup.rebuild import Rebuild
 from loredb_storage.backup.verify import verify

@@ -13,12 +13,13 @@ from pathlib import Path
 from time import monotonic
 from uuid import uuid4
 
-from loredb import __version__, manifest
-from loredb.access import SYSTEM_NAMESPACE
-from loredb.errors import Code, LoreError, StartupError, refused
-from loredb.limits import MIB
-from loredb.manifest import Manifest
-from loredb.syncing import sync_path
+from loredb import __version__
+from loredb.model.access import SYSTEM_NAMESPACE
+from loredb.model.errors import Code, LoreError, StartupError, refused
+from loredb.model.limits import MIB
+from loredb.runtime import manifest
+from loredb.runtime.manifest import Manifest
+from loredb.runtime.syncing import sync_path
 from loredb.v1 import safety_pb2 as api
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point

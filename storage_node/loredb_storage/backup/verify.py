@@ -5,8 +5,8 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from loredb import manifest
-from loredb.manifest import Manifest
+from loredb.runtime import manifest
+from loredb.runtime.manifest import Manifest
 from loredb_storage.backup.reading import stopped_directory
 from loredb_storage.disk import keys
 from loredb_storage.disk.codec import Codec, DamagedError

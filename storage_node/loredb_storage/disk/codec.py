@@ -7,8 +7,8 @@ from hashlib import sha256
 from pathlib import Path
 from zlib import crc32
 
-from loredb.errors import Code, LoreError, StartupError
-from loredb.files import read_setting_file
+from loredb.model.errors import Code, LoreError, StartupError
+from loredb.runtime.files import read_setting_file
 
 NONCE_BYTES = 12
 MAX_KEYS = 64

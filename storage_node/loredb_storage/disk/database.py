@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import rocksdict
 
-from loredb.errors import StartupError
-from loredb.limits import MIB
-from loredb.syncing import finish_syncs, sync_path
+from loredb.model.errors import StartupError
+from loredb.model.limits import MIB
+from loredb.runtime.syncing import finish_syncs, sync_path
 from loredb_storage.disk.codec import Codec, DamagedError
 
 PAGE = 64

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from loredb.errors import StartupError
-from loredb.syncing import sync_path
+from loredb.model.errors import StartupError
+from loredb.runtime.syncing import sync_path
 from loredb_storage.disk.codec import Codec
 
 FORMAT_VERSION = 1

@@ -11,7 +11,7 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
-from loredb.errors import StartupError
+from loredb.model.errors import StartupError
 from loredb_storage.disk.codec import Codec
 from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.database import Database

@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from zlib import crc32
 
-from loredb.errors import StartupError
+from loredb.model.errors import StartupError
 from loredb_storage.disk import keys
 from loredb_storage.disk.codec import Codec, DamagedError
 from loredb_storage.disk.database import Database

@@ -10,12 +10,12 @@ from time import monotonic
 from typing import Any
 from uuid import uuid4
 
-from loredb.access import Caller
 from loredb.cluster.etcd import Etcd
 from loredb.cluster.topology import Node, Shard, Topology, placement_key
-from loredb.errors import NOT_BEGUN, Code, LoreError, StartupError, invalid
-from loredb.interfaces import Dial
-from loredb.tasks import Interruptions, repeating, wait_for_event
+from loredb.model.access import Caller
+from loredb.model.errors import NOT_BEGUN, Code, LoreError, StartupError, invalid
+from loredb.rpc.interfaces import Dial
+from loredb.runtime.tasks import Interruptions, repeating, wait_for_event
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.cluster_pb2 import SwitchoverRequest, SwitchoverResponse
 from loredb_storage.config import StorageConfig

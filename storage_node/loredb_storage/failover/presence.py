@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from loredb.cluster.etcd import Etcd
 from loredb.cluster.topology import Node, Shard
-from loredb.errors import LoreError
+from loredb.model.errors import LoreError
 from loredb_storage.disk.directory import Directory, write_durably
 
 RENEW_S = 0.5

@@ -7,12 +7,12 @@ from collections import Counter
 
 import numpy as np
 
-from loredb import ENTITIES
-from loredb.access import Caller
-from loredb.limits import MAX_TIME
+from loredb.model.access import Caller
+from loredb.model.collections import ENTITIES
+from loredb.model.limits import MAX_TIME
+from loredb.model.vectors import Floats
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Filter
-from loredb.vectors import Floats
 from loredb_storage.finding.search import Search
 from loredb_storage.finding.turns import Turns, facts_beside, session_bm25
 from loredb_storage.finding.walk import Walk

@@ -10,14 +10,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from loredb.access import SYSTEM, Caller, is_internal, namespace_of
-from loredb.errors import Code, refused
-from loredb.limits import MAX_TIME
-from loredb.messages import optional
-from loredb.tasks import Pacer
+from loredb.model.access import SYSTEM, Caller, is_internal, namespace_of
+from loredb.model.errors import Code, refused
+from loredb.model.limits import MAX_TIME
+from loredb.model.vectors import check_width
+from loredb.rpc.messages import optional
+from loredb.runtime.tasks import Pacer
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Filter
-from loredb.vectors import check_width
 from loredb_storage.finding.context import ContextSearch
 from loredb_storage.finding.scan import Listed, first_of, id_sign
 from loredb_storage.finding.search import Search, visible_to

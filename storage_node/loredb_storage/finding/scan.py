@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from loredb.limits import MAX_TIME
+from loredb.model.limits import MAX_TIME
 from loredb.v1.storage_pb2 import ScanRequest
 from loredb_storage.finding.search import locators_of
 from loredb_storage.index.arrays import Mask, best, view

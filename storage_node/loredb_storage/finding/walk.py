@@ -4,9 +4,9 @@ from itertools import islice
 
 import numpy as np
 
-from loredb import COEXISTS, CONFLICTS, MENTIONS, SUPERSEDES
-from loredb.ids import FIRST_INTERNAL_ID
-from loredb.memories import is_true_at
+from loredb.model.edge_kinds import COEXISTS, CONFLICTS, MENTIONS, SUPERSEDES
+from loredb.model.ids import FIRST_INTERNAL_ID
+from loredb.model.memories import is_true_at
 from loredb.v1.record_pb2 import DIRECTION_BOTH
 from loredb.v1.storage_pb2 import CandidatesResponse
 from loredb_storage.edges import edges_of

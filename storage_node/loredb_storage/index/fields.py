@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 import orjson
 
-from loredb.metadata import Condition, conditions_of
-from loredb.tasks import Pacer
+from loredb.model.metadata import Condition, conditions_of
+from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb_storage.index.arrays import Mask, view
 from loredb_storage.index.table import Table

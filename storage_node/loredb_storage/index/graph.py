@@ -3,7 +3,7 @@
 import hnswlib
 import numpy as np
 
-from loredb.vectors import Floats
+from loredb.model.vectors import Floats
 from loredb_storage.index.arrays import Positions, Scores, view
 from loredb_storage.index.state_file import State
 

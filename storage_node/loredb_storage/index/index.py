@@ -10,9 +10,9 @@ from functools import partial
 from math import inf
 from time import monotonic
 
-from loredb.memories import searched_text
-from loredb.notes import is_guess, vouches_for
-from loredb.tasks import Pacer
+from loredb.model.memories import searched_text
+from loredb.model.notes import is_guess, vouches_for
+from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import Edge, Filter, Memory
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from loredb import AMENDS, CONFLICTS, REVERTS, SUPERSEDES
-from loredb.limits import MAX_TIME
+from loredb.model.edge_kinds import AMENDS, CONFLICTS, REVERTS, SUPERSEDES
+from loredb.model.limits import MAX_TIME
 from loredb.v1.record_pb2 import Edge
 
 _KINDS = (SUPERSEDES, AMENDS, REVERTS, CONFLICTS)

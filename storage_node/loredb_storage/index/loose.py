@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from loredb.tasks import Pacer
+from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb_storage.index.fields import Fields
 from loredb_storage.index.table import Table

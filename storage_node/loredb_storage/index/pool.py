@@ -7,8 +7,8 @@ from collections import defaultdict
 from math import inf
 from time import monotonic
 
-from loredb.access import is_internal
-from loredb.tasks import wait_for_event
+from loredb.model.access import is_internal
+from loredb.runtime.tasks import wait_for_event
 from loredb_storage.disk.format_pb2 import Change
 from loredb_storage.index.checkpoints import Checkpoints
 from loredb_storage.index.graph import Graph

@@ -20,7 +20,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import orjson
 
-from loredb.limits import MIB
+from loredb.model.limits import MIB
 from loredb_storage.disk.codec import Codec, DamagedError
 
 State = dict[str, Any]

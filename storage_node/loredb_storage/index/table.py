@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from loredb.limits import MAX_TIME
-from loredb.memories import searched_text, true_from
-from loredb.notes import is_guess, is_note
+from loredb.model.limits import MAX_TIME
+from loredb.model.memories import searched_text, true_from
+from loredb.model.notes import is_guess, is_note
+from loredb.model.weights import recall_weight, search_weight
 from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Filter, Memory
-from loredb.weights import recall_weight, search_weight
 from loredb_storage.index.arrays import Mask, size_bytes, view
 from loredb_storage.index.postings import Postings
 from loredb_storage.index.state_file import State

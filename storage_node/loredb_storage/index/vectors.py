@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 
-from loredb.vectors import Floats
+from loredb.model.vectors import Floats
 from loredb_storage.index.arrays import Positions, Scores, size_bytes, view
 from loredb_storage.index.graph import LINKS, Graph
 from loredb_storage.index.selection import Ranking, Selection

@@ -2,9 +2,9 @@
 
 from copy import copy
 
-from loredb.access import Caller, is_internal, namespace_of
-from loredb.memories import owner_of
-from loredb.tasks import Pacer
+from loredb.model.access import Caller, is_internal, namespace_of
+from loredb.model.memories import owner_of
+from loredb.runtime.tasks import Pacer
 from loredb.v1.safety_pb2 import AdoptRequest, AdoptResponse
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from loredb.access import SYSTEM_NAMESPACE, namespace_of
-from loredb.limits import DAY_MS, MAX_BATCH
-from loredb.tasks import Pacer
+from loredb.model.access import SYSTEM_NAMESPACE, namespace_of
+from loredb.model.limits import DAY_MS, MAX_BATCH
+from loredb.runtime.tasks import Pacer
 from loredb.v1.safety_pb2 import AuditEvent, AuditRequest, AuditResponse
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Change, LogEntry

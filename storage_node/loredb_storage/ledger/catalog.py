@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from loredb.access import Caller
-from loredb.errors import Code, refused
+from loredb.model.access import Caller
+from loredb.model.errors import Code, refused
 from loredb_storage.disk import keys
 from loredb_storage.disk.database import Database
 from loredb_storage.disk.format_pb2 import CollectionState

@@ -6,8 +6,10 @@ memory's entities are private too, as a name can say a lot.
 
 from collections.abc import Mapping
 
-from loredb import ENTITIES, MENTIONS, limits
-from loredb.memories import owner_of
+from loredb.model import limits
+from loredb.model.collections import ENTITIES
+from loredb.model.edge_kinds import MENTIONS
+from loredb.model.memories import owner_of
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Edge, Memory
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version

@@ -6,7 +6,7 @@ Only digests are stored, of the session as of the user and the namespace.
 from collections.abc import Iterable
 from hashlib import blake2b
 
-from loredb.access import Caller
+from loredb.model.access import Caller
 from loredb.v1.safety_pb2 import ErasuresRequest, ErasuresResponse
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import ErasedSessions

@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from itertools import islice
 
-from loredb.access import Caller
-from loredb.tasks import Pacer
+from loredb.model.access import Caller
+from loredb.runtime.tasks import Pacer
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.format_pb2 import Change, Row

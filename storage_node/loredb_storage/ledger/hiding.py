@@ -3,9 +3,10 @@
 from copy import copy
 from functools import partial
 
-from loredb import DERIVED_FROM, ENTITIES, MENTIONS, PRECEDES
-from loredb.ids import ARCHIVED
-from loredb.memories import owner_of
+from loredb.model.collections import ENTITIES
+from loredb.model.edge_kinds import DERIVED_FROM, MENTIONS, PRECEDES
+from loredb.model.ids import ARCHIVED
+from loredb.model.memories import owner_of
 from loredb.v1.record_pb2 import VISIBILITY_PRIVATE
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.twins import twins_of

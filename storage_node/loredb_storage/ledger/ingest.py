@@ -4,15 +4,15 @@ from copy import copy
 from dataclasses import replace
 from hashlib import blake2b
 
-from loredb import limits
-from loredb.access import Caller, is_internal
-from loredb.errors import Code, LoreError, refused
-from loredb.memories import owner_of
-from loredb.messages import optional
-from loredb.tasks import Pacer
+from loredb.model import limits
+from loredb.model.access import Caller, is_internal
+from loredb.model.errors import Code, LoreError, refused
+from loredb.model.memories import owner_of
+from loredb.model.vectors import check_width, to_bytes
+from loredb.rpc.messages import optional
+from loredb.runtime.tasks import Pacer
 from loredb.v1.ingest_pb2 import IngestItem, IngestRequest, IngestResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge, Memory
-from loredb.vectors import check_width, to_bytes
 from loredb_storage.disk import keys
 from loredb_storage.ledger import retiring, revising
 from loredb_storage.ledger.catalog import Collection, require_grant

@@ -21,8 +21,8 @@ from itertools import chain
 from math import inf
 from typing import NamedTuple
 
-from loredb.errors import NOT_BEGUN, Code, LoreError, StartupError
-from loredb.tasks import Pacer
+from loredb.model.errors import NOT_BEGUN, Code, LoreError, StartupError
+from loredb.runtime.tasks import Pacer
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point

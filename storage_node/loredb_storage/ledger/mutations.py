@@ -4,20 +4,22 @@ from copy import copy
 from functools import partial
 from typing import Any
 
-from loredb import ARCHIVE, PRECEDES, limits
-from loredb.access import Caller, is_internal, namespace_of
-from loredb.errors import Code, LoreError, invalid, not_found, refused
-from loredb.ids import ARCHIVED
-from loredb.memories import SET_BY_SERVER, owner_of, true_from
-from loredb.messages import optional
+from loredb.model import limits
+from loredb.model.access import Caller, is_internal, namespace_of
+from loredb.model.collections import ARCHIVE
+from loredb.model.edge_kinds import PRECEDES
+from loredb.model.errors import Code, LoreError, invalid, not_found, refused
+from loredb.model.ids import ARCHIVED
+from loredb.model.memories import SET_BY_SERVER, owner_of, true_from
+from loredb.model.vectors import to_bytes
+from loredb.model.weights import importance_after
+from loredb.rpc.messages import optional
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.agent_pb2 import FeedbackRequest
 from loredb.v1.curation_pb2 import UndoRequest
 from loredb.v1.record_pb2 import Edge, Memory
 from loredb.v1.storage_pb2 import Mentions
-from loredb.vectors import to_bytes
-from loredb.weights import importance_after
 from loredb_storage.ledger import entities, retiring, retracting, revising
 from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.transaction import Transaction

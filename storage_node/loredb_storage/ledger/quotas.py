@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from loredb.access import Caller, is_internal
-from loredb.errors import Code, LoreError
+from loredb.model.access import Caller, is_internal
+from loredb.model.errors import Code, LoreError
 from loredb.v1.stats_pb2 import NamespaceUsage
 from loredb_storage.disk.format_pb2 import CollectionState
 from loredb_storage.ledger.catalog import Collection, Namespace

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from loredb import ARCHIVE, DERIVED_FROM, ENTITIES, MENTIONS, PRECEDES, SUPPORTED_BY
-from loredb.access import Caller
-from loredb.ids import ARCHIVED
-from loredb.notes import is_captured
-from loredb.tasks import Pacer
+from loredb.model.access import Caller
+from loredb.model.collections import ARCHIVE, ENTITIES
+from loredb.model.edge_kinds import DERIVED_FROM, MENTIONS, PRECEDES, SUPPORTED_BY
+from loredb.model.ids import ARCHIVED
+from loredb.model.notes import is_captured
+from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge, Memory
 from loredb_storage.disk import keys
 from loredb_storage.ledger.twins import twins_of

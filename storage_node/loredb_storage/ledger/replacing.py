@@ -1,7 +1,8 @@
 """A memory that was retired by a "supersedes" edge stays so only while something replaces it."""
 
-from loredb import SUPERSEDES, limits
-from loredb.memories import owner_of, true_from
+from loredb.model import limits
+from loredb.model.edge_kinds import SUPERSEDES
+from loredb.model.memories import owner_of, true_from
 from loredb.v1.record_pb2 import Edge, Memory
 from loredb_storage.ledger import retracting
 from loredb_storage.ledger.transaction import Transaction

@@ -2,11 +2,13 @@
 
 from copy import copy
 
-from loredb import ARCHIVE, COEXISTS, CONFLICTS, MERGED, SUPERSEDES, limits
-from loredb.access import Caller
-from loredb.errors import Code, refused
-from loredb.ids import ARCHIVED
-from loredb.memories import owner_of
+from loredb.model import limits
+from loredb.model.access import Caller
+from loredb.model.collections import ARCHIVE
+from loredb.model.edge_kinds import COEXISTS, CONFLICTS, MERGED, SUPERSEDES
+from loredb.model.errors import Code, refused
+from loredb.model.ids import ARCHIVED
+from loredb.model.memories import owner_of
 from loredb.v1.record_pb2 import Edge
 from loredb_storage.disk.format_pb2 import Change
 from loredb_storage.ledger import replacing, retracting

@@ -4,9 +4,10 @@ Otherwise recall would go on giving the old claim in other words, and distilling
 back. Each such episode gets an edge to the note, and stands again once it has none left.
 """
 
-from loredb import CORRECTED_BY, DERIVED_FROM, RETRACTED_WITH, SUPPORTED_BY, limits
-from loredb.memories import true_from
-from loredb.notes import comes_from_a_session
+from loredb.model import limits
+from loredb.model.edge_kinds import CORRECTED_BY, DERIVED_FROM, RETRACTED_WITH, SUPPORTED_BY
+from loredb.model.memories import true_from
+from loredb.model.notes import comes_from_a_session
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version

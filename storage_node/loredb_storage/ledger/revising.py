@@ -8,11 +8,11 @@ from collections.abc import Iterable
 
 import orjson
 
-from loredb import CORRECTED_BY
-from loredb.access import Caller
-from loredb.errors import Code, refused
-from loredb.memories import owner_of
-from loredb.notes import details_of, metadata_of
+from loredb.model.access import Caller
+from loredb.model.edge_kinds import CORRECTED_BY
+from loredb.model.errors import Code, refused
+from loredb.model.memories import owner_of
+from loredb.model.notes import details_of, metadata_of
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
 from loredb_storage.ledger import hiding, replacing, retiring, retracting
 from loredb_storage.ledger.transaction import Transaction

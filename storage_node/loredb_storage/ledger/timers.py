@@ -6,7 +6,7 @@ Timers are never cancelled. Each one checks, when due, whether it still applies.
 from collections.abc import Awaitable, Callable
 from itertools import islice
 
-from loredb.limits import DAY_MS, MAX_TIME
+from loredb.model.limits import DAY_MS, MAX_TIME
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Change
 from loredb_storage.ledger import retiring

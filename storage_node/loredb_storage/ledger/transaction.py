@@ -7,12 +7,12 @@ from collections import ChainMap
 from copy import copy
 from itertools import chain
 
-from loredb.access import is_internal
-from loredb.errors import Code, LoreError
-from loredb.ids import COLLECTION_BITS, FIRST_INTERNAL_ID, SHARD_SHIFT
-from loredb.limits import DAY_MS
-from loredb.memories import owner_of
-from loredb.messages import altered
+from loredb.model.access import is_internal
+from loredb.model.errors import Code, LoreError
+from loredb.model.ids import COLLECTION_BITS, FIRST_INTERNAL_ID, SHARD_SHIFT
+from loredb.model.limits import DAY_MS
+from loredb.model.memories import owner_of
+from loredb.rpc.messages import altered
 from loredb.v1.record_pb2 import Edge, Memory
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys

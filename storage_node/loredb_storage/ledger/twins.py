@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from loredb import MERGED, SUPERSEDES
-from loredb.ids import ARCHIVED
+from loredb.model.edge_kinds import MERGED, SUPERSEDES
+from loredb.model.ids import ARCHIVED
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC
 from loredb_storage.ledger.view import Version, View
 

@@ -6,8 +6,8 @@ They are counted in memory and flushed, so a search never syncs.
 import sys
 from itertools import islice
 
-from loredb.limits import DAY_MS
-from loredb.messages import add_up
+from loredb.model.limits import DAY_MS
+from loredb.rpc.messages import add_up
 from loredb.v1.curation_pb2 import Tally
 from loredb_storage.disk import keys
 from loredb_storage.ledger.log import Log

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import groupby
 
-from loredb import ENTITIES
-from loredb.access import Caller
-from loredb.limits import MAX_TIME
-from loredb.memories import owner_of
+from loredb.model.access import Caller
+from loredb.model.collections import ENTITIES
+from loredb.model.limits import MAX_TIME
+from loredb.model.memories import owner_of
 from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Edge, Memory
 from loredb_storage.disk import keys
 from loredb_storage.disk.database import Database

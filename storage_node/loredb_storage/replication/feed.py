@@ -11,9 +11,9 @@ from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple
 
-from loredb.errors import Code, LoreError
-from loredb.limits import MIB
-from loredb.tasks import wait_for_event
+from loredb.model.errors import Code, LoreError
+from loredb.model.limits import MIB
+from loredb.runtime.tasks import wait_for_event
 from loredb.v1.stats_pb2 import Replication
 from loredb.v1.storage_pb2 import FollowRequest, FollowResponse
 from loredb_storage.disk.codec import Codec

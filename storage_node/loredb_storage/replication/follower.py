@@ -9,12 +9,12 @@ from time import monotonic
 from typing import Any
 from uuid import uuid4
 
-from loredb.access import SYSTEM, Caller
-from loredb.errors import Code, LoreError, StartupError
-from loredb.interfaces import StorageService
-from loredb.manifest import Manifest
-from loredb.syncing import sync_path
-from loredb.tasks import RETRY_S, Interruptions
+from loredb.model.access import SYSTEM, Caller
+from loredb.model.errors import Code, LoreError, StartupError
+from loredb.rpc.interfaces import StorageService
+from loredb.runtime.manifest import Manifest
+from loredb.runtime.syncing import sync_path
+from loredb.runtime.tasks import RETRY_S, Interruptions
 from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.stats_pb2 import Replication

@@ -6,11 +6,11 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
-from loredb import TOKENS
-from loredb.access import ANYONE, SYSTEM, SYSTEM_NAMESPACE, Caller
-from loredb.errors import Code, LoreError
-from loredb.interfaces import StorageService
-from loredb.tasks import repeating
+from loredb.model.access import ANYONE, SYSTEM, SYSTEM_NAMESPACE, Caller
+from loredb.model.collections import TOKENS
+from loredb.model.errors import Code, LoreError
+from loredb.rpc.interfaces import StorageService
+from loredb.runtime.tasks import repeating
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.stats_pb2 import StatsResponse
 from loredb_storage.config import StorageConfig

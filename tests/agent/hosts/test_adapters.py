@@ -1,4 +1,4 @@
-"""Each host's events and transcripts, through the real hook. tests/hosts runs the hosts."""
+"""Each host's events and transcripts, through the real hook. tests/system/hosts runs the hosts."""
 
 import json
 import shutil

@@ -1,0 +1,1 @@
+"""The vocabulary that every role shares: ids, limits, errors, access and memories."""

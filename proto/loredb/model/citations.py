@@ -1,0 +1,54 @@
+"""How a memory says which code it is about: `metadata.code`, and a tag for each file.
+
+{"code": {"commit": HEX, "branch": NAME, "files": {PATH: GIT_BLOB_ID}}}
+
+A note about a command has a tag for that too, such as "run:git push".
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from loredb.model.limits import MAX_TAG_BYTES, MAX_TAGS
+
+MAX_FILES = 8
+COMMAND = "run:"
+MAX_COMMAND_WORDS = 4
+
+
+def file_tag(path: str) -> str:
+    tag = path.encode(errors="replace")[-MAX_TAG_BYTES:].decode(errors="ignore")
+    return tag if tag.isprintable() else ascii(tag)[-MAX_TAG_BYTES:]
+
+
+def citation(
+    files: Mapping[str, str], commit: str, branch: str
+) -> tuple[dict[str, Any], list[str]]:
+    """The metadata and the tags."""
+    cited = dict(list(files.items())[:MAX_FILES])
+    code = {"code": {"commit": commit, "branch": branch, "files": cited}}
+    return code if cited else {}, list(map(file_tag, cited))
+
+
+def command_tag(command: str) -> str | None:
+    """Give the tag of a note about this command, which is its first few words."""
+    return next(reversed(_prefix_tags(command)), None)
+
+
+def command_tags(line: str) -> list[str]:
+    """Give every tag that a note about one of a shell line's commands could have."""
+    # What is quoted or in a here-document is an argument, whatever it looks like.
+    line = re.sub(r"""<<.*|"[^"]*"|'[^']*'""", " ? ", line[:4000], flags=re.DOTALL)
+    tags = (tag for command in re.split(r"[;&|\n()]+", line) for tag in _prefix_tags(command))
+    return list(dict.fromkeys(tags))[:MAX_TAGS]
+
+
+def _prefix_tags(command: str) -> list[str]:
+    words = re.sub(r"^\s*(?:\w+=\S*\s+|sudo\s+|time\s+)*", "", command).split()
+    tags: list[str] = []
+    for word in words[:MAX_COMMAND_WORDS]:
+        tag = f"{tags[-1]} {word}" if tags else COMMAND + word
+        if len(tag) > MAX_TAG_BYTES or not re.fullmatch(r"[\w./:@+=-]+", word, re.ASCII):
+            break
+        tags.append(tag)
+    return tags

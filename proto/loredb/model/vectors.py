@@ -1,0 +1,43 @@
+"""Vectors as messages and as raw floats, converted without a Python loop.
+
+A packed repeated float is on the wire what it is in memory, after a short header.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+from google.protobuf.wrappers_pb2 import BytesValue
+from numpy.typing import NDArray
+
+from loredb.model.errors import invalid
+from loredb.v1.record_pb2 import Vector
+
+Floats = NDArray[np.float32]
+
+
+@cache
+def _header(size: int) -> bytes:
+    # BytesValue.value and Vector.values share a field number and a wire type.
+    return BytesValue(value=bytes(size)).SerializeToString()[:-size]
+
+
+def from_bytes(raw: bytes) -> Vector:
+    return Vector.FromString(_header(len(raw)) + raw)
+
+
+def to_bytes(vector: Vector) -> bytes:
+    vector.DiscardUnknownFields()
+    encoded = vector.SerializeToString()
+    return encoded[len(encoded) - 4 * len(vector.values) :]
+
+
+def to_array(vector: Vector) -> Floats:
+    return np.frombuffer(to_bytes(vector), np.float32)
+
+
+def check_width(vectors: Iterable[Vector], width: int) -> None:
+    for vector in vectors:
+        if len(vector.values) != width:
+            rule = f"has {len(vector.values)} numbers, and this server's --embedding-dim is {width}"
+            raise invalid("embedding", rule)

@@ -1,0 +1,1 @@
+"""The interfaces between roles, and the table of their methods."""

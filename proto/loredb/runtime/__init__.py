@@ -1,0 +1,1 @@
+"""What every server process needs: tasks, workers, files and telemetry."""

@@ -1,0 +1,45 @@
+"""The form of log lines. They never hold a token or a memory's text."""
+
+import logging
+import traceback
+from datetime import UTC, datetime
+
+import orjson
+
+from loredb.model.errors import Code, LoreError
+from loredb.runtime.telemetry import request_id
+
+PACKAGES = ("loredb", "loredb_storage", "loredb_query", "loredb_gateway")
+
+
+class _Formatter(logging.Formatter):
+    def __init__(self, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        head = {"time": time, "level": record.levelname.lower(), "message": record.getMessage()}
+        fields = getattr(record, "fields", {}) | {"request_id": request_id.get()}
+        if record.exc_info and (error := record.exc_info[1]):
+            fields["error"] = _described(error)
+        fields = {name: value for name, value in fields.items() if value != ""}
+        if self._as_json:
+            return orjson.dumps(head | fields).decode()
+        return " ".join((*head.values(), *(f"{name}={value}" for name, value in fields.items())))
+
+
+def _described(error: BaseException) -> str:
+    """Any other kind of error may quote what it choked on."""
+    safe = isinstance(error, OSError) or (
+        isinstance(error, LoreError) and error.code is Code.INTERNAL
+    )
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    return f"{type(error).__name__}{f': {error}' * safe}\n{frames}".rstrip()
+
+
+def set_up_logging(level: str, as_json: bool) -> None:
+    (handler := logging.StreamHandler()).setFormatter(_Formatter(as_json))
+    logging.basicConfig(handlers=[handler])
+    for package in PACKAGES:
+        logging.getLogger(package).setLevel(level.upper())
