@@ -21,14 +21,19 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.changes_pb2 import ChangesRequest, ChangesResponse
 from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
 from loredb.v1.stats_pb2 import StatsRequest, StatsResponse
-from loredb_query import validation as rules
+from loredb_query.api import validation as rules
+from loredb_query.api.bulk_delete import delete_matching, forget
+from loredb_query.api.consolidate import consolidate
+from loredb_query.api.erasure import erase
+from loredb_query.api.responses import with_records_of
+from loredb_query.api.search import scan_cap_applies, search
+from loredb_query.api.transactions import relation, transact
+from loredb_query.api.transfer import export, ingest
+from loredb_query.api.traversal import traverse
 from loredb_query.config import QueryConfig
-from loredb_query.consolidate import consolidate
 from loredb_query.curation.curator import Curator
-from loredb_query.curation.resolving import resolve
+from loredb_query.curation.resolution import resolve
 from loredb_query.curation.wiki import wiki
-from loredb_query.erasing import erase
-from loredb_query.messages import with_records_of
 from loredb_query.metrics import metrics
 from loredb_query.models.embedder import Embedder
 from loredb_query.models.reranker import Reranker
@@ -36,14 +41,9 @@ from loredb_query.notes.briefing import briefing
 from loredb_query.notes.capture import Capturer
 from loredb_query.notes.distiller import Distiller
 from loredb_query.notes.own_model import OwnModel
-from loredb_query.paging import list_memories
-from loredb_query.pruning import delete_matching, forget
-from loredb_query.recall.recall import Recaller
-from loredb_query.search import scan_cap_applies, search
-from loredb_query.transacting import relation, transact
-from loredb_query.transfer import export, ingest
-from loredb_query.traverse import traverse
-from loredb_query.usage import note_usage
+from loredb_query.recall.recaller import Recaller
+from loredb_query.records.paging import list_memories
+from loredb_query.records.usage import note_usage
 
 
 @asynccontextmanager

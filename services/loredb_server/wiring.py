@@ -19,7 +19,7 @@ from loredb_gateway.gateway import Gateway
 from loredb_gateway.server import open_gateway
 from loredb_query.config import QueryConfig
 from loredb_query.node import open_query
-from loredb_query.spreading import SpreadStorage
+from loredb_query.routing.replica_reads import SpreadStorage
 from loredb_server.cluster import ClusterConfig, ReplicationConfig
 from loredb_server.monitoring import PATHS, Monitor
 from loredb_server.settings import Values, config_from
@@ -141,7 +141,7 @@ class Wiring:
     async def _router(self) -> Any:
         """It is ready whatever the shards do: without it, nobody could be told why they are not."""
         from loredb.cluster.etcd import open_etcd
-        from loredb_query.shards.router import open_router
+        from loredb_query.routing.router import open_router
 
         etcd, dial = await self._start(open_etcd(self._etcd)), await self._dialler()
         return await self._start(open_router(etcd, dial))

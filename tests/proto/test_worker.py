@@ -15,7 +15,7 @@ import pytest
 from loredb.model.errors import Code, LoreError
 from loredb.runtime.worker import Worker
 from loredb.runtime.worker_process import NICENESS
-from loredb_query.curation.reading import BATCH, read_each
+from loredb_query.curation.batches import BATCH, read_each
 
 backtrack = partial(re.findall, "^(a+)+$")
 ENDLESS = "a" * 64 + "!"  # for `backtrack`

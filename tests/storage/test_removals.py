@@ -6,7 +6,7 @@ from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC as SEMANTIC
 from loredb.v1.safety_pb2 import AuditRequest, EraseRequest
-from loredb_query.pruning import forget
+from loredb_query.api.bulk_delete import forget
 from loredb_storage.ledger.clock import BELIEVED_AFTER_MS
 from tests.support import files_holding
 

@@ -14,9 +14,9 @@ from loredb_query.config import QueryConfig
 from loredb_query.curation.cycle import Cycle
 from loredb_query.language.tokens import estimate_tokens
 from loredb_query.language.verdicts import Verdict
+from loredb_query.models.allowance import Account
 from loredb_query.models.llm import THINKING_TOKENS, LlmError, ask
-from loredb_query.models.loading import in_background
-from loredb_query.spending import Account
+from loredb_query.models.loader import in_background
 
 PAUSE_S = 60  # after a failure
 

@@ -20,13 +20,13 @@ from loredb_query.config import QueryConfig
 from loredb_query.curation.advisor import Advisor
 from loredb_query.curation.cycle import Cycle
 from loredb_query.curation.evidence import follow_evidence
-from loredb_query.curation.fading import archive_faded, fades_at
-from loredb_query.curation.judging import judge_statement
-from loredb_query.curation.kinds import is_statement
+from loredb_query.curation.judge import judge_statement
 from loredb_query.curation.mentions import link_entities
+from loredb_query.curation.retention import archive_faded, fades_at
 from loredb_query.curation.summaries import summarise_session
 from loredb_query.metrics import metrics
-from loredb_query.recall.recall import Recaller
+from loredb_query.recall.recaller import Recaller
+from loredb_query.records.kinds import is_statement
 
 ROWS_PER_CLAIM = 32
 IDLE_MS = 30 * 60_000

@@ -18,7 +18,7 @@ from loredb.v1.memory_pb2 import Condition
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb_query.language.words import keywords_of
 from loredb_query.metrics import metrics
-from loredb_query.recall.recall import Recaller
+from loredb_query.recall.recaller import Recaller
 
 RULES = "rules"
 DERIVED_CONFIDENCE = 0.8

@@ -11,7 +11,7 @@ from loredb.v1.memory_pb2 import UpdateRequest
 from loredb.v1.record_pb2 import DIRECTION_IN, Memory
 from loredb.v1.storage_pb2 import EdgesRequest, Mutation
 from loredb_query.curation.cycle import DERIVED_CONFIDENCE, Cycle
-from loredb_query.curation.kinds import RETRACTED, is_current
+from loredb_query.records.kinds import RETRACTED, is_current
 
 
 async def follow_evidence(cycle: Cycle, source: Memory) -> None:

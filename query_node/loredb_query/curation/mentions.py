@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
 from loredb.v1.storage_pb2 import Mentions, Mutation
+from loredb_query.curation.batches import read_each
 from loredb_query.curation.cycle import Cycle
-from loredb_query.curation.kinds import is_prose
-from loredb_query.curation.reading import read_each
 from loredb_query.language.entities import MAX_CHARS, entities_in
+from loredb_query.records.kinds import is_prose
 
 
 async def link_entities(cycle: Cycle, memories: Sequence[Memory]) -> None:

@@ -12,8 +12,8 @@ from loredb.v1.memory_pb2 import RelateRequest
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, VISIBILITY_PRIVATE, Filter, Memory
 from loredb.v1.storage_pb2 import Mutation
 from loredb_query.curation.cycle import DERIVED_CONFIDENCE, RULES, Cycle
-from loredb_query.curation.kinds import is_current, is_prose
 from loredb_query.notes.episodes import key_of
+from loredb_query.records.kinds import is_current, is_prose
 
 KIND = "session"  # in a summary's metadata
 MIN_TURNS = 4

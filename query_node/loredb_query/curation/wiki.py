@@ -14,9 +14,9 @@ from loredb.runtime.worker import Worker
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import WikiRequest, WikiResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_PROCEDURAL, MEMORY_TYPE_SEMANTIC, Filter, Memory
-from loredb_query.curation.kinds import is_prose, kind_of
-from loredb_query.curation.reading import read_each
+from loredb_query.curation.batches import read_each
 from loredb_query.language.topics import Note, Topic, profile, topic_of
+from loredb_query.records.kinds import is_prose, kind_of
 
 MAX_OF_TYPE = 2500
 MAX_LINE_CHARS = 1000

@@ -24,7 +24,7 @@ from loredb.rpc.interfaces import StorageService
 from loredb.runtime.tasks import RETRY_S
 from loredb.v1.storage_pb2 import ClaimTextsRequest, PutVectorsRequest
 from loredb_query.config import NO_EMBEDDER, QueryConfig
-from loredb_query.models.loading import Loader, in_background
+from loredb_query.models.loader import Loader, in_background
 from loredb_query.models.probes import QUESTIONS_AND_ANSWERS, STEERING, WORK
 from loredb_query.models.remote import PROVIDERS, EmbeddingError, RemoteEmbedder
 

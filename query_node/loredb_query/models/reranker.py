@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from time import monotonic
 from typing import Protocol
 
-from loredb_query.models.loading import Loader
+from loredb_query.models.loader import Loader
 
 MAX_CHARS = 2000
 

@@ -12,10 +12,10 @@ from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
 from loredb.v1.storage_pb2 import ScanRequest
 from loredb_query.language.tokens import estimate_tokens
 from loredb_query.notes.episodes import OPENING, turn_kind
-from loredb_query.notes.reading import Reader
-from loredb_query.notes.standing import current_notes, in_order_of_worth
-from loredb_query.recall.packing import Packer, budget_of
-from loredb_query.usage import note_answer
+from loredb_query.notes.worth import current_notes, in_order_of_worth
+from loredb_query.recall.packer import Packer, budget_of
+from loredb_query.records.reader import Reader
+from loredb_query.records.usage import note_answer
 
 LEFT_OFF = "This user's last session began:\n"
 LEFT_OFF_SHARE = 0.1

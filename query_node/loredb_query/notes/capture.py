@@ -29,8 +29,8 @@ from loredb_query.notes.episodes import (
     SAID_IN,
     key_of,
 )
-from loredb_query.notes.reading import Reader
-from loredb_query.usage import note_usage
+from loredb_query.records.reader import Reader
+from loredb_query.records.usage import note_usage
 
 STATED_IMPORTANCE = 0.7
 _KINDS: dict[int, language.Kind] = {

@@ -24,15 +24,15 @@ from loredb.v1.curation_pb2 import Tally
 from loredb.v1.distil_pb2 import DistilSubmitRequest
 from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
 from loredb.v1.storage_pb2 import Mutation
-from loredb_query.curation.kinds import is_held
 from loredb_query.language import likeness
 from loredb_query.language.answers import Change
 from loredb_query.language.task import MAX_NOTE_CHARS
 from loredb_query.notes.details import Details, Support, cited_in, more_important
 from loredb_query.notes.episodes import key_of
 from loredb_query.notes.neighbours import Withdrawn, nearest
-from loredb_query.notes.reading import Reader
-from loredb_query.recall.recall import Recaller
+from loredb_query.recall.recaller import Recaller
+from loredb_query.records.kinds import is_held
+from loredb_query.records.reader import Reader
 
 IMPORTANCE = 0.6
 RULE_GAIN = 0.1

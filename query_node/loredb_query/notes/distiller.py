@@ -23,6 +23,7 @@ from loredb_query.config import QueryConfig
 from loredb_query.language import answers, task
 from loredb_query.language.digest import digest_of
 from loredb_query.language.tokens import estimate_tokens
+from loredb_query.models.allowance import Account
 from loredb_query.notes import neighbours, recurrence
 from loredb_query.notes.changes import Changes, Session
 from loredb_query.notes.episodes import PRIVATE_NOTES, episode_of, turn_kind
@@ -36,10 +37,9 @@ from loredb_query.notes.progress import (
     turns_of,
     waiting_sessions,
 )
-from loredb_query.notes.reading import Reader
-from loredb_query.recall.recall import Recaller
-from loredb_query.spending import Account
-from loredb_query.usage import note_usage
+from loredb_query.recall.recaller import Recaller
+from loredb_query.records.reader import Reader
+from loredb_query.records.usage import note_usage
 
 SAMPLED_SESSIONS = 12
 ANSWER_TOKENS = 200  # about what an answer comes to

@@ -11,9 +11,9 @@ from loredb.v1.memory_pb2 import RecallRequest
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb_query.language.task import Note
 from loredb_query.notes.details import Details
-from loredb_query.notes.reading import Reader
-from loredb_query.notes.standing import current_notes, in_order_of_worth
-from loredb_query.recall.recall import Recaller
+from loredb_query.notes.worth import current_notes, in_order_of_worth
+from loredb_query.recall.recaller import Recaller
+from loredb_query.records.reader import Reader
 
 MAX_QUERIES = 24
 PER_QUERY = 4

@@ -14,10 +14,10 @@ from loredb.rpc.interfaces import StorageService
 from loredb.v1.distil_pb2 import DistilNextRequest, DistilSubmitRequest, DistilSubmitResponse
 from loredb_query.config import QueryConfig
 from loredb_query.language.tokens import estimate_tokens
+from loredb_query.models.allowance import Account
 from loredb_query.models.llm import THINKING_TOKENS, LlmError, ask
-from loredb_query.models.loading import in_background
+from loredb_query.models.loader import in_background
 from loredb_query.notes.distiller import Distiller
-from loredb_query.spending import Account
 
 SYSTEM_PROMPT = "You keep a software project's notes. Answer with one JSON object."
 MAX_ANSWER_TOKENS = 2000 + THINKING_TOKENS

@@ -16,7 +16,7 @@ from loredb.v1 import record_pb2 as rec
 from loredb.v1.memory_pb2 import Condition
 from loredb.v1.storage_pb2 import Mutation
 from loredb_query.notes.episodes import key_of
-from loredb_query.notes.reading import Reader
+from loredb_query.records.reader import Reader
 
 MAX_ATTEMPTS = 3
 MAX_FAILURES = 10  # to get any answer, which is seldom the session's fault

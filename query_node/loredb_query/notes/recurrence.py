@@ -12,8 +12,8 @@ from loredb_query.language.digest import Episode
 from loredb_query.language.turns import BY_THE_PERSON
 from loredb_query.notes.episodes import turn_kind
 from loredb_query.notes.neighbours import BUDGET_TOKENS
-from loredb_query.notes.reading import Reader
-from loredb_query.recall.recall import Recaller
+from loredb_query.recall.recaller import Recaller
+from loredb_query.records.reader import Reader
 
 # In real sessions, about half of the repeated corrections come this close to an earlier prompt,
 # and a fifth of the other prompts do.

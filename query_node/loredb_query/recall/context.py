@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from loredb.model.labels import labelled
 from loredb.v1.record_pb2 import Memory
-from loredb_query.curation.kinds import is_flagged
+from loredb_query.records.kinds import is_flagged
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

@@ -18,7 +18,7 @@ from loredb_query.recall import relevance
 from loredb_query.recall.endings import find_conclusions, find_ending
 from loredb_query.recall.pool import Pool
 from loredb_query.recall.question import Question
-from loredb_query.recall.scoring import score, total
+from loredb_query.recall.stages import score, total
 
 ENDING = 0.65  # of its opening's score
 CONCLUSION, CONCLUSION_STEP = 0.99, 0.03  # the same for a session's facts, each a step lower

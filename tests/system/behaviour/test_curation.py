@@ -1,4 +1,4 @@
-"""Curation through the public API. tests/query/test_ageing.py has what needs a clock."""
+"""Curation through the public API. tests/query/curation/test_ageing.py has what needs a clock."""
 
 import pytest
 

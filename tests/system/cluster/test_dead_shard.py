@@ -9,7 +9,7 @@ import pytest
 from bench.cluster.lab import METRICS_PORT, Lab, wait_until
 from loredb.model.ids import shard_of
 from loredb_client import Client, LoreError
-from loredb_query.shards.token_copies import ENTRIES_PER_WRITE
+from loredb_query.routing.token_copies import ENTRIES_PER_WRITE
 from tests.support import Wire
 
 TOKENS = ("kept", "revoked")

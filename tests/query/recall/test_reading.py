@@ -9,7 +9,7 @@ from hypothesis import strategies as some
 from loredb.v1.record_pb2 import Memory
 from loredb_query.language.tokens import estimate_tokens
 from loredb_query.recall.dates import named_span
-from loredb_query.recall.packing import Packer
+from loredb_query.recall.packer import Packer
 from loredb_query.recall.question import read_question
 
 WEDNESDAY = round(datetime(2026, 6, 10, 15, tzinfo=UTC).timestamp() * 1000)

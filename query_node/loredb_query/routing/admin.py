@@ -12,8 +12,8 @@ from loredb.model.errors import Code, LoreError, invalid
 from loredb.rpc.interfaces import Dial
 from loredb.v1 import cluster_pb2 as api
 from loredb.v1.storage_pb2 import PositionRequest, PositionResponse
-from loredb_query.shards.leaders import Leaders
-from loredb_query.shards.placement import Placement
+from loredb_query.routing.leaders import Leaders
+from loredb_query.routing.placement import Placement
 
 ANSWER_S, TAKE_OVER_S = 1.5, 15.0
 

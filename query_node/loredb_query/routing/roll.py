@@ -16,7 +16,7 @@ from loredb.model.ids import MAX_SHARDS
 from loredb.runtime.tasks import RETRY_S
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Filter, Memory
-from loredb_query.shards.leaders import Leaders
+from loredb_query.routing.leaders import Leaders
 
 COLLECTION = "_shards"  # in the system namespace; a memory for each but shard 0, keyed by number
 

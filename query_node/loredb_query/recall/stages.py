@@ -12,9 +12,9 @@ from loredb.model.edge_kinds import CONFLICTS, MENTIONS, SUPERSEDES
 from loredb.model.limits import DAY_MS
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import RecallRequest as Ask
+from loredb_query.api.search import RRF_K
 from loredb_query.recall.pool import Pool, Scores
 from loredb_query.recall.question import Question
-from loredb_query.search import RRF_K
 
 WORDS = 0.5  # and meaning has the rest
 COSINE_SPREAD = 0.4  # this far below the best cosine, meaning counts for nothing

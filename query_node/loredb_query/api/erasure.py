@@ -23,7 +23,7 @@ from loredb.v1.safety_pb2 import EraseRequest, EraseResponse
 from loredb.v1.storage_pb2 import ReadRequest
 from loredb_query.notes.details import Details
 from loredb_query.notes.episodes import NOTED_IN, SAID_IN
-from loredb_query.paging import matching_records
+from loredb_query.records.paging import matching_records
 
 
 @dataclass(frozen=True)

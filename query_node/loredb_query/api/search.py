@@ -15,7 +15,7 @@ from loredb.runtime.tasks import Pacer
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import SearchRequest, SearchResponse
 from loredb.v1.record_pb2 import Filter, Memory
-from loredb_query.messages import with_records_of
+from loredb_query.api.responses import with_records_of
 
 DEFAULT_TOP_K = 10
 MIN_HALF_LIFE_MS = 1000

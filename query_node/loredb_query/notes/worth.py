@@ -12,7 +12,7 @@ from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb.v1.storage_pb2 import ScanRequest
 from loredb_query.notes.details import Details
-from loredb_query.notes.reading import Reader
+from loredb_query.records.reader import Reader
 
 WEIGHTIEST = 300
 NEWEST = 100

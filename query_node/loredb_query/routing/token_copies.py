@@ -21,7 +21,7 @@ from loredb.runtime.tasks import wait_for_event
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import Condition, DeleteRequest
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Filter, Memory
-from loredb_query.shards.leaders import Leaders
+from loredb_query.routing.leaders import Leaders
 
 MARKER = "revision"  # its key, as the gateway writes it
 UNFINISHED = "unfinished"

@@ -14,8 +14,8 @@ from loredb.model.access import SYSTEM, SYSTEM_NAMESPACE
 from loredb.model.errors import Code, LoreError
 from loredb.runtime.tasks import RETRY_S
 from loredb.v1.storage_pb2 import PositionRequest
-from loredb_query.shards.leaders import Leaders
-from loredb_query.shards.roll import Roll
+from loredb_query.routing.leaders import Leaders
+from loredb_query.routing.roll import Roll
 
 REWATCH_S = 600.0
 

@@ -15,11 +15,11 @@ from loredb.v1.memory_pb2 import RelateRequest
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb.v1.storage_pb2 import Mutation
 from loredb_query.curation.advisor import Advisor
+from loredb_query.curation.batches import read_each
 from loredb_query.curation.cycle import RULES, Cycle
-from loredb_query.curation.kinds import is_held, is_statement
-from loredb_query.curation.merging import merge
-from loredb_query.curation.reading import read_each
+from loredb_query.curation.duplicates import merge
 from loredb_query.language.verdicts import Comparison, Verdict, compare
+from loredb_query.records.kinds import is_held, is_statement
 
 CANDIDATES = 12  # by words, and as many by meaning
 MAX_ASKED = 2  # questions to the LLM for each note

@@ -19,11 +19,11 @@ from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.changes_pb2 import ChangesRequest, ChangesResponse
 from loredb.v1.memory_pb2 import NamespaceRenameRequest, PingRequest
-from loredb_query.shards.leaders import Leaders
-from loredb_query.shards.merging import merged
-from loredb_query.shards.overseeing import Overseer
-from loredb_query.shards.placement import Placement
-from loredb_query.shards.token_copies import TokenCopies, is_about_tokens
+from loredb_query.routing.admin import Overseer
+from loredb_query.routing.answers import merged
+from loredb_query.routing.leaders import Leaders
+from loredb_query.routing.placement import Placement
+from loredb_query.routing.token_copies import TokenCopies, is_about_tokens
 
 _PLACING = {"ingest", "put_progress"}
 _SAY_WHAT_IS_MISSING = {"stats", "namespace_list", "audit", "snapshot", "list_due"}

@@ -8,8 +8,8 @@ from loredb.rpc.interfaces import StorageService
 from loredb.v1 import memory_pb2 as api
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
 from loredb.v1.storage_pb2 import Mutation, ScanRequest, WriteRequest
-from loredb_query.paging import matching_records
-from loredb_query.search import MIN_HALF_LIFE_MS
+from loredb_query.api.search import MIN_HALF_LIFE_MS
+from loredb_query.records.paging import matching_records
 
 WEEK_MS = 604_800_000
 DEFAULT_MIN_RETENTION = 0.05

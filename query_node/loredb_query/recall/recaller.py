@@ -16,12 +16,12 @@ from loredb_query.metrics import metrics
 from loredb_query.models.embedder import Embedder, Space
 from loredb_query.models.remote import EmbeddingError
 from loredb_query.models.reranker import Reranker
-from loredb_query.recall.packing import Packer, budget_of
+from loredb_query.recall.packer import Packer, budget_of
 from loredb_query.recall.pool import Pool
 from loredb_query.recall.question import read_question
 from loredb_query.recall.ranking import Ranking
-from loredb_query.recall.scoring import DAYS_AFTER
-from loredb_query.usage import note_answer
+from loredb_query.recall.stages import DAYS_AFTER
+from loredb_query.records.usage import note_answer
 
 DEFAULT_TOP_K = 10
 CANDIDATES_PER_STREAM = 50

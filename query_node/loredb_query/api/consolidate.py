@@ -14,8 +14,8 @@ from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Memory
-from loredb_query.paging import matching_records
-from loredb_query.pruning import deletion_of
+from loredb_query.api.bulk_delete import deletion_of
+from loredb_query.records.paging import matching_records
 
 DEFAULT_MIN_SIMILARITY = 0.95
 MAX_CLUSTER = 256

@@ -8,7 +8,7 @@ from loredb.rpc.interfaces import StorageService
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import ResolveRequest, ResolveResponse, Tally
 from loredb.v1.memory_pb2 import RelateRequest
-from loredb_query.usage import note_usage
+from loredb_query.records.usage import note_usage
 
 
 async def resolve(

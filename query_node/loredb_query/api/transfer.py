@@ -11,7 +11,7 @@ from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.ingest_pb2 import IngestItem, IngestRequest, IngestResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_WORKING, Filter, Memory
-from loredb_query import validation as rules
+from loredb_query.api import validation as rules
 
 DEFAULT_EXPORT_LIMIT = 100
 FULL_PAGE_BYTES = 4 * limits.MIB

@@ -9,7 +9,7 @@ from loredb.runtime.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import MEMORY_TYPE_WORKING
-from loredb_query import validation as rules
+from loredb_query.api import validation as rules
 
 
 async def transact(

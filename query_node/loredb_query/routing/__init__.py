@@ -1,0 +1,1 @@
+"""Many storage nodes, shards or replicas, behind the interface of one."""

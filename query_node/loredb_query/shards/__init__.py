@@ -1,1 +1,0 @@
-"""Many storage nodes, behind the interface of one."""
