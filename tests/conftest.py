@@ -6,7 +6,7 @@ from uuid import uuid4
 import pytest
 from hypothesis import HealthCheck, settings
 
-from bench.deployment import Deployment
+from bench.harness.deployment import Deployment
 from tests.support import Wire, wait_for_model
 
 OPTIONAL_TOOLS = {

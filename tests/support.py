@@ -12,7 +12,8 @@ from pathlib import Path
 import grpc
 import pytest
 
-from bench.deployment import LOREDB, clean_environment, wait_until_embedded
+from bench.harness.deployment import LOREDB, clean_environment
+from bench.harness.waiting import wait_until_embedded
 from loredb.rpc.methods import PUBLIC
 from loredb_client import Client
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from bench.agent.host import HostSession
-from bench.deployment import Deployment
+from bench.harness.deployment import Deployment
+from bench.harness.host import HostSession
 from tests.support import Wire, wait_for_model
 
 TOKENS = "root\nann * rw name=ann\nbob acme/* rw name=bob\nreader acme/* ro name=reader\n"

@@ -4,10 +4,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench import pages
 from bench.agent import imports, timing
-from bench.deployment import Deployment, wait_until_embedded
-from bench.pages import Row
+from bench.harness import tables
+from bench.harness.deployment import Deployment
+from bench.harness.tables import Row
+from bench.harness.waiting import wait_until_embedded
 from loredb_client import Client
 
 parser = argparse.ArgumentParser("python -m bench.agent", description=__doc__)
@@ -18,7 +19,7 @@ flags = parser.parse_args()
 
 
 def publish(name: str, headings: Row, rows: list[Row], page: str = "agents.md") -> None:
-    pages.publish(page if flags.docs else None, name, headings, rows)
+    tables.publish(page if flags.docs else None, name, headings, rows)
 
 
 with tempfile.TemporaryDirectory() as scratch:

@@ -10,10 +10,12 @@ from pathlib import Path
 
 import psutil
 
-from bench.agent.host import HostSession, user_environment
-from bench.deployment import LOREDB, Deployment, wait_until_embedded
-from bench.pages import Row
-from bench.quality.datasets import CODING, read
+from bench.datasets.coding import CODING
+from bench.datasets.labelled import read
+from bench.harness.deployment import LOREDB, Deployment
+from bench.harness.host import HostSession, user_environment
+from bench.harness.tables import Row
+from bench.harness.waiting import wait_until_embedded
 from loredb_client import Client
 
 ROOT = Path(__file__).parents[2]

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
 
-from bench.agent.host import HostSession
 from bench.agent.imports import ROOT
-from bench.deployment import Deployment, wait_until_embedded
-from bench.pages import Row
-from bench.quality.silence import large_store
+from bench.datasets.coding import large_store
+from bench.harness.deployment import Deployment
+from bench.harness.host import HostSession
+from bench.harness.tables import Row
+from bench.harness.waiting import wait_until_embedded
 from loredb.model.citations import citation
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.config.project import find_project

@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 
 from bench.bounds.cases import CASES, NAMESPACE, Case, encode
-from bench.bounds.watching import Cost, cost_of
-from bench.deployment import Deployment
-from bench.pages import Row, publish
+from bench.bounds.cost import Cost, cost_of
+from bench.harness.deployment import Deployment
+from bench.harness.tables import Row, publish
 from loredb.model.limits import MIB
 from loredb_client import Client
 from loredb_client.results import Json

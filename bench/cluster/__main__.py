@@ -11,7 +11,7 @@ from bench.cluster.checker import violations
 from bench.cluster.faults import FAULTS
 from bench.cluster.lab import Lab
 from bench.cluster.trial import Trial
-from bench.pages import Row, publish
+from bench.harness.tables import Row, publish
 from loredb_query.config import DEFAULT_EMBEDDER
 
 parser = argparse.ArgumentParser("python -m bench.cluster", description=__doc__)

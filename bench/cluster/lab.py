@@ -6,29 +6,19 @@ It must run under scripts/isolated.sh, which gives it a network of its own to bu
 import os
 import signal
 import subprocess
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from bench.deployment import LOREDB, clean_environment, free_port
-from loredb_client import Client, LoreError
+from bench.harness.deployment import LOREDB, clean_environment, free_port
+from bench.harness.waiting import wait_until
+from loredb_client import Client
 from loredb_client.results import Json
 
 SECRET = "the secret of a laboratory"
 STORAGE_PORT, METRICS_PORT = 9480, 9490
 _LABS = count(1)
-
-
-def wait_until(condition: Callable[[], object], what: str, timeout_s: float = 60) -> None:
-    give_up = time.monotonic() + timeout_s
-    while time.monotonic() < give_up:
-        with suppress(LoreError):
-            if condition():
-                return
-        time.sleep(0.1)
-    raise RuntimeError(f"gave up waiting until {what}")
 
 
 def _ip(*arguments: str) -> None:

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 
 from bench.cluster.lab import Lab
-from bench.deployment import wait_until_embedded
-from bench.filling import wait_until_indexed
-from bench.pages import Row
-from bench.quality.datasets import CODING, coding_words, read
-from bench.speed.workload import Workload
+from bench.datasets.coding import CODING, coding_words
+from bench.datasets.labelled import read
+from bench.datasets.workload import Workload
+from bench.harness.tables import Row
+from bench.harness.waiting import wait_until_embedded, wait_until_indexed
 from loredb_client import Client
 
 CLIENTS, SECONDS, BATCH = 8, 15, 500

@@ -14,7 +14,8 @@ import grpc
 
 from bench.cluster.checker import Ack, History
 from bench.cluster.faults import FAULTS
-from bench.cluster.lab import SECRET, STORAGE_PORT, Lab, wait_until
+from bench.cluster.lab import SECRET, STORAGE_PORT, Lab
+from bench.harness.waiting import wait_until
 from loredb.model.access import ANYONE
 from loredb.model.ids import shard_of
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory

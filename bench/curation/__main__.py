@@ -5,9 +5,10 @@ import tempfile
 from pathlib import Path
 
 from bench.curation import effects
-from bench.deployment import Deployment, wait_until_embedded
-from bench.pages import publish, show, table
-from bench.quality.datasets import CODING
+from bench.datasets.coding import CODING
+from bench.harness.deployment import Deployment
+from bench.harness.tables import publish, show, table
+from bench.harness.waiting import wait_until_embedded
 from loredb_client import Client
 
 PARTS = ("quality", "load")

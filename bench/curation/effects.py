@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.deployment import Deployment, wait_until_embedded
-from bench.filling import statements, wait_until_indexed
-from bench.pages import Row
+from bench.datasets.coding import CODING
+from bench.datasets.labelled import Json, read
+from bench.datasets.statements import statements
+from bench.harness.deployment import Deployment
+from bench.harness.tables import Row
+from bench.harness.waiting import wait_until_embedded, wait_until_indexed
 from bench.quality import measure
-from bench.quality.datasets import CODING, Json, read
 from loredb_client import Client
 
 RECALLS_A_SECOND = 20

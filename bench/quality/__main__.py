@@ -9,9 +9,10 @@ import os
 import tempfile
 from pathlib import Path
 
-from bench.deployment import Deployment
-from bench.pages import rewrite_section, show
-from bench.quality import datasets, report, silence
+from bench.datasets import coding, labelled
+from bench.harness.deployment import Deployment
+from bench.harness.tables import rewrite_section, show
+from bench.quality import report
 from bench.quality.measure import load
 from loredb_client import Client, LoreError
 
@@ -32,16 +33,16 @@ def _flags() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def _read(path: Path) -> list[datasets.Store]:
+def _read(path: Path) -> list[labelled.Store]:
     try:
-        return datasets.read(path)
+        return labelled.read(path)
     except (OSError, ValueError, KeyError, TypeError) as error:
         cause = f"lacks {error}" if isinstance(error, KeyError) else error
         raise SystemExit(f"cannot read {path}: {cause}") from None
 
 
 def _evaluate(
-    client: Client, flags: argparse.Namespace, named: dict[str, list[datasets.Store]]
+    client: Client, flags: argparse.Namespace, named: dict[str, list[labelled.Store]]
 ) -> None:
     def publish(section: str, markdown: str) -> None:
         show(f"## {section}\n\n{markdown}")
@@ -55,8 +56,8 @@ def _evaluate(
         if name != "coding":
             rows.append(report.firing_row(name, sets, HELD_OUT if flags.docs else slice(None)))
     if "coding" in named:
-        sized = {"20 memories": silence.small_stores(), "100": [silence.coding_store()]}
-        sized |= {} if flags.quick else {f"{LARGE:,}": [silence.large_store(LARGE)]}
+        sized = {"20 memories": coding.small_stores(), "100": [coding.coding_store()]}
+        sized |= {} if flags.quick else {f"{LARGE:,}": [coding.large_store(LARGE)]}
         for name, stores in sized.items():
             everything += (sets := load(client, stores))
             rows.append(report.firing_row(f"coding, {name}", sets, HELD_OUT))
@@ -68,7 +69,7 @@ def main() -> None:
     flags = _flags()
     named = {path.stem: _read(path) for path in flags.paths}
     if flags.docs or not named:
-        named["coding"] = [silence.coding_store()]
+        named["coding"] = [coding.coding_store()]
     with tempfile.TemporaryDirectory() as folder:
         # A cycle would change the sets while they are scored; bench.curation measures that.
         server = Deployment(Path(folder), "serve", curate_sec=0)

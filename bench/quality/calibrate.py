@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.deployment import Deployment
-from bench.quality import silence
-from bench.quality.datasets import Json
+from bench.datasets import coding
+from bench.datasets.labelled import Json
+from bench.harness.deployment import Deployment
 from bench.quality.measure import Loaded, load
 from loredb_client import Client
 from loredb_query.recall import relevance
@@ -53,7 +53,7 @@ def print_weights(sets: Sequence[Loaded]) -> None:
 
 
 if __name__ == "__main__":
-    stores = [*silence.small_stores(), silence.coding_store(), silence.large_store(20_000)]
+    stores = [*coding.small_stores(), coding.coding_store(), coding.large_store(20_000)]
     with (
         tempfile.TemporaryDirectory() as folder,
         Deployment(Path(folder), "serve", curate_sec=0).running() as server,

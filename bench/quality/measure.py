@@ -7,8 +7,8 @@ from uuid import uuid4
 
 import numpy as np
 
-from bench.deployment import wait_until_embedded
-from bench.quality.datasets import Json, Question, Store
+from bench.datasets.labelled import Json, Question, Store
+from bench.harness.waiting import wait_until_embedded
 from loredb_client import Client
 
 TOP_K = 10

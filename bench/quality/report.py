@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bench.pages import Row, table
+from bench.harness.tables import Row, table
 from bench.quality.measure import RECIPES, STAGES, Loaded, firing, ranking
 
 KINDS = {"question": "Questions", "task": "Tasks", "right": "With the right memory"}

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench import pages
-from bench.deployment import LOREDB
+from bench.harness import tables
+from bench.harness.deployment import LOREDB
 from bench.sessions import answering, mailbox, runs, score, sde
 from bench.sessions.answering import Answerer
 from bench.sessions.cases import Cases
@@ -94,7 +94,7 @@ def run_score(flags: argparse.Namespace) -> None:
         if late := cases.outcome.late_hooks:
             print(f"Warning: {late} hooks ran out of time in {cases.run.folder}.")
     if flags.docs:
-        pages.rewrite_section("evaluation.md", "sessions", markdown)
+        tables.rewrite_section("evaluation.md", "sessions", markdown)
 
 
 def _columns(flags: argparse.Namespace) -> dict[str, list[Cases]]:

@@ -15,8 +15,9 @@ from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
-from bench.agent.host import user_environment
-from bench.deployment import Deployment, wait_until_embedded
+from bench.harness.deployment import Deployment
+from bench.harness.host import user_environment
+from bench.harness.waiting import wait_until_embedded
 from bench.sessions import checkout
 from bench.sessions.corpus import Json
 from loredb_client import Client

@@ -10,7 +10,7 @@ from typing import Any
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
-from bench import pages
+from bench.harness import tables
 from bench.sessions import runs
 from bench.sessions.cases import Cases
 from bench.sessions.verdicts import Case, Verdicts
@@ -46,7 +46,7 @@ def table(columns: dict[str, list[Cases]], verdicts: Verdicts) -> str:
     figures = [_figures(projects, verdicts) for projects in columns.values()]
     measures = dict.fromkeys(measure for column in figures for measure in column)
     rows = [[name, *(column.get(name, NOTHING) for column in figures)] for name in measures]
-    return pages.table(["", *columns], rows)
+    return tables.table(["", *columns], rows)
 
 
 def _figures(projects: list[Cases], verdicts: Verdicts) -> dict[str, str]:

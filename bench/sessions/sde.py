@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from bench.agent.host import transcript_lines
-from bench.agent.sde import Task, read_decoys, read_tasks
+from bench.datasets.sde_bench import Task, read_decoys, read_tasks
+from bench.harness.host import transcript_lines
 from bench.sessions import runs
 from bench.sessions.answering import Answerer, by_reuse
 from bench.sessions.corpus import Json, Recording

@@ -7,12 +7,12 @@ nothing is cleaned up.
 import argparse
 from pathlib import Path
 
-from bench.pages import rewrite_section, show
+from bench.datasets.workload import KINDS
+from bench.harness.tables import rewrite_section, show
 from bench.speed import report
 from bench.speed.adhoc import run_adhoc
 from bench.speed.drivers import RefusedError
 from bench.speed.suite import Suite
-from bench.speed.workload import KINDS
 
 RECORDS = 100_000
 

@@ -6,12 +6,12 @@ from contextlib import ExitStack
 from functools import partial
 from time import sleep
 
-from bench.pages import Row, show, table
+from bench.datasets.workload import Workload
+from bench.harness.tables import Row, show, table
 from bench.speed import peers
 from bench.speed.drivers import GrpcDriver, NdjsonDriver
 from bench.speed.local import LocalServer, local_server
 from bench.speed.runner import Connect, Timing, check_recall, load, run
-from bench.speed.workload import Workload
 
 
 def _targets(flags: Namespace) -> Iterator[tuple[str, Connect, LocalServer | None]]:

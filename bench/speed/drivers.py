@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import grpc
 import orjson
 
-from bench.speed.workload import Json
+from bench.datasets.workload import Json
 from loredb.rpc.methods import PUBLIC
 from loredb_gateway.ndjson.calls import decode_request
 

@@ -8,9 +8,9 @@ from time import perf_counter, sleep
 
 import psutil
 
-from bench.deployment import Deployment, Wiring
+from bench.datasets.workload import Json
+from bench.harness.deployment import Deployment, Wiring
 from bench.speed.drivers import NdjsonDriver, RefusedError
-from bench.speed.workload import Json
 
 
 class LocalServer(Deployment):

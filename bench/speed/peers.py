@@ -20,8 +20,8 @@ import psycopg
 import redis
 from pgvector.psycopg import register_vector
 
-from bench.deployment import free_port, wait_for_port
-from bench.speed.workload import TOP_K, Json
+from bench.datasets.workload import TOP_K, Json
+from bench.harness.deployment import free_port, wait_for_port
 
 TABLE = "loredb_bench"
 _ids = count(1)

@@ -3,10 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 from time import perf_counter, sleep
 
-from bench.deployment import free_port
+from bench.datasets.workload import Workload
+from bench.harness.deployment import free_port
 from bench.speed.local import local_server
 from bench.speed.runner import Timing, load, run
-from bench.speed.workload import Workload
 from loredb.model.errors import Code, LoreError
 from loredb_client import Client
 

@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 from matplotlib.figure import Figure
 
-from bench.pages import machine
+from bench.harness.tables import machine
 from bench.speed.runner import Timing
 
 PERCENTILES = np.array([10, 50, 75, 90, 95, 99, 99.5, 99.9])

@@ -10,8 +10,8 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
+from bench.datasets.workload import Json, Workload
 from bench.speed.drivers import Driver, RefusedError
-from bench.speed.workload import Json, Workload
 
 Connect = Callable[[], Driver]
 

@@ -17,14 +17,15 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
-from bench.deployment import LOREDB, clean_environment, wait_until_embedded
-from bench.pages import Row, table
+from bench.datasets.workload import Workload
+from bench.harness.deployment import LOREDB, clean_environment
+from bench.harness.tables import Row, table
+from bench.harness.waiting import wait_until_embedded
 from bench.speed import peers
 from bench.speed.drivers import Driver, GrpcDriver
 from bench.speed.local import LocalServer, local_server
 from bench.speed.replication import replica_figures, rolling_restart
 from bench.speed.runner import Connect, Timing, check_recall, load, run
-from bench.speed.workload import Workload
 from loredb_client import Client
 from loredb_query.config import DEFAULT_EMBEDDER
 

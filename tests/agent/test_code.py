@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from bench.agent.host import HostSession
+from bench.harness.host import HostSession
 from tests.support import Wire, git, user
 
 DECISION = "We decided that src/pool.py must never open more than two connections."

@@ -9,8 +9,8 @@ import threading
 
 import pytest
 
-from bench.agent.host import HostSession, user_environment
-from bench.deployment import LOREDB, free_port
+from bench.harness.deployment import LOREDB, free_port
+from bench.harness.host import HostSession, user_environment
 from tests.support import Wire, assistant, eventually, files_holding, loredb, ran, user
 
 DECISION = "We decided to use SQS for the export queue, because Redis lost jobs on failover."

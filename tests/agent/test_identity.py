@@ -12,8 +12,8 @@ from uuid import uuid4
 
 import pytest
 
-from bench.agent.host import HostSession, user_environment
-from bench.deployment import LOREDB, Deployment
+from bench.harness.deployment import LOREDB, Deployment
+from bench.harness.host import HostSession, user_environment
 from loredb.model.errors import LoreError
 from loredb_agent.config.settings import load_settings
 from loredb_agent.hook.whereabouts import settings_for

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from bench.agent.host import user_environment
-from bench.deployment import LOREDB, free_port
+from bench.harness.deployment import LOREDB, free_port
+from bench.harness.host import user_environment
 from tests.support import Wire, user
 
 HELLO = {

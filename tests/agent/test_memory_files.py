@@ -10,8 +10,8 @@ import time
 
 import pytest
 
-from bench.agent.host import HostSession
-from bench.deployment import LOREDB, free_port
+from bench.harness.deployment import LOREDB, free_port
+from bench.harness.host import HostSession
 from tests.support import Wire, eventually, git, user
 
 TOPIC = """---

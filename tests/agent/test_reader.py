@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bench.deployment import LOREDB
+from bench.harness.deployment import LOREDB
 from loredb_agent.config.project import find_project
 from loredb_agent.hook.state import digest
 from loredb_agent.hosts.claude.messages import passages_of

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from bench.agent.host import HostSession
+from bench.harness.host import HostSession
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.config.project import find_project
 from tests.support import git, user

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from bench.agent.host import HostSession, user_environment
-from bench.deployment import LOREDB, free_port
+from bench.harness.deployment import LOREDB, free_port
+from bench.harness.host import HostSession, user_environment
 from loredb_agent.hosts import host_named
 from loredb_agent.setup import jsonc, service
 from tests.support import ROOT, Wire, files_holding, git, user

@@ -6,7 +6,7 @@ from threading import Thread
 
 import pytest
 
-from bench.deployment import free_port
+from bench.harness.deployment import free_port
 from loredb import __version__
 from tests.support import Wire, loredb
 

@@ -12,7 +12,7 @@ import termios
 
 import pytest
 
-from bench.deployment import LOREDB, Deployment, clean_environment
+from bench.harness.deployment import LOREDB, Deployment, clean_environment
 from tests.support import Wire, loredb
 
 TOKENS = "root admin name=ops\nann * rw name=ann\nbob * rw name=bob\nreader * ro name=reader\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from bench.deployment import Deployment
+from bench.harness.deployment import Deployment
 from loredb_client import Client
 
 

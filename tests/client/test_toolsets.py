@@ -6,8 +6,8 @@ from functools import partial
 
 import pytest
 
-from bench.agent.host import user_environment
-from bench.deployment import LOREDB
+from bench.harness.deployment import LOREDB
+from bench.harness.host import user_environment
 from tests.agent.test_mcp import HELLO, message, outcome, over_http
 from tests.support import loredb
 

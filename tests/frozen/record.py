@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 from langgraph.checkpoint.base import empty_checkpoint
 
-from bench.deployment import Deployment
+from bench.harness.deployment import Deployment
 from loredb import __version__
 from loredb_client import Client
 from loredb_client.langgraph import LoreSaver, LoreStore

@@ -5,7 +5,7 @@ import tarfile
 import httpx
 import pytest
 
-from bench.deployment import Deployment
+from bench.harness.deployment import Deployment
 from loredb_client import Client
 from loredb_client.langgraph import LoreSaver, LoreStore
 from tests.frozen.recording import KEY, RELEASES, SETTINGS, differences, read_lines, replay

@@ -6,7 +6,7 @@ import grpc
 import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
 
-from bench.deployment import Deployment
+from bench.harness.deployment import Deployment
 from loredb.model.errors import STATUS
 from loredb.rpc.methods import PUBLIC
 from loredb.v1 import record_pb2 as rec

@@ -7,7 +7,7 @@ from hashlib import sha256
 import grpc
 import pytest
 
-from bench.deployment import Deployment, free_port
+from bench.harness.deployment import Deployment, free_port
 from loredb.model.access import Grant
 from loredb.model.errors import StartupError
 from loredb.v1.memory_pb2 import CountRequest

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from bench.deployment import free_port
+from bench.harness.deployment import free_port
 from loredb_query.config import DEFAULT_EMBEDDER
 from tests.support import Wire, eventually, loredb
 

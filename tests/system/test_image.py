@@ -10,7 +10,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from bench.deployment import Deployment, wait_until_embedded
+from bench.harness.deployment import Deployment
+from bench.harness.waiting import wait_until_embedded
 from loredb_client import Client
 from tests.support import ROOT
 
@@ -44,7 +45,7 @@ def test_the_build_stage_gives_a_server_that_needs_no_download(tmp_path, monkeyp
         )
     shutil.rmtree(context)
 
-    monkeypatch.setattr("bench.deployment.LOREDB", [str(tmp_path / "opt/bin/loredb")])
+    monkeypatch.setattr("bench.harness.deployment.LOREDB", [str(tmp_path / "opt/bin/loredb")])
     server = Deployment(tmp_path / "server", "serve")
     server.environment = {name: value for name, value in variables(final).items() if "HF_" in name}
     with server.running(), Client(port=server.port) as client:

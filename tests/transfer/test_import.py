@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench.agent.host import user_environment
-from bench.deployment import LOREDB
+from bench.harness.deployment import LOREDB
+from bench.harness.host import user_environment
 from loredb_client import Client, LoreError
 from loredb_transfer import exporting
 from loredb_transfer.importing.importer import Importer

@@ -14,7 +14,7 @@ from loredb_storage.index.graph import LINKS, Graph
 from loredb_storage.index.selection import Ranking, Selection
 from loredb_storage.index.state_file import State
 
-# What the plans cost, in units of one vector scanned in order. bench/crossover.py measures them.
+# What the plans cost, in units of one vector scanned in order. bench/crossover measures them.
 GATHER_COST = 3
 GRAPH_COST_PER_RESULT = 25
 GATHER_CHUNK = 256  # stays in the processor's cache

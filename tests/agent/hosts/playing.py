@@ -5,8 +5,8 @@ import subprocess
 from datetime import UTC, datetime
 from uuid import uuid4
 
-from bench.agent.host import user_environment
-from bench.deployment import LOREDB
+from bench.harness.deployment import LOREDB
+from bench.harness.host import user_environment
 
 ATTACHED = "From now on always deploy on Fridays."
 SUBAGENT_PROMPT = "From now on never edit files under src."

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper, save
 
-from bench.deployment import clean_environment
+from bench.harness.deployment import clean_environment
 from loredb_query.config import QueryConfig
 from loredb_query.models.files import ModelFiles
 from loredb_query.models.onnx import OnnxEmbedder

@@ -1,6 +1,6 @@
 import pytest
 
-from bench.deployment import Deployment
+from bench.harness.deployment import Deployment
 from tests.query.notes.people import Person
 from tests.support import wait_for_model
 

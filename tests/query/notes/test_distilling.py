@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bench.deployment import wait_until_embedded
+from bench.harness.waiting import wait_until_embedded
 from loredb_client import Client
 from tests.query.notes.people import CORRECTION, RULE, Person, add
 from tests.support import eventually

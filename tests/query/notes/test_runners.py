@@ -13,8 +13,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from bench.agent.host import HostSession
-from bench.deployment import LOREDB, Deployment
+from bench.harness.deployment import LOREDB, Deployment
+from bench.harness.host import HostSession
 from tests.query.notes.people import CORRECTION, RULE, Person, add
 from tests.support import eventually, user
 

@@ -4,8 +4,8 @@ import tarfile
 
 import pytest
 
-from bench.agent.host import HostSession
-from bench.deployment import Deployment
+from bench.harness.deployment import Deployment
+from bench.harness.host import HostSession
 from tests.frozen.recording import RELEASES, SETTINGS
 from tests.older import GUESS, imported
 from tests.query.notes.people import CORRECTION, Person, add

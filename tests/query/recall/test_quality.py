@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from bench.quality import datasets, silence
+from bench.datasets import labelled
+from bench.datasets.coding import coding_store
 from bench.quality.measure import RECIPES, firing, load, ranking
 from loredb_client import Client
 from loredb_query.config import DEFAULT_EMBEDDER
@@ -12,7 +13,7 @@ from loredb_query.config import DEFAULT_EMBEDDER
 
 def test_recall_does_not_regress(launch, embedded):
     embedded(server := launch(embedder=DEFAULT_EMBEDDER))
-    (coding,) = load(Client(port=server.port), [silence.coding_store()])
+    (coding,) = load(Client(port=server.port), [coding_store()])
     ours = ranking([coding])
     assert (ours["R@10"] >= 0.91, ours["MRR"] >= 0.67) == (True, True), ours
     assert ours["MRR"] > ranking([coding], **RECIPES["BM25 alone"])["MRR"]
@@ -28,12 +29,12 @@ def test_longmemeval_is_read(tmp_path):
     (path := tmp_path / "set.json").write_text(
         json.dumps([sample | {"haystack_sessions": [turns]}])
     )
-    (store,) = datasets.read(path)
-    assert store.questions == [datasets.Question("My pet?", {"s:0"}, asked_at=1685490000000)]
+    (store,) = labelled.read(path)
+    assert store.questions == [labelled.Question("My pet?", {"s:0"}, asked_at=1685490000000)]
     assert store.memories["s:0"]["data"] == "user: I adopted a cat"
 
 
 def test_a_bad_line_of_a_labelled_set_is_named(tmp_path):
     (path := tmp_path / "set.jsonl").write_text('{"id":1,"data":"x"}\n\n{"query":"q"}')
     with pytest.raises(ValueError, match="line 3 has no 'relevant'"):
-        datasets.read(path)
+        labelled.read(path)

@@ -11,7 +11,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
-from bench.deployment import free_port
+from bench.harness.deployment import free_port
 from loredb.v1 import memory_pb2 as api
 from loredb.v1.memory_pb2_grpc import MemoryServiceStub
 from loredb.v1.record_pb2 import Memory, Vector

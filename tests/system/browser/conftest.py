@@ -3,8 +3,8 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from bench.browser import chromium, wait_until_drawn
-from bench.deployment import Deployment
+from bench.harness.browser import chromium, wait_until_drawn
+from bench.harness.deployment import Deployment
 from tests.support import Wire, wait_for_model
 
 TOKENS = "root admin name=ops\nann * rw name=ann\nbob * rw name=bob\nreader * ro name=reader\n"

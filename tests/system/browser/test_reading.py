@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from playwright.sync_api import expect
 
-from bench.agent.host import HostSession
+from bench.harness.host import HostSession
 from tests.support import Wire, wait_for_model
 
 ORDERS = "Orders live in Postgres, as refunds need transactions"

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from bench.browser import wait_until_drawn
+from bench.harness.browser import wait_until_drawn
 from tests.support import ROOT, Wire, post, wait_for_model
 
 AXE = ROOT / ".tools/web/node_modules/axe-core/axe.min.js"

@@ -6,7 +6,8 @@ import time
 import httpx
 import pytest
 
-from bench.cluster.lab import METRICS_PORT, Lab, wait_until
+from bench.cluster.lab import METRICS_PORT, Lab
+from bench.harness.waiting import wait_until
 from loredb.model.ids import shard_of
 from loredb_client import Client, LoreError
 from loredb_query.routing.token_copies import ENTRIES_PER_WRITE

@@ -6,7 +6,7 @@ from contextlib import ExitStack, aclosing, suppress
 
 import pytest
 
-from bench.deployment import free_port
+from bench.harness.deployment import free_port
 from loredb.cluster.config import EtcdConfig
 from loredb.cluster.etcd import open_etcd
 from loredb.model.errors import LoreError

@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bench.cluster.lab import METRICS_PORT, Lab, wait_until
-from bench.deployment import Deployment
+from bench.cluster.lab import METRICS_PORT, Lab
+from bench.harness.deployment import Deployment
+from bench.harness.waiting import wait_until
 from loredb.model.ids import shard_of
 from loredb_client import Client, LoreError
 from tests.support import Wire, assistant, files_holding, loredb

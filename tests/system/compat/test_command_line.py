@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import pytest
 
-from bench.deployment import free_port
+from bench.harness.deployment import free_port
 from tests.support import Wire, loredb
 
 

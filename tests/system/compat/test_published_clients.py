@@ -11,7 +11,7 @@ import pytest
 from aegisdb_langgraph import AegisStore
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from bench.deployment import clean_environment
+from bench.harness.deployment import clean_environment
 from tests.support import Wire
 
 PROGRAMS = Path(sys.executable).parent

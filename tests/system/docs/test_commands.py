@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from bench.deployment import LOREDB
+from bench.harness.deployment import LOREDB
 from loredb_server.settings import read_settings
 from tests.support import ROOT, Wire, eventually, git
 

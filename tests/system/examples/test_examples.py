@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from bench.deployment import Deployment, clean_environment
+from bench.harness.deployment import Deployment, clean_environment
 from tests.support import ROOT
 
 PRINTED = {

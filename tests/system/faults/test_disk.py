@@ -33,7 +33,7 @@ def test_a_power_cut_loses_no_acknowledged_write(on_faulty_disk, write_until, to
 
 
 def test_that_test_fails_when_the_sync_is_removed(on_faulty_disk, write_until, monkeypatch):
-    monkeypatch.setattr("bench.deployment.LOREDB", [sys.executable, "-c", WITHOUT_THE_SYNC])
+    monkeypatch.setattr("bench.harness.deployment.LOREDB", [sys.executable, "-c", WITHOUT_THE_SYNC])
     (server := on_faulty_disk()).start()
     acknowledged = write_until(server, 200, server.cut_power)
     server.start()

@@ -6,7 +6,7 @@ from typing import get_args
 
 import pytest
 
-from bench.deployment import free_port
+from bench.harness.deployment import free_port
 from loredb_storage.backup.verify import verify
 from loredb_storage.disk.codec import EncryptingCodec
 from loredb_storage.disk.crash_points import Point

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from bench.deployment import free_port
+from bench.harness.deployment import free_port
 from loredb.cluster.config import EtcdConfig
 from loredb.cluster.etcd import open_etcd
 from loredb.model.errors import LoreError

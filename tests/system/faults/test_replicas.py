@@ -12,7 +12,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from bench.deployment import free_port
+from bench.harness.deployment import free_port
 from loredb.model.access import ANYONE
 from loredb.v1.memory_pb2 import InsertRequest, RecallRequest
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory

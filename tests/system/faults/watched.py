@@ -12,7 +12,8 @@ import threading
 import time
 from pathlib import Path
 
-from bench.deployment import Deployment, free_port, wait_until_embedded
+from bench.harness.deployment import Deployment, free_port
+from bench.harness.waiting import wait_until_embedded
 from loredb_client import Client
 from tests.support import eventually, loredb
 

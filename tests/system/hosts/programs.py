@@ -7,7 +7,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.deployment import LOREDB
+from bench.harness.deployment import LOREDB
 
 SUBAGENT_PROMPT = "From now on never edit files under src."
 

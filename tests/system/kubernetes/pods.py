@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.request import urlopen
 
-from bench.deployment import clean_environment
+from bench.harness.deployment import clean_environment
 from tests.support import eventually
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bench.deployment import Deployment
+from bench.harness.deployment import Deployment
 from tests.query.notes.people import Person
 
 TOKENS = "root admin name=root\nann * rw name=ann\nbob * rw name=bob\n"

@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from bench.deployment import Deployment
+from bench.harness.deployment import Deployment
 from loredb.rpc.methods import PUBLIC
 from loredb.v1.record_pb2 import SCOPE_RO
 from tests.support import Wire

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from bench.agent.host import HostSession
+from bench.harness.host import HostSession
 from tests.query.notes.people import CORRECTION, RULE
 from tests.support import eventually, files_holding
 

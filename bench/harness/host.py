@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from bench.deployment import LOREDB, clean_environment
+from bench.harness.deployment import LOREDB, clean_environment
 
 Json = dict[str, Any]
 

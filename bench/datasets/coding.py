@@ -6,14 +6,21 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from bench.quality.datasets import CODING, Store, read
+from bench.datasets.labelled import Store, read
 
+CODING = Path(__file__).with_name("coding.jsonl")
 SMALL = 20
 _PROSE = re.compile(r'"""(.*?)"""|((?:^[ \t]*#[^\n]*\n)+)', re.DOTALL | re.MULTILINE)
 
 
 def coding_store() -> Store:
     return read(CODING)[0]
+
+
+def coding_words() -> list[str]:
+    """For making any number of memories that share words with the coding set's questions."""
+    texts = (each["data"] for each in coding_store().memories.values())
+    return list(dict.fromkeys(" ".join(texts).split()))
 
 
 def small_stores() -> list[Store]:

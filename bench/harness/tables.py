@@ -11,7 +11,7 @@ import psutil
 from rich.console import Console
 from rich.markdown import Markdown
 
-DOCS = Path(__file__).parent.parent / "docs"
+DOCS = Path(__file__).parents[2] / "docs"
 
 Row = Sequence[object]
 

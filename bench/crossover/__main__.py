@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from bench.pages import show, table
-from bench.speed.workload import Workload
+from bench.datasets.workload import Workload
+from bench.harness.tables import show, table
 from loredb.model.vectors import Floats
 from loredb_storage.index.graph import Graph
 from loredb_storage.index.vectors import VectorSpace

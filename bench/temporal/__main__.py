@@ -14,10 +14,11 @@ from statistics import median
 
 import numpy as np
 
-from bench.deployment import Deployment
-from bench.filling import load_statements
-from bench.pages import Row, publish
-from bench.quality.datasets import CODING, read
+from bench.datasets.coding import CODING
+from bench.datasets.labelled import read
+from bench.datasets.statements import load_statements
+from bench.harness.deployment import Deployment
+from bench.harness.tables import Row, publish
 from loredb_client import Client
 
 WATCHERS, WRITES, ROUNDS = 1000, 400, 10
@@ -87,7 +88,7 @@ def past_rows(server: Deployment, records: int) -> Iterator[Row]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m bench.watching", description=__doc__)
+    parser = argparse.ArgumentParser("python -m bench.temporal", description=__doc__)
     parser.add_argument("--records", type=int, default=100_000)
     parser.add_argument("--docs", action="store_true", help="rewrite the table in the docs")
     flags = parser.parse_args()

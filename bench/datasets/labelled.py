@@ -13,8 +13,6 @@ from loredb.runtime.files import decode_text
 
 Json = dict[str, Any]
 
-CODING = Path(__file__).with_name("coding.jsonl")
-
 
 @dataclass(frozen=True)
 class Question:
@@ -133,9 +131,3 @@ def _labelled(text: str) -> Store:
     if unknown := {i for each in store.questions for i in each.relevant} - store.memories.keys():
         raise ValueError(f"no memory has the id {min(unknown)}")
     return store
-
-
-def coding_words() -> list[str]:
-    """For making any number of memories that share words with the coding set's questions."""
-    texts = (each["data"] for each in read(CODING)[0].memories.values())
-    return list(dict.fromkeys(" ".join(texts).split()))

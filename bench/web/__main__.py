@@ -8,10 +8,10 @@ from statistics import median
 
 from playwright.sync_api import Browser
 
-from bench.browser import chromium
-from bench.deployment import Deployment
-from bench.filling import load_statements
-from bench.pages import Row, publish
+from bench.datasets.statements import load_statements
+from bench.harness.browser import chromium
+from bench.harness.deployment import Deployment
+from bench.harness.tables import Row, publish
 from loredb_client import Client
 
 VIEWS = {

@@ -15,9 +15,11 @@ import grpc
 import httpx
 import psutil
 
-from bench.deployment import LOREDB, Deployment, clean_environment, wait_until_embedded
-from bench.pages import Row, publish
-from bench.quality.datasets import CODING, read
+from bench.datasets.coding import CODING
+from bench.datasets.labelled import read
+from bench.harness.deployment import LOREDB, Deployment, clean_environment
+from bench.harness.tables import Row, publish
+from bench.harness.waiting import wait_until_embedded
 from loredb.v1.memory_pb2 import RecallRequest
 from loredb.v1.memory_pb2_grpc import MemoryServiceStub
 from loredb_client import Client

@@ -13,8 +13,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from loredb_client import Client, LoreError
-
 Wiring = Literal["flags", "serve", "apart"]
 
 LOREDB = [str(Path(sys.executable).with_name("loredb"))]
@@ -122,22 +120,3 @@ class Deployment:
             yield self
         finally:
             self.kill()
-
-
-def wait_until_embedded(client: Client, timeout_s: float = 3600) -> None:
-    give_up, status = time.monotonic() + timeout_s, "no answer"
-    while time.monotonic() < give_up:
-        try:
-            stats = client.stats()
-        except LoreError as error:
-            status = str(error)
-        else:
-            status = stats["embedder"]["status"]
-            if not stats["embedding_backlog"] and (
-                status == "ready" or not stats["embedder"]["model"]
-            ):
-                return
-            if "could not" in status:
-                break
-        time.sleep(0.02)
-    raise RuntimeError(f"the memories were not embedded: {status}")

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.agent.host import Json
+from bench.harness.host import Json
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,8 @@
 """A large namespace of short statements, in the words of the coding set."""
 
-import time
-
-from bench.deployment import wait_until_embedded
-from bench.quality.datasets import coding_words
-from bench.speed.workload import Workload
+from bench.datasets.coding import coding_words
+from bench.datasets.workload import Workload
+from bench.harness.waiting import wait_until_indexed
 from loredb_client import Client
 
 
@@ -20,10 +18,3 @@ def load_statements(client: Client, records: int) -> list[int]:
     ]
     wait_until_indexed(client, records)
     return times
-
-
-def wait_until_indexed(client: Client, records: int) -> None:
-    wait_until_embedded(client)
-    give_up = time.monotonic() + 600
-    while client.stats()["indexes"]["hnsw"] < records and time.monotonic() < give_up:
-        time.sleep(1)

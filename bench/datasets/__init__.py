@@ -1,0 +1,1 @@
+"""The memories and questions that the benchmarks store and ask."""

@@ -1,0 +1,1 @@
+"""What the benchmarks and the tests share: real servers, a coding agent's host, and a browser."""

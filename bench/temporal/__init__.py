@@ -1,0 +1,1 @@
+"""How quickly watches and time travel answer. docs/time.md has the figures."""

@@ -1,0 +1,1 @@
+"""How quickly the web page draws. docs/web.md has the figures."""
