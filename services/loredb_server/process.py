@@ -74,7 +74,7 @@ def _allow_many_open_files() -> None:
 
 def _maintain(values: Values) -> int:
     from loredb_storage.backup.restore import check_width, restore
-    from loredb_storage.opening import encrypt_in_place
+    from loredb_storage.disk.startup import encrypt_in_place
 
     config = config_from(StorageConfig, values)
     if snapshot := values["restore"]:

@@ -17,8 +17,8 @@ from loredb_agent.config.sources import Found, from_environment, parse_switch, r
 from loredb_gateway.config import GatewayConfig
 from loredb_query.config import NO_EMBEDDER, QueryConfig
 from loredb_server.cluster import ClusterConfig, ReplicationConfig
+from loredb_storage.cluster.config import FailoverConfig
 from loredb_storage.config import StorageConfig
-from loredb_storage.failover.config import FailoverConfig
 
 Config = TypeVar("Config")
 Values = dict[str, Any]

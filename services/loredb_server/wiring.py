@@ -23,10 +23,10 @@ from loredb_query.routing.replica_reads import SpreadStorage
 from loredb_server.cluster import ClusterConfig, ReplicationConfig
 from loredb_server.monitoring import PATHS, Monitor
 from loredb_server.settings import Values, config_from
+from loredb_storage.cluster.config import FailoverConfig
+from loredb_storage.cluster.replica import open_replica
 from loredb_storage.config import StorageConfig
-from loredb_storage.failover.config import FailoverConfig
 from loredb_storage.node import open_storage
-from loredb_storage.replication.replica import open_replica
 
 _FOR_REPLICAS = ("follow", "position", "backup_start", "backup_read", "backup_end")
 
@@ -113,7 +113,7 @@ class Wiring:
 
     async def _member(self) -> StorageService:
         from loredb.cluster.etcd import open_etcd
-        from loredb_storage.failover.member import open_member
+        from loredb_storage.cluster.member import open_member
 
         cluster, values = self._cluster, self._values
         if self._replication.replicate_from or self._replication.replication_port:

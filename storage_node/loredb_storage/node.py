@@ -15,37 +15,38 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.changes_pb2 import ChangesRequest, ChangesResponse
 from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
 from loredb.v1.stats_pb2 import StatsResponse
-from loredb_storage import stats
+from loredb_storage.api import stats
+from loredb_storage.api.changes import Changes
+from loredb_storage.api.curation import Curating
+from loredb_storage.api.erasure import Erasing
+from loredb_storage.api.records import Records
+from loredb_storage.api.writes import Write
 from loredb_storage.backup.snapshots import Snapshots
-from loredb_storage.changes import Changes
 from loredb_storage.config import StorageConfig
-from loredb_storage.curating import Curating
 from loredb_storage.disk import keys
 from loredb_storage.disk.directory import Directory
 from loredb_storage.disk.format_pb2 import Shipment
 from loredb_storage.disk.recovery import SyncedMark
-from loredb_storage.edges import follow_edges
-from loredb_storage.erasing import Erasing
-from loredb_storage.finding.finder import Finder
+from loredb_storage.disk.startup import open_data
 from loredb_storage.index.checkpoints import Checkpoints
 from loredb_storage.index.pool import IndexPool
-from loredb_storage.ledger.adopting import adopt
+from loredb_storage.index.sizes import index_counts
+from loredb_storage.ledger.adoption import adopt
 from loredb_storage.ledger.audit import read_audit
 from loredb_storage.ledger.backlog import Backlog
 from loredb_storage.ledger.catalog import require_grant
 from loredb_storage.ledger.clock import Milliseconds, elapsed_ms
 from loredb_storage.ledger.erased_sessions import read_erasures
 from loredb_storage.ledger.erasure import Eraser
+from loredb_storage.ledger.feed import Feed
 from loredb_storage.ledger.ingest import ingest
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.quotas import indexes_full
 from loredb_storage.ledger.usage import Usage
-from loredb_storage.opening import open_data
-from loredb_storage.records import Records
-from loredb_storage.replication.feed import Feed
-from loredb_storage.upkeep import Upkeep
-from loredb_storage.working import WorkingMemory
-from loredb_storage.writer import Write
+from loredb_storage.ledger.working_memory import WorkingMemory
+from loredb_storage.search.searcher import Finder
+from loredb_storage.search.traversal import follow_edges
+from loredb_storage.upkeep.jobs import Upkeep
 
 NO_CLUSTER = "this server runs without --etcd, so it has one shard and no failover"
 
@@ -276,7 +277,7 @@ class StorageNode:
         await self._pool.level_loaded()
         indexes = list(self._pool.loaded.values())
         response = stats.ledger_stats(self.log, request.model)
-        response.indexes.MergeFrom(stats.index_counts(indexes))
+        response.indexes.MergeFrom(index_counts(indexes))
         response.tenants.extend(stats.namespace_usage(self._catalog))
         response.indexes.working = len(self._working)
         response.memory.CopyFrom(self.upkeep.index_memory())

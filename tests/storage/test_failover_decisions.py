@@ -1,5 +1,5 @@
 from loredb.cluster.topology import Node, Shard
-from loredb_storage.failover.decisions import better_leader, next_in_sync, should_promote
+from loredb_storage.cluster.decisions import better_leader, next_in_sync, should_promote
 
 
 def shard(in_sync, leader=None, successor="", **spans):

@@ -8,7 +8,7 @@ from pathlib import Path
 from loredb.model.errors import StartupError
 from loredb.runtime.manifest import Manifest
 from loredb.runtime.syncing import sync_path
-from loredb_storage.backup.reading import copy_files, stopped_directory
+from loredb_storage.backup.offline import copy_files, stopped_directory
 from loredb_storage.backup.rebuild import Rebuild
 from loredb_storage.backup.verify import verify
 from loredb_storage.config import StorageConfig

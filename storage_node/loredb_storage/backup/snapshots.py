@@ -13,25 +13,20 @@ from pathlib import Path
 from time import monotonic
 from uuid import uuid4
 
-from loredb import __version__
 from loredb.model.access import SYSTEM_NAMESPACE
 from loredb.model.errors import Code, LoreError, StartupError, refused
 from loredb.model.limits import MIB
 from loredb.runtime import manifest
 from loredb.runtime.manifest import Manifest
-from loredb.runtime.syncing import sync_path
 from loredb.v1 import safety_pb2 as api
-from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
-from loredb_storage.disk.database import Database
-from loredb_storage.disk.directory import Directory, rename_durably, write_durably
-from loredb_storage.disk.format_pb2 import Identity
-from loredb_storage.disk.recovery import counters_of
+from loredb_storage.disk.directory import Directory, rename_durably
+from loredb_storage.disk.snapshot import STAGING, copy_database, write_manifest
 from loredb_storage.ledger.log import Log
 
 CHUNK_BYTES = MIB
 MAX_DOWNLOADS = 4
-STAGING, SENT, REPLACED = ".staging", ".sent", ".replaced"
+SENT, REPLACED = ".sent", ".replaced"
 
 
 class Snapshots:
@@ -117,7 +112,7 @@ class Snapshots:
                 if not c.name and c.namespace.name != SYSTEM_NAMESPACE
             )
             made = copy_database(self._directory, log.view.database, staged, log.now(), records)
-            await asyncio.to_thread(seal, staged, made)
+            await asyncio.to_thread(write_manifest, staged, made)
         except Exception as error:  # rocksdict raises nothing narrower
             shutil.rmtree(staged, ignore_errors=True)
             raise LoreError(Code.INTERNAL, f"the snapshot could not be written: {error}") from error
@@ -132,31 +127,3 @@ class Snapshots:
             crash_point("snapshot:old-aside")
         rename_durably(staged, final)
         shutil.rmtree(old.parent, ignore_errors=True)
-
-
-def copy_database(
-    directory: Directory, database: Database, into: Path, now: int, records: int = 0
-) -> Manifest:
-    directory.snapshots.mkdir(mode=0o700, exist_ok=True)
-    into.mkdir(mode=0o700, parents=True)
-    database.copy_to(Directory(into).database)
-    crash_point("snapshot:copied")
-    Directory(into).label.write_bytes(directory.label.read_bytes())
-    counters, identity = (
-        counters_of(database),
-        Identity.FromString(database.get(keys.IDENTITY) or b""),
-    )
-    numbers = identity.embedding_dim, records, counters.id + 1, now, counters.seq, counters.number
-    return Manifest(__version__, *numbers, key_fingerprint=directory.read_label()[1])
-
-
-def seal(folder: Path, made: Manifest) -> None:
-    """Write the manifest, last of all."""
-    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
-        sync_path(path)
-        made.log_size += (size := path.stat().st_size)
-        made.files[str(path.relative_to(folder))] = {
-            "size": size,
-            "sha256": manifest.sha256_of(path),
-        }
-    write_durably(folder / manifest.NAME, made.text().encode())

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from loredb.runtime import manifest
 from loredb.runtime.manifest import Manifest
-from loredb_storage.backup.reading import stopped_directory
+from loredb_storage.backup.offline import stopped_directory
 from loredb_storage.disk import keys
 from loredb_storage.disk.codec import Codec, DamagedError
 from loredb_storage.disk.database import Database

@@ -22,7 +22,7 @@ class Directory:
         self.snapshots = root / "snapshots"
         self.label = root / "loredb.format"  # the format's number, then any key's fingerprint
         self.synced = root / "loredb.synced"
-        self.founding = root / "loredb.founding"  # see failover.presence.Identity
+        self.founding = root / "loredb.founding"  # see cluster.presence.Identity
 
     @property
     def holds_data(self) -> bool:

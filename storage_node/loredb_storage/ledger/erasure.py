@@ -14,7 +14,7 @@ from loredb.runtime.tasks import Pacer
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.format_pb2 import Change, Row
-from loredb_storage.ledger import erased_sessions, replacing
+from loredb_storage.ledger import erased_sessions, supersession
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.transaction import Transaction
 
@@ -89,7 +89,7 @@ async def _remove_some(transaction: Transaction, ids: list[int]) -> None:
         if version is None:
             continue
         if not version.row.memory.deleted:
-            replacing.release(transaction, version)
+            supersession.release(transaction, version)
         content = version.content
         if content.session_id:
             sessions[version.collection.namespace.name, content.author].add(content.session_id)

@@ -14,7 +14,7 @@ from loredb.runtime.tasks import Pacer
 from loredb.v1.ingest_pb2 import IngestItem, IngestRequest, IngestResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge, Memory
 from loredb_storage.disk import keys
-from loredb_storage.ledger import retiring, revising
+from loredb_storage.ledger import retirement, revision
 from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.mutations import stamp
@@ -156,7 +156,7 @@ class _Item:
         ):
             return same
         holder = self._holder(content)
-        if holder and revising.is_vacated(holder, self._author(content), transaction.now):
+        if holder and revision.is_vacated(holder, self._author(content), transaction.now):
             self._former_holder = holder
             return None
         return holder
@@ -179,7 +179,7 @@ class _Item:
             raise refused(Code.CONFLICT, "key", "is another memory's")
         if before is None:
             return
-        revising.require_rights(self._caller, before.content, content)
+        revision.require_rights(self._caller, before.content, content)
         if before.content.type == MEMORY_TYPE_EPISODIC:
             for field in _OF_AN_EPISODE:
                 if getattr(content, field) != getattr(before.content, field):
@@ -219,12 +219,12 @@ class _Item:
         # An export of release 0.1.0 does not say what was captured, and is read as its data is.
         if given.HasField("captured") or (given.key and given.session_id and not given.created):
             content.captured = given.captured
-        revising.drop_false_support(content, self._caller, [latest] if latest else [])
+        revision.drop_false_support(content, self._caller, [latest] if latest else [])
         vectors = b"".join(map(to_bytes, given.embeddings))
         rewritten_by = given.rewritten_by if self._is_attributed(given) else ""
         if latest and not is_new:
             writer = rewritten_by or content.author
-            version = revising.revise(transaction, latest, content, vectors, writer)
+            version = revision.revise(transaction, latest, content, vectors, writer)
         else:  # its history is the item's own, with all that followed from each step
             content.rewritten_by = rewritten_by
             created = min(given.created or transaction.now, transaction.now)
@@ -247,7 +247,7 @@ class _Item:
         if step.delete and is_new:
             transaction.delete(latest)
         elif step.delete:
-            retiring.delete(transaction, latest)
+            retirement.delete(transaction, latest)
         elif not self._link(step.link, latest):
             return latest
         return transaction.current(latest)

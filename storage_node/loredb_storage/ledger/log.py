@@ -31,9 +31,9 @@ from loredb_storage.disk.format_pb2 import Identity, LogEntry, Shipment
 from loredb_storage.disk.recovery import SyncedMark, counters_of
 from loredb_storage.ledger.catalog import Catalog, Collection
 from loredb_storage.ledger.clock import Milliseconds, SteadyClock
+from loredb_storage.ledger.metrics import metrics
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import View
-from loredb_storage.metrics import metrics
 
 logger = logging.getLogger(__name__)
 

@@ -20,7 +20,7 @@ from loredb.v1.agent_pb2 import FeedbackRequest
 from loredb.v1.curation_pb2 import UndoRequest
 from loredb.v1.record_pb2 import Edge, Memory
 from loredb.v1.storage_pb2 import Mentions
-from loredb_storage.ledger import entities, retiring, retracting, revising
+from loredb_storage.ledger import entities, retirement, retraction, revision
 from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version, is_visible
@@ -103,23 +103,23 @@ class Mutations:
             previous = transaction.by_key(collection, memory.key, owner_of(memory))
             if memory.session_id:
                 memory.captured = captured
-        if previous is None or revising.is_vacated(previous, author, transaction.now):
-            revising.drop_false_support(memory, self._caller, replaced)
+        if previous is None or revision.is_vacated(previous, author, transaction.now):
+            revision.drop_false_support(memory, self._caller, replaced)
             version = transaction.put(collection, memory, vectors, None, former_holder=previous)
         else:
-            revising.require_rights(self._caller, previous.content, memory)
-            revising.drop_false_support(memory, self._caller, [previous, *replaced])
+            revision.require_rights(self._caller, previous.content, memory)
+            revision.drop_false_support(memory, self._caller, [previous, *replaced])
             if self._is_live(previous):
                 if _is_episodic(previous) and not self._caller.system:
                     rule = "names an episodic memory, which cannot change"
                     raise refused(Code.IMMUTABLE, "key", rule)
                 self._keep_earlier_value(previous, memory)
-            version = revising.revise(transaction, previous, memory, vectors, author)
+            version = revision.revise(transaction, previous, memory, vectors, author)
             if trims_history:
                 self._trim(version)
         for old in replaced:
             if old.content.id != version.content.id:
-                retiring.supersede(transaction, version, old, keeps_evidence)
+                retirement.supersede(transaction, version, old, keeps_evidence)
         return transaction.current(version) if replaced else version
 
     def update(self, request: api.UpdateRequest, keeps_evidence: bool = False) -> Version:
@@ -136,22 +136,22 @@ class Mutations:
         for name, value in edits.items():
             setattr(content, name, value)
         content.visibility = content.visibility or old.content.visibility
-        revising.require_rights(self._caller, old.content, content)
+        revision.require_rights(self._caller, old.content, content)
         if content.visibility != old.content.visibility:
             self._require_free_key(old.collection, content)
         if "metadata" in edits:
-            revising.drop_false_support(content, self._caller, [old])
+            revision.drop_false_support(content, self._caller, [old])
         if content.data != old.content.data:
             content.derived_by = ""
             if "indexed_text" not in edits and content.indexed_text:
                 content.ClearField("indexed_text")  # it stood for the old text
         vectors = vectors or self._transaction.vectors(old)
-        version = revising.revise(self._transaction, old, content, vectors, self._caller.user)
+        version = revision.revise(self._transaction, old, content, vectors, self._caller.user)
         if request.trim_history:
             self._trim(version)
         has_ended = "ended_at" in edits and content.ended_at <= self._transaction.now
         if has_ended and not keeps_evidence:
-            retracting.retract(self._transaction, old)
+            retraction.retract(self._transaction, old)
         return self._transaction.current(version)
 
     def feedback(self, request: FeedbackRequest) -> Version:
@@ -178,10 +178,10 @@ class Mutations:
             expected_version = 0
         target = self._target(request, found.content.id, "id", expected_version)
         if archive:
-            retiring.archive(self._transaction, target)
+            retirement.archive(self._transaction, target)
         else:
-            retracting.retract(self._transaction, target)
-            retiring.delete(self._transaction, target)
+            retraction.retract(self._transaction, target)
+            retirement.delete(self._transaction, target)
         return True
 
     def relate(self, request: api.RelateRequest, rewords: bool = False) -> None:
@@ -201,12 +201,12 @@ class Mutations:
             by_teammate=by_teammate,
         )
         if self._transaction.is_new(source, edge):
-            retiring.require_room(source)
+            retirement.require_room(source)
             self._transaction.link(source, edge)
 
     def supersede(self, request: api.RelateRequest) -> None:
         source = self._target(request, request.from_id, "from_id")
-        retiring.supersede(self._transaction, source, self._other_end(request, source))
+        retirement.supersede(self._transaction, source, self._other_end(request, source))
 
     def undo(self, request: UndoRequest) -> Version:
         memory_id, namespace = request.id % ARCHIVED, namespace_of(request)
@@ -217,7 +217,7 @@ class Mutations:
         if (known := latest or archived) is None:
             raise not_found("id")
         self._require_writable(known.collection.namespace.name, request.collection)
-        return retiring.undo(self._transaction, latest, archived, self._caller)
+        return retirement.undo(self._transaction, latest, archived, self._caller)
 
     def mention(self, request: Mentions) -> None:
         version = self._transaction.latest(request.id)

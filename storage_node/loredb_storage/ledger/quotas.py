@@ -7,8 +7,8 @@ from loredb.model.errors import Code, LoreError
 from loredb.v1.stats_pb2 import NamespaceUsage
 from loredb_storage.disk.format_pb2 import CollectionState
 from loredb_storage.ledger.catalog import Collection, Namespace
+from loredb_storage.ledger.metrics import metrics
 from loredb_storage.ledger.transaction import Transaction
-from loredb_storage.metrics import metrics
 
 
 def usage_of(

@@ -3,8 +3,8 @@
 from math import inf
 
 from loredb_cli.main import main
-from loredb_storage.failover.presence import Presence
-from loredb_storage.failover.term import Term
+from loredb_storage.cluster.presence import Presence
+from loredb_storage.cluster.term import Term
 
 Presence.is_valid = property(lambda self: bool(self.lease))
 Term.replicated = lambda _: inf

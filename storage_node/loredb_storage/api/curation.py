@@ -11,13 +11,13 @@ from loredb.rpc.messages import add_up, optional
 from loredb.runtime.tasks import Pacer
 from loredb.v1 import curation_pb2 as api
 from loredb.v1 import storage_pb2 as st
-from loredb_storage.finding.finder import Finder
+from loredb_storage.api.records import Records
 from loredb_storage.ledger.backlog import Backlog
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.usage import Usage
 from loredb_storage.ledger.view import Version
-from loredb_storage.records import Records
+from loredb_storage.search.searcher import Finder
 
 LEASE_S = 60.0
 VECTOR_WAIT_S = 5.0

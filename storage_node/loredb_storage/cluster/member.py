@@ -18,14 +18,14 @@ from loredb.rpc.interfaces import Dial
 from loredb.runtime.tasks import Interruptions, repeating, wait_for_event
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.cluster_pb2 import SwitchoverRequest, SwitchoverResponse
+from loredb_storage.cluster import decisions
+from loredb_storage.cluster.config import FailoverConfig
+from loredb_storage.cluster.follower import Follower
+from loredb_storage.cluster.presence import Identity, Presence
+from loredb_storage.cluster.term import LAGGING_S, Term
 from loredb_storage.config import StorageConfig
-from loredb_storage.failover import decisions
-from loredb_storage.failover.config import FailoverConfig
-from loredb_storage.failover.presence import Identity, Presence
-from loredb_storage.failover.term import LAGGING_S, Term
 from loredb_storage.ledger.log import Log
-from loredb_storage.metrics import ShardMetrics
-from loredb_storage.replication.follower import Follower
+from loredb_storage.ledger.metrics import ShardMetrics
 
 TICK_S = 0.1
 CUT_OFF_S = 1.5 * LAGGING_S

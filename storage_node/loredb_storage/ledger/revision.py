@@ -14,7 +14,7 @@ from loredb.model.errors import Code, refused
 from loredb.model.memories import owner_of
 from loredb.model.notes import details_of, metadata_of
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
-from loredb_storage.ledger import hiding, replacing, retiring, retracting
+from loredb_storage.ledger import privacy, retirement, retraction, supersession
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version
 
@@ -53,13 +53,13 @@ def revise(
     version = transaction.put(old.collection, content, vectors, old)
 
     if old.row.memory.deleted:
-        replacing.resume(transaction, version)
+        supersession.resume(transaction, version)
     if owner_of(old.content) is None and owner_of(content) is not None:
-        hiding.hide_copies(transaction, version)
-        replacing.release(transaction, version)
+        privacy.hide_copies(transaction, version)
+        supersession.release(transaction, version)
     if is_rewritten and not old.collection.name:  # only the default collection has notes
-        retracting.retract(transaction, old, CORRECTED_BY)
-        retiring.clear_conflicts(transaction, version)
+        retraction.retract(transaction, old, CORRECTED_BY)
+        retirement.clear_conflicts(transaction, version)
     return transaction.current(version)
 
 

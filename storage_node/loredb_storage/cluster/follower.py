@@ -18,14 +18,14 @@ from loredb.runtime.tasks import RETRY_S, Interruptions
 from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.stats_pb2 import Replication
+from loredb_storage.cluster.divergence import is_part_of
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk.database import Database
 from loredb_storage.disk.directory import Directory, rename_durably
 from loredb_storage.disk.format_pb2 import Shipment
-from loredb_storage.metrics import report
+from loredb_storage.ledger.feed import PLACE, identity_of
+from loredb_storage.ledger.metrics import report
 from loredb_storage.node import StorageNode, open_storage
-from loredb_storage.replication.divergence import is_part_of
-from loredb_storage.replication.feed import PLACE, identity_of
 
 POLL_MS, ANSWER_S = 500, 10.0
 

@@ -1,22 +1,18 @@
 """The storage node's part of `stats`. It loads no index."""
 
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
-
-import numpy as np
 
 from loredb.model.access import SYSTEM_NAMESPACE, is_internal
 from loredb.model.ids import SHARD_SHIFT
-from loredb.v1.stats_pb2 import IndexCounts, IndexMemory, NamespaceUsage, StatsResponse
+from loredb.v1.stats_pb2 import IndexCounts, NamespaceUsage, StatsResponse
 from loredb_storage.disk.format_pb2 import CollectionState
-from loredb_storage.index.arrays import size_bytes, view
-from loredb_storage.index.index import Index
 from loredb_storage.ledger.backlog import unembedded
 from loredb_storage.ledger.catalog import Catalog
 from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.metrics import metrics, report
 from loredb_storage.ledger.quotas import usage_of
-from loredb_storage.metrics import metrics, report
 
 
 def namespace_usage(catalog: Catalog) -> list[NamespaceUsage]:
@@ -47,32 +43,6 @@ def ledger_stats(log: Log, model: str) -> StatsResponse:
     stats.tenant_limits.max_records = config.tenant_max_records
     stats.tenant_limits.max_bytes = config.tenant_max_bytes
     return stats
-
-
-def index_counts(indexes: list[Index]) -> IndexCounts:
-    counts = IndexCounts(loaded=len(indexes))
-    for index in indexes:
-        counts.hnsw += sum(space.in_graph for space in index.spaces)
-        if not index.collection.name:
-            live = view(index.table.columns.live).view(np.bool_)
-            counts.lexical_docs += int(np.count_nonzero(view(index.text.lengths)[live]))
-            counts.tags += len(index.table.tags.lists)
-            counts.lexical_terms += len(index.text.postings.lists)
-    return counts
-
-
-def index_memory(indexes: Iterable[Index], usage_bytes: int) -> IndexMemory:
-    memory = IndexMemory(usage_bytes=usage_bytes)
-    for index in indexes:
-        columns = index.table.columns
-        lookup = sum(map(size_bytes, (columns.id, columns.content_row, columns.latest_row)))
-        memory.hash_bytes += lookup
-        memory.time_bytes += index.table.size_bytes() - lookup
-        memory.tag_bytes += index.table.tags.size_bytes() + index.names.postings.size_bytes()
-        memory.lexical_bytes += index.text.postings.size_bytes()
-        memory.semantic_bytes += sum(space.size_bytes() for space in index.spaces)
-    memory.index_bytes_total = sum(size for _, size in memory.ListFields())
-    return memory
 
 
 def export_gauges(log: Log, folder: Path, index_bytes: Callable[[], int]) -> None:

@@ -18,15 +18,15 @@ from loredb.rpc.messages import optional
 from loredb.runtime.tasks import Pacer
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Filter
-from loredb_storage.finding.context import ContextSearch
-from loredb_storage.finding.scan import Listed, first_of, id_sign
-from loredb_storage.finding.search import Search, visible_to
 from loredb_storage.index.arrays import Mask, view
 from loredb_storage.index.index import Index
 from loredb_storage.index.pool import IndexPool
 from loredb_storage.ledger.backlog import Backlog, unembedded
 from loredb_storage.ledger.catalog import Collection, require_history
 from loredb_storage.ledger.log import Log
+from loredb_storage.search.context import ContextSearch
+from loredb_storage.search.scan import Listed, first_of, id_sign
+from loredb_storage.search.streams import Search, visible_to
 
 T = TypeVar("T")
 

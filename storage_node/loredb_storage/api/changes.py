@@ -17,11 +17,11 @@ from loredb.model.errors import Code, invalid, refused
 from loredb.runtime.tasks import Pacer
 from loredb.v1.changes_pb2 import Change, ChangesRequest, ChangesResponse
 from loredb.v1.record_pb2 import Filter, Memory
+from loredb_storage.api.records import Records
 from loredb_storage.disk import format_pb2 as disk
 from loredb_storage.ledger.catalog import require_grant
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.view import is_visible
-from loredb_storage.records import Records
 
 ENTRIES_PER_REPLY = 20_000  # however few of them match
 FULL_REPLY_BYTES = limits.MIB

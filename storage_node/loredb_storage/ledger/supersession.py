@@ -4,7 +4,7 @@ from loredb.model import limits
 from loredb.model.edge_kinds import SUPERSEDES
 from loredb.model.memories import owner_of, true_from
 from loredb.v1.record_pb2 import Edge, Memory
-from loredb_storage.ledger import retracting
+from loredb_storage.ledger import retraction
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version
 
@@ -42,7 +42,7 @@ def release(transaction: Transaction, gone: Version) -> None:
         if end != old.content.ended_at:
             transaction.set_end(old, end)
         if end is None:
-            retracting.reinstate(transaction, old)
+            retraction.reinstate(transaction, old)
 
 
 def resume(transaction: Transaction, back: Version) -> None:
@@ -54,7 +54,7 @@ def resume(transaction: Transaction, back: Version) -> None:
         if not old.content.HasField("ended_at"):
             transaction.set_end(old, end)
             if not edge.rewords:
-                retracting.retract(transaction, old)
+                retraction.retract(transaction, old)
         elif end < old.content.ended_at:
             transaction.set_end(old, end)
 

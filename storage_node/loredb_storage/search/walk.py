@@ -9,10 +9,10 @@ from loredb.model.ids import FIRST_INTERNAL_ID
 from loredb.model.memories import is_true_at
 from loredb.v1.record_pb2 import DIRECTION_BOTH
 from loredb.v1.storage_pb2 import CandidatesResponse
-from loredb_storage.edges import edges_of
 from loredb_storage.index.arrays import Mask, Positions, view
 from loredb_storage.index.index import Index
 from loredb_storage.ledger.view import Version, View
+from loredb_storage.search.traversal import edges_of
 
 HOPS = 2
 MAX_EDGES = 8  # from each memory: a hub's edges say little about any one question

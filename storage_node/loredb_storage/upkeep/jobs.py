@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 
 from loredb.runtime.tasks import Pacer, repeating, wait_for_event
 from loredb.v1.stats_pb2 import IndexMemory
-from loredb_storage import stats
 from loredb_storage.backup.snapshots import Snapshots
 from loredb_storage.index.pool import IndexPool
+from loredb_storage.index.sizes import index_memory
 from loredb_storage.ledger.audit import trim_log
 from loredb_storage.ledger.erasure import Eraser
+from loredb_storage.ledger.feed import Feed
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.timers import fire_timers
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.usage import Usage
-from loredb_storage.replication.feed import Feed
-from loredb_storage.working import WorkingMemory
+from loredb_storage.ledger.working_memory import WorkingMemory
 
 TICK_S = 1.0
 SHORTEST_TICK_S = 0.02
@@ -99,4 +99,4 @@ class Upkeep:
 
     def index_memory(self) -> IndexMemory:
         usage_bytes = 0 if self.log.config.no_usage_feedback else self.usage.size_bytes()
-        return stats.index_memory(self.pool.loaded.values(), usage_bytes)
+        return index_memory(self.pool.loaded.values(), usage_bytes)

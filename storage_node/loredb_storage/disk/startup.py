@@ -11,7 +11,6 @@ from loredb.model.errors import StartupError
 from loredb.runtime import manifest
 from loredb.runtime.manifest import Manifest
 from loredb.runtime.syncing import sync_path
-from loredb_storage.backup.snapshots import STAGING, copy_database, seal
 from loredb_storage.config import StorageConfig, wall_clock
 from loredb_storage.disk.codec import Codec, DamagedError, codec_for
 from loredb_storage.disk.database import Database, NoRoomError
@@ -24,6 +23,7 @@ from loredb_storage.disk.directory import (
 from loredb_storage.disk.migration import Migration
 from loredb_storage.disk.recovery import SALVAGE, lost_writes, recover
 from loredb_storage.disk.rotation import Rotation
+from loredb_storage.disk.snapshot import STAGING, copy_database, write_manifest
 
 logger = logging.getLogger(__name__)
 
@@ -120,4 +120,4 @@ def _back_up(directory: Directory, codec: Codec, name: str) -> None:
     shutil.rmtree(folder := directory.snapshots / name, ignore_errors=True)
     with closing(recover(directory, codec)) as database:
         made = copy_database(directory, database, folder, wall_clock())
-    seal(folder, made)
+    write_manifest(folder, made)

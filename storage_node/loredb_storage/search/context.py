@@ -13,15 +13,15 @@ from loredb.model.limits import MAX_TIME
 from loredb.model.vectors import Floats
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Filter
-from loredb_storage.finding.search import Search
-from loredb_storage.finding.turns import Turns, facts_beside, session_bm25
-from loredb_storage.finding.walk import Walk
 from loredb_storage.index.arrays import NO_POSITIONS, Mask, Positions, view
 from loredb_storage.index.index import Index
 from loredb_storage.index.text import K1, Statistics, TextQuery
 from loredb_storage.index.tokenizer import query_terms
 from loredb_storage.index.vectors import VectorSpace, unit
 from loredb_storage.ledger.log import Log
+from loredb_storage.search.streams import Search
+from loredb_storage.search.turns import Turns, facts_beside, session_bm25
+from loredb_storage.search.walk import Walk
 
 MAX_TERMS = 64  # of a long prompt, the rarest are used
 NAMED = IN_SPAN = 20  # candidates from each of those sources

@@ -13,8 +13,8 @@ from loredb.rpc.interfaces import StorageService
 from loredb.runtime.tasks import repeating
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.stats_pb2 import StatsResponse
+from loredb_storage.cluster.follower import Follower
 from loredb_storage.config import StorageConfig
-from loredb_storage.replication.follower import Follower
 
 CATCH_UP_S = 0.25  # how long a read waits for the writes that came before it
 _READS = {"read", "candidates", "scan", "count", "edges", "history", "changes", "conflicts"}

@@ -11,7 +11,7 @@ from loredb.model.ids import ARCHIVED
 from loredb.model.memories import owner_of
 from loredb.v1.record_pb2 import Edge
 from loredb_storage.disk.format_pb2 import Change
-from loredb_storage.ledger import replacing, retracting
+from loredb_storage.ledger import retraction, supersession
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version, is_visible
 
@@ -28,20 +28,20 @@ def supersede(
     if transaction.has_edge(old, new.content.id, SUPERSEDES):  # the two change places
         transaction.unlink(old, new.content.id, SUPERSEDES)
         transaction.set_end(new, None)
-        retracting.reinstate(transaction, new)
+        retraction.reinstate(transaction, new)
     if not transaction.has_edge(new, old.content.id, SUPERSEDES):
         require_room(new)
         edge = Edge(from_id=new.content.id, to_id=old.content.id, kind=SUPERSEDES)
         edge.rewords = keeps_evidence
         transaction.link(new, edge)
     # What only its author can see replaces a shared memory only for that author.
-    if replacing.may_end(new.content, old.content):
+    if supersession.may_end(new.content, old.content):
         transaction.unlink(new, old.content.id, CONFLICTS)
         transaction.unlink(old, new.content.id, CONFLICTS)
         if not old.content.HasField("ended_at"):
-            transaction.set_end(old, replacing.end_by(new.content, old.content))
+            transaction.set_end(old, supersession.end_by(new.content, old.content))
             if not keeps_evidence:
-                retracting.retract(transaction, old)
+                retraction.retract(transaction, old)
 
 
 def clear_conflicts(transaction: Transaction, edited: Version) -> None:
@@ -58,7 +58,7 @@ def delete(
     transaction: Transaction, version: Version, kind: Change.Kind = Change.KIND_DELETE
 ) -> None:
     """Delete a memory or let it expire, and make current again what it had replaced."""
-    replacing.release(transaction, version)
+    supersession.release(transaction, version)
     transaction.delete(version, kind)
 
 
@@ -81,10 +81,10 @@ def undo(
     if was_live and version.content.HasField("ended_at"):
         transaction.set_end(version, None)
     if not was_live:
-        replacing.resume(transaction, version)
+        supersession.resume(transaction, version)
     is_current = not transaction.current(version).content.HasField("ended_at")
     if is_current:
-        retracting.reinstate(transaction, version)
+        retraction.reinstate(transaction, version)
     undone = set() if was_live else {MERGED}
     if is_current:  # `consolidate` deletes what it supersedes, without ending it
         undone.add(SUPERSEDES)

@@ -13,6 +13,7 @@ from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.record_pb2 import Memory
 from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
+from loredb_storage.api.records import Records, weight_of
 from loredb_storage.disk.format_pb2 import LogEntry
 from loredb_storage.ledger.catalog import require_grant
 from loredb_storage.ledger.idempotency import Idempotency
@@ -21,8 +22,7 @@ from loredb_storage.ledger.mutations import Mutations, edits_of
 from loredb_storage.ledger.quotas import check_history_quota, check_quotas, indexes_full
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version
-from loredb_storage.records import Records, weight_of
-from loredb_storage.working import WorkingMemory
+from loredb_storage.ledger.working_memory import WorkingMemory
 
 
 class Write:

@@ -7,9 +7,9 @@ import numpy as np
 
 from loredb.model.limits import MAX_TIME
 from loredb.v1.storage_pb2 import ScanRequest
-from loredb_storage.finding.search import locators_of
 from loredb_storage.index.arrays import Mask, best, view
 from loredb_storage.index.index import Index
+from loredb_storage.search.streams import locators_of
 
 
 class Listed(NamedTuple):

@@ -16,17 +16,17 @@ from loredb.v1.memory_pb2 import PurgeRequest, PurgeResponse
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb.v1.safety_pb2 import EraseRequest, EraseResponse
 from loredb_storage.backup.snapshots import Snapshots
-from loredb_storage.finding.finder import Finder
-from loredb_storage.index.loose import passing
 from loredb_storage.index.pool import IndexPool
-from loredb_storage.ledger import erased_sessions, retracting
+from loredb_storage.index.unindexed import passing
+from loredb_storage.ledger import erased_sessions, retraction
 from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.erasure import Eraser
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.reach import Reach, may_erase, stored
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import View, is_visible
-from loredb_storage.working import WorkingMemory
+from loredb_storage.ledger.working_memory import WorkingMemory
+from loredb_storage.search.searcher import Finder
 
 
 class Erasing:
@@ -222,7 +222,7 @@ class Erasing:
         async with self._log.transaction(caller.user) as transaction:
             for memory_id in ids:
                 if note := transaction.latest(memory_id):
-                    retracting.retract(transaction, note)
+                    retraction.retract(transaction, note)
                 await pacer.breathe()
 
     async def _open_indexes(self, ids: Iterable[int]) -> None:

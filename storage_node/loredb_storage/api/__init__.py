@@ -1,0 +1,1 @@
+"""The RPCs of StorageService, with a file for each group of them."""

@@ -1,0 +1,1 @@
+"""Replication and failover: one node following another, and a shard choosing its leader."""

@@ -1,1 +1,0 @@
-"""One node following another's writes."""

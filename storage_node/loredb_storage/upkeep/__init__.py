@@ -1,0 +1,1 @@
+"""What a running node does between requests: background jobs, and the gauges it exports."""
