@@ -21,8 +21,8 @@ from loredb.model.ids import shard_of
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
 from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
 from loredb_client import Client, Code, LoreError
-from loredb_server.cluster import ClusterConfig
-from loredb_server.transport import OPTIONS, metadata_of
+from loredb_server.links.config import ClusterConfig
+from loredb_server.links.server import OPTIONS, metadata_of
 from loredb_storage.disk.codec import Codec
 from loredb_storage.disk.database import Database
 from loredb_storage.disk.directory import Directory

@@ -30,11 +30,11 @@ def _dispatch(arguments: list[str]) -> int:
         print(f"loredb {__version__}")
         return 0
     if command in AEGIS_TOOLS:
-        from loredb_cli.aegis_tools import run_tool
+        from loredb_cli.aegis.tools import run_tool
 
         return run_tool(arguments)
     if command in ROLES or command.startswith("-") or not arguments:
-        from loredb_cli.one_shot import run_one_shot
+        from loredb_cli.aegis.server_flags import run_one_shot
         from loredb_server.process import run_server
 
         role = command if command in ROLES else ""

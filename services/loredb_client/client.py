@@ -18,7 +18,7 @@ from loredb_client.results import Changes
 from loredb_client.toolkit import documents, leases, logs, signals, versions
 from loredb_client.toolkit.leases import DEFAULT_TTL_MS, Lease
 from loredb_client.toolkit.steps import Steps, run, run_async
-from loredb_client.watching import Watch
+from loredb_client.toolkit.watches import Watch
 
 P = ParamSpec("P")
 T = TypeVar("T")

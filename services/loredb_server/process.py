@@ -16,7 +16,7 @@ import uvloop
 from loredb import __version__
 from loredb.model.errors import StartupError
 from loredb.runtime.network import address_of
-from loredb_server.banner import banner
+from loredb_server.observability.banner import banner
 from loredb_server.settings import FLAG_FORM, Values, config_from, read_settings
 from loredb_storage.config import StorageConfig
 
@@ -51,7 +51,7 @@ def _run(role: str, arguments: list[str], one_shot: OneShot) -> int:
             return exit_code
         for name, value in _LIBRARY_SETTINGS.items():
             os.environ.setdefault(name, value)
-        from loredb_server.logs import set_up_logging
+        from loredb_server.observability.logs import set_up_logging
 
         set_up_logging(values["log_level"], values["log_format"] == "json")
         _allow_many_open_files()
@@ -93,7 +93,7 @@ async def _serve(role: str, values: Values) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     # Only now, so that the library settings apply.
-    from loredb_server.monitoring import Monitor, monitoring_port
+    from loredb_server.observability.monitoring import Monitor, monitoring_port
     from loredb_server.wiring import Wiring
 
     port, monitor = values.get("port") or values[f"{role}_port"], Monitor()

@@ -16,7 +16,7 @@ from loredb_agent.config.places import data_folder
 from loredb_agent.config.sources import Found, from_environment, parse_switch, read_section
 from loredb_gateway.config import GatewayConfig
 from loredb_query.config import NO_EMBEDDER, QueryConfig
-from loredb_server.cluster import ClusterConfig, ReplicationConfig
+from loredb_server.links.config import ClusterConfig, ReplicationConfig
 from loredb_storage.cluster.config import FailoverConfig
 from loredb_storage.config import StorageConfig
 

@@ -20,8 +20,8 @@ from loredb_gateway.server import open_gateway
 from loredb_query.config import QueryConfig
 from loredb_query.node import open_query
 from loredb_query.routing.replica_reads import SpreadStorage
-from loredb_server.cluster import ClusterConfig, ReplicationConfig
-from loredb_server.monitoring import PATHS, Monitor
+from loredb_server.links.config import ClusterConfig, ReplicationConfig
+from loredb_server.observability.monitoring import PATHS, Monitor
 from loredb_server.settings import Values, config_from
 from loredb_storage.cluster.config import FailoverConfig
 from loredb_storage.cluster.replica import open_replica
@@ -48,7 +48,7 @@ class Wiring:
         )
 
     async def apart(self, role: str) -> None:
-        from loredb_server.transport import serve_role
+        from loredb_server.links.server import serve_role
 
         cluster = self._cluster
         if role == "storage":
@@ -91,7 +91,7 @@ class Wiring:
         else:
             storage = await self._start(open_storage(config))
         if replication.replication_port:
-            from loredb_server.transport import serve_role
+            from loredb_server.links.server import serve_role
 
             if not replication.replication_token:
                 raise StartupError("--replication-port needs --replication-token")
@@ -147,7 +147,7 @@ class Wiring:
         return await self._start(open_router(etcd, dial))
 
     async def _dialler(self) -> Dial:
-        from loredb_server.remote import remote_role
+        from loredb_server.links.client import remote_role
 
         opened, known = await self._start(AsyncExitStack()), dict[str, StorageService]()
 
@@ -190,6 +190,6 @@ class Wiring:
         return remote
 
     async def _remote(self, *arguments: Any, wait_s: float = 1.0) -> Any:
-        from loredb_server.remote import remote_role
+        from loredb_server.links.client import remote_role
 
         return await self._start(remote_role(*arguments, wait_s=wait_s))  # type: ignore[misc]

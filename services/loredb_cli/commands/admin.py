@@ -9,14 +9,14 @@ from rich.filesize import decimal
 
 from loredb.model.errors import invalid
 from loredb_agent.config.identity import personal_namespace_of
-from loredb_cli.commands.options import (
+from loredb_cli.invocation.options import (
     DryRun,
     Yes,
     require_a_way_to_confirm,
     span_ms,
 )
-from loredb_cli.commands.output import local_time, plain, print_table
-from loredb_cli.commands.session import LONG_S, Session, command
+from loredb_cli.invocation.session import LONG_S, Session, command
+from loredb_cli.terminal.output import local_time, plain, print_table
 from loredb_client.results import Json
 from loredb_gateway.auth.tokens import parse_time
 

@@ -20,8 +20,7 @@ from loredb_agent.projects.settling import spool_of
 from loredb_agent.setup.doctor import examine
 from loredb_agent.setup.edits import plan
 from loredb_agent.transcripts.gaps import Gaps, is_paused
-from loredb_cli.commands.output import console, counted, local_time, plain, print_table
-from loredb_cli.commands.session import (
+from loredb_cli.invocation.session import (
     Host,
     Namespace,
     Port,
@@ -30,6 +29,7 @@ from loredb_cli.commands.session import (
     command,
     reporting_errors,
 )
+from loredb_cli.terminal.output import console, counted, local_time, plain, print_table
 
 app = typer.Typer()
 

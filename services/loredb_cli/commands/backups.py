@@ -14,14 +14,14 @@ from rich.filesize import decimal
 from loredb.model.errors import StartupError, invalid
 from loredb.runtime import manifest
 from loredb.runtime.manifest import Manifest
-from loredb_cli.commands.options import (
+from loredb_cli.backups.download import download, pack, shards_of, unpacked
+from loredb_cli.invocation.options import (
     TIME,
     moment,
+    path_here,
 )
-from loredb_cli.commands.output import local_time
-from loredb_cli.commands.paths import path_here
-from loredb_cli.commands.session import LONG_S, Session, command, reporting_errors
-from loredb_cli.download import download, pack, shards_of, unpacked
+from loredb_cli.invocation.session import LONG_S, Session, command, reporting_errors
+from loredb_cli.terminal.output import local_time
 from loredb_server.settings import config_from, read_settings
 from loredb_storage.config import StorageConfig
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from loredb_cli.commands.output import console, note, plain, print_table
-from loredb_cli.commands.session import Session, command
+from loredb_cli.invocation.session import Session, command
+from loredb_cli.terminal.output import console, note, plain, print_table
 from loredb_client.results import Json
 
 app = typer.Typer()

@@ -7,13 +7,13 @@ import typer
 
 from loredb.model.collections import ARCHIVE
 from loredb.model.ids import ARCHIVED
-from loredb_cli.commands.options import (
+from loredb_cli.invocation.options import (
     DryRun,
     Id,
+    path_here,
 )
-from loredb_cli.commands.output import brief, console, local_time, note, plain, print_table
-from loredb_cli.commands.paths import path_here
-from loredb_cli.commands.session import LONG_S, Session, command
+from loredb_cli.invocation.session import LONG_S, Session, command
+from loredb_cli.terminal.output import brief, console, local_time, note, plain, print_table
 from loredb_client.results import Json
 from loredb_transfer.wiki import write_wiki
 

@@ -20,9 +20,9 @@ from loredb_agent.distilling.tasks import Outcome, Tasks
 from loredb_agent.hook.state import Activity
 from loredb_agent.hosts import NAMES
 from loredb_agent.setup import profiles
-from loredb_cli.commands.options import DryRun, Yes, standard_input
-from loredb_cli.commands.output import console, counted, plain
-from loredb_cli.commands.session import LONG_S, Session, command
+from loredb_cli.invocation.options import DryRun, Yes, standard_input
+from loredb_cli.invocation.session import LONG_S, Session, command
+from loredb_cli.terminal.output import console, counted, plain
 from loredb_client.results import Json
 
 app = typer.Typer()

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from loredb_agent.config.identity import personal_namespace
-from loredb_cli.commands.options import (
+from loredb_cli.invocation.options import (
     TIME,
     DryRun,
     OfType,
@@ -15,8 +15,8 @@ from loredb_cli.commands.options import (
     require_a_way_to_confirm,
     split_tags,
 )
-from loredb_cli.commands.output import local_time, plain, print_table
-from loredb_cli.commands.session import LONG_S, Session, command
+from loredb_cli.invocation.session import LONG_S, Session, command
+from loredb_cli.terminal.output import local_time, plain, print_table
 from loredb_client.results import Json
 
 app = typer.Typer()

@@ -7,15 +7,15 @@ from typing import Annotated
 
 import typer
 
-from loredb_cli.commands.options import (
+from loredb_cli.invocation.options import (
     Id,
     OfType,
     Tags,
     moment,
     split_tags,
 )
-from loredb_cli.commands.output import brief, console, local_time, plain
-from loredb_cli.commands.session import Session, command
+from loredb_cli.invocation.session import Session, command
+from loredb_cli.terminal.output import brief, console, local_time, plain
 from loredb_client import Change, Code, LoreError, Memory
 from loredb_client.results import Json
 from loredb_transfer.exporting import edge_changes, versions_of

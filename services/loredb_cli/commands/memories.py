@@ -11,7 +11,7 @@ from loredb.model.limits import DEFAULT_MAX_PAYLOAD_BYTES, PAYLOADS_PER_REQUEST
 from loredb_agent.code.checkout import Checkout
 from loredb_agent.code.staleness import marks_of
 from loredb_agent.redaction import redact
-from loredb_cli.commands.options import (
+from loredb_cli.invocation.options import (
     Id,
     OfType,
     Private,
@@ -21,8 +21,8 @@ from loredb_cli.commands.options import (
     split_tags,
     standard_input,
 )
-from loredb_cli.commands.output import console, local_time, note, plain, print_table
-from loredb_cli.commands.session import Session, command
+from loredb_cli.invocation.session import Session, command
+from loredb_cli.terminal.output import console, local_time, note, plain, print_table
 from loredb_client.results import Json
 
 app = typer.Typer()

@@ -12,9 +12,9 @@ from loredb_agent.projects.claims import Claims, is_name
 from loredb_agent.projects.notices import LeftBehind
 from loredb_agent.projects.settling import Settler
 from loredb_cli.commands import transfer
-from loredb_cli.commands.options import DryRun
-from loredb_cli.commands.output import plain
-from loredb_cli.commands.session import LONG_S, Session, command
+from loredb_cli.invocation.options import DryRun
+from loredb_cli.invocation.session import LONG_S, Session, command
+from loredb_cli.terminal.output import plain
 from loredb_transfer.copying import copy_memories
 from loredb_transfer.importing.importer import Importer
 

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from loredb.model.errors import Code, LoreError
-from loredb_cli.commands.note_records import Reader, count_in
-from loredb_cli.commands.output import brief, counted, plain, print_table
-from loredb_cli.commands.session import Session, command
+from loredb_cli.invocation.session import Session, command
+from loredb_cli.notes.records import Reader, count_in
+from loredb_cli.terminal.output import brief, counted, plain, print_table
 from loredb_client.results import Json
 
 app = typer.Typer()

@@ -11,13 +11,13 @@ from rich.text import Text
 from loredb.model.errors import Code, LoreError
 from loredb.model.notes import HOST
 from loredb_agent.redaction import redact
-from loredb_cli.commands import note_changes
-from loredb_cli.commands.keyboard import END_OF_INPUT, Keyboard
-from loredb_cli.commands.note_cards import print_card, print_line
-from loredb_cli.commands.note_changes import Change
-from loredb_cli.commands.note_records import Reader, details_of, has_ended, namespace_of
-from loredb_cli.commands.output import console, counted, plain
-from loredb_cli.commands.session import Session, command
+from loredb_cli.invocation.session import Session, command
+from loredb_cli.notes import changes as note_changes
+from loredb_cli.notes.cards import print_card, print_line
+from loredb_cli.notes.changes import Change
+from loredb_cli.notes.records import Reader, details_of, has_ended, namespace_of
+from loredb_cli.terminal.keyboard import END_OF_INPUT, Keyboard
+from loredb_cli.terminal.output import console, counted, plain
 from loredb_client.results import Json
 
 app = typer.Typer()

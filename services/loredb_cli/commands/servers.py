@@ -16,8 +16,8 @@ from loredb_agent.config.settings import (
 from loredb_agent.config.sources import from_environment, read_config
 from loredb_agent.setup import profiles, service
 from loredb_agent.setup.program import own_command
-from loredb_cli.commands.output import note, plain
-from loredb_cli.commands.session import reporting_errors
+from loredb_cli.invocation.session import reporting_errors
+from loredb_cli.terminal.output import note, plain
 
 app = typer.Typer()
 services = typer.Typer(

@@ -28,13 +28,14 @@ from loredb_agent.setup.host_checks import obstacle_to
 from loredb_agent.setup.installing import Installation, hook_files
 from loredb_agent.setup.program import own_command
 from loredb_cli.commands import distil, servers, transfer
-from loredb_cli.commands.agent_option import AGENTS, hosts_named
-from loredb_cli.commands.options import (
+from loredb_cli.invocation.options import (
+    AGENTS,
     DryRun,
     Yes,
+    hosts_named,
 )
-from loredb_cli.commands.output import console, note, plain
-from loredb_cli.commands.session import Session, command
+from loredb_cli.invocation.session import Session, command
+from loredb_cli.terminal.output import console, note, plain
 from loredb_transfer.importing.importer import Importer
 
 app = typer.Typer()

@@ -20,14 +20,14 @@ from loredb_agent.config.settings import Server, Settings, load_settings, parse_
 from loredb_agent.hosts.host import Host
 from loredb_agent.projects import claims
 from loredb_agent.projects.with_client import settled
-from loredb_cli.commands.agent_option import hosts_named
-from loredb_cli.commands.options import (
+from loredb_cli.invocation.options import (
     DryRun,
     Private,
+    hosts_named,
+    path_here,
 )
-from loredb_cli.commands.output import counted, note, plain
-from loredb_cli.commands.paths import path_here
-from loredb_cli.commands.session import Session, command
+from loredb_cli.invocation.session import Session, command
+from loredb_cli.terminal.output import counted, note, plain
 from loredb_transfer import exporting
 from loredb_transfer.importing.importer import Importer
 

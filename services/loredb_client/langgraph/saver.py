@@ -30,8 +30,8 @@ from loredb.model.errors import invalid
 from loredb.model.limits import MAX_BATCH, MAX_KEY_BYTES
 from loredb_client.calls import Filters
 from loredb_client.client import Client
+from loredb_client.langgraph.async_methods import checked, on_a_thread
 from loredb_client.langgraph.blobs import from_parts, grouped, to_parts
-from loredb_client.langgraph.threads import checked, on_a_thread
 from loredb_client.results import Json, Memory
 
 COLLECTION = "langgraph/checkpoints"

@@ -30,7 +30,7 @@ from langgraph.store.base import (
 from loredb.model.errors import invalid
 from loredb.model.limits import MAX_BATCH, MAX_TOP_K
 from loredb_client.client import Client
-from loredb_client.langgraph.threads import checked, on_a_thread
+from loredb_client.langgraph.async_methods import checked, on_a_thread
 from loredb_client.results import Json
 from loredb_client.toolkit.checks import as_json
 from loredb_client.toolkit.documents import Document

@@ -13,7 +13,7 @@ from loredb_client import calls
 from loredb_client.calls import Filters
 from loredb_client.results import Json, Memory
 from loredb_client.toolkit.checks import MAX_TTL_MS, as_json, check_name, check_range
-from loredb_client.toolkit.filtering import comparable, conditions
+from loredb_client.toolkit.filters import comparable, conditions
 from loredb_client.toolkit.steps import Steps, step, unless
 
 SEARCH_DEADLINE_MS = 10_000

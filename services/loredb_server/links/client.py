@@ -19,8 +19,8 @@ from loredb.rpc.methods import Method
 from loredb.runtime.network import address_of
 from loredb.runtime.tasks import repeating
 from loredb.v1.record_pb2 import SCOPE_OPEN, SCOPE_RO
-from loredb_server.cluster import ClusterConfig, LinkTls
-from loredb_server.transport import OPTIONS, metadata_of
+from loredb_server.links.config import ClusterConfig, LinkTls
+from loredb_server.links.server import OPTIONS, metadata_of
 
 LOOKUP_S = 2.0
 ATTEMPTS = 3

@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from loredb.model.errors import StartupError
 from loredb.runtime.files import read_setting_file
-from loredb_server.cluster import LinkTls
+from loredb_server.links.config import LinkTls
 
 DERIVED_NAME = "replication.loredb.invalid"
 _ALWAYS = datetime(2000, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)

@@ -10,14 +10,14 @@ from rich.text import Text
 from loredb.model.edge_kinds import SUPERSEDES
 from loredb.model.limits import MAX_KEY_BYTES, MAX_TIME
 from loredb.model.notes import DISTILLED, KINDS, SAVED, STATED
-from loredb_cli.commands.note_records import (
+from loredb_cli.notes.records import (
     Reader,
     count_in,
     details_of,
     is_private,
     namespace_of,
 )
-from loredb_cli.commands.output import brief, console, counted, local_time, plain
+from loredb_cli.terminal.output import brief, console, counted, local_time, plain
 from loredb_client.results import Json
 
 MAX_TEXT_CHARS = 2000

@@ -12,7 +12,7 @@ def run_one_shot(values: Values) -> int | None:
         print(overview(), make_parser(FLAG_FORM).format_help(), sep="\n", file=sys.stderr)
         return 0
     if values["hash_token"] is not None or values["health_check"]:
-        from loredb_cli import aegis_tools
+        from loredb_cli.aegis import tools as aegis_tools
 
         if values["health_check"]:
             tls = bool(values["tls_cert"]) and "ndjson" in values["tls_ports"]

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from loredb.runtime.files import decode_text
-from loredb_cli.commands.output import plain
+from loredb_cli.terminal.output import plain
 
 END_OF_INPUT = "\x04"
 

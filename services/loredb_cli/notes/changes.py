@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from loredb.model.errors import LoreError
-from loredb_cli.commands.note_records import Reader, details_of, is_private, namespace_of, now_ms
+from loredb_cli.notes.records import Reader, details_of, is_private, namespace_of, now_ms
 from loredb_client.results import Json
 
 _MOVED_FIELDS = ("type", "data", "tags", "source", "session_id", "confidence", "pinned")

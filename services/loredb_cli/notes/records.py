@@ -7,7 +7,7 @@ from typing import Self
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import MAX_BATCH
 from loredb_agent.config.identity import personal_namespace
-from loredb_cli.commands.session import Session
+from loredb_cli.invocation.session import Session
 from loredb_client import Client
 from loredb_client.results import Json
 

@@ -81,7 +81,7 @@ class ClusterConfig:
         if not (authority or key or certificate or self.secret):
             return None
         # Imported here: a server with no such link starts sooner.
-        from loredb_server.certificates import derive_link_tls, read_link_tls
+        from loredb_server.links.certificates import derive_link_tls, read_link_tls
 
         if authority and key and certificate:
             paths = authority, key, certificate

@@ -18,7 +18,7 @@ from loredb.rpc.methods import Method
 from loredb.runtime.network import address_of, is_loopback
 from loredb.runtime.renewal import Renewable
 from loredb.runtime.telemetry import begin_request, end_request, request_id
-from loredb_server.cluster import ClusterConfig, LinkTls
+from loredb_server.links.config import ClusterConfig, LinkTls
 
 CALLER_KEY = "loredb-caller-bin"
 PROOF_KEY = "loredb-cluster"

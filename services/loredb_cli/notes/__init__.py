@@ -1,0 +1,1 @@
+"""Notes as `review` and `report` find, show and change them."""

@@ -1,0 +1,1 @@
+"""The gRPC links between roles that run apart, and between a primary and its replicas."""
