@@ -11,10 +11,8 @@ from loredb.rpc.methods import PUBLIC
 from loredb.runtime.telemetry import end_request
 from loredb.v1.stats_pb2 import Latency, StatsResponse
 
-OPERATIONS = (
-    *("ping", "insert", "get", "update", "delete", "search", "recall", "count", "promote"),
-    *("relate", "traverse", "stats", "history", "export", "purge", "consolidate", "forget"),
-)
+OPERATIONS = tuple(name for name, method in PUBLIC.items() if method.gateway.counted)
+_TIMED = {name for name, method in PUBLIC.items() if method.gateway.timed}
 BOUNDS_MICROS = (100, 250, 500, 1000, 2500, 5000, 10_000, 25_000, 50_000, 100_000, 250_000)
 BUCKET_NAMES = (*map(str, BOUNDS_MICROS), "+Inf")
 _OUTCOMES = {"consolidate": "merged", "forget": "forgotten", "purge": "purged"}
@@ -37,7 +35,7 @@ class Counters:
         if failure:
             self._totals["errors"] += 1
             self._totals["unauthorized"] += failure is Code.UNAUTHORIZED
-        elif operation in ("search", "recall"):
+        elif operation in _TIMED:
             self._buckets[bisect_left(BOUNDS_MICROS, micros)] += 1
             self._recall_micros += micros
 

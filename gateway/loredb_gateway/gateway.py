@@ -127,7 +127,7 @@ class Gateway:
         if method.name in ("insert", "transact"):
             size = len(request.records if method.name == "insert" else request.writes)
             slots = self._bulk_writes if size > SMALL_BATCH else slots
-        elif method.name in ("ingest", "curate") or method.name in policy.BULK_DELETES:
+        elif method.gateway.bulk or method.gateway.removal:
             slots = self._bulk_writes
         async with slots(tenant):
             response = await self._handlers[method.name](request, caller)

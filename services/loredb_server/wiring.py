@@ -28,7 +28,7 @@ from loredb_storage.cluster.replica import open_replica
 from loredb_storage.config import StorageConfig
 from loredb_storage.node import open_storage
 
-_FOR_REPLICAS = ("follow", "position", "backup_start", "backup_read", "backup_end")
+_FOR_REPLICAS = [name for name, method in methods.STORAGE.items() if method.storage.for_replicas]
 
 
 class Wiring:

@@ -7,17 +7,9 @@ from loredb.model.access import Caller, namespace_of
 from loredb.model.errors import Code, LoreError, refused
 from loredb.rpc.methods import Method
 from loredb.v1 import record_pb2 as rec
+from loredb.v1.options_pb2 import REMOVAL_ERASES
 from loredb_gateway.config import GatewayConfig
 
-BULK_DELETES = {"purge", "erase", "delete_matching", "forget", "consolidate"}
-_FOR_GOOD = {"purge", "erase"}
-_PHASES = {"update": 2, "count": 2, "search": 2, "recall": 2, "consolidate": 3}
-_PHASES |= {"briefing": 2, "feedback": 2, "capture": 4, "ingest": 4}
-_PHASES |= {"promote": 4, "relate": 4, "traverse": 4, "list_working": 4}
-_PHASES |= dict.fromkeys(("transact", "curate", "resolve", "undo", "wiki"), 4)
-_DISTILLING = ("distil_status", "distil_next", "distil_submit")
-_PHASES |= dict.fromkeys(_DISTILLING, 4)
-_IN_ONE_NAMESPACE = {"insert", "transact", "curate", *_DISTILLING}
 _INSERT_PHASES = {rec.MEMORY_TYPE_EPISODIC: 1, rec.MEMORY_TYPE_WORKING: 4}
 
 
@@ -30,7 +22,7 @@ def check_write(method: Method, caller: Caller, config: GatewayConfig) -> None:
 
 
 def check_admin(method: Method, caller: Caller, config: GatewayConfig) -> None:
-    reserved = config.admin_only_bulk_delete and method.name in BULK_DELETES
+    reserved = config.admin_only_bulk_delete and method.gateway.removal
     if (reserved or method.scope == rec.SCOPE_ADMIN) and not caller.admin:
         raise LoreError(Code.FORBIDDEN, f"{method.name} needs an admin token")
 
@@ -41,7 +33,7 @@ def bind_namespace(method: Method, request: Any, caller: Caller, pin: bool) -> C
     With `pin`, a token that has one namespace overrides the request's, as AegisDB's do. That
     never turns an erasure of one namespace into that of another.
     """
-    pin = pin and method.name not in _FOR_GOOD
+    pin = pin and method.gateway.removal != REMOVAL_ERASES
     if caller.admin or not (method.name == "insert" or hasattr(request, "namespace")):
         return caller
     home, writes = caller.home, method.scope == rec.SCOPE_RW
@@ -54,12 +46,12 @@ def bind_namespace(method: Method, request: Any, caller: Caller, pin: bool) -> C
         named = (target.namespace or None) if inserting else namespace_of(target)
         if home is not None and (pin or named is None):
             target.namespace = home
-        elif named is None and method.name in _IN_ONE_NAMESPACE and not caller.may_write(""):
+        elif named is None and method.gateway.one_namespace and not caller.may_write(""):
             raise refused(Code.FORBIDDEN, "namespace", f"is required; {_grants(caller)}")
         elif named is not None and not (caller.may_write if writes else caller.may_read)(named):
             rule = f"no grant to {'write to' if writes else 'read'} {named[:130]!r}"
             raise refused(Code.FORBIDDEN, "namespace", f"{rule}; {_grants(caller)}")
-    if method.name in BULK_DELETES:  # over many namespaces, they pass by the read-only ones
+    if method.gateway.removal:  # over many namespaces, they pass by the read-only ones
         return replace(caller, grants=tuple(grant for grant in caller.grants if grant.writable))
     return caller
 
@@ -72,7 +64,7 @@ def further_namespaces(method: Method, request: Any) -> set[str]:
 
 
 def check_phase(method: Method, request: Any, phase: int) -> None:
-    needed = _PHASES.get(method.name, 1)
+    needed = method.gateway.phase
     if method.name == "insert":
         needed = max((_INSERT_PHASES.get(r.type, 2) for r in request.records if r.type), default=1)
     elif method.name == "search" and request.HasField("embedding"):

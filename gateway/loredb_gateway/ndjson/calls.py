@@ -32,15 +32,12 @@ _LENIENT = frozenset(
     min_score half_life_ms order track_usage explain working_id to_type from_id to_id kind kinds
     depth direction after_id limit""".split()  # noqa: SIM905
 )
-_LENIENT_OPERATIONS = frozenset(
-    "get history update count search promote relate traverse export".split()  # noqa: SIM905
-)
 _DELETES = ("delete", "delete_matching", "erase")  # `erase` chooses among them
 
 
 def _decoder(method: Method) -> Decoder:
     if not method.strict:
-        return Decoder(method.request, _LENIENT if method.name in _LENIENT_OPERATIONS else ())
+        return Decoder(method.request, _LENIENT if method.gateway.lenient else ())
     skip = ENVELOPE.difference(method.request.DESCRIPTOR.fields_by_name)
     if method.name in _DELETES:
         skip |= {"erase"}

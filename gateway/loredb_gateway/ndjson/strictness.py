@@ -5,6 +5,7 @@ more than was meant.
 """
 
 from loredb.model.errors import invalid
+from loredb.rpc.methods import PUBLIC
 from loredb.v1.record_pb2 import Filter
 from loredb_gateway.ndjson.parsing import Json
 
@@ -13,18 +14,14 @@ ENVELOPE = frozenset(
     """operation token request_id strict_namespace agent_id namespace include_embeddings
     track_usage""".split()  # noqa: SIM905
 )
-_CHOOSING = frozenset(Filter.DESCRIPTOR.fields_by_name) | {"id", "max_forget"}
-_NARROWING = {
-    "erase": _CHOOSING - {"collection"},
-    "delete_matching": _CHOOSING - {"collection"},
-    "forget": _CHOOSING - {"collection"},
-    "token_add": {"agent_id", "namespace", "grants", "scope"},
-}
+_CHOOSING = frozenset(Filter.DESCRIPTOR.fields_by_name) - {"collection"} | {"id", "max_forget"}
+_NARROWING = {name: _CHOOSING for name, method in PUBLIC.items() if method.gateway.filtered}
+_NARROWING["token_add"] = frozenset(("agent_id", "namespace", "grants", "scope"))
 # A null `namespace` is let pass, as that is how the Python client says that it has none.
 _NEVER_NULL = {
-    **dict.fromkeys(("erase", "delete_matching", "forget", "consolidate", "adopt"), ("agent_id",)),
-    "token_add": ("scope",),
+    name: ("agent_id",) for name, method in PUBLIC.items() if method.gateway.spans_namespaces
 }
+_NEVER_NULL["token_add"] = ("scope",)
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 
 

@@ -11,6 +11,7 @@ from time import perf_counter
 from prometheus_client import Counter, Histogram, disable_created_metrics
 
 from loredb.model.errors import Code
+from loredb.rpc.methods import PUBLIC, STORAGE
 
 SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 SLOW_S = 2.0
@@ -21,7 +22,7 @@ _REQUESTS = Counter("loredb_requests_total", "Requests, by how they ended.", (*_
 _DURATION = Histogram(
     "loredb_request_duration_seconds", "Time to answer.", _LABELS, buckets=SECONDS
 )
-_LONG_POLLS = {"claim_texts", "follow", "changes", "watch"}
+_LONG_POLLS = {name for name, method in (PUBLIC | STORAGE).items() if method.call.long_poll}
 _USABLE_ID = re.compile(r"[\w.:-]{1,48}", re.ASCII)
 _PROCESS, _NUMBERS = os.urandom(4).hex(), count(1)
 

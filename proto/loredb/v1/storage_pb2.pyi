@@ -4,6 +4,7 @@ from loredb.v1 import cluster_pb2 as _cluster_pb2
 from loredb.v1 import curation_pb2 as _curation_pb2
 from loredb.v1 import ingest_pb2 as _ingest_pb2
 from loredb.v1 import memory_pb2 as _memory_pb2
+from loredb.v1 import options_pb2 as _options_pb2
 from loredb.v1 import record_pb2 as _record_pb2
 from loredb.v1 import safety_pb2 as _safety_pb2
 from loredb.v1 import stats_pb2 as _stats_pb2

@@ -11,13 +11,12 @@ from loredb.model.access import Caller
 from loredb.model.errors import NOT_BEGUN, Code, LoreError
 from loredb.rpc.interfaces import Dial
 from loredb.rpc.messages import altered
+from loredb.rpc.methods import STORAGE
 from loredb.runtime.tasks import Interruptions
 
 PATIENCE_S, RETRY_S = 2.0, 0.05  # enough for a switchover; a failover is reported
 BRIEF_S = 0.3
 SUSPECT_S = 5.0  # about as long as a dead leader keeps its lease
-_READS = {"ping", "read", "candidates", "scan", "count", "edges", "history", "changes", "position"}
-_READS |= {"conflicts", "report", "stats", "namespace_list", "audit", "list_working"}
 
 
 class Leaders:
@@ -54,7 +53,9 @@ class Leaders:
         return monotonic() - self._failed_at.get(number, -SUSPECT_S) < SUSPECT_S
 
     async def call(self, number: int, name: str, request: Any, caller: Caller) -> Any:
-        repeatable = name in _READS or bool(getattr(request, "idempotency_key", ""))
+        repeatable = STORAGE[name].storage.retried_on_failover or bool(
+            getattr(request, "idempotency_key", "")
+        )
         give_up = None
         while True:
             try:

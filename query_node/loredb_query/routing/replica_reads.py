@@ -7,8 +7,12 @@ from typing import Any
 from loredb.model.access import Caller
 from loredb.model.errors import LoreError
 from loredb.rpc.interfaces import StorageService
+from loredb.rpc.methods import STORAGE
+from loredb.v1.options_pb2 import ON_REPLICA_PREFERRED
 
-SEARCHES = ("candidates", "scan", "count")
+SEARCHES = {
+    name for name, method in STORAGE.items() if method.storage.on_replica == ON_REPLICA_PREFERRED
+}
 
 
 class SpreadStorage:

@@ -14,19 +14,18 @@ from loredb.model.access import Caller, namespace_of
 from loredb.model.errors import Code, LoreError, invalid, refused
 from loredb.rpc.interfaces import Dial
 from loredb.rpc.messages import altered
+from loredb.rpc.methods import STORAGE
 from loredb.runtime.tasks import repeating
 from loredb.v1 import safety_pb2 as safe
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.changes_pb2 import ChangesRequest, ChangesResponse
 from loredb.v1.memory_pb2 import NamespaceRenameRequest, PingRequest
+from loredb.v1.options_pb2 import ROUTING_BY_BACKUP, ROUTING_PLACING
 from loredb_query.routing.admin import Overseer
 from loredb_query.routing.answers import merged
 from loredb_query.routing.leaders import Leaders
 from loredb_query.routing.placement import Placement
 from loredb_query.routing.token_copies import TokenCopies, is_about_tokens
-
-_PLACING = {"ingest", "put_progress"}
-_SAY_WHAT_IS_MISSING = {"stats", "namespace_list", "audit", "snapshot", "list_due"}
 
 
 @asynccontextmanager
@@ -225,11 +224,12 @@ class Router:
         return started
 
     async def _by_address(self, name: str, request: Any, caller: Caller) -> Any:
-        if name in ("backup_read", "backup_end"):
+        routing = STORAGE[name].storage.routing
+        if routing == ROUTING_BY_BACKUP:
             number, _, request.backup = request.backup.partition("-")
             known = {str(each): each for each in self._topology.founded}
             return await self._call(known.get(number, 0), name, request, caller)
-        if name in _PLACING:
+        if routing == ROUTING_PLACING:
             adds = not getattr(request, "dry_run", False)
             return await self._call(
                 await self._home(request.namespace, adds, caller), name, request, caller
@@ -262,7 +262,7 @@ class Router:
         number, request = next(iter(requests.items()))
         if len(requests) == 1:
             return await self._call(number, name, request, caller)
-        tolerant = name in _SAY_WHAT_IS_MISSING or (
+        tolerant = STORAGE[name].storage.partial or (
             name == "candidates" and request.HasField("context")
         )
         answers = await self._ask(name, requests, caller, tolerant)

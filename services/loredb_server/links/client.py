@@ -25,29 +25,7 @@ from loredb_server.links.server import OPTIONS, metadata_of
 LOOKUP_S = 2.0
 ATTEMPTS = 3
 DEADLINE_S = 120.0
-# These go through whole namespaces.
-LONG_CALLS = {
-    "purge",
-    "erase",
-    "snapshot",
-    "backup_start",
-    "consolidate",
-    "curate",
-    "forget",
-    "delete_matching",
-}
 LONG_DEADLINE_S = 3600.0
-_REPEATABLE = {
-    "relate",
-    "capture",
-    "ingest",
-    "stats",
-    "audit",
-    "cluster_status",
-    "namespace_list",
-    "backup_read",
-    "backup_end",
-}
 _LOST = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
 
@@ -150,9 +128,9 @@ async def remote_role(
         unreachable += ", or has another --replication-token"
 
     def stub_for(method: Method) -> Callable[[Any, Caller], Awaitable[Any]]:
-        deadline_s = LONG_DEADLINE_S if method.name in LONG_CALLS else DEADLINE_S
+        deadline_s = LONG_DEADLINE_S if method.call.long_running else DEADLINE_S
         keyed = bool(method.scope) and "idempotency_key" in method.request.DESCRIPTOR.fields_by_name
-        repeatable = keyed or method.scope in (SCOPE_OPEN, SCOPE_RO) or method.name in _REPEATABLE
+        repeatable = keyed or method.scope in (SCOPE_OPEN, SCOPE_RO) or method.call.repeatable
 
         async def call(request: Any, caller: Caller) -> Any:
             if keyed and not request.idempotency_key:

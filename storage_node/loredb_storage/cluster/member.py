@@ -15,6 +15,7 @@ from loredb.cluster.topology import Node, Shard, Topology, placement_key
 from loredb.model.access import Caller
 from loredb.model.errors import NOT_BEGUN, Code, LoreError, StartupError, invalid
 from loredb.rpc.interfaces import Dial
+from loredb.rpc.methods import STORAGE
 from loredb.runtime.tasks import Interruptions, repeating, wait_for_event
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.cluster_pb2 import SwitchoverRequest, SwitchoverResponse
@@ -31,8 +32,8 @@ TICK_S = 0.1
 CUT_OFF_S = 1.5 * LAGGING_S
 DRAIN_S = 3.0
 KEYS_PER_CHANGE = 100  # etcd takes 128
-_FOR_REPLICAS = {"follow", "backup_start", "backup_read", "backup_end"}
-_WAITING = {"changes", "claim_texts"}
+_FOR_REPLICAS = {name for name, method in STORAGE.items() if method.storage.for_replicas}
+_WAITING = {name for name, method in STORAGE.items() if method.call.long_poll} - _FOR_REPLICAS
 
 logger = logging.getLogger(__name__)
 
