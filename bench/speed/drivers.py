@@ -9,7 +9,7 @@ import orjson
 
 from bench.datasets.workload import Json
 from loredb.rpc.methods import PUBLIC
-from loredb_gateway.ndjson.calls import decode_request
+from loredb_gateway.aegis.calls import decode_request
 
 
 class RefusedError(Exception):

@@ -8,7 +8,7 @@ from typing import Any
 from loredb.model.errors import StartupError
 from loredb.rpc.interfaces import MemoryService
 from loredb_gateway.config import GatewayConfig
-from loredb_gateway.gateway import Gateway
+from loredb_gateway.dispatch.gateway import Gateway
 from loredb_gateway.ports.common import Pages
 from loredb_gateway.ports.ndjson import ndjson_port
 from loredb_gateway.ports.tls import Certificate

@@ -4,7 +4,7 @@ from functools import cache
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from loredb.runtime.telemetry import SECONDS
+from loredb.rpc.telemetry import SECONDS
 
 
 class _Metrics:

@@ -15,7 +15,7 @@ from loredb.rpc.interfaces import Dial, MemoryService, StorageService
 from loredb.runtime.network import address_of
 from loredb.v1.memory_pb2 import PingRequest
 from loredb_gateway.config import GatewayConfig
-from loredb_gateway.gateway import Gateway
+from loredb_gateway.dispatch.gateway import Gateway
 from loredb_gateway.server import open_gateway
 from loredb_query.config import QueryConfig
 from loredb_query.node import open_query

@@ -10,9 +10,9 @@ import orjson
 from loredb.model.errors import LoreError
 from loredb.rpc.methods import PUBLIC
 from loredb.v1.record_pb2 import Filter, Memory
-from loredb_gateway.ndjson.calls import decode_request
-from loredb_gateway.ndjson.framing import Fatal, LineDecoder
-from loredb_gateway.ndjson.parsing import parse_object
+from loredb_gateway.aegis.calls import decode_request
+from loredb_gateway.aegis.framing import Fatal, LineDecoder
+from loredb_gateway.json.parsing import parse_object
 
 MAX_LINE_BYTES = 200
 _MESSAGES = [Memory, Filter, *(method.request for method in PUBLIC.values())]

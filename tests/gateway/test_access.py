@@ -11,7 +11,7 @@ from loredb.model.errors import STATUS
 from loredb.rpc.methods import PUBLIC
 from loredb.v1 import record_pb2 as rec
 from loredb_client import Client, LoreError
-from loredb_gateway.ndjson.operations import OPERATIONS
+from loredb_gateway.aegis.operations import OPERATIONS
 from tests.support import Wire, code_of, post, rpc
 
 SECRET = "launch code 0000"

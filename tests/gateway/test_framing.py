@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as some
 
 from loredb.model.errors import LoreError
-from loredb_gateway.ndjson.framing import Fatal, LineDecoder
-from loredb_gateway.ndjson.operations import OPERATIONS
-from loredb_gateway.ndjson.parsing import parse_object
+from loredb_gateway.aegis.framing import Fatal, LineDecoder
+from loredb_gateway.aegis.operations import OPERATIONS
+from loredb_gateway.json.parsing import parse_object
 from tests.gateway.fuzz_ndjson import KEYS, check_stream, events_of
 from tests.support import Wire, code_of
 

@@ -3,7 +3,7 @@
 import pytest
 
 from loredb.model.limits import MAX_JSON_VALUES
-from loredb_gateway.ndjson.calls import MAX_LIGHT_BYTES, MAX_LIGHT_OBJECTS
+from loredb_gateway.aegis.calls import MAX_LIGHT_BYTES, MAX_LIGHT_OBJECTS
 from tests.support import Wire, post
 
 PADDINGS = {"bytes": " " * MAX_LIGHT_BYTES, "objects": "{" * MAX_LIGHT_OBJECTS}

@@ -6,9 +6,9 @@ from contextlib import aclosing
 from starlette.requests import Request
 from starlette.responses import StreamingResponse
 
-from loredb_gateway.gateway import Gateway
-from loredb_gateway.ndjson.parsing import Json
-from loredb_gateway.ndjson.replies import encode
+from loredb_gateway.dispatch.gateway import Gateway
+from loredb_gateway.json.parsing import Json
+from loredb_gateway.json.replies import encode
 
 _HEADERS = {"cache-control": "no-store", "x-accel-buffering": "no"}  # the last is for nginx
 

@@ -9,16 +9,16 @@ from google.protobuf.message import DecodeError, Message
 
 from loredb.model.errors import Code, LoreError
 from loredb.rpc import methods
-from loredb.rpc.grpc_support import Context, abort, grpc_server
+from loredb.rpc.grpc_server import Context, abort, grpc_server
 from loredb.rpc.methods import Method
+from loredb.rpc.telemetry import begin_request
 from loredb.runtime.network import address_of
-from loredb.runtime.telemetry import begin_request
-from loredb_gateway.deadline import late_answer, within_deadline
-from loredb_gateway.gateway import Gateway
+from loredb_gateway.dispatch.deadline import late_answer, within_deadline
+from loredb_gateway.dispatch.fairness import slots_by_tenant
+from loredb_gateway.dispatch.gateway import Gateway
 from loredb_gateway.ports.common import bearer_token
 from loredb_gateway.ports.grpc_sizes import bound_page, serialized
 from loredb_gateway.ports.tls import Certificate
-from loredb_gateway.sharing import slots_by_tenant
 
 UPLOADS_PER_USER = 16  # at once; a message's size is unknown until all of it has arrived
 UPLOAD_TIMEOUT_S = 60

@@ -17,14 +17,13 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from loredb.model.errors import STATUS, Code, LoreError
 from loredb.model.limits import KIB
-from loredb_gateway.gateway import Gateway
-from loredb_gateway.ndjson.calls import MAX_LIGHT_BYTES, Call, call_of, read_call
-from loredb_gateway.ndjson.operations import answer, failure, stream
-from loredb_gateway.ndjson.parsing import Json, parse_object
-from loredb_gateway.ndjson.replies import encode
+from loredb_gateway.aegis.calls import MAX_LIGHT_BYTES, Call, call_of, read_call
+from loredb_gateway.aegis.operations import answer, failure, stream
+from loredb_gateway.dispatch.gateway import Gateway
+from loredb_gateway.json.parsing import Json, parse_object
+from loredb_gateway.json.replies import encode
 from loredb_gateway.ports.common import Pages, bearer_token, listen
 from loredb_gateway.ports.events import events, fields_in_query
-from loredb_gateway.ports.sites import check_site
 from loredb_gateway.web.page import page_routes
 
 CHUNK_BYTES = 256 * KIB
@@ -121,7 +120,7 @@ class _Mounted:
 
         lent = {"loredb.call": call, "loredb.read": read}
         try:
-            check_site(gateway, request)
+            gateway.check_site(request.headers)
             await gateway.keyring.authenticate(token)
             await self._app({**scope, **lent}, receive, send)
         except LoreError as error:
@@ -136,7 +135,7 @@ async def http_port(
 ) -> AsyncIterator[None]:
     async def operation(request: Request) -> Response:
         try:
-            check_site(gateway, request)
+            gateway.check_site(request.headers)
             call = await _read_call(gateway, request)
         except LoreError as error:
             return _respond(gateway, failure(error))

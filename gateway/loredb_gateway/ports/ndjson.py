@@ -9,11 +9,11 @@ from typing import cast
 
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import KIB, MIB
-from loredb_gateway.gateway import Gateway
-from loredb_gateway.ndjson.calls import Call, read_call
-from loredb_gateway.ndjson.framing import Fatal, LineDecoder
-from loredb_gateway.ndjson.operations import answer, failure, stream
-from loredb_gateway.ndjson.replies import encode
+from loredb_gateway.aegis.calls import Call, read_call
+from loredb_gateway.aegis.framing import Fatal, LineDecoder
+from loredb_gateway.aegis.operations import answer, failure, stream
+from loredb_gateway.dispatch.gateway import Gateway
+from loredb_gateway.json.replies import encode
 from loredb_gateway.ports.common import listen
 
 READ_AHEAD_BYTES = 256 * KIB

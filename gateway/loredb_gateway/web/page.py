@@ -8,8 +8,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from loredb.model.errors import LoreError
-from loredb_gateway.gateway import Gateway
-from loredb_gateway.ports.sites import check_site
+from loredb_gateway.dispatch.gateway import Gateway
 
 STATIC = Path(__file__).with_name("static")
 _TYPES = {
@@ -39,7 +38,7 @@ def page_routes(gateway: Gateway) -> list[Route]:
 
         async def serve(request: Request) -> Response:
             try:
-                check_site(gateway, request)
+                gateway.check_site(request.headers)
             except LoreError as error:
                 return Response(f"{error.message}\n", 403, _HEADERS, "text/plain")
             if request.headers.get("if-none-match") == headers["etag"]:

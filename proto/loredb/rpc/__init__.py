@@ -1,1 +1,1 @@
-"""The interfaces between roles, and the table of their methods."""
+"""Calls between roles: the interfaces, the tables of RPCs, serving and telemetry."""

@@ -1,1 +1,1 @@
-"""What every server process needs: tasks, workers, files and telemetry."""
+"""What a process needs from its machine: tasks, workers, files and addresses."""

@@ -10,7 +10,7 @@ import orjson
 from loredb.model import limits
 from loredb.model.access import Caller
 from loredb.model.errors import Code, invalid, refused
-from loredb.model.metadata import conditions_of
+from loredb.model.metadata_filters import conditions_of
 from loredb.model.vectors import to_array
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.agent_pb2 import BriefingRequest, CaptureRequest, Turn

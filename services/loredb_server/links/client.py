@@ -14,7 +14,7 @@ import grpc
 
 from loredb.model.access import Caller
 from loredb.model.errors import Code, LoreError, StartupError
-from loredb.rpc.grpc_support import error_of
+from loredb.rpc.grpc_server import error_of
 from loredb.rpc.methods import Method
 from loredb.runtime.network import address_of
 from loredb.runtime.tasks import repeating

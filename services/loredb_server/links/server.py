@@ -13,11 +13,11 @@ import orjson
 from loredb.model.access import Caller, Grant
 from loredb.model.errors import Code, LoreError, StartupError
 from loredb.model.limits import KIB
-from loredb.rpc.grpc_support import Context, abort, grpc_server
+from loredb.rpc.grpc_server import Context, abort, grpc_server
 from loredb.rpc.methods import Method
+from loredb.rpc.telemetry import begin_request, end_request, request_id
 from loredb.runtime.network import address_of, is_loopback
 from loredb.runtime.renewal import Renewable
-from loredb.runtime.telemetry import begin_request, end_request, request_id
 from loredb_server.links.config import ClusterConfig, LinkTls
 
 CALLER_KEY = "loredb-caller-bin"

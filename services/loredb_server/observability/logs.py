@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import orjson
 
 from loredb.model.errors import Code, LoreError
-from loredb.runtime.telemetry import request_id
+from loredb.rpc.telemetry import request_id
 
 PACKAGES = ("loredb", "loredb_storage", "loredb_query", "loredb_gateway")
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from loredb.model.metadata import Condition, conditions_of
+from loredb.model.metadata_filters import Condition, conditions_of
 from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb_storage.index.arrays import Mask, view

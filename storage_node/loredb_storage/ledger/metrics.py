@@ -5,7 +5,7 @@ from functools import cache
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from loredb.runtime.telemetry import SECONDS
+from loredb.rpc.telemetry import SECONDS
 
 _GAUGES = {
     "loredb_memories": "Live memories in default collections.",

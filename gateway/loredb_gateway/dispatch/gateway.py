@@ -1,7 +1,7 @@
 """The path that every request takes, whichever port it came by."""
 
 import logging
-from collections.abc import AsyncGenerator, Callable, Hashable
+from collections.abc import AsyncGenerator, Callable, Hashable, Mapping
 from typing import Any
 
 from google.protobuf.message import Message
@@ -20,12 +20,18 @@ from loredb.v1.memory_pb2 import PingRequest, PingResponse
 from loredb.v1.record_pb2 import SCOPE_RO
 from loredb.v1.safety_pb2 import AdoptRequest
 from loredb.v1.stats_pb2 import StatsResponse
-from loredb_gateway.auth import policy
+from loredb_gateway.auth import policy, sites
 from loredb_gateway.auth.keyring import Keyring
 from loredb_gateway.auth.service import TokenService
 from loredb_gateway.config import GatewayConfig
-from loredb_gateway.counters import Counters
-from loredb_gateway.sharing import ByteBudget, Headcount, RateLimiter, Turns, slots_by_tenant
+from loredb_gateway.dispatch.counters import Counters
+from loredb_gateway.dispatch.fairness import (
+    ByteBudget,
+    Headcount,
+    RateLimiter,
+    Turns,
+    slots_by_tenant,
+)
 
 FULL_PHASE = 4
 # How many calls a tenant may have under way. A read may be building a reply of the largest size,
@@ -84,6 +90,11 @@ class Gateway:
                 "give them to their user with `loredb adopt USER`",
                 unowned,
             )
+
+    def check_site(self, headers: Mapping[str, str]) -> None:
+        """Refuse an HTTP request from another web site, unless tokens guard against that."""
+        if not self.keyring.required:
+            sites.check_site(headers, self.config.http_hosts)
 
     async def ping(self) -> PingResponse:
         """Once storage has answered, the gateway answers alone."""

@@ -17,9 +17,9 @@ from loredb.rpc.methods import Method
 from loredb.runtime.worker import Worker
 from loredb.v1.memory_pb2 import InsertRequest, UpdateRequest
 from loredb.v1.record_pb2 import SCOPE_RO, Filter, Memory
-from loredb_gateway.ndjson.parsing import Json, parse_object
-from loredb_gateway.ndjson.requests import Decoder
-from loredb_gateway.ndjson.strictness import ENVELOPE, check_strictly
+from loredb_gateway.aegis.strictness import ENVELOPE, check_strictly
+from loredb_gateway.json.parsing import Json, parse_object
+from loredb_gateway.json.requests import Decoder
 
 # A request within both of these is read in about 30 ms at most.
 MAX_LIGHT_BYTES = limits.MIB

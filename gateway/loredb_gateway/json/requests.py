@@ -21,7 +21,7 @@ from loredb.model.errors import LoreError, invalid
 from loredb.model.memories import SET_BY_SERVER
 from loredb.v1.memory_pb2 import Write
 from loredb.v1.record_pb2 import Filter, TagList, Vector
-from loredb_gateway.ndjson.parsing import Json
+from loredb_gateway.json.parsing import Json
 
 Convert = Callable[[Any], Any]
 

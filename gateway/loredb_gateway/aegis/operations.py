@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from loredb.model.errors import Code, LoreError, internal, invalid
 from loredb.rpc import methods
-from loredb.runtime.telemetry import begin_request
-from loredb_gateway.counters import BUCKET_NAMES
-from loredb_gateway.deadline import late_answer, within_deadline
-from loredb_gateway.gateway import Gateway
-from loredb_gateway.ndjson.calls import Call
-from loredb_gateway.ndjson.parsing import Json
-from loredb_gateway.ndjson.replies import record_json, reply_json, to_json
+from loredb.rpc.telemetry import begin_request
+from loredb_gateway.aegis.calls import Call
+from loredb_gateway.dispatch.counters import BUCKET_NAMES
+from loredb_gateway.dispatch.deadline import late_answer, within_deadline
+from loredb_gateway.dispatch.gateway import Gateway
+from loredb_gateway.json.parsing import Json
+from loredb_gateway.json.replies import record_json, reply_json, to_json
 
 # AegisDB's operations that no RPC stands behind. There are no typed facts to list.
 _FIXED_REPLIES: dict[str, Json] = {

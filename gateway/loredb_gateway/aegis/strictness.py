@@ -7,7 +7,7 @@ more than was meant.
 from loredb.model.errors import invalid
 from loredb.rpc.methods import PUBLIC
 from loredb.v1.record_pb2 import Filter
-from loredb_gateway.ndjson.parsing import Json
+from loredb_gateway.json.parsing import Json
 
 # What a client may put in every request, whatever its operation.
 ENVELOPE = frozenset(

@@ -8,7 +8,7 @@ from typing import Any
 
 from loredb.model.errors import Code
 from loredb.rpc.methods import PUBLIC
-from loredb.runtime.telemetry import end_request
+from loredb.rpc.telemetry import end_request
 from loredb.v1.stats_pb2 import Latency, StatsResponse
 
 OPERATIONS = tuple(name for name, method in PUBLIC.items() if method.gateway.counted)

@@ -16,8 +16,8 @@ import orjson
 from loredb.model.vectors import to_array
 from loredb.runtime.tasks import Pacer
 from loredb.v1 import record_pb2 as rec
-from loredb_gateway.ndjson.parsing import Json
-from loredb_gateway.ndjson.requests import enum_names
+from loredb_gateway.json.parsing import Json
+from loredb_gateway.json.requests import enum_names
 
 _TYPES = enum_names(rec.MemoryType.DESCRIPTOR)
 _VISIBILITIES = enum_names(rec.Visibility.DESCRIPTOR)

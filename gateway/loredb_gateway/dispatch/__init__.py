@@ -1,0 +1,1 @@
+"""The path that every request takes inward, whichever port it came by."""

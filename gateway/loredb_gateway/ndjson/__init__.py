@@ -1,1 +1,0 @@
-"""JSON requests and replies, for NDJSON and HTTP. Nothing here touches a socket."""
