@@ -31,7 +31,7 @@ test-hosts: .venv/dev.done .tools/hosts ## The real coding agents against a mock
 	HOSTS_BIN=$(CURDIR)/.tools/hosts/node_modules/.bin scripts/isolated.sh $(BIN)/pytest -q -n 2 tests/system/hosts $(ARGS)
 
 test-reftable: .venv/dev.done .tools/git ## Repositories that need a newer git; needs micromamba
-	PATH="$(CURDIR)/.tools/git/bin:$$PATH" NEEDS_REFTABLE=1 $(BIN)/pytest -q tests/agent/test_reftable.py $(ARGS)
+	PATH="$(CURDIR)/.tools/git/bin:$$PATH" NEEDS_REFTABLE=1 $(BIN)/pytest -q tests/agent/git/test_reftable.py $(ARGS)
 
 test-kubernetes: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 ## The chart, its pods and Prometheus
 	$(BIN)/python -m loredb_query.models.files

@@ -14,8 +14,8 @@ from bench.harness.host import HostSession
 from bench.harness.tables import Row
 from bench.harness.waiting import wait_until_embedded
 from loredb.model.citations import citation
-from loredb_agent.code.checkout import Checkout
-from loredb_agent.config.project import find_project
+from loredb_agent.git.checkout import Checkout
+from loredb_agent.git.project import find_project
 from loredb_client import Client
 
 MEMORIES, RUNS, TRANSCRIPT_BYTES = 10_000, 60, 50_000_000

@@ -12,8 +12,8 @@ from loredb.model.errors import StartupError
 from loredb.model.ids import MAX_SHARDS
 from loredb.model.limits import MIB
 from loredb.runtime.paths import local_path
-from loredb_agent.config.places import data_folder
 from loredb_agent.config.sources import Found, from_environment, parse_switch, read_section
+from loredb_agent.state.places import data_folder
 from loredb_gateway.config import GatewayConfig
 from loredb_query.config import NO_EMBEDDER, QueryConfig
 from loredb_server.links.config import ClusterConfig, ReplicationConfig

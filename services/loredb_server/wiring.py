@@ -172,7 +172,7 @@ class Wiring:
         config, mounts = config_from(GatewayConfig, self._values, **settings), {}
         if config.http_port:
             from loredb_agent.mcp.http import mcp_app
-            from loredb_agent.preview import preview_app
+            from loredb_agent.web.preview import preview_app
 
             mounts = {"/mcp": await self._start(mcp_app()), "/preview": preview_app}
         pages = dict.fromkeys(PATHS, self._monitor.answer)

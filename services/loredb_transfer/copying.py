@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from loredb_agent.projects import claims
+from loredb_agent.namespaces import claims
 from loredb_transfer.exporting import histories, write_jsonl
 from loredb_transfer.importing.importer import Importer
 from loredb_transfer.importing.servers import import_export

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 
 from loredb.model.errors import StartupError
 from loredb.runtime.network import address_of
-from loredb_agent.config.places import config_path
-from loredb_agent.config.project import Project, find_project, fingerprint, settlement_path
 from loredb_agent.config.sources import (
     Found,
     from_environment,
@@ -18,6 +16,9 @@ from loredb_agent.config.sources import (
     read_toml,
     settings_in,
 )
+from loredb_agent.git.directory import fingerprint
+from loredb_agent.git.project import Project, find_project, settlement_path
+from loredb_agent.state.places import config_path
 
 LOCAL = "local"  # the profile that everyone has
 CAPTURE_MODES = ("off", "private", "shared")  # strictest first

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from loredb.model.errors import StartupError
 from loredb.runtime.files import read_setting_file
-from loredb_agent.config.places import config_path
+from loredb_agent.state.places import config_path
 
 
 class Found(NamedTuple):

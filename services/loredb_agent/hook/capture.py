@@ -7,16 +7,16 @@ from pathlib import Path
 
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import MIB
-from loredb_agent.code.checkout import Checkout
-from loredb_agent.hook import spool, state
-from loredb_agent.hook.held import forget_held, held_steps
-from loredb_agent.hook.main import BACKGROUND_S, go_on_in_background
+from loredb_agent import Json, state
+from loredb_agent.git.checkout import Checkout
+from loredb_agent.hook.held_prompts import forget_held, held_steps
+from loredb_agent.hook.process import BACKGROUND_S, go_on_in_background
 from loredb_agent.hook.session import Session
-from loredb_agent.hook.wire import Json
 from loredb_agent.hosts.host import Reading
+from loredb_agent.state import spool
+from loredb_agent.state.gaps import Gaps
 from loredb_agent.transcripts.batches import batches, cited_by
 from loredb_agent.transcripts.echoes import Echoes
-from loredb_agent.transcripts.gaps import Gaps
 from loredb_agent.transcripts.lines import Transcript
 from loredb_agent.transcripts.turns import Step, Turns
 
@@ -75,7 +75,7 @@ def _go_on(session: Session) -> None:
 def _spool_and_deliver(session: Session, captures: Iterator[Json], cursor: Json) -> None:
     failure = None
     while True:
-        if session.spool.size_bytes() < spool.MAX_BYTES:
+        if session.spool.size_bytes() < spool.MAX_SPOOL_BYTES:
             if not (batch := next(captures, None)):
                 break
             batch |= cited_by(batch, Checkout(session.settings.project))

@@ -4,10 +4,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from loredb_agent.config.places import state_folder
-from loredb_agent.hook import state
+from loredb_agent import Json, state
 from loredb_agent.hook.session import Session
-from loredb_agent.hook.wire import Json
+from loredb_agent.state.places import state_folder
 
 _WORDS_IN_A_CURSOR = ("failures", "earlier")  # the second is from release 0.1.0
 

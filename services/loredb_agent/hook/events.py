@@ -5,21 +5,25 @@ from contextlib import suppress
 
 from loredb.model.errors import Code, LoreError, StartupError
 from loredb.model.limits import MAX_EXCLUDED
+from loredb_agent import Json, state
 from loredb_agent.config.identity import further_namespaces
-from loredb_agent.hook import state
-from loredb_agent.hook.asking import BRIEFING, REDACTED_CHARS, recall_for
-from loredb_agent.hook.distilling import notice_for, start_distiller
+from loredb_agent.hook.distiller import notice_for, start_distiller
 from loredb_agent.hook.erasures import clear_erased
-from loredb_agent.hook.firings import note_fired
-from loredb_agent.hook.frame import frame, frame_message
-from loredb_agent.hook.held import hold_prompt
-from loredb_agent.hook.memory_files import loaded_by_host, sync_memory_files
-from loredb_agent.hook.session import Session, note_shown
-from loredb_agent.hook.whereabouts import settings_for
-from loredb_agent.hook.wire import Json
+from loredb_agent.hook.held_prompts import hold_prompt
+from loredb_agent.hook.injection import (
+    BRIEFING_TOKENS,
+    REDACTED_CHARS,
+    frame,
+    frame_message,
+    recall_for,
+)
+from loredb_agent.hook.last_runs import note_run
+from loredb_agent.hook.memory_files import sync_memory_files
+from loredb_agent.hook.session import Session, note_shown, settings_for
 from loredb_agent.hosts import sender_of
 from loredb_agent.hosts.events import Event, Moment
 from loredb_agent.hosts.host import Host
+from loredb_agent.memory_files.folders import loaded_by_host
 from loredb_agent.redaction import redact
 
 NETWORK_S = 0.55
@@ -48,7 +52,7 @@ def respond(fields: Json, started: float) -> Json | None:
         if session.is_a_twin():
             return None
         if event.source != PROBE:
-            note_fired(host.name, settings.project, event.moment)
+            note_run(host.name, settings.project, event.moment)
     if event.moment in _MOMENTS_THAT_DELIVER:
         # If it fails, the next run asks again.
         with suppress(LoreError, OSError), session.wire.within(ERASURES_S):
@@ -112,7 +116,7 @@ def _brief(session: Session) -> str:
 
 
 def _briefing(session: Session) -> Json:
-    reply = _ask(session, "briefing", exclude_ids=_known(session), **BRIEFING)
+    reply = _ask(session, "briefing", exclude_ids=_known(session), budget_tokens=BRIEFING_TOKENS)
     for warning in reply["warnings"]:
         session.activity.note("problem", code=Code.NOT_READY, message=warning)
     return reply
@@ -120,8 +124,8 @@ def _briefing(session: Session) -> Json:
 
 def _start_subagent(session: Session) -> str:
     """It has a context of its own, so what its parent was shown does not count."""
-    loaded = loaded_by_host(session)[-MAX_EXCLUDED:]
-    reply = _ask(session, "briefing", exclude_ids=loaded, **BRIEFING)
+    loaded = loaded_by_host(session.settings, session.event)[-MAX_EXCLUDED:]
+    reply = _ask(session, "briefing", exclude_ids=loaded, budget_tokens=BRIEFING_TOKENS)
     return _framed(session, reply, is_briefing=False)
 
 
@@ -151,7 +155,7 @@ def _prompt(session: Session) -> str:
 
 
 def _before_tool(session: Session) -> str:
-    from loredb_agent.hook.tagged import tied_to_the_command
+    from loredb_agent.hook.tied_notes import tied_to_the_command
 
     tied = tied_to_the_command(session, _known(session))
     return _inject(session, tied, "command") if tied else ""
@@ -159,7 +163,7 @@ def _before_tool(session: Session) -> str:
 
 def _after_tool(session: Session) -> str:
     from loredb_agent.hook.observations import observe
-    from loredb_agent.hook.tagged import tied_to_the_file
+    from loredb_agent.hook.tied_notes import tied_to_the_file
 
     if session.capturing:
         with suppress(LoreError):  # a token that can only read still gets its notes
@@ -211,7 +215,7 @@ def _take_in(session: Session) -> None:
 
 def _known(session: Session) -> list[int]:
     """Give the ids of what the agent has already, from us or from its host."""
-    return [*loaded_by_host(session), *session.known()][-MAX_EXCLUDED:]
+    return [*loaded_by_host(session.settings, session.event), *session.known()][-MAX_EXCLUDED:]
 
 
 def _ask(session: Session, operation: str, **fields: object) -> Json:
@@ -222,8 +226,8 @@ def _ask(session: Session, operation: str, **fields: object) -> Json:
 def _framed(session: Session, reply: Json, is_briefing: bool) -> str:
     context = reply["context"]
     if citing := [record for record in reply["records"] if "code" in record.get("metadata", ())]:
-        from loredb_agent.code.checkout import Checkout
-        from loredb_agent.code.staleness import marked
+        from loredb_agent.git.checkout import Checkout
+        from loredb_agent.git.staleness import marked
 
         context = marked(context, citing, Checkout(session.settings.project))
     return frame(context, is_briefing, session.host)

@@ -1,9 +1,9 @@
 """A line in the session's working memory for each different thing that a tool did."""
 
-from loredb_agent.hook import state
+from loredb_agent import state
 from loredb_agent.hook.session import Session
-from loredb_agent.transcripts.cleaning import clean
 from loredb_agent.transcripts.echoes import Echoes
+from loredb_agent.transcripts.passages import clean
 
 MAX_CHARS = 400
 REMEMBERED = 200

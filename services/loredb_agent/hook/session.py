@@ -6,15 +6,16 @@ from functools import cached_property
 from pathlib import Path
 
 from loredb.model.limits import MAX_EXCLUDED
+from loredb_agent import Json, state
 from loredb_agent.config.identity import personal_namespace
-from loredb_agent.config.settings import Settings
-from loredb_agent.hook import state
-from loredb_agent.hook.main import BUDGET_S
-from loredb_agent.hook.spool import Spool
-from loredb_agent.hook.wire import Json, Wire
+from loredb_agent.config.settings import Settings, load_settings
+from loredb_agent.hook.process import BUDGET_S
+from loredb_agent.hook.wire import Wire
 from loredb_agent.hosts.events import Event
 from loredb_agent.hosts.host import Host
-from loredb_agent.transcripts.gaps import is_paused
+from loredb_agent.state.activity import Activity
+from loredb_agent.state.gaps import is_paused
+from loredb_agent.state.spool import Spool
 
 TWIN_S = 3  # within which a host runs the same hook from each of its files
 
@@ -26,7 +27,7 @@ class Session:
         self.settings = settings
         self.id = stored_id(event.session_id)
         self.wire = Wire(settings.server, settings.namespace, deadline)
-        self.activity = state.Activity(settings.server.address, settings.namespace)
+        self.activity = Activity(settings.server.address, settings.namespace)
         self.spool = Spool(self.activity)
 
     def file(self, part: str) -> Path:
@@ -90,7 +91,7 @@ class Session:
             personal = personal_namespace(self.settings, self.whoami)
             private = {"visibility": "private"} if self.settings.capture == "private" else {}
             for session_id, ids in self.spool.deliver(
-                self.wire, personal_namespace=personal, **private
+                self.wire.call, personal_namespace=personal, **private
             ):
                 note_shown(session_id, ids)  # a session has its own words already
 
@@ -104,3 +105,20 @@ def stored_id(session_id: str) -> str:
 def note_shown(session_id: str, ids: Iterable[int]) -> None:
     with state.locked(state.session_file(session_id, "shown")) as shown:
         shown["ids"] = list(dict.fromkeys([*shown.get("ids", ()), *ids]))[-MAX_EXCLUDED:]
+
+
+def settings_for(folder: Path, deadline: float, is_start: bool) -> tuple[Settings, str]:
+    """Give a folder's settings and, at a session's start, anything to tell the user about them.
+
+    The server is asked at a session's start, and otherwise only while the namespace is unsettled.
+    If it cannot say, the namespace is an `Unsettled`, for which a Wire sends nothing.
+    """
+    settings = load_settings(folder)
+    if settings.named_namespace or not settings.project.git:
+        return settings, ""
+    if settings.settled_namespace and not is_start:
+        return settings, ""
+
+    from loredb_agent.hook.settlement import settle_in_hook
+
+    return settle_in_hook(settings, deadline, is_start)

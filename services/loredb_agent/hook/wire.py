@@ -9,17 +9,13 @@ from typing import Any
 
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import MIB
+from loredb_agent import Json
 from loredb_agent.config.settings import Server
-
-Json = dict[str, Any]
+from loredb_agent.state.spool import Unsettled
 
 MAX_REPLY_BYTES = 8 * MIB
 
 _spare: dict[Server, _socket.socket] = {}  # connections that one Wire has left for the next
-
-
-class Unsettled(str):
-    """Stands for a namespace that is not known yet. It names a spool, and is never sent."""
 
 
 class Wire:

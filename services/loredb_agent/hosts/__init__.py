@@ -6,8 +6,8 @@ the standard library, and import what a prompt does not need where they need it.
 
 from collections.abc import Iterator
 
+from loredb_agent import Json
 from loredb_agent.hosts.host import Host
-from loredb_agent.transcripts.lines import Json
 
 # An event or a transcript belongs to the first that recognises it.
 NAMES = (

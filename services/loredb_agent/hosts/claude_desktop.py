@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from loredb_agent.hosts.files import DesktopMcpEntry, Part, applications_folder
 from loredb_agent.hosts.host import Host
+from loredb_agent.hosts.parts import DesktopMcpEntry, Part, applications_folder
 
 
 class ClaudeDesktop(Host):

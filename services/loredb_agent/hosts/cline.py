@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from loredb_agent.hosts.files import DesktopMcpEntry, Part
 from loredb_agent.hosts.host import Host
+from loredb_agent.hosts.parts import DesktopMcpEntry, Part
 from loredb_agent.hosts.vscode import user_folder
 
 

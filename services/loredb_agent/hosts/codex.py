@@ -9,10 +9,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from loredb_agent import Json
 from loredb_agent.config.settings import VARIABLES
 from loredb_agent.hosts.events import Event, ToolUse
-from loredb_agent.hosts.files import NAME, Document, Hooks, McpEntry, Part, Setting, drop
 from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading, tool_called
+from loredb_agent.hosts.parts import NAME, Document, Hooks, McpEntry, Part, Setting, drop
 from loredb_agent.transcripts.happenings import (
     Answered,
     Approved,
@@ -24,15 +25,7 @@ from loredb_agent.transcripts.happenings import (
     Rewound,
     Said,
 )
-from loredb_agent.transcripts.lines import (
-    Json,
-    Line,
-    as_object,
-    as_objects,
-    as_text,
-    decoded,
-    text_of,
-)
+from loredb_agent.transcripts.lines import Line, as_object, as_objects, as_text, decoded, text_of
 
 _MATCHERS = {"PreToolUse": "Bash", "PostToolUse": "Bash|apply_patch"}
 _TIMEOUT_S = 3  # it warns of more for Interrupt and SessionEnd

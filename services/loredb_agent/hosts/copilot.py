@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from loredb_agent import Json
 from loredb_agent.hosts.events import Event, ToolUse
-from loredb_agent.hosts.files import Hooks, McpEntry, Part
 from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading, tool_called
+from loredb_agent.hosts.parts import Hooks, McpEntry, Part
 from loredb_agent.transcripts.happenings import (
     Answered,
     Approved,
@@ -19,7 +20,7 @@ from loredb_agent.transcripts.happenings import (
     Rewound,
     Said,
 )
-from loredb_agent.transcripts.lines import Json, Line, as_object, as_text, decoded
+from loredb_agent.transcripts.lines import Line, as_object, as_text, decoded
 
 _MATCHERS = {"PreToolUse": "Bash", "PostToolUse": "Bash|Read|Edit|Write"}
 _EDIT_TOOLS = ("edit", "create", "apply_patch", "create_file", "replace_string_in_file")

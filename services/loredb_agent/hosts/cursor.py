@@ -7,20 +7,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from loredb_agent import Json
 from loredb_agent.hosts.events import Event, ToolUse
-from loredb_agent.hosts.files import Hooks, McpEntry, Part
 from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading, tool_called
+from loredb_agent.hosts.parts import Hooks, McpEntry, Part
 from loredb_agent.hosts.slugs import folders_with_slug
 from loredb_agent.transcripts.happenings import Approved, Edited, Happening, Replied, Said
-from loredb_agent.transcripts.lines import (
-    Json,
-    Line,
-    as_object,
-    as_objects,
-    as_text,
-    decoded,
-    text_of,
-)
+from loredb_agent.transcripts.lines import Line, as_object, as_objects, as_text, decoded, text_of
 
 _EDIT_TOOLS = ("ApplyPatch", "Write", "StrReplace", "Edit")
 # Its button for building a plan sends this below the plan's name.

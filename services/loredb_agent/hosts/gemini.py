@@ -10,9 +10,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from loredb_agent import Json
 from loredb_agent.config.settings import VARIABLES
 from loredb_agent.hosts.events import Event, ToolUse
-from loredb_agent.hosts.files import TIMEOUT_S, Hooks, McpEntry, Part
 from loredb_agent.hosts.host import (
     DISTILLER_PROMPT,
     Host,
@@ -21,6 +21,7 @@ from loredb_agent.hosts.host import (
     Reading,
     tool_called,
 )
+from loredb_agent.hosts.parts import TIMEOUT_S, Hooks, McpEntry, Part
 from loredb_agent.transcripts.happenings import (
     Answered,
     Compacted,
@@ -32,7 +33,7 @@ from loredb_agent.transcripts.happenings import (
     Rewound,
     Said,
 )
-from loredb_agent.transcripts.lines import Json, Line, as_object, as_objects, as_text, decoded
+from loredb_agent.transcripts.lines import Line, as_object, as_objects, as_text, decoded
 
 _EDIT_TOOLS = ("replace", "write_file")
 _MATCHERS = {

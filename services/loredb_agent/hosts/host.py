@@ -7,14 +7,15 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from loredb_agent import Json
 from loredb_agent.config.settings import project_folder
 from loredb_agent.hosts.events import Event, Moment, ToolUse
-from loredb_agent.transcripts.lines import Json, Line, Transcript, as_object, as_text, without_notes
+from loredb_agent.transcripts.lines import Line, Transcript, as_object, as_text, without_notes
 
 if TYPE_CHECKING:
-    from loredb_agent.hosts.files import Part
-    from loredb_agent.transcripts.cleaning import Passage
+    from loredb_agent.hosts.parts import Part
     from loredb_agent.transcripts.happenings import Happening
+    from loredb_agent.transcripts.passages import Passage
     from loredb_agent.transcripts.turns import Step, Turns
 
 DISTILLER_PROMPT = "You keep a software project's notes. Answer with one JSON object."
@@ -81,7 +82,7 @@ class Host:
 
     def passages(self, prompt: str) -> list[Passage]:
         """Split the typed part of a prompt into the person's words and what they pasted."""
-        from loredb_agent.transcripts.cleaning import Passage
+        from loredb_agent.transcripts.passages import Passage
 
         return [Passage(prompt)]
 

@@ -12,9 +12,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from loredb_agent import Json
 from loredb_agent.hosts.events import Event, ToolUse
-from loredb_agent.hosts.files import McpEntry, Part, Plugin
 from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading, tool_called
+from loredb_agent.hosts.parts import McpEntry, Part, Plugin
 from loredb_agent.transcripts.happenings import (
     Answered,
     Edited,
@@ -25,7 +26,7 @@ from loredb_agent.transcripts.happenings import (
     Rewound,
     Said,
 )
-from loredb_agent.transcripts.lines import Json, Line, as_object, as_objects, as_text, decoded
+from loredb_agent.transcripts.lines import Line, as_object, as_objects, as_text, decoded
 
 _EDIT_TOOLS = ("edit", "write", "apply_patch")
 _KEPT_PROMPTS = 50

@@ -1,13 +1,10 @@
-"""The names that Claude Code and Cursor give to a project's folder among their own files."""
+"""Finding a project's folder from the name that Claude Code or Cursor gives it."""
 
 import re
 from contextlib import suppress
 from pathlib import Path
 
-
-def slug_of(path: Path | str) -> str:
-    """Give Claude Code's name for the project at this path."""
-    return re.sub(r"[^A-Za-z0-9]", "-", str(path))
+from loredb_agent.hosts.claude import slug_of
 
 
 def folders_with_slug(slug: str, parent: Path = Path("/")) -> list[Path]:

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from loredb_agent import Json
 from loredb_agent.hosts.copilot import Copilot
 from loredb_agent.hosts.events import Event, ToolUse
-from loredb_agent.hosts.files import McpEntry, Part, applications_folder
 from loredb_agent.hosts.host import Host, PastSession
-from loredb_agent.transcripts.lines import Json, as_text, decoded
+from loredb_agent.hosts.parts import McpEntry, Part, applications_folder
+from loredb_agent.transcripts.lines import as_text, decoded
 
 
 def user_folder() -> Path:

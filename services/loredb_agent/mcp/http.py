@@ -12,8 +12,9 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from loredb.model.errors import STATUS, LoreError, invalid
+from loredb_agent import Json
 from loredb_agent.config.identity import is_granted, personal_namespace_of
-from loredb_agent.mcp.memories import Json, Memories
+from loredb_agent.mcp.memories import Memories
 from loredb_agent.mcp.toolsets import Toolsets, toolsets_in
 
 

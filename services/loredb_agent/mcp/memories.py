@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 import orjson
 
 from loredb.model.errors import Code, LoreError
-from loredb_agent.code.checkout import Checkout
-from loredb_agent.code.staleness import marks_of
+from loredb_agent import Json
+from loredb_agent.git.checkout import Checkout
+from loredb_agent.git.staleness import marks_of
 from loredb_agent.redaction import redact
 from loredb_client.calls import Call
 from loredb_client.toolkit.steps import Steps, run_async
 
-Json = dict[str, Any]
 T = TypeVar("T")
 
 

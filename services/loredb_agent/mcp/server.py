@@ -14,7 +14,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from loredb import __version__
 from loredb.model.errors import Code, LoreError, StartupError, invalid
 from loredb.model.limits import MAX_NAME_BYTES
-from loredb_agent.mcp.memories import Json, Memories
+from loredb_agent import Json
+from loredb_agent.mcp.memories import Memories
 from loredb_agent.mcp.toolkit import TOOLSETS
 from loredb_agent.mcp.tools import TOOLS, memory_save, memory_search
 from loredb_agent.mcp.toolsets import Toolsets

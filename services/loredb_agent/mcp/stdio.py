@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from loredb_agent.code.checkout import Checkout
+from loredb_agent import Json
 from loredb_agent.config.identity import further_namespaces, personal_namespace
 from loredb_agent.config.settings import load_settings
-from loredb_agent.mcp.memories import Json, Memories
+from loredb_agent.git.checkout import Checkout
+from loredb_agent.mcp.memories import Memories
 from loredb_agent.mcp.server import make_server
 from loredb_agent.mcp.toolsets import Toolsets
-from loredb_agent.projects.with_client import settled
+from loredb_agent.namespaces.full_client import settled
 from loredb_client import AsyncClient
 
 TIMEOUT_S = 15

@@ -8,7 +8,8 @@ import orjson
 from pydantic import Field
 
 from loredb.model.errors import Code, LoreError, invalid
-from loredb_agent.mcp.memories import Json, Memories
+from loredb_agent import Json
+from loredb_agent.mcp.memories import Memories
 from loredb_agent.mcp.tools import ADDS, CHANGES, MAX_WHOLE_CHARS, READS, Count, Tools
 from loredb_agent.redaction import REDACTED, redact
 from loredb_client import Document, Lease, Message

@@ -12,8 +12,9 @@ from loredb.model.citations import command_tag
 from loredb.model.edge_kinds import SUPERSEDES
 from loredb.model.errors import Code, invalid, refused
 from loredb.model.notes import SAVED
-from loredb_agent.mcp.memories import Json, Memories
-from loredb_agent.mcp.searching import notes_first
+from loredb_agent import Json
+from loredb_agent.mcp.memories import Memories
+from loredb_agent.mcp.search import notes_first
 from loredb_agent.redaction import redact
 
 MAX_RESULTS = 50

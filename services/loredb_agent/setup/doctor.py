@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from uuid import uuid4
 
 from loredb.model.errors import Code, LoreError
+from loredb_agent import state
 from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import further_namespaces, is_granted
-from loredb_agent.config.places import state_folder
 from loredb_agent.config.settings import Settings
-from loredb_agent.hook import state
 from loredb_agent.hook.session import Session
-from loredb_agent.hook.spool import MAX_BYTES, Spool
 from loredb_agent.hosts.events import Event
 from loredb_agent.hosts.host import Host
-from loredb_agent.projects.settling import Settler, spool_of
+from loredb_agent.namespaces.settlement import Settler, spool_of
 from loredb_agent.setup.checks import Check
 from loredb_agent.setup.host_checks import check_hosts
-from loredb_agent.transcripts.gaps import is_paused
+from loredb_agent.state.activity import Activity
+from loredb_agent.state.gaps import is_paused
+from loredb_agent.state.places import state_folder
+from loredb_agent.state.spool import MAX_SPOOL_BYTES, Spool
 from loredb_client import Client
 
 TIMEOUT_S = 10
@@ -122,13 +123,15 @@ def _of_the_spool(settings: Settings, reachable: bool) -> Iterator[Check]:
     except LoreError as error:
         cause = str(error)
     if waiting := len(spool.waiting()):
-        finding = f"{waiting} captures wait ({spool.size_bytes() / MAX_BYTES:.0%} full): {cause}"
+        finding = (
+            f"{waiting} captures wait ({spool.size_bytes() / MAX_SPOOL_BYTES:.0%} full): {cause}"
+        )
         yield Check("spool", "fail", finding, "They are delivered once that is mended.")
     else:
         yield Check("spool", "ok", f"delivered {before} captures" if before else "empty")
     for folder in (state_folder() / "projects").glob("*"):
         if place := state.read(folder / "place.json"):
-            other = Spool(state.Activity(place["address"], place["namespace"]))
+            other = Spool(Activity(place["address"], place["namespace"]))
             if other.folder != spool.folder and other.waiting():
                 finding = f"captures wait for {place['namespace']} at {place['address']}"
                 yield Check(
@@ -144,7 +147,7 @@ def _of_the_last_capture(settings: Settings) -> Check:
         return Check("capture", "note", "paused", "Run `loredb capture resume`.")
     if settings.capture == "off":
         return Check("capture", "note", "off", "Run `loredb capture shared`, or `private`.")
-    if not (last := state.Activity(settings.server.address, settings.namespace).latest("captured")):
+    if not (last := Activity(settings.server.address, settings.namespace).latest("captured")):
         return Check(
             "capture", "note", "nothing yet", "Start a new session of your agent in this project."
         )

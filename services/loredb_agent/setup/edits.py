@@ -14,11 +14,11 @@ import tomlkit
 
 from loredb.model.errors import StartupError
 from loredb.runtime.files import read_setting_file
-from loredb_agent.config.places import replace_file, state_folder
-from loredb_agent.hook import state
-from loredb_agent.hosts.files import Document
+from loredb_agent import state
+from loredb_agent.hosts.parts import Document
 from loredb_agent.redaction import without_secrets
 from loredb_agent.setup import jsonc
+from loredb_agent.state.places import replace_file, state_folder
 
 Change = Callable[[Document], None]
 

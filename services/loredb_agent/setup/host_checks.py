@@ -10,17 +10,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loredb.model.errors import StartupError
-from loredb_agent.config.project import Project
+from loredb_agent.git.project import Project
 from loredb_agent.hook.events import PROBE
-from loredb_agent.hook.firings import ESSENTIAL, fired
+from loredb_agent.hook.last_runs import ESSENTIAL_MOMENTS, last_runs
 from loredb_agent.hook.main import is_turned_off
 from loredb_agent.hosts import every_host
-from loredb_agent.hosts.files import NAME, OUR_HOOK, hook_commands
 from loredb_agent.hosts.host import Host
+from loredb_agent.hosts.parts import NAME, OUR_HOOK, hook_commands
 from loredb_agent.setup import jsonc
 from loredb_agent.setup.checks import Check
 from loredb_agent.setup.edits import text_of
-from loredb_agent.setup.installing import hook_files
+from loredb_agent.setup.installation import hook_files
 from loredb_agent.setup.program import own_command
 
 _MOMENTS = {"start": "a session starts", "prompt": "a prompt is sent", "stop": "a turn ends"}
@@ -49,7 +49,7 @@ def check_hosts(project: Project) -> Iterator[Check]:
             finding = f"{host.title}: {cause}"
             yield Check("hooks", "fail", finding, "Mend that, or run `loredb init`.")
         else:
-            yield _of_its_firing(host, project, list(programs))
+            yield _check_last_runs(host, project, list(programs))
 
 
 def obstacle_to(host: Host, files: list[Path]) -> str:
@@ -58,9 +58,9 @@ def obstacle_to(host: Host, files: list[Path]) -> str:
     return obstacles[0] if obstacles and all(obstacles) else ""
 
 
-def _of_its_firing(host: Host, project: Project, files: list[Path]) -> Check:
-    times = fired(host.name, project)
-    unseen = [moment for moment in ESSENTIAL if moment not in times]
+def _check_last_runs(host: Host, project: Project, files: list[Path]) -> Check:
+    times = last_runs(host.name, project)
+    unseen = [moment for moment in ESSENTIAL_MOMENTS if moment not in times]
     if not unseen:
         day = time.strftime("%Y-%m-%d", time.localtime(max(times.values())))
         return Check("hooks", "ok", f"{host.title} runs them, and last did on {day}")

@@ -4,10 +4,10 @@ import tomlkit
 
 from loredb.model.errors import invalid
 from loredb.runtime.network import is_loopback
-from loredb_agent.config.places import config_path
 from loredb_agent.config.settings import LOCAL, Server
-from loredb_agent.hosts.files import Document
+from loredb_agent.hosts.parts import Document
 from loredb_agent.setup.edits import Change, plan
+from loredb_agent.state.places import config_path
 
 
 def usual_name(server: Server) -> str:

@@ -4,7 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from loredb_agent.hosts.files import NAME
+from loredb_agent.hosts.parts import NAME
 
 
 def own_command() -> list[str]:

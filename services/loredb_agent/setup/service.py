@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from loredb.model.errors import StartupError
-from loredb_agent.config.places import replace_file, state_folder
+from loredb_agent.state.places import replace_file, state_folder
 
 LABEL = "io.loredb.serve"
 UNIT = """[Unit]

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from loredb.model.limits import MAX_CITED, MAX_TURNS
-from loredb_agent.code.checkout import Checkout
-from loredb_agent.transcripts.lines import Json
+from loredb_agent import Json
+from loredb_agent.git.checkout import Checkout
 from loredb_agent.transcripts.turns import Step
 
 BATCH_TURNS = 150

@@ -7,7 +7,7 @@ import os
 import re
 from pathlib import Path
 
-from loredb_agent.hook import state
+from loredb_agent import state
 from loredb_agent.redaction import REDACTED
 
 MIN_CHARS, KEPT = 6, 200

@@ -7,8 +7,8 @@ id if the transcript shows it later, and `matched` has the marks of those that i
 `compacted` is set when the context was replaced, and is for the caller to clear.
 """
 
-from loredb_agent.hook.state import digest
-from loredb_agent.transcripts.cleaning import Passage
+from loredb_agent import Json
+from loredb_agent.state import digest
 from loredb_agent.transcripts.happenings import (
     Answered,
     Approved,
@@ -21,7 +21,8 @@ from loredb_agent.transcripts.happenings import (
     Rewound,
     Said,
 )
-from loredb_agent.transcripts.lines import Json, without_notes
+from loredb_agent.transcripts.lines import without_notes
+from loredb_agent.transcripts.passages import Passage
 from loredb_agent.transcripts.turns import Step, Turns, mark_of
 
 KEPT_EXCHANGES = 50

@@ -7,8 +7,8 @@ id. Both rules are kept as they were, though neither decides any more what is st
 
 import re
 
-from loredb_agent.hook.state import digest
 from loredb_agent.redaction import without_passages, without_secrets
+from loredb_agent.state import digest
 
 _MAX_CHARS = 12_000
 _LEFT_OUT = (

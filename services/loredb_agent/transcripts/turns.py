@@ -2,10 +2,13 @@
 
 from typing import Literal, NamedTuple
 
-from loredb_agent.config.project import Project
-from loredb_agent.hook.state import digest
+from loredb_agent import Json
+from loredb_agent.git.project import Project
+from loredb_agent.state import digest
+from loredb_agent.state.gaps import Gaps
 from loredb_agent.transcripts import turn_ids
-from loredb_agent.transcripts.cleaning import (
+from loredb_agent.transcripts.echoes import Echoes
+from loredb_agent.transcripts.passages import (
     MAX_COMMAND_CHARS,
     MAX_TEXT_CHARS,
     Passage,
@@ -13,9 +16,6 @@ from loredb_agent.transcripts.cleaning import (
     clean_passages,
     with_mail_as_pasted,
 )
-from loredb_agent.transcripts.echoes import Echoes
-from loredb_agent.transcripts.gaps import Gaps
-from loredb_agent.transcripts.lines import Json
 
 MAX_ABOUT_CHARS = 2000
 

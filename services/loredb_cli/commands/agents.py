@@ -10,16 +10,16 @@ from typing import Annotated, Any
 import typer
 
 from loredb.model.errors import Code, LoreError
-from loredb_agent.config.project import find_project
 from loredb_agent.config.settings import load_settings, project_folder
-from loredb_agent.distilling import background
-from loredb_agent.distilling.tasks import Tasks
-from loredb_agent.hook import state
+from loredb_agent.distiller import background
+from loredb_agent.distiller.tasks import Tasks
+from loredb_agent.git.project import find_project
 from loredb_agent.mcp import toolsets
-from loredb_agent.projects.settling import spool_of
+from loredb_agent.namespaces.settlement import spool_of
 from loredb_agent.setup.doctor import examine
 from loredb_agent.setup.edits import plan
-from loredb_agent.transcripts.gaps import Gaps, is_paused
+from loredb_agent.state.activity import Activity
+from loredb_agent.state.gaps import Gaps, is_paused
 from loredb_cli.invocation.session import (
     Host,
     Namespace,
@@ -76,7 +76,7 @@ def doctor(
 def status(session: Session) -> None:
     """Show this project's server, and what was last injected and captured."""
     settings, paused = session.settings, is_paused()
-    activity = state.Activity(settings.server.address, settings.namespace)
+    activity = Activity(settings.server.address, settings.namespace)
     report: dict[str, Any] = {
         "server": settings.server.address,
         "profile": settings.profile,
@@ -166,7 +166,7 @@ def mcp(
     )
 
 
-def _distilling(session: Session, activity: state.Activity) -> dict[str, Any]:
+def _distilling(session: Session, activity: Activity) -> dict[str, Any]:
     """Gather what the settings, this machine's distiller and the server know of distilling."""
     settings = session.settings
     report: dict[str, Any] = {

@@ -8,8 +8,8 @@ import typer
 from rich.padding import Padding
 
 from loredb.model.limits import DEFAULT_MAX_PAYLOAD_BYTES, PAYLOADS_PER_REQUEST
-from loredb_agent.code.checkout import Checkout
-from loredb_agent.code.staleness import marks_of
+from loredb_agent.git.checkout import Checkout
+from loredb_agent.git.staleness import marks_of
 from loredb_agent.redaction import redact
 from loredb_cli.invocation.options import (
     Id,

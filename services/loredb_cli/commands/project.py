@@ -6,11 +6,11 @@ import typer
 
 from loredb.model.errors import StartupError, invalid
 from loredb.model.limits import MAX_NAME_BYTES
-from loredb_agent.hook.spool import Spool
-from loredb_agent.hook.state import Activity
-from loredb_agent.projects.claims import Claims, is_name
-from loredb_agent.projects.notices import LeftBehind
-from loredb_agent.projects.settling import Settler
+from loredb_agent.namespaces.claims import Claims, is_name
+from loredb_agent.namespaces.notices import LeftBehind
+from loredb_agent.namespaces.settlement import Settler
+from loredb_agent.state.activity import Activity
+from loredb_agent.state.spool import Spool
 from loredb_cli.commands import transfer
 from loredb_cli.invocation.options import DryRun
 from loredb_cli.invocation.session import LONG_S, Session, command

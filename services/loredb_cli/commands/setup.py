@@ -11,22 +11,29 @@ import typer
 from loredb.model.errors import Code, LoreError, StartupError, invalid
 from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import is_granted
-from loredb_agent.config.places import config_path
 from loredb_agent.config.settings import (
     DISTIL_OFF,
     Server,
     Settings,
     load_settings,
 )
-from loredb_agent.distilling.runners import usual_runner
-from loredb_agent.hook.firings import forget_fired
-from loredb_agent.hosts.files import NAME, Document
+from loredb_agent.distiller.runners import usual_runner
+from loredb_agent.hook.last_runs import forget_runs
 from loredb_agent.hosts.host import Host
-from loredb_agent.setup import installing, profiles
+from loredb_agent.hosts.parts import NAME, Document
+from loredb_agent.setup import profiles
 from loredb_agent.setup.edits import Edit, Journal
 from loredb_agent.setup.host_checks import obstacle_to
-from loredb_agent.setup.installing import Installation, hook_files
+from loredb_agent.setup.installation import (
+    Installation,
+    files_with_aegisdb,
+    hook_files,
+    hosts_in_use,
+    removal,
+    remove_aegisdb,
+)
 from loredb_agent.setup.program import own_command
+from loredb_agent.state.places import config_path
 from loredb_cli.commands import distil, servers, transfer
 from loredb_cli.invocation.options import (
     AGENTS,
@@ -76,7 +83,7 @@ def init(
     if undo:
         _undo(root, yes, dry_run)
         return
-    chosen = named or installing.hosts_in_use(root)
+    chosen = named or hosts_in_use(root)
     if _set_up(session, root, chosen, yes, dry_run):
         _offer_to_distil(session.settings, chosen, distils, yes)
         if with_service:
@@ -116,7 +123,7 @@ def _set_up(session: Session, root: Path, chosen: list[Host], yes: bool, dry_run
     for host in chosen:
         files = hook_files(host, root)
         if changed.intersection(files):
-            forget_fired(host.name, None if for_user else settings.project)
+            forget_runs(host.name, None if for_user else settings.project)
         if obstacle := obstacle_to(host, files):
             print(obstacle)
     print("Start a new session. `loredb doctor` checks it; `loredb init --undo` removes it.")
@@ -153,7 +160,7 @@ def _confirmed(edits: list[Edit], yes: bool, dry_run: bool) -> bool:
 
 def _undo(root: Path, yes: bool, dry_run: bool) -> None:
     journal = Journal(root)
-    edits = installing.removal(root, journal)
+    edits = removal(root, journal)
     if _confirmed(edits, yes, dry_run):
         for edit in edits:
             edit.make()
@@ -162,10 +169,10 @@ def _undo(root: Path, yes: bool, dry_run: bool) -> None:
 
 
 def _offer_to_replace_aegisdb(root: Path, installation: Installation, yes: bool) -> None:
-    if holders := installing.files_with_aegisdb(root):
+    if holders := files_with_aegisdb(root):
         if _agrees("Replace AegisDB's hooks and MCP server?", yes):
             for path in holders:
-                installation.changes[path].append(installing.remove_aegisdb)
+                installation.changes[path].append(remove_aegisdb)
         else:
             note("AegisDB's hooks stay, so both will inject. --yes replaces them")
 

@@ -18,8 +18,8 @@ from loredb.model.errors import StartupError, invalid
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Server, Settings, load_settings, parse_server
 from loredb_agent.hosts.host import Host
-from loredb_agent.projects import claims
-from loredb_agent.projects.with_client import settled
+from loredb_agent.namespaces import claims
+from loredb_agent.namespaces.full_client import settled
 from loredb_cli.invocation.options import (
     DryRun,
     Private,

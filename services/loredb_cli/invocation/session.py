@@ -14,7 +14,7 @@ import typer
 from loredb.model.errors import Code, LoreError, StartupError, invalid
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Settings, load_settings
-from loredb_agent.projects.with_client import settled
+from loredb_agent.namespaces.full_client import settled
 from loredb_cli.terminal.output import note, plain
 from loredb_client import Client
 from loredb_client.results import Json

@@ -9,10 +9,10 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from loredb.model.limits import MAX_TIME, MAX_TOP_K
-from loredb_agent.code.checkout import Checkout
-from loredb_agent.config.project import find_project
-from loredb_agent.hook.state import digest
+from loredb_agent.git.checkout import Checkout
+from loredb_agent.git.project import find_project
 from loredb_agent.redaction import without_passages
+from loredb_agent.state import digest
 from loredb_client import Memory
 from loredb_client.results import Json
 from loredb_transfer.importing.commits import git_output

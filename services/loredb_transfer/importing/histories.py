@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from loredb_agent.config.project import Project, find_project
 from loredb_agent.config.settings import Settings
+from loredb_agent.git.project import Project, find_project
 from loredb_agent.hosts.host import Host, PastSession
-from loredb_agent.projects.with_client import settled
+from loredb_agent.namespaces.full_client import settled
 from loredb_client.results import Json
 from loredb_transfer.importing import transcripts
 from loredb_transfer.importing.importer import Importer

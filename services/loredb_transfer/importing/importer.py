@@ -10,8 +10,8 @@ import orjson
 
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import MIB
-from loredb_agent.hook.state import digest
 from loredb_agent.redaction import redact
+from loredb_agent.state import digest
 from loredb_client import Client
 from loredb_client.results import Json
 

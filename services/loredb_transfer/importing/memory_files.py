@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from loredb_agent.config.settings import Settings
-from loredb_agent.hook.memory_folder import stamps_in
-from loredb_agent.hook.memory_sync import FolderSync
 from loredb_agent.hosts.claude import projects_folder
 from loredb_agent.hosts.slugs import folders_with_slug
-from loredb_agent.projects.with_client import settled
+from loredb_agent.memory_files.files import stamps_in
+from loredb_agent.memory_files.sync import FolderSync
+from loredb_agent.namespaces.full_client import settled
 from loredb_client.results import Json
 from loredb_transfer.importing.importer import Importer
 from loredb_transfer.importing.transcripts import head_of, settings_of_project

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from loredb_agent.config.project import find_project
 from loredb_agent.config.settings import Settings
+from loredb_agent.git.project import find_project
 from loredb_agent.hosts import every_host
 from loredb_client.results import Json
 from loredb_transfer.importing import documents, tables, transcripts

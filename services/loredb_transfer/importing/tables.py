@@ -8,7 +8,7 @@ from pathlib import Path
 import orjson
 
 from loredb.model.limits import MIB
-from loredb_agent.hook.state import digest
+from loredb_agent.state import digest
 from loredb_client.results import Json
 from loredb_transfer.importing.files import open_text, read_whole
 from loredb_transfer.importing.importer import Importer

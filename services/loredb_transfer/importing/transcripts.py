@@ -11,15 +11,15 @@ from typing import BinaryIO
 import orjson
 
 from loredb.model.errors import StartupError
-from loredb_agent.code.checkout import Checkout
+from loredb_agent import state
 from loredb_agent.config.identity import personal_namespace
 from loredb_agent.config.settings import Settings, load_settings
-from loredb_agent.distilling.runners import distillers_folder
-from loredb_agent.hook import state
+from loredb_agent.distiller.runners import distillers_folder
+from loredb_agent.git.checkout import Checkout
 from loredb_agent.hook.session import stored_id
 from loredb_agent.hosts import every_host
 from loredb_agent.hosts.host import Host, PastSession, Reading
-from loredb_agent.projects.with_client import settled
+from loredb_agent.namespaces.full_client import settled
 from loredb_agent.transcripts.batches import batches, cited_by
 from loredb_agent.transcripts.echoes import Echoes
 from loredb_agent.transcripts.lines import Transcript

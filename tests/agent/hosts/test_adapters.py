@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from loredb_agent.hook.frame import frame
+from loredb_agent.hook.injection import frame
 from loredb_agent.hosts import NAMES, host_named
 from tests.agent.hosts.codex import Codex
 from tests.agent.hosts.copilot import Copilot, VsCode

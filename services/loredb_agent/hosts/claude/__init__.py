@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from loredb_agent import Json
 from loredb_agent.hosts.events import ToolUse
 from loredb_agent.hosts.host import DISTILLER_PROMPT, Host, OneShot, PastSession, Reading
-from loredb_agent.transcripts.lines import Json, as_object, as_text
+from loredb_agent.transcripts.lines import as_object, as_text
 
 if TYPE_CHECKING:
-    from loredb_agent.hosts.files import Document, Part
-    from loredb_agent.transcripts.cleaning import Passage
+    from loredb_agent.hosts.parts import Document, Part
+    from loredb_agent.transcripts.passages import Passage
     from loredb_agent.transcripts.turns import Step
 
 # The other tools only search, and a hook would add its start-up time to every call.
@@ -25,6 +27,11 @@ _ROW_TEXTS = ("data", "text", "content")
 def projects_folder() -> Path:
     """Give the folder in which Claude Code has a folder for each project."""
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "projects")
+
+
+def slug_of(path: Path | str) -> str:
+    """Give Claude Code's name for the project at this path."""
+    return re.sub(r"[^A-Za-z0-9]", "-", str(path))
 
 
 class Claude(Host):
@@ -88,7 +95,7 @@ class Claude(Host):
         yield reader.last_reply(reading.last_reply)
 
     def parts(self, root: Path, for_user: bool) -> list[Part]:
-        from loredb_agent.hosts.files import Hooks, McpEntry, Setting
+        from loredb_agent.hosts.parts import Hooks, McpEntry, Setting
 
         moved = os.environ.get("CLAUDE_CONFIG_DIR") if for_user else None
         settings = Path(moved or root / ".claude", "settings.json")
@@ -124,7 +131,7 @@ def _allow_mcp(document: Document) -> None:
 
 
 def _disallow_mcp(document: Document) -> None:
-    from loredb_agent.hosts.files import drop
+    from loredb_agent.hosts.parts import drop
 
     drop(document, "enabledMcpjsonServers", "loredb")
 

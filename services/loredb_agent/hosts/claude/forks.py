@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from loredb_agent.hook import state
+from loredb_agent import state
 from loredb_agent.transcripts.lines import Line, Transcript, as_object, as_text
 
 MAX_DEPTH = 50

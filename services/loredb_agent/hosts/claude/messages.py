@@ -4,8 +4,9 @@ import json
 import re
 from typing import NamedTuple
 
-from loredb_agent.transcripts.cleaning import Passage
-from loredb_agent.transcripts.lines import Json, as_object, as_objects
+from loredb_agent import Json
+from loredb_agent.transcripts.lines import as_object, as_objects
+from loredb_agent.transcripts.passages import Passage
 
 # The host's commands that manage the host, and say nothing about the work.
 _HOUSEKEEPING = frozenset(

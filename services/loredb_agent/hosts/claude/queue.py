@@ -13,8 +13,9 @@ of those. If a later line shows that it did not, the turn is taken back.
 In the cursor, `queue` has the offset of each message's line, and the id under which it was `sent`.
 """
 
+from loredb_agent import Json
 from loredb_agent.hosts.claude.messages import Message, is_from_another, read_message
-from loredb_agent.transcripts.lines import Json, Line, Transcript, as_object
+from loredb_agent.transcripts.lines import Line, Transcript, as_object
 from loredb_agent.transcripts.turns import Step, Turns, mark_of
 
 MAX_QUEUED = 20

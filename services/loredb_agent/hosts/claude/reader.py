@@ -8,7 +8,7 @@ same turns however many readings it takes.
 from collections.abc import Iterator
 from pathlib import Path
 
-from loredb_agent.hook.state import digest
+from loredb_agent import Json
 from loredb_agent.hosts.claude.forks import Forks
 from loredb_agent.hosts.claude.messages import (
     Message,
@@ -20,8 +20,9 @@ from loredb_agent.hosts.claude.messages import (
 from loredb_agent.hosts.claude.queue import Queue
 from loredb_agent.hosts.claude.rewinds import Trail
 from loredb_agent.hosts.claude.tools import Tools, blocks_of
+from loredb_agent.state import digest
 from loredb_agent.transcripts import turn_ids
-from loredb_agent.transcripts.lines import Json, Line, Transcript, as_object
+from loredb_agent.transcripts.lines import Line, Transcript, as_object
 from loredb_agent.transcripts.turns import Step, Turns
 
 _NOT_SPOKEN = ("isMeta", "isCompactSummary", "isApiErrorMessage")

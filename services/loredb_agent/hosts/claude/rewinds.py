@@ -7,8 +7,9 @@ In the cursor, `trail` has an entry for each of the latest exchanges: marks of i
 and `parent`, its `time`, and the ids of what was `said` by the person and `done` by the assistant.
 """
 
-from loredb_agent.hook.state import digest
-from loredb_agent.transcripts.lines import Json, Line
+from loredb_agent import Json
+from loredb_agent.state import digest
+from loredb_agent.transcripts.lines import Line
 
 KEPT_EXCHANGES = 50
 KEPT_IDS = {"said": 150, "done": 200}  # in all exchanges together

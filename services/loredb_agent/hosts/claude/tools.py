@@ -5,8 +5,9 @@ In the cursor, `pending` has the offset of the line of each call that still awai
 
 import re
 
+from loredb_agent import Json
 from loredb_agent.hosts.claude.messages import passages_of, texts_of
-from loredb_agent.transcripts.lines import Json, Line, Transcript, as_object, as_objects, as_text
+from loredb_agent.transcripts.lines import Line, Transcript, as_object, as_objects, as_text
 from loredb_agent.transcripts.turns import Turns
 
 MAX_PENDING = 50

@@ -1,1 +1,0 @@
-"""Tying memories to the files that they cite. The hook uses it, so: standard library only."""

@@ -1,0 +1,1 @@
+"""What the gateway's web page needs from the agent's code."""
