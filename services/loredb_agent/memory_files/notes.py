@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from loredb.model.limits import KIB
-from loredb_agent.redaction import REDACTED, redact
+from loredb_agent.redaction import REDACTED, redact_document
 from loredb_agent.state import digest
 
 INDEX = "memory.md"  # in any case
@@ -64,7 +64,7 @@ def _topic_notes(file: str, text: str) -> list[FileNote]:
     description = fields.get("description", "")
     if _one_line(description).rstrip(".").casefold() not in _one_line(body).casefold():
         body = f"{description}\n{body}"
-    lines = [line.rstrip() for line in redact(body).split("\n") if line.strip()]
+    lines = [line.rstrip() for line in redact_document(body).split("\n") if line.strip()]
     note = _shortened("\n".join(lines).strip().lstrip("# "), MAX_NOTE_CHARS)
     if not _says_something(note):
         return []
@@ -104,7 +104,7 @@ def _unquoted(value: str) -> str:
 def _index_notes(file: str, text: str) -> list[FileNote]:
     _, text = _split_front_matter(_start_of(text, INDEX_CHARS))
     loaded_lines = min(text.encode()[:LOADED_BYTES].count(b"\n") + 1, LOADED_LINES)
-    lines = redact(_COMMENT.sub("", text)).split("\n")
+    lines = redact_document(_COMMENT.sub("", text)).split("\n")
     notes: dict[str, FileNote] = {}
     for block in _blocks(lines):
         body = "\n".join(block.lines).strip()

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from loredb_agent.redaction import REDACTED, without_passages, without_secrets
+from loredb_agent.redaction import REDACTED, without_asides, without_secrets
 from loredb_agent.transcripts.echoes import Echoes
 
 MAX_TEXT_CHARS = 12_000
@@ -41,7 +41,7 @@ def clean_passages(passages: list[Passage], max_chars: int, echoes: Echoes) -> s
     if len(passages) > MAX_PASSAGES:
         rest = "".join(passage.text for passage in passages[MAX_PASSAGES:-1])
         passages = [*passages[:MAX_PASSAGES], Passage(rest, is_pasted=True), passages[-1]]
-    passages = _redacted(passages, lambda text: without_passages(text, echoes.found))
+    passages = _redacted(passages, lambda text: without_asides(text, echoes.found))
     half = max_chars // 2
     window = half + 2 * MARGIN_CHARS
     length = _length(passages)

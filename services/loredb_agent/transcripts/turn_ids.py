@@ -7,7 +7,7 @@ id. Both rules are kept as they were, though neither decides any more what is st
 
 import re
 
-from loredb_agent.redaction import without_passages, without_secrets
+from loredb_agent.redaction import without_asides, without_secrets
 from loredb_agent.state import digest
 
 _MAX_CHARS = 12_000
@@ -24,7 +24,7 @@ def moves_anchor(text: str) -> bool:
 
 def reply_id(anchor: str | None, text: str) -> str:
     """Give an id that is the same whether an event or a line told of the reply."""
-    counted = without_passages(_counted(text))
+    counted = without_asides(_counted(text))
     if len(counted) > _MAX_CHARS:
         head = counted[: _MAX_CHARS // 2].rsplit(maxsplit=1)[:1]
         tail = counted[-_MAX_CHARS // 2 :].split(maxsplit=1)[-1:]
