@@ -10,12 +10,13 @@ Durability = Literal["sync", "batch", "interval"]
 
 
 def wall_clock() -> int:
+    """Read the system's clock, in milliseconds since 1970."""
     return time_ns() // 1_000_000
 
 
 @dataclass(frozen=True)
 class StorageConfig:
-    """Fields that share a name with a server flag are described there."""
+    """How a storage node runs. Fields that share a name with a server flag are described there."""
 
     data_dir: Path
     embedding_dim: int = 384
@@ -34,8 +35,8 @@ class StorageConfig:
     checkpoint_sec: int = 60
     ann_threshold: int = 10_000
     ann_ef_search: int = 50
-    feeds_replicas: bool = False
-    in_cluster: bool = False
+    feeds_replicas: bool = False  # it keeps its latest writes in memory, for followers
+    in_cluster: bool = False  # it is a member of a shard, whose leader etcd names
     shard: int = 0
     # Fewer rows than this are replayed about as fast as a checkpoint is read.
     checkpoint_min_rows: int = 1000

@@ -22,7 +22,7 @@ from loredb_storage.ledger import erased_sessions, retraction
 from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.erasure import Eraser
 from loredb_storage.ledger.log import Log
-from loredb_storage.ledger.reach import Reach, may_erase, stored
+from loredb_storage.ledger.reach import Reach, may_erase
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import View, is_visible
 from loredb_storage.ledger.working_memory import WorkingMemory
@@ -176,7 +176,7 @@ class Erasing:
         for memory_id in ids:
             if len(visible) == MAX_BATCH:
                 break
-            version = stored(self._view, memory_id)
+            version = self._view.latest_or_archived(memory_id)
             if version and is_visible(version.content, caller):
                 visible.append(memory_id)
             await pacer.breathe()

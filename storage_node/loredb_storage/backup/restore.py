@@ -23,7 +23,11 @@ from loredb_storage.disk.recovery import counters_of, lost_writes
 def restore(
     source: Path, config: StorageConfig, at: int | None = None, salvage: bool = False
 ) -> list[str]:
-    """All of it or nothing. With `salvage`, returns what could not be saved."""
+    """Install `source` as the config's data directory, either completely or not at all.
+
+    With `at`, leave out what was written after that time. With `salvage`, take what can be read,
+    and return a description of each thing that could not.
+    """
     codec = codec_for(config.encryption_key_file)
     if not salvage and (faults := verify(source, codec).faults):
         raise StartupError(f"{source} is damaged: {faults[0]}. --salvage restores what is left")
@@ -32,14 +36,17 @@ def restore(
             raise StartupError(
                 f"{target.root} already holds a database: restore into an empty directory"
             )
-        codec = codec.with_key(origin.read_label()[1])  # a server moves it to a newer one
-        work = target.root / "loredb.restoring"
+        codec = codec.with_key(origin.read_label().fingerprint)  # a server moves it to a newer one
+        work = target.restoring
         shutil.rmtree(work, ignore_errors=True)
         try:
-            copy_files(origin.database, database := work / "copy", link=salvage)
+            database = work / "copy"
+            copy_files(origin.database, database, link=salvage)
             losses = []
             if salvage or at is not None:
-                losses = _rebuild(origin, database, database := work / "rebuilt", codec, config, at)
+                rebuilt = work / "rebuilt"
+                losses = _rebuild(origin, database, rebuilt, codec, config, at)
+                database = rebuilt
             _begin_epoch(database, codec)
             crash_point("restore:copied")
             target.synced.unlink(missing_ok=True)
@@ -54,13 +61,16 @@ def restore(
 
 
 def check_width(snapshot: Path, embedding_dim: int) -> None:
-    if (made := Manifest.read(snapshot).embedding_dim) != embedding_dim:
+    """Refuse a snapshot whose vectors have another number of dimensions."""
+    made = Manifest.read(snapshot).embedding_dim
+    if made != embedding_dim:
         raise StartupError(f"{snapshot} was made with --embedding-dim {made}, not {embedding_dim}")
 
 
 def _rebuild(
     origin: Directory, copy: Path, into: Path, codec: Codec, config: StorageConfig, at: int | None
 ) -> list[str]:
+    """Make a new database from a working copy of the origin's, and list what was lost."""
     losses = []
     try:
         source = Database(copy, codec, damaged_log="skip")
@@ -80,10 +90,11 @@ def _rebuild(
 
 
 def _begin_epoch(path: Path, codec: Codec) -> None:
-    """From here its history differs from the original's, and no follower may confuse the two."""
+    """Mark where the history parts from the original's, so that no follower confuses the two."""
     with closing(Database(path, codec)) as database:
         counters = counters_of(database)
-        counters.epoch, counters.run = counters.epoch + 1, secrets.randbits(64)
+        counters.epoch += 1
+        counters.run = secrets.randbits(64)
         counters.lineage = secrets.randbits(32)
         database.write({keys.COUNTERS: counters.SerializeToString()})
         database.flush()

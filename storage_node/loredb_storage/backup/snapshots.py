@@ -6,9 +6,8 @@ It is built aside and renamed, so a snapshot that has its name is whole.
 
 import asyncio
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic
 from uuid import uuid4
@@ -26,13 +25,24 @@ from loredb_storage.ledger.log import Log
 
 CHUNK_BYTES = MIB
 MAX_DOWNLOADS = 4
-SENT, REPLACED = ".sent", ".replaced"
+SENT = ".sent"  # the folder with a manifest for each backup that has been downloaded
+REPLACED = ".replaced"  # where a snapshot waits while a newer one takes its name
+
+
+@dataclass
+class _Download:
+    manifest: Manifest
+    read_at: float
 
 
 class Snapshots:
+    """A node's folder of snapshots, and the downloads that are under way."""
+
     def __init__(self, directory: Directory, log: Log) -> None:
-        self._directory, self._folder, self._log = directory, directory.snapshots, log
-        self._downloads: dict[str, tuple[Manifest, float]] = {}  # with when each was last read
+        self._directory = directory
+        self._folder = directory.snapshots
+        self._log = log
+        self._downloads: dict[str, _Download] = {}  # by the name of their folder in STAGING
         self._lock = asyncio.Lock()
         for old in self._folder.glob(f"{REPLACED}/*"):  # a crash came between the two renames
             if not (self._folder / old.name).exists():
@@ -41,77 +51,89 @@ class Snapshots:
             shutil.rmtree(self._folder / name, ignore_errors=True)
 
     async def take(self, name: str) -> api.SnapshotResponse:
+        """Keep a snapshot under a name, in place of any that has it."""
         async with self._lock:
             staged, made = await self._stage()
             await asyncio.to_thread(self._install, staged, name)
-        numbers = {
-            n: getattr(made, n) for n in ("log_size", "record_count", "next_id", "created_ms")
-        }
-        return api.SnapshotResponse(snapshot=str(self._folder / name), **numbers)
+        return api.SnapshotResponse(
+            snapshot=str(self._folder / name),
+            log_size=made.log_size,
+            record_count=made.record_count,
+            next_id=made.next_id,
+            created_ms=made.created_ms,
+        )
 
     async def start_download(self, remembered: bool) -> api.BackupStartResponse:
+        """Hold a snapshot for `read`. If it is `remembered`, later erasures can name it."""
         async with self._lock:
             if len(self._downloads) >= MAX_DOWNLOADS:
                 raise LoreError(Code.RATE_LIMITED, f"{MAX_DOWNLOADS} backups are under way already")
             staged, made = await self._stage()
-            self._downloads[staged.name] = made, monotonic()
-            if remembered:  # so that an erasure can name it
-                (record := self._folder / SENT / f"backup-{made.created_ms}").mkdir(
-                    parents=True, exist_ok=True
-                )
+            self._downloads[staged.name] = _Download(made, monotonic())
+            if remembered:
+                record = self._folder / SENT / f"backup-{made.created_ms}"
+                record.mkdir(parents=True, exist_ok=True)
                 (record / manifest.NAME).write_text(replace(made, files={}).text())
         return api.BackupStartResponse(backup=staged.name, manifest=made.text())
 
     async def read(self, request: api.BackupReadRequest) -> api.BackupReadResponse:
-        if request.backup not in self._downloads:
+        """Read a chunk of one of a download's files. It is empty past the file's end."""
+        download = self._downloads.get(request.backup)
+        if download is None:
             rule = "has ended, by an erasure, a restart or going unread: start another"
             raise refused(Code.NOT_FOUND, "backup", rule)
-        made = self._downloads[request.backup][0]
-        self._downloads[request.backup] = made, monotonic()
-        if request.file not in made.files:
+        download.read_at = monotonic()
+        if request.file not in download.manifest.files:
             raise refused(Code.NOT_FOUND, "file", "is not in the manifest")
+        size = int(download.manifest.files[request.file]["size"])
 
-        def chunk() -> bytes:
+        def read_chunk() -> bytes:
             with (self._folder / STAGING / request.backup / request.file).open("rb") as file:
-                file.seek(min(request.offset, int(made.files[request.file]["size"])))
+                file.seek(min(request.offset, size))
                 return file.read(CHUNK_BYTES)
 
-        return api.BackupReadResponse(content=await asyncio.to_thread(chunk))
+        return api.BackupReadResponse(content=await asyncio.to_thread(read_chunk))
 
     async def end_download(self, backup: str) -> None:
+        """Remove a download's files, unless it has ended already."""
         if self._downloads.pop(backup, None):
             await asyncio.to_thread(shutil.rmtree, self._folder / STAGING / backup)
 
     async def end_downloads(self, idle_s: float = 0) -> None:
+        """End every download that has gone unread for this long."""
         async with self._lock:
-            for backup, (_, read_at) in list(self._downloads.items()):
-                if monotonic() - read_at >= idle_s:
+            for backup, download in list(self._downloads.items()):
+                if monotonic() - download.read_at >= idle_s:
                     await self.end_download(backup)
 
     def holding(self, holds: Callable[[Manifest], bool]) -> list[str]:
-        def named() -> Iterator[tuple[str, Path]]:
-            yield from ((p.name, p) for p in self._folder.glob("[!.]*") if p.is_dir())
-            yield from ((f"{p.name} (downloaded)", p) for p in self._folder.glob(f"{SENT}/*"))
+        """Name the snapshots and past downloads whose manifests pass a test, or are unreadable."""
 
         def may_hold(folder: Path) -> bool:
-            with suppress(StartupError):
+            try:
                 return holds(Manifest.read(folder))
-            return True
+            except StartupError:
+                return True
 
-        return sorted(name for name, folder in named() if may_hold(folder))
+        kept = (folder for folder in self._folder.glob("[!.]*") if folder.is_dir())
+        sent = self._folder.glob(f"{SENT}/*")
+        names = [folder.name for folder in kept if may_hold(folder)]
+        names += [f"{folder.name} (downloaded)" for folder in sent if may_hold(folder)]
+        return sorted(names)
 
     async def _stage(self) -> tuple[Path, Manifest]:
-        log, staged = self._log, self._folder / STAGING / uuid4().hex
+        """Write a whole snapshot into a new folder in STAGING."""
+        view = self._log.view
+        staged = self._folder / STAGING / uuid4().hex
         try:
             # The copy flushes too, but holds the GIL meanwhile, so leave it little to flush.
-            await asyncio.to_thread(log.view.database.flush)
-            collections = log.view.catalog.collections.values()
+            await asyncio.to_thread(view.database.flush)
             records = sum(
-                c.state.records
-                for c in collections
-                if not c.name and c.namespace.name != SYSTEM_NAMESPACE
+                collection.state.records
+                for collection in view.catalog.default_collections()
+                if collection.namespace.name != SYSTEM_NAMESPACE
             )
-            made = copy_database(self._directory, log.view.database, staged, log.now(), records)
+            made = copy_database(self._directory, view.database, staged, self._log.now(), records)
             await asyncio.to_thread(write_manifest, staged, made)
         except Exception as error:  # rocksdict raises nothing narrower
             shutil.rmtree(staged, ignore_errors=True)
@@ -119,7 +141,8 @@ class Snapshots:
         return staged, made
 
     def _install(self, staged: Path, name: str) -> None:
-        final, old = self._folder / name, self._folder / REPLACED / name
+        final = self._folder / name
+        old = self._folder / REPLACED / name
         crash_point("snapshot:complete")
         if final.exists():
             old.parent.mkdir(exist_ok=True)

@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from loredb.model.access import is_internal
 from loredb.runtime import manifest
 from loredb.runtime.manifest import Manifest
 from loredb_storage.backup.offline import stopped_directory
@@ -19,12 +20,15 @@ MAX_FAULTS = 100
 
 @dataclass
 class Report:
+    """What was found. The counts leave out the server's own collections."""
+
     memories: int = 0
     versions: int = 0
     faults: list[str] = field(default_factory=list)
 
 
 def verify(root: Path, codec: Codec) -> Report:
+    """Check a snapshot against its manifest, and then it or a data directory against itself."""
     report = Report()
     if (root / manifest.NAME).exists():
         report.faults += Manifest.read(root).faults(root)
@@ -43,33 +47,47 @@ def verify(root: Path, codec: Codec) -> Report:
 
 
 def _check(database: Database, report: Report) -> None:
-    fault, counters = report.faults.append, counters_of(database)
-    rows, live, entries = Counter[int](), Counter[int](), 0
+    """Open every value, and compare what is there with what the counters and states say."""
+    entries = 0
+    rows = Counter[int]()  # by collection
+    live = Counter[int]()
     for key, value in database.pages(b""):
         if key.startswith(keys.LOG):
             entries += 1
-        elif key.startswith(keys.COLLECTIONS) and key[5:6] == keys.ROWS:
-            number, row_number, row = keys.number_of(key), keys.row_of(key), Row.FromString(value)
+        elif key.startswith(keys.COLLECTIONS) and keys.kind_of(key) == keys.ROWS:
+            number = keys.number_of(key)
             rows[number] += 1
-            needed = [(keys.ROWS, row.previous_row), (keys.ROWS, row.content_row)]
-            needed += [(keys.VECTORS, row.content_row)] * bool(row.vectors)
-            head = database.get(keys.head(row.memory.id))
-            whole = head and all(
-                database.get(keys.item(number, *part)) for part in needed if part[1]
-            )
-            if not whole and database.get(keys.numbered(keys.STATES, number)):  # else purged
-                fault(f"part of memory {row.memory.id}, version {row.memory.version}, is missing")
-            live[number] += head == keys.HEAD.pack(number, row_number) and not row.memory.deleted
-    if entries != (expected := counters.seq - counters.trimmed_seq):
-        fault(f"the log has {entries} entries, not {expected}")
+            if _check_row(database, number, keys.row_of(key), Row.FromString(value), report):
+                live[number] += 1
+
+    counters = counters_of(database)
+    expected_entries = counters.seq - counters.trimmed_seq
+    if entries != expected_entries:
+        report.faults.append(f"the log has {entries} entries, not {expected_entries}")
     for key, value in database.pages(keys.STATES):
-        number, state = keys.number_of(key), CollectionState.FromString(value)
-        found, expected_counts = (
-            (rows[number], live[number]),
-            (state.rows - state.removed_rows, state.records),
-        )
-        if found != expected_counts:
-            fault(f"collection {number} has {found} versions and memories, not {expected_counts}")
-        if not state.name.startswith("_"):
+        number = keys.number_of(key)
+        state = CollectionState.FromString(value)
+        found = (rows[number], live[number])
+        expected = (state.rows - state.removed_rows, state.records)
+        if found != expected:
+            report.faults.append(
+                f"collection {number} has {found} versions and memories, not {expected}"
+            )
+        if not is_internal(state.name):
             report.versions += rows[number]
             report.memories += live[number]
+
+
+def _check_row(database: Database, number: int, row_number: int, row: Row, report: Report) -> bool:
+    """Report a row that refers to something missing, and say whether it is a live memory's last."""
+    memory = row.memory
+    needed = [keys.item(number, keys.ROWS, row.content_row)]
+    if row.previous_row:
+        needed.append(keys.item(number, keys.ROWS, row.previous_row))
+    if row.vectors:
+        needed.append(keys.item(number, keys.VECTORS, row.content_row))
+    head = database.get(keys.head(memory.id))
+    is_whole = head and all(map(database.get, needed))
+    if not is_whole and database.get(keys.numbered(keys.STATES, number)):  # else it was purged
+        report.faults.append(f"part of memory {memory.id}, version {memory.version}, is missing")
+    return head == keys.HEAD.pack(number, row_number) and not memory.deleted

@@ -23,8 +23,9 @@ from loredb_storage.config import StorageConfig
 from loredb_storage.disk.database import Database
 from loredb_storage.disk.directory import Directory, rename_durably
 from loredb_storage.disk.format_pb2 import Shipment
-from loredb_storage.ledger.feed import PLACE, identity_of
+from loredb_storage.ledger.feed import identity_of
 from loredb_storage.ledger.metrics import report
+from loredb_storage.ledger.shipments import PLACE
 from loredb_storage.node import StorageNode, open_storage
 
 POLL_MS, ANSWER_S = 500, 10.0

@@ -11,6 +11,7 @@ from loredb.model.errors import Code, LoreError, StartupError
 from loredb.runtime.files import read_setting_file
 
 NONCE_BYTES = 12
+FINGERPRINT_DIGITS = 12
 MAX_KEYS = 64
 _KEY = re.compile("[0-9a-fA-F]{64}")
 
@@ -24,19 +25,21 @@ class DamagedError(LoreError):
 
 
 class Codec:
-    """Appends a checksum that also covers the value's place, so a misplaced value fails too."""
+    """Seals values with a checksum. It covers the value's place, so a misplaced value fails too."""
 
     fingerprint = ""  # of the key that it seals with
     fingerprints: Sequence[str] = ("",)  # of all that it opens with, that one first
 
     def with_key(self, fingerprint: str) -> "Codec":
-        """Give a codec that uses only this one of its keys."""
+        """Return a codec that uses only this one of its keys."""
         return self
 
     def seal(self, place: bytes, value: bytes) -> bytes:
+        """Return the bytes to store for a value. Its `place` is its key, or its frame's number."""
         return value + crc32(value, crc32(place)).to_bytes(4)
 
     def open(self, place: bytes, sealed: bytes) -> bytes:
+        """Return the value that was sealed for this place, or raise DamagedError."""
         value = sealed[:-4]
         if crc32(value, crc32(place)).to_bytes(4) != sealed[-4:]:
             raise DamagedError(f"the value at {place.hex()} fails its checksum")
@@ -44,18 +47,23 @@ class Codec:
 
 
 class EncryptingCodec(Codec):
-    """AES-256-GCM. Nonces are random, as a counter would repeat after a restore or a fork."""
+    """Seals values with AES-256-GCM under the first of its keys, and opens them with any.
+
+    Nonces are random, as a counter would repeat after a restore or a fork.
+    """
 
     def __init__(self, *keys: bytes) -> None:
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-        self._keys = {sha256(key).hexdigest()[:12]: key for key in keys}
+        self._keys = {sha256(key).hexdigest()[:FINGERPRINT_DIGITS]: key for key in keys}
         self.fingerprints = list(self._keys)
         self.fingerprint = self.fingerprints[0]
         self._ciphers = list(map(AESGCM, self._keys.values()))
 
     def with_key(self, fingerprint: str) -> Codec:
-        return self if len(self._keys) == 1 else EncryptingCodec(self._keys[fingerprint])
+        if len(self._keys) == 1:
+            return self
+        return EncryptingCodec(self._keys[fingerprint])
 
     def seal(self, place: bytes, value: bytes) -> bytes:
         nonce = os.urandom(NONCE_BYTES)
@@ -71,7 +79,10 @@ class EncryptingCodec(Codec):
 
 
 def codec_for(key_file: Path | None) -> Codec:
-    """Read a key file. Its first line is the key in use, and any later key only opens."""
+    """Make the codec for a key file, or without one, the codec that only checksums.
+
+    The file's first line is the key in use, and any later key only opens.
+    """
     if key_file is None:
         return Codec()
     text = read_setting_file(key_file, "--encryption-key-file")

@@ -29,5 +29,6 @@ _ARMED = os.environ.get("LOREDB_CRASH_AT")
 
 
 def crash_point(name: Point) -> None:
+    """Kill the process at once, if LOREDB_CRASH_AT names this point."""
     if name == _ARMED:
         os.kill(os.getpid(), signal.SIGKILL)

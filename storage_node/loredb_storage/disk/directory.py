@@ -4,6 +4,7 @@ import fcntl
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from loredb.model.errors import StartupError
 from loredb.runtime.syncing import sync_path
@@ -12,8 +13,15 @@ from loredb_storage.disk.codec import Codec
 FORMAT_VERSION = 1
 
 
+class Label(NamedTuple):
+    """What a program must know before it can open a directory's database."""
+
+    version: int  # of the format
+    fingerprint: str  # of the key that the data is sealed with; empty if it is not encrypted
+
+
 class Directory:
-    """A snapshot is laid out the same way, so it can serve as one."""
+    """The paths in a data directory. A snapshot is laid out the same way, so can serve as one."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -22,27 +30,32 @@ class Directory:
         self.snapshots = root / "snapshots"
         self.label = root / "loredb.format"  # the format's number, then any key's fingerprint
         self.synced = root / "loredb.synced"
-        self.founding = root / "loredb.founding"  # see cluster.presence.Identity
+        self.lock = root / "loredb.lock"
+        self.node_id = root / "loredb.node"  # see cluster.identity for this and the next
+        self.founding = root / "loredb.founding"
+        self.fetching = root / "loredb.fetching"  # a follower's download of a snapshot
+        self.restoring = root / "loredb.restoring"  # a restore's working copies
 
     @property
     def holds_data(self) -> bool:
         return self.database.exists() and any(self.database.iterdir())
 
-    def read_label(self) -> tuple[int, str]:
+    def read_label(self) -> Label:
+        """Read the label, and refuse a format that this release does not know."""
         found, _, fingerprint = self.label.read_text(errors="replace").strip().partition(" ")
         if not (found.isdecimal() and int(found) <= FORMAT_VERSION):
             raise StartupError(
                 f"{self.root} is in format {found[:20]!r}, and this LoreDB reads formats up to "
                 f"{FORMAT_VERSION}: use the version that wrote it, or a later one"
             )
-        return int(found), fingerprint
+        return Label(int(found), fingerprint)
 
     def write_label(self, version: int, fingerprint: str) -> None:
         write_durably(self.label, f"{version} {fingerprint}".strip().encode() + b"\n")
 
     def check_key(self, codec: Codec) -> None:
         """Refuse a codec that lacks the key that the data is sealed with."""
-        needed = self.read_label()[1]
+        needed = self.read_label().fingerprint
         if needed in codec.fingerprints:
             return
         if not needed:
@@ -57,10 +70,12 @@ class Directory:
 
 @contextmanager
 def locked_directory(root: Path) -> Iterator[Directory]:
+    """Make the directory if need be, and keep other processes out of it while the block lasts."""
+    directory = Directory(root)
     with ExitStack() as held:
         try:
             root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock = held.enter_context((root / "loredb.lock").open("a"))
+            lock = held.enter_context(directory.lock.open("a"))
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise StartupError(
@@ -68,10 +83,11 @@ def locked_directory(root: Path) -> Iterator[Directory]:
             ) from None
         except OSError as error:
             raise StartupError(f"cannot use {root} as --data-dir: {error.strerror}") from error
-        yield Directory(root)
+        yield directory
 
 
 def write_durably(path: Path, content: bytes) -> None:
+    """Replace a file so that a crash leaves either all of the old content or all of the new."""
     unfinished = path.with_name(f"{path.name}.tmp")
     unfinished.write_bytes(content)
     sync_path(unfinished)
@@ -79,5 +95,6 @@ def write_durably(path: Path, content: bytes) -> None:
 
 
 def rename_durably(old: Path, new: Path) -> None:
+    """Rename a file or folder, and return once the new name is on disk."""
     old.replace(new)
     sync_path(new.parent)

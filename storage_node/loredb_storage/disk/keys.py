@@ -40,67 +40,89 @@ _TIMER = Struct(">cQB")
 
 
 class Timer(IntEnum):
+    """What is to be done when a timer falls due."""
+
     EXPIRE = 1  # subject: id
     RETIRE = 2  # subject: id
     FORGET_REQUEST = 3  # subject: digest
 
 
 def numbered(table: bytes, number: int) -> bytes:
+    """Make the key of a namespace or a collection in one of the top-level tables."""
     return _NUMBERED.pack(table, number)
 
 
 def number_of(key: bytes) -> int:
+    """Read the namespace's or collection's number with which a key starts."""
     return int.from_bytes(key[1:5])
 
 
 def entry(seq: int) -> bytes:
+    """Make the key of a log entry."""
     return LOG + SEQ.pack(seq)
 
 
 def erasure(collection: int, seq: int) -> bytes:
+    """Make the key of the marker that a write leaves when it erases from a collection."""
     return numbered(ERASURES, collection) + SEQ.pack(seq)
 
 
 def head(memory_id: int) -> bytes:
+    """Make the key that says where a memory's latest row is."""
     return HEADS + ID.pack(memory_id)
 
 
 def section(collection: int, kind: bytes) -> bytes:
+    """Make the prefix of all of a collection's items of one kind."""
     return _NUMBERED.pack(COLLECTIONS, collection) + kind
 
 
+def kind_of(key: bytes) -> bytes:
+    """Read which kind of item a key under COLLECTIONS names."""
+    return key[5:6]
+
+
 def item(collection: int, kind: bytes, row_or_id: int) -> bytes:
+    """Make the key of one of a collection's items. For edges, it is the prefix of a memory's."""
     return _ITEM.pack(COLLECTIONS, collection, kind, row_or_id)
 
 
 def row_of(key: bytes) -> int:
+    """Read the row from the key of a row or of its vectors."""
     return int.from_bytes(key[-8:])
 
 
 def edge_out(collection: int, from_id: int, version: int) -> bytes:
+    """Make the key of a change to an edge, as it is found from its source."""
     return item(collection, EDGES_OUT, from_id) + version.to_bytes(4)
 
 
 def edges_between(collection: int, to_id: int, from_id: int) -> bytes:
+    """Make the prefix of all changes to the edges from one memory to another."""
     return item(collection, EDGES_IN, to_id) + ID.pack(from_id)
 
 
 def edge_in(collection: int, to_id: int, from_id: int, version: int) -> bytes:
+    """Make the key of a change to an edge, as it is found from its target."""
     return edges_between(collection, to_id, from_id) + version.to_bytes(4)
 
 
 def version_of(edge_key: bytes) -> int:
+    """Read which version of an edge's source made the change."""
     return int.from_bytes(edge_key[-4:])
 
 
 def source_of(edge_in_key: bytes) -> int:
+    """Read the id of the memory that an incoming edge comes from."""
     return int.from_bytes(edge_in_key[-12:-4])
 
 
 def timer(due: int, kind: Timer, subject: bytes) -> bytes:
+    """Make the key of a timer. Timers sort by when they are due."""
     return _TIMER.pack(TIMERS, due, kind) + subject
 
 
 def parse_timer(key: bytes) -> tuple[int, Timer, bytes]:
+    """Read a timer's time, kind and subject from its key."""
     _, due, kind = _TIMER.unpack_from(key)
     return due, Timer(kind), key[_TIMER.size :]

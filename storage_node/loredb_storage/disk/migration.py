@@ -1,4 +1,4 @@
-"""Rewriting a whole database: to encrypt it, or to bring it to a newer format.
+"""Rewriting a whole database: to encrypt it, to change its key, or to bring it to a newer format.
 
 The original is not touched until a full copy has been counted, so an interruption loses nothing.
 The plan file says what is under way, and the folders that exist say how far it has got.
@@ -9,7 +9,6 @@ import shutil
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from itertools import islice
-from pathlib import Path
 
 from loredb.model.errors import StartupError
 from loredb_storage.disk.codec import Codec
@@ -27,27 +26,38 @@ logger = logging.getLogger(__name__)
 
 
 class Migration:
+    """Rewrites a directory's database so that it ends up sealed by `codec`."""
+
     def __init__(self, directory: Directory, codec: Codec) -> None:
-        """`codec` is the one that the data is to end up with."""
-        self._directory, self._codec = directory, codec
+        self._directory = directory
+        self._codec = codec
+        # The plan is the label that the directory is to have, kept in a file of its own.
         self._plan = Directory(directory.root)
         self._plan.label = directory.root / "loredb.migrating"
-        self._new, self._old = (directory.database.with_suffix(f".{s}") for s in ("new", "old"))
+        self._new = directory.database.with_suffix(".new")
+        self._old = directory.database.with_suffix(".old")
 
     @property
     def is_under_way(self) -> bool:
         return self._plan.label.exists()
 
     def encrypt(self) -> None:
+        """Encrypt a plain database, or finish an attempt that was interrupted."""
         if not self.is_under_way:
-            version, fingerprint = self._directory.read_label()
-            if fingerprint:
+            label = self._directory.read_label()
+            if label.fingerprint:
                 raise StartupError(f"{self._directory.root} is already encrypted")
-            self._plan.write_label(version, self._codec.fingerprint)
+            self._plan.write_label(label.version, self._codec.fingerprint)
+        self.finish()
+
+    def rotate_key(self) -> None:
+        """Seal the data again with the codec's first key. Any of its keys may have sealed it."""
+        self._plan.write_label(self._directory.read_label().version, self._codec.fingerprint)
         self.finish()
 
     def upgrade(self, back_up: Callable[[str], object]) -> None:
-        while (version := self._directory.read_label()[0]) < FORMAT_VERSION:
+        """Go through each later format in turn, first calling `back_up` with a snapshot's name."""
+        while (version := self._directory.read_label().version) < FORMAT_VERSION:
             if version not in UPGRADES:
                 raise StartupError(
                     f"{self._directory.root} is in format {version}, which is unknown"
@@ -58,43 +68,63 @@ class Migration:
             self.finish()
 
     def finish(self) -> None:
-        """Safe to interrupt and repeat."""
+        """Carry out the plan from wherever it has got to. It is safe to interrupt and repeat."""
         directory = self._directory
         self._plan.check_key(self._codec)
         crash_point("migration:begun")
-        if directory.read_label() != (goal := self._plan.read_label()):
-            if not self._old.exists():
-                try:
-                    self._copy()
-                except Exception:  # so that the server can start as before
-                    shutil.rmtree(self._new, ignore_errors=True)
-                    self._plan.label.unlink()
-                    raise
-                crash_point("migration:checked")
-                rename_durably(directory.database, self._old)
-                crash_point("migration:old-aside")
-            if self._new.exists():
-                rename_durably(self._new, directory.database)
-            crash_point("migration:swapped")
+        goal = self._plan.read_label()
+        if directory.read_label() != goal:
+            self._swap_in_a_copy()
             directory.write_label(*goal)
         crash_point("migration:labelled")
-        for stale in filter(Path.exists, (self._old, directory.checkpoints)):
-            shutil.rmtree(stale)
+        for stale in (self._old, directory.checkpoints):
+            if stale.exists():
+                shutil.rmtree(stale)
         self._plan.label.unlink()
 
+    def _swap_in_a_copy(self) -> None:
+        if not self._old.exists():
+            try:
+                self._copy()
+            except Exception:  # so that the server can start as before
+                shutil.rmtree(self._new, ignore_errors=True)
+                self._plan.label.unlink()
+                raise
+            crash_point("migration:checked")
+            rename_durably(self._directory.database, self._old)
+            crash_point("migration:old-aside")
+        if self._new.exists():
+            rename_durably(self._new, self._directory.database)
+        crash_point("migration:swapped")
+
     def _copy(self) -> None:
-        (version, fingerprint), goal = self._directory.read_label(), self._plan.read_label()[0]
-        convert = UPGRADES[version] if goal > version else lambda _, value: value
+        """Fill the new database, going on after what an earlier attempt copied, and count it."""
+        label = self._directory.read_label()
+        convert: Convert = _unchanged
+        if self._plan.read_label().version > label.version:
+            convert = UPGRADES[label.version]
+        source_codec = self._codec if label.fingerprint else Codec()
         self._new.mkdir(mode=0o700, exist_ok=True)
         with (
-            closing(recover(self._directory, self._codec if fingerprint else Codec())) as source,
+            closing(recover(self._directory, source_codec)) as source,
             closing(Database(self._new, self._codec)) as target,
         ):
-            items = source.pages(b"", (last := target.last_key()) and last + b"\0")
+            last_copied = target.last_key()
+            start = last_copied + b"\0" if last_copied else b""
+            items = source.pages(b"", start)
             while page := list(islice(items, ITEMS_PER_WRITE)):
                 target.write({key: convert(key, value) for key, value in page})
                 crash_point("migration:copying")
             target.flush()
-            before, after = (sum(1 for _ in each.pages(b"")) for each in (source, target))
+            before = _count_values(source)
+            after = _count_values(target)
         if before != after:
             raise StartupError(f"the copy had {after} values, not {before}; nothing was changed")
+
+
+def _unchanged(key: bytes, value: bytes) -> bytes:
+    return value
+
+
+def _count_values(database: Database) -> int:
+    return sum(1 for _ in database.pages(b""))

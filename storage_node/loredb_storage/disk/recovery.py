@@ -23,10 +23,21 @@ logger = logging.getLogger(__name__)
 
 
 class SyncedMark:
-    """It is not synced itself: it may fall behind the truth, but never runs ahead."""
+    """The file that notes the last synced sequence, followed by a checksum.
+
+    It is not synced itself: it may fall behind the truth, but never runs ahead.
+    """
 
     def __init__(self, path: Path) -> None:
         self._descriptor = os.open(path, os.O_CREAT | os.O_WRONLY, 0o600)
+
+    @staticmethod
+    def read(path: Path) -> int:
+        """Return the sequence that a file notes, or zero if it is missing or torn."""
+        content = path.read_bytes() if path.exists() else b""
+        seq = content[: keys.SEQ.size]
+        checksum = content[keys.SEQ.size :]
+        return int.from_bytes(seq) if crc32(seq).to_bytes(4) == checksum else 0
 
     def set(self, seq: int) -> None:
         raw = keys.SEQ.pack(seq)
@@ -38,16 +49,17 @@ class SyncedMark:
 
 
 def counters_of(database: Database) -> Counters:
+    """Read the counters as of the last write. In a new database they are all zero."""
     return Counters.FromString(database.get(keys.COUNTERS) or b"")
 
 
 def lost_writes(directory: Directory, database: Database) -> int:
-    raw = directory.synced.read_bytes() if directory.synced.exists() else b""
-    synced = int.from_bytes(raw[:8]) if crc32(raw[:8]).to_bytes(4) == raw[8:] else 0
-    return max(synced - counters_of(database).seq, 0)
+    """Count the log entries that were once synced, and that the database no longer has."""
+    return max(SyncedMark.read(directory.synced) - counters_of(database).seq, 0)
 
 
 def recover(directory: Directory, codec: Codec) -> Database:
+    """Open the database for writing. Damage to its log is passed over only if nothing is lost."""
     try:
         database = Database(directory.database, codec, damaged_log="refuse")
     except DamagedError:

@@ -28,8 +28,16 @@ def copy_database(
     snapshot.label.write_bytes(directory.label.read_bytes())
     counters = counters_of(database)
     identity = Identity.FromString(database.get(keys.IDENTITY) or b"")
-    numbers = identity.embedding_dim, records, counters.id + 1, now, counters.seq, counters.number
-    return Manifest(__version__, *numbers, key_fingerprint=directory.read_label()[1])
+    return Manifest(
+        version=__version__,
+        embedding_dim=identity.embedding_dim,
+        record_count=records,
+        next_id=counters.id + 1,
+        created_ms=now,
+        seq=counters.seq,
+        last_number=counters.number,
+        key_fingerprint=directory.read_label().fingerprint,
+    )
 
 
 def write_manifest(folder: Path, made: Manifest) -> None:

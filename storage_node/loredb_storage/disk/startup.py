@@ -22,7 +22,6 @@ from loredb_storage.disk.directory import (
 )
 from loredb_storage.disk.migration import Migration
 from loredb_storage.disk.recovery import SALVAGE, lost_writes, recover
-from loredb_storage.disk.rotation import Rotation
 from loredb_storage.disk.snapshot import STAGING, copy_database, write_manifest
 
 logger = logging.getLogger(__name__)
@@ -30,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def open_data(config: StorageConfig) -> Iterator[tuple[Directory, Database]]:
+    """Lock the data directory, finish whatever was under way in it, and open its database."""
     codec = codec_for(config.encryption_key_file)
     with locked_directory(config.data_dir) as directory:
         try:
@@ -62,7 +62,7 @@ def _open(directory: Directory, codec: Codec) -> Database:
 
 
 def encrypt_in_place(config: StorageConfig) -> list[str]:
-    """Returns the snapshots, which stay as they were."""
+    """Encrypt a stopped server's data, and list its snapshots, which stay as they were."""
     if config.encryption_key_file is None:
         raise StartupError("--encrypt-migrate needs --encryption-key-file")
     if not Directory(config.data_dir).label.exists():
@@ -81,10 +81,12 @@ def _snapshot_names(directory: Directory) -> list[str]:
 
 
 def _prepare(directory: Directory, codec: Codec) -> None:
-    for unfinished in ("loredb.fetching", "loredb.restoring"):  # no erasure would reach them
-        shutil.rmtree(directory.root / unfinished, ignore_errors=True)
-    if (migration := Migration(directory, codec)).is_under_way:
-        if directory.read_label()[1]:  # without that key, its values would look damaged
+    """Bring the directory to this release's format and the codec's first key."""
+    for unfinished in (directory.fetching, directory.restoring):  # no erasure would reach them
+        shutil.rmtree(unfinished, ignore_errors=True)
+    migration = Migration(directory, codec)
+    if migration.is_under_way:
+        if directory.read_label().fingerprint:  # without that key, its values would look damaged
             directory.check_key(codec)
         migration.finish()
     if not directory.holds_data:
@@ -92,22 +94,29 @@ def _prepare(directory: Directory, codec: Codec) -> None:
             directory.read_label()  # a newer format may keep its data elsewhere
         directory.write_label(FORMAT_VERSION, codec.fingerprint)
     directory.check_key(codec)
-    if (directory.root / manifest.NAME).exists():  # a snapshot, whose files are about to change
-        listed = Manifest.read(directory.root)
-        if listed.files:
-            write_durably(directory.root / manifest.NAME, replace(listed, files={}).text().encode())
-    if directory.read_label()[1] != codec.fingerprint:
-        _rotate(directory, codec)
+    _unlist_files(directory)
+    if directory.read_label().fingerprint != codec.fingerprint:
+        _rotate_key(directory, codec)
     migration.upgrade(partial(_back_up, directory, codec))
     directory.database.mkdir(mode=0o700, exist_ok=True)
     directory.checkpoints.mkdir(mode=0o700, exist_ok=True)
     sync_path(directory.root)
 
 
-def _rotate(directory: Directory, codec: Codec) -> None:
+def _unlist_files(directory: Directory) -> None:
+    """If the directory is a snapshot, take its files out of its manifest, as they will change."""
+    path = directory.root / manifest.NAME
+    if not path.exists():
+        return
+    made = Manifest.read(directory.root)
+    if made.files:
+        write_durably(path, replace(made, files={}).text().encode())
+
+
+def _rotate_key(directory: Directory, codec: Codec) -> None:
     logger.info("sealing the data again, with the key %s", codec.fingerprint)
     try:
-        Rotation(directory, codec).rotate()
+        Migration(directory, codec).rotate_key()
     except Exception as error:  # RocksDB's have no narrower type
         cause = f"changing keys stopped, and nothing is lost: {error}"
         raise StartupError(f"{cause}; to go on with the old key, list it first") from error
@@ -117,7 +126,8 @@ def _rotate(directory: Directory, codec: Codec) -> None:
 
 
 def _back_up(directory: Directory, codec: Codec, name: str) -> None:
-    shutil.rmtree(folder := directory.snapshots / name, ignore_errors=True)
+    folder = directory.snapshots / name
+    shutil.rmtree(folder, ignore_errors=True)
     with closing(recover(directory, codec)) as database:
         made = copy_database(directory, database, folder, wall_clock())
     write_manifest(folder, made)

@@ -36,7 +36,10 @@ async def adopt(log: Log, request: AdoptRequest, caller: Caller) -> AdoptRespons
 
 
 def _is_unowned(version: Version) -> bool:
-    """What was derived from a memory that became private has been withdrawn, and stays so."""
+    """Say whether a memory is private to nobody.
+
+    What was derived from a memory that became private has been withdrawn, and stays so.
+    """
     is_withdrawn = version.row.memory.deleted and bool(version.content.derived_by)
     return owner_of(version.content) == "" and not is_withdrawn
 
@@ -68,9 +71,12 @@ async def _give_all(log: Log, ids: list[int], user: str, caller: Caller) -> None
 
 
 def _give(transaction: Transaction, version: Version, user: str) -> None:
-    """Give a deleted memory too, so that it can be undone and is not captured again."""
+    """Store a version that has the user as its author.
+
+    A deleted memory is given too, so that it can be undone and is not captured again.
+    """
     content = copy(version.content)
     content.author = user
-    given = transaction.put(version.collection, content, transaction.vectors(version), version)
+    given = transaction.put_next(version, content)
     if version.row.memory.deleted:
         transaction.delete(given, archived=version.row.memory.archived)

@@ -10,6 +10,7 @@ from loredb.v1.safety_pb2 import AuditEvent, AuditRequest, AuditResponse
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Change, LogEntry
 from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.view import View
 
 DEFAULT_LIMIT = 100
 MAX_READ = 50_000  # entries for one page, however few of them match
@@ -17,7 +18,10 @@ TRIM_EVERY_MS = DAY_MS // 24
 
 
 async def read_audit(log: Log, request: AuditRequest) -> AuditResponse:
-    response, pacer, named = AuditResponse(), Pacer(), namespace_of(request)
+    """List a page of the events that the request asks for, newest first."""
+    response = AuditResponse()
+    pacer = Pacer()
+    namespace = namespace_of(request)
     limit = min(request.limit or DEFAULT_LIMIT, MAX_BATCH)
     oldest = log.first_from(request.start_time)
     newest = min(request.cursor or log.committed_seq, log.committed_seq)
@@ -29,16 +33,15 @@ async def read_audit(log: Log, request: AuditRequest) -> AuditResponse:
             break
         entry = log.entry(seq)
         if not request.HasField("user") or request.user == entry.actor:
-            response.events.extend(
-                event
-                for event in _events(log, entry, named)
-                if named is None or (event.HasField("namespace") and event.namespace == named)
-            )
+            for event in _events(log.view, entry, namespace):
+                if namespace in (None, namespace_of(event)):
+                    response.events.append(event)
         await pacer.breathe()
     return response
 
 
 async def trim_log(log: Log) -> None:
+    """Remove the entries that are past the retention period, about once an hour."""
     if not log.config.retention_days or log.counters.trimmed_seq == log.committed_seq:
         return
     horizon = log.now() - log.config.retention_days * DAY_MS
@@ -50,27 +53,28 @@ async def trim_log(log: Log) -> None:
             transaction.deleted_ranges.append((keys.entry(0), keys.entry(last + 1)))
 
 
-def _events(log: Log, entry: LogEntry, named: str | None) -> Iterator[AuditEvent]:
-    view = log.view
+def _events(view: View, entry: LogEntry, asked_namespace: str | None) -> Iterator[AuditEvent]:
+    """Yield an event for the entry's action, and one for each kind of change in each collection."""
 
-    def event(action: str) -> AuditEvent:
+    def new_event(action: str) -> AuditEvent:
         return AuditEvent(seq=entry.seq, time=entry.time, user=entry.actor, action=action)
 
     if entry.action:
-        whole = event(entry.action)
-        whole.subject = entry.subject
+        event = new_event(entry.action)
+        event.subject = entry.subject
         if namespace := view.catalog.by_number.get(entry.namespace):
-            whole.namespace = namespace.name
-        elif named is not None and entry.name_digest == view.digest(named):
-            whole.namespace = named  # a purged name is gone, but whoever knows it can ask
-        yield whole
-    ids: dict[tuple[Change.Kind, int], list[int]] = defaultdict(list)
+            event.namespace = namespace.name
+        elif asked_namespace is not None and entry.name_digest == view.digest(asked_namespace):
+            event.namespace = asked_namespace  # a purged name is gone, but who knows it can ask
+        yield event
+    grouped: dict[tuple[Change.Kind, int], list[int]] = defaultdict(list)
     for change in entry.changes:
-        ids[change.kind, change.collection].append(change.id)
-    for (kind, number), of_kind in ids.items():
-        part = event(Change.Kind.Name(kind).removeprefix("KIND_").lower())
-        part.ids.extend(of_kind)
+        grouped[change.kind, change.collection].append(change.id)
+    for (kind, number), ids in grouped.items():
+        event = new_event(Change.Kind.Name(kind).removeprefix("KIND_").lower())
+        event.ids.extend(ids)
         if collection := view.collection(number):
-            part.namespace, part.collection = collection.namespace.name, collection.name
-        if part.namespace != SYSTEM_NAMESPACE:
-            yield part
+            event.namespace = collection.namespace.name
+            event.collection = collection.name
+        if event.namespace != SYSTEM_NAMESPACE:
+            yield event

@@ -15,27 +15,32 @@ from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Row
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.transaction import Transaction
 
 LEASE_S = 5.0
 MAX_ROWS_PER_CLAIM = 512
 
 
 def unembedded(collection: Collection, model: str) -> int:
+    """Count a collection's live memories that have no vector from this model yet."""
     state = collection.state
     return state.unembedded if state.model == model else state.records
 
 
 class Backlog:
+    """Leases texts to the query nodes that embed them, and stores the vectors that come back."""
+
     def __init__(self, log: Log) -> None:
         self._log = log
         self._view = log.view
         self._model = ""
         self._behind: dict[Collection, float] = {}  # in turn order, with the end of any lease
         self._work = asyncio.Event()
-        self.progress = asyncio.Event()
+        self.progress = asyncio.Event()  # set whenever vectors may have been stored
         log.on_commit.append(lambda collection, _: self._note(collection))
 
     async def claim(self, request: st.ClaimTextsRequest) -> st.ClaimTextsResponse:
+        """Lease the next texts of the collection whose turn it is, waiting if there are none."""
         if request.model != self._model:
             self._model = request.model
             for collection in self._view.catalog.collections.values():
@@ -45,31 +50,21 @@ class Backlog:
             if monotonic() >= give_up:
                 return st.ClaimTextsResponse()
             self._work.clear()
-            await wait_for_event(self._work, min([give_up, *self._behind.values()]) - monotonic())
+            look_again_at = min([give_up, *self._behind.values()])
+            await wait_for_event(self._work, look_again_at - monotonic())
         self._behind[chosen] = monotonic() + LEASE_S
         return self._texts(chosen, request)
 
     async def put(self, request: st.PutVectorsRequest) -> Collection | None:
+        """Store a claim's vectors and return its collection, or None if the claim is stale."""
         claim = request.claim
         async with self._log.transaction() as transaction:
             collection = transaction.collection(claim.collection)
             if collection is None or claim.after_row != _embedded_row(collection, claim.model):
                 return None
-            state, number = transaction.state(collection), collection.number
-            if state.model != claim.model:
-                old = keys.item(number, keys.MODEL_VECTORS, 0)
-                end = keys.item(number, keys.MODEL_VECTORS, state.rows + 1)
-                transaction.deleted_ranges += [(old, end)] if state.model else []
-                state.model, state.unembedded = claim.model, state.records
-            state.model_dim, state.embedded_row = request.dimensions, claim.last_row
-            made = dict(zip(claim.rows, request.vectors, strict=True))
-            for row in range(claim.after_row + 1, claim.last_row + 1):
-                if version := transaction.at(collection, row):  # else retention has taken it
-                    if row in made:
-                        transaction.changes[keys.item(number, keys.MODEL_VECTORS, row)] = made[row]
-                    latest = transaction.latest(version.content.id)
-                    if latest and latest.row.content_row == row and not latest.row.memory.deleted:
-                        state.unembedded -= 1
+            if collection.state.model != claim.model:
+                _change_model(transaction, collection, claim.model)
+            _store_vectors(transaction, collection, request)
         self._behind.pop(collection, None)
         self._note(collection)  # at the back, so that collections take turns
         self.progress.set()
@@ -78,7 +73,9 @@ class Backlog:
     async def wait_until_embedded(
         self, collection: Collection, model: str, wait_s: float, row: int = 0
     ) -> None:
-        target, give_up = row or collection.committed_rows, monotonic() + wait_s
+        """Wait for vectors up to a row, or up to the last, but no longer than `wait_s`."""
+        target = row or collection.committed_rows
+        give_up = monotonic() + wait_s
         while _embedded_row(collection, model) < target and monotonic() < give_up:
             self.progress.clear()
             await wait_for_event(self.progress, give_up - monotonic())
@@ -89,7 +86,9 @@ class Backlog:
             self._work.set()
 
     def _next(self) -> Collection | None:
-        level, chosen = [], None
+        """Find the first collection that is behind and not leased. Level ones are unlisted."""
+        level = []
+        chosen = None
         for collection, leased_until in self._behind.items():
             purged = self._view.collection(collection.number) is None
             if purged or _embedded_row(collection, self._model) >= collection.committed_rows:
@@ -101,22 +100,57 @@ class Backlog:
             del self._behind[collection]
         return chosen
 
-    def _texts(self, collection: Collection, ask: st.ClaimTextsRequest) -> st.ClaimTextsResponse:
-        after, number = _embedded_row(collection, ask.model), collection.number
-        claim = st.Claim(collection=number, after_row=after, model=ask.model)
+    def _texts(
+        self, collection: Collection, request: st.ClaimTextsRequest
+    ) -> st.ClaimTextsResponse:
+        number = collection.number
+        after = _embedded_row(collection, request.model)
+        claim = st.Claim(collection=number, after_row=after, model=request.model)
         claim.last_row = min(collection.committed_rows, after + MAX_ROWS_PER_CLAIM)
         texts: list[str] = []
         start = keys.item(number, keys.ROWS, after + 1)
         for key, value in self._view.database.scan(keys.section(number, keys.ROWS), start):
-            if (row_number := keys.row_of(key)) > claim.last_row:
+            row_number = keys.row_of(key)
+            if row_number > claim.last_row:
                 break
             if text := searched_text(Row.FromString(value).memory):
                 claim.rows.append(row_number)
-                texts.append(text[: ask.max_chars])
-            if len(texts) >= ask.limit or sum(map(len, texts)) >= ask.max_chars:
+                texts.append(text[: request.max_chars])
+            if len(texts) >= request.limit or sum(map(len, texts)) >= request.max_chars:
                 claim.last_row = row_number
+                break
         return st.ClaimTextsResponse(claim=claim, texts=texts)
 
 
 def _embedded_row(collection: Collection, model: str) -> int:
     return collection.state.embedded_row if collection.state.model == model else 0
+
+
+def _change_model(transaction: Transaction, collection: Collection, model: str) -> None:
+    """Drop the vectors that any earlier model made, so that every memory waits for one again."""
+    state = transaction.state(collection)
+    if state.model:
+        first = keys.item(collection.number, keys.MODEL_VECTORS, 0)
+        end = keys.item(collection.number, keys.MODEL_VECTORS, state.rows + 1)
+        transaction.deleted_ranges.append((first, end))
+    state.model = model
+    state.unembedded = state.records
+
+
+def _store_vectors(
+    transaction: Transaction, collection: Collection, request: st.PutVectorsRequest
+) -> None:
+    claim = request.claim
+    state = transaction.state(collection)
+    state.model_dim = request.dimensions
+    state.embedded_row = claim.last_row
+    made = dict(zip(claim.rows, request.vectors, strict=True))
+    for row in range(claim.after_row + 1, claim.last_row + 1):
+        version = transaction.at(collection, row)
+        if version is None:  # retention has taken it
+            continue
+        if row in made:
+            transaction.changes[keys.item(collection.number, keys.MODEL_VECTORS, row)] = made[row]
+        latest = transaction.latest(version.content.id)
+        if latest and latest.row.content_row == row and not latest.row.memory.deleted:
+            state.unembedded -= 1

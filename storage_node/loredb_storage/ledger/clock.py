@@ -25,6 +25,8 @@ def elapsed_ms() -> int:
 
 
 class SteadyClock:
+    """The system's clock, checked against one that only measures elapsed time."""
+
     def __init__(self, wall: Milliseconds, elapsed: Milliseconds) -> None:
         self._wall = wall
         self._elapsed = elapsed

@@ -29,8 +29,9 @@ def note_sessions(
 def _note(
     transaction: Transaction, namespace: str, user: str | None, digests: Iterable[str], whole: bool
 ) -> None:
+    """Move these digests to the end of a user's record, or with None, of everyone's."""
     place = _place(transaction, namespace, user)
-    record = ErasedSessions.FromString(transaction.get(place) or b"")
+    record = _read(transaction, place)
     listed = {each.digest: each for each in record.sessions}
     for digest in digests:
         session = listed.pop(digest, ErasedSessions.Session(digest=digest))
@@ -49,7 +50,8 @@ def note_purge(transaction: Transaction, namespace: str, caller: Caller) -> None
     if caller.admin:
         for earlier, _ in transaction.database.scan(_place(transaction, namespace, None)):
             transaction.changes[earlier] = None
-    _note(transaction, namespace, None if caller.admin else caller.user, [PURGE], whole=True)
+    user = None if caller.admin else caller.user
+    _note(transaction, namespace, user, [PURGE], whole=True)
 
 
 def read_erasures(
@@ -59,9 +61,9 @@ def read_erasures(
     after = request.after
     if after > committed_seq:  # it is from another database
         after = 0
-    own = ErasedSessions.FromString(view.get(_place(view, request.namespace, user)) or b"")
+    own = _read(view, _place(view, request.namespace, user))
     response = ErasuresResponse(position=committed_seq, capped=own.dropped_seq > after)
-    common = ErasedSessions.FromString(view.get(_place(view, request.namespace, None)) or b"")
+    common = _read(view, _place(view, request.namespace, None))
     for session in sorted((*own.sessions, *common.sessions), key=lambda each: each.seq):
         if session.seq <= after:
             continue
@@ -77,3 +79,7 @@ def read_erasures(
 def _place(view: View, namespace: str, user: str | None) -> bytes:
     place = keys.ERASED + view.digest(namespace)
     return place if user is None else place + view.digest(user)
+
+
+def _read(view: View, place: bytes) -> ErasedSessions:
+    return ErasedSessions.FromString(view.get(place) or b"")

@@ -16,19 +16,25 @@ from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.format_pb2 import Change, Row
 from loredb_storage.ledger import erased_sessions, supersession
 from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.removal import remove_memory
 from loredb_storage.ledger.transaction import Transaction
 
 IDS_PER_WRITE = 256
 
 
 class Eraser:
+    """Purges namespaces, erases memories, and scrubs the files afterwards.
+
+    `remove_copies` is to remove what lies outside RocksDB, given the collections' numbers.
+    """
+
     def __init__(self, log: Log, remove_copies: Callable[[set[int]], Awaitable[None]]) -> None:
         self._log = log
         self._database = log.view.database
         self._remove_copies = remove_copies
         self._lock = asyncio.Lock()
         self.pending = True  # an earlier run may have left markers
-        log.on_erasure.append(lambda _: setattr(self, "pending", True))
+        log.on_erasure.append(self._note_erasure)
 
     async def unlist(self, name: str, caller: Caller, check: Callable[[Transaction], None]) -> None:
         """Purge a namespace, unless `check` raises. No other write comes between the two."""
@@ -65,16 +71,21 @@ class Eraser:
             await self._remove_copies(numbers)
             ranges = [(keys.NAMESPACES, keys.TIMERS)]  # the names, in N and S
             for number in numbers:
-                ranges.append((keys.section(number, b""), keys.section(number + 1, b"")))
-                if self._log.view.collection(number) is None:
+                whole_collection = (keys.section(number, b""), keys.section(number + 1, b""))
+                ranges.append(whole_collection)
+                if self._log.view.collection(number) is None:  # it has been purged
                     await self._delete_heads(number)
-                    self._database.write({}, ranges[-1:])
+                    self._database.write({}, [whole_collection])
             crash_point("erasure:before-compaction")
             await asyncio.to_thread(self._database.compact, ranges)
             crash_point("erasure:compacted")
             self._database.write(dict.fromkeys(markers))
 
+    def _note_erasure(self, collection_number: int) -> None:
+        self.pending = True
+
     async def _delete_heads(self, number: int) -> None:
+        """Delete the heads of a collection's memories, which lie outside its range of keys."""
         rows = self._database.pages(keys.section(number, keys.ROWS))
         while ids := [Row.FromString(row).memory.id for _, row in islice(rows, IDS_PER_WRITE)]:
             self._database.write(dict.fromkeys(map(keys.head, ids)))
@@ -93,7 +104,7 @@ async def _remove_some(transaction: Transaction, ids: list[int]) -> None:
         content = version.content
         if content.session_id:
             sessions[version.collection.namespace.name, content.author].add(content.session_id)
-        transaction.remove(transaction.current(version), Change.KIND_ERASE)
+        remove_memory(transaction, transaction.current(version), Change.KIND_ERASE)
         transaction.state(version.collection).erasures += 1
         transaction.mark_erasure(version.collection)
         await pacer.breathe()

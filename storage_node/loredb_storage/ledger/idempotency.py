@@ -15,6 +15,8 @@ REMEMBERED_MS = DAY_MS
 
 
 class Idempotency:
+    """One request's idempotency key. Its `mark` is equal only for a repeat of that request."""
+
     def __init__(self, transaction: Transaction, request: WriteRequest, caller: Caller) -> None:
         self._transaction = transaction
         namespace = request.namespace or request.mutations[0].insert.namespace
@@ -22,11 +24,14 @@ class Idempotency:
         fingerprint = blake2b(digest_size=16, key=transaction.salt)
         for mutation in request.mutations:
             fingerprint.update(mutation.SerializeToString(deterministic=True))
-        self._request = fingerprint.digest()
-        self.mark = self._key + self._request
+        self._fingerprint = fingerprint.digest()
+        self.mark = self._key + self._fingerprint
 
     def earlier_result(self) -> tuple[LogEntry, list[Version]] | None:
-        """What the first request stored, unless there was none or it has been erased."""
+        """Return the first request's log entry and the versions that its reply held.
+
+        None means that there was no such request, or that one of those versions has been erased.
+        """
         transaction = self._transaction
         seq = transaction.get(keys.REQUESTS + self._key)
         if seq is None:
@@ -39,20 +44,20 @@ class Idempotency:
             if version is None:
                 return None
             versions.append(version)
-        if entry.request != self._request:
+        if entry.request != self._fingerprint:
             raise refused(Code.CONFLICT, "idempotency_key", "was used for a different request")
         return entry, versions
 
     def remember(self, answers: list[Version], deleted: int) -> None:
+        """Keep the reply for a day, in the write's log entry, unless the write changes nothing."""
         transaction = self._transaction
-        if transaction.entry.changes:
-            for answer in answers:
-                transaction.entry.answers.add(
-                    collection=answer.collection.number, row=answer.row_number
-                )
-            transaction.entry.deleted = deleted
-            transaction.entry.idempotency_key, transaction.entry.request = self._key, self._request
-            seq = keys.SEQ.pack(transaction.counters.seq + 1)
-            transaction.changes[keys.REQUESTS + self._key] = seq
-            due = transaction.now + REMEMBERED_MS
-            transaction.set_timer(due, keys.Timer.FORGET_REQUEST, self._key)
+        entry = transaction.entry
+        if not entry.changes:
+            return
+        for answer in answers:
+            entry.answers.add(collection=answer.collection.number, row=answer.row_number)
+        entry.deleted = deleted
+        entry.idempotency_key = self._key
+        entry.request = self._fingerprint
+        transaction.changes[keys.REQUESTS + self._key] = keys.SEQ.pack(transaction.counters.seq + 1)
+        transaction.set_timer(transaction.now + REMEMBERED_MS, keys.Timer.FORGET_REQUEST, self._key)

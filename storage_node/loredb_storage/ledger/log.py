@@ -2,8 +2,7 @@
 
 A write goes to RocksDB at once, in order, under one lock. It is *committed* (acknowledged and
 shown to readers) only after a sync that began after it. Writes that arrive during a sync share
-the next one.
-On a shard's leader, a write is committed only once its replicas hold it too.
+the next one. On a shard's leader, a write is committed only once its replicas hold it too.
 
 After a failed write or sync nobody knows what the disk holds, so writes stop.
 """
@@ -29,6 +28,7 @@ from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.database import Batch, Database
 from loredb_storage.disk.format_pb2 import Identity, LogEntry, Shipment
 from loredb_storage.disk.recovery import SyncedMark, counters_of
+from loredb_storage.ledger import shipments
 from loredb_storage.ledger.catalog import Catalog, Collection
 from loredb_storage.ledger.clock import Milliseconds, SteadyClock
 from loredb_storage.ledger.metrics import metrics
@@ -39,10 +39,12 @@ logger = logging.getLogger(__name__)
 
 
 def new_identity(config: StorageConfig) -> Identity:
+    """Make the identity of a new database, with a salt of its own."""
     return Identity(salt=os.urandom(16), embedding_dim=config.embedding_dim, shard=config.shard)
 
 
 def _identify(database: Database, config: StorageConfig) -> Identity:
+    """Read the database's identity, or give it one, and refuse another width of vectors."""
     if stored := database.get(keys.IDENTITY):
         identity = Identity.FromString(stored)
     else:
@@ -56,53 +58,67 @@ def _identify(database: Database, config: StorageConfig) -> Identity:
     return identity
 
 
-class _Synced(NamedTuple):
-    writes: int
-    seq: int
-    rows: dict[Collection, int]
+class _Group(NamedTuple):
+    """The writes that share a sync."""
+
+    writes: int  # the number of the last
+    seq: int  # of the last log entry
+    rows: dict[Collection, int]  # the last row of each collection that they add to
     waiters: list[asyncio.Future[None]]
 
 
 class Log:
+    """Takes transactions, writes them, and says when they are committed."""
+
     def __init__(
         self, database: Database, config: StorageConfig, mark: SyncedMark, elapsed: Milliseconds
     ) -> None:
         identity = _identify(database, config)
-        self.config, self._mark = replace(config, shard=identity.shard), mark
+        self.config = replace(config, shard=identity.shard)
         self.view = View(database, Catalog(database), identity.salt)
-        self.counters = counters_of(database)
-        self.durable_seq = self.committed_seq = self.counters.seq
+        self.failure = database.failure  # why the disk takes no more writes
         self.next_timer = 0  # nothing is due before this
-        self.on_commit: list[Callable[[Collection, int], None]] = []  # told how many rows
+
+        # How far it has got: written, then synced, then committed.
+        self.counters = counters_of(database)
+        self.durable_seq = self.counters.seq
+        self.committed_seq = self.counters.seq
+        self.committed_writes = self.counters.writes
+
+        # Listeners. The first two are called as a write is applied, before it is committed.
         self.on_erasure: list[Callable[[int], None]] = []  # told the collection, before any reader
         self.on_write: list[Callable[[Transaction], None]] = []
+        self.on_commit: list[Callable[[Collection, int], None]] = []  # told how many rows
         self.on_progress: list[Callable[[], None]] = []  # of committed_seq
-        self.failure = database.failure
-        self.obstacle: Callable[[], str] = str  # why this node may not write of its own accord
+
+        # A shard's member replaces these two.
+        self.obstacle: Callable[[], str] = lambda: ""  # why it may not write of its own accord
         self.replicated: Callable[[], float] = lambda: inf  # the last write that is safe elsewhere
-        self.committed_writes = self.counters.writes
-        self._held: deque[_Synced] = deque()  # on this disk, and waiting for replicas
-        self._run = int.from_bytes(os.urandom(8))
+
+        self._mark = mark
+        self._run = int.from_bytes(os.urandom(8))  # marks the writes of this process
         self._time = self.counters.time
         self._clock = SteadyClock(config.clock, elapsed)
         self._lock = asyncio.Lock()
-        self._uncommitted: dict[Collection, int] = {}
-        self._waiters: list[asyncio.Future[None]] = []
-        self._syncing_for: list[asyncio.Future[None]] = []
+        self._uncommitted: dict[Collection, int] = {}  # last rows, for the next group
+        self._waiters: list[asyncio.Future[None]] = []  # for the next sync
+        self._syncing_for: list[asyncio.Future[None]] = []  # empty while no sync is under way
+        self._held: deque[_Group] = deque()  # on this disk, and waiting for replicas
         self._thread = ThreadPoolExecutor(1, "fsync")
         database.sync()  # what a killed process left in the page cache is about to be served
         mark.set(self.durable_seq)
 
     def now(self) -> int:
-        """The clock, except that it never steps back."""
+        """Read the clock, except that the time never steps back."""
         self._time = max(self._time, self._clock.now())
         return self._time
 
     def entry(self, seq: int) -> LogEntry:
+        """Read a log entry. It is empty if retention has removed it."""
         return LogEntry.FromString(self.view.get(keys.entry(seq)) or b"")
 
     def first_from(self, time: int) -> int:
-        """The sequence of the first kept entry at or after a time."""
+        """Find the sequence of the first kept entry at or after a time."""
         kept = range(self.counters.trimmed_seq + 1, self.committed_seq + 1)
         return kept.start + bisect_left(kept, time, key=lambda seq: self.entry(seq).time)
 
@@ -114,7 +130,8 @@ class Log:
         async with self._lock:
             self._require_no_obstacle()
             transaction = self._begin()
-            transaction.entry.actor = transaction.editor = actor
+            transaction.entry.actor = actor
+            transaction.editor = actor
             yield transaction
             self._require_no_obstacle()
             if not dry_run and self._complete(transaction):
@@ -123,20 +140,21 @@ class Log:
                 self._apply(transaction, batch)
 
     async def begin_epoch(self, epoch: int, leader: str) -> int:
-        """Returns the sequence of the entry that marks it, which nobody waits for."""
+        """Write the entry that marks a new leader, and return its sequence without waiting."""
         async with self._lock:
             transaction = self._begin()
             transaction.counters.epoch = epoch
             transaction.note("lead", subject=leader)
             self._complete(transaction)
             self._apply(transaction, await self._batch_of(transaction))
-        self._enlist().cancel()
+        self._join_next_sync().cancel()
         return transaction.counters.seq
 
     async def repeat(self, write: Shipment.Write) -> Transaction:
         """Make a primary's write here too. Follow with `commit`."""
         async with self._lock:
-            (transaction := self._begin()).adopt(write)
+            transaction = self._begin()
+            shipments.unpack(write, transaction)
             self._apply(transaction, await self._batch_of(transaction))
             self._time = max(self._time, self.counters.time)
             return transaction
@@ -151,51 +169,49 @@ class Log:
         elif config.durability == "batch" and unsynced >= config.fsync_batch:
             await self.sync()
         else:
-            uncommitted, self._uncommitted = self._uncommitted, {}
+            uncommitted = self._uncommitted
+            self._uncommitted = {}
             self._publish(self.counters.seq, uncommitted)
 
     async def sync(self) -> None:
         """Return once everything written so far is on disk."""
-        await self._enlist()
-
-    def _enlist(self) -> asyncio.Future[None]:
-        self._waiters.append(waiter := asyncio.get_running_loop().create_future())
-        if not self._syncing_for:
-            self._start_sync()
-        return waiter
+        await self._join_next_sync()
 
     def release(self) -> None:
         """Commit what the replicas now hold."""
         while self._held and self._held[0].writes <= self.replicated():
-            synced = self._held.popleft()
-            self.committed_writes = synced.writes
-            self._publish(synced.seq, synced.rows)
-            for waiter in synced.waiters:
+            group = self._held.popleft()
+            self.committed_writes = group.writes
+            self._publish(group.seq, group.rows)
+            for waiter in group.waiters:
                 if not waiter.done():
                     waiter.set_result(None)
 
     def give_up_waiting(self, reason: str) -> None:
-        """The writes stay in the log, and may yet be committed."""
-        for waiter in chain(
-            self._waiters, self._syncing_for, *(each.waiters for each in self._held)
-        ):
+        """Fail every caller who waits for a commit. Their writes stay, and may yet be committed."""
+        held = (group.waiters for group in self._held)
+        for waiter in chain(self._waiters, self._syncing_for, *held):
             if not waiter.done():
-                waiter.set_exception(
-                    LoreError(Code.UNAVAILABLE, f"{reason}; this write may be lost")
-                )
+                error = LoreError(Code.UNAVAILABLE, f"{reason}; this write may be lost")
+                waiter.set_exception(error)
 
     @property
     def can_write(self) -> bool:
         return not (self.failure or self.obstacle())
 
-    def _require_no_obstacle(self) -> None:
-        if obstacle := self.obstacle():
-            raise LoreError(Code.UNAVAILABLE, obstacle, NOT_BEGUN)
+    @property
+    def takes_writes(self) -> bool:
+        """Whether it can write, and the server does not run with --read-only."""
+        return self.can_write and not self.config.read_only
 
     async def close(self) -> None:
         if not self.failure:
             await self.sync()
         self._thread.shutdown()
+
+    def _require_no_obstacle(self) -> None:
+        if obstacle := self.obstacle():
+            raise LoreError(Code.UNAVAILABLE, obstacle, NOT_BEGUN)
 
     def _begin(self) -> Transaction:
         if self.failure:
@@ -203,18 +219,23 @@ class Log:
         return Transaction(self.view, self.config, self.counters, self.now())
 
     def _complete(self, transaction: Transaction) -> bool:
-        """Add the log entry, states and counters. False if there is nothing to write."""
-        entry, counters, changes = transaction.entry, transaction.counters, transaction.changes
+        """Stage the log entry, states and counters, and say whether there is anything to write."""
+        entry = transaction.entry
+        counters = transaction.counters
+        changes = transaction.changes
         if entry.changes or entry.action:
             counters.seq += 1
-            counters.time = entry.time = transaction.now
-            entry.epoch, entry.seq = counters.epoch, counters.seq
+            counters.time = transaction.now
+            entry.epoch = counters.epoch
+            entry.seq = counters.seq
+            entry.time = transaction.now
             changes[keys.entry(entry.seq)] = entry.SerializeToString()
         for collection, state in transaction.states.items():
             changes[keys.numbered(keys.STATES, collection.number)] = state.SerializeToString()
         if not (changes or transaction.deleted_ranges):
             return False
-        counters.writes, counters.run = counters.writes + 1, self._run
+        counters.writes += 1
+        counters.run = self._run
         changes[keys.COUNTERS] = counters.SerializeToString()
         return True
 
@@ -228,67 +249,78 @@ class Log:
         return batch
 
     def _apply(self, transaction: Transaction, batch: Batch) -> None:
-        entry, counters, changes = transaction.entry, transaction.counters, transaction.changes
+        """Give RocksDB a write, and bring what is in memory level with it, without a pause."""
         crash_point("commit:before-write")
         try:
             self.view.database.write_batch(batch)
         except Exception as error:
             raise self._fail(error) from error
 
-        self.counters, catalog = counters, self.view.catalog
+        self.counters = transaction.counters
         self.next_timer = min([self.next_timer, *transaction.timers])
+        catalog = self.view.catalog
         for collection in transaction.created.values():
             catalog.add(collection)
         for collection, state in transaction.states.items():
             if state.rows > collection.state.rows:
                 self._uncommitted[collection] = state.rows
             collection.state = state
+        entry = transaction.entry
         if entry.action == "rename":
-            name = changes[keys.numbered(keys.NAMESPACES, entry.namespace)] or b""
+            name = transaction.changes[keys.numbered(keys.NAMESPACES, entry.namespace)] or b""
             catalog.rename(catalog.by_number[entry.namespace], name.decode())
         elif entry.action == "purge":
             catalog.remove(catalog.by_number[entry.namespace])
         for number in transaction.erased:
-            for listener in self.on_erasure:
-                listener(number)
-        for watcher in self.on_write:
-            watcher(transaction)
+            for erasure_listener in self.on_erasure:
+                erasure_listener(number)
+        for write_listener in self.on_write:
+            write_listener(transaction)
+
+    def _join_next_sync(self) -> asyncio.Future[None]:
+        """Join the next group, and start its sync unless one is under way."""
+        waiter = asyncio.get_running_loop().create_future()
+        self._waiters.append(waiter)
+        if not self._syncing_for:
+            self._start_sync()
+        return waiter
 
     def _start_sync(self) -> None:
-        loop = asyncio.get_running_loop()
-        seq, waiters = self.counters.seq, self._waiters
-        synced = _Synced(self.counters.writes, seq, self._uncommitted, waiters)
-        self._waiters, self._uncommitted, self._syncing_for = [], {}, waiters
+        group = _Group(self.counters.writes, self.counters.seq, self._uncommitted, self._waiters)
+        self._syncing_for = group.waiters
+        self._waiters = []
+        self._uncommitted = {}
+        self._thread.submit(self._sync_in_thread, group, asyncio.get_running_loop())
 
-        def sync() -> None:
-            try:
-                crash_point("commit:before-sync")
-                with metrics().fsync.time():
-                    self.view.database.sync()
-                if not self.failure:
-                    self._mark.set(seq)
-                crash_point("commit:before-reply")
-                loop.call_soon_threadsafe(finish, None)
-            except Exception as error:
-                loop.call_soon_threadsafe(finish, error)
+    def _sync_in_thread(self, group: _Group, loop: asyncio.AbstractEventLoop) -> None:
+        try:
+            crash_point("commit:before-sync")
+            with metrics().fsync.time():
+                self.view.database.sync()
+            if not self.failure:
+                self._mark.set(group.seq)
+            crash_point("commit:before-reply")
+            loop.call_soon_threadsafe(self._finish_sync, group, None)
+        except Exception as error:
+            loop.call_soon_threadsafe(self._finish_sync, group, error)
 
-        def finish(error: Exception | None) -> None:
-            # A sync can succeed after an earlier one failed and lost its pages.
-            refusal = self._fail(error) if error or self.failure else None
-            self._syncing_for = []
-            if refusal is None:
-                self.durable_seq = seq
-                self._held.append(synced)
-                self.release()
-            for waiter in waiters:
-                if refusal and not waiter.done():
+    def _finish_sync(self, group: _Group, error: Exception | None) -> None:
+        self._syncing_for = []
+        # A sync can succeed after an earlier one failed and lost its pages.
+        if error or self.failure:
+            refusal = self._fail(error)
+            for waiter in group.waiters:
+                if not waiter.done():
                     waiter.set_exception(refusal)
-            if self._waiters:
-                self._start_sync()
-
-        self._thread.submit(sync)
+        else:
+            self.durable_seq = group.seq
+            self._held.append(group)
+            self.release()
+        if self._waiters:
+            self._start_sync()
 
     def _publish(self, seq: int, rows_by_collection: dict[Collection, int]) -> None:
+        """Show readers everything up to a sequence, and up to these last rows."""
         self.committed_seq = max(self.committed_seq, seq)
         for collection, rows in rows_by_collection.items():
             added = max(rows - collection.committed_rows, 0)
@@ -299,6 +331,7 @@ class Log:
             watcher()
 
     def _fail(self, error: Exception | None) -> LoreError:
+        """Turn writes off, and make the error for a write whose fate is now unknown."""
         if not self.failure:
             self.failure = str(error)
             logger.error(self._failure_message())

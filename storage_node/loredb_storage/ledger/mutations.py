@@ -1,11 +1,10 @@
 """The rules of each mutation: who may make it, what it needs, and which version it adds."""
 
 from copy import copy
-from functools import partial
 from typing import Any
 
 from loredb.model import limits
-from loredb.model.access import Caller, is_internal, namespace_of
+from loredb.model.access import Caller, namespace_of
 from loredb.model.collections import ARCHIVE
 from loredb.model.edge_kinds import PRECEDES
 from loredb.model.errors import Code, LoreError, invalid, not_found, refused
@@ -21,13 +20,16 @@ from loredb.v1.curation_pb2 import UndoRequest
 from loredb.v1.record_pb2 import Edge, Memory
 from loredb.v1.storage_pb2 import Mentions
 from loredb_storage.ledger import entities, retirement, retraction, revision
-from loredb_storage.ledger.catalog import Collection, require_grant
+from loredb_storage.ledger.catalog import Collection, require_grant, require_public
+from loredb_storage.ledger.removal import trim_history
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version, is_visible
 
-_NOT_STORED = ["namespace", "collection", "embeddings"]  # they have places of their own
-_NOT_STORED += ["ttl_ms", "supersedes", "supersedes_key", "trim_history", *SET_BY_SERVER]
-_EPISODIC_EDITS = {"visibility", "ended_at", "pinned"}
+_STORED_ELSEWHERE = ("namespace", "collection", "embeddings")
+_INSTRUCTIONS = ("ttl_ms", "supersedes", "supersedes_key", "trim_history")
+_NOT_STORED = (*_STORED_ELSEWHERE, *_INSTRUCTIONS, *SET_BY_SERVER)
+_EPISODIC_EDITS = {"visibility", "ended_at", "pinned"}  # all that an update may change in one
+# The fields of an update that say where and how to make it, and are no part of the memory.
 _ADDRESSING = {
     "namespace",
     "collection",
@@ -55,7 +57,9 @@ def stamp(memory: Memory, author: str, now: int) -> None:
 
 def edits_of(request: api.UpdateRequest) -> dict[str, Any]:
     """Give the fields of a memory that an update sets, by name."""
-    return {f.name: value for f, value in request.ListFields() if f.name not in _ADDRESSING}
+    return {
+        field.name: value for field, value in request.ListFields() if field.name not in _ADDRESSING
+    }
 
 
 class Mutations:
@@ -67,33 +71,46 @@ class Mutations:
         self._opened: dict[tuple[str, str], Collection] = {}
 
     def existing(self, memory: Memory) -> Version | Memory | None:
-        """What has had the memory's key, at either visibility. Of one that is gone, just the id."""
-        transaction, number = self._transaction, self._open(memory).number
+        """Find what has had the memory's key, at either visibility.
+
+        Of one that is gone, or that the caller cannot see, it returns just the id.
+        """
+        transaction = self._transaction
+        number = self._open(memory).number
         for owner in (self.author_of(memory), None):
-            if held := transaction.get(transaction.key_place(number, memory.key, owner)):
-                version = transaction.latest(memory_id := int.from_bytes(held))
-                seen = version and is_visible(version.content, self._caller)
-                return version if seen else Memory(id=memory_id, deleted=True)
+            if packed_id := transaction.get(transaction.key_place(number, memory.key, owner)):
+                memory_id = int.from_bytes(packed_id)
+                version = transaction.latest(memory_id)
+                if version and is_visible(version.content, self._caller):
+                    return version
+                return Memory(id=memory_id, deleted=True)
         return None
 
     def author_of(self, memory: Memory) -> str:
-        """The server may write for someone."""
+        """Name a new memory's author: the caller, unless the server is writing for someone."""
         return memory.author if self._caller.system else self._caller.user
 
     def check(self, condition: api.Condition, namespace: str) -> None:
+        """Refuse the write unless a memory is at a version. Zero means that there is none."""
         require_grant(self._caller, namespace)
         found = self._find(namespace, condition.collection, condition.id, condition.key)
-        if (current := found.row.memory.version if found else 0) != condition.version:
+        current = found.row.memory.version if found else 0
+        if current != condition.version:
             state = f"the memory is at version {current}" if found else "there is no such memory"
             raise refused(Code.CONFLICT, "version", state)
 
     def insert(
         self, memory: Memory, author: str, keeps_evidence: bool = False, captured: bool = False
     ) -> Version:
-        transaction, collection = self._transaction, self._open(memory)
+        """Store a new memory, or the next version of the one that has its key.
+
+        It stamps `memory` in place. The two flags are described in storage.proto's Mutation.
+        """
+        transaction = self._transaction
+        collection = self._open(memory)
         vectors = b"".join(map(to_bytes, memory.embeddings[:]))
         replaced = self._replaced_by(memory) if memory.supersedes or memory.supersedes_key else ()
-        derived_by = memory.derived_by
+        derived_by = memory.derived_by  # stamping clears this and the next
         trims_history = memory.trim_history
         stamp(memory, author, transaction.now)
         if self._caller.system:
@@ -123,6 +140,7 @@ class Mutations:
         return transaction.current(version) if replaced else version
 
     def update(self, request: api.UpdateRequest, keeps_evidence: bool = False) -> Version:
+        """Store a version with the fields that the request sets."""
         old = self._target(request, request.id, "id", request.expected_version)
         edits = edits_of(request)
         allowed = self._caller.system or (edits and edits.keys() <= _EPISODIC_EDITS)
@@ -155,20 +173,22 @@ class Mutations:
         return self._transaction.current(version)
 
     def feedback(self, request: FeedbackRequest) -> Version:
+        """Store a version that counts one more vote, and has its importance moved by it."""
         old = self._target(request, request.id, "id")
         content = copy(old.content)
         content.importance = importance_after(content, request.helpful)
-        content.helpful += request.helpful
-        content.unhelpful += not request.helpful
-        return self._transaction.put(old.collection, content, self._transaction.vectors(old), old)
+        if request.helpful:
+            content.helpful += 1
+        else:
+            content.unhelpful += 1
+        return self._transaction.put_next(old, content)
 
     def delete(self, request: api.DeleteRequest, archive: bool = False, bulk: bool = False) -> bool:
         """Delete or archive a memory, and say whether there was one.
 
         In `bulk`, a version that an earlier deletion of this write gave it is not unexpected.
         """
-        place = namespace_of(request), request.collection
-        found = self._find(*place, request.id, request.key)
+        found = self._find(namespace_of(request), request.collection, request.id, request.key)
         if found is None:
             if request.if_present:
                 return False
@@ -185,6 +205,7 @@ class Mutations:
         return True
 
     def relate(self, request: api.RelateRequest, rewords: bool = False) -> None:
+        """Add, change or remove an edge between two live memories of one collection."""
         source = self._target(request, request.from_id, "from_id")
         by_teammate = not (rewords or self._caller.controls(source.content.author))
         if request.remove:
@@ -205,72 +226,100 @@ class Mutations:
             self._transaction.link(source, edge)
 
     def supersede(self, request: api.RelateRequest) -> None:
+        """Let one memory replace another."""
         source = self._target(request, request.from_id, "from_id")
         retirement.supersede(self._transaction, source, self._other_end(request, source))
 
     def undo(self, request: UndoRequest) -> Version:
-        memory_id, namespace = request.id % ARCHIVED, namespace_of(request)
-        find = partial(self._transaction.find, caller=self._caller, namespace=namespace)
-        latest = find(memory_id, collection=request.collection)
-        archived = None if request.collection else find(ARCHIVED + memory_id, collection=ARCHIVE)
-        archived = archived if archived and self._is_live(archived) else None
-        if (known := latest or archived) is None:
+        """Bring back a memory that was deleted, archived or replaced."""
+        memory_id = request.id % ARCHIVED
+        namespace = namespace_of(request)
+        latest = self._transaction.find(memory_id, self._caller, namespace, request.collection)
+        archived = None
+        if not request.collection:  # only the default collection has an archive
+            archived = self._find(namespace, ARCHIVE, ARCHIVED + memory_id, key="")
+        known = latest or archived
+        if known is None:
             raise not_found("id")
         self._require_writable(known.collection.namespace.name, request.collection)
         return retirement.undo(self._transaction, latest, archived, self._caller)
 
     def mention(self, request: Mentions) -> None:
+        """Record the entities that a memory names, unless its text has changed since."""
         version = self._transaction.latest(request.id)
         if self._caller.system and version and version.content.data.startswith(request.text):
             entities.reconcile(self._transaction, version, request.entities)
 
     def _trim(self, latest: Version) -> None:
         if self._caller.controls(latest.content.author):
-            self._transaction.trim(latest)
+            trim_history(self._transaction, latest)
 
     def _keep_earlier_value(self, previous: Version, successor: Memory) -> None:
-        """A later value does not correct the one before, which stays true of its own time."""
-        old, transaction = previous.content, self._transaction
+        """Keep a key's value as a memory of its own, if the next one is true from a later time.
+
+        Such a value does not correct the one before, which stays true of its own time.
+        """
+        old = previous.content
         is_later = successor.HasField("occurred_at") and successor.occurred_at > true_from(old)
-        if is_later and successor.data != old.data and not successor.derived_by:
-            (past := copy(old)).ClearField("key")
-            past.occurred_at = true_from(old)
-            past.ended_at = successor.occurred_at
-            if old.HasField("ended_at"):
-                past.ended_at = min(past.ended_at, old.ended_at)
-            kept = transaction.put(previous.collection, past, transaction.vectors(previous), None)
-            transaction.link(kept, Edge(from_id=kept.content.id, to_id=old.id, kind=PRECEDES))
+        if not is_later or successor.data == old.data or successor.derived_by:
+            return
+        past = copy(old)
+        past.ClearField("key")
+        past.occurred_at = true_from(old)
+        past.ended_at = successor.occurred_at
+        if old.HasField("ended_at"):
+            past.ended_at = min(past.ended_at, old.ended_at)
+        transaction = self._transaction
+        kept = transaction.put(previous.collection, past, transaction.vectors(previous), None)
+        transaction.link(kept, Edge(from_id=kept.content.id, to_id=old.id, kind=PRECEDES))
 
     def _replaced_by(self, memory: Memory) -> list[Version]:
-        named = [("supersedes", memory_id, "") for memory_id in memory.supersedes]
-        named += [("supersedes_key", 0, memory.supersedes_key)] * bool(memory.supersedes_key)
-        versions = []
-        for field, memory_id, key in named:
-            if (old := self._find(memory.namespace, memory.collection, memory_id, key)) is None:
+        """Find the live memories that a new one says it supersedes."""
+
+        def find(field: str, memory_id: int = 0, key: str = "") -> Version:
+            old = self._find(memory.namespace, memory.collection, memory_id, key)
+            if old is None:
                 raise not_found(field)
-            versions.append(old)
+            return old
+
+        versions = [find("supersedes", memory_id) for memory_id in memory.supersedes]
+        if memory.supersedes_key:
+            versions.append(find("supersedes_key", key=memory.supersedes_key))
         return versions
 
     def _find(
         self, namespace: str | None, collection: str, memory_id: int, key: str
     ) -> Version | None:
-        """The live memory. A key with no namespace is looked for in the default one."""
-        transaction, caller = self._transaction, self._caller
-        found = [None if key else transaction.find(memory_id, caller, namespace, collection)]
-        if key:
-            require_grant(caller, namespace or "")
-            home = transaction.named(namespace or "", collection)
-            found = [transaction.by_key(home, key, each) for each in (caller.user, None) if home]
-        return next((each for each in found if each and self._is_live(each)), None)
+        """Find a live memory by its key, or without one, by its id.
+
+        The caller's private key comes before a shared one. A key with no namespace is looked for
+        in the default one.
+        """
+        transaction = self._transaction
+        if not key:
+            found = transaction.find(memory_id, self._caller, namespace, collection)
+            return found if found and self._is_live(found) else None
+        require_grant(self._caller, namespace or "")
+        home = transaction.named(namespace or "", collection)
+        if home is None:
+            return None
+        for owner in (self._caller.user, None):
+            found = transaction.by_key(home, key, owner)
+            if found and self._is_live(found):
+                return found
+        return None
 
     def _other_end(self, request: api.RelateRequest, source: Version) -> Version:
+        """Find an edge's target, which must be in its source's collection."""
         target = self._target(request, request.to_id, "to_id")
         if source.collection is not target.collection:
             raise invalid("to_id", "is in another namespace than from_id")
         return target
 
     def _open(self, memory: Memory) -> Collection:
-        if (place := (memory.namespace, memory.collection)) not in self._opened:
+        """Find or make a new memory's collection. The caller's rights to it are checked once."""
+        place = memory.namespace, memory.collection
+        if place not in self._opened:
             self._require_writable(*place)
             self._opened[place] = self._transaction.open_collection(*place)
         return self._opened[place]
@@ -282,6 +331,7 @@ class Mutations:
         field: str,
         expected_version: int = 0,
     ) -> Version:
+        """Find a live memory that the caller may change. An error names the request's `field`."""
         namespace = namespace_of(request)
         version = self._transaction.find(memory_id, self._caller, namespace, request.collection)
         if version is None or not self._is_live(version):
@@ -297,8 +347,8 @@ class Mutations:
 
     def _require_writable(self, namespace: str, collection: str) -> None:
         require_grant(self._caller, namespace, write=True)
-        if is_internal(collection) and not self._caller.system:
-            raise refused(Code.FORBIDDEN, "collection", "names that start with _ are the server's")
+        if collection and not self._caller.system:
+            require_public(collection)
 
     def _require_free_key(self, collection: Collection, content: Memory) -> None:
         if content.key:

@@ -14,8 +14,11 @@ from loredb_storage.ledger.transaction import Transaction
 def usage_of(
     namespace: Namespace, staged: Mapping[Collection, CollectionState] | None = None
 ) -> NamespaceUsage:
+    """Add up a namespace's public collections, taking `staged` states over the stored ones."""
     states = {collection: collection.state for collection in namespace.collections.values()}
-    states |= {c: state for c, state in (staged or {}).items() if c.namespace is namespace}
+    for collection, state in (staged or {}).items():
+        if collection.namespace is namespace:
+            states[collection] = state
     counted = [state for state in states.values() if not is_internal(state.name)]
     return NamespaceUsage(
         namespace=namespace.name,
@@ -74,6 +77,7 @@ def _capped_usage(
 
 
 def indexes_full() -> LoreError:
+    """Count a write that --max-index-bytes refuses, and make the error for it."""
     metrics().refusals["index"].inc()
     remedy = "raise it, or purge a namespace; a deleted memory's history is indexed too"
     return LoreError(Code.MEMORY_LIMIT, f"the indexes are at --max-index-bytes: {remedy}")

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from loredb.model.access import Caller
 from loredb.model.collections import ARCHIVE, ENTITIES
 from loredb.model.edge_kinds import DERIVED_FROM, MENTIONS, PRECEDES, SUPPORTED_BY
-from loredb.model.ids import ARCHIVED
 from loredb.model.notes import is_captured
 from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge, Memory
@@ -19,12 +18,9 @@ def may_erase(caller: Caller, memory: Memory) -> bool:
     return caller.controls(memory.author) or bool(memory.derived_by and not memory.author)
 
 
-def stored(view: View, memory_id: int) -> Version | None:
-    """Give the memory's last version, or else that of its copy in the archive."""
-    return view.latest(memory_id) or view.latest(ARCHIVED + memory_id)
-
-
 class Reach:
+    """Works out which memories one caller's erasure takes, and which it has to leave."""
+
     def __init__(self, view: View, caller: Caller) -> None:
         self._view = view
         self._caller = caller
@@ -47,15 +43,17 @@ class Reach:
         # A turn may have given other notes too, which say something else and stay.
         turns = []
         for memory_id in same:
-            turns += [
-                turn for turn in self._turns_behind(memory_id) if self._doom(turn, is_turn=True)
-            ]
+            for turn_id in self._turns_behind(memory_id):
+                if self._doom(turn_id, is_turn=True):
+                    turns.append(turn_id)
             await self._pacer.breathe()
         await self._follow(turns, only_servers=True)
 
     def _doom(self, memory_id: int, is_servers: bool = False, is_turn: bool = False) -> bool:
         """Add a memory if the caller may erase it, and say whether it is new."""
-        version = None if memory_id in self.doomed else stored(self._view, memory_id)
+        if memory_id in self.doomed:
+            return False
+        version = self._view.latest_or_archived(memory_id)
         if version is None:
             return False
         if not (is_servers or may_erase(self._caller, version.content)):
@@ -100,12 +98,13 @@ class Reach:
         for _, edge in self._view.edge_changes(note):
             if edge.kind not in (DERIVED_FROM, SUPPORTED_BY):
                 continue
-            turn = stored(self._view, edge.to_id)
+            turn = self._view.latest_or_archived(edge.to_id)
             if turn and turn.content.type == MEMORY_TYPE_EPISODIC and is_captured(turn.content):
                 yield edge.to_id
 
     def _edges_ever_to(self, memory_id: int) -> Iterator[Edge]:
-        version = stored(self._view, memory_id)
+        """Yield every change to an edge that leads to a memory, from entities too."""
+        version = self._view.latest_or_archived(memory_id)
         if version is None:
             return
         home = version.collection
@@ -123,5 +122,10 @@ class Reach:
             return False
         if edge.kind == DERIVED_FROM and source.content.derived_by:
             return True  # it may quote any one of its sources
-        others = (each.to_id for each in self._view.authors_edges(source) if each.kind == edge.kind)
-        return not any(each not in self.doomed and stored(self._view, each) for each in others)
+        # Otherwise it falls only with the last memory that it has such an edge to.
+        targets = (
+            each.to_id for each in self._view.authors_edges(source) if each.kind == edge.kind
+        )
+        return all(
+            target in self.doomed or not self._view.latest_or_archived(target) for target in targets
+        )

@@ -20,15 +20,14 @@ def retract(transaction: Transaction, note: Version, kind: str = RETRACTED_WITH)
     if not comes_from_a_session(note.content):
         return
     for episode in _saying_the_same(transaction, note):
-        has_ended_otherwise = episode.content.HasField("ended_at") and not _is_retracted(
-            transaction, episode
-        )
+        has_ended = episode.content.HasField("ended_at")
+        has_ended_otherwise = has_ended and not _is_retracted(transaction, episode)
         if has_ended_otherwise or episode.row.edges >= limits.MAX_EDGES:
             continue
         if not transaction.has_edge(episode, note.content.id, kind):
             edge = Edge(from_id=episode.content.id, to_id=note.content.id, kind=kind)
             transaction.link(episode, edge)
-        if not episode.content.HasField("ended_at"):
+        if not has_ended:
             transaction.set_end(episode, min(true_from(episode.content), transaction.now))
 
 
@@ -53,7 +52,8 @@ def _saying_the_same(transaction: Transaction, note: Version) -> list[Version]:
     turns: list[Version] = []
     for wording in wordings:  # the list grows meanwhile
         for edge in transaction.edges(wording):
-            if (other := transaction.latest(edge.to_id)) is None:
+            other = transaction.latest(edge.to_id)
+            if other is None:
                 continue
             if edge.kind in (DERIVED_FROM, SUPPORTED_BY):
                 turns.append(other)

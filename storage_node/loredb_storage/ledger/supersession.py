@@ -70,6 +70,7 @@ def _replaced_by(transaction: Transaction, new: Version) -> list[tuple[Edge, Ver
 
 
 def _replacers(transaction: Transaction, old: Version) -> list[Version]:
+    """List the live memories that supersede this one for all who see it."""
     return [
         new
         for new in transaction.ever_linked_to(old, SUPERSEDES)
@@ -80,6 +81,7 @@ def _replacers(transaction: Transaction, old: Version) -> list[Version]:
 
 
 def _inherit(transaction: Transaction, heir: Version, old: Version) -> None:
+    """Let an heir supersede a memory, unless it has ever had or lost that edge, or has no room."""
     heir = transaction.current(heir)
     old_id = old.content.id
     is_settled = heir.content.id == old_id or transaction.last_change(heir, old_id, SUPERSEDES)

@@ -12,12 +12,14 @@ from loredb_storage.disk.format_pb2 import Change
 from loredb_storage.ledger import retirement
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.removal import remove_memory
 from loredb_storage.ledger.transaction import Transaction
 
 BATCH = 32
 
 
 async def fire_timers(log: Log, level_index: Callable[[Collection], Awaitable[object]]) -> None:
+    """Fire every timer that is due, in batches. `level_index` catches a collection's index up."""
     while log.next_timer <= log.now() and not log.failure:
         now = log.now()
         # Starting at next_timer skips the tombstones of those already fired.
@@ -53,6 +55,6 @@ def _fire(transaction: Transaction, timer: bytes) -> None:
     elif kind is keys.Timer.RETIRE and (days := transaction.config.retention_days):
         due = version.row.memory.updated + days * DAY_MS
         if due <= transaction.now:
-            transaction.remove(version, Change.KIND_RETIRE)
+            remove_memory(transaction, version, Change.KIND_RETIRE)
         else:  # deleted again since, or the retention has been raised
             transaction.set_timer(due, kind, subject)

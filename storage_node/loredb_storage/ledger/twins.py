@@ -23,7 +23,7 @@ def _is_archived(view: View, memory_id: int) -> bool:
 
 
 def _corrects(new: Version, old: Version | None) -> bool:
-    """An episode cannot be edited, so it is corrected by a new one, and then deleted."""
+    """Say whether a new episode corrects an old one, which cannot be edited and so was deleted."""
     if old is None or not old.row.memory.deleted:
         return False
     return new.content.type == old.content.type == MEMORY_TYPE_EPISODIC

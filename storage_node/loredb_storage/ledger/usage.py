@@ -17,6 +17,8 @@ BYTES_PER_COUNT = 150
 
 
 class Usage:
+    """The counts that have yet to be flushed, read together with the stored ones."""
+
     def __init__(self, log: Log) -> None:
         self._log = log
         self._database = log.view.database
@@ -24,7 +26,10 @@ class Usage:
         self._tallies: dict[bytes, Tally] = {}
 
     def recalls(self, collection: int, memory_id: int, add_at: int = 0) -> tuple[int, int]:
-        """The count and the last time, after adding a recall if `add_at` gives its time."""
+        """Return how often a memory has been recalled, and when last.
+
+        If `add_at` gives a time, a recall at that time is counted first.
+        """
         key = keys.item(collection, keys.USAGE, memory_id)
         recalls = self._unflushed.get(key)
         if recalls is None:
@@ -35,20 +40,23 @@ class Usage:
         return recalls
 
     def add_to_tally(self, collection: int, counts: Tally) -> None:
+        """Add to a collection's tally for today."""
         now = self._log.now()
-        key = keys.item(collection, keys.TALLIES, day := now - now % DAY_MS)
+        day = now - now % DAY_MS
+        key = keys.item(collection, keys.TALLIES, day)
         if key not in self._tallies:
             self._tallies[key] = Tally.FromString(self._database.get(key) or b"")
             self._tallies[key].day = day
         add_up(self._tallies[key], counts)
 
     def tallies(self, collection: int, since: int) -> list[Tally]:
+        """List a collection's tallies for the days that began at `since` or later."""
         prefix = keys.section(collection, keys.TALLIES)
         first = keys.item(collection, keys.TALLIES, max(since, 0))
         found = {key: Tally.FromString(value) for key, value in self._database.scan(prefix, first)}
-        found |= {
-            k: tally for k, tally in self._tallies.items() if k >= first and k.startswith(prefix)
-        }
+        for key, tally in self._tallies.items():
+            if key >= first and key.startswith(prefix):
+                found[key] = tally
         return list(found.values())
 
     async def flush(self) -> bool:

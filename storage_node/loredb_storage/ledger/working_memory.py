@@ -21,6 +21,8 @@ OVERHEAD_BYTES = 1024  # what Python adds to each record and ring
 
 @dataclass(slots=True)
 class _Ring:
+    """One session's memories by id, oldest first."""
+
     last_id: int = 0
     written_at: int = 0
     records: dict[int, Memory] = field(default_factory=dict)
@@ -28,11 +30,15 @@ class _Ring:
 
 @dataclass(slots=True)
 class _Space:
+    """One namespace's rings by session, and the bytes that they take."""
+
     size: int = 0
     rings: dict[str, _Ring] = field(default_factory=dict)  # least recently written first
 
 
 class WorkingMemory:
+    """Every ring. When one, a namespace or the whole is full, the oldest memories make room."""
+
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
         self._spaces: dict[str, _Space] = {}
@@ -40,27 +46,27 @@ class WorkingMemory:
         self._ids: OrderedDict[Hashable, int] = OrderedDict()  # by mark
 
     def __len__(self) -> int:
-        return sum(len(r.records) for s in self._spaces.values() for r in s.rings.values())
+        spaces = self._spaces.values()
+        return sum(len(ring.records) for space in spaces for ring in space.rings.values())
 
     def add(self, given: Memory, caller: Caller, now: int, mark: Hashable = None) -> Memory:
-        """One that has been added with this `mark` is given back instead."""
-        stamp(memory := copy(given), caller.user, now)
-        memory.embeddings.extend(given.embeddings)
-        memory.namespace, memory.collection = given.namespace, given.collection
-        memory.editor = caller.user
-        memory.version, memory.created, memory.updated = 1, now, now
-        if not given.ttl_ms:
-            memory.expires_at = now + DEFAULT_TTL_MS
+        """Add a memory to its session's ring, and return it as it is held.
 
+        If one has been added with the same `mark` and is still there, that is returned instead.
+        """
         space = self._spaces.setdefault(given.namespace, _Space())
-        if (ring := space.rings.pop(given.session_id, None)) is None:
+        ring = space.rings.pop(given.session_id, None)  # to be put back at the end
+        if ring is None:
             ring = _Ring()
             self._account(space, OVERHEAD_BYTES)
         ring.written_at = now
         space.rings[given.session_id] = ring
         if repeated := ring.records.get(self._ids.get(mark, 0)):
             return repeated
-        ring.last_id = memory.id = ring.last_id + 1
+
+        memory = _stamped(given, caller.user, now)
+        ring.last_id += 1
+        memory.id = ring.last_id
         if mark:
             self._ids[mark] = memory.id
             if len(self._ids) > MAX_MARKS:
@@ -79,24 +85,36 @@ class WorkingMemory:
     def session(
         self, caller: Caller, namespace: str | None, session_id: str, now: int
     ) -> list[Memory]:
-        """Ids are a ring's own, so this reads one: the default namespace's, or the only one."""
+        """List what the caller can see of a session.
+
+        Ids are a ring's own, so this reads just one: the default namespace's, or the only one.
+        """
         names = self._spaces.keys() if namespace is None else self._spaces.keys() & {namespace}
-        names = {n for n in names if caller.may_read(n) and session_id in self._spaces[n].rings}
-        if len(names) > 1 and "" not in names:
+        rings = {
+            name: self._spaces[name].rings[session_id]
+            for name in names
+            if caller.may_read(name) and session_id in self._spaces[name].rings
+        }
+        if not rings:
+            return []
+        if len(rings) > 1 and "" not in rings:
             raise invalid("namespace", "is needed, as several namespaces have this session")
-        records = self._spaces[min(names)].rings[session_id].records.values() if names else ()
-        return [m for m in records if is_visible(m, caller) and not 0 < m.expires_at <= now]
+        return [
+            memory
+            for memory in rings[min(rings)].records.values()
+            if is_visible(memory, caller) and not 0 < memory.expires_at <= now
+        ]
 
     def held(self, namespace: str | None, session_id: str = "") -> list[Memory]:
         """List everyone's memories in a namespace or in all, and in one session if it is named."""
-        return [
-            memory
-            for name, space in self._spaces.items()
-            if namespace in (None, name)
-            for session, ring in space.rings.items()
-            if session_id in ("", session)
-            for memory in ring.records.values()
-        ]
+        memories: list[Memory] = []
+        for name, space in self._spaces.items():
+            if namespace not in (None, name):
+                continue
+            for session, ring in space.rings.items():
+                if session_id in ("", session):
+                    memories += ring.records.values()
+        return memories
 
     def holds(self, namespace: str) -> bool:
         return namespace in self._spaces
@@ -108,19 +126,16 @@ class WorkingMemory:
             self._account(space, -_size_of(memory))
 
     def sweep(self, now: int) -> Iterator[None]:
-        """Drop what has expired, pausing after each ring."""
+        """Drop what has expired, pausing after each ring. Anything may change during a pause."""
         for name, space in list(self._spaces.items()):
             for session_id, ring in list(space.rings.items()):
-                expired = [m for m in ring.records.values() if 0 < m.expires_at <= now]
-                for memory in expired:
-                    self.remove(memory)
+                for memory in list(ring.records.values()):
+                    if 0 < memory.expires_at <= now:
+                        self.remove(memory)
                 # An empty ring stays a while, so that its ids are not given out again.
-                unused = not ring.records and ring.written_at + DEFAULT_TTL_MS <= now
-                if (
-                    unused
-                    and self._spaces.get(name) is space
-                    and space.rings.get(session_id) is ring
-                ):
+                is_unused = not ring.records and ring.written_at + DEFAULT_TTL_MS <= now
+                is_listed = self._spaces.get(name) is space and space.rings.get(session_id) is ring
+                if is_unused and is_listed:
                     self._drop_ring(space, session_id)
                 yield
             if not space.rings and self._spaces.get(name) is space:
@@ -137,6 +152,7 @@ class WorkingMemory:
                     memory.namespace = new
 
     def _evict(self, space: _Space) -> None:
+        """Drop the oldest memory of the ring that was written longest ago, or the ring if empty."""
         session_id, ring = next(iter(space.rings.items()))
         if ring.records:
             self.remove(next(iter(ring.records.values())))
@@ -152,8 +168,25 @@ class WorkingMemory:
         self._size += size
 
 
+def _stamped(given: Memory, author: str, now: int) -> Memory:
+    """Copy a writer's record, and fill in all that the server states but its id."""
+    memory = copy(given)
+    stamp(memory, author, now)
+    memory.embeddings.extend(given.embeddings)
+    memory.namespace = given.namespace
+    memory.collection = given.collection
+    memory.editor = author
+    memory.version = 1
+    memory.created = now
+    memory.updated = now
+    if not given.ttl_ms:
+        memory.expires_at = now + DEFAULT_TTL_MS
+    return memory
+
+
 def _size_of(memory: Memory) -> int:
-    """Leaves out the namespace, so that a rename does not change it."""
+    """Estimate a memory's bytes, without its namespace, so that a rename does not change them."""
     texts = memory.data, memory.indexed_text, memory.metadata, memory.key, memory.source
-    text = sum(len(each.encode()) for each in (*texts, *memory.tags))
-    return OVERHEAD_BYTES + text + sum(4 * len(vector.values) for vector in memory.embeddings)
+    text_bytes = sum(len(each.encode()) for each in (*texts, *memory.tags))
+    vector_bytes = sum(4 * len(vector.values) for vector in memory.embeddings)
+    return OVERHEAD_BYTES + text_bytes + vector_bytes
