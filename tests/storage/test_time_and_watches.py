@@ -15,7 +15,7 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.changes_pb2 import Change, ChangesRequest
 from loredb.v1.curation_pb2 import ConflictsRequest
 from loredb.v1.memory_pb2 import CountRequest, TraverseRequest
-from loredb_query.api.traversal import traverse
+from loredb_query.api.graph import traverse
 from tests.storage.harness import Store
 
 WORLD = range(0, 100, 10)

@@ -1,4 +1,4 @@
-"""`erase`, across namespaces.
+"""Erasing memories, with their counterparts in other namespaces.
 
 Storage follows edges, and no edge leaves a namespace. But a turn in which people speak of
 themselves gives a note in their personal namespace, and each must be erased with the other.
@@ -10,17 +10,19 @@ from dataclasses import dataclass, field
 
 from loredb.model.access import Caller, namespace_of
 from loredb.model.collections import ARCHIVE
-from loredb.model.errors import Code, LoreError
+from loredb.model.errors import Code, LoreError, invalid
 from loredb.model.ids import ARCHIVED
-from loredb.model.limits import MAX_BATCH
+from loredb.model.limits import MAX_BATCH, MAX_NAME_BYTES
 from loredb.model.memories import owner_of, whole_session
 from loredb.model.notes import details_of, is_captured, metadata_of
 from loredb.rpc.interfaces import StorageService
 from loredb.rpc.messages import altered
 from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
-from loredb.v1.safety_pb2 import EraseRequest, EraseResponse
+from loredb.v1.safety_pb2 import EraseRequest, EraseResponse, ErasuresRequest, ErasuresResponse
 from loredb.v1.storage_pb2 import ReadRequest
+from loredb_query.api import validation
+from loredb_query.api.group import RpcGroup
 from loredb_query.notes.details import Details
 from loredb_query.notes.episodes import NOTED_IN, SAID_IN
 from loredb_query.records.paging import matching_records
@@ -37,12 +39,33 @@ class _Place:
 
 @dataclass
 class _Wanted:
+    """What is to be erased in one place."""
+
     notes_of: set[str] = field(default_factory=set)  # the keys of turns, whose notes are to go
     turns: set[str] = field(default_factory=set)  # the keys of turns that are to go themselves
     all_notes: bool = False
 
 
-async def erase(storage: StorageService, request: EraseRequest, caller: Caller) -> EraseResponse:
+class ErasureRpcs(RpcGroup):
+    """The RPCs that erase for good, and list what was erased."""
+
+    async def erase(self, request: EraseRequest, caller: Caller) -> EraseResponse:
+        filter_fields = {descriptor.name for descriptor, _ in request.filter.ListFields()}
+        if not request.HasField("id"):
+            validation.check_selective(request.filter)
+        elif filter_fields - {"collection"}:
+            raise invalid("id", "cannot go with a filter")
+        validation.check_label("personal_namespace", request.personal_namespace, MAX_NAME_BYTES)
+        return await _erase(self.storage, request, caller)
+
+    async def erasures(self, request: ErasuresRequest, caller: Caller) -> ErasuresResponse:
+        validation.check_namespace(request.namespace, caller)
+        if not request.HasField("namespace"):
+            request.namespace = ""  # the default one, and not every shard
+        return await self.storage.erasures(request, caller)
+
+
+async def _erase(storage: StorageService, request: EraseRequest, caller: Caller) -> EraseResponse:
     """Erase what the request chooses, and its counterparts in other namespaces."""
     counterparts = await _counterparts(storage, request, caller)
     if not counterparts:
@@ -69,34 +92,45 @@ async def erase(storage: StorageService, request: EraseRequest, caller: Caller) 
 async def _counterparts(
     storage: StorageService, request: EraseRequest, caller: Caller
 ) -> list[Memory]:
+    """Find the turns and notes in other namespaces that go with what the request chooses."""
+    found = {}
+    for place, wanted in (await _wanted_by_place(storage, request, caller)).items():
+        if not caller.may_write(place.namespace):
+            continue
+        where = Filter(session_id=place.session_id)
+        async for memory in _ever_matching(storage, place.namespace, where, caller):
+            if owner_of(memory) == place.author and _is_wanted(memory, wanted):
+                found[memory.id % ARCHIVED] = memory  # once, though the archive has it too
+    return list(found.values())
+
+
+async def _wanted_by_place(
+    storage: StorageService, request: EraseRequest, caller: Caller
+) -> dict[_Place, _Wanted]:
+    """Learn from the chosen memories where their counterparts are, and how to know them."""
     wanted: dict[_Place, _Wanted] = defaultdict(_Wanted)
     session_id = whole_session(request.filter)
     authors = {caller.user}
     async for memory in _chosen(storage, request, caller):
         if is_captured(memory) and caller.controls(memory.author):
             authors.add(memory.author)
-            _note_counterparts(memory, wanted)
+            _want_counterparts(memory, wanted)
     if session_id and request.HasField("namespace"):
         # Release 0.1.0 recorded nothing of where a session's personal notes went.
         for author in authors:
-            for namespace in {f"user/{author}", request.personal_namespace} - {""}:
-                if namespace != request.namespace:
-                    wanted[_Place(namespace, session_id, author)].all_notes = True
-
-    found = {}
-    for place, what in wanted.items():
-        if caller.may_write(place.namespace):
-            where = Filter(session_id=place.session_id)
-            async for memory in _ever_matching(storage, place.namespace, where, caller):
-                if owner_of(memory) == place.author and _is_wanted(memory, what):
-                    found[memory.id % ARCHIVED] = memory
-    return list(found.values())
+            personal = {f"user/{author}", request.personal_namespace} - {"", request.namespace}
+            for namespace in personal:
+                wanted[_Place(namespace, session_id, author)].all_notes = True
+    return wanted
 
 
-def _note_counterparts(memory: Memory, wanted: dict[_Place, _Wanted]) -> None:
-    if isinstance(noted_in := metadata_of(memory).get(NOTED_IN), str):
+def _want_counterparts(memory: Memory, wanted: dict[_Place, _Wanted]) -> None:
+    """Add a turn's personal notes, or a personal note's turns, to what is wanted."""
+    noted_in = metadata_of(memory).get(NOTED_IN)
+    if isinstance(noted_in, str):
         wanted[_Place(noted_in, memory.session_id, memory.author)].notes_of.add(memory.key)
-    if isinstance(said_in := details_of(memory).get(SAID_IN), str):
+    said_in = details_of(memory).get(SAID_IN)
+    if isinstance(said_in, str):
         wanted[_Place(said_in, memory.session_id, memory.author)].turns |= _evidence_of(memory)
 
 
@@ -113,7 +147,9 @@ def _evidence_of(note: Memory) -> set[str]:
     keys = set()
     for support in Details.of(note).support:
         evidence = support.get("evidence")
-        for quotation in evidence if isinstance(evidence, list) else ():
+        if not isinstance(evidence, list):
+            continue
+        for quotation in evidence:
             match quotation:
                 case [str(key), *_]:
                     keys.add(key)
@@ -139,6 +175,7 @@ async def _chosen(
 async def _ever_matching(
     storage: StorageService, namespace: str | None, where: Filter, caller: Caller
 ) -> AsyncIterator[Memory]:
+    """Give the memories that pass a filter, the deleted and the archived among them."""
     pacer = Pacer()
     for collection in ("", ARCHIVE):
         within = altered(where, collection=collection)

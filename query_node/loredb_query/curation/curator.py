@@ -22,9 +22,9 @@ from loredb_query.curation.cycle import Cycle
 from loredb_query.curation.evidence import follow_evidence
 from loredb_query.curation.judge import judge_statement
 from loredb_query.curation.mentions import link_entities
+from loredb_query.curation.metrics import failures
 from loredb_query.curation.retention import archive_faded, fades_at
 from loredb_query.curation.summaries import summarise_session
-from loredb_query.metrics import metrics
 from loredb_query.recall.recaller import Recaller
 from loredb_query.records.kinds import is_statement
 
@@ -48,6 +48,7 @@ class Curator:
         self._config, self._recaller, self._storage = config, recaller, recaller.storage
         self._advisor = Advisor(config)
         self._behind = False
+        failures()  # so that it is exported while it is still zero
 
     async def work(self) -> None:
         """One round of background work."""
@@ -93,7 +94,7 @@ class Curator:
 
 def _report(what: str, error: Exception) -> None:
     """Log and count a failure. The next round tries again."""
-    metrics().curation_failures.inc()
+    failures().inc()
     if isinstance(error, LoreError) and error.code is not Code.INTERNAL:
         log.warning("%s: %s", what, error)
     else:

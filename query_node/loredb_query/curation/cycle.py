@@ -16,8 +16,8 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import CurateResponse, CurationAction, Tally
 from loredb.v1.memory_pb2 import Condition
 from loredb.v1.record_pb2 import Filter, Memory
+from loredb_query.curation.metrics import failures
 from loredb_query.language.words import keywords_of
-from loredb_query.metrics import metrics
 from loredb_query.recall.recaller import Recaller
 
 RULES = "rules"
@@ -145,7 +145,7 @@ class Cycle:
     def _skip(self, memories: Sequence[Memory], error: LoreError, by: str) -> None:
         ids = [memory.id for memory in memories]
         log.warning("curation of %r left %s as they are: %s", self.namespace, ids, error)
-        metrics().curation_failures.inc()
+        failures().inc()
         memory, other, *_ = *memories, Memory(), Memory()
         reason = error.message.partition(": ")[2] if error.field else error.message
         self.note(CurationAction.KIND_SKIPPED, memory, other, by, reason)

@@ -13,9 +13,9 @@ from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
 from loredb.v1.record_pb2 import Memory, TagList
 from loredb.v1.storage_pb2 import Mutation
-from loredb_query.api.bulk_delete import deletion_of
 from loredb_query.curation.cycle import Cycle
 from loredb_query.notes.details import MAX_PEOPLE, MAX_SUPPORT, Details, more_important
+from loredb_query.records.deletion import deletion_of
 from loredb_query.records.kinds import is_held
 
 REPETITION_CEILING = 0.75  # of importance

@@ -10,8 +10,8 @@ from loredb.runtime.tasks import Pacer
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
 from loredb.v1.storage_pb2 import Mutation
-from loredb_query.api.bulk_delete import deletion_of
 from loredb_query.curation.cycle import Cycle
+from loredb_query.records.deletion import deletion_of
 from loredb_query.records.kinds import is_held, is_prose
 from loredb_query.records.paging import matching_records
 

@@ -7,11 +7,12 @@ from itertools import pairwise
 MAX_UNIT_CHARS = 4
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
+    """Make a set of the words in a list that is written with spaces between them."""
     return frozenset(text.split())
 
 
-STOP_WORDS = _words(
+STOP_WORDS = word_set(
     """a about after again all also am an and any are as at be because been before being both but
     by can could d did didn do does doesn doing don done each for from had has have having he her
     here hers him his how i if in into is isn it its just ll m many may me might much must my of on
@@ -20,7 +21,7 @@ STOP_WORDS = _words(
     while who whom whose why will with would you your yours"""
 )
 # Words for steering a conversation. A prompt made of these alone has no subject to recall.
-_CHATTER = STOP_WORDS | _words(
+_CHATTER = STOP_WORDS | word_set(
     """above actually add agree agreed ahead almost already alright another answer anything anyway
     apply approach awesome back bad below better bit blank briefly broke broken call carry change
     changed changes check clean clearer close code comment comments continue cool correct detail
@@ -74,6 +75,12 @@ def without_idle_case(words: Sequence[str]) -> list[str]:
         has_inner_capital = word[1:] != word[1:].lower()
         folded.append(word if is_unit or has_inner_capital else word.casefold())
     return folded
+
+
+def is_subsequence(words: Sequence[str], longer: Sequence[str]) -> bool:
+    """Say whether all of the words stand in the longer list, in the same order."""
+    remaining = iter(longer)
+    return all(word in remaining for word in words)  # each search goes on where the last stopped
 
 
 def differ_in_case(one: Sequence[str], other: Sequence[str]) -> bool:

@@ -9,13 +9,14 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from hashlib import sha256
 from itertools import chain
 from time import monotonic
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
+from prometheus_client import Gauge
 
 from loredb.model.access import SYSTEM
 from loredb.model.errors import Code, LoreError
@@ -68,6 +69,13 @@ class Space:
         return np.array(
             [np.sort(each @ question)[-2:].mean() for each in (self.steering, self.work)]
         )
+
+
+class Embedding(NamedTuple):
+    """A question's vector, and the space that it is in."""
+
+    space: Space
+    vector: Floats
 
 
 def _unit(vectors: Floats) -> Floats:
@@ -128,8 +136,9 @@ class Embedder:
         self._storage = storage
         self._questions = ThreadPoolExecutor(2, "embed-question")
         self._asked_at = 0.0
+        _missing_gauge().set_function(lambda: bool(self.name) and not self.loader.model)
 
-    async def embed_question(self, question: str) -> tuple[Space, Floats]:
+    async def embed_question(self, question: str) -> Embedding:
         """Raises EmbeddingError, saying why not."""
         if (space := await self.loader.soon()) is None:
             raise EmbeddingError(self.loader.status)
@@ -142,7 +151,7 @@ class Embedder:
         else:
             vector = await asyncio.wrap_future(self._questions.submit(embed))
         _check_width(space, vector)
-        return space, vector
+        return Embedding(space, vector)
 
     async def work(self) -> None:
         """One step of background work."""
@@ -174,6 +183,11 @@ class Embedder:
             _check_width(space, vectors)
             done.vectors.append(vectors.tobytes())
         await self._storage.put_vectors(done, SYSTEM)
+
+
+@cache  # made on first use, so that other roles do not export it
+def _missing_gauge() -> Gauge:
+    return Gauge("loredb_model_missing", "1 while a configured model is not loaded.")
 
 
 def _check_width(space: Space, vectors: Floats) -> None:

@@ -1,12 +1,9 @@
 """Memories as lines for a prompt."""
 
-from datetime import UTC, datetime, timedelta
-
 from loredb.model.labels import labelled
 from loredb.v1.record_pb2 import Memory
+from loredb_query.language.dates import date_of
 from loredb_query.records.kinds import is_flagged
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def line_of(memory: Memory, reader: str | None = None) -> str:
@@ -15,7 +12,7 @@ def line_of(memory: Memory, reader: str | None = None) -> str:
     For a given `reader` the label is shorter: it has only the month, and not their own name.
     """
     time = memory.occurred_at if memory.HasField("occurred_at") else memory.updated
-    date = (_EPOCH + timedelta(milliseconds=time)).date().isoformat()
+    date = date_of(time).isoformat()
     if reader is not None:
         date = date.rpartition("-")[0]
     author = "" if memory.author == reader else memory.author

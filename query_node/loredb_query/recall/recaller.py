@@ -1,223 +1,248 @@
-"""`recall`: embed the question, gather candidates, rank them, and read and pack the winners."""
+"""A recall, in four steps: embed the question, search storage, rank, and pack the winners.
+
+A step that cannot be done in time is done without, and the answer is marked as degraded.
+"""
 
 import asyncio
+from itertools import islice
+from math import inf
 from time import monotonic, perf_counter, time_ns
 
 from loredb.model import limits, vectors
 from loredb.model.access import Caller, namespace_of
 from loredb.model.limits import DAY_MS
-from loredb.model.vectors import Floats
 from loredb.rpc.interfaces import StorageService
+from loredb.rpc.messages import optional
 from loredb.runtime.tasks import Pacer
-from loredb.v1 import storage_pb2 as st
-from loredb.v1.memory_pb2 import LeftOut, RecallRequest, RecallResponse
+from loredb.v1.memory_pb2 import RecallRequest, RecallResponse
 from loredb.v1.record_pb2 import Memory
-from loredb_query.metrics import metrics
-from loredb_query.models.embedder import Embedder, Space
+from loredb.v1.storage_pb2 import (
+    WEIGHTING_RECALL,
+    CandidatesRequest,
+    CandidatesResponse,
+    Context,
+    ReadRequest,
+)
+from loredb_query.language.question import read_question
+from loredb_query.models.embedder import Embedder, Embedding
 from loredb_query.models.remote import EmbeddingError
 from loredb_query.models.reranker import Reranker
+from loredb_query.recall import selection, stages
+from loredb_query.recall.explanation import explain_omissions, explain_record
+from loredb_query.recall.metrics import metrics
 from loredb_query.recall.packer import Packer, budget_of
 from loredb_query.recall.pool import Pool
-from loredb_query.recall.question import read_question
-from loredb_query.recall.ranking import Ranking
-from loredb_query.recall.stages import DAYS_AFTER
+from loredb_query.recall.ranking import Ranking, Shortlist
+from loredb_query.recall.stages.dates import DAYS_AFTER
 from loredb_query.records.usage import note_answer
 
 DEFAULT_TOP_K = 10
-CANDIDATES_PER_STREAM = 50
+CANDIDATES_PER_STREAM = 50  # by words, and as many by meaning
 SPARES = 5  # read beyond top_k, to stand in for winners that are left out
 MAX_READS = 4
-RERANKED, ORDERED = 20, 50
-MAX_LEFT_OUT = 20
+MAX_RERANKED = 20
 BM25_B = 0.4  # a longer memory usually says more, so length is held against it only lightly
-VECTOR_WAIT_MS = 300
+NOTICEABLE_BACKLOG = 0.01  # the share of memories that have no vector yet
+
+# How much of the deadline may be gone when each of these gives up.
+EMBEDDING_SHARE = 0.5
+INDEX_SHARE = 0.8
+RERANK_SHARE = 0.9
+# How long storage may wait for the last few vectors: this share of the deadline, up to a limit.
+VECTOR_WAIT_SHARE = 0.25
+MAX_VECTOR_WAIT_MS = 300
 READ_GRACE_S = 0.1  # so that a search that ends just in time is not wasted
-NOTICEABLE_BACKLOG = 0.01
-# How much of the deadline may be gone when each step gives up.
-EMBEDDING_SHARE, INDEX_SHARE, RERANK_SHARE = 0.5, 0.8, 0.9
 
 
 class Recaller:
+    """Answers questions, for the RPC and for whatever else in the node searches by meaning."""
+
     def __init__(
         self, storage: StorageService, embedder: Embedder, reranker: Reranker | None
     ) -> None:
-        self.storage, self.embedder, self.reranker = storage, embedder, reranker
-        self.under_way = 0
+        self.storage = storage
+        self.embedder = embedder
+        self.reranker = reranker
+        self.under_way = 0  # recalls, to which curation gives way
+        self._metrics = metrics()
 
     async def recall(self, request: RecallRequest, caller: Caller) -> RecallResponse:
+        """Answer a request that has been validated, and count the answer."""
         started = perf_counter()
         pacer = Pacer()
         recall = _Recall(self, request, caller)
         await pacer.breathe()  # a long question takes a while to read
         self.under_way += 1
         try:
-            locators = await recall.run()
+            await recall.run()
         finally:
             self.under_way -= 1
-        note_answer(self.storage, caller, request, recall.response, started, locators)
-        recall.response.degraded = bool(recall.response.degraded_reasons)
-        metrics().outcomes[
-            "answered" if locators else "abstained" if request.unprompted else "empty"
-        ].inc()
-        metrics().degraded.inc(recall.response.degraded)
-        return recall.response
+
+        response = recall.response
+        note_answer(self.storage, caller, request, response, started, recall.locators)
+        if response.records:
+            self._metrics.answered.inc()
+        elif request.unprompted:
+            self._metrics.abstained.inc()
+        else:
+            self._metrics.empty.inc()
+        response.degraded = bool(response.degraded_reasons)
+        if response.degraded:
+            self._metrics.degraded.inc()
+        return response
 
 
 class _Recall:
+    """One request on its way through the steps."""
+
     def __init__(self, recaller: Recaller, request: RecallRequest, caller: Caller) -> None:
-        self._using, self._request, self._caller = recaller, request, caller
         self.response = RecallResponse()
-        self._degrade = self.response.degraded_reasons.append
+        self.locators: list[int] = []  # of the response's records
+        self._left_out: list[selection.Omission] = []
+        self._request = request
+        self._caller = caller
         self._top_k = min(request.top_k or DEFAULT_TOP_K, limits.MAX_TOP_K)
         self._without = set(request.without)
-        self._started = self._stage_started = monotonic()
-        self._deadline_s = (
-            min(request.deadline_ms or limits.DEFAULT_DEADLINE_MS, limits.MAX_DEADLINE_MS) / 1000
-        )
-        now = request.asked_at or max(request.filter.as_of, 0) or time_ns() // 1_000_000
-        self._question = read_question(request.query, now)
+        self._storage = recaller.storage
+        self._embedder = recaller.embedder
+        self._reranker = None if RecallRequest.STAGE_RERANK in self._without else recaller.reranker
 
-    async def run(self) -> list[int]:
-        """Fill in the response, and return its records' locators."""
+        self._started = monotonic()
+        self._step_started = self._started
+        deadline_ms = min(request.deadline_ms or limits.DEFAULT_DEADLINE_MS, limits.MAX_DEADLINE_MS)
+        self._deadline_s = deadline_ms / 1000
+        asked_at = request.asked_at or max(request.filter.as_of, 0) or time_ns() // 1_000_000
+        self._question = read_question(request.query, asked_at)
+
+    async def run(self) -> None:
+        """Fill in the response and the locators."""
         if self._request.unprompted and self._question.is_small_talk:
-            return []
-        ask = self._ask()
-        embedded = None if RecallRequest.STAGE_MEANING in self._without else await self._embed(ask)
-        self._end_stage("embed")
-        ask.context.index_wait_ms = max(round(self._left_s(INDEX_SHARE) * 1000), 0)
+            return
+        embedding = await self._embed()
+        self._end_step("embed")
+
+        found = await self._search(embedding)
+        if found is None:
+            return
+        self._end_step("search")
+        if not found.ids:
+            return
+
+        ranking = Ranking(Pool(found, embedding), self._question, self._request)
+        stages.rank(ranking)
+        self._end_step("rank")
+
+        await self._pack(ranking)
+        if self._request.explain:
+            self._explain_omissions(ranking)
+        self._end_step("pack")
+
+    async def _embed(self) -> Embedding | None:
+        """Embed the question, or give None if it is to be matched by words alone."""
+        if RecallRequest.STAGE_MEANING in self._without:
+            return None
         try:
-            async with asyncio.timeout(self._left_s(1)):
-                found = await self._using.storage.candidates(ask, self._caller)
+            async with asyncio.timeout(self._seconds_left(EMBEDDING_SHARE)):
+                return await self._embedder.embed_question(self._question.text)
+        except (TimeoutError, EmbeddingError) as error:
+            cause = str(error) or "embedding the question would have missed the deadline"
+            self._degrade(f"matched by words alone: {cause}")
+            return None
+
+    async def _search(self, embedding: Embedding | None) -> CandidatesResponse | None:
+        """Get the candidates and their raw scores from storage, or None if time runs out."""
+        wanted = self._top_k + SPARES + len(self._request.exclude_ids)
+        search = CandidatesRequest(
+            filter=self._request.filter,
+            bm25_b=BM25_B,
+            limit=max(CANDIDATES_PER_STREAM, wanted),
+            weighting=WEIGHTING_RECALL,
+            context=self._search_context(),
+        )
+        if RecallRequest.STAGE_WORDS not in self._without:
+            search.text = self._question.keywords
+        if embedding:
+            search.model = embedding.space.id
+            search.vector.CopyFrom(vectors.from_bytes(embedding.vector.tobytes()))
+        try:
+            async with asyncio.timeout(self._seconds_left()):
+                found = await self._storage.candidates(search, self._caller)
         except TimeoutError:
             self._degrade("the deadline passed before the search finished")
-            return []
-        self._end_stage("search")
+            return None
         for shard in found.missing_shards:
             self._degrade(f"shard {shard} did not answer, so its namespaces are left out")
         if found.partial:
             self._degrade("the deadline came before the latest memories were indexed")
         if found.unembedded > NOTICEABLE_BACKLOG:
             self._degrade("some memories are not embedded yet, and were matched by words alone")
-        if not found.ids:
-            return []
-        ranking = Ranking(Pool(found, embedded), self._question, self._request)
-        self._end_stage("rank")
-        locators = await self._answer(ranking)
-        self._end_stage("pack")
-        return locators
+        return found
 
-    def _end_stage(self, stage: str) -> None:
-        metrics().stages[stage].observe((now := monotonic()) - self._stage_started)
-        self._stage_started = now
-
-    def _left_s(self, share: float) -> float:
-        return self._started + share * self._deadline_s - monotonic()
-
-    def _ask(self) -> st.CandidatesRequest:
-        request, question, stages = self._request, self._question, RecallRequest
-
-        def unless(stage: int, text: str) -> str:
-            return "" if stage in self._without else text
-
-        named = namespace_of(request)
-        context = st.Context(
-            namespaces=[*([] if named is None else [named]), *request.namespaces],
+    def _search_context(self) -> Context:
+        """Say where storage is to look, for how long, and what the stages that are on need."""
+        request = self._request
+        question = self._question
+        without = self._without
+        vector_wait_ms = round(self._deadline_s * (1000 * VECTOR_WAIT_SHARE))
+        context = Context(
             current_only=not request.filter.HasField("valid_at"),
-            vector_wait_ms=min(VECTOR_WAIT_MS, round(self._deadline_s * 250)),
-            names=unless(stages.STAGE_GRAPH, question.keywords),
-            speakers=unless(stages.STAGE_SPEAKER, question.text),
-            turns=not self._without >= {stages.STAGE_NEIGHBOURS, stages.STAGE_ENDING},
+            vector_wait_ms=min(vector_wait_ms, MAX_VECTOR_WAIT_MS),
+            index_wait_ms=max(round(self._seconds_left(INDEX_SHARE) * 1000), 0),
+            turns=not without >= {RecallRequest.STAGE_NEIGHBOURS, RecallRequest.STAGE_ENDING},
         )
-        if question.span and stages.STAGE_DATES not in self._without:
-            context.span_start = question.span[0]
-            context.span_end = question.span[1] + DAYS_AFTER * DAY_MS // 2
-        return st.CandidatesRequest(
-            filter=request.filter,
-            text=unless(stages.STAGE_WORDS, question.keywords),
-            bm25_b=BM25_B,
-            limit=max(CANDIDATES_PER_STREAM, self._top_k + SPARES + len(request.exclude_ids)),
-            weighting=st.WEIGHTING_RECALL,
-            context=context,
-        )
+        namespace = namespace_of(request)
+        if namespace is not None:
+            context.namespaces.append(namespace)
+        context.namespaces.extend(request.namespaces)
+        if RecallRequest.STAGE_GRAPH not in without:
+            context.names = question.keywords
+        if RecallRequest.STAGE_SPEAKER not in without:
+            context.speakers = question.text
+        if RecallRequest.STAGE_DATES not in without and question.span:
+            start, end = question.span
+            context.span_start = start
+            context.span_end = end + DAYS_AFTER * DAY_MS // 2
+        return context
 
-    async def _embed(self, ask: st.CandidatesRequest) -> tuple[Space, Floats] | None:
-        try:
-            async with asyncio.timeout(self._left_s(EMBEDDING_SHARE)):
-                space, vector = await self._using.embedder.embed_question(self._question.text)
-        except (TimeoutError, EmbeddingError) as error:
-            cause = str(error) or "embedding the question would have missed the deadline"
-            self._degrade(f"matched by words alone: {cause}")
-            return None
-        ask.model = space.id
-        ask.vector.CopyFrom(vectors.from_bytes(vector.tobytes()))
-        return space, vector
-
-    async def _answer(self, ranking: Ranking) -> list[int]:
-        request, response, pool = self._request, self.response, ranking.pool
-        budget = budget_of(request)
-        packer, candidates = (
-            Packer(budget, RecallRequest.STAGE_DUPLICATES in self._without),
-            ranking.candidates(),
-        )
-        locators: list[int] = []
+    async def _pack(self, ranking: Ranking) -> None:
+        """Read the best candidates, run the stages that need their text, and fill the budget."""
+        budget = budget_of(self._request)
+        packer = Packer(budget, keeps_repeats=RecallRequest.STAGE_DUPLICATES in self._without)
+        candidates = selection.best_first(ranking, self._left_out)
         pacer = Pacer()
-        left_out: list[tuple[int, LeftOut.Reason]] = []
-        reranker = None if RecallRequest.STAGE_RERANK in self._without else self._using.reranker
-
         # One read is nearly always enough. More follow only if duplicates filled the first.
         for attempt in range(MAX_READS):
-            wanted, batch = max((self._top_k + SPARES) << attempt, RERANKED if reranker else 0), []
-            for index, reason in candidates:
-                left_out += [(index, reason)] if reason else []
-                batch += [] if reason else [index]
-                if len(batch) == wanted:
-                    break
+            wanted = (self._top_k + SPARES) * 2**attempt
+            if self._reranker:
+                wanted = max(wanted, MAX_RERANKED)
+            batch = list(islice(candidates, wanted))
             try:
-                async with asyncio.timeout(max(self._left_s(1), 0) + READ_GRACE_S):
-                    records = await self._read(pool, batch)
+                async with asyncio.timeout(max(self._seconds_left(), 0) + READ_GRACE_S):
+                    records = await self._read(ranking.pool, batch)
             except TimeoutError:
                 self._degrade("the deadline passed before the memories had been read")
                 break
-            if reranker and not attempt:
-                await self._rerank(reranker, ranking, records)
-            if not attempt and RecallRequest.STAGE_AMENDMENT not in self._without:
-                ranking.add_amendments(records)
-            if not attempt and ranking.conflicts:
-                leading = records[: min(self._top_k, ORDERED)]
-                ranking.order_conflicts(leading)
-                records[: len(leading)] = leading
-            for record in records:
-                index = pool.index_of[record.id]
-                if len(locators) == self._top_k:
-                    break
-                if pacer.is_due():
-                    await pacer.breathe()
-                record.conflicts_with.extend(ranking.conflicts.get(record.id, ()))
-                if reason := packer.add(record):
-                    left_out.append((index, reason))
-                else:
-                    ranking.annotate(record, index)
-                    response.records.append(record)
-                    locators.append(pool.found.locators[index])
-            full = len(locators) == self._top_k or 2 * packer.tokens >= budget
-            if full or len(batch) < wanted:
+            if attempt == 0:
+                verdicts = await self._rerank(self._reranker, records) if self._reranker else []
+                stages.reorder(ranking, Shortlist(records, self._top_k, verdicts))
+            await self._add_records(records, ranking, packer, pacer)
+
+            is_full = len(self.locators) == self._top_k or 2 * packer.tokens >= budget
+            if is_full or len(batch) < wanted:
                 break
-            if self._left_s(1) <= 0:
+            if self._seconds_left() <= 0:
                 self._degrade("the deadline passed before duplicates could be made up for")
                 break
-
-        response.context, response.tokens = "".join(packer.lines), packer.tokens
-        if request.explain:
-            self._explain_omissions(ranking, left_out)
-        return locators
+        self.response.context = "".join(packer.lines)
+        self.response.tokens = packer.tokens
 
     async def _read(self, pool: Pool, indices: list[int]) -> list[Memory]:
         if not indices:
             return []
         where = self._request.filter
-        read = st.ReadRequest(
+        read = ReadRequest(
             collection=where.collection,
-            as_of=where.as_of if where.HasField("as_of") else None,
+            as_of=optional(where, "as_of"),
             include_embeddings=self._request.include_embeddings,
             include_usage=True,
         )
@@ -225,29 +250,53 @@ class _Recall:
             read.ids.extend(pool.ids[index] for index in indices)
         else:
             read.locators.extend([pool.found.locators[index] for index in indices])
-        return (await self._using.storage.read(read, self._caller)).records[:]
+        return (await self._storage.read(read, self._caller)).records[:]
 
-    async def _rerank(self, reranker: Reranker, ranking: Ranking, records: list[Memory]) -> None:
-        texts, index_of = [record.data for record in records[:RERANKED]], ranking.pool.index_of
-        until = monotonic() + self._left_s(RERANK_SHARE)
+    async def _rerank(self, reranker: Reranker, records: list[Memory]) -> list[float]:
+        """Get the reranker's verdicts on as many of the first records as there is time for."""
+        texts = [record.data for record in records[:MAX_RERANKED]]
+        until = monotonic() + self._seconds_left(RERANK_SHARE)
         verdicts = await reranker.scores(self._question.text, texts, until)
         if len(verdicts) < len(texts):
             cause = "the deadline came first" if reranker.loader.model else reranker.loader.status
             self._degrade(f"not all were reranked: {cause}")
-        if verdicts:
-            ranking.add_reranking([index_of[r.id] for r in records[: len(verdicts)]], verdicts)
-            records.sort(key=lambda record: -ranking.scores[index_of[record.id]])
+        return verdicts
 
-    def _explain_omissions(
-        self, ranking: Ranking, left_out: list[tuple[int, LeftOut.Reason]]
+    async def _add_records(
+        self, records: list[Memory], ranking: Ranking, packer: Packer, pacer: Pacer
     ) -> None:
+        """Add to the response, in order and up to `top_k`, the records that the packer takes."""
+        for record in records:
+            if len(self.locators) == self._top_k:
+                return
+            if pacer.is_due():
+                await pacer.breathe()
+            index = ranking.pool.index_of[record.id]
+            record.conflicts_with.extend(ranking.conflicts.get(record.id, ()))
+            if reason := packer.add(record):
+                self._left_out.append((index, reason))
+                continue
+            record.score = ranking.scores[index]
+            record.relevance = ranking.relevance[index]
+            if self._request.explain:
+                explain_record(record, ranking, index)
+            self.response.records.append(record)
+            self.locators.append(ranking.pool.found.locators[index])
+
+    def _explain_omissions(self, ranking: Ranking) -> None:
+        """List what was left out, but for what a full answer would have had no place for anyway."""
         records = self.response.records
-        floor = records[-1].score if len(records) == self._top_k else -float("inf")
-        for index, reason in sorted(left_out, key=lambda pair: -ranking.scores[pair[0]])[
-            :MAX_LEFT_OUT
-        ]:
-            if (score := ranking.scores[index]) >= floor:
-                chance = ranking.relevance[index]
-                self.response.left_out.add(
-                    id=ranking.pool.ids[index], reason=reason, score=score, relevance=chance
-                )
+        min_score = records[-1].score if len(records) == self._top_k else -inf
+        self.response.left_out.extend(explain_omissions(ranking, self._left_out, min_score))
+
+    def _degrade(self, reason: str) -> None:
+        self.response.degraded_reasons.append(reason)
+
+    def _seconds_left(self, share: float = 1) -> float:
+        """Give the time until this share of the deadline has gone."""
+        return self._started + share * self._deadline_s - monotonic()
+
+    def _end_step(self, step: str) -> None:
+        now = monotonic()
+        metrics().steps[step].observe(now - self._step_started)
+        self._step_started = now

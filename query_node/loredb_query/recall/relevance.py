@@ -7,10 +7,9 @@ A score only orders one question's candidates: the best gets about 1 even when a
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
-from loredb_query.recall.pool import Pool, Scores
-from loredb_query.recall.question import Question
+from loredb_query.recall.pool import Scores
+from loredb_query.recall.ranking import Ranking
 
 # That the prompt has a subject at all, and does not just steer the conversation.
 HAS_SUBJECT = {
@@ -40,16 +39,19 @@ BY_WORDS = {
     "subjects": 2.39,
 }
 
-# With `unprompted`, a memory must reach this. It is low because labels miss much that helps.
-WORTH_SPEAKING = 0.08
-# Among a project's notes everything resembles everything, and the briefing has given the best. So
-# a note must be likely, and have these odds over the likeliest from any other session.
-WORTH_INTERRUPTING = 0.45
-STANDS_OUT = 3
-INHERITED = 0.9  # by an answer, an episode's ending and a successor
+
+def estimate(ranking: Ranking) -> None:
+    """Give every candidate its relevance, from its match with the question."""
+    evidence = _evidence(ranking)
+    with_meaning = _chance(HAS_SUBJECT, evidence) * _chance(WITH_MEANING, evidence)
+    ranking.evidence = evidence
+    ranking.relevance = np.where(np.isnan(with_meaning), _chance(BY_WORDS, evidence), with_meaning)
 
 
-def evidence(pool: Pool, question: Question, match: Scores) -> dict[str, Scores]:
+def _evidence(ranking: Ranking) -> dict[str, Scores]:
+    """Give a column for each name in the weights. Those that need a vector are NaN without one."""
+    pool = ranking.pool
+    question = ranking.question
     ones = np.ones(len(pool.ids))
     return {
         "bias": ones,
@@ -57,36 +59,16 @@ def evidence(pool: Pool, question: Question, match: Scores) -> dict[str, Scores]
         "coverage": pool.column("coverage"),
         "names": pool.column("names"),
         "size": ones * np.log10(max(pool.found.records, 10)),  # more memories, more chance matches
-        "match": match,
-        "steering": ones * pool.steering,
-        "work": ones * pool.work,
+        "match": ranking.match,
+        "steering": ones * pool.like_steering,
+        "work": ones * pool.like_work,
         "points_back": ones * question.points_back,
         "subjects": ones * np.log(min(question.subjects, 4) + 0.25),
     }
 
 
-def relevance(facts: dict[str, Scores]) -> Scores:
-    def chance(weights: Mapping[str, float]) -> Scores:
-        odds = np.fromiter(weights.values(), float) @ np.array([facts[name] for name in weights])
-        result: Scores = 1 / (1 + np.exp(-odds))
-        return result
-
-    with_meaning = chance(HAS_SUBJECT) * chance(WITH_MEANING)
-    return np.where(np.isnan(with_meaning), chance(BY_WORDS), with_meaning)
-
-
-def worth_interrupting(chances: Scores, sessions: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """Choose the notes that a prompt gets unasked: one that stands out, and its session's others.
-
-    One decision is often noted in several parts, of which the prompt resembles only one.
-    """
-    order = np.argsort(-chances)
-    best = order[0]
-    together: NDArray[np.bool_] = sessions == sessions[best]
-    if not sessions[best]:  # with no session to go by, it may have one companion
-        together = np.isin(np.arange(len(chances)), order[:2]) & (chances >= WORTH_INTERRUPTING)
-    rival = chances[~together].max(initial=0)
-    stands_out = chances[best] * (1 - rival) >= STANDS_OUT * rival * (1 - chances[best])
-    if chances[best] < WORTH_INTERRUPTING or not stands_out:
-        return np.zeros(len(chances), np.bool_)
-    return together & (chances >= WORTH_SPEAKING)
+def _chance(weights: Mapping[str, float], evidence: Mapping[str, Scores]) -> Scores:
+    columns = np.array([evidence[name] for name in weights])
+    log_odds = np.fromiter(weights.values(), float) @ columns
+    chance: Scores = 1 / (1 + np.exp(-log_odds))
+    return chance

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from loredb_query.language.dates import named_span
 from loredb_query.language.words import count_subjects, keywords_of
-from loredb_query.recall.dates import named_span
 
 _ASKS_WHEN = re.compile(
     r"\s*(?:when|how long|(?:what|which) (?:year|month|week|day|date|time))\b", re.IGNORECASE

@@ -1,16 +1,11 @@
-"""The pure parts of recall: dates, stop words and the cost of a text."""
+"""What is read from a question: its dates and its keywords."""
 
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as some
 
-from loredb.v1.record_pb2 import Memory
-from loredb_query.language.tokens import estimate_tokens
-from loredb_query.recall.dates import named_span
-from loredb_query.recall.packer import Packer
-from loredb_query.recall.question import read_question
+from loredb_query.language.dates import named_span
+from loredb_query.language.question import read_question
 
 WEDNESDAY = round(datetime(2026, 6, 10, 15, tzinfo=UTC).timestamp() * 1000)
 
@@ -44,19 +39,3 @@ def test_dates(text, span):
 def test_stop_words_go_unless_they_are_part_of_a_name_or_all_there_is():
     assert read_question("What is in to-do/it.py?", 0).keywords.split() == ["to-do/it.py?"]
     assert read_question("to be", 0).keywords == "to be"
-
-
-@pytest.mark.parametrize(
-    ("text", "at_least"),
-    [("plain words here", 4), ("x[i]=f(y);", 9), ("我们决定使用数据库", 18), ("3f9a0c7be1", 8)],
-)
-def test_the_estimate_is_higher_for_code_and_cjk(text, at_least):
-    assert estimate_tokens(text) >= at_least
-
-
-@given(some.lists(some.text(min_size=1, max_size=80), max_size=10), some.integers(0, 200))
-def test_packing_never_exceeds_the_budget(texts, budget):
-    packer = Packer(budget)
-    for text in texts:
-        packer.add(Memory(data=text))
-    assert sum(map(estimate_tokens, packer.lines)) == packer.tokens <= budget

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 Span = tuple[datetime, datetime]
 
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
 _COUNTS = "a one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
@@ -38,6 +39,11 @@ _PATTERNS = [
     )
 ]
 _ANY_HINT = re.compile(r"\d|day|week|month|year|night|morning|" + "|".join(_MONTHS), re.IGNORECASE)
+
+
+def date_of(time_ms: int) -> date:
+    """Give the day in which a time falls, even one from before 1970."""
+    return (_EPOCH + timedelta(milliseconds=time_ms)).date()
 
 
 def named_span(question: str, now_ms: int) -> tuple[int, int] | None:

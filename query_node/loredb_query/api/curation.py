@@ -1,0 +1,39 @@
+"""Running curation, seeing what it did, and overruling it."""
+
+from loredb.model.access import Caller
+from loredb.v1 import curation_pb2 as api
+from loredb.v1.storage_pb2 import Mutation
+from loredb_query.api import validation
+from loredb_query.api.group import RpcGroup
+from loredb_query.curation.resolution import resolve
+from loredb_query.curation.wiki import wiki
+from loredb_query.records.usage import note_usage
+
+
+class CurationRpcs(RpcGroup):
+    """The RPCs in front of curation/."""
+
+    async def curate(self, request: api.CurateRequest, caller: Caller) -> api.CurateResponse:
+        validation.check_namespace(request.namespace, caller)
+        return await self.curator.curate(request, caller)
+
+    async def conflicts(
+        self, request: api.ConflictsRequest, caller: Caller
+    ) -> api.ConflictsResponse:
+        return await self.storage.conflicts(request, caller)
+
+    async def resolve(self, request: api.ResolveRequest, caller: Caller) -> api.ResolveResponse:
+        validation.require(request, "id", "other_id")
+        return await resolve(self.storage, request, caller)
+
+    async def undo(self, request: api.UndoRequest, caller: Caller) -> api.UndoResponse:
+        validation.require(request, "id")
+        record = (await self._write_one(Mutation(undo=request), caller)).records[0]
+        note_usage(self.storage, caller, record.namespace, api.Tally(undone=1))
+        return api.UndoResponse(record=record)
+
+    async def wiki(self, request: api.WikiRequest, caller: Caller) -> api.WikiResponse:
+        return await wiki(self.storage, self.worker, request, caller)
+
+    async def report(self, request: api.ReportRequest, caller: Caller) -> api.ReportResponse:
+        return await self.storage.report(request, caller)
