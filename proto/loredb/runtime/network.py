@@ -1,7 +1,6 @@
 """Addresses, as every role reads them."""
 
 import ipaddress
-import socket
 
 
 def is_loopback(host: str) -> bool:
@@ -13,6 +12,8 @@ def is_loopback(host: str) -> bool:
 
 def is_this_machine(host: str) -> bool:
     """Say whether a host is one of this machine's names or addresses. It asks no name server."""
+    import socket  # the hook imports this module, and socket would cost it 4 ms
+
     name = host.lower().removesuffix(".")
     if name in ("localhost", socket.gethostname().lower()) or name.endswith(".localhost"):
         return True

@@ -1,21 +1,19 @@
-"""What hooks, MCP and commands all go by: flag, variable, project file, profile, [client]."""
+"""The settings that hooks, MCP and commands all go by.
+
+Each comes from the first of: a flag, a variable, the project's file, the chosen profile, and
+[client] in the user's settings file.
+"""
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from loredb.model.errors import StartupError
 from loredb.runtime.network import address_of
-from loredb_agent.config.sources import (
-    Found,
-    from_environment,
-    parse_switch,
-    read_config,
-    read_toml,
-    settings_in,
-)
+from loredb_agent.config.parsers import Parser, number, one_of, switch
+from loredb_agent.config.sources import Layer, SettingsReader, read_config, read_toml
 from loredb_agent.git.directory import fingerprint
 from loredb_agent.git.project import Project, find_project, settlement_path
 from loredb_agent.state.places import config_path
@@ -24,19 +22,18 @@ LOCAL = "local"  # the profile that everyone has
 CAPTURE_MODES = ("off", "private", "shared")  # strictest first
 DISTIL_OFF = "off"
 
-_OTHER_VARIABLES = {
-    "host": ("AEGIS_HOST",),
-    "port": ("AEGIS_PORT",),
-    "token": ("LOREDB_AUTH_TOKEN", "AEGIS_TOKEN", "AEGIS_AUTH_TOKEN"),
-    "namespace": ("AEGIS_NAMESPACE",),
-}
 _OF_A_SERVER = ("host", "port", "token", "tls", "tls_ca")
+_OF_A_PROFILE = (*_OF_A_SERVER, "personal_namespace", "also")
 # Anyone can write a repository's file, so it cannot say where prompts and tokens are sent.
 _OF_A_PROJECT = ("namespace", "profile", "also", "capture")
 _OF_DISTILLING = ("distil", "distil_daily_tokens", "distil_timeout_s")
 
+_Values = dict[str, Any]
+
 
 class Server(NamedTuple):
+    """Where a server's NDJSON port is, and how to be let in."""
+
     host: str = "127.0.0.1"
     port: int = 9470
     token: str | None = None
@@ -44,10 +41,13 @@ class Server(NamedTuple):
 
     @property
     def address(self) -> str:
+        """Its HOST:PORT."""
         return address_of(self.host, self.port)
 
 
 class Settings(NamedTuple):
+    """The settings that hold in one project."""
+
     server: Server
     project: Project
     profile: str | None = None
@@ -65,15 +65,17 @@ class Settings(NamedTuple):
 
     @property
     def distils(self) -> bool:
+        """Whether sessions are distilled in the background."""
         return self.distil not in (None, DISTIL_OFF)
 
     @property
     def namespace(self) -> str:
+        """The project's namespace: the one that is named, else settled, else derived."""
         return self.named_namespace or self.settled_namespace or self.project.default_namespace()
 
     @property
     def is_settled(self) -> bool:
-        """Tell whether `namespace` is certain. If not, it may be another repository's."""
+        """Whether `namespace` is certain. If not, it may be another repository's."""
         return bool(self.named_namespace or self.settled_namespace or not self.project.git)
 
     @property
@@ -82,127 +84,116 @@ class Settings(NamedTuple):
         return self.namespace if self.project.git or self.named_namespace else None
 
 
-def _port(value: object) -> int:
-    if not (str(value).isdecimal() and 0 < int(str(value)) < 65536):
-        raise ValueError(f"must be a port from 1 to 65535, not {value!r}")
-    return int(str(value))
-
-
 def _names(value: object) -> tuple[str, ...]:
+    """Parse a list, or text with commas."""
     names = value if isinstance(value, list) else str(value).split(",")
     return tuple(filter(None, (str(name).strip() for name in names)))
 
 
-def _mode(value: object) -> str:
-    if (mode := "off" if value is False else str(value).lower()) not in CAPTURE_MODES:
-        raise ValueError(f"must be one of {', '.join(CAPTURE_MODES)}, not {value!r}")
-    return mode
+def _capture_mode(value: object) -> object:
+    mode = "off" if value is False else str(value).lower()
+    return one_of(*CAPTURE_MODES)(mode)
 
 
 def _runner(value: object) -> str:
     """Read a switch as well as a runner, as `true` would otherwise be taken for a command."""
     try:
-        return "claude" if parse_switch(str(value)) else DISTIL_OFF
+        return "claude" if switch(value) else DISTIL_OFF
     except ValueError:
         return str(value).strip() or DISTIL_OFF
 
 
-def _whole_number(least: int, most: int) -> Callable[[object], int]:
-    def parse(value: object) -> int:
-        if not (str(value).isdecimal() and least <= int(str(value)) <= most):
-            raise ValueError(f"must be a whole number from {least} to {most:,}, not {value!r}")
-        return int(str(value))
-
-    return parse
-
-
-_PARSERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys((*_OF_A_SERVER, *_OF_A_PROJECT, "personal_namespace"), str),
-    "port": _port,
-    "tls": lambda value: parse_switch(str(value)),
+_PARSERS: dict[str, Parser] = {
+    "host": str,
+    "port": number(1, 65535, noun="port"),
+    "token": str,
+    "tls": switch,
+    "tls_ca": str,
+    "namespace": str,
+    "profile": str,
     "also": _names,
-    "capture": _mode,
+    "capture": _capture_mode,
+    "personal_namespace": str,
     "distil": _runner,
-    "distil_daily_tokens": _whole_number(0, 10**12),
-    "distil_timeout_s": _whole_number(1, 840),  # within the 15 minutes of a task's lease
+    "distil_daily_tokens": number(0, 10**12),
+    "distil_timeout_s": number(1, 840),  # within the 15 minutes of a task's lease
 }
+_OTHER_VARIABLES = {
+    "host": ("AEGIS_HOST",),
+    "port": ("AEGIS_PORT",),
+    "token": ("LOREDB_AUTH_TOKEN", "AEGIS_TOKEN", "AEGIS_AUTH_TOKEN"),
+    "namespace": ("AEGIS_NAMESPACE",),
+}
+_READER = SettingsReader(_PARSERS, _OTHER_VARIABLES)
 
 # Every variable that bears on the settings, for a host that passes on only those that are named.
-VARIABLES = (
-    *(f"LOREDB_{name.upper()}" for name in _PARSERS),
-    *(name for names in _OTHER_VARIABLES.values() for name in names),
-    *("LOREDB_CONFIG", "XDG_CONFIG_HOME", "XDG_STATE_HOME"),
-)
+VARIABLES = (*_READER.variables(), "LOREDB_CONFIG", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
 
 
 def load_settings(
     folder: Path, flags: Mapping[str, Any] | None = None, use_environment: bool = True
 ) -> Settings:
-    """`flags` are named like the settings; one that is None is looked up."""
-    config, project = read_config(), find_project(folder)
-    from_flags = {n: Found(v, f"--{n}") for n, v in (flags or {}).items() if v is not None}
-    variables = {
-        n: from_environment(f"LOREDB_{n.upper()}", *_OTHER_VARIABLES.get(n, ())) for n in _PARSERS
-    }
-    given = _parsed(
-        {
-            name: found
-            for name, found in variables.items()
-            if found and use_environment and name not in from_flags
-        }
-    )
-    given |= _parsed(from_flags)
-    client = _parsed(settings_in(config.get("client", {}), _PARSERS, f"{config_path()} [client]"))
+    """Read the settings of the project that a folder is in.
+
+    `flags` are named like the settings; one that is None is looked up.
+    """
+    config = read_config()
+    project = find_project(folder)
+    given = _given(flags or {}, use_environment)
+    of_client = _parse(_READER.from_section(config, "client"))
     of_project = _of_project(project.settings_file)
 
-    name = (client | of_project | given).get("profile")
-    saved = {key: client[key] for key in _OF_A_SERVER if key in client}
-    if name:
-        profiles: dict[str, Any] = {LOCAL: {}} | config.get("profiles", {})
-        if name not in profiles and not given.keys() & {"host", "port"}:
-            raise StartupError(
-                f"there is no server profile {name!r}: run `loredb login HOST --profile {name}`"
-            )
-        known = (*_OF_A_SERVER, "personal_namespace", "also")
-        saved = _parsed(
-            settings_in(profiles.get(name, {}), known, f"{config_path()} [profiles.{name}]")
-        )
-        if _server(saved | given).address != _server(saved).address:
-            name, saved = None, {}  # its token is not for that other server
+    profile = (of_client | of_project | given).get("profile")
+    of_user = of_client
+    if profile:
+        of_profile = _of_profile(config, profile, given)
+        if _server(of_profile | given).address != _server(of_profile).address:
+            # A flag or a variable names another server, and the profile's token is not for that.
+            profile = None
+            of_profile = {}
+        of_user = {name: value for name, value in of_client.items() if name not in _OF_A_SERVER}
+        of_user |= of_profile
 
-    own = {key: value for key, value in client.items() if key not in _OF_A_SERVER} | saved
-    values = own | of_project | given
+    values = of_user | of_project | given
     # A repository can ask for less capture than its user allows, never for more.
-    modes = (each.get("capture", "shared") for each in (own | given, of_project))
+    allowed_capture = (of_user | given).get("capture", "shared")
+    asked_capture = of_project.get("capture", "shared")
     settings = Settings(
-        _server(values),
-        project,
-        name,
-        values.get("namespace"),
-        values.get("personal_namespace"),
-        values.get("also", ()),
-        min(modes, key=CAPTURE_MODES.index),
+        server=_server(values),
+        project=project,
+        profile=profile,
+        named_namespace=values.get("namespace"),
+        personal_namespace=values.get("personal_namespace"),
+        also=values.get("also", ()),
+        capture=min(allowed_capture, asked_capture, key=CAPTURE_MODES.index),
         **{name: values[name] for name in _OF_DISTILLING if name in values},
     )
     if settings.named_namespace or not project.git:
         return settings
-    return settings._replace(settled_namespace=_remembered(project.git, settings.server))
+    return settings._replace(settled_namespace=_settled_namespace(project.git, settings.server))
 
 
 def parse_server(address: str) -> Server:
-    return _server(_parsed({"host": Found(address, "the server's port")}))
+    """Read HOST or HOST:PORT."""
+    return _server(_parse({"host": (address, "the server's port")}))
 
 
 def named_profile(folder: Path) -> str | None:
+    """Give the profile that a project's own file names, if any."""
     return _of_project(find_project(folder).settings_file).get("profile")
 
 
 def project_folder(cwd: object = None) -> Path:
-    """An agent may change directory, and is still working on the project that it started in."""
-    return Path(os.environ.get("CLAUDE_PROJECT_DIR") or (cwd if isinstance(cwd, str) else ""))
+    """Give the folder of an agent's project. `cwd` is what its event says, and may be anything.
+
+    An agent may change directory, and is still working on the project that it started in.
+    """
+    if started_in := os.environ.get("CLAUDE_PROJECT_DIR"):
+        return Path(started_in)
+    return Path(cwd) if isinstance(cwd, str) else Path()
 
 
-def _remembered(git: Path, server: Server) -> str | None:
+def _settled_namespace(git: Path, server: Server) -> str | None:
     """Give the namespace that was settled for a checkout, unless its remotes have changed."""
     try:
         record = json.loads(settlement_path(git, server.address).read_bytes())
@@ -211,29 +202,49 @@ def _remembered(git: Path, server: Server) -> str | None:
         return None
 
 
-def _of_project(path: Path) -> dict[str, Any]:
+def _given(flags: Mapping[str, Any], use_environment: bool) -> _Values:
+    """Read the variables and the flags. A variable that a flag overrides is not even parsed."""
+    from_flags = _READER.from_flags(flags)
+    variables = _READER.from_environment() if use_environment else {}
+    in_force = {name: found for name, found in variables.items() if name not in from_flags}
+    return _parse(in_force) | _parse(from_flags)
+
+
+def _of_project(path: Path) -> _Values:
     table = read_toml(path) if path.is_file() else {}
-    for key in table.keys() & set(_OF_A_SERVER):
-        raise StartupError(f"{path} may not set {key}: use `loredb login`, and name the profile")
-    return _parsed(settings_in(table, _OF_A_PROJECT, str(path)))
+    for key in _OF_A_SERVER:
+        if key in table:
+            remedy = "use `loredb login`, and name the profile"
+            raise StartupError(f"{path} may not set {key}: {remedy}")
+    return _parse(_READER.from_table(table, str(path), _OF_A_PROJECT))
 
 
-def _parsed(found: Mapping[str, Found]) -> dict[str, Any]:
-    values = {}
-    for name, (value, origin) in found.items():
-        try:
-            values[name] = _PARSERS[name](value)
-        except ValueError as error:
-            raise StartupError(f"{origin} {error}") from None
-    host, _, port = values.get("host", "").rpartition(":")
-    if port.isdecimal() and host and (":" not in host or host.endswith("]")):
-        values = _parsed({"port": Found(port, found["host"].origin)}) | values
+def _of_profile(config: Mapping[str, Any], name: str, given: _Values) -> _Values:
+    """Read a saved profile. It need not exist if a flag or a variable says where the server is."""
+    profiles: dict[str, Any] = {LOCAL: {}} | config.get("profiles", {})
+    if name not in profiles and "host" not in given and "port" not in given:
+        raise StartupError(
+            f"there is no server profile {name!r}: run `loredb login HOST --profile {name}`"
+        )
+    place = f"{config_path()} [profiles.{name}]"
+    return _parse(_READER.from_table(profiles.get(name, {}), place, _OF_A_PROFILE))
+
+
+def _parse(layer: Layer) -> _Values:
+    """Parse one layer. Its host may be HOST:PORT, which gives the port unless the layer has one."""
+    values = _READER.parse(layer)
+    if "host" not in values:
+        return values
+    host, _, port = values["host"].rpartition(":")
+    is_bare_ipv6 = ":" in host and not host.endswith("]")
+    if host and port.isdecimal() and not is_bare_ipv6:
+        _, origin = layer["host"]
+        values = _READER.parse({"port": (port, origin)}) | values
         values["host"] = host
-    if "host" in values:
-        values["host"] = values["host"].strip("[]")
+    values["host"] = values["host"].strip("[]")
     return values
 
 
-def _server(values: Mapping[str, Any]) -> Server:
+def _server(values: _Values) -> Server:
     server = Server(**{name: values[name] for name in Server._fields if name in values})
     return server._replace(tls=values["tls_ca"]) if "tls_ca" in values else server

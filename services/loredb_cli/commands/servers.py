@@ -1,5 +1,6 @@
 """login, logout and service."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +14,7 @@ from loredb_agent.config.settings import (
     named_profile,
     parse_server,
 )
-from loredb_agent.config.sources import from_environment, read_config
+from loredb_agent.config.sources import read_config
 from loredb_agent.setup import profiles, service
 from loredb_agent.setup.program import own_command
 from loredb_cli.invocation.session import reporting_errors
@@ -43,9 +44,9 @@ def login(
     tls_ca: Annotated[Path | None, typer.Option(help="With TLS, trusting this PEM file.")] = None,
 ) -> None:
     """Save a server and your token for it. One machine can keep several."""
-    found = from_environment("LOREDB_TOKEN")
     given = parse_server(server)._replace(
-        token=token or (found and found.value), tls=str(tls_ca.resolve()) if tls_ca else tls
+        token=token or os.environ.get("LOREDB_TOKEN") or None,
+        tls=str(tls_ca.resolve()) if tls_ca else tls,
     )
     try:
         whoami = connect(given, timeout_s=10).call("whoami")

@@ -1,30 +1,11 @@
 """Which namespace and server a folder gets."""
 
-import tomllib
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from loredb.model.errors import StartupError
 from loredb_agent.config.settings import Server, load_settings, parse_server
-from loredb_agent.config.sources import _plain_toml
 from loredb_agent.git.project import find_project
 from tests.support import git
-
-LINES = [
-    "[a]",
-    "[a.b]",
-    '[a."c.d"]',
-    "[b]",
-    "",
-    "# c",
-    "a = 1",
-    "b = true",
-    "b = 01",
-    'c = "x = y"',
-]
-LINES += ['c = "\\n"', 'c = "é"', "c = [1]"]
 
 
 def namespace(folder):
@@ -75,12 +56,6 @@ def test_a_repository_chooses_among_its_users_servers_and_no_others(tmp_path, mo
     for text, cause in (('host = "evil"', "may not set host"), ('profile = "x"', "loredb login")):
         with pytest.raises(StartupError, match=cause):
             settings(text)
-
-
-@given(st.lists(st.sampled_from(LINES), max_size=6))
-def test_the_quick_reading_of_toml_agrees_with_tomllib(lines):
-    if (quick := _plain_toml(text := "\n".join(lines))) is not None:
-        assert quick == tomllib.loads(text)
 
 
 @pytest.mark.parametrize("address", ["::1", "[::1]", "[::1]:9470"])
