@@ -14,12 +14,10 @@ from rich.filesize import decimal
 from loredb.model.errors import StartupError, invalid
 from loredb.runtime import manifest
 from loredb.runtime.manifest import Manifest
-from loredb_cli.backups.download import download, pack, shards_of, unpacked
-from loredb_cli.invocation.options import (
-    TIME,
-    moment,
-    path_here,
-)
+from loredb_cli.backups.download import download_folder, download_tar
+from loredb_cli.backups.remote import shards_of
+from loredb_cli.backups.sources import STANDARD_STREAM, unpacked
+from loredb_cli.invocation.options import TIME, moment, path_here
 from loredb_cli.invocation.session import LONG_S, Session, command, reporting_errors
 from loredb_cli.terminal.output import local_time
 from loredb_server.settings import config_from, read_settings
@@ -27,6 +25,7 @@ from loredb_storage.config import StorageConfig
 
 app = typer.Typer()
 
+_COMPRESSED = (".gz", ".tgz", ".zip", ".zst", ".xz", ".bz2")
 
 Source = Annotated[
     Path, typer.Argument(parser=path_here, help="A backup, or a stopped server's data directory.")
@@ -52,7 +51,7 @@ def backup(
     shard: Annotated[int | None, typer.Option(min=0, help="Of a cluster; otherwise each.")] = None,
 ) -> None:
     """Back up a running server: to this machine, or without TO, to a snapshot beside its data."""
-    is_tar = to is not None and (to.suffix == ".tar" or str(to) == "-")
+    is_tar = to is not None and (to.suffix == ".tar" or to == STANDARD_STREAM)
     if keep and (to is None or is_tar):
         raise invalid("--keep", "needs a folder as TO")
     if to is None:
@@ -63,22 +62,38 @@ def backup(
         return
     if name:
         raise invalid("--name", "is for a snapshot on the server, so it cannot go with TO")
-    if to.suffix in (".gz", ".tgz", ".zip", ".zst", ".xz", ".bz2"):
+    if to.suffix in _COMPRESSED:
         raise invalid("TO", "is not compressed for you: pipe `loredb backup -` into a compressor")
-    target = to / time.strftime("backup-%Y%m%dT%H%M%SZ", time.gmtime()) if keep else to
+
+    target = to
+    if keep:
+        target = to / time.strftime("backup-%Y%m%dT%H%M%SZ", time.gmtime())
     shards = shards_of(session.client) if shard is None else [shard]
-    made = (pack if is_tar else download)(session.client, target, shards)
-    whole = (each for each in to.glob("backup-*Z") if any(each.rglob(manifest.NAME)))
-    for old in sorted(whole)[:-keep] if keep else ():
+    download = download_tar if is_tar else download_folder
+    manifests = download(session.client, target, shards)
+    if keep:
+        _remove_old_backups(to, keep)
+    _report_backup(session, target, manifests)
+
+
+def _remove_old_backups(folder: Path, keep: int) -> None:
+    """Remove all but the latest dated backups. A folder with no manifest is none, and stays."""
+    backups = [each for each in folder.glob("backup-*Z") if any(each.rglob(manifest.NAME))]
+    for old in sorted(backups)[:-keep]:
         shutil.rmtree(old)
-    if str(to) != "-":
-        described = {"shards": list(map(asdict, made))} if made[1:] else asdict(made[0])
-        session.answer({"ok": True, "backup": str(target)} | described)
-    count, size = sum(each.record_count for each in made), sum(each.log_size for each in made)
-    print(
-        f"Backed up {count:,} memories ({decimal(size)}) to {target}",
-        file=sys.stderr if str(to) == "-" else sys.stdout,
-    )
+
+
+def _report_backup(session: Session, target: Path, manifests: list[Manifest]) -> None:
+    count = sum(each.record_count for each in manifests)
+    size = sum(each.log_size for each in manifests)
+    summary = f"Backed up {count:,} memories ({decimal(size)}) to {target}"
+    if target == STANDARD_STREAM:  # standard output holds the tar
+        print(summary, file=sys.stderr)
+        return
+    described = [asdict(each) for each in manifests]
+    details = {"shards": described} if len(described) > 1 else described[0]
+    session.answer({"ok": True, "backup": str(target)} | details)
+    print(summary)
 
 
 @app.command()
@@ -97,14 +112,13 @@ def restore(
     """Make a data directory from a backup. It needs no server."""
     from loredb_storage.backup.restore import restore as install
 
-    config, until = _storage_config(data_dir, encryption_key_file), moment("--at", at)
+    config = _storage_config(data_dir, encryption_key_file)
+    until = moment("--at", at)
     with unpacked(source, config.data_dir) as folder:
-        if (
-            until
-            and (folder / manifest.NAME).exists()
-            and (made := Manifest.read(folder).created_ms) < until
-        ):
-            raise StartupError(f"{source} was made earlier than --at, on {local_time(made)}")
+        if until and (folder / manifest.NAME).exists():
+            made = Manifest.read(folder).created_ms
+            if made < until:
+                raise StartupError(f"{source} was made earlier than --at, on {local_time(made)}")
         losses = install(folder, config, until, salvage)
     for loss in losses:
         print(f"Lost: {loss}", file=sys.stderr)
@@ -123,13 +137,13 @@ def verify(
     from loredb_storage.disk.codec import codec_for
 
     with unpacked(source, None) as folder:
-        report = examine(
-            folder, codec_for(_storage_config(None, encryption_key_file).encryption_key_file)
-        )
+        config = _storage_config(None, encryption_key_file)
+        report = examine(folder, codec_for(config.encryption_key_file))
     if as_json:
         print(json.dumps({"ok": not report.faults} | asdict(report)))
     elif report.faults:
-        print(*(f"Damaged: {fault}" for fault in report.faults), sep="\n")
+        for fault in report.faults:
+            print(f"Damaged: {fault}")
         print(
             f"Restore a backup, or save the rest: loredb restore --salvage {source} --data-dir NEW"
         )
@@ -139,8 +153,7 @@ def verify(
 
 
 def _storage_config(data_dir: Path | None, key_file: Path | None) -> StorageConfig:
-    """As the server would read it."""
+    """Read storage's settings as a server would, with these two flags if they are given."""
     given = {"--data-dir": data_dir, "--encryption-key-file": key_file}
-    return config_from(
-        StorageConfig, read_settings("storage", [f"{k}={v}" for k, v in given.items() if v])
-    )
+    arguments = [f"{flag}={value}" for flag, value in given.items() if value]
+    return config_from(StorageConfig, read_settings("storage", arguments))
