@@ -10,17 +10,18 @@ AEGIS_TOOLS = ("client", "gen-token", "gen-key")
 
 
 def main() -> None:
+    """Run the command that the arguments name, and exit with its code."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may not be UTF-8
     try:
         sys.exit(_dispatch(sys.argv[1:]))
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(130)  # as a shell reports SIGINT
 
 
 def _dispatch(arguments: list[str]) -> int:
-    if arguments[:1] == ["help"]:
-        arguments = [*arguments[1:], "--help"] if arguments[1:] else arguments
+    if len(arguments) > 1 and arguments[0] == "help":
+        arguments = [*arguments[1:], "--help"]
     command = arguments[0] if arguments else ""
     if command == "hook" and "--help" not in arguments:
         from loredb_agent.hook.main import run_hook
@@ -36,9 +37,12 @@ def _dispatch(arguments: list[str]) -> int:
     if command in ROLES or command.startswith("-") or not arguments:
         from loredb_cli.aegis.server_flags import run_one_shot
         from loredb_server.process import run_server
+        from loredb_server.settings import FLAG_FORM
 
-        role = command if command in ROLES else ""
-        run_server(role, arguments[1:] if role else arguments, run_one_shot)
+        if command in ROLES:
+            run_server(command, arguments[1:], run_one_shot)
+        else:
+            run_server(FLAG_FORM, arguments, run_one_shot)
 
     from loredb_cli.commands.app import app
 

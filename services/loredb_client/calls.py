@@ -25,6 +25,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class Call(Generic[T]):
+    """One request, and the function that turns its reply into a result."""
+
     operation: str
     fields: Json
     read: Callable[[Json], T]
@@ -32,11 +34,15 @@ class Call(Generic[T]):
 
 
 class Place(TypedDict, total=False):
+    """Where a memory is kept."""
+
     namespace: str
     collection: str
 
 
 class Content(Place, total=False):
+    """The fields of a memory that an update can replace, beside its text."""
+
     tags: Sequence[str]
     importance: float
     confidence: float
@@ -51,6 +57,8 @@ class Content(Place, total=False):
 
 
 class _Creation(Content, total=False):
+    """Content, and the fields that are set only when a memory is first written."""
+
     type: MemoryType  # semantic unless given
     key: str
     session_id: str
@@ -60,10 +68,14 @@ class _Creation(Content, total=False):
 
 
 class NewMemory(_Creation, total=False):
+    """One memory for `remember_many`."""
+
     data: Required[str]
 
 
 class Filters(Place, total=False):
+    """Which memories a read covers. A memory must pass all that are given."""
+
     type: MemoryType
     tags: Sequence[str]
     match: Literal["all", "any"]
@@ -78,7 +90,7 @@ class Filters(Place, total=False):
 
 
 class ChangeFilters(Place, total=False):
-    """Which changes, and from where on."""
+    """Which changes a read covers, and from where on."""
 
     key: str
     key_prefix: str
@@ -89,27 +101,39 @@ class ChangeFilters(Place, total=False):
     since: int
 
 
+# By the name that the calls below give to their ** parameter.
+_KEYWORD_GROUPS = {"filters": Filters, "place": Place, "content": Content, "changed": ChangeFilters}
+
+
 def _record(reply: Json) -> Memory:
     return Memory.from_json(reply["record"])
 
 
 def _records(reply: Json) -> list[Memory]:
-    return [Memory.from_json(record) for record in reply.get("versions") or reply["records"]]
+    return [Memory.from_json(record) for record in reply["records"]]
+
+
+def _edge(reply: Json) -> Edge:
+    return Edge.from_json(reply["relationship"])
+
+
+def _as_it_came(reply: Json) -> Json:
+    return reply
 
 
 def call(operation: str, /, **fields: Any) -> Call[Json]:
-    """Any operation, with its reply as it came."""
-    return Call(operation, fields, lambda reply: reply)
+    """Call any operation, and return its reply as it came."""
+    return Call(operation, fields, _as_it_came)
 
 
 def ping() -> Call[Json]:
-    """The server's `version`, `phase` and `embedding_dimensions`."""
-    return Call("ping", {}, lambda reply: reply, repeatable=True)
+    """Get the server's `version`, `phase` and `embedding_dimensions`."""
+    return Call("ping", {}, _as_it_came, repeatable=True)
 
 
 def stats() -> Call[Json]:
-    """Sizes and counters. Needs an admin token where tokens are on."""
-    return Call("stats", {}, lambda reply: reply, repeatable=True)
+    """Get the server's sizes and counters. It needs an admin token where tokens are on."""
+    return Call("stats", {}, _as_it_came, repeatable=True)
 
 
 def remember(
@@ -126,7 +150,9 @@ def remember_many(
     """Store up to 1,000 memories: all of them, or none."""
     records = [{"type": "semantic"} | _checked({**memory}, NewMemory) for memory in memories]
     fields = {"records": records, "idempotency_key": idempotency_key or uuid4().hex}
-    return Call("insert", fields, _records, all(r["type"] != "working" for r in records))
+    # For working memories, a server remembers the idempotency key only for a while.
+    repeatable = all(record["type"] != "working" for record in records)
+    return Call("insert", fields, _records, repeatable)
 
 
 def recall(
@@ -146,7 +172,7 @@ def recall(
     explain: bool = False,
     **filters: Unpack[Filters],
 ) -> Call[Recall]:
-    """The memories that best answer a question, with `context` ready for a prompt."""
+    """Find the memories that best answer a question, with `context` ready for a prompt."""
     return Call("recall", _arguments(locals()), Recall.from_json, repeatable=True)
 
 
@@ -169,7 +195,7 @@ def search(
 
 
 def count(**filters: Unpack[Filters]) -> Call[int]:
-    """How many memories pass the filters."""
+    """Count the memories that pass the filters."""
     return Call("count", _arguments(locals()), lambda reply: reply["count"], repeatable=True)
 
 
@@ -182,13 +208,13 @@ def get(
     include_embeddings: bool = False,
     **place: Unpack[Place],
 ) -> Call[Memory]:
-    """One memory, by id or by key."""
+    """Read one memory, by id or by key."""
     return Call("get", _arguments(locals()), _record, repeatable=True)
 
 
 def history(id: int, **place: Unpack[Place]) -> Call[Json]:
-    """The latest page of versions, as it came."""
-    return Call("history", _arguments(locals()), lambda reply: reply, repeatable=True)
+    """Read the latest page of a memory's versions, as it came."""
+    return Call("history", _arguments(locals()), _as_it_came, repeatable=True)
 
 
 def update(
@@ -233,7 +259,8 @@ def transact(
         "conditions": conditions,
         "idempotency_key": idempotency_key or uuid4().hex,
     }
-    fields |= {} if namespace is None else {"namespace": namespace}
+    if namespace is not None:
+        fields["namespace"] = namespace
     return Call("transact", fields, Commit.from_json, repeatable=True)
 
 
@@ -246,12 +273,12 @@ def list_memories(
     include_embeddings: bool = False,
     **filters: Unpack[Filters],
 ) -> Call[Page]:
-    """One page, in order. Pass its `cursor` for the next, until that is empty."""
+    """List one page, in order. Pass its `cursor` for the next, until that is empty."""
     return Call("list_memories", _arguments(locals()), Page.from_json, repeatable=True)
 
 
 def changes(*, wait_ms: int = 0, **changed: Unpack[ChangeFilters]) -> Call[Changes]:
-    """The next committed changes. Pass the reply's `position` as `after` to go on."""
+    """Read the next committed changes. Pass the reply's `position` as `after` to go on."""
     return Call("changes", _arguments(locals()), Changes.from_json, repeatable=True)
 
 
@@ -273,8 +300,7 @@ def relate(
     **place: Unpack[Place],
 ) -> Call[Edge]:
     """Link two memories, or change or remove the link."""
-    fields = _arguments(locals())
-    return Call("relate", fields, lambda r: Edge.from_json(r["relationship"]), repeatable=True)
+    return Call("relate", _arguments(locals()), _edge, repeatable=True)
 
 
 def traverse(
@@ -287,28 +313,30 @@ def traverse(
     valid_at: int | None = None,
     **place: Unpack[Place],
 ) -> Call[list[Memory]]:
-    """A memory, then those that its edges lead to, level by level."""
+    """List a memory, then those that its edges lead to, level by level."""
     return Call("traverse", _arguments(locals()), _records, repeatable=True)
 
 
 def _arguments(named: Json) -> Json:
-    """A function's arguments, with its ** ones beside the rest."""
-    for group, kind in (
-        ("filters", Filters),
-        ("place", Place),
-        ("content", Content),
-        ("changed", ChangeFilters),
-    ):
+    """Make a request's fields from a function's `locals()`, with its ** arguments checked.
+
+    So the function must bind no other name before it calls this.
+    """
+    for group, kind in _KEYWORD_GROUPS.items():
         named |= _checked(named.pop(group, {}), kind)
     return named
 
 
 def _checked(fields: Json, kind: type) -> Json:
-    """The server ignores what it does not know, so a misspelling would pass in silence."""
+    """Give the fields back, or raise TypeError if one does not belong to the TypedDict.
+
+    The server ignores what it does not know, so a misspelling would pass in silence.
+    """
     if unknown := fields.keys() - kind.__annotations__.keys():
         raise TypeError(
             f"unexpected {min(unknown)!r}; this takes {', '.join(kind.__annotations__)}"
         )
-    if isinstance(tags := fields.get("tags"), str):
+    tags = fields.get("tags")
+    if isinstance(tags, str):
         raise TypeError(f"tags must be a list, such as [{tags!r}]")
     return fields

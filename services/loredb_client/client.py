@@ -1,12 +1,13 @@
-"""The two clients. Each keeps a pool of connections, so threads or tasks may share one."""
+"""The client, blocking and async. Each keeps a pool, so threads or tasks may share one.
+
+Neither holds any logic of a call: both are made from `calls` and `toolkit`.
+"""
 
 import asyncio
 import inspect
-import select
-import socket
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cached_property
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
@@ -14,6 +15,8 @@ from loredb.model.errors import LoreError
 from loredb_client import calls
 from loredb_client.calls import Call, ChangeFilters
 from loredb_client.endpoint import Endpoint, require_namespace
+from loredb_client.ndjson.codec import decode, encode, unavailable
+from loredb_client.ndjson.pools import AsyncPool, Pool
 from loredb_client.results import Changes
 from loredb_client.toolkit import documents, leases, logs, signals, versions
 from loredb_client.toolkit.leases import DEFAULT_TTL_MS, Lease
@@ -23,14 +26,12 @@ from loredb_client.toolkit.watches import Watch
 P = ParamSpec("P")
 T = TypeVar("T")
 
-READ_BYTES = 1 << 18
-CLOSED = "it closed the connection"
-
 
 def _describe(method: Any, build: Callable[..., Any]) -> None:
     """Give a method its call's name, help and parameters, for `help()` and editors."""
     receiver = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
-    method.__name__ = method.__qualname__ = build.__name__
+    method.__name__ = build.__name__
+    method.__qualname__ = build.__name__
     method.__doc__ = build.__doc__
     method.__signature__ = inspect.Signature(
         [receiver, *inspect.signature(build).parameters.values()]
@@ -40,8 +41,14 @@ def _describe(method: Any, build: Callable[..., Any]) -> None:
 def _blocking(
     build: Callable[P, Call[T] | Steps[T]], needs_namespace: bool = True
 ) -> Callable[Concatenate["Client", P], T]:
+    """Make a method of Client from a function that describes one call, or steps of several.
+
+    Only steps can need a namespace: they read back what they write.
+    """
+
     def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        if isinstance(work := build(*args, **kwargs), Call):
+        work = build(*args, **kwargs)
+        if isinstance(work, Call):
             return self._run(work)
         if needs_namespace:
             require_namespace(self)
@@ -54,8 +61,11 @@ def _blocking(
 def _awaitable(
     build: Callable[P, Call[T] | Steps[T]], needs_namespace: bool = True
 ) -> Callable[Concatenate["AsyncClient", P], Coroutine[Any, Any, T]]:
+    """Make a method of AsyncClient, as `_blocking` does one of Client."""
+
     async def method(self: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        if isinstance(work := build(*args, **kwargs), Call):
+        work = build(*args, **kwargs)
+        if isinstance(work, Call):
             return await self._run(work)
         if needs_namespace:
             require_namespace(self)
@@ -66,7 +76,7 @@ def _awaitable(
 
 
 class Client(Endpoint):
-    """Raises LoreError, whose `code` says what went wrong."""
+    """A blocking client of one server. Calls raise LoreError, whose `code` says what went wrong."""
 
     call = _blocking(calls.call)
     ping = _blocking(calls.ping)
@@ -119,20 +129,20 @@ class Client(Endpoint):
         self.release_lease(lease)
 
     def watch(self, **changed: Unpack[ChangeFilters]) -> Iterator[Changes]:
-        """Changes without end: an answer at once, then one for each batch, or empty when idle.
+        """Yield changes without end: an answer at once, then one for each batch, or empty if idle.
 
         It goes on from where it was if the server goes away for less than `timeout_s`.
         """
         watch = Watch(changed, self.timeout_s)
         while True:
             try:
-                yield watch.answered(self._run(watch.next_call()))
+                yield watch.advance(self._run(watch.next_call()))
             except LoreError as error:
                 time.sleep(watch.pause_after(error))
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        """Close the connections that are not in use. A later call opens a new one."""
+        self._pool.close()
 
     def __enter__(self) -> Self:
         return self
@@ -141,54 +151,26 @@ class Client(Endpoint):
         self.close()
 
     @cached_property
-    def _idle(self) -> list[socket.socket]:
-        return []
+    def _pool(self) -> Pool:
+        return Pool()
 
     def _run(self, call: Call[T]) -> T:
-        request = self._encode(call)
+        """Make a call, and once more if its connection breaks and it is safe to repeat."""
+        request = encode(self, call)
         try:
             try:
-                return self._decode(call, self._exchange(request))
+                reply = self._pool.exchange(self, request)
             except ConnectionError:
                 if not call.repeatable:
                     raise
-                return self._decode(call, self._exchange(request))
+                reply = self._pool.exchange(self, request)
         except OSError as error:
-            raise self._unavailable(error) from error
-
-    def _exchange(self, request: bytes) -> bytes:
-        with ExitStack() as on_failure:
-            connection = on_failure.enter_context(self._connection())
-            connection.sendall(request)
-            chunks = [connection.recv(READ_BYTES)]
-            while not chunks[-1].endswith(b"\n"):
-                if not chunks[-1]:
-                    raise ConnectionError(CLOSED)
-                chunks.append(connection.recv(READ_BYTES))
-            on_failure.pop_all()
-        self._idle.append(connection)
-        return b"".join(chunks)
-
-    def _connection(self) -> socket.socket:
-        while True:
-            try:
-                connection = self._idle.pop()
-            except IndexError:
-                break
-            poll = select.poll()
-            poll.register(connection, select.POLLIN)
-            if not poll.poll(0):  # an idle connection is readable only once it is closed
-                return connection
-            connection.close()
-        connection = socket.create_connection((self.host, self.port), self.timeout_s)
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        if self.tls_context:
-            return self.tls_context.wrap_socket(connection, server_hostname=self.host)
-        return connection
+            raise unavailable(self, error) from error
+        return decode(self, call, reply)
 
 
 class AsyncClient(Endpoint):
-    """Client's calls, to be awaited."""
+    """A client with Client's calls, to be awaited. It belongs to one event loop."""
 
     call = _awaitable(calls.call)
     ping = _awaitable(calls.ping)
@@ -230,7 +212,7 @@ class AsyncClient(Endpoint):
     async def lease(
         self, name: str, *, ttl_ms: int = DEFAULT_TTL_MS, wait_ms: int = 0
     ) -> AsyncIterator[Lease]:
-        """As Client.lease."""
+        """Hold a lease for a block, as Client.lease does."""
         lease = await self.acquire_lease(name, ttl_ms=ttl_ms, wait_ms=wait_ms)
         try:
             yield lease
@@ -241,17 +223,17 @@ class AsyncClient(Endpoint):
         await self.release_lease(lease)
 
     async def watch(self, **changed: Unpack[ChangeFilters]) -> AsyncIterator[Changes]:
-        """As Client.watch."""
+        """Yield changes without end, as Client.watch does."""
         watch = Watch(changed, self.timeout_s)
         while True:
             try:
-                yield watch.answered(await self._run(watch.next_call()))
+                yield watch.advance(await self._run(watch.next_call()))
             except LoreError as error:
                 await asyncio.sleep(watch.pause_after(error))
 
     async def close(self) -> None:
-        while self._idle:
-            self._idle.pop()[1].close()
+        """Close the connections that are not in use. A later call opens a new one."""
+        self._pool.close()
 
     async def __aenter__(self) -> Self:
         return self
@@ -260,39 +242,20 @@ class AsyncClient(Endpoint):
         await self.close()
 
     @cached_property
-    def _idle(self) -> list[tuple[asyncio.StreamReader, asyncio.StreamWriter]]:
-        return []
+    def _pool(self) -> AsyncPool:
+        return AsyncPool()
 
     async def _run(self, call: Call[T]) -> T:
-        request = self._encode(call)
+        """Make a call, and once more if its connection breaks and it is safe to repeat."""
+        request = encode(self, call)
         try:
             async with asyncio.timeout(self.timeout_s):
                 try:
-                    return self._decode(call, await self._exchange(request))
+                    reply = await self._pool.exchange(self, request)
                 except ConnectionError:
                     if not call.repeatable:
                         raise
-                    return self._decode(call, await self._exchange(request))
+                    reply = await self._pool.exchange(self, request)
         except OSError as error:
-            raise self._unavailable(error) from error
-
-    async def _exchange(self, request: bytes) -> bytes:
-        reader, writer = await self._connection()
-        with ExitStack() as on_failure:
-            on_failure.callback(writer.close)
-            writer.write(request)
-            reply = await reader.readline()
-            if not reply.endswith(b"\n"):
-                raise ConnectionError(CLOSED)
-            on_failure.pop_all()
-        self._idle.append((reader, writer))
-        return reply
-
-    async def _connection(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-        while self._idle:
-            reader, writer = self._idle.pop()
-            if not (reader.at_eof() or writer.is_closing()):
-                return reader, writer
-            writer.close()
-        tls = self.tls_context
-        return await asyncio.open_connection(self.host, self.port, ssl=tls, limit=1 << 30)
+            raise unavailable(self, error) from error
+        return decode(self, call, reply)

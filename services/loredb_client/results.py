@@ -1,4 +1,7 @@
-"""What calls return. record.proto and memory.proto describe each field."""
+"""What calls return. record.proto and memory.proto describe each field.
+
+Each `from_json` reads a reply as the server sends it, and ignores fields that it does not know.
+"""
 
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self
@@ -10,6 +13,8 @@ Visibility = Literal["shared", "private"]
 
 @dataclass(frozen=True, slots=True)
 class Edge:
+    """A typed link from one memory to another."""
+
     from_id: int
     to_id: int
     kind: str = ""
@@ -23,6 +28,8 @@ class Edge:
 
 @dataclass(frozen=True, slots=True)
 class Memory:
+    """One version of a memory. Times are Unix milliseconds."""
+
     id: int
     type: MemoryType
     data: str
@@ -66,7 +73,7 @@ class Memory:
     def from_json(cls, record: Json) -> Self:
         known = {name: record[name] for name in _MEMORY_FIELDS & record.keys()}
         known["namespace"] = record.get("agent_id", "")
-        known["relationships"] = [Edge.from_json(e) for e in record.get("relationships", ())]
+        known["relationships"] = [Edge.from_json(edge) for edge in record.get("relationships", ())]
         if "embedding" in record:
             known["embeddings"] = [record["embedding"]]
         return cls(**known)
@@ -77,6 +84,8 @@ _MEMORY_FIELDS = {each.name for each in fields(Memory)}
 
 @dataclass(frozen=True, slots=True)
 class Recall:
+    """The memories that answer a question, best first, and their text for a prompt."""
+
     records: list[Memory]
     context: str
     tokens: int
@@ -86,13 +95,15 @@ class Recall:
 
     @classmethod
     def from_json(cls, reply: Json) -> Self:
-        plain: Json = {each.name: reply[each.name] for each in fields(cls)}
-        plain["records"] = [Memory.from_json(record) for record in reply["records"]]
-        return cls(**plain)
+        known: Json = {each.name: reply[each.name] for each in fields(cls)}
+        known["records"] = [Memory.from_json(record) for record in reply["records"]]
+        return cls(**known)
 
 
 @dataclass(frozen=True, slots=True)
 class Commit:
+    """What a transaction wrote, and its place in the log."""
+
     records: list[Memory]
     deleted: int
     seq: int
@@ -104,6 +115,8 @@ class Commit:
 
 @dataclass(frozen=True, slots=True)
 class Page:
+    """Part of a listing. Its `cursor` leads to the next, and is empty on the last."""
+
     records: list[Memory]
     cursor: str
 
@@ -114,6 +127,8 @@ class Page:
 
 @dataclass(frozen=True, slots=True)
 class Change:
+    """One committed change to a memory."""
+
     kind: Literal["insert", "update", "relate", "delete", "expire", "erase", "purge"]
     seq: int
     time: int
@@ -124,19 +139,21 @@ class Change:
 
     @classmethod
     def from_json(cls, change: Json) -> Self:
-        plain: Json = {each.name: change.get(each.name) for each in fields(cls)}
-        plain["record"] = plain["record"] and Memory.from_json(plain["record"])
-        return cls(**plain)
+        known: Json = {each.name: change.get(each.name) for each in fields(cls)}
+        if known["record"]:
+            known["record"] = Memory.from_json(known["record"])
+        return cls(**known)
 
 
 @dataclass(frozen=True, slots=True)
 class Changes:
+    """A batch of changes, in order. Its `position` is where the next begins."""
+
     changes: list[Change]
     position: str
     has_more: bool
 
     @classmethod
     def from_json(cls, reply: Json) -> Self:
-        return cls(
-            list(map(Change.from_json, reply["changes"])), reply["position"], reply["has_more"]
-        )
+        changes = list(map(Change.from_json, reply["changes"]))
+        return cls(changes, reply["position"], reply["has_more"])

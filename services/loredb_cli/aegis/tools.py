@@ -1,28 +1,27 @@
-"""AegisDB's one-shot forms, with its arguments, output and exit codes."""
+"""`loredb client`, `gen-token` and `gen-key`."""
 
 import argparse
 import json
 import secrets
-import socket
-import ssl
 import sys
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from loredb.model.errors import LoreError, StartupError
 from loredb.v1.record_pb2 import Scope
 from loredb.v1.token_pb2 import TokenAddRequest
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import load_settings
+from loredb_client.ndjson.pools import Pool
+from loredb_client.results import Json
 from loredb_gateway.auth.service import new_token
-from loredb_gateway.auth.tokens import Token, digest_of
-
-HEALTH_TIMEOUT_S = 2
 
 
 def run_tool(arguments: list[str]) -> int:
+    """Run the tool that the first argument names, and give its exit code."""
     parser = _parser()
-    fields = {k: v for k, v in vars(parser.parse_args(arguments)).items() if v is not None}
+    parsed = vars(parser.parse_args(arguments))
+    fields = {name: value for name, value in parsed.items() if value is not None}
     match fields.pop("tool"):
         case "gen-key":
             print(secrets.token_hex(32))
@@ -36,55 +35,34 @@ def run_tool(arguments: list[str]) -> int:
             return _client(fields)
 
 
-def hash_token(secret: str) -> int:
-    print(Token(digest_of(secret)).line())
-    return 0
-
-
-def health_check(port: int, tls: bool) -> int:
-    context = None
-    if tls:  # it sends no secret, and the certificate need not name the loopback address
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    try:
-        reply = _ask(("127.0.0.1", port), context, {"operation": "ping"}, HEALTH_TIMEOUT_S)
-        return 0 if reply["ok"] else 1
-    except (OSError, ValueError, LookupError, TypeError):
-        return 1
-
-
-def _gen_token(fields: dict[str, Any]) -> int:
+def _gen_token(fields: Json) -> int:
     scope = Scope.Value(f"SCOPE_{fields.pop('scope', 'unspecified').upper()}")
     token, secret = new_token(TokenAddRequest(scope=scope, **fields))  # type: ignore[arg-type]
-    print(token.line(), f"token: {secret}", sep="\n")
-    print(
-        "Put the first line in --auth-token-file, and give the client the token.", file=sys.stderr
-    )
+    print(token.line())
+    print(f"token: {secret}")
+    advice = "Put the first line in --auth-token-file, and give the client the token."
+    print(advice, file=sys.stderr)
     return 0
 
 
-def _client(request: dict[str, Any]) -> int:
+def _client(request: Json) -> int:
+    """Send a request as AegisDB's client would, and print the whole reply, even a refusal.
+
+    `Client.call` would add fields of its own, and turn a refusal into an error.
+    """
+    flags = {name: request.pop(name, None) for name in ("host", "port", "token")}
+    if request["operation"] == "put":
+        request["operation"] = "insert"
     try:
-        flags = {name: request.pop(name, None) for name in ("host", "port", "token")}
-        server = connect(load_settings(Path(), flags).server)
-        request["operation"] = {"put": "insert"}.get(request["operation"], request["operation"])
-        request["token"] = server.token
-        reply = _ask((server.host, server.port), server.tls_context, request, server.timeout_s)
+        endpoint = connect(load_settings(Path(), flags).server)
+        line = json.dumps(request | {"token": endpoint.token}).encode() + b"\n"
+        with closing(Pool()) as pool:
+            reply = json.loads(pool.exchange(endpoint, line))
     except (OSError, ValueError, StartupError) as error:
         print(f"loredb: no answer from the server: {error}", file=sys.stderr)
         return 1
     print(json.dumps(reply, indent=2, ensure_ascii=False))
     return 0 if reply["ok"] else 1
-
-
-def _ask(
-    address: tuple[str, int], tls: ssl.SSLContext | None, request: dict[str, Any], timeout_s: float
-) -> Any:
-    plain = socket.create_connection(address, timeout_s)
-    with tls.wrap_socket(plain, server_hostname=address[0]) if tls else plain as connection:
-        connection.sendall(json.dumps(request).encode() + b"\n")
-        with connection.makefile("rb") as replies:
-            return json.loads(replies.readline())
 
 
 def _tags(text: str) -> list[str]:

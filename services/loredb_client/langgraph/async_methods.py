@@ -18,6 +18,8 @@ T = TypeVar("T")
 def on_a_thread(
     method: Callable[Concatenate[Any, P], T],
 ) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]:
+    """Make the async twin of a blocking method."""
+
     @wraps(method)
     async def awaitable(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
         blocking: Callable[P, T] = getattr(self, method.__name__)  # a subclass's, if it has one
@@ -26,7 +28,8 @@ def on_a_thread(
     return awaitable
 
 
-def checked(client: Client) -> Client:
+def checked_client(client: Client) -> Client:
+    """Give the client back, if it is a blocking one with a namespace."""
     if not isinstance(client, Client):
         raise TypeError("this takes a Client, also where the graph is async")
     require_namespace(client)

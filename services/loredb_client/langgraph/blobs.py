@@ -16,12 +16,17 @@ MAX_BYTES = 23 * MIB  # as base64, what fits in one request
 
 
 def to_parts(prefix: str, role: str, value: Typed) -> list[Json]:
-    """The keys are new each time, so no part is ever overwritten."""
-    format, packed = value[0], zlib.compress(value[1], 1)
+    """Cut a value into the memories of one blob, tagged with its role in the checkpoint.
+
+    The keys are new each time, so no part is ever overwritten.
+    """
+    format, serialised = value
+    packed = zlib.compress(serialised, level=1)
     if len(packed) > MAX_BYTES:
         rule = f"is {len(packed)} bytes when compressed, and the most is {MAX_BYTES}"
         raise refused(Code.PAYLOAD_TOO_LARGE, role, rule)
-    text, name = b64encode(packed).decode(), uuid4().hex
+    text = b64encode(packed).decode()
+    name = uuid4().hex
     return [
         {
             "key": f"{prefix}{name}/{number}",
@@ -34,13 +39,16 @@ def to_parts(prefix: str, role: str, value: Typed) -> list[Json]:
 
 
 def grouped(parts: Iterable[Memory]) -> list[list[Memory]]:
-    """Memories in the order of their ids, blob by blob."""
+    """Group parts, which must be in the order of their ids, blob by blob."""
     return [list(blob) for _, blob in groupby(parts, lambda part: part.key.rpartition("/")[0])]
 
 
 def from_parts(parts: Iterable[Memory], role: str) -> list[Typed]:
-    """The values of one role, oldest first. Decompression would notice a missing part."""
-    return [
-        (blob[0].metadata["format"], zlib.decompress(b64decode("".join(p.data for p in blob))))
-        for blob in grouped(part for part in parts if role in part.tags)
-    ]
+    """Put together the values of one role, oldest first."""
+    return [_joined(blob) for blob in grouped(part for part in parts if role in part.tags)]
+
+
+def _joined(blob: list[Memory]) -> Typed:
+    """Put one value together. Decompression would notice a missing part."""
+    packed = b64decode("".join(part.data for part in blob))
+    return blob[0].metadata["format"], zlib.decompress(packed)

@@ -7,7 +7,7 @@ any can be deleted or copied alone. Blobs are only added; repeats are settled wh
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 from typing import Any, Unpack
 from urllib.parse import quote, unquote
 
@@ -30,19 +30,25 @@ from loredb.model.errors import invalid
 from loredb.model.limits import MAX_BATCH, MAX_KEY_BYTES
 from loredb_client.calls import Filters
 from loredb_client.client import Client
-from loredb_client.langgraph.async_methods import checked, on_a_thread
+from loredb_client.langgraph.async_methods import checked_client, on_a_thread
 from loredb_client.langgraph.blobs import from_parts, grouped, to_parts
 from loredb_client.results import Json, Memory
 
 COLLECTION = "langgraph/checkpoints"
-HEAD, STATE, WRITES = "head", "checkpoint", "writes"  # tags
 MAX_PREFIX_BYTES = MAX_KEY_BYTES - 40  # leaves room for a part's name
+
+# The tags that say which piece of a checkpoint a memory is.
+HEAD = "head"
+STATE = "checkpoint"
+WRITES = "writes"
 
 
 class LoreSaver(BaseCheckpointSaver[int]):
+    """A LangGraph checkpointer that keeps its threads in a client's namespace."""
+
     def __init__(self, client: Client, *, serde: SerializerProtocol | None = None) -> None:
         super().__init__(serde=serde)
-        self._client = checked(client)
+        self._client = checked_client(client)
 
     def put(
         self,
@@ -83,19 +89,24 @@ class LoreSaver(BaseCheckpointSaver[int]):
         before: RunnableConfig | None = None,
         limit: int | None = None,
     ) -> Iterator[CheckpointTuple]:
-        """Newest first, within each thread and namespace."""
+        """List checkpoints, newest first within each thread and namespace."""
         given = (config or {}).get("configurable", {})
-        only, below = given.get("checkpoint_id"), get_checkpoint_id(before) if before else None
-        names = [given.get("thread_id"), given.get("checkpoint_ns"), only or None, None]
-        prefix = _prefix(*names[: names.index(None)])
-        page_size = MAX_BATCH if filter or below or not limit else limit
+        only_id = given.get("checkpoint_id") or None
+        before_id = get_checkpoint_id(before) if before else None
+        names = [given.get("thread_id"), given.get("checkpoint_ns"), only_id]
+        prefix = _prefix(*takewhile(lambda name: name is not None, names))
+        page_size = MAX_BATCH
+        if limit and not (filter or before_id):  # then no more heads than that are needed
+            page_size = limit
 
         def matching() -> Iterator[CheckpointTuple]:
             for head in self._heads(page_size, key_prefix=prefix):
-                if (only and head.data != only) or (below and head.data >= below):
+                if only_id and head.data != only_id:
+                    continue
+                if before_id and head.data >= before_id:
                     continue
                 saved = self._load(head.key)
-                if saved and all(saved.metadata.get(k) == v for k, v in (filter or {}).items()):
+                if saved and _has_metadata(saved, filter or {}):
                     yield saved
 
         return islice(matching(), limit)
@@ -111,14 +122,11 @@ class LoreSaver(BaseCheckpointSaver[int]):
     def copy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
         source = _prefix(source_thread_id)
         for head in reversed([*self._heads(key_prefix=source)]):
-            target = _prefix(target_thread_id, *_names(head.key)[1:])
+            _, namespace, checkpoint_id = _names(head.key)
+            target = _prefix(target_thread_id, namespace, checkpoint_id)
             parts = (part for part in self._under(head.key) if HEAD not in part.tags)
             for blob in (*grouped(parts), [head]):  # the head comes last, as it lists the copy
-                self._commit(
-                    {"key": target + each.key.removeprefix(head.key)}
-                    | {"data": each.data, "tags": each.tags, "metadata": each.metadata}
-                    for each in blob
-                )
+                self._commit(_copied(each, head.key, target) for each in blob)
 
     def prune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
         if strategy not in ("keep_latest", "delete"):
@@ -126,11 +134,8 @@ class LoreSaver(BaseCheckpointSaver[int]):
         for thread_id in thread_ids:
             if strategy == "delete":
                 self.delete_thread(thread_id)
-                continue
-            keys = [head.key for head in self._heads(key_prefix=_prefix(thread_id))]
-            for _, (latest, *older) in groupby(keys, lambda key: _names(key)[1]):
-                for key in set(older).difference(self._needed_by(latest)):
-                    self._delete(key)
+            else:
+                self._keep_latest(thread_id)
 
     aput = on_a_thread(put)
     aput_writes = on_a_thread(put_writes)
@@ -152,9 +157,18 @@ class LoreSaver(BaseCheckpointSaver[int]):
         while saved := await asyncio.to_thread(lambda: next(found, None)):
             yield saved
 
+    def _keep_latest(self, thread_id: str) -> None:
+        """Delete a thread's checkpoints, but for each namespace's latest and those it needs."""
+        keys = [head.key for head in self._heads(key_prefix=_prefix(thread_id))]
+        for _, in_namespace in groupby(keys, lambda key: _names(key)[1]):
+            latest, *older = in_namespace
+            for key in set(older).difference(self._needed_by(latest)):
+                self._delete(key)
+
     def _load(self, prefix: str) -> CheckpointTuple | None:
         parts = [*self._under(prefix)]
-        if not (states := from_parts(parts, STATE)):
+        states = from_parts(parts, STATE)
+        if not states:
             return None
         checkpoint, metadata, parent_id = self.serde.loads_typed(states[-1])
         thread_id, namespace, checkpoint_id = _names(prefix)
@@ -167,15 +181,22 @@ class LoreSaver(BaseCheckpointSaver[int]):
         )
 
     def _needed_by(self, prefix: str) -> Iterator[str]:
-        """A DeltaChannel is rebuilt from its ancestors' writes, back to its last snapshot."""
+        """Yield the prefixes of the ancestors without which a checkpoint cannot be read.
+
+        A DeltaChannel is rebuilt from its ancestors' writes, back to its last snapshot.
+        """
         saved = self._load(prefix)
-        channels = set(saved.metadata.get("counters_since_delta_snapshot") or () if saved else ())
+        if saved is None:
+            return
+        channels = set(saved.metadata.get("counters_since_delta_snapshot") or ())
         while saved and saved.parent_config:
-            if not (channels := channels - saved.checkpoint["channel_values"].keys()):
+            channels -= saved.checkpoint["channel_values"].keys()
+            if not channels:
                 return
             parent = saved.parent_config
-            yield (prefix := _prefix(*_thread(parent), get_checkpoint_id(parent)))
-            saved = self._load(prefix)
+            parent_prefix = _prefix(*_thread(parent), get_checkpoint_id(parent))
+            yield parent_prefix
+            saved = self._load(parent_prefix)
 
     def _heads(self, page_size: int = MAX_BATCH, **where: Unpack[Filters]) -> Iterator[Memory]:
         return self._scan(order="key", descending=True, limit=page_size, **where | {"tags": [HEAD]})
@@ -188,7 +209,8 @@ class LoreSaver(BaseCheckpointSaver[int]):
         while True:
             page = self._client.list_memories(collection=COLLECTION, cursor=cursor, **listing)
             yield from page.records
-            if not (cursor := page.cursor):
+            cursor = page.cursor
+            if not cursor:
                 return
 
     def _commit(self, memories: Iterable[Json]) -> None:
@@ -199,8 +221,21 @@ class LoreSaver(BaseCheckpointSaver[int]):
         self._client.call("delete_matching", collection=COLLECTION, key_prefix=prefix)
 
 
+def _has_metadata(saved: CheckpointTuple, wanted: dict[str, Any]) -> bool:
+    return all(saved.metadata.get(name) == value for name, value in wanted.items())
+
+
+def _copied(memory: Memory, source_prefix: str, target_prefix: str) -> Json:
+    key = target_prefix + memory.key.removeprefix(source_prefix)
+    return {"key": key, "data": memory.data, "tags": memory.tags, "metadata": memory.metadata}
+
+
 def _settled(batches: Iterable[Any]) -> list[PendingWrite]:
-    """A task's first write at each position stands; of errors and interrupts, its last."""
+    """Merge the batches of `put_writes` into one list, in LangGraph's order.
+
+    A task's first write at each position stands. Of its errors and interrupts, which have
+    negative indexes, the last stands.
+    """
     kept: dict[tuple[str, int], tuple[tuple[str, str, int], PendingWrite]] = {}
     for task_id, task_path, writes in batches:
         for position, (channel, value) in enumerate(writes):
@@ -212,6 +247,7 @@ def _settled(batches: Iterable[Any]) -> list[PendingWrite]:
 
 
 def _thread(config: RunnableConfig) -> tuple[str, str]:
+    """Give the thread's id and the checkpoint namespace that a config names."""
     given = config["configurable"]
     return str(given["thread_id"]), given.get("checkpoint_ns") or ""
 
@@ -222,6 +258,7 @@ def _config(thread_id: str, namespace: str, checkpoint_id: str | None) -> Runnab
 
 
 def _prefix(*names: object) -> str:
+    """Join a thread's id, a namespace and a checkpoint's id, or the first few, as a key prefix."""
     prefix = "".join(quote(str(name), safe=":|") + "/" for name in names)
     if len(prefix) > MAX_PREFIX_BYTES:
         rule = f"may come to {MAX_PREFIX_BYTES} bytes, percent-encoded, and these are {len(prefix)}"
@@ -230,4 +267,5 @@ def _prefix(*names: object) -> str:
 
 
 def _names(prefix: str) -> list[str]:
+    """Split a key prefix into the names that it was made from."""
     return list(map(unquote, prefix.split("/")[:-1]))

@@ -30,7 +30,7 @@ from langgraph.store.base import (
 from loredb.model.errors import invalid
 from loredb.model.limits import MAX_BATCH, MAX_TOP_K
 from loredb_client.client import Client
-from loredb_client.langgraph.async_methods import checked, on_a_thread
+from loredb_client.langgraph.async_methods import checked_client, on_a_thread
 from loredb_client.results import Json
 from loredb_client.toolkit.checks import as_json
 from loredb_client.toolkit.documents import Document
@@ -40,7 +40,10 @@ Labels = tuple[str, ...]
 
 
 class LoreStore(BaseStore):
-    """`index` names the fields that a query is matched with, where a `put` names none."""
+    """A LangGraph store that keeps its items in a client's namespace.
+
+    `index` names the fields that a query is matched with, where a `put` names none.
+    """
 
     supports_ttl = True
 
@@ -55,10 +58,12 @@ class LoreStore(BaseStore):
             raise TypeError(
                 "index must be a list of fields, or False; the server does the embedding"
             )
-        self._client, self._index, self.ttl_config = checked(client), index, ttl
+        self._client = checked_client(client)
+        self._index = index
+        self.ttl_config = ttl
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        """As in LangGraph's own stores, the reads do not see the batch's writes."""
+        """Run operations. As in LangGraph's own stores, the reads do not see the writes."""
         ops = list(ops)
         for op in ops:
             validate_op_namespace(op)
@@ -77,7 +82,8 @@ class LoreStore(BaseStore):
                     self._refresh(op, [document])
                     return Item(**_fields(document))
             case SearchOp():
-                self._refresh(op, found := self._search(op))
+                found = self._search(op)
+                self._refresh(op, found)
                 return [SearchItem(**_fields(each), score=each.score) for each in found]
             case ListNamespacesOp():
                 return self._namespaces(op)
@@ -90,14 +96,16 @@ class LoreStore(BaseStore):
             return
         if op.ttl is not None and not 0 < op.ttl < inf:
             raise invalid("ttl", "must be a number of minutes above 0, or None")
-        as_json("value", value := dict(op.value))  # refused here, or LangGraph trips over it first
+        value = dict(op.value)
+        as_json("value", value)  # refused here, or LangGraph trips over it first
         paths = self._index if op.index is None else op.index
         text = "\n".join(text for path in paths or () for text in get_text_at_path(value, path))
         ttl_ms = ceil((op.ttl or 0) * 60_000)
         self._client.put_document(KIND, key, value, indexed_text=text, ttl_ms=ttl_ms)
 
     def _search(self, op: SearchOp) -> list[Document]:
-        prefix, end = _prefix(op.namespace_prefix), _end(op)
+        prefix = _prefix(op.namespace_prefix)
+        end = _end(op)
         if not op.limit:
             return []
         if not op.query:
@@ -112,7 +120,8 @@ class LoreStore(BaseStore):
         return found.documents[op.offset :]
 
     def _namespaces(self, op: ListNamespacesOp) -> list[Labels]:
-        conditions, end = op.match_conditions or (), _end(op)
+        conditions = op.match_conditions or ()
+        end = _end(op)
         start = next((each.path for each in conditions if each.match_type == "prefix"), ())
         prefix = _prefix(takewhile(lambda label: label != "*", start))
         names = {_fields(document)["namespace"] for document in self._scan(prefix)}
@@ -122,13 +131,15 @@ class LoreStore(BaseStore):
     def _scan(
         self, prefix: str, where: Json | None = None, expected: int = MAX_BATCH
     ) -> Iterator[Document]:
-        cursor, limit = "", min(expected, MAX_BATCH)
+        cursor = ""
+        limit = min(expected, MAX_BATCH)
         while True:
             page = self._client.list_documents(
                 KIND, where=where, key_prefix=prefix, limit=limit, cursor=cursor
             )
             yield from page.documents
-            if not (cursor := page.cursor):
+            cursor = page.cursor
+            if not cursor:
                 return
 
     def _refresh(self, op: GetOp | SearchOp, documents: list[Document]) -> None:
@@ -146,6 +157,7 @@ def _key(namespace: Labels, key: str) -> str:
 
 
 def _fields(document: Document) -> dict[str, Any]:
+    """Give the arguments that make LangGraph's Item of a document."""
     labels, _, key = document.key.partition("..")
     return {
         "namespace": tuple(filter(None, labels.split("."))),
@@ -157,12 +169,17 @@ def _fields(document: Document) -> dict[str, Any]:
 
 
 def _end(op: SearchOp | ListNamespacesOp) -> int:
+    """Give the position just past the last result that an operation asks for."""
     if min(op.offset, op.limit) < 0:
         raise invalid("limit", "and offset must not be negative")
     return op.offset + op.limit
 
 
 def _matches(namespace: Labels, condition: MatchCondition) -> bool:
-    path, way = condition.path, 1 if condition.match_type == "prefix" else -1
-    pairs = zip(namespace[::way], path[::way], strict=False)
-    return len(namespace) >= len(path) and all(wanted in ("*", label) for label, wanted in pairs)
+    """Say whether a namespace begins or ends with a path, in which "*" is any label."""
+    path = condition.path
+    if len(namespace) < len(path):
+        return False
+    start = 0 if condition.match_type == "prefix" else len(namespace) - len(path)
+    pairs = zip(namespace[start:], path, strict=False)
+    return all(wanted in ("*", label) for label, wanted in pairs)

@@ -10,17 +10,22 @@ MAX_TTL_MS = MAX_TIME // 10  # 800 years. Near the end of the calendar a memory 
 
 
 def check_name(field: str, name: str, max_bytes: int = MAX_NAME_BYTES) -> None:
+    """Refuse a name that is empty, too long or not printable."""
     if not (name.isprintable() and 0 < len(name.encode()) <= max_bytes):
         raise invalid(field, f"must be 1 to {max_bytes} bytes of printable text")
 
 
 def check_range(field: str, number: int, least: int, most: int) -> None:
+    """Refuse anything but a whole number from `least` to `most`."""
     if not (isinstance(number, int) and least <= number <= most):
         raise invalid(field, f"must be a whole number from {least} to {most}")
 
 
 def as_json(field: str, value: object) -> str:
-    """Not by orjson, which would turn a NaN into null and a date into text without a word."""
+    """Write a value as JSON, and refuse one that JSON cannot hold.
+
+    orjson would turn a NaN into null, and a date into text, without a word.
+    """
     try:
         return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     except (TypeError, ValueError) as error:

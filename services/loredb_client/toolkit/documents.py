@@ -17,10 +17,20 @@ from loredb_client.toolkit.filters import comparable, conditions
 from loredb_client.toolkit.steps import Steps, step, unless
 
 SEARCH_DEADLINE_MS = 10_000
+# The arguments of `put_document`, by the field of its transaction that each is sent in.
+_ARGUMENTS = {
+    "writes[0].data": "value",
+    "writes[0].metadata": "value (the copy that filters read)",
+    "writes[0].key": "key",
+    "writes[0].indexed_text": "indexed_text",
+    "conditions[0].version": "if_version",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """A JSON object under a key. Times are Unix milliseconds."""
+
     key: str
     value: Json
     version: int
@@ -32,18 +42,20 @@ class Document:
     @classmethod
     def from_memory(cls, memory: Memory) -> Self:
         return cls(
-            memory.key,
-            json.loads(memory.data),
-            memory.version,
-            memory.created,
-            memory.metadata.get("updated", memory.updated),
-            memory.expires_at,
-            memory.score,
+            key=memory.key,
+            value=json.loads(memory.data),
+            version=memory.version,
+            created=memory.created,
+            updated=memory.metadata.get("updated", memory.updated),  # see `refresh_document`
+            expires_at=memory.expires_at,
+            score=memory.score,
         )
 
 
 @dataclass(frozen=True, slots=True)
 class Documents:
+    """A page of a listing, or the matches of a search."""
+
     documents: list[Document]
     cursor: str = ""  # of a listing that has more
     degraded_reasons: list[str] = field(default_factory=list)  # of a search
@@ -70,20 +82,20 @@ def put_document(
     metadata = {"value": comparable(json.loads(data)), "ttl_ms": ttl_ms}
     expected = [] if if_version is None else [place | {"version": if_version}]
     try:
-        commit = yield calls.transact([_write(place, data, metadata, indexed_text)], expected)
+        commit = yield calls.transact([_insert(place, data, metadata, indexed_text)], expected)
     except LoreError as error:
         raise _in_our_words(error) from None
     return Document.from_memory(commit.records[0])
 
 
 def get_document(kind: str, key: str) -> Steps[Document | None]:
-    """The document, or None."""
+    """Read a document, or return None if there is none."""
     memory = yield from unless(Code.NOT_FOUND, calls.get(**_place(kind, key)))
     return Document.from_memory(memory) if memory else None
 
 
 def delete_document(kind: str, key: str) -> Steps[bool]:
-    """Whether there was one."""
+    """Delete a document, and say whether there was one."""
     commit = yield calls.transact([{"delete": _place(kind, key) | {"if_present": True}}])
     return bool(commit.deleted)
 
@@ -94,7 +106,7 @@ def refresh_document(kind: str, key: str) -> Steps[None]:
     memory = yield from unless(Code.NOT_FOUND, calls.get(**place))
     if memory and memory.expires_at:
         metadata = {"updated": memory.updated} | memory.metadata
-        write = _write(place, memory.data, metadata, memory.indexed_text)
+        write = _insert(place, memory.data, metadata, memory.indexed_text)
         # After a conflict it is gone, or its time has just been started by another write.
         unchanged = place | {"version": memory.version}
         yield from unless(Code.CONFLICT, calls.transact([write], [unchanged]))
@@ -108,7 +120,7 @@ def list_documents(
     limit: int = 100,
     cursor: str = "",
 ) -> Steps[Documents]:
-    """One page, by key. Pass its `cursor` for the next, until that is empty.
+    """List one page, by key. Pass its `cursor` for the next, until that is empty.
 
     `where` is like {"team": "core", "address.city": "Oslo", "age": {"$gte": 30}}.
     """
@@ -121,7 +133,7 @@ def list_documents(
 def search_documents(
     kind: str, query: str, *, where: Json | None = None, key_prefix: str = "", limit: int = 10
 ) -> Steps[Documents]:
-    """The best matches by words and meaning, best first."""
+    """Find the best matches by words and meaning, best first."""
     check_range("limit", limit, 1, limits.MAX_TOP_K)
     found = yield from step(
         calls.recall(
@@ -153,7 +165,7 @@ def _place(kind: str, key: str) -> dict[str, Any]:
     return {"collection": _collection(kind), "key": key}
 
 
-def _write(place: Json, data: str, metadata: Json, indexed_text: str | None) -> Json:
+def _insert(place: Json, data: str, metadata: Json, indexed_text: str | None) -> Json:
     content = {"data": data, "metadata": metadata, "indexed_text": indexed_text}
     return {"insert": place | content | {"type": "semantic", "ttl_ms": metadata["ttl_ms"]}}
 
@@ -166,12 +178,7 @@ def _filters(kind: str, where: Json | None, key_prefix: str) -> Filters:
 
 
 def _in_our_words(error: LoreError) -> LoreError:
-    theirs, _, rule = error.message.partition(": ")
-    ours = {
-        "writes[0].data": "value",
-        "writes[0].metadata": "value (the copy that filters read)",
-        "writes[0].key": "key",
-        "writes[0].indexed_text": "indexed_text",
-        "conditions[0].version": "if_version",
-    }.get(theirs)
-    return refused(error.code, ours, rule) if ours else error
+    """Make an error name the caller's argument, in place of the field that holds it."""
+    field_name, _, rule = error.message.partition(": ")
+    argument = _ARGUMENTS.get(field_name)
+    return refused(error.code, argument, rule) if argument else error

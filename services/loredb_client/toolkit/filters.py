@@ -15,26 +15,31 @@ KEPT_CHARS = 256
 
 
 def comparable(value: Any) -> Any:
-    match value:
-        case dict():
-            return {name: comparable(each) for name, each in value.items() if each is not None}
-        case str() if len(value) > KEPT_CHARS:
-            return value[:KEPT_CHARS] + _digest(value)  # its beginning keeps it in order
-        case list() if len(text := json.dumps(value, sort_keys=True)) > KEPT_CHARS:
+    """Give a JSON value as filters compare it: without nulls, and with long parts as digests."""
+    if isinstance(value, dict):
+        return {name: comparable(each) for name, each in value.items() if each is not None}
+    if isinstance(value, str) and len(value) > KEPT_CHARS:
+        return value[:KEPT_CHARS] + _digest(value)  # its beginning keeps it in order
+    if isinstance(value, list):
+        text = json.dumps(value, sort_keys=True)
+        if len(text) > KEPT_CHARS:
             return [_digest(text)]
     return value
 
 
 def conditions(where: Json) -> Json:
-    """A filter on documents, as a filter on the copies in their metadata's `value`."""
+    """Turn a filter on documents into a filter on the copies in their metadata's `value`."""
     if misplaced := [path for path in where if path.startswith("$")]:
         raise invalid("where", f"{misplaced[0][:40]} stands where a field's name should")
     return {f"value.{path}": _condition(wanted) for path, wanted in where.items()}
 
 
 def _condition(wanted: Any) -> Any:
+    """Translate what one field must be: a value, or an object of operators or inner fields."""
+    if wanted is None:
+        return {"$exists": False}
     if not isinstance(wanted, dict):
-        return {"$exists": False} if wanted is None else comparable(wanted)
+        return comparable(wanted)
     translated: Json = {}
     for name, operand in wanted.items():
         if name in ("$eq", "$ne") and operand is None:
@@ -43,8 +48,10 @@ def _condition(wanted: Any) -> Any:
             if None in operand:
                 raise invalid("where", "$in cannot hold null")
             translated[name] = list(map(comparable, operand))
+        elif name.startswith("$"):
+            translated[name] = comparable(operand)
         else:
-            translated[name] = comparable(operand) if name.startswith("$") else _condition(operand)
+            translated[name] = _condition(operand)
     return translated
 
 

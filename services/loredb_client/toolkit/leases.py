@@ -15,11 +15,14 @@ from loredb_client.toolkit.checks import check_name, check_range
 from loredb_client.toolkit.steps import Steps, unless, until
 
 COLLECTION = "leases"
-DEFAULT_TTL_MS, MAX_TTL_MS = 30_000, 30 * DAY_MS
+DEFAULT_TTL_MS = 30_000
+MAX_TTL_MS = 30 * DAY_MS
 
 
 @dataclass(frozen=True, slots=True)
 class Lease:
+    """One acquisition of a name, as its holder knows it."""
+
     name: str
     ticket: str  # with the name, enough to renew or release it from another process
     fence: int = 0  # greater than every earlier holder's, and unchanged by renewal
@@ -30,34 +33,40 @@ class Lease:
 def acquire_lease(name: str, *, ttl_ms: int = DEFAULT_TTL_MS, wait_ms: int = 0) -> Steps[Lease]:
     """Take a lease, waiting up to `wait_ms` for it. A CONFLICT if another still holds it."""
     lease = Lease(name, uuid4().hex, ttl_ms=ttl_ms)
-    write, free = _write(lease), _place(name) | {"version": 0}
-    commit = yield from until(
-        lambda: unless(Code.CONFLICT, calls.transact([write], [free])), wait_ms, **_place(name)
-    )
+    write = _insert(lease)
+    place = _place(name)
+    is_free = place | {"version": 0}
+
+    def take() -> Steps[Commit | None]:
+        return unless(Code.CONFLICT, calls.transact([write], [is_free]))
+
+    commit = yield from until(take, wait_ms, **place)
     if commit is None:
         raise LoreError(Code.CONFLICT, f"the lease {name!r} is held by another")
     return replace(lease, fence=commit.seq, expires_at=commit.records[0].expires_at or 0)
 
 
 def renew_lease(lease: Lease) -> Steps[Lease]:
-    """Hold it for its `ttl_ms` from now. A CONFLICT if it has expired or been released."""
-    commit = yield from _as_holder(lease, _write(lease))
+    """Hold a lease for its `ttl_ms` from now. A CONFLICT if it has expired or been released."""
+    commit = yield from _as_holder(lease, _insert(lease))
     return replace(lease, expires_at=commit.records[0].expires_at or 0)
 
 
 def release_lease(lease: Lease) -> Steps[None]:
-    """Give it up. A CONFLICT if it has expired or been released."""
+    """Give a lease up. A CONFLICT if it has expired or been released."""
     yield from _as_holder(lease, {"delete": _place(lease.name)})
 
 
 def _as_holder(lease: Lease, write: Json) -> Steps[Commit]:
+    """Commit a write only while the lease still has this holder's ticket."""
     while True:  # a conflict may be only the holder's own renewal, from another thread
         held = yield from unless(Code.NOT_FOUND, calls.get(**_place(lease.name)))
         if held is None or held.data != lease.ticket:
             message = f"the lease {lease.name!r} is no longer held: it expired or was released"
             raise LoreError(Code.CONFLICT, message)
         unchanged = {"collection": COLLECTION, "id": held.id, "version": held.version}
-        if commit := (yield from unless(Code.CONFLICT, calls.transact([write], [unchanged]))):
+        commit = yield from unless(Code.CONFLICT, calls.transact([write], [unchanged]))
+        if commit:
             return commit
 
 
@@ -66,7 +75,7 @@ def _place(name: str) -> Json:
     return {"collection": COLLECTION, "key": name}
 
 
-def _write(lease: Lease) -> Json:
+def _insert(lease: Lease) -> Json:
     check_range("ttl_ms", lease.ttl_ms, 1, MAX_TTL_MS)
     content = {"type": "semantic", "data": lease.ticket, "indexed_text": "", "ttl_ms": lease.ttl_ms}
     return {"insert": _place(lease.name) | content | {"trim_history": True}}

@@ -17,6 +17,8 @@ MAX_KEPT = 1_000_000
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """One entry of a log, or one signal."""
+
     id: int  # rises in the order of arrival
     body: Any
     time: int
@@ -24,9 +26,8 @@ class Message:
 
     @classmethod
     def from_memory(cls, memory: Memory) -> Self:
-        return cls(
-            memory.id, json.loads(memory.data), memory.created, memory.rewritten_by or memory.author
-        )
+        author = memory.rewritten_by or memory.author
+        return cls(memory.id, json.loads(memory.data), memory.created, author)
 
 
 def append_message(log: str, body: Any) -> Steps[Message]:
@@ -37,9 +38,9 @@ def append_message(log: str, body: Any) -> Steps[Message]:
 
 
 def last_messages(log: str, limit: int = 20) -> Steps[list[Message]]:
-    """The end of a log, oldest first."""
+    """Read the end of a log, oldest first."""
     check_range("limit", limit, 1, MAX_BATCH)
-    page = yield from step(_newest(log, limit, ""))
+    page = yield from step(_newest(log, limit))
     found = page.records
     while page.cursor and len(found) < limit:  # large messages shorten a page
         page = yield from step(_newest(log, limit - len(found), page.cursor))
@@ -50,7 +51,7 @@ def last_messages(log: str, limit: int = 20) -> Steps[list[Message]]:
 def trim_log(log: str, keep: int) -> Steps[int]:
     """Delete all but the last `keep` messages, and say how many went. Later ones are safe."""
     check_range("keep", keep, 0, MAX_KEPT)
-    page = yield from step(_newest(log, MAX_BATCH, ""))
+    page = yield from step(_newest(log, MAX_BATCH))
     ids = [memory.id for memory in page.records]
     while page.cursor:
         page = yield from step(_newest(log, MAX_BATCH, page.cursor))
@@ -62,7 +63,8 @@ def trim_log(log: str, keep: int) -> Steps[int]:
     ]
     deleted = 0
     for start in range(0, len(writes), MAX_BATCH):
-        deleted += (yield calls.transact(writes[start : start + MAX_BATCH])).deleted
+        commit = yield calls.transact(writes[start : start + MAX_BATCH])
+        deleted += commit.deleted
     return deleted
 
 
@@ -71,5 +73,5 @@ def _place(log: str) -> dict[str, Any]:
     return {"collection": COLLECTION, "tags": [log]}
 
 
-def _newest(log: str, limit: int, cursor: str) -> Call[Page]:
+def _newest(log: str, limit: int, cursor: str = "") -> Call[Page]:
     return calls.list_memories(descending=True, limit=limit, cursor=cursor, **_place(log))

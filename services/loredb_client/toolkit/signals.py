@@ -21,7 +21,7 @@ def send_signal(agent: str, body: Any, *, ttl_ms: int = 0) -> Steps[Message]:
 
 
 def receive_signals(agent: str, *, wait_ms: int = 0, limit: int = 100) -> Steps[list[Message]]:
-    """An agent's unacknowledged signals, oldest first. With none, it waits up to `wait_ms`."""
+    """Read an agent's unacknowledged signals, oldest first. With none, wait up to `wait_ms`."""
     check_range("limit", limit, 1, MAX_BATCH)
 
     def pending() -> Steps[list[Message]]:
@@ -34,7 +34,8 @@ def receive_signals(agent: str, *, wait_ms: int = 0, limit: int = 100) -> Steps[
 def acknowledge_signal(id: int) -> Steps[bool]:
     """End a signal's delivery. False if it had ended already."""
     delete = {"collection": COLLECTION, "id": id, "if_present": True}
-    return bool((yield calls.transact([{"delete": delete}])).deleted)
+    commit = yield calls.transact([{"delete": delete}])
+    return bool(commit.deleted)
 
 
 def _inbox(agent: str) -> dict[str, Any]:

@@ -21,6 +21,7 @@ SLICE_MS = 1000  # well within any client's timeout
 
 
 def run(steps: Steps[T], perform: Callable[[Call[Any]], Any]) -> T:
+    """Perform each call that the steps yield, and give what they return."""
     try:
         call = next(steps)
         while True:
@@ -35,6 +36,7 @@ def run(steps: Steps[T], perform: Callable[[Call[Any]], Any]) -> T:
 
 
 async def run_async(steps: Steps[T], perform: Callable[[Call[Any]], Awaitable[Any]]) -> T:
+    """Await each call that the steps yield, and give what they return."""
     try:
         call = next(steps)
         while True:
@@ -49,12 +51,12 @@ async def run_async(steps: Steps[T], perform: Callable[[Call[Any]], Awaitable[An
 
 
 def step(call: Call[T]) -> Steps[T]:
-    """A plain `yield` that keeps the result's type."""
+    """Make one call, as a plain `yield` does, but keep the result's type."""
     return cast(T, (yield call))
 
 
 def unless(code: Code, call: Call[T]) -> Steps[T | None]:
-    """The result, or None in place of an error with this code."""
+    """Make one call, and give None in place of an error with this code."""
     try:
         return (yield from step(call))
     except LoreError as error:
@@ -73,7 +75,10 @@ def until(
     give_up = monotonic() + wait_ms / 1000
     # The position is taken before the attempt, so that no change falls between them.
     seen: Changes = yield calls.changes(**changed)
-    while not (result := (yield from attempt())) and (left_s := give_up - monotonic()) > 0:
+    while True:
+        result = yield from attempt()
+        left_s = give_up - monotonic()
+        if result or left_s <= 0:
+            return result
         changed["after"] = seen.position
         seen = yield calls.changes(wait_ms=min(round(left_s * 1000), SLICE_MS), **changed)
-    return result

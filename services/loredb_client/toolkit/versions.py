@@ -10,7 +10,7 @@ from loredb_client.toolkit.steps import Steps
 
 
 def history(id: int, **place: Unpack[Place]) -> Steps[list[Memory]]:
-    """Every version, oldest first."""
+    """Read every version of a memory, oldest first."""
     versions = yield from all_versions(calls.history(id, **place))
     return list(map(Memory.from_json, versions))
 

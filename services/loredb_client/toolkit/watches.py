@@ -7,27 +7,39 @@ from loredb_client import calls
 from loredb_client.calls import Call, ChangeFilters
 from loredb_client.results import Changes
 
-WAIT_MS, PAUSE_S = 15_000, 0.2
+WAIT_MS = 15_000
+PAUSE_S = 0.2
 
 
 class Watch:
-    def __init__(self, changed: ChangeFilters, patience_s: float) -> None:
-        self._changed, self._patience_s = changed.copy(), patience_s
+    """The state of one watch. It says what to ask next, and a client does the asking."""
+
+    def __init__(self, filters: ChangeFilters, timeout_s: float) -> None:
+        self._filters = filters.copy()
+        self._timeout_s = timeout_s
         self._has_begun = False
         self._failing_since: float | None = None
 
     def next_call(self) -> Call[Changes]:
-        wait_ms = min(WAIT_MS, round(500 * self._patience_s)) * self._has_begun
-        return calls.changes(wait_ms=wait_ms, **self._changed)
+        """Give the next call. The first does not wait, so that the caller learns its position."""
+        wait_ms = 0
+        if self._has_begun:
+            half_the_timeout_ms = round(500 * self._timeout_s)
+            wait_ms = min(WAIT_MS, half_the_timeout_ms)
+        return calls.changes(wait_ms=wait_ms, **self._filters)
 
-    def answered(self, changes: Changes) -> Changes:
-        self._changed["after"], self._has_begun, self._failing_since = changes.position, True, None
+    def advance(self, changes: Changes) -> Changes:
+        """Move past a batch that has arrived, and give it back."""
+        self._filters["after"] = changes.position
+        self._has_begun = True
+        self._failing_since = None
         return changes
 
     def pause_after(self, error: LoreError) -> float:
-        """Raises the error, if waiting will not help."""
-        self._failing_since = self._failing_since or monotonic()
-        passing = self._has_begun and error.code in (Code.UNAVAILABLE, Code.RATE_LIMITED)
-        if not passing or monotonic() - self._failing_since > self._patience_s:
+        """Give the seconds to wait before asking again, or raise the error if that cannot help."""
+        if self._failing_since is None:
+            self._failing_since = monotonic()
+        may_pass = self._has_begun and error.code in (Code.UNAVAILABLE, Code.RATE_LIMITED)
+        if not may_pass or monotonic() - self._failing_since > self._timeout_s:
             raise error
         return PAUSE_S

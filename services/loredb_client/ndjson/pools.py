@@ -1,0 +1,103 @@
+"""Connections to one server: a line goes out on one, and a line comes back.
+
+A connection carries one request at a time. It goes back to its pool only after a whole reply, and
+is closed after any failure or cancellation, so no caller is ever given another's reply.
+
+A pool is lent its endpoint for each request. If it kept that, a client and its pool would form a
+cycle, and a dropped client's connections would stay open until a garbage collection.
+"""
+
+import asyncio
+import select
+import socket
+from contextlib import ExitStack
+
+from loredb_client.endpoint import Endpoint
+
+READ_BYTES = 1 << 18
+MAX_LINE_BYTES = 1 << 30
+CLOSED = "it closed the connection"
+
+_Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+
+class Pool:
+    """Blocking connections, which threads may share."""
+
+    def __init__(self) -> None:
+        self._idle: list[socket.socket] = []
+
+    def exchange(self, endpoint: Endpoint, request: bytes) -> bytes:
+        """Send a line, and give the line that answers it. Any failure is an OSError."""
+        with ExitStack() as on_failure:
+            connection = on_failure.enter_context(self._take_idle() or _connect(endpoint))
+            connection.sendall(request)
+            chunks = [connection.recv(READ_BYTES)]
+            while not chunks[-1].endswith(b"\n"):
+                if not chunks[-1]:
+                    raise ConnectionError(CLOSED)
+                chunks.append(connection.recv(READ_BYTES))
+            on_failure.pop_all()
+        self._idle.append(connection)
+        return b"".join(chunks)
+
+    def close(self) -> None:
+        """Close the idle connections."""
+        while self._idle:
+            self._idle.pop().close()
+
+    def _take_idle(self) -> socket.socket | None:
+        while True:
+            try:
+                connection = self._idle.pop()  # another thread may take the last at any time
+            except IndexError:
+                return None
+            poll = select.poll()
+            poll.register(connection, select.POLLIN)
+            if not poll.poll(0):  # an idle connection is readable only once it is closed
+                return connection
+            connection.close()
+
+
+def _connect(endpoint: Endpoint) -> socket.socket:
+    connection = socket.create_connection((endpoint.host, endpoint.port), endpoint.timeout_s)
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if endpoint.tls_context:
+        return endpoint.tls_context.wrap_socket(connection, server_hostname=endpoint.host)
+    return connection
+
+
+class AsyncPool:
+    """Connections on one event loop, which its tasks may share."""
+
+    def __init__(self) -> None:
+        self._idle: list[_Streams] = []
+
+    async def exchange(self, endpoint: Endpoint, request: bytes) -> bytes:
+        """Send a line, and give the line that answers it. The caller sets the timeout."""
+        reader, writer = self._take_idle() or await asyncio.open_connection(
+            endpoint.host, endpoint.port, ssl=endpoint.tls_context, limit=MAX_LINE_BYTES
+        )
+        with ExitStack() as on_failure:
+            on_failure.callback(writer.close)
+            writer.write(request)
+            reply = await reader.readline()
+            if not reply.endswith(b"\n"):
+                raise ConnectionError(CLOSED)
+            on_failure.pop_all()
+        self._idle.append((reader, writer))
+        return reply
+
+    def close(self) -> None:
+        """Close the idle connections."""
+        while self._idle:
+            _, writer = self._idle.pop()
+            writer.close()
+
+    def _take_idle(self) -> _Streams | None:
+        while self._idle:
+            reader, writer = self._idle.pop()
+            if not (reader.at_eof() or writer.is_closing()):
+                return reader, writer
+            writer.close()
+        return None
