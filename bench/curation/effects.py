@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from bench.datasets.coding import CODING
-from bench.datasets.labelled import Json, read
+from bench.datasets.labelled import read
 from bench.datasets.statements import statements
 from bench.harness.deployment import Deployment
 from bench.harness.tables import Row
 from bench.harness.waiting import wait_until_embedded, wait_until_indexed
 from bench.quality import measure
 from loredb_client import Client
+from loredb_client.results import Json
 
 RECALLS_A_SECOND = 20
 TURNS_A_SESSION = 20

@@ -1,4 +1,4 @@
-"""Stores of several sizes, made from the coding set, for measuring when `recall` stays silent."""
+"""The project's model-labelled coding set, and stores of other sizes that are made from it."""
 
 import re
 import sysconfig
@@ -9,49 +9,71 @@ from pathlib import Path
 from bench.datasets.labelled import Store, read
 
 CODING = Path(__file__).with_name("coding.jsonl")
-SMALL = 20
-_PROSE = re.compile(r'"""(.*?)"""|((?:^[ \t]*#[^\n]*\n)+)', re.DOTALL | re.MULTILINE)
+SMALL_STORE_SIZE = 20
+_DOCSTRING_OR_COMMENT = re.compile(r'"""(.*?)"""|((?:^[ \t]*#[^\n]*\n)+)', re.DOTALL | re.MULTILINE)
 
 
 def coding_store() -> Store:
-    return read(CODING)[0]
+    """Read the coding set: 100 memories, and prompts with and without an answer among them."""
+    (store,) = read(CODING)
+    return store
+
+
+def coding_questions() -> list[str]:
+    """List the texts of the coding set's prompts."""
+    return [question.text for question in coding_store().questions]
 
 
 def coding_words() -> list[str]:
-    """For making any number of memories that share words with the coding set's questions."""
-    texts = (each["data"] for each in coding_store().memories.values())
-    return list(dict.fromkeys(" ".join(texts).split()))
+    """List the words of the set's memories, for making more that its questions will match."""
+    text = " ".join(memory["data"] for memory in coding_store().memories.values())
+    return list(dict.fromkeys(text.split()))
 
 
 def small_stores() -> list[Store]:
-    """The coding set dealt into stores of 20. Each keeps the questions that it can answer."""
+    """Deal the coding set into stores of 20.
+
+    Each keeps the questions that it can answer, and those that have no answer at all.
+    """
     whole = coding_store()
-    labels, stores = list(whole.memories), []
-    for first in range(count := len(labels) // SMALL):
+    labels = list(whole.memories)
+    count = len(labels) // SMALL_STORE_SIZE
+    stores = []
+    for first in range(count):
         memories = {label: whole.memories[label] for label in labels[first::count]}
-        fitting = [q for q in whole.questions if not q.relevant or q.relevant & memories.keys()]
-        stores.append(Store(memories, fitting))
+        questions = [
+            question
+            for question in whole.questions
+            if not question.relevant or question.relevant & memories.keys()
+        ]
+        stores.append(Store(memories, questions))
     return stores
 
 
 def large_store(size: int) -> Store:
-    """The coding set among sentences from the comments in Python's standard library."""
+    """Put the coding set among sentences from the comments in Python's standard library."""
     store = coding_store()
     filler = islice(_library_sentences(), size - len(store.memories))
-    store.memories |= {f"filler{n}": {"data": text} for n, text in enumerate(filler)}
+    store.memories |= {f"filler{number}": {"data": text} for number, text in enumerate(filler)}
     if len(store.memories) < size:
         raise SystemExit(f"this Python's library has too little prose for {size} memories")
     return store
 
 
 def _library_sentences() -> Iterator[str]:
+    """Give each sentence of moderate length once, in the same order every time."""
     seen: set[str] = set()
+    for passage in _library_passages():
+        for sentence in re.split(r"(?<=\.) (?=[A-Z])", passage):
+            if 30 <= len(sentence) <= 300 and sentence not in seen:
+                seen.add(sentence)
+                yield sentence
+
+
+def _library_passages() -> Iterator[str]:
     library = Path(sysconfig.get_path("stdlib"))
     for path in sorted(library.rglob("*.py")):
         if {"site-packages", "test"}.isdisjoint(path.relative_to(library).parts):
-            for docstring, comment in _PROSE.findall(path.read_text(errors="replace")):
-                text = " ".join((docstring or comment.replace("#", " ")).split())
-                for sentence in re.split(r"(?<=\.) (?=[A-Z])", text):
-                    if 30 <= len(sentence) <= 300 and sentence not in seen:
-                        seen.add(sentence)
-                        yield sentence
+            source = path.read_text(errors="replace")
+            for docstring, comment in _DOCSTRING_OR_COMMENT.findall(source):
+                yield " ".join((docstring or comment.replace("#", " ")).split())

@@ -2,113 +2,174 @@
 
 Vectors are clustered and words follow Zipf's law, as in the run behind AegisDB's figures. One
 tenant holds 1% of the records, and so does each of 100 tags. Requests rarely repeat.
+
+Everything is drawn from one generator, so a change in the order of the draws changes the data.
 """
 
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import Any
 
 import numpy as np
 
 from loredb.model.vectors import Floats
+from loredb_client.results import Json
 
-Json = dict[str, Any]
-
+DIMENSIONS = 384
 TOP_K = 10
 TAGS = 100
-SMALL = "small"
+SMALL_TENANT = "small"
 KINDS = (
-    *("ping", "get", "vector", "vector_tenant", "vector_tag", "text", "hybrid", "tag"),
-    *("time_range", "count", "insert", "recall"),
+    "ping",
+    "get",
+    "vector",
+    "vector_tenant",
+    "vector_tag",
+    "text",
+    "hybrid",
+    "tag",
+    "time_range",
+    "count",
+    "insert",
+    "recall",
 )
+
+_QUERY_WORDS = 6
+_VOCABULARY_SIZE = 30_000
+_ZIPF_EXPONENT = 1.2
+_CLUSTER_SIZE = 100
+_CENTRES_RANK = 32  # the clusters' centres lie in a subspace of so many dimensions
+_CLUSTER_SPREAD = 0.6
+_VECTORS_AT_ONCE = 10_000
 
 
 class Workload:
+    """A number of records, and an endless supply of each kind of request about them.
+
+    With no `dimensions` the records carry no vectors. A single tenant gives 1% of its records to
+    SMALL_TENANT. A `vocabulary` starts with its commonest word.
+    """
+
     def __init__(
         self,
         records: int,
-        dimensions: int = 384,
+        dimensions: int = DIMENSIONS,
         tenants: int = 1,
         words_each: int = 30,
         vocabulary: Sequence[str] = (),
     ) -> None:
-        """With no dimensions the records carry no vectors."""
-        self.size, self.dimensions, self._words_each = records, dimensions, words_each
-        self._random = random = np.random.default_rng(7)
-        self._vocabulary = np.array(vocabulary or [f"w{n}" for n in range(30_000)], object)
-        centres = random.normal(size=(max(records // 100, 1), 32))
-        self._centres = (centres @ random.normal(size=(32, dimensions)) / 32**0.5).astype("f")
+        self.size = records
+        self.dimensions = dimensions
+        self.ids: list[int] = []  # the server's, in the order of the records, once they are loaded
+        self._words_each = words_each
+        self._random = np.random.default_rng(7)
+        vocabulary = vocabulary or [f"w{number}" for number in range(_VOCABULARY_SIZE)]
+        self._vocabulary = np.array(vocabulary, object)
+
+        self._centres = self._draw_centres()
         self.vectors = np.empty((records, dimensions), np.float32)
-        for start in range(0, records, 10_000):
-            self.vectors[start : start + 10_000] = self._vectors(min(10_000, records - start))
-        self.tenants = [f"tenant{n}" for n in range(tenants)]
+        for start in range(0, records, _VECTORS_AT_ONCE):
+            end = min(start + _VECTORS_AT_ONCE, records)
+            self.vectors[start:end] = self._draw_vectors(end - start)
+
+        self.tenants = [f"tenant{number}" for number in range(tenants)]
         self._tenant_of = np.array(self.tenants)[np.arange(records) * tenants // records]
         if tenants == 1:
-            self._tenant_of[random.random(records) < 0.01] = SMALL
-        self.ids: list[int] = []  # the server's, in the order of the records
+            self._tenant_of[self._random.random(records) < 0.01] = SMALL_TENANT
 
     def batches(self, size: int) -> Iterator[list[Json]]:
+        """Give all of the records, so many at a time."""
         for start in range(0, self.size, size):
-            numbers = range(start, min(start + size, self.size))
-            yield [self._record(n, str(self._tenant_of[n]), self.vectors[n]) for n in numbers]
+            yield [
+                self._record(number, str(self._tenant_of[number]), self.vectors[number])
+                for number in range(start, min(start + size, self.size))
+            ]
 
     def requests(self, kind: str) -> Iterator[Json]:
-        """NDJSON requests, which the other drivers translate."""
-        for n in count():
+        """Give NDJSON requests of one of the KINDS, without end. Other drivers translate them."""
+        for number in count():
             tenant = self.tenants[self._random.integers(len(self.tenants))]
-            yield {"agent_id": tenant, "include_embeddings": False} | self._request(kind, n, tenant)
+            common = {"agent_id": tenant, "include_embeddings": False}
+            yield common | self._request(kind, number, tenant)
 
     def recall_at_k(self, requests: Sequence[Json], answers: Sequence[Sequence[int]]) -> float:
-        ids, found, wanted = np.array(self.ids), 0, 0
-        cosines = np.stack([request["embedding"] for request in requests]) @ self.vectors.T
-        for request, answer, row in zip(requests, answers, cosines, strict=True):
+        """Work out what share of the true nearest neighbours the answers to some searches hold."""
+        ids = np.array(self.ids)
+        queries = np.stack([request["embedding"] for request in requests])
+        found = 0
+        wanted = 0
+        for request, answer, cosines in zip(
+            requests, answers, queries @ self.vectors.T, strict=True
+        ):
             allowed = self._tenant_of == request["agent_id"]
             for tag in request.get("tags", ()):
-                allowed &= np.arange(self.size) % TAGS == int(tag[1:])
-            truth = ids[allowed][np.argsort(-row[allowed])[:TOP_K]]
-            found, wanted = found + len(set(truth) & set(answer)), wanted + len(truth)
+                allowed &= np.arange(self.size) % TAGS == int(tag.removeprefix("t"))
+            nearest = ids[allowed][np.argsort(-cosines[allowed])[:TOP_K]]
+            found += len(set(nearest) & set(answer))
+            wanted += len(nearest)
         return found / max(wanted, 1)
 
-    def _request(self, kind: str, n: int, tenant: str) -> Json:
-        search: Json = {"operation": "search", "top_k": TOP_K}
-        if kind.startswith("vector") or kind == "hybrid":
-            search["embedding"] = self._vectors(1)[0]
-        if kind in ("text", "hybrid", "recall"):
-            search["query"] = self._words(6)
-        if kind in ("tag", "vector_tag"):
-            search["tags"] = [f"t{n % TAGS}"]
+    def _request(self, kind: str, number: int, tenant: str) -> Json:
         match kind:
-            case "ping" | "recall":
-                return search | {"operation": kind}
             case "get":
-                memory_id = self.ids[self._random.integers(len(self.ids))]
                 return {
                     "operation": "get",
-                    "id": memory_id,
+                    "id": self.ids[self._random.integers(len(self.ids))],
                     "agent_id": None,
                     "include_embeddings": True,
                 }
             case "insert":
-                return {"operation": "insert"} | self._record(n, tenant, self._vectors(1)[0])
+                record = self._record(number, tenant, self._draw_vectors(1)[0])
+                return {"operation": "insert"} | record
             case "count":
                 return {"operation": "count", "tags": ["all"]}
-            case "time_range":
-                return search | {"start_time": 0, "end_time": 10**13}
-            case "vector_tenant":
-                return search | {"agent_id": SMALL}
+            case "ping" | "recall":
+                return self._search(kind, number) | {"operation": kind}
             case _:
-                return search
+                return self._search(kind, number)
 
-    def _record(self, n: int, tenant: str, vector: Floats) -> Json:
-        record = {"type": "semantic", "data": self._words(self._words_each), "importance": 0.5}
-        record |= {"tags": [f"t{n % TAGS}", "all"], "agent_id": tenant}
-        return record | ({"embedding": vector} if self.dimensions else {})
+    def _search(self, kind: str, number: int) -> Json:
+        search: Json = {"operation": "search", "top_k": TOP_K}
+        if kind in ("vector", "vector_tenant", "vector_tag", "hybrid"):
+            search["embedding"] = self._draw_vectors(1)[0]
+        if kind in ("text", "hybrid", "recall"):
+            search["query"] = self._draw_words(_QUERY_WORDS)
+        if kind in ("tag", "vector_tag"):
+            search["tags"] = [_tag(number)]
+        if kind == "time_range":
+            search |= {"start_time": 0, "end_time": 10**13}
+        if kind == "vector_tenant":
+            search["agent_id"] = SMALL_TENANT
+        return search
 
-    def _words(self, size: int) -> str:
-        return " ".join(self._vocabulary[self._random.zipf(1.2, size) % len(self._vocabulary)])
+    def _record(self, number: int, tenant: str, vector: Floats) -> Json:
+        record = {
+            "type": "semantic",
+            "data": self._draw_words(self._words_each),
+            "importance": 0.5,
+            "tags": [_tag(number), "all"],
+            "agent_id": tenant,
+        }
+        if self.dimensions:
+            record["embedding"] = vector
+        return record
 
-    def _vectors(self, size: int) -> Floats:
+    def _draw_words(self, size: int) -> str:
+        ranks = self._random.zipf(_ZIPF_EXPONENT, size) % len(self._vocabulary)
+        return " ".join(self._vocabulary[ranks])
+
+    def _draw_centres(self) -> Floats:
+        clusters = max(self.size // _CLUSTER_SIZE, 1)
+        points = self._random.normal(size=(clusters, _CENTRES_RANK))
+        projection = self._random.normal(size=(_CENTRES_RANK, self.dimensions))
+        centres: Floats = (points @ projection / _CENTRES_RANK**0.5).astype(np.float32)
+        return centres
+
+    def _draw_vectors(self, size: int) -> Floats:
         vectors = self._centres[self._random.integers(len(self._centres), size=size)]
-        vectors += 0.6 * self._random.standard_normal(vectors.shape, np.float32)
+        vectors += _CLUSTER_SPREAD * self._random.standard_normal(vectors.shape, np.float32)
         unit: Floats = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).round(5)
         return unit
+
+
+def _tag(number: int) -> str:
+    return f"t{number % TAGS}"

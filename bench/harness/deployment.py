@@ -11,26 +11,33 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from tempfile import TemporaryDirectory
+from typing import Literal, Self
 
+# One process in AegisDB's flag form, one that runs `loredb serve`, or one for each role.
 Wiring = Literal["flags", "serve", "apart"]
 
 LOREDB = [str(Path(sys.executable).with_name("loredb"))]
+START_TIMEOUT_S = 60
+STOP_TIMEOUT_S = 120
+
 _SETTING_PREFIXES = ("LOREDB_", "AEGIS")
-_ports = random.SystemRandom()
-_claims: deque[socket.socket] = deque()
+# Below the ephemeral range, so that no outgoing connection takes a port before its server does.
+_PORTS = range(12_000, 32_000)
 _CLAIMS_KEPT = 128
+_claims: deque[socket.socket] = deque()
 
 
 def free_port() -> int:
-    """Below the ephemeral range, so that no outgoing connection takes it meanwhile.
+    """Choose a TCP port on which nothing listens.
 
     Its UDP twin stays bound as a claim, or another test could pick it before a server listens.
     """
     if len(_claims) == _CLAIMS_KEPT:
         _claims.popleft().close()
     while True:
-        port, claim = _ports.randrange(12_000, 32_000), socket.socket(type=socket.SOCK_DGRAM)
+        port = random.SystemRandom().choice(_PORTS)
+        claim = socket.socket(type=socket.SOCK_DGRAM)
         with socket.socket() as probe:
             try:
                 claim.bind(("127.0.0.1", port))
@@ -43,14 +50,22 @@ def free_port() -> int:
 
 
 def clean_environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
-    """This process's environment, without the settings of whoever runs it."""
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(_SETTING_PREFIXES)}
+    """Copy this process's environment, without the LoreDB settings of whoever runs it."""
+    inherited = {
+        name: value for name, value in os.environ.items() if not name.startswith(_SETTING_PREFIXES)
+    }
     return inherited | {"LOREDB_CONFIG": os.devnull} | dict(extra or {})
 
 
+def as_variables(settings: Mapping[str, object]) -> dict[str, str]:
+    """Turn settings that are named like the flags into environment variables."""
+    return {f"LOREDB_{name.upper()}": str(value) for name, value in settings.items()}
+
+
 def wait_for_port(port: int, process: "subprocess.Popen[bytes]", log: Path) -> None:
-    give_up = time.monotonic() + 60
-    while process.poll() is None and time.monotonic() < give_up:
+    """Wait until a process listens. If it exits or takes too long, raise an error with its log."""
+    deadline = time.monotonic() + START_TIMEOUT_S
+    while process.poll() is None and time.monotonic() < deadline:
         try:
             socket.create_connection(("127.0.0.1", port)).close()
         except OSError:
@@ -61,20 +76,31 @@ def wait_for_port(port: int, process: "subprocess.Popen[bytes]", log: Path) -> N
 
 
 class Deployment:
-    """`settings` are named like the flags. Each role takes those that it knows."""
+    """A server's processes, with their data and their common log in one folder.
+
+    Each process has a name: its role when they are apart, and otherwise the wiring. `settings` are
+    named like the flags, and each role takes those that it knows.
+    """
 
     def __init__(self, folder: Path, wiring: Wiring = "flags", **settings: object) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.data_dir, self.log = folder / "data", folder / "server.log"
-        self.port, self.grpc_port, self.http_port = free_port(), free_port(), free_port()
+        self.folder = folder
+        self.data_dir = folder / "data"
+        self.log = folder / "server.log"
+        self.port = free_port()  # for NDJSON
+        self.grpc_port = free_port()
+        self.http_port = free_port()
         self.program = LOREDB
+        self.environment = as_variables(settings)
+
+        # These four are by the name of the process.
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
-        self.environment = {f"LOREDB_{name.upper()}": str(v) for name, v in settings.items()}
+        self.metrics_ports: dict[str, int] = {}
+        self.ports: dict[str, int]
+        self.commands: dict[str, list[str]]
+
         data = ["--data-dir", str(self.data_dir)]
         public = [f"--grpc-port={self.grpc_port}", f"--http-port={self.http_port}"]
-        self.ports: dict[str, int] = {wiring: self.port}
-        self.metrics_ports: dict[str, int] = {}
-        self.commands: dict[str, list[str]]
         if wiring == "apart":
             self.ports = {"storage": free_port(), "query": free_port(), "gateway": self.port}
             self.commands = {
@@ -82,41 +108,61 @@ class Deployment:
                 "query": ["query", f"--storage=localhost:{self.ports['storage']}"],
                 "gateway": ["gateway", f"--query=localhost:{self.ports['query']}", *public],
             }
+        elif wiring == "serve":
+            self.ports = {"serve": self.port}
+            self.commands = {"serve": ["serve", *data, *public]}
         else:
-            self.commands = {wiring: data if wiring == "flags" else ["serve", *data, *public]}
-
-    def start(self, *roles: str, flags: Sequence[str] = ()) -> None:
-        for role in roles or self.commands:
-            command = [*self.program, *self.commands[role], "--port", str(self.ports[role]), *flags]
-            command.append(f"--metrics-port={self.metrics_ports.setdefault(role, free_port())}")
-            with self.log.open("ab") as log:
-                self.processes[role] = subprocess.Popen(
-                    command, stdout=log, stderr=log, env=clean_environment(self.environment)
-                )
-        for role in roles or self.commands:
-            wait_for_port(self.ports[role], self.processes[role], self.log)
+            self.ports = {"flags": self.port}
+            self.commands = {"flags": data}
 
     def add(self, name: str, *command: str) -> str:
-        """Another node, to be started by its name. Returns its address."""
-        self.commands[name], self.ports[name] = list(command), free_port()
+        """Describe another node, to be started by its name, and return its address."""
+        self.commands[name] = list(command)
+        self.ports[name] = free_port()
         return f"127.0.0.1:{self.ports[name]}"
 
-    def stop(self, *roles: str, how: signal.Signals = signal.SIGTERM) -> list[int]:
-        """Returns the exit codes."""
-        codes = []
-        for role in roles or list(reversed(self.processes)):
-            process = self.processes.pop(role)
-            process.send_signal(how)
-            codes.append(process.wait(120))
-        return codes
+    def start(self, *names: str, flags: Sequence[str] = ()) -> None:
+        """Start the named processes, or else all, and wait until they listen."""
+        names = names or tuple(self.commands)
+        for name in names:
+            metrics_port = self.metrics_ports.setdefault(name, free_port())
+            command = [*self.program, *self.commands[name], "--port", str(self.ports[name]), *flags]
+            command.append(f"--metrics-port={metrics_port}")
+            with self.log.open("ab") as log:
+                self.processes[name] = subprocess.Popen(
+                    command, stdout=log, stderr=log, env=clean_environment(self.environment)
+                )
+        for name in names:
+            wait_for_port(self.ports[name], self.processes[name], self.log)
 
-    def kill(self, *roles: str) -> None:
-        self.stop(*roles, how=signal.SIGKILL)
+    def stop(self, *names: str, how: signal.Signals = signal.SIGTERM) -> list[int]:
+        """Stop the named processes, or else all from last to first, and return the exit codes."""
+        exit_codes = []
+        for name in names or list(reversed(self.processes)):
+            process = self.processes.pop(name)
+            process.send_signal(how)
+            exit_codes.append(process.wait(STOP_TIMEOUT_S))
+        return exit_codes
+
+    def kill(self, *names: str) -> None:
+        """End the named processes, or else all, as `kill -9` does."""
+        self.stop(*names, how=signal.SIGKILL)
 
     @contextmanager
-    def running(self, *flags: str) -> Iterator["Deployment"]:
+    def running(self, *flags: str) -> Iterator[Self]:
+        """Run all of the processes for the length of a block, and then kill them."""
         try:
             self.start(flags=flags)
             yield self
         finally:
             self.kill()
+
+
+@contextmanager
+def temporary_server(wiring: Wiring, **settings: object) -> Iterator[Deployment]:
+    """Run a server in a folder that is deleted at the end of the block."""
+    with (
+        TemporaryDirectory() as folder,
+        Deployment(Path(folder), wiring, **settings).running() as server,
+    ):
+        yield server

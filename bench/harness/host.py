@@ -5,88 +5,114 @@ import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
-from bench.harness.deployment import LOREDB, clean_environment
+from bench.harness.deployment import LOREDB, as_variables, clean_environment
+from loredb_client.results import Json
 
-Json = dict[str, Any]
-
-
-def transcript_lines(turns: Iterable[Json]) -> Iterator[Json]:
-    """A turn has a `role`, and `text` or else a tool's `name`, `command` or `path`, and outcome."""
-
-    def line(role: str, content: object) -> Json:
-        time = datetime.now(UTC).isoformat()
-        return {
-            "type": role,
-            "uuid": str(uuid4()),
-            "timestamp": time,
-            "message": {"role": role, "content": content},
-        }
-
-    for turn in turns:
-        if turn["role"] == "user":
-            yield line("user", turn["text"])
-        elif turn["role"] == "assistant":
-            yield line("assistant", [{"type": "text", "text": turn["text"]}])
-        else:
-            call, given = (
-                uuid4().hex,
-                {"command": turn.get("command"), "file_path": turn.get("path")},
-            )
-            yield line(
-                "assistant",
-                [{"type": "tool_use", "id": call, "name": turn["name"], "input": given}],
-            )
-            outcome = {"content": turn.get("output", ""), "is_error": bool(turn.get("failed"))}
-            yield line("user", [{"type": "tool_result", "tool_use_id": call, **outcome}])
+# Variables that would lead a command out of its home folder, to the settings of whoever runs it.
+_PERSONAL_PREFIXES = ("XDG_", "CLAUDE", "CODEX", "COPILOT", "GEMINI", "OPENCODE", "LOREDB_CONFIG")
 
 
 class HostSession:
+    """One session of a user with this home folder. `settings` are named like the flags."""
+
     def __init__(self, home: Path, cwd: Path | None = None, **settings: object) -> None:
-        self.id, self.cwd = str(uuid4()), cwd or home
-        self.transcript = home / f"{self.id}.jsonl"
         home.mkdir(parents=True, exist_ok=True)
+        self.id = str(uuid4())
+        self.cwd = cwd or home
+        self.transcript = home / f"{self.id}.jsonl"
         self.environment = user_environment(home, settings)
 
     def say(self, *turns: Json) -> None:
+        """Add turns to the transcript, and fire no event."""
         with self.transcript.open("a") as file:
             file.writelines(json.dumps(line) + "\n" for line in transcript_lines(turns))
 
+    def converse(self, *turns: Json) -> None:
+        """Add turns to the transcript, and fire Stop whenever the user is to speak next."""
+        next_roles = [turn["role"] for turn in turns[1:]] + ["user"]
+        for turn, next_role in zip(turns, next_roles, strict=True):
+            self.say(turn)
+            if next_role == "user":
+                self.fire("Stop")
+
     def fire(self, name: str, **fields: object) -> Json:
+        """Run the hook on an event, and return what it printed."""
         event = {
             "session_id": self.id,
             "transcript_path": str(self.transcript),
             "cwd": str(self.cwd),
+            "hook_event_name": name,
+            **fields,
         }
-        stdin = json.dumps(event | {"hook_event_name": name} | fields).encode()
         done = subprocess.run(
-            [*LOREDB, "hook"], input=stdin, capture_output=True, env=self.environment, check=True
+            [*LOREDB, "hook"],
+            input=json.dumps(event).encode(),
+            capture_output=True,
+            env=self.environment,
+            check=True,
         )
         output: Json = json.loads(done.stdout or "{}")
         return output
 
     def context(self, name: str, **fields: object) -> str:
-        text: str = (
-            self.fire(name, **fields).get("hookSpecificOutput", {}).get("additionalContext", "")
-        )
-        return text
+        """Run the hook on an event, and return the text that it injects."""
+        return injected_text(self.fire(name, **fields))
 
-    def converse(self, *turns: Json) -> None:
-        """Stop fires at the end of each of the assistant's turns, as it does for real."""
-        for turn, following in zip(turns, (*turns[1:], {"role": "user"}), strict=True):
-            self.say(turn)
-            if following["role"] == "user":
-                self.fire("Stop")
+
+def injected_text(output: Json) -> str:
+    """Pick out of the hook's output what Claude Code gives to the model."""
+    text: str = output.get("hookSpecificOutput", {}).get("additionalContext", "")
+    return text
 
 
 def user_environment(home: Path, settings: Mapping[str, object]) -> dict[str, str]:
-    """For a user with this home. `settings` are named like the flags."""
-    own = ("XDG_", "CLAUDE", "CODEX", "COPILOT", "GEMINI", "OPENCODE", "LOREDB_CONFIG")
-    inherited = {k: v for k, v in clean_environment().items() if not k.startswith(own)}
-    return (
-        inherited
-        | {"HOME": str(home)}
-        | {f"LOREDB_{k.upper()}": str(v) for k, v in settings.items()}
-    )
+    """Make the environment of a user with this home folder. `settings` are named like the flags."""
+    inherited = {
+        name: value
+        for name, value in clean_environment().items()
+        if not name.startswith(_PERSONAL_PREFIXES)
+    }
+    return inherited | {"HOME": str(home)} | as_variables(settings)
+
+
+def transcript_lines(turns: Iterable[Json]) -> Iterator[Json]:
+    """Write turns as Claude Code does.
+
+    A turn whose `role` is "user" or "assistant" has a `text`. Any other is a tool call, with a
+    `name`, a `command` or a `path`, and perhaps an `output` and whether it `failed`.
+    """
+    for turn in turns:
+        if turn["role"] == "user":
+            yield _line("user", turn["text"])
+        elif turn["role"] == "assistant":
+            yield _line("assistant", [{"type": "text", "text": turn["text"]}])
+        else:
+            yield from _tool_lines(turn)
+
+
+def _tool_lines(turn: Json) -> Iterator[Json]:
+    call = {
+        "type": "tool_use",
+        "id": uuid4().hex,
+        "name": turn["name"],
+        "input": {"command": turn.get("command"), "file_path": turn.get("path")},
+    }
+    result = {
+        "type": "tool_result",
+        "tool_use_id": call["id"],
+        "content": turn.get("output", ""),
+        "is_error": bool(turn.get("failed")),
+    }
+    yield _line("assistant", [call])
+    yield _line("user", [result])
+
+
+def _line(role: str, content: object) -> Json:
+    return {
+        "type": role,
+        "uuid": str(uuid4()),
+        "timestamp": datetime.now(UTC).isoformat(),
+        "message": {"role": role, "content": content},
+    }

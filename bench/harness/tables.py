@@ -1,57 +1,76 @@
-"""Putting results on the screen and into the docs."""
+"""Tables of results, on the screen and in the docs."""
 
 import os
 import platform
 import re
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import psutil
 from rich.console import Console
 from rich.markdown import Markdown
 
-DOCS = Path(__file__).parents[2] / "docs"
+from bench import ROOT
+
+PIPED_WIDTH = 160
 
 Row = Sequence[object]
 
 
-def table(headings: Row, rows: Sequence[Row]) -> str:
-    lines = (f"| {' | '.join(map(str, row))} |" for row in (headings, *rows))
-    return "\n".join((next(lines), "|---" * len(headings) + "|", *lines))
+def table(headings: Row, rows: Iterable[Row]) -> str:
+    """Make a Markdown table."""
+    rule = "|---" * len(headings) + "|"
+    return "\n".join([_line(headings), rule, *map(_line, rows)])
 
 
 def show(markdown: str) -> None:
-    Console(width=None if os.isatty(1) else 160).print(Markdown(markdown))
+    """Print Markdown, laid out for a terminal."""
+    Console(width=None if os.isatty(1) else PIPED_WIDTH).print(Markdown(markdown))
 
 
-def publish(page: str | None, name: str, headings: Row, rows: Sequence[Row]) -> None:
-    show(markdown := table(headings, rows))
+def publish(page: str | None, section: str, headings: Row, rows: Iterable[Row]) -> None:
+    """Print a table and, if a page of the docs is named, put it in that page's section."""
+    markdown = table(headings, rows)
+    show(markdown)
     if page:
-        rewrite_section(page, name, markdown)
+        rewrite_section(page, section, markdown)
 
 
-def rewrite_section(page: str, name: str, markdown: str) -> None:
-    """Replace what stands between `<!-- name -->` and `<!-- end -->`.
+def rewrite_section(page: str, section: str, markdown: str) -> None:
+    """Replace what stands between `<!-- section -->` and `<!-- end -->` in a page of the docs.
 
-    A section marked `<!-- name, timed -->` also names this machine.
+    A section marked `<!-- section, timed -->` also names this machine.
     """
-    path, caption = DOCS / page, f"\n<sub>{machine()}</sub>\n"
-    section = re.compile(rf"(<!-- {name}(, timed)? -->\n).*?(<!-- end -->)", re.DOTALL)
-    text, found = section.subn(
-        lambda m: f"{m[1]}{markdown}\n{caption if m[2] else ''}{m[3]}", path.read_text()
-    )
-    if not found:
-        raise SystemExit(f"{path} has no section {name}")
+
+    def rewritten(found: re.Match[str]) -> str:
+        caption = f"\n<sub>{machine()}</sub>\n" if found["timed"] else ""
+        return f"{found['start']}{markdown}\n{caption}<!-- end -->"
+
+    path = ROOT / "docs" / page
+    pattern = rf"(?s)(?P<start><!-- {section}(?P<timed>, timed)? -->\n).*?<!-- end -->"
+    text, count = re.subn(pattern, rewritten, path.read_text())
+    if not count:
+        raise SystemExit(f"{path} has no section {section}")
     path.write_text(text)
 
 
 def machine() -> str:
-    info = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    optimised = "--enable-optimizations" in (sysconfig.get_config_var("CONFIG_ARGS") or "")
-    return (
-        f"{os.cpu_count()} cores of {model[1] if model else platform.machine()}, "
-        f"{psutil.virtual_memory().total / 2**30:.0f} GiB, {platform.system()}, "
-        f"Python {platform.python_version()}{'' if optimised else ' built without PGO'}"
-    )
+    """Describe the hardware and the Python on which a figure is measured."""
+    memory_gib = psutil.virtual_memory().total / 2**30
+    python = f"Python {platform.python_version()}"
+    if "--enable-optimizations" not in (sysconfig.get_config_var("CONFIG_ARGS") or ""):
+        python += " built without PGO"
+    cores = f"{os.cpu_count()} cores of {_processor()}"
+    return f"{cores}, {memory_gib:.0f} GiB, {platform.system()}, {python}"
+
+
+def _processor() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    if cpuinfo.exists() and (model := re.search(r"model name\s*: (.*)", cpuinfo.read_text())):
+        return model[1]
+    return platform.machine()
+
+
+def _line(row: Row) -> str:
+    return f"| {' | '.join(map(str, row))} |"

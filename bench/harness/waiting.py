@@ -2,33 +2,48 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from typing import TypeVar
 
-from loredb_client import Client, LoreError
+from loredb_client import Client, Code, LoreError
+
+T = TypeVar("T")
+
+INDEXING_TIMEOUT_S = 600
 
 
-def wait_until(condition: Callable[[], object], what: str, timeout_s: float = 60) -> None:
-    give_up = time.monotonic() + timeout_s
-    while time.monotonic() < give_up:
-        with suppress(LoreError):
-            if condition():
-                return
+def wait_until(condition: Callable[[], T | None], what: str, timeout_s: float = 60) -> T:
+    """Call `condition` until it gives something true, and return that.
+
+    A server that is UNAVAILABLE is asked again. Any other error is raised.
+    """
+    deadline = time.monotonic() + timeout_s
+    while time.monotonic() < deadline:
+        try:
+            if result := condition():
+                return result
+        except LoreError as error:
+            if error.code is not Code.UNAVAILABLE:
+                raise
         time.sleep(0.1)
     raise RuntimeError(f"gave up waiting until {what}")
 
 
 def wait_until_embedded(client: Client, timeout_s: float = 3600) -> None:
-    give_up, status = time.monotonic() + timeout_s, "no answer"
-    while time.monotonic() < give_up:
+    """Wait until the model is loaded, if there is one, and every memory has its vector.
+
+    If the model cannot be loaded, this fails at once, and the error gives the server's reason.
+    """
+    deadline = time.monotonic() + timeout_s
+    status = "no answer"
+    while time.monotonic() < deadline:
         try:
             stats = client.stats()
         except LoreError as error:
             status = str(error)
         else:
             status = stats["embedder"]["status"]
-            if not stats["embedding_backlog"] and (
-                status == "ready" or not stats["embedder"]["model"]
-            ):
+            is_loading = stats["embedder"]["model"] and status != "ready"
+            if not is_loading and not stats["embedding_backlog"]:
                 return
             if "could not" in status:
                 break
@@ -37,7 +52,8 @@ def wait_until_embedded(client: Client, timeout_s: float = 3600) -> None:
 
 
 def wait_until_indexed(client: Client, records: int) -> None:
+    """Wait until so many memories are embedded, and are in the HNSW graph."""
     wait_until_embedded(client)
-    give_up = time.monotonic() + 600
-    while client.stats()["indexes"]["hnsw"] < records and time.monotonic() < give_up:
+    deadline = time.monotonic() + INDEXING_TIMEOUT_S
+    while client.stats()["indexes"]["hnsw"] < records and time.monotonic() < deadline:
         time.sleep(1)

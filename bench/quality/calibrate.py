@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from bench.datasets import coding
-from bench.datasets.labelled import Json
 from bench.harness.deployment import Deployment
 from bench.quality.measure import Loaded, load
 from loredb_client import Client
+from loredb_client.results import Json
 from loredb_query.recall import relevance
 
 HITS = 3  # of each question

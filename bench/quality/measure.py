@@ -7,9 +7,10 @@ from uuid import uuid4
 
 import numpy as np
 
-from bench.datasets.labelled import Json, Question, Store
+from bench.datasets.labelled import Question, Store
 from bench.harness.waiting import wait_until_embedded
 from loredb_client import Client
+from loredb_client.results import Json
 
 TOP_K = 10
 BATCH = 200

@@ -1,1 +1,1 @@
-"""The load-test harness, and the suite that checks the speed targets with it."""
+"""The speed of the server. docs/benchmarks.md has the figures."""

@@ -1,72 +1,100 @@
 """One workload, chosen by flags, against any servers."""
 
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from time import sleep
+from typing import NamedTuple
 
 from bench.datasets.workload import Workload
 from bench.harness.tables import Row, show, table
-from bench.speed import peers
-from bench.speed.drivers import GrpcDriver, NdjsonDriver
-from bench.speed.local import LocalServer, local_server
-from bench.speed.runner import Connect, Timing, check_recall, load, run
+from bench.speed.drivers.base import Driver
+from bench.speed.drivers.grpc import GrpcDriver
+from bench.speed.drivers.ndjson import NdjsonDriver
+from bench.speed.drivers.postgres import PostgresDriver
+from bench.speed.drivers.redis import RedisDriver
+from bench.speed.report import Results
+from bench.speed.runner import Connect, Mix, check_recall, load, run
+from bench.speed.servers import LocalServer, local_postgres, local_redis, local_server
+
+HEADINGS = ("Server", "Work", "p50 ms", "p99", "p99.9", "A second", "Errors", "Recall@10")
 
 
-def _targets(flags: Namespace) -> Iterator[tuple[str, Connect, LocalServer | None]]:
-    """One at a time, so that a server which the harness starts has the machine to itself."""
+class _Target(NamedTuple):
+    name: str
+    connect: Connect
+    server: LocalServer | None = None  # if it is a LoreDB that was started here
+
+
+def run_adhoc(flags: Namespace) -> Results:
+    """Load and time each server that the flags name, and print one table of them all."""
+    results = Results()
+    rows: list[Row] = []
+    for target in _targets(flags):
+        rows += _measure(target, flags, results)
+    show(table(HEADINGS, rows))
+    return results
+
+
+def _targets(flags: Namespace) -> Iterator[_Target]:
+    """Give the servers one at a time, so that one which is started here has the machine alone."""
     for wiring in flags.start:
         with local_server(wiring, embedding_dim=flags.dimensions or 1) as server:
-            yield f"LoreDB, {wiring}", server.connect, server
+            yield _Target(f"LoreDB, {wiring}", server.connect, server)
     for address in flags.ndjson:
-        yield f"NDJSON {address}", partial(NdjsonDriver, address, flags.token), None
+        yield _Target(f"NDJSON {address}", partial(NdjsonDriver, address, flags.token))
     for address in flags.grpc:
-        yield f"gRPC {address}", partial(GrpcDriver, address, flags.token), None
-    for name, given, start, driver in (
-        ("Redis", flags.redis, peers.local_redis, peers.RedisDriver),
-        (
-            "pgvector",
-            flags.postgres,
-            peers.local_postgres,
-            partial(peers.PostgresDriver, dimensions=flags.dimensions),
-        ),
-    ):
-        for address in given:
-            with ExitStack() as started:
-                address = started.enter_context(start()) if address == "start" else address
-                yield name, partial(driver, address, ef=flags.ef), None
+        yield _Target(f"gRPC {address}", partial(GrpcDriver, address, flags.token))
+    for given in flags.redis:
+        with _address(given, local_redis) as address:
+            yield _Target("Redis", partial(RedisDriver, address, flags.ef))
+    for given in flags.postgres:
+        with _address(given, local_postgres) as address:
+            yield _Target("pgvector", partial(PostgresDriver, address, flags.dimensions, flags.ef))
 
 
-def run_adhoc(flags: Namespace) -> tuple[dict[str, Timing], dict[str, object]]:
-    timings: dict[str, Timing] = {}
-    figures: dict[str, object] = {}
+def _address(
+    given: str, start: Callable[[], AbstractContextManager[str]]
+) -> AbstractContextManager[str]:
+    """Give a peer's address for the length of a block. For "start", that is a new one's."""
+    return start() if given == "start" else nullcontext(given)
+
+
+def _measure(target: _Target, flags: Namespace, results: Results) -> list[Row]:
+    """Add one server's timings and figures to the results, and return its rows of the table."""
+    workload = Workload(flags.records, flags.dimensions, flags.tenants)
+    driver = target.connect()
+    loading = load(driver, workload, flags.batch)
+    sleep(flags.settle_s)
+    mix = _supported(flags.mix, target.name, driver, workload)
+    recalls = {kind: check_recall(driver, workload, kind) for kind in mix if "vector" in kind}
+
     rows: list[Row] = []
-    for name, connect, server in _targets(flags):
-        workload, driver = Workload(flags.records, flags.dimensions, flags.tenants), connect()
-        per_second, index_s = load(driver, workload, flags.batch)
-        sleep(flags.settle_s)
-        mix = {}
-        for kind, share in flags.mix.items():
-            try:
-                driver.encode(next(workload.requests(kind)))
-                mix[kind] = share
-            except NotImplementedError:
-                print(f"{name} cannot do {kind}")
-        recalls = {kind: check_recall(driver, workload, kind) for kind in mix if "vector" in kind}
-        results = (
-            run(connect, workload, mix, flags.seconds, flags.connections, flags.rate) if mix else {}
-        )
-        for kind, timing in results.items():
-            timings[f"{name}: {kind}"] = timing
-            rows.append((name, kind, *timing.summary().values(), recalls.get(kind, "")))
-        own = {"loaded_per_second": round(per_second), "index_s": round(index_s, 1)}
-        if server:
-            own["resident_mb"] = round(server.resident_mb())
-            own["restart_s"] = round(server.restart_s(next(workload.requests("text"))), 2)
-        figures[name] = own | {f"{kind}_recall_at_10": r for kind, r in recalls.items()}
-        print(f"{name}: {', '.join(f'{key} {value}' for key, value in own.items())}")
-    show(
-        table(("Server", "Work", "p50 ms", "p99", "p99.9", "A second", "Errors", "Recall@10"), rows)
-    )
-    return timings, figures
+    if mix:
+        timings = run(target.connect, workload, mix, flags.seconds, flags.connections, flags.rate)
+        for kind, timing in timings.items():
+            results.timings[f"{target.name}: {kind}"] = timing
+            rows.append((target.name, kind, *timing.summary().values(), recalls.get(kind, "")))
+
+    figures = {"loaded_per_second": round(loading.per_second), "index_s": round(loading.index_s, 1)}
+    if server := target.server:
+        figures["resident_mb"] = round(server.resident_mb())
+        figures["restart_s"] = round(server.restart_s(next(workload.requests("text"))), 2)
+    print(f"{target.name}: {', '.join(f'{name} {value}' for name, value in figures.items())}")
+    figures |= {f"{kind}_recall_at_10": recall for kind, recall in recalls.items()}
+    results.figures[target.name] = figures
+    return rows
+
+
+def _supported(mix: Mix, name: str, driver: Driver, workload: Workload) -> Mix:
+    """Leave out of a mix the kinds of request that a server cannot do, and say so."""
+    supported = {}
+    for kind, share in mix.items():
+        try:
+            driver.encode(next(workload.requests(kind)))
+        except NotImplementedError:
+            print(f"{name} cannot do {kind}")
+        else:
+            supported[kind] = share
+    return supported

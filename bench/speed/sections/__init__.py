@@ -1,0 +1,1 @@
+"""One module for each timed section of docs/benchmarks.md, with a function `measure(records)`."""
