@@ -1,1 +1,1 @@
-"""How well the hooks serve a coding agent: speed, importing and whole tasks."""
+"""The speed of the hook and of importing. docs/agents.md and docs/importing.md have the figures."""

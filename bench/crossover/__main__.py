@@ -1,47 +1,62 @@
-"""Measures the costs by which storage chooses between an exact scan and the HNSW graph.
+"""Times an exact scan and the HNSW graph at several sizes, and prints the costs that follow.
 
-Run it with `python -m bench.crossover`. The constants are in loredb_storage/index/vectors.py.
+The constants that it measures are in loredb_storage/index/vectors.py.
 """
 
+import argparse
 from collections.abc import Callable
 from itertools import islice
-from time import perf_counter
-from typing import Any
+from statistics import median
 
 import numpy as np
 
-from bench.datasets.workload import Workload
-from bench.harness.tables import show, table
+from bench.datasets.workload import DIMENSIONS, Workload
+from bench.harness.stopwatch import seconds_taken
+from bench.harness.tables import Row, show, table
 from loredb.model.vectors import Floats
 from loredb_storage.index.graph import Graph
 from loredb_storage.index.vectors import VectorSpace
 
-WIDTH = 60
+HEADINGS = ("Vectors", "Scan, µs", "Graph, µs", "GATHER_COST", "GRAPH_COST_PER_RESULT")
+SIZES = (1000, 3000, 10_000, 30_000, 100_000)
+QUERIES = 200
+SEARCH_WIDTH = 60
 
 
-def _median_us(search: Callable[[Floats], Any], queries: list[Floats]) -> float:
-    took = []
-    for query in queries:
-        started = perf_counter()
-        search(query)
-        took.append(perf_counter() - started)
-    return float(np.median(took)) * 1e6
+def main() -> None:
+    """Print a row for each size."""
+    parser = argparse.ArgumentParser("python -m bench.crossover", description=__doc__)
+    parser.add_argument("--sizes", nargs="+", type=int, default=SIZES, metavar="VECTORS")
+    show(table(HEADINGS, map(_row, parser.parse_args().sizes)))
 
 
-def measure(size: int) -> list[str]:
-    workload, space, random = Workload(size), VectorSpace(384), np.random.default_rng(0)
+def _row(size: int) -> Row:
+    workload = Workload(size)
+    space = VectorSpace(DIMENSIONS)
     for position, vector in enumerate(workload.vectors):
         space.add(position, vector.tobytes())
-    (graph := Graph(384)).add(workload.vectors, threads=2)
-    queries = [request["embedding"] for request in islice(workload.requests("vector"), 200)]
-    few = [np.sort(random.choice(size, size // 10, replace=False)) for _ in queries]
-    scan = _median_us(lambda query: workload.vectors @ query, queries)
-    gather = _median_us(lambda query: space.similarities(query, few.pop()), queries)
-    walk = _median_us(lambda query: graph.nearest(query, WIDTH), queries)
-    costs = gather / (size // 10) / (scan / size), walk / WIDTH / (scan / size)
-    return [f"{figure:,.0f}" for figure in (size, scan, walk, *costs)]
+    graph = Graph(DIMENSIONS)
+    graph.add(workload.vectors, threads=2)
+
+    queries = [request["embedding"] for request in islice(workload.requests("vector"), QUERIES)]
+    # What a filter might leave: for each query, another tenth of the vectors.
+    gathered = size // 10
+    random = np.random.default_rng(0)
+    selections = [np.sort(random.choice(size, gathered, replace=False)) for _ in queries]
+
+    scan_us = _median_us(lambda query: workload.vectors @ query, queries)
+    gather_us = _median_us(lambda query: space.similarities(query, selections.pop()), queries)
+    graph_us = _median_us(lambda query: graph.nearest(query, SEARCH_WIDTH), queries)
+
+    unit_us = scan_us / size  # costs are in units of one vector scanned in order
+    gather_cost = gather_us / gathered / unit_us
+    graph_cost = graph_us / SEARCH_WIDTH / unit_us
+    return [f"{figure:,.0f}" for figure in (size, scan_us, graph_us, gather_cost, graph_cost)]
+
+
+def _median_us(search: Callable[[Floats], object], queries: list[Floats]) -> float:
+    return 1e6 * median(seconds_taken(search, query) for query in queries)
 
 
 if __name__ == "__main__":
-    headings = "Vectors", "Scan, µs", "Graph, µs", "GATHER_COST", "GRAPH_COST_PER_RESULT"
-    show(table(headings, [measure(size) for size in (1000, 3000, 10_000, 30_000, 100_000)]))
+    main()

@@ -10,6 +10,10 @@ from bench.datasets.labelled import Store, read
 
 CODING = Path(__file__).with_name("coding.jsonl")
 SMALL_STORE_SIZE = 20
+LARGE_STORE_SIZE = 20_000
+# The weights of relevance are fitted to one half of the questions, and reported on the other.
+FITTED = slice(0, None, 2)
+HELD_OUT = slice(1, None, 2)
 _DOCSTRING_OR_COMMENT = re.compile(r'"""(.*?)"""|((?:^[ \t]*#[^\n]*\n)+)', re.DOTALL | re.MULTILINE)
 
 
@@ -50,7 +54,7 @@ def small_stores() -> list[Store]:
     return stores
 
 
-def large_store(size: int) -> Store:
+def large_store(size: int = LARGE_STORE_SIZE) -> Store:
     """Put the coding set among sentences from the comments in Python's standard library."""
     store = coding_store()
     filler = islice(_library_sentences(), size - len(store.memories))

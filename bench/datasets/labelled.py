@@ -33,6 +33,10 @@ class Store:
     memories: dict[str, Json] = field(default_factory=dict)
     questions: list[Question] = field(default_factory=list)
 
+    def records(self) -> list[Json]:
+        """List the memories as `insert` takes them. One that has no type is semantic."""
+        return [{"type": "semantic"} | memory for memory in self.memories.values()]
+
 
 def read(path: Path) -> list[Store]:
     """Read a file or a folder of LoCoMo, LongMemEval, GitBugs or labelled JSON Lines."""

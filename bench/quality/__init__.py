@@ -1,1 +1,1 @@
-"""How well `recall` answers, measured through a real server."""
+"""How well `recall` answers, through a real server. docs/recall.md has the figures."""

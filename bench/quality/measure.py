@@ -1,11 +1,11 @@
 """Loading a labelled set through the server, asking its questions, and scoring the answers."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 from uuid import uuid4
-
-import numpy as np
 
 from bench.datasets.labelled import Question, Store
 from bench.harness.waiting import wait_until_embedded
@@ -14,6 +14,7 @@ from loredb_client.results import Json
 
 TOP_K = 10
 BATCH = 200
+# The stages that follow the two searches, "words" and "meaning".
 STAGES = (
     "graph",
     "neighbours",
@@ -25,6 +26,7 @@ STAGES = (
     "rerank",
     "amendment",
 )
+# Ways to rank that are compared, as options of `recall`.
 RECIPES: dict[str, Json] = {
     "LoreDB": {},
     "BM25 alone": {"without": ["meaning", *STAGES]},
@@ -34,69 +36,95 @@ RECIPES: dict[str, Json] = {
 
 
 @dataclass
-class Loaded:
+class LoadedStore:
+    """A store whose memories are on the server, in a namespace of their own."""
+
     client: Client
     namespace: str
     store: Store
-    labels: dict[int, str]
+    labels: dict[int, str]  # by the server's ids
 
-    def ask(self, question: Question, **options: Any) -> Json:
-        fields: Json = {"top_k": TOP_K, "track_usage": False, "asked_at": question.asked_at}
-        fields |= {"namespace": self.namespace, "deadline_ms": 60_000}
-        return self.client.call("recall", query=question.text, **fields | options)
+    def recall(self, question: Question, **options: Any) -> Json:
+        """Ask a question, in a way that does not sway the answer to the next."""
+        defaults = {
+            "namespace": self.namespace,
+            "top_k": TOP_K,
+            "track_usage": False,
+            "asked_at": question.asked_at,
+            "deadline_ms": 60_000,
+        }
+        return self.client.call("recall", query=question.text, **defaults | options)
 
-    def found(self, question: Question, **options: Any) -> tuple[list[str], int]:
-        """The labels, best first, and the tokens that they cost. A derived memory has none."""
-        reply = self.ask(question, **options)
-        return [self.labels.get(record["id"], "") for record in reply["records"]], reply["tokens"]
+    def labels_in(self, reply: Json) -> list[str]:
+        """List the labels of a reply's memories, best first. A derived memory's is empty."""
+        return [self.labels.get(record["id"], "") for record in reply["records"]]
+
+    def hits(self, question: Question, **options: Any) -> list[tuple[Json, bool]]:
+        """Ask a question, and give each record that comes back with whether it is relevant."""
+        records = self.recall(question, **options)["records"]
+        return [(record, self.labels[record["id"]] in question.relevant) for record in records]
 
 
-def load(client: Client, stores: Iterable[Store]) -> list[Loaded]:
+def load(client: Client, stores: Iterable[Store]) -> list[LoadedStore]:
+    """Put each store into a new namespace, and wait until all are embedded."""
     loaded = []
     for store in stores:
-        namespace, ids = f"eval-{uuid4().hex}", []
-        records = [{"type": "semantic"} | memory for memory in store.memories.values()]
+        namespace = f"eval-{uuid4().hex}"
+        records = store.records()
+        ids = []
         for start in range(0, len(records), BATCH):
-            reply = client.call(
-                "insert", namespace=namespace, records=records[start : start + BATCH]
-            )
+            batch = records[start : start + BATCH]
+            reply = client.call("insert", namespace=namespace, records=batch)
             ids += [record["id"] for record in reply["records"]]
-        loaded.append(Loaded(client, namespace, store, dict(zip(ids, store.memories, strict=True))))
+        labels = dict(zip(ids, store.memories, strict=True))
+        loaded.append(LoadedStore(client, namespace, store, labels))
     wait_until_embedded(client)
     return loaded
 
 
-def ranking(sets: Sequence[Loaded], **options: Any) -> dict[str, float]:
-    """Means over the questions that have an answer. A memory without a session is its own."""
-    rows = []
-    for each in sets:
-        memories = each.store.memories
-        for question in (q for q in each.store.questions if q.relevant):
-            found, tokens = each.found(question, budget_tokens=10**6, **options)
-            hits = [label in question.relevant for label in found]
-            wanted, got = (
-                {memories.get(m, {}).get("session_id", m) for m in g}
-                for g in (question.relevant, found)
-            )
-            rows.append(
-                {
-                    "R@5": sum(hits[:5]) / len(question.relevant),
-                    "R@10": sum(hits) / len(question.relevant),
-                    "MRR": 1 / (hits.index(True) + 1) if any(hits) else 0,
-                    "Any session": bool(wanted & got),
-                    "All sessions": wanted <= got,
-                    "Tokens": tokens,
-                }
-            )
-    return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]} if rows else {}
+def ranking(sets: Sequence[LoadedStore], **options: Any) -> dict[str, float]:
+    """Score `recall` with some options: each measure's mean over the questions with an answer."""
+    scores = [
+        _ranking_scores(loaded, question, options)
+        for loaded in sets
+        for question in loaded.store.questions
+        if question.relevant
+    ]
+    if not scores:
+        return {}
+    return {measure: fmean(score[measure] for score in scores) for measure in scores[0]}
 
 
-def firing(each: Loaded, questions: Iterable[Question]) -> dict[str, float]:
-    """With `unprompted`: the share of each kind of prompt that gets anything."""
-    fired: dict[str, list[bool]] = {}
+def _ranking_scores(loaded: LoadedStore, question: Question, options: Json) -> dict[str, float]:
+    reply = loaded.recall(question, budget_tokens=10**6, **options)
+    found = loaded.labels_in(reply)
+    is_relevant = [label in question.relevant for label in found]
+    sessions_wanted = _sessions(loaded.store, question.relevant)
+    sessions_found = _sessions(loaded.store, found)
+    return {
+        "R@5": sum(is_relevant[:5]) / len(question.relevant),
+        "R@10": sum(is_relevant) / len(question.relevant),
+        "MRR": 1 / (is_relevant.index(True) + 1) if any(is_relevant) else 0,
+        "Any session": bool(sessions_wanted & sessions_found),
+        "All sessions": sessions_wanted <= sessions_found,
+        "Tokens": reply["tokens"],
+    }
+
+
+def _sessions(store: Store, labels: Iterable[str]) -> set[str]:
+    """Find the sessions of some memories. One that has no session counts as its own."""
+    return {store.memories.get(label, {}).get("session_id", label) for label in labels}
+
+
+def firing(loaded: LoadedStore, questions: Iterable[Question]) -> dict[str, float]:
+    """Measure the share of each kind of prompt for which an `unprompted` recall gives anything.
+
+    Under "right" is the share of the prompts with an answer that are given it.
+    """
+    outcomes: dict[str, list[bool]] = defaultdict(list)
     for question in questions:
-        found, _ = each.found(question, unprompted=True)
-        fired.setdefault(question.kind, []).append(bool(found))
+        found = loaded.labels_in(loaded.recall(question, unprompted=True))
+        outcomes[question.kind].append(bool(found))
         if question.relevant:
-            fired.setdefault("right", []).append(bool(question.relevant & set(found)))
-    return {kind: float(np.mean(results)) for kind, results in fired.items()}
+            outcomes["right"].append(not question.relevant.isdisjoint(found))
+    return {kind: fmean(results) for kind, results in outcomes.items()}

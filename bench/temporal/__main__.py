@@ -1,105 +1,105 @@
 """Measures watches and time travel in `serve`."""
 
 import argparse
-import json
 import select
 import socket
-import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import partial
-from pathlib import Path
 from statistics import median
 
 import numpy as np
 
-from bench.datasets.coding import CODING
-from bench.datasets.labelled import read
+from bench.datasets.coding import coding_questions
 from bench.datasets.statements import load_statements
-from bench.harness.deployment import Deployment
+from bench.harness import wire
+from bench.harness.deployment import temporary_server
+from bench.harness.stopwatch import seconds_taken
 from bench.harness.tables import Row, publish
 from loredb_client import Client
 
-WATCHERS, WRITES, ROUNDS = 1000, 400, 10
-
-
-def send(connection: socket.socket, **request: object) -> None:
-    connection.sendall(json.dumps({"agent_id": "watched"} | request).encode() + b"\n")
-
-
-def connect(server: Deployment, **request: object) -> socket.socket:
-    connection = socket.create_connection(("127.0.0.1", server.port))
-    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    send(connection, **request)
-    connection.recv(65536)
-    return connection
-
-
-def spread(name: str, seconds: list[float]) -> Row:
-    return name, "{:.2f} ms (p99 {:.2f})".format(*1000 * np.percentile(seconds, (50, 99)))
-
-
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
-def watch_rows(server: Deployment) -> Iterator[Row]:
-    with connect(server, operation="watch") as watcher, connect(server, operation="ping") as writer:
-        heard, lags = [], []
-        for _ in range(2000):
-            started, arrived = time.perf_counter(), dict[socket.socket, float]()
-            send(writer, operation="insert", type="semantic", data="news")
-            while len(arrived) < 2:
-                for ready in select.select([watcher, writer], [], [])[0]:
-                    arrived[ready] = time.perf_counter()
-                    ready.recv(65536)
-            heard.append(arrived[watcher] - started)
-            lags.append(arrived[watcher] - arrived[writer])
-        yield spread("From sending a write to a watcher's having it, fsync included", heard)
-        yield spread("From the writer's acknowledgement to the same", lags)
-
-    with Client(port=server.port, namespace="watched") as client:
-        ratios = []
-        for _ in range(ROUNDS):
-            alone = median(timed(lambda: client.remember("news")) for _ in range(WRITES))
-            with ExitStack() as idle:  # in the written collection, each on a tag of its own
-                for number in range(WATCHERS):
-                    idle.enter_context(connect(server, operation="watch", tags=[f"t{number}"]))
-                ratios.append(
-                    median(timed(lambda: client.remember("news")) for _ in range(WRITES)) / alone
-                )
-            time.sleep(0.5)
-        yield f"What {WATCHERS:,} idle watchers add to a write", f"{median(ratios) - 1:+.1%}"
-
-
-def past_rows(server: Deployment, records: int) -> Iterator[Row]:
-    (coding,) = read(CODING)
-    with Client(port=server.port, namespace="large") as client:
-        times = load_statements(client, records)
-        random = np.random.default_rng(1)
-        seconds = [
-            timed(partial(client.recall, question.text, as_of=int(random.choice(times))))
-            for question in 3 * coding.questions
-        ]
-        yield spread(f"`recall` as of a random time, among {records:,} memories", seconds)
+NAMESPACE = "watched"
+DELIVERIES = 2000
+IDLE_WATCHERS = 1000
+ROUNDS = 10
+WRITES_A_ROUND = 400
 
 
 def main() -> None:
+    """Measure watches on a server with no model, and then time travel on one with it."""
     parser = argparse.ArgumentParser("python -m bench.temporal", description=__doc__)
-    parser.add_argument("--records", type=int, default=100_000)
+    parser.add_argument("--records", type=int, default=100_000, help="0 skips time travel")
     parser.add_argument("--docs", action="store_true", help="rewrite the table in the docs")
     flags = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        with Deployment(
-            Path(scratch, "a"), "serve", embedder="none", curate_sec=0
-        ).running() as server:
-            rows = list(watch_rows(server))
-        with Deployment(Path(scratch, "b"), "serve", curate_sec=0).running() as server:
-            rows += past_rows(server, flags.records) if flags.records else ()
+    with temporary_server("serve", embedder="none", curate_sec=0) as server:
+        rows = [*_delivery_rows(server.port), _idle_watchers_row(server.port)]
+    if flags.records:
+        with temporary_server("serve", curate_sec=0) as server:
+            rows.append(_time_travel_row(server.port, flags.records))
     publish("time.md" if flags.docs else None, "watching", ("", "Median"), rows)
+
+
+def _delivery_rows(port: int) -> Iterator[Row]:
+    """Time writes until a watcher has them. One thread waits on both sockets, to see the order."""
+    write = wire.encode(
+        {"operation": "insert", "agent_id": NAMESPACE, "type": "semantic", "data": "news"}
+    )
+    since_sent = []
+    since_acknowledged = []
+    with wire.open_watch(port, NAMESPACE) as watcher, wire.connect(port) as writer:
+        for _ in range(DELIVERIES):
+            sent = time.perf_counter()
+            writer.sendall(write)
+            arrived = _arrival_times([watcher, writer])
+            since_sent.append(arrived[watcher] - sent)
+            since_acknowledged.append(arrived[watcher] - arrived[writer])
+    yield _row("From sending a write to a watcher's having it, fsync included", since_sent)
+    yield _row("From the writer's acknowledgement to the same", since_acknowledged)
+
+
+def _arrival_times(connections: list[socket.socket]) -> dict[socket.socket, float]:
+    """Read a reply from each connection, and say when it came."""
+    arrived: dict[socket.socket, float] = {}
+    while len(arrived) < len(connections):
+        readable, _, _ = select.select(connections, [], [])
+        for connection in readable:
+            arrived[connection] = time.perf_counter()
+            connection.recv(wire.SMALL_REPLY_BYTES)
+    return arrived
+
+
+def _idle_watchers_row(port: int) -> Row:
+    """Time writes with and without watchers of their collection, each on a tag that none has."""
+    ratios = []
+    with Client(port=port, namespace=NAMESPACE) as client:
+        for _ in range(ROUNDS):
+            alone_s = _median_write_s(client)
+            with ExitStack() as watches:
+                for number in range(IDLE_WATCHERS):
+                    watches.enter_context(wire.open_watch(port, NAMESPACE, tags=[f"t{number}"]))
+                ratios.append(_median_write_s(client) / alone_s)
+            time.sleep(0.5)  # for the server to drop them
+    return f"What {IDLE_WATCHERS:,} idle watchers add to a write", f"{median(ratios) - 1:+.1%}"
+
+
+def _median_write_s(client: Client) -> float:
+    return median(seconds_taken(client.remember, "news") for _ in range(WRITES_A_ROUND))
+
+
+def _time_travel_row(port: int, records: int) -> Row:
+    random = np.random.default_rng(1)
+    with Client(port=port, namespace="large") as client:
+        times_ms = load_statements(client, records)
+        seconds = [
+            seconds_taken(client.recall, question, as_of=int(random.choice(times_ms)))
+            for question in 3 * coding_questions()
+        ]
+    return _row(f"`recall` as of a random time, among {records:,} memories", seconds)
+
+
+def _row(name: str, seconds: list[float]) -> Row:
+    median_ms, p99_ms = 1000 * np.percentile(seconds, (50, 99))
+    return name, f"{median_ms:.2f} ms (p99 {p99_ms:.2f})"
 
 
 if __name__ == "__main__":
