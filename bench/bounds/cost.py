@@ -2,67 +2,77 @@
 
 import json
 import re
-import socket
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
+from bench.harness import wire
+from bench.harness.stopwatch import seconds_taken
+from loredb_client import Client
 from loredb_client.results import Json
 
-PING = b'{"operation":"ping"}\n'
-PAUSE_S = 0.002
+PING_PAUSE_S = 0.002
 AFTERMATH_S = 1.5  # indexing and the like go on after the reply
+READ_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
 class Cost:
+    """What one request cost its sender, a bystander and the server."""
+
     reply: Json
     seconds: float
     longest_wait_s: float
     growth_bytes: int  # of the peak resident memory of the server and its workers
 
 
-class Bystander(threading.Thread):
-    def __init__(self, port: int) -> None:
-        super().__init__()
-        self.longest_wait_s = 0.0
-        self.done = threading.Event()
-        self._port = port
+def cost_of(request: Json, port: int, pid: int) -> Cost:
+    """Measure one request to the server that has this process id.
 
-    def run(self) -> None:
-        with socket.create_connection(("127.0.0.1", self._port)) as connection:
-            while not self.done.wait(PAUSE_S):
-                asked = time.perf_counter()
-                connection.sendall(PING)
-                connection.recv(4096)
-                self.longest_wait_s = max(self.longest_wait_s, time.perf_counter() - asked)
-
-
-def cost_of(line: bytes, port: int, pid: int) -> Cost:
-    """Send a line. Nothing is encoded or decoded meanwhile, which would hold up the bystander."""
+    Nothing large is encoded or decoded while the bystander pings, as that would hold it up.
+    """
+    line = wire.encode(request)
     pids = [pid, *(worker.pid for worker in psutil.Process(pid).children())]
     for each in pids:
-        Path(f"/proc/{each}/clear_refs").write_text("5")  # the peak starts again from here
-    before = sum(map(_peak_bytes, pids))
-    bystander = Bystander(port)
-    bystander.start()
-    try:
-        with socket.create_connection(("127.0.0.1", port)) as connection:
-            started = time.perf_counter()
-            connection.sendall(line)
-            chunks = [connection.recv(1 << 20)]
-            while chunks[-1] and not chunks[-1].endswith(b"\n"):
-                chunks.append(connection.recv(1 << 20))
-            seconds = time.perf_counter() - started
-        time.sleep(AFTERMATH_S)
-    finally:
-        bystander.done.set()
-        bystander.join()
-    reply = json.loads(b"".join(chunks))
-    return Cost(reply, seconds, bystander.longest_wait_s, sum(map(_peak_bytes, pids)) - before)
+        _reset_peak(each)
+    peak_before = sum(map(_peak_bytes, pids))
+    stop = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        bystander = pool.submit(_longest_ping_s, port, stop)
+        try:
+            chunks, seconds = _exchange(line, port)
+            time.sleep(AFTERMATH_S)
+        finally:
+            stop.set()
+    growth_bytes = sum(map(_peak_bytes, pids)) - peak_before
+    return Cost(json.loads(b"".join(chunks)), seconds, bystander.result(), growth_bytes)
+
+
+def _exchange(line: bytes, port: int) -> tuple[list[bytes], float]:
+    """Send a line. Return the pieces of its reply, and the seconds until the last one came."""
+    with wire.connect(port) as connection:
+        started = time.perf_counter()
+        connection.sendall(line)
+        chunks = [connection.recv(READ_BYTES)]
+        while chunks[-1] and not chunks[-1].endswith(b"\n"):
+            chunks.append(connection.recv(READ_BYTES))
+        return chunks, time.perf_counter() - started
+
+
+def _longest_ping_s(port: int, stop: threading.Event) -> float:
+    longest_s = 0.0
+    with Client(port=port) as client:
+        while not stop.wait(PING_PAUSE_S):
+            longest_s = max(longest_s, seconds_taken(client.ping))
+    return longest_s
+
+
+def _reset_peak(pid: int) -> None:
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
 
 
 def _peak_bytes(pid: int) -> int:

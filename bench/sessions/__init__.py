@@ -1,1 +1,1 @@
-"""The evaluation of capture and delivery on real coding sessions."""
+"""Capture and delivery on real coding sessions. docs/evaluation.md has the figures."""

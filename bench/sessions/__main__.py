@@ -3,23 +3,25 @@
 import argparse
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from bench.harness import tables
 from bench.harness.deployment import LOREDB
-from bench.sessions import answering, mailbox, runs, score, sde
-from bench.sessions.answering import Answerer
-from bench.sessions.cases import Cases
+from bench.sessions import mailbox, runs
 from bench.sessions.corpus import recordings
+from bench.sessions.judging import score
+from bench.sessions.judging.cases import Cases
+from bench.sessions.judging.misses import misses
+from bench.sessions.judging.score import Columns
+from bench.sessions.judging.similarity import Similarity
+from bench.sessions.judging.verdicts import Case, Verdicts
 from bench.sessions.key import KEYS
-from bench.sessions.misses import misses
-from bench.sessions.older import older_notes
-from bench.sessions.replay import replay, search
+from bench.sessions.replay import answerers, older_notes, sde
+from bench.sessions.replay.answerers import Answerer
+from bench.sessions.replay.projects import replay, search
 from bench.sessions.runs import ProjectRun
-from bench.sessions.similarity import Similarity
-from bench.sessions.verdicts import Case, Verdicts
 
 
 def run_replay(flags: argparse.Namespace) -> None:
@@ -36,7 +38,7 @@ def run_replay(flags: argparse.Namespace) -> None:
             older = []
             if flags.older_notes:
                 models = ProjectRun(flags.work, flags.reuse, project).outcome().notes
-                older = older_notes(corpus, flags.older_notes, models, sessions[0].started)
+                older = older_notes.make(corpus, flags.older_notes, models, sessions[0].started)
             replay(run, flags.loredb, corpus, sessions, _answerer(flags, project, model), older)
     for project in flags.project:
         search(ProjectRun(flags.work, flags.run, project), flags.keys)
@@ -82,11 +84,7 @@ def run_score(flags: argparse.Namespace) -> None:
     names = sorted({each.run.project for each in everything})
     if flags.per_project:
         for name in names:
-            own = {
-                run: [each for each in projects if each.run.project == name]
-                for run, projects in columns.items()
-            }
-            print(f"{name}\n\n{score.table(own, verdicts)}\n")
+            print(f"{name}\n\n{score.table(_only(name, columns), verdicts)}\n")
     real = ", ".join(name for name in names if name not in sde.PROJECTS) or "none"
     markdown = f"{score.table(columns, verdicts)}\n\nReal projects: {real}. {score.METHOD}"
     print(markdown)
@@ -97,23 +95,16 @@ def run_score(flags: argparse.Namespace) -> None:
         tables.rewrite_section("evaluation.md", "sessions", markdown)
 
 
-def _columns(flags: argparse.Namespace) -> dict[str, list[Cases]]:
+def _columns(flags: argparse.Namespace) -> Columns:
     """Load each run's projects. Columns must compare, so real ones are the same in all of them."""
     begun = {run: set(runs.projects_of(flags.work, run)) for run in flags.run}
     real = {run: projects - set(sde.PROJECTS) for run, projects in begun.items()}
-    if flags.project:
-        chosen = set(flags.project)
-    else:
-        chosen = set(sde.PROJECTS)
-        if having := [projects for projects in real.values() if projects]:
-            if not (shared := set.intersection(*having)):
-                raise SystemExit("these runs have no real project in common")
-            chosen |= shared
+    chosen = set(flags.project or {*sde.PROJECTS, *_in_common(real.values())})
     similarity = Similarity(flags.work / "judging" / "vectors.sqlite")
     columns = {}
     for run in flags.run:
         projects = chosen & begun[run]
-        if real[run]:
+        if real[run]:  # it must then have all that are chosen, or `Cases` says which it lacks
             projects |= chosen - set(sde.PROJECTS)
         columns[run] = [
             Cases(ProjectRun(flags.work, run, project), flags.keys, similarity)
@@ -122,18 +113,37 @@ def _columns(flags: argparse.Namespace) -> dict[str, list[Cases]]:
     return columns
 
 
-def _all_cases(columns: dict[str, list[Cases]]) -> list[Case]:
+def _in_common(real_projects: Iterable[set[str]]) -> set[str]:
+    """Find the real projects that the runs share, leaving out any run that has none."""
+    nonempty = [projects for projects in real_projects if projects]
+    if not nonempty:
+        return set()
+    shared = set.intersection(*nonempty)
+    if not shared:
+        raise SystemExit("these runs have no real project in common")
+    return shared
+
+
+def _only(project: str, columns: Columns) -> Columns:
+    return {
+        run: [cases for cases in projects if cases.run.project == project]
+        for run, projects in columns.items()
+    }
+
+
+def _all_cases(columns: Columns) -> list[Case]:
     return [case for projects in columns.values() for each in projects for case in each.all()]
 
 
 @contextmanager
 def _model(flags: argparse.Namespace) -> Iterator[Answerer | None]:
+    """Give the model that the flags name for distilling, if any, for the length of a block."""
     if flags.command:
-        yield answering.by_command(flags.command)
+        yield answerers.by_command(flags.command)
     elif flags.mailbox:
         mailbox.open_mailbox(flags.mailbox)
         try:
-            yield answering.by_mailbox(flags.mailbox)
+            yield answerers.by_mailbox(flags.mailbox)
         finally:
             mailbox.close_mailbox(flags.mailbox)
     else:
@@ -141,12 +151,13 @@ def _model(flags: argparse.Namespace) -> Iterator[Answerer | None]:
 
 
 def _answerer(flags: argparse.Namespace, project: str, model: Answerer | None) -> Answerer | None:
+    """Put the answers of the run that --reuse names, if any, in front of the model."""
     if not flags.reuse:
         return model
     earlier = ProjectRun(flags.work, flags.reuse, project).read(runs.TASKS)
     if not earlier and not model:
         raise SystemExit(f"the run {flags.reuse} has no answers for {project}")
-    return answering.by_reuse(earlier, otherwise=model)
+    return answerers.by_reuse(earlier, otherwise=model)
 
 
 def _absolute(path: str) -> Path:
@@ -202,7 +213,12 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-if __name__ == "__main__":
+def main() -> None:
+    """Run the command that the arguments name."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("stopped"))  # so that the server is too
-    arguments = _parser().parse_args()
-    arguments.action(arguments)
+    flags = _parser().parse_args()
+    flags.action(flags)
+
+
+if __name__ == "__main__":
+    main()

@@ -4,9 +4,8 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path, PurePosixPath
-from typing import Any
 
-Json = dict[str, Any]
+from loredb_client.results import Json
 
 # Published figures come from these projects, so nothing may be tuned on them.
 SET_ASIDE = ("cc-backend", "chkit", "oh-my-posh")

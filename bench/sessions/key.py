@@ -3,7 +3,8 @@
 from collections.abc import Container
 from pathlib import Path
 
-from bench.sessions.corpus import Json, read_lines
+from bench.sessions.corpus import read_lines
+from loredb_client.results import Json
 
 KEYS = Path(__file__).with_name("keys")
 

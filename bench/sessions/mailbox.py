@@ -72,12 +72,14 @@ def next_task(folder: Path) -> str:
 
 
 def _put(path: Path, text: str) -> None:
+    """Write a file so that the other side never reads half of it."""
     draft = path.with_suffix(".draft")
     draft.write_text(text, encoding="utf-8")
     draft.replace(path)
 
 
-if __name__ == "__main__":
+def main() -> None:
+    """Play the answering side for one task."""
     parser = argparse.ArgumentParser("python -m bench.sessions.mailbox", description=__doc__)
     parser.add_argument("folder", type=Path, help="the run's --mailbox")
     parser.add_argument("--answer", action="store_true", help="first deliver standard input")
@@ -85,3 +87,7 @@ if __name__ == "__main__":
     if flags.answer and not deliver(flags.folder, sys.stdin.read()):
         print("That answer was not delivered: it lacks the id of a task that waits.\n")
     print(next_task(flags.folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -4,7 +4,8 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from bench.sessions.corpus import Json, read_lines
+from bench.sessions.corpus import read_lines
+from loredb_client.results import Json
 
 EVENTS = "events.jsonl"  # every prompt, and every other event that injected or warned
 TASKS = "tasks.jsonl"  # every distilling task, with its answer and any refusal

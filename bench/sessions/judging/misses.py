@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from bench.sessions.cases import Cases
-from bench.sessions.corpus import SET_ASIDE, Json
+from bench.sessions.corpus import SET_ASIDE
+from bench.sessions.judging.cases import Cases
+from bench.sessions.judging.verdicts import Verdicts
 from bench.sessions.plain import shortened
-from bench.sessions.verdicts import Verdicts
+from loredb_client.results import Json
 
 RESULT_CHARS = 140
 
@@ -49,8 +50,10 @@ def _repeats(cases: Cases, verdicts: Verdicts) -> Iterator[str]:
             for note in existing:
                 owner = f"{note['namespace']}, {note['visibility']}, by {note['author']}"
                 yield f"    a note existed by then ({owner}): {note['text']}"
-            if not existing:
-                yield "    its note came later" if notes else "    it has no note"
+            if not notes:
+                yield "    it has no note"
+            elif not existing:
+                yield "    its note came later"
 
 
 def _searches(cases: Cases, verdicts: Verdicts) -> Iterator[str]:

@@ -11,11 +11,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from string import ascii_uppercase
+from string import ascii_lowercase, ascii_uppercase
 
-from bench.sessions.corpus import Json
+from loredb_client.results import Json
 
-INSTRUCTIONS = Path(__file__).with_name("instructions")
+INSTRUCTIONS = Path(__file__).parents[1] / "instructions"
 MAX_QUESTIONS_CHARS = 86_000  # with its instructions, a batch stays under 90,000
 MAX_TEXTS = 20  # in one question about an item
 CHOICES = {
@@ -37,6 +37,9 @@ class Case:
     def digest(self) -> str:
         """The name under which its verdict is filed."""
         return digest_of(self.kind, self.subject, self.text)
+
+
+Question = list[Case]  # several texts for one item, or else a single case
 
 
 def digest_of(*parts: object) -> str:
@@ -77,7 +80,8 @@ class Verdicts:
         names = {self._awaited[case.digest] for case in missing}
         return [self._folder / "batches" / f"{name}.txt" for name in sorted(names)]
 
-    def _write(self, kind: str, questions: list[list[Case]]) -> None:
+    def _write(self, kind: str, questions: list[Question]) -> None:
+        """Write one batch for the judge, and its manifest."""
         number = len(list(self._folder.glob("manifests/*.json"))) + 1
         name = f"{number:03}-{kind}"
         answers = self._folder / "answers" / f"{name}.txt"
@@ -88,7 +92,7 @@ class Verdicts:
         ]
         digests = {}
         for position, question in enumerate(questions, 1):
-            parts.append(f"===== q{position}\n{_worded(question)}\n")
+            parts.append(f"===== q{position}\n{_question_text(question)}\n")
             digests[f"q{position}"] = [case.digest for case in question]
         batch = self._folder / "batches" / f"{name}.txt"
         batch.write_text("\n".join(parts), encoding="utf-8", errors="replace")
@@ -106,40 +110,42 @@ class Verdicts:
         for line in answers.read_text().lower().splitlines():
             words = re.findall(r"\w+", line)
             if words and (digests := manifest["questions"].get(words[0])):
-                self._known |= _understood(manifest["kind"], digests, words[1:])
+                self._known |= _parse_answer(manifest["kind"], digests, words[1:])
 
 
-def _understood(kind: str, digests: list[str], words: list[str]) -> dict[str, str]:
+def _parse_answer(kind: str, digests: list[str], words: list[str]) -> dict[str, str]:
+    """Turn the words of one answer into verdicts by digest. A malformed answer gives none."""
     if not words:
         return {}
     if kind != "item":
         return {digests[0]: words[0]} if words[0] in CHOICES[kind] else {}
-    lettered = dict(zip(ascii_uppercase.lower(), digests, strict=False))
+    lettered = dict(zip(ascii_lowercase, digests, strict=False))
     if words != ["none"] and not set(words) <= lettered.keys():
         return {}
     return {digest: "yes" if letter in words else "no" for letter, digest in lettered.items()}
 
 
-def _questions(cases: list[Case]) -> list[list[Case]]:
+def _questions(cases: list[Case]) -> list[Question]:
     """Gather the texts for each item into one question, and shuffle both texts and questions."""
-    chance = random.Random(0)
+    generator = random.Random(0)
     by_subject: dict[str, list[Case]] = defaultdict(list)
-    for case in chance.sample(cases, len(cases)):
+    for case in generator.sample(cases, len(cases)):
         by_subject[case.subject].append(case)
     questions = [
         group[start : start + MAX_TEXTS]
         for group in by_subject.values()
         for start in range(0, len(group), MAX_TEXTS)
     ]
-    chance.shuffle(questions)
+    generator.shuffle(questions)
     return questions
 
 
-def _batches(questions: list[list[Case]]) -> Iterator[list[list[Case]]]:
-    batch: list[list[Case]] = []
+def _batches(questions: list[Question]) -> Iterator[list[Question]]:
+    """Split questions into batches that a judge can read at once."""
+    batch: list[Question] = []
     chars = 0
     for question in questions:
-        size = len(_worded(question)) + len("===== q1000\n\n\n")
+        size = len(_question_text(question)) + len("===== q1000\n\n\n")
         if batch and chars + size > MAX_QUESTIONS_CHARS:
             yield batch
             batch = []
@@ -150,9 +156,11 @@ def _batches(questions: list[list[Case]]) -> Iterator[list[list[Case]]]:
         yield batch
 
 
-def _worded(question: list[Case]) -> str:
+def _question_text(question: Question) -> str:
     first = question[0]
     if first.kind != "item":
         return first.subject
-    lettered = zip(ascii_uppercase, question, strict=False)
-    return "\n".join([f"ITEM: {first.subject}", *(f"({a}) {case.text}" for a, case in lettered)])
+    lines = [f"ITEM: {first.subject}"]
+    for letter, case in zip(ascii_uppercase, question, strict=False):
+        lines.append(f"({letter}) {case.text}")
+    return "\n".join(lines)

@@ -12,8 +12,8 @@ from tokenizers import Tokenizer
 
 from bench.harness import tables
 from bench.sessions import runs
-from bench.sessions.cases import Cases
-from bench.sessions.verdicts import Case, Verdicts
+from bench.sessions.judging.cases import Cases
+from bench.sessions.judging.verdicts import Case, Verdicts
 
 TOKENIZER = "openai-community/gpt2"
 NOTHING = "—"
@@ -23,6 +23,8 @@ METHOD = (
     f"with the BPE tokenizer of {TOKENIZER}. What distilling reads includes repeated tasks, and a "
     "session with no task counts as 0."
 )
+
+Columns = dict[str, list[Cases]]  # each run's projects, by its name
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Tally:
         return f"{share:.0%} ({self.hits} of {self.judged} sampled from {self.population:,})"
 
 
-def table(columns: dict[str, list[Cases]], verdicts: Verdicts) -> str:
+def table(columns: Columns, verdicts: Verdicts) -> str:
     """Make the table from each run's projects, pooled."""
     figures = [_figures(projects, verdicts) for projects in columns.values()]
     measures = dict.fromkeys(measure for column in figures for measure in column)
@@ -52,17 +54,17 @@ def table(columns: dict[str, list[Cases]], verdicts: Verdicts) -> str:
 def _figures(projects: list[Cases], verdicts: Verdicts) -> dict[str, str]:
     figures: dict[str, str] = {}
     if real := [each for each in projects if not each.outcome.rules]:
-        figures |= _keeping(real, verdicts)
-        figures |= _delivering(real, verdicts)
+        figures |= _note_figures(real, verdicts)
+        figures |= _injection_figures(real, verdicts)
         conflicts = [(each.conflicts, each.outcome.conflicts_listed) for each in real]
         figures["Listed conflicts that are real"] = str(_tally(conflicts, "real", verdicts))
-        figures["Tokens that distilling reads for the median session"] = _reading(real)
+        figures["Tokens that distilling reads for the median session"] = _distilling_tokens(real)
     if rules := [cases for each in projects for _, cases in each.rules]:
         figures["sde-bench's rules that reach a teammate"] = _conveyed(rules, verdicts)
     return figures
 
 
-def _keeping(projects: list[Cases], verdicts: Verdicts) -> dict[str, str]:
+def _note_figures(projects: list[Cases], verdicts: Verdicts) -> dict[str, str]:
     sessions = sum(len(each.outcome.developers) for each in projects)
     made = sum(each.outcome.notes_made for each in projects)
     notes = [([case for _, case in each.notes], len(each.outcome.notes)) for each in projects]
@@ -81,15 +83,16 @@ def _keeping(projects: list[Cases], verdicts: Verdicts) -> dict[str, str]:
     }
 
 
-def _delivering(projects: list[Cases], verdicts: Verdicts) -> dict[str, str]:
+def _injection_figures(projects: list[Cases], verdicts: Verdicts) -> dict[str, str]:
     sessions = sum(len(each.outcome.developers) for each in projects)
     prompts = sum(len(each.prompts) for each in projects)
     samples = [(each.injections, len(each.injected_prompts)) for each in projects]
     misleading = _tally(samples, "misleads", verdicts)
-    misled = _share(misleading.hits, prompts)
     if misleading.judged < misleading.population:
         estimate = misleading.estimate
         misled = f"{estimate / prompts:.1%} (about {estimate:.0f} of {prompts:,})"
+    else:
+        misled = _share(misleading.hits, prompts)
     tokens = sum(_tokens(event["text"]) for each in projects for event in each.events)
     return {
         "Prompts that get an injection": _share(misleading.population, prompts),
@@ -99,7 +102,7 @@ def _delivering(projects: list[Cases], verdicts: Verdicts) -> dict[str, str]:
     }
 
 
-def _reading(projects: list[Cases]) -> str:
+def _distilling_tokens(projects: list[Cases]) -> str:
     totals: list[int] = []
     for project in projects:
         read: Counter[str] = Counter()
@@ -121,8 +124,9 @@ def _tally(samples: list[tuple[list[Case], int]], wanted: str, verdicts: Verdict
     return Tally(hits, judged, sum(population for _, population in samples), estimate)
 
 
-def _conveyed(chances: Iterable[Iterable[Case]], verdicts: Verdicts) -> str:
-    results = [verdicts.any_conveys(cases) for cases in chances]
+def _conveyed(groups: Iterable[Iterable[Case]], verdicts: Verdicts) -> str:
+    """Give the share of the groups of texts in which any conveys its item."""
+    results = [verdicts.any_conveys(cases) for cases in groups]
     return _share(sum(results), len(results))
 
 

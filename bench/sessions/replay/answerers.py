@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.sessions import mailbox
-from bench.sessions.corpus import Json
+from loredb_client.results import Json
 
 REFUSAL_CHARS = 600
 _LISTED_NOTE = re.compile(r"(?m)^#(\d+) \(.*?\) (.*)$")

@@ -4,7 +4,8 @@ import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
-from bench.sessions.corpus import Json, blocks_of, text_of
+from bench.sessions.corpus import blocks_of, text_of
+from loredb_client.results import Json
 
 FILE_TOOLS = ("Read", "Edit", "Write")
 _INTERRUPTION = "[Request interrupted"
@@ -35,12 +36,12 @@ class Event:
 def events_of(entries: list[Json], seen_before: Container[str] = ()) -> Iterator[Event]:
     """Give a session's events in order. Lines resumed from an earlier session fire none."""
     yield Event("SessionStart", 0, 0, {"source": "startup"})
-    script = _Script()
+    finder = _EventFinder()
     for number, entry in enumerate(entries, 1):
         if not entry.get("isSidechain") and entry.get("uuid", "") not in seen_before:
-            yield from script.events_at(number, entry)
+            yield from finder.events_at(number, entry)
     last = len(entries)
-    yield from script.end_turn(last)
+    yield from finder.end_turn(last)
     yield Event("SessionEnd", last, last, {"reason": "prompt_input_exit"})
 
 
@@ -55,7 +56,7 @@ def typed_prompt(text: str) -> str:
     return text
 
 
-class _Script:
+class _EventFinder:
     """What must be remembered from one line of a session to the next."""
 
     def __init__(self) -> None:

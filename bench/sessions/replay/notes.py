@@ -3,24 +3,24 @@
 import time
 from collections.abc import Iterator
 
-from bench.sessions.corpus import Json
-from bench.sessions.product import Product
+from bench.sessions.replay.product import Product
 from loredb_client import Memory
+from loredb_client.results import Json
 
 NOTE_TYPES = ("semantic", "procedural")
 MAX_CONFLICTS = 500
 MAX_CURATION_CYCLES = 50
 
 
-class Ledger:
+class NoteTracker:
     """Follows the server's changes, to learn of every note and of the sessions that wrote it."""
 
     def __init__(self, product: Product) -> None:
         self._product = product
-        self._positions: dict[str, str] = {}
-        self._texts: dict[int, str] = {}
+        self._positions: dict[str, str] = {}  # in each namespace's changes
+        self._texts: dict[int, str] = {}  # each note's latest, by id
         self._sessions: dict[int, list[str]] = {}
-        self.left_out: set[int] = set()
+        self.left_out: set[int] = set()  # the ids of notes that the replay did not make
 
     @property
     def notes_made(self) -> int:
@@ -30,7 +30,7 @@ class Ledger:
     def catch_up(self, session: str) -> None:
         """Put each note that was made or reworded since the last call down to a session."""
         for namespace in self._product.namespaces:
-            for memory in self._written(namespace):
+            for memory in self._newly_written(namespace):
                 if self._is_note(memory) and self._texts.get(memory.id) != memory.data:
                     self._texts[memory.id] = memory.data
                     self._sessions.setdefault(memory.id, []).append(session)
@@ -60,7 +60,7 @@ class Ledger:
                 "sessions": self._sessions.get(memory.id, []),
             }
             for namespace in self._product.namespaces
-            for memory in self._current(namespace)
+            for memory in self._still_valid(namespace)
             if self._is_note(memory)
         ]
 
@@ -82,7 +82,7 @@ class Ledger:
     def _is_note(self, memory: Memory) -> bool:
         return memory.type in NOTE_TYPES and memory.id not in self.left_out
 
-    def _written(self, namespace: str) -> Iterator[Memory]:
+    def _newly_written(self, namespace: str) -> Iterator[Memory]:
         with self._product.client() as admin:
             while True:
                 if position := self._positions.get(namespace):
@@ -94,14 +94,14 @@ class Ledger:
                 if not page.has_more:
                     return
 
-    def _current(self, namespace: str) -> Iterator[Memory]:
-        now = time.time_ns() // 1_000_000
+    def _still_valid(self, namespace: str) -> Iterator[Memory]:
+        now_ms = time.time_ns() // 1_000_000
         cursor = ""
         with self._product.client() as admin:
             while True:
                 page = admin.list_memories(namespace=namespace, cursor=cursor, limit=1000)
                 for memory in page.records:
-                    if memory.ended_at is None or memory.ended_at > now:
+                    if memory.ended_at is None or memory.ended_at > now_ms:
                         yield memory
                 cursor = page.cursor
                 if not cursor:

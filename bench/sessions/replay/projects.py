@@ -5,12 +5,13 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench.sessions import checkout, older, runs
-from bench.sessions.answering import Answerer
+from bench.sessions import runs
 from bench.sessions.corpus import Recording, read_lines
 from bench.sessions.key import read_key
-from bench.sessions.player import Player
-from bench.sessions.product import serving
+from bench.sessions.replay import checkout, older_notes
+from bench.sessions.replay.answerers import Answerer
+from bench.sessions.replay.player import Player
+from bench.sessions.replay.product import serving
 from bench.sessions.runs import ProjectRun
 from loredb_client.calls import NewMemory
 
@@ -23,14 +24,14 @@ def replay(
     corpus: Path,
     sessions: list[Recording],
     answerer: Answerer | None,
-    older_notes: list[NewMemory],
+    older: list[NewMemory],
 ) -> None:
     """Replay the sessions, record the notes, and only then import the project's commits."""
     run.create()
-    developers = {each.developer for each in sessions}
-    with serving(program, run.folder, run.project, {*developers, older.AUTHOR}) as product:
+    developers = {older_notes.AUTHOR, *(each.developer for each in sessions)}
+    with serving(program, run.folder, run.project, developers) as product:
         player = Player(product, run, answerer)
-        player.ledger.left_out = older.insert(product, older_notes)
+        player.notes.left_out = older_notes.insert(product, older)
         for recording in sessions:
             player.play(recording)
         outcome = player.outcome()

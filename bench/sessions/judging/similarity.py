@@ -26,9 +26,9 @@ class Similarity:
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._kept = sqlite3.connect(path, timeout=60, isolation_level=None)
-        self._kept.execute("pragma synchronous = off")
-        self._kept.execute("create table if not exists vectors (digest primary key, vector)")
+        self._database = sqlite3.connect(path, timeout=60, isolation_level=None)
+        self._database.execute("pragma synchronous = off")
+        self._database.execute("create table if not exists vectors (digest primary key, vector)")
         self._vectors: dict[str, Floats] = {}
 
     def nearest(
@@ -64,12 +64,12 @@ class Similarity:
 
     def _vector_bytes(self, text: str) -> bytes:
         digest = sha256(text.encode(errors="replace")).digest()
-        rows = self._kept.execute("select vector from vectors where digest = ?", [digest])
+        rows = self._database.execute("select vector from vectors where digest = ?", [digest])
         if row := rows.fetchone():
             return bytes(row[0])
         vector = self._model.embed_question(text)
         unit = (vector / np.linalg.norm(vector)).astype(np.float32).tobytes()
-        self._kept.execute("insert or ignore into vectors values (?, ?)", [digest, unit])
+        self._database.execute("insert or ignore into vectors values (?, ?)", [digest, unit])
         return unit
 
 
@@ -78,8 +78,9 @@ def passages(text: str) -> list[str]:
     parts = []
     rest = " ".join(text.split())
     while len(rest) > PASSAGE_CHARS:
-        end = rest.rfind(". ", PASSAGE_CHARS // 2, PASSAGE_CHARS) + 1
-        end = end or rest.rfind(" ", 0, PASSAGE_CHARS) + 1 or PASSAGE_CHARS
+        sentence_end = rest.rfind(". ", PASSAGE_CHARS // 2, PASSAGE_CHARS) + 1  # 0 if there is none
+        word_end = rest.rfind(" ", 0, PASSAGE_CHARS) + 1
+        end = sentence_end or word_end or PASSAGE_CHARS
         parts.append(rest[:end].strip())
         rest = rest[end:].strip()
     return [*parts, rest]

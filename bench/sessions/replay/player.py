@@ -4,13 +4,15 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from bench.sessions import checkout, runs
-from bench.sessions.answering import Answerer, Task
-from bench.sessions.corpus import Json, Recording
-from bench.sessions.ledger import Ledger
-from bench.sessions.product import Product
+from bench.sessions import runs
+from bench.sessions.corpus import Recording
+from bench.sessions.replay import checkout
+from bench.sessions.replay.answerers import Answerer, Task
+from bench.sessions.replay.events import Event, events_of
+from bench.sessions.replay.notes import NoteTracker
+from bench.sessions.replay.product import Product
 from bench.sessions.runs import Outcome, ProjectRun
-from bench.sessions.script import Event, events_of
+from loredb_client.results import Json
 
 MAX_TASKS_A_SESSION = 100
 MAX_DELIVERIES = 20
@@ -26,7 +28,7 @@ class Player:
         self._seen_lines: set[str] = set()
         self._developers: dict[str, str] = {}
         self._late_hooks = 0
-        self.ledger = Ledger(product)
+        self.notes = NoteTracker(product)
         checkout.create(product.checkout)
 
     def play(self, recording: Recording) -> None:
@@ -41,8 +43,8 @@ class Player:
         if self._answerer:
             self._distil(recording, self._answerer)
             self._product.wait_until_embedded()
-        self.ledger.catch_up(recording.name)
-        progress = f"session {len(self._developers)}, {self.ledger.notes_made} notes made"
+        self.notes.catch_up(recording.name)
+        progress = f"session {len(self._developers)}, {self.notes.notes_made} notes made"
         print(f"{self._run.project}: {progress}", flush=True)
 
     def open_with_prompt(self, recording: Recording) -> None:
@@ -52,20 +54,21 @@ class Player:
 
     def outcome(self) -> Outcome:
         """Curate, then say what the memory holds."""
-        self.ledger.curate()
-        self.ledger.catch_up(list(self._developers)[-1])
-        conflicts, conflicts_listed = self.ledger.conflicts()
+        self.notes.curate()
+        self.notes.catch_up(list(self._developers)[-1])
+        conflicts, conflicts_listed = self.notes.conflicts()
         return Outcome(
             program=str(self._product.program),
             developers=self._developers,
-            notes=self.ledger.live_notes(),
-            notes_made=self.ledger.notes_made,
+            notes=self.notes.live_notes(),
+            notes_made=self.notes.notes_made,
             conflicts=conflicts,
             conflicts_listed=conflicts_listed,
             late_hooks=self._late_hooks,
         )
 
     def _fire_all(self, recording: Recording, entries: list[Json], events: Iterable[Event]) -> None:
+        """Fire the events in order, each once the transcript has grown as far as it then had."""
         written = 0
         with self._transcript(recording).open("w", encoding="utf-8") as transcript:
             for event in events:
@@ -98,6 +101,7 @@ class Player:
             self._run.append(runs.EVENTS, record)
 
     def _empty_spool(self, recording: Recording, session_end: Event) -> None:
+        """Repeat the last event until the hook has delivered every capture."""
         for _ in range(MAX_DELIVERIES):
             if not self._product.has_spooled(recording.developer):
                 return
@@ -105,6 +109,7 @@ class Player:
         raise SystemExit(f"the captures of {recording.name} do not reach the server")
 
     def _distil(self, recording: Recording, answerer: Answerer) -> None:
+        """Have every waiting task answered, and record each with its answer."""
         developer = recording.developer
         position = 0
         refusal = ""
@@ -119,8 +124,14 @@ class Player:
             else:
                 refusal = ""
                 position += 1
-            record = {"session": recording.name, "task": text, "answer": answer, "refusal": refusal}
-            self._run.append(runs.TASKS, record | {"receipt": done.stdout + done.stderr})
+            record = {
+                "session": recording.name,
+                "task": text,
+                "answer": answer,
+                "refusal": refusal,
+                "receipt": done.stdout + done.stderr,
+            }
+            self._run.append(runs.TASKS, record)
         raise SystemExit(f"`loredb distil --next` never runs out of tasks for {recording.name}")
 
     def _transcript(self, recording: Recording) -> Path:

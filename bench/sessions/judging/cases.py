@@ -7,13 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 from bench.sessions import runs
-from bench.sessions.corpus import Json, recordings
-from bench.sessions.injections import texts_in
+from bench.sessions.corpus import recordings
+from bench.sessions.judging.injections import texts_in
+from bench.sessions.judging.similarity import Similarity, passages
+from bench.sessions.judging.verdicts import Case, digest_of
 from bench.sessions.key import read_key
 from bench.sessions.plain import plain_text, shortened
 from bench.sessions.runs import ProjectRun
-from bench.sessions.similarity import Similarity, passages
-from bench.sessions.verdicts import Case, digest_of
+from loredb_client.results import Json
 
 NOTES_JUDGED_IN_FULL = 120
 NOTE_SAMPLE = 50
@@ -120,6 +121,7 @@ class Cases:
         """Each rule of sde-bench. What was shown is one text, as a rule may span several notes."""
         rules = []
         for rule in self.outcome.rules:
+            # The teammate's session has one line, which is the prompt.
             shown = self._shown(rule["item"], rule["session"], before_line=2)
             parts = [self._similarity.excerpt(rule["item"], text, TEXT_CHARS) for text in shown]
             cases = []
@@ -129,6 +131,7 @@ class Cases:
         return rules
 
     def _shown(self, item: str, session: str, before_line: int) -> list[str]:
+        """List the texts most like an item, of those that a session had been given by a line."""
         texts = (
             text
             for event in self.events
@@ -167,6 +170,7 @@ class Cases:
 
 
 def _spoken_passages(plain: str) -> Iterator[str]:
+    """Split the lines of `plain_text`, after its heading, into passages with their speakers."""
     for line in plain.strip().split("\n")[1:]:
         speaker, _, text = line.partition("] ")[2].partition(": ")
         for passage in passages(text):

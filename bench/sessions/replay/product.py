@@ -12,15 +12,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import urlencode
-from urllib.request import ProxyHandler, Request, build_opener
+
+import httpx
 
 from bench.harness.deployment import Deployment
-from bench.harness.host import user_environment
+from bench.harness.host import injected_text, user_environment
 from bench.harness.waiting import wait_until_embedded
-from bench.sessions import checkout
-from bench.sessions.corpus import Json
+from bench.sessions.replay import checkout
 from loredb_client import Client
+from loredb_client.results import Json
 
 ADMIN_TOKEN = "root"
 TIMEOUT_S = 600
@@ -94,14 +94,14 @@ class Product:
     def listens_to(self, name: str, fields: Json) -> bool:
         """Say whether this version's `init` has Claude Code run the hook on an event."""
         subject = fields.get("tool_name") or fields.get("source") or fields.get("trigger") or ""
-        matchers = [group.get("matcher", "") for group in self._registered.get(name, ())]
+        matchers = [group.get("matcher", "") for group in self._registered_hooks.get(name, ())]
         return any(each in ("", "*") or re.fullmatch(each, subject) for each in matchers)
 
     def hook(self, developer: str, event: Json) -> HookResult:
         """Run the hook on an event, and wait for whatever it leaves running in the background."""
         for _ in range(HOOK_TRIES):
             output, seconds = self._hook_once(developer, event)
-            context = output.get("hookSpecificOutput", {}).get("additionalContext", "")
+            context = injected_text(output)
             is_late = not context and seconds > HOOK_PATIENCE_S
             if not is_late:
                 break
@@ -115,23 +115,25 @@ class Product:
         """Call the MCP tool `memory_search`, as a developer's agent would."""
         call = {"name": "memory_search", "arguments": {"query": query, "top_k": top_k}}
         body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
-        headers = {
-            "Authorization": f"Bearer {developer}",
-            "Content-Type": "application/json",
-            "Accept": "application/json, text/event-stream",
-        }
-        place = urlencode({"namespace": self.namespace})
-        url = f"http://127.0.0.1:{self.server.http_port}/mcp?{place}"
-        request = Request(url, json.dumps(body).encode(), headers)
-        with build_opener(ProxyHandler({})).open(request, timeout=TIMEOUT_S) as response:
-            reply = json.load(response)
+        response = httpx.post(
+            f"http://127.0.0.1:{self.server.http_port}/mcp",
+            params={"namespace": self.namespace},
+            headers={
+                "Authorization": f"Bearer {developer}",
+                "Accept": "application/json, text/event-stream",
+            },
+            json=body,
+            timeout=TIMEOUT_S,
+            trust_env=False,  # so that no proxy is used
+        )
+        reply = response.raise_for_status().json()
         if "result" not in reply or reply["result"].get("isError"):
             raise SystemExit(f"memory_search failed: {reply}")
         found: list[Json] = json.loads(reply["result"]["content"][0]["text"])["memories"]
         return found
 
     @cached_property
-    def _registered(self) -> Json:
+    def _registered_hooks(self) -> Json:
         """The hooks that `init` writes. It runs apart, so that it changes no setting of ours."""
         with TemporaryDirectory(dir=self.folder) as home:
             project = Path(home, "project")
@@ -152,6 +154,7 @@ class Product:
         return hooks
 
     def _hook_once(self, developer: str, event: Json) -> tuple[Json, float]:
+        """Run the hook and wait for its children. Return its output, and its own seconds."""
         # Every child that the hook forks inherits this pipe, which ends when the last one does.
         ended, inherited = os.pipe()
         started = time.monotonic()

@@ -1,15 +1,16 @@
-"""sde-bench's conversation tasks: does a rule that one person settled reach a teammate?"""
+"""Whether a rule that one person settled reaches a teammate, on sde-bench's conversation tasks."""
 
 from pathlib import Path
 
 from bench.datasets.sde_bench import Task, read_decoys, read_tasks
 from bench.harness.host import transcript_lines
 from bench.sessions import runs
-from bench.sessions.answering import Answerer, by_reuse
-from bench.sessions.corpus import Json, Recording
-from bench.sessions.player import Player
-from bench.sessions.product import serving
+from bench.sessions.corpus import Recording
+from bench.sessions.replay.answerers import Answerer, by_reuse
+from bench.sessions.replay.player import Player
+from bench.sessions.replay.product import serving
 from bench.sessions.runs import ProjectRun
+from loredb_client.results import Json
 
 # An amended task contradicts its first form, so the two cannot share a project.
 FIRST = "sde-first"

@@ -9,7 +9,8 @@ from copy import deepcopy
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
-from bench.sessions.corpus import Json, Recording, blocks_of
+from bench.sessions.corpus import Recording, blocks_of
+from loredb_client.results import Json
 
 _BRANCH = "refs/heads/main"
 
@@ -77,6 +78,7 @@ def _parts(path: str) -> tuple[str, ...]:
 
 
 def _commit_header(commit: Json) -> str:
+    """Begin a commit in the language of `git fast-import`."""
     seconds = int(datetime.fromisoformat(commit["date"]).timestamp())
     committer = f"{commit['author']} <{commit['author']}@example.com> {seconds} +0000"
     message = f"{commit['subject']}\n\n{commit['body']}".strip()

@@ -1,0 +1,1 @@
+"""Having a model judge what a replay recorded, blind, and counting its verdicts."""
