@@ -1,9 +1,11 @@
 #!/bin/sh
 # Usage: make-venv.sh PYTHON FOLDER. Checks the prerequisites, then makes the environment.
 set -eu
-python=$1 folder=$2
+python=$1
+folder=$2
 
-missing() { # what, the Debian packages, the remedy on macOS
+# Usage: missing WHAT DEBIAN-PACKAGES MACOS-REMEDY. Says how to get a prerequisite, and fails.
+missing() {
   if [ "$(uname)" = Darwin ]; then remedy=$3; else remedy="sudo apt install $2"; fi
   echo "LoreDB needs $1. Try: $remedy" >&2
   exit 1
@@ -16,7 +18,8 @@ missing() { # what, the Debian packages, the remedy on macOS
 compiler=${CXX:-c++}
 "${compiler%% *}" --version >/dev/null 2>&1 ||
   missing "a C++ compiler, to build hnswlib" g++ "xcode-select --install"
-[ -f "$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ] ||
+headers=$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')
+[ -f "$headers/Python.h" ] ||
   missing "Python's headers, to build hnswlib" python3-dev "brew install python@3.13"
 
 "$python" -m venv "$folder"

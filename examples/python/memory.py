@@ -1,12 +1,16 @@
-"""Remember and recall. Start `loredb serve`, then: python examples/python/memory.py"""
+"""Remember, recall and forget.
+
+Start `loredb serve`, then run: python examples/python/memory.py
+"""
 
 import os
 
 from loredb_client import Client, Code, LoreError
 
-port, token = int(os.getenv("LOREDB_PORT", "9470")), os.getenv("LOREDB_TOKEN")
+PORT = int(os.getenv("LOREDB_PORT", "9470"))
+TOKEN = os.getenv("LOREDB_TOKEN")
 
-with Client(port=port, token=token, namespace="examples") as client:
+with Client(port=PORT, token=TOKEN, namespace="examples") as client:
     fact = client.remember("Orders are stored in Postgres", key="orders-db", tags=["db"])
     print(client.recall("where are orders stored?").context)
 

@@ -1,14 +1,19 @@
-"""Two workers take jobs by signal, and turns by lease: python examples/python/teamwork.py"""
+"""Two workers take jobs by signal, and turns by lease.
+
+Start `loredb serve`, then run: python examples/python/teamwork.py
+"""
 
 import asyncio
 import os
 
 from loredb_client import AsyncClient
 
-port, token = int(os.getenv("LOREDB_PORT", "9470")), os.getenv("LOREDB_TOKEN")
+PORT = int(os.getenv("LOREDB_PORT", "9470"))
+TOKEN = os.getenv("LOREDB_TOKEN")
 
 
 async def work(client: AsyncClient, name: str) -> None:
+    """Wait for jobs, and deploy the service that each names while holding the lease."""
     for signal in await client.receive_signals(name, wait_ms=10_000):
         async with client.lease("deploy", wait_ms=10_000) as lease:
             await client.put_document("services", signal.body, {"state": "live", "by": name})
@@ -18,7 +23,8 @@ async def work(client: AsyncClient, name: str) -> None:
 
 
 async def main() -> None:
-    async with AsyncClient(port=port, token=token, namespace="examples") as client:
+    """Give each of two workers a job, and print what they recorded."""
+    async with AsyncClient(port=PORT, token=TOKEN, namespace="examples") as client:
         await asyncio.gather(
             work(client, "worker-1"),
             work(client, "worker-2"),
