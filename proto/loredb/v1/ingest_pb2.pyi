@@ -18,7 +18,7 @@ class IngestRequest(_message.Message):
     def __init__(self, namespace: _Optional[str] = ..., items: _Optional[_Iterable[_Union[IngestItem, _Mapping]]] = ..., dry_run: _Optional[bool] = ...) -> None: ...
 
 class IngestItem(_message.Message):
-    __slots__ = ("origin", "collection", "steps", "fingerprint")
+    __slots__ = ("origin", "collection", "steps", "fingerprint", "mirror")
     class Step(_message.Message):
         __slots__ = ("time", "editor", "content", "link", "delete")
         TIME_FIELD_NUMBER: _ClassVar[int]
@@ -49,15 +49,24 @@ class IngestItem(_message.Message):
         remove: bool
         rewords: bool
         def __init__(self, origin: _Optional[str] = ..., kind: _Optional[str] = ..., if_present: _Optional[bool] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., remove: _Optional[bool] = ..., rewords: _Optional[bool] = ...) -> None: ...
+    class Mirror(_message.Message):
+        __slots__ = ("former_origins", "is_common")
+        FORMER_ORIGINS_FIELD_NUMBER: _ClassVar[int]
+        IS_COMMON_FIELD_NUMBER: _ClassVar[int]
+        former_origins: _containers.RepeatedScalarFieldContainer[str]
+        is_common: bool
+        def __init__(self, former_origins: _Optional[_Iterable[str]] = ..., is_common: _Optional[bool] = ...) -> None: ...
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
+    MIRROR_FIELD_NUMBER: _ClassVar[int]
     origin: str
     collection: str
     steps: _containers.RepeatedCompositeFieldContainer[IngestItem.Step]
     fingerprint: str
-    def __init__(self, origin: _Optional[str] = ..., collection: _Optional[str] = ..., steps: _Optional[_Iterable[_Union[IngestItem.Step, _Mapping]]] = ..., fingerprint: _Optional[str] = ...) -> None: ...
+    mirror: IngestItem.Mirror
+    def __init__(self, origin: _Optional[str] = ..., collection: _Optional[str] = ..., steps: _Optional[_Iterable[_Union[IngestItem.Step, _Mapping]]] = ..., fingerprint: _Optional[str] = ..., mirror: _Optional[_Union[IngestItem.Mirror, _Mapping]] = ...) -> None: ...
 
 class IngestResponse(_message.Message):
     __slots__ = ("results",)

@@ -1,4 +1,4 @@
-"""`export` and `ingest`."""
+"""`export` and `ingest`: reading a namespace out page by page, and checking what comes in."""
 
 from collections.abc import Sequence
 
@@ -20,10 +20,9 @@ FULL_PAGE_BYTES = 4 * limits.MIB
 async def export(
     storage: StorageService, request: api.ExportRequest, caller: Caller
 ) -> api.ExportResponse:
-    limit, namespace = (
-        min(request.limit or DEFAULT_EXPORT_LIMIT, limits.MAX_BATCH),
-        request.namespace,
-    )
+    """Give the next page of a collection's memories, in the order of their ids."""
+    limit = min(request.limit or DEFAULT_EXPORT_LIMIT, limits.MAX_BATCH)
+    namespace = request.namespace
     where = Filter(collection=request.collection)
     scan = st.ScanRequest(
         namespace=namespace,
@@ -102,14 +101,13 @@ async def _add_histories(
 async def ingest(
     storage: StorageService, request: IngestRequest, caller: Caller, max_payload: int
 ) -> IngestResponse:
+    """Pass the valid items to storage, and refuse each of the others with its reason."""
     if not 0 < len(request.items) <= limits.MAX_BATCH:
         raise invalid("items", f"must hold 1 to {limits.MAX_BATCH} items")
     rules.check_namespace(request.namespace, caller)
-    valid, reasons, pacer = (
-        IngestRequest(namespace=request.namespace, dry_run=request.dry_run),
-        [],
-        Pacer(),
-    )
+    valid = IngestRequest(namespace=request.namespace, dry_run=request.dry_run)
+    reasons = []  # for each item: why it is refused, or nothing
+    pacer = Pacer()
     for item in request.items:
         try:
             await _check(item, caller, max_payload, pacer)
@@ -133,6 +131,8 @@ async def _check(item: IngestItem, caller: Caller, max_payload: int, pacer: Pace
     rules.check_size("origin", item.origin, limits.MAX_KEY_BYTES)
     rules.check_label("collection", item.collection)
     rules.check_count("steps", item.steps, limits.MAX_STEPS)
+    if item.HasField("mirror"):
+        _check_mirror(item)
     for step in item.steps:
         rules.check_label("kind", step.link.kind)
         rules.check_label("editor", step.editor, limits.MAX_NAME_BYTES)
@@ -150,3 +150,11 @@ async def _check(item: IngestItem, caller: Caller, max_payload: int, pacer: Pace
         elif not (step.delete or step.link.origin):
             raise invalid("steps", "each needs content, a link with an origin, or delete")
         await pacer.breathe()
+
+
+def _check_mirror(item: IngestItem) -> None:
+    if not all(step.HasField("link") for step in item.steps[1:]):
+        raise invalid("steps", "with mirror, only links may follow the content")
+    rules.check_count("former_origins", item.mirror.former_origins, limits.MAX_FORMER_ORIGINS)
+    for origin in item.mirror.former_origins:
+        rules.check_size("former_origins", origin, limits.MAX_KEY_BYTES)

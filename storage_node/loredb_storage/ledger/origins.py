@@ -13,20 +13,26 @@ from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.transaction import Transaction
 
 # An id, a digest of the item, the version that importing left, and the time of its last step.
-# A promise has only the id, and release 0.1.0 wrote only the first two.
+# A mirrored item's baseline follows. A promise has only the id, and release 0.1.0
+# wrote only the first two.
 _RECORD = Struct(">Q16sIq")
 
 
 @dataclass(frozen=True)
 class Origin:
+    """What is recorded of one imported item, and the key under which that is."""
+
     place: bytes
     memory_id: int
     digest: bytes = b""  # empty while the id is only promised
     version: int = 0
     time: int = 0
+    baseline: bytes = b""  # a serialised Baseline, if the item is mirrored
 
 
 class Origins:
+    """Reads and writes one collection's origins in a transaction."""
+
     def __init__(self, transaction: Transaction, collection: Collection) -> None:
         self._transaction = transaction
         self._collection = collection
@@ -43,13 +49,14 @@ class Origins:
         value = self._transaction.get(place)
         if value is None:
             return None
-        if len(value) == _RECORD.size:
-            return Origin(place, *_RECORD.unpack(value))
+        if len(value) >= _RECORD.size:
+            memory_id, digest, version, time = _RECORD.unpack_from(value)
+            return Origin(place, memory_id, digest, version, time, value[_RECORD.size :])
         return Origin(place, int.from_bytes(value[: keys.ID.size]), value[keys.ID.size :])
 
     def write(self, record: Origin) -> None:
         value = _RECORD.pack(record.memory_id, record.digest, record.version, record.time)
-        self._transaction.changes[record.place] = value
+        self._transaction.changes[record.place] = value + record.baseline
 
     def forget(self, record: Origin) -> None:
         self._transaction.changes[record.place] = None
