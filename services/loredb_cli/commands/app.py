@@ -5,46 +5,58 @@ from typing import Any
 import typer
 
 from loredb_cli.commands import (
-    admin,
-    agents,
     backups,
+    capture,
     cluster,
     curation,
+    diagnostics,
+    diff,
     distil,
     erasure,
     history,
+    init,
+    mcp,
     memories,
+    namespaces,
+    profiles,
     project,
     report,
     review,
-    servers,
-    setup,
+    service,
+    stats,
+    tokens,
     transfer,
+    watch,
 )
 from loredb_server.settings import DESCRIPTIONS
 
 SUMMARY = "Long-term memory for AI agents."
 
-app = typer.Typer(help=SUMMARY, add_completion=False, pretty_exceptions_enable=False)
-for _module in (
-    setup,
-    servers,
-    agents,
+# In the order of the help. Each has a Typer, `app`, that holds its commands.
+_MODULES = (
+    init,
+    profiles,
+    service,
+    diagnostics,
+    capture,
+    mcp,
     project,
     distil,
     memories,
     history,
+    diff,
+    watch,
     review,
     curation,
     report,
     transfer,
-    admin,
+    stats,
+    tokens,
+    namespaces,
     cluster,
     backups,
     erasure,
-):
-    app.add_typer(_module.app)
-
+)
 # main.py runs these itself. They are registered so that help lists them.
 _ELSEWHERE = {
     "Servers": DESCRIPTIONS,
@@ -55,16 +67,26 @@ _ELSEWHERE = {
         "gen-key": "Print 32 random bytes in hex.",
     },
 }
+
+app = typer.Typer(help=SUMMARY, add_completion=False, pretty_exceptions_enable=False)
+for _module in _MODULES:
+    app.add_typer(_module.app)
 for _panel, _commands in _ELSEWHERE.items():
     for _name, _help in _commands.items():
         app.command(_name, help=_help, rich_help_panel=_panel)(lambda: None)
 
 
 def overview() -> str:
+    """List the commands in plain text, each with the first sentence of its help."""
     group: Any = typer.main.get_command(app)
-    rows = (
-        f"  {name:11}{each.help.split('. ')[0].rstrip('.')}"
-        for name, each in group.commands.items()
-    )
-    head = f"LoreDB: {SUMMARY}\n\nusage: loredb COMMAND [--help]\n       loredb --version\n"
-    return "\n".join((head, *rows, ""))
+    lines = [
+        f"LoreDB: {SUMMARY}",
+        "",
+        "usage: loredb COMMAND [--help]",
+        "       loredb --version",
+        "",
+    ]
+    for name, command in group.commands.items():
+        first_sentence = command.help.split(". ")[0].rstrip(".")
+        lines.append(f"  {name:11}{first_sentence}")
+    return "\n".join([*lines, ""])

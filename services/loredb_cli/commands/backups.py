@@ -19,7 +19,9 @@ from loredb_cli.backups.remote import shards_of
 from loredb_cli.backups.sources import STANDARD_STREAM, unpacked
 from loredb_cli.invocation.options import TIME, moment, path_here
 from loredb_cli.invocation.session import LONG_S, Session, command, reporting_errors
-from loredb_cli.terminal.output import local_time
+from loredb_cli.terminal.output import (
+    local_time,
+)
 from loredb_server.settings import config_from, read_settings
 from loredb_storage.config import StorageConfig
 
@@ -57,7 +59,7 @@ def backup(
     if to is None:
         if shard is not None:
             raise invalid("--shard", "needs TO")
-        reply = session.ask("snapshot", name=name)
+        reply = session.final_call("snapshot", name=name)
         print(f"{reply['record_count']:,} memories are in {reply['snapshot']}, on the server")
         return
     if name:
@@ -92,7 +94,7 @@ def _report_backup(session: Session, target: Path, manifests: list[Manifest]) ->
         return
     described = [asdict(each) for each in manifests]
     details = {"shards": described} if len(described) > 1 else described[0]
-    session.answer({"ok": True, "backup": str(target)} | details)
+    session.exit_if_json({"ok": True, "backup": str(target)} | details)
     print(summary)
 
 

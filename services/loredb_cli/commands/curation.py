@@ -7,19 +7,23 @@ import typer
 
 from loredb.model.collections import ARCHIVE
 from loredb.model.ids import ARCHIVED
-from loredb_cli.invocation.options import (
-    DryRun,
-    Id,
-    path_here,
-)
+from loredb_cli.invocation.options import DryRun, Id, path_here
 from loredb_cli.invocation.session import LONG_S, Session, command
-from loredb_cli.terminal.output import brief, console, local_time, note, plain, print_table
+from loredb_cli.terminal.output import (
+    brief,
+    local_date,
+    note,
+    plain,
+    print_line,
+    print_table,
+)
 from loredb_client.results import Json
 from loredb_transfer.wiki import write_wiki
 
 app = typer.Typer()
 
-_OTHER = {
+# By the kind of an action: the words that lead to the other memory in it.
+_RELATIONS = {
     "retired": "replaced by",
     "merged": "into",
     "conflict": "with",
@@ -38,35 +42,33 @@ def curate(
     ] = None,
 ) -> None:
     """Merge, retire, archive and summarise now. The server also does so by itself."""
-    reply = session.ask("curate", namespace=session.home, dry_run=dry_run, enabled=enabled)
+    reply = session.final_call("curate", namespace=session.home, dry_run=dry_run, enabled=enabled)
     place = session.home or "this namespace"
     if enabled is not None or not reply["enabled"]:
         state = "on" if reply["enabled"] else "off; `loredb curate --on` turns it on"
-        print(
-            plain(
-                f"Curation of {place} {'would be' if dry_run and enabled is not None else 'is'} "
-                f"{state}."
-            )
-        )
+        verb = "would be" if dry_run and enabled is not None else "is"
+        print(plain(f"Curation of {place} {verb} {state}."))
         return
     for action in reply["actions"]:
-        name = f"#{action['id']}" if action["id"] else "new"
-        console.print(
-            plain(f"{action['kind']:9}", "bold") + plain(f"{name} {brief(action['text'])}"),
-            soft_wrap=True,
-        )
-        if relation := _OTHER.get(action["kind"]):
-            other = f"{'':9}{relation} #{action['other_id']} {brief(action['other_text'])}"
-            console.print(plain(other, "dim"), soft_wrap=True)
-        if action.get("reason"):
-            console.print(plain(f"{'':9}why: {action['reason']}", "dim"), soft_wrap=True)
+        _print_action(action)
     counts = ", ".join(f"{count:,} {kind}" for kind, count in sorted(reply["counts"].items()))
     if not counts:
-        print(plain(f"Nothing to do in {place}{', and nothing new' * (not reply['examined'])}."))
+        remark = "" if reply["examined"] else ", and nothing new"
+        print(plain(f"Nothing to do in {place}{remark}."))
     elif dry_run:
         print(f"That would make {counts}. Nothing was changed.")
     else:
         print(f"In all: {counts}. `loredb undo ID` brings a memory back.")
+
+
+def _print_action(action: Json) -> None:
+    name = f"#{action['id']}" if action["id"] else "new"
+    print_line(plain(f"{action['kind']:9}", "bold") + plain(f"{name} {brief(action['text'])}"))
+    if relation := _RELATIONS.get(action["kind"]):
+        other = f"#{action['other_id']} {brief(action['other_text'])}"
+        print_line(plain(f"{'':9}{relation} {other}", "dim"))
+    if action.get("reason"):
+        print_line(plain(f"{'':9}why: {action['reason']}", "dim"))
 
 
 @command(app)
@@ -74,19 +76,18 @@ def conflicts(
     session: Session, limit: Annotated[int, typer.Option(min=1, help="The most pairs.")] = 50
 ) -> None:
     """List the pairs of memories that may contradict each other."""
-    reply = session.ask("conflicts", namespace=session.home, limit=limit)
+    reply = session.final_call("conflicts", namespace=session.home, limit=limit)
     for conflict in reply["conflicts"]:
         for record in (conflict["newer"], conflict["older"]):
-            date = local_time(record.get("occurred_at") or record["created"])[:10]
+            date = local_date(record.get("occurred_at") or record["created"])
             head = plain(f"#{record['id']}", "bold cyan") + plain(f" {date} ", "dim")
-            console.print(head + plain(brief(record["data"], 300)), soft_wrap=True)
+            print_line(head + plain(brief(record["data"], 300)))
         print()
     settle = "Settle each with `loredb resolve KEEP OTHER`, or add --both."
-    print(
-        f"{reply['total']:,} in all, the newer of each first. {settle}"
-        if reply["total"]
-        else "No conflicts."
-    )
+    if reply["total"]:
+        print(f"{reply['total']:,} in all, the newer of each first. {settle}")
+    else:
+        print("No conflicts.")
 
 
 @command(app)
@@ -97,16 +98,15 @@ def resolve(
     both: Annotated[bool, typer.Option("--both", help="Keep the other as well.")] = False,
 ) -> None:
     """Settle a conflict."""
-    session.ask("resolve", id=keep, other_id=other, keep_both=both)
-    print(
-        f"Kept #{keep} and {'' if both else 'retired '}#{other}. `loredb undo {other}` reverses it."
-    )
+    session.final_call("resolve", id=keep, other_id=other, keep_both=both)
+    outcome = f"#{other}" if both else f"retired #{other}"
+    print(f"Kept #{keep} and {outcome}. `loredb undo {other}` reverses it.")
 
 
 @command(app)
 def undo(session: Session, id: Id) -> None:
     """Bring back a memory that was deleted, archived, merged or retired."""
-    record = session.ask("undo", id=id)["record"]
+    record = session.final_call("undo", id=id)["record"]
     print(plain(f"#{record['id']} stands as it did before: {brief(record['data'])}"))
 
 
@@ -115,7 +115,7 @@ def pin(
     session: Session, id: Id, off: Annotated[bool, typer.Option("--off", help="Unpin it.")] = False
 ) -> None:
     """Keep a memory from fading, merging or being retired, and put it first in briefings."""
-    session.ask("update", id=id, pinned=not off)
+    session.final_call("update", id=id, pinned=not off)
     print(f"{'Unpinned' if off else 'Pinned'} #{id}")
 
 
@@ -127,12 +127,12 @@ def archive(
 ) -> None:
     """List what has faded or been merged away."""
     where: Json = {"namespace": session.home, "collection": ARCHIVE, "order": "newest"}
-    found = session.ask(
+    found = session.final_call(
         "search", query=" ".join(query or ()), top_k=limit, track_usage=False, **where
     )
     rows = [
-        (f"#{r['id'] % ARCHIVED}", local_time(r["created"])[:10], brief(r["data"]))
-        for r in found["records"]
+        (f"#{record['id'] % ARCHIVED}", local_date(record["created"]), brief(record["data"]))
+        for record in found["records"]
     ]
     print_table(rows)
     print("`loredb undo ID` brings one back." if rows else "Nothing like that is in the archive.")
@@ -147,7 +147,7 @@ def wiki(
     ] = False,
 ) -> None:
     """Write the current decisions, conventions, gotchas and procedures as Markdown."""
-    reply = session.ask("wiki", namespace=session.home, include_private=include_private)
+    reply = session.final_call("wiki", namespace=session.home, include_private=include_private)
     write_wiki(reply, session.home or "Project", folder)
     print(plain(f"Wrote {folder / 'README.md'} and {len(reply['pages'])} more."))
     if reply["capped"]:

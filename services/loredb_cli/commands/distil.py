@@ -1,4 +1,4 @@
-"""distil."""
+"""distil: turning sessions into notes, now or in the background."""
 
 import re
 import sys
@@ -22,7 +22,13 @@ from loredb_agent.state.activity import Activity
 from loredb_agent.state.places import config_path
 from loredb_cli.invocation.options import DryRun, Yes, standard_input
 from loredb_cli.invocation.session import LONG_S, Session, command
-from loredb_cli.terminal.output import console, counted, plain
+from loredb_cli.terminal.output import (
+    console,
+    counted,
+    plain,
+    print_line,
+    print_verbatim,
+)
 from loredb_client.results import Json
 
 app = typer.Typer()
@@ -30,7 +36,7 @@ app = typer.Typer()
 USUAL_TOKENS = 4000  # of a session, for stating the cost before there is any
 
 
-def _switch(name: str, help: str) -> object:
+def _option(name: str, help: str) -> object:
     return typer.Option(name, help=help, show_default=False)
 
 
@@ -39,20 +45,20 @@ def distil(
     session: Session,
     shell_command: Annotated[
         str | None,
-        _switch("--command", "Give each task to this shell command, and do not ask first."),
+        _option("--command", "Give each task to this shell command, and do not ask first."),
     ] = None,
     agent: Annotated[
         str | None,
-        _switch("--agent", "Use claude, codex, gemini, copilot, opencode or cursor."),
+        _option("--agent", "Use claude, codex, gemini, copilot, opencode or cursor."),
     ] = None,
-    llm: Annotated[bool, _switch("--llm", "Have the server's own model answer.")] = False,
+    llm: Annotated[bool, _option("--llm", "Have the server's own model answer.")] = False,
     print_next: Annotated[
-        bool, _switch("--next", "Print the next task, or nothing if none waits.")
+        bool, _option("--next", "Print the next task, or nothing if none waits.")
     ] = False,
-    submit: Annotated[bool, _switch("--submit", "Read its answer from standard input.")] = False,
-    retry: Annotated[bool, _switch("--retry", "Also take sessions that were given up.")] = False,
+    submit: Annotated[bool, _option("--submit", "Read its answer from standard input.")] = False,
+    retry: Annotated[bool, _option("--retry", "Also take sessions that were given up.")] = False,
     automatic: Annotated[
-        bool | None, _switch("--on/--off", "Distil each session in the background as it ends.")
+        bool | None, _option("--on/--off", "Distil each session in the background as it ends.")
     ] = None,
     yes: Yes = False,
     dry_run: DryRun = False,
@@ -63,38 +69,47 @@ def distil(
     if sum((bool(shell_command), bool(agent), llm, print_next, submit)) > 1:
         rule = "give only one of --command, --agent, --llm, --next and --submit"
         raise invalid("--command", rule)
-    if agent and agent not in NAMES:
-        raise invalid("--agent", f"{agent!r} is none of {', '.join(NAMES)}")
-    if dry_run and (print_next or submit or automatic is not None):
-        raise invalid("--dry-run", "cannot go with --next, --submit, --on or --off")
-    if automatic is not None and (llm or print_next or submit):
-        raise invalid("--on", "and --off go only with --command or --agent")
+    _check_options(agent, llm, print_next or submit, automatic is not None, dry_run)
     tasks = Tasks(session.client, session.settings)
     if background:
         distil_in_background(tasks, ended)
     elif automatic:
-        choose(session.settings, shell_command or agent or installed_runner())
+        save_background_runner(session.settings, shell_command or agent or installed_runner())
     elif automatic is not None:
-        choose(session.settings, DISTIL_OFF)
+        save_background_runner(session.settings, DISTIL_OFF)
     elif print_next:
-        task = tasks.next(retry=retry)
-        session.answer(task or {"ok": True, "task": ""})
-        print(_as_text(task["text"]) if task else "", end="")
+        _print_next(session, tasks, retry)
     elif submit:
         _submit(session, tasks)
     else:
         status = tasks.status(estimate=not shell_command or dry_run, retry=retry)
         if not status["waiting"] or dry_run:
-            session.answer(status)
+            session.exit_if_json(status)
             print(_outlook(status))
             return
         runner = _runner(session.settings, shell_command or agent, llm, status)
         if not (shell_command or yes):
-            _ask(status, runner.name if runner else status["llm"], session.as_json)
+            _confirm(status, runner.name if runner else status["llm"], session.as_json)
         _work_through(session, tasks, runner, status["waiting"], retry)
 
 
+def _check_options(
+    agent: str | None, llm: bool, is_one_step: bool, is_switching: bool, dry_run: bool
+) -> None:
+    """Refuse options that do not go together.
+
+    `is_one_step` stands for --next or --submit, and `is_switching` for --on or --off.
+    """
+    if agent and agent not in NAMES:
+        raise invalid("--agent", f"{agent!r} is none of {', '.join(NAMES)}")
+    if dry_run and (is_one_step or is_switching):
+        raise invalid("--dry-run", "cannot go with --next, --submit, --on or --off")
+    if is_switching and (llm or is_one_step):
+        raise invalid("--on", "and --off go only with --command or --agent")
+
+
 def installed_runner(among: Sequence[str] = ()) -> str:
+    """Name the host that would distil, or raise StartupError if none is installed."""
     if runner := usual_runner(among):
         return runner
     raise StartupError(
@@ -104,6 +119,7 @@ def installed_runner(among: Sequence[str] = ()) -> str:
 
 
 def cost_of_distilling(settings: Settings, runner: str | None) -> str:
+    """Say what distilling in the background costs, for someone who is about to choose."""
     program = f"`{runner}`" if runner else "your agent"
     return (
         f"When a session ends, {program} can distil it into notes in the background, in all "
@@ -112,16 +128,12 @@ def cost_of_distilling(settings: Settings, runner: str | None) -> str:
     )
 
 
-def choose(settings: Settings, runner: str) -> None:
+def save_background_runner(settings: Settings, runner: str) -> None:
     """Save whether, and by what, sessions are distilled in the background."""
     if runner != DISTIL_OFF:
         runner_for(runner)  # it refuses a host that is not installed
         check_background(runner)
-        for word in re.findall(r"[^\s'\"<>|;&]+", runner):
-            is_relative_path = ("." in word or "/" in word) and not word.startswith("/")
-            if is_relative_path and Path(word[:200]).is_file():
-                rule = f"runs in an empty folder in the background: give the full path of {word}"
-                raise invalid("--command", rule)
+        _refuse_relative_paths(runner)
     profiles.save_setting("distil", runner)
     if runner == DISTIL_OFF:
         print("Distilling in the background is off. `loredb distil --on` turns it on.")
@@ -132,7 +144,16 @@ def choose(settings: Settings, runner: str) -> None:
     )
 
 
+def _refuse_relative_paths(shell_command: str) -> None:
+    for word in re.findall(r"[^\s'\"<>|;&]+", shell_command):
+        is_relative_path = ("." in word or "/" in word) and not word.startswith("/")
+        if is_relative_path and Path(word[:200]).is_file():  # a longer name would raise OSError
+            rule = f"runs in an empty folder in the background: give the full path of {word}"
+            raise invalid("--command", rule)
+
+
 def _runner(settings: Settings, chosen: str | None, llm: bool, status: Json) -> Runner | None:
+    """Choose what answers the tasks. None leaves it to the server's own model."""
     if llm and not status["llm"]:
         raise invalid("--llm", "needs a server that runs with --llm and --llm-private")
     if llm:
@@ -145,6 +166,7 @@ def _runner(settings: Settings, chosen: str | None, llm: bool, status: Json) -> 
 
 
 def _outlook(status: Json) -> str:
+    """Say what distilling would take now, or why there is nothing to distil."""
     if status["waiting"]:
         return (
             f"Distilling {counted(status['waiting'], 'session')} would take about "
@@ -156,7 +178,7 @@ def _outlook(status: Json) -> str:
     return "No session waits. `loredb import --agent all` brings in past ones."
 
 
-def _ask(status: Json, model: str, as_json: bool) -> None:
+def _confirm(status: Json, model: str, as_json: bool) -> None:
     if as_json or not sys.stdin.isatty():
         raise invalid("--yes", f"is needed without a terminal. {_outlook(status)}")
     print(_outlook(status))
@@ -175,19 +197,29 @@ def _work_through(
         bar = progress.add_task("", total=waiting)
         for last in tasks.work(runner, retry):
             progress.update(bar, completed=max(waiting - last.task["waiting"] + 1, 0))
-            totals.update(
-                {name: len(last.reply[name]) for name in ("added", "supported", "retired")}
-            )
-            totals.update(tokens=last.task["tokens"], refused=int(not last.reply["accepted"]))
-            if not (last.reply["accepted"] or last.reply["attempts_left"]):
-                totals["given_up"] += 1
+            _add_to(totals, last)
             if not session.as_json:
                 _print_reply(last.reply)
     status = tasks.status()
     has_failed = totals["given_up"] > 0 or (last is not None and not last.answered)
     if last is not None and last.answered:
         Activity(session.settings.server.address, session.settings.namespace).clear(PROBLEM)
-    session.answer({**totals, **status}, failed=has_failed)
+    session.exit_if_json({**totals, **status}, failed=has_failed)
+    _print_totals(totals, status)
+    raise typer.Exit(has_failed)
+
+
+def _add_to(totals: Counter[str], outcome: Outcome) -> None:
+    reply = outcome.reply
+    for name in ("added", "supported", "retired"):
+        totals[name] += len(reply[name])
+    totals["tokens"] += outcome.task["tokens"]
+    totals["refused"] += int(not reply["accepted"])  # --json shows it even when it is zero
+    if not (reply["accepted"] or reply["attempts_left"]):
+        totals["given_up"] += 1
+
+
+def _print_totals(totals: Counter[str], status: Json) -> None:
     print(
         f"{counted(totals['added'], 'note')} added, {totals['supported']:,} supported and "
         f"{totals['retired']:,} retired, for about {totals['tokens']:,} tokens."
@@ -198,12 +230,18 @@ def _work_through(
         print(f"Given up: {counted(status['given_up'], 'session')}. --retry takes them again.")
     if totals["added"]:
         print("`loredb review` shows the new notes with their evidence.")
-    raise typer.Exit(has_failed)
+
+
+def _print_next(session: Session, tasks: Tasks, retry: bool) -> None:
+    task = tasks.next(retry=retry)
+    session.exit_if_json(task or {"ok": True, "task": ""})
+    if task:
+        print_verbatim(task["text"])
 
 
 def _submit(session: Session, tasks: Tasks) -> None:
     reply = tasks.submit(standard_input(MAX_TURN_BYTES), runner="--submit")
-    session.answer(reply, failed=not reply["accepted"])
+    session.exit_if_json(reply, failed=not reply["accepted"])
     _print_reply(reply)
     if not reply["accepted"]:
         raise typer.Exit(1)
@@ -219,12 +257,8 @@ def _print_reply(reply: Json) -> None:
         if note["visibility"] == "private":
             facts += ", private"
         heading = plain(f"+ #{note['id']}", "bold cyan") + plain(f" ({facts}) ", "dim")
-        console.print(heading + plain(note["data"]), soft_wrap=True)
+        print_line(heading + plain(note["data"]))
     for name in ("supported", "retired"):
         if ids := reply[name]:
             listed = ", ".join(f"#{each}" for each in ids)
-            console.print(plain(f"  {name} {listed}", "dim"), soft_wrap=True)
-
-
-def _as_text(text: str) -> str:
-    return plain(text).plain if sys.stdout.isatty() else text
+            print_line(plain(f"  {name} {listed}", "dim"))

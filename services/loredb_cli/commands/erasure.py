@@ -16,7 +16,11 @@ from loredb_cli.invocation.options import (
     split_tags,
 )
 from loredb_cli.invocation.session import LONG_S, Session, command
-from loredb_cli.terminal.output import local_time, plain, print_table
+from loredb_cli.terminal.output import (
+    local_time,
+    plain,
+    print_table,
+)
 from loredb_client.results import Json
 
 app = typer.Typer()
@@ -74,24 +78,33 @@ def audit(
     limit: Annotated[int, typer.Option(min=1, help="The most events.")] = 50,
 ) -> None:
     """Show who wrote, deleted or exported what, and who changed tokens. Newest first."""
-    ask: Json = {"namespace": session.flags["namespace"], "user": user, "limit": limit}
-    ask |= {"start_time": moment("--since", since), "end_time": moment("--until", until)}
+    query: Json = {
+        "namespace": session.flags["namespace"],
+        "user": user,
+        "limit": limit,
+        "start_time": moment("--since", since),
+        "end_time": moment("--until", until),
+    }
     events: list[Json] = []
-    while len(events) < limit and ask.get("cursor") != 0:
-        page = session.client.call("audit", **ask)
-        events, ask["cursor"] = events + page["events"], page["cursor"]
-    session.answer({"ok": True, "events": events[:limit]})
-    rows = [
-        (
-            local_time(e["time"]),
-            e["user"] or "-",
-            e["action"],
-            e.get("namespace", "-") or "(default)",
-            e["subject"] or _ids(e["ids"]),
-        )
-        for e in events[:limit]
-    ]
-    print_table(rows, ("time", "user", "action", "namespace", "what"))
+    while len(events) < limit:
+        page = session.client.call("audit", **query)
+        events += page["events"]
+        if not page["cursor"]:
+            break
+        query["cursor"] = page["cursor"]
+    del events[limit:]
+    session.exit_if_json({"ok": True, "events": events})
+    print_table(map(_event_row, events), ("time", "user", "action", "namespace", "what"))
+
+
+def _event_row(event: Json) -> tuple[str, ...]:
+    return (
+        local_time(event["time"]),
+        event["user"] or "-",
+        event["action"],
+        event.get("namespace", "-") or "(default)",
+        event["subject"] or _ids(event["ids"]),
+    )
 
 
 def _erase(session: Session, operation: str, which: Json, dry_run: bool, yes: bool) -> None:
@@ -99,7 +112,7 @@ def _erase(session: Session, operation: str, which: Json, dry_run: bool, yes: bo
         require_a_way_to_confirm(yes)
         outlook = session.client.call(operation, dry_run=True, **which)
         typer.confirm(f"Erase {_amount(outlook)} for good?", abort=True, err=True)
-    reply = session.ask(operation, dry_run=dry_run, **which)
+    reply = session.final_call(operation, dry_run=dry_run, **which)
     print(f"{'Would erase' if dry_run else 'Erased'} {_amount(reply)}")
     if reply.get("kept"):
         print(f"Kept {reply['kept']:,} of other people's, which only they or an admin can erase.")
@@ -119,4 +132,5 @@ def _amount(reply: Json) -> str:
 
 
 def _ids(ids: list[int]) -> str:
-    return " ".join(f"#{each}" for each in ids[:SHOWN_IDS]) + " …" * (len(ids) > SHOWN_IDS)
+    shown = " ".join(f"#{each}" for each in ids[:SHOWN_IDS])
+    return f"{shown} …" if len(ids) > SHOWN_IDS else shown

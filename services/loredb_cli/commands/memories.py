@@ -1,7 +1,6 @@
 """remember, recall, get, share and delete."""
 
 import json
-import sys
 from typing import Annotated
 
 import typer
@@ -22,7 +21,17 @@ from loredb_cli.invocation.options import (
     standard_input,
 )
 from loredb_cli.invocation.session import Session, command
-from loredb_cli.terminal.output import console, local_time, note, plain, print_table
+from loredb_cli.terminal.output import (
+    console,
+    local_date,
+    local_time,
+    note,
+    plain,
+    print_indented,
+    print_line,
+    print_table,
+    print_verbatim,
+)
 from loredb_client.results import Json
 
 app = typer.Typer()
@@ -52,11 +61,12 @@ def remember(
     occurred_at: Annotated[str | None, typer.Option(help="When it became true.")] = None,
 ) -> None:
     """Store a memory, less any secrets. Inside a project, it goes to that project's namespace."""
-    settings, given = session.settings, _text(text)
-    if (data := redact(given)) != given:
+    given = _text(text)
+    data = redact(given)
+    if data != given:
         note("a secret or private passage was left out")
-    cited = Checkout(settings.project).cite(data, map(redact, split_tags(tags)))
-    record = session.ask(
+    cited = Checkout(session.settings.project).cite(data, map(redact, split_tags(tags)))
+    record = session.final_call(
         "insert",
         namespace=session.home,
         data=data,
@@ -95,7 +105,7 @@ def recall(
     context: Annotated[bool, typer.Option("--context", help="Print the prompt text.")] = False,
 ) -> None:
     """Find the memories that answer a question. Without --namespace, it reads all of yours."""
-    reply = session.ask(
+    reply = session.final_call(
         "recall",
         query=_text(query),
         top_k=top_k,
@@ -110,19 +120,9 @@ def recall(
         explain=explain,
     )
     if context:
-        print(plain(reply["context"]) if sys.stdout.isatty() else reply["context"], end="")
-    elif not reply["records"]:
-        print("Nothing was recalled. --explain shows what was found and left out, if anything.")
+        print_verbatim(reply["context"])
     else:
-        checkout, own = Checkout(session.settings.project), session.settings.namespace
-        for record in reply["records"]:
-            _print_hit(record)
-            for mark in marks_of(record, checkout) if record.get("agent_id") == own else ():
-                console.print(plain(f"  ({mark})", "yellow"), soft_wrap=True)
-    for omitted in () if context else reply["left_out"]:
-        console.print(
-            plain(f"#{omitted['id']} left out: {omitted['reason'].replace('_', ' ')}", "dim")
-        )
+        _print_hits(session, reply)
     for reason in reply["degraded_reasons"]:
         note(reason)
 
@@ -130,35 +130,37 @@ def recall(
 @command(app)
 def get(session: Session, id: Id, as_of: AsOf = None) -> None:
     """Show one memory in full."""
-    record = session.ask("get", id=id, as_of=moment("--as-of", as_of))["record"]
-    console.print(plain(record.pop("data")), end="\n\n", soft_wrap=True)
+    record = session.final_call("get", id=id, as_of=moment("--as-of", as_of))["record"]
+    print_line(plain(record.pop("data")))
+    print()
     links = record.pop("relationships", ())
     record["namespace"] = record.pop("agent_id", "")
     record["links"] = [f"{link.get('kind', 'to')} #{link['to_id']}" for link in links]
-    print_table((name, _show(name, value)) for name, value in record.items() if value)
+    print_table((name, _readable(name, value)) for name, value in record.items() if value)
 
 
 @command(app)
 def share(session: Session, id: Id) -> None:
     """Let teammates see one of your private memories."""
-    session.ask("update", id=id, visibility="shared")
+    session.final_call("update", id=id, visibility="shared")
     print(f"Shared #{id}")
 
 
 @command(app)
 def delete(session: Session, id: Id) -> None:
     """Delete a memory. Its history stays for the retention period."""
-    session.ask("delete", id=id)
+    session.final_call("delete", id=id)
     print(f"Deleted #{id}. `loredb undo {id}` brings it back.")
 
 
 def _text(words: list[str]) -> str:
+    """Join a command's words, or read standard input if the only word is a dash."""
     if words != ["-"]:
         return " ".join(words)
     return standard_input(PAYLOADS_PER_REQUEST * DEFAULT_MAX_PAYLOAD_BYTES).rstrip("\n")
 
 
-def _show(name: str, value: object) -> object:
+def _readable(name: str, value: object) -> object:
     if name in _TIMES and isinstance(value, int):
         return local_time(value)
     if isinstance(value, dict):
@@ -166,8 +168,33 @@ def _show(name: str, value: object) -> object:
     return ", ".join(value) if isinstance(value, list) else value
 
 
+def _print_hits(session: Session, reply: Json) -> None:
+    if not reply["records"]:
+        print("Nothing was recalled. --explain shows what was found and left out, if anything.")
+    checkout = Checkout(session.settings.project)
+    for record in reply["records"]:
+        _print_hit(record)
+        if record.get("agent_id") == session.settings.namespace:  # others cite other code
+            for mark in marks_of(record, checkout):
+                print_line(plain(f"  ({mark})", "yellow"))
+    for omitted in reply["left_out"]:
+        reason = omitted["reason"].replace("_", " ")
+        console.print(plain(f"#{omitted['id']} left out: {reason}", "dim"))
+
+
 def _print_hit(record: Json) -> None:
-    facts = [local_time(record.get("occurred_at") or record["updated"])[:10]]
+    heading = plain(f"#{record['id']}", "bold cyan") + plain("  ")
+    print_line(heading + plain(" · ".join(_facts_about(record)), "dim"))
+    if console.is_terminal:
+        console.print(Padding(plain(record["data"]), (0, 0, 0, 2), expand=False))
+    else:
+        print_indented(record["data"])
+    if record.get("explain"):
+        print_line(plain(f"  {_explanation(record)}", "dim"))
+
+
+def _facts_about(record: Json) -> list[str]:
+    facts = [local_date(record.get("occurred_at") or record["updated"])]
     facts += [record.get(name, "") for name in ("agent_id", "author")]
     if "rewritten_by" in record:
         facts.append(f"rewritten by {record['rewritten_by']}")
@@ -178,14 +205,14 @@ def _print_hit(record: Json) -> None:
     if "derived_by" in record:
         retracted = record.get("metadata", {}).get("retracted")
         facts.append("its evidence was retracted" if retracted else "derived")
-    heading = plain(f"#{record['id']}", "bold cyan") + plain("  ")
-    console.print(heading + plain(" · ".join(filter(None, facts)), "dim"), soft_wrap=True)
-    if console.is_terminal:
-        console.print(Padding(plain(record["data"]), (0, 0, 0, 2), expand=False))
-    else:  # unwrapped, for grep
-        print("  " + plain(record["data"]).plain.replace("\n", "\n  "))
-    if explain := record.get("explain"):
-        parts = sorted(explain["parts"].items(), key=lambda part: -part[1])
-        shown = ", ".join(f"{name} {part:+.2f}" for name, part in parts if round(part, 2))
-        why = f"score {record['score']:.2f}{f' ({shown})' if shown else ''}"
-        console.print(plain(f"  {why}, relevance {record['relevance']:.0%}", "dim"), soft_wrap=True)
+    return [fact for fact in facts if fact]
+
+
+def _explanation(record: Json) -> str:
+    """Give a hit's score, with the parts that made it, largest first, and its relevance."""
+    parts = sorted(record["explain"]["parts"].items(), key=lambda part: -part[1])
+    shown = ", ".join(f"{name} {part:+.2f}" for name, part in parts if round(part, 2))
+    score = f"score {record['score']:.2f}"
+    if shown:
+        score += f" ({shown})"
+    return f"{score}, relevance {record['relevance']:.0%}"

@@ -28,21 +28,23 @@ Name = Annotated[str, typer.Argument(metavar="NAMESPACE", show_default=False)]
 @command(project, namespaced=False)
 def settle(session: Session) -> None:
     """Settle this repository's namespace with the server, as a session's start does."""
-    namespace, left = _settler(session).settle()
-    session.answer({"ok": True, "namespace": namespace, "left_behind": left and left.namespace})
-    print(
-        plain(left.notice(namespace) if left else f"This project uses the namespace {namespace}.")
-    )
+    namespace, left_behind = _settler(session).settle()
+    former = left_behind.namespace if left_behind else None
+    session.exit_if_json({"ok": True, "namespace": namespace, "left_behind": former})
+    if left_behind:
+        print(plain(left_behind.notice(namespace)))
+    else:
+        print(plain(f"This project uses the namespace {namespace}."))
 
 
 @command(project, namespaced=False)
 def use(session: Session, name: Name) -> None:
     """Make every clone of this repository use a namespace. No memory is moved or lost."""
-    _check(name)
+    _check_name(name)
     settler = _settler(session)
     before = settler.settle().namespace
     choice = settler.use(name)
-    session.answer(
+    session.exit_if_json(
         {"ok": True, "namespace": choice.namespace, "all_clones": not choice.is_chosen_here}
     )
     if choice.is_chosen_here:
@@ -57,9 +59,9 @@ def use(session: Session, name: Name) -> None:
 @command(project, namespaced=False, timeout_s=LONG_S)
 def copy(session: Session, name: Name, dry_run: DryRun = False) -> None:
     """Copy another namespace's memories into this project's. It is safe to repeat."""
-    _check(name)
+    _check_name(name)
     settler = _settler(session)
-    namespace, left = settler.settle(may_claim=not dry_run)
+    namespace, left_behind = settler.settle(may_claim=not dry_run)
     if name == namespace:
         raise invalid("NAMESPACE", f"{name} is the one that this project uses")
     address = session.settings.server.address
@@ -72,9 +74,9 @@ def copy(session: Session, name: Name, dry_run: DryRun = False) -> None:
     if not (dry_run or importer.faults):
         if name in settler.repository.unhosted_names:  # nobody else would ever deliver these
             Spool(Activity(address, namespace)).take_over(waiting)
-        if left and left.namespace == name:
+        if left_behind and left_behind.namespace == name:
             settler.dismiss_notice()
-    session.answer(
+    session.exit_if_json(
         {"ok": not importer.faults, "namespace": namespace, "faults": importer.faults}
         | importer.counts
     )
@@ -83,6 +85,7 @@ def copy(session: Session, name: Name, dry_run: DryRun = False) -> None:
 
 
 def _settler(session: Session) -> Settler:
+    """Make this repository's Settler, or refuse if its namespace is not one that is settled."""
     settings = session.settings
     if settings.named_namespace:
         raise StartupError(
@@ -96,6 +99,6 @@ def _settler(session: Session) -> Settler:
     return Settler(settings, session.client.call)
 
 
-def _check(name: str) -> None:
+def _check_name(name: str) -> None:
     if not is_name(name):
         raise invalid("NAMESPACE", f"must be 1 to {MAX_NAME_BYTES} bytes of printable text")

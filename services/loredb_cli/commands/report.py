@@ -7,15 +7,19 @@ import typer
 
 from loredb.model.errors import Code, LoreError
 from loredb_cli.invocation.session import Session, command
-from loredb_cli.notes.records import Reader, count_in
-from loredb_cli.terminal.output import brief, counted, plain, print_table
+from loredb_cli.notes.reader import Reader, count_in
+from loredb_cli.terminal.output import (
+    Row,
+    brief,
+    counted,
+    plain,
+    print_table,
+)
 from loredb_client.results import Json
 
 app = typer.Typer()
 
 MOST_REPEATED = 3
-
-Row = tuple[str, str]
 
 
 @command(app)
@@ -26,7 +30,9 @@ def report(
     reply = session.client.call("report", namespace=session.home, days=days)
     most_repeated = _most_repeated(session)
     sessions_waiting = _sessions_waiting(session)
-    session.answer(reply | {"most_repeated": most_repeated, "sessions_waiting": sessions_waiting})
+    session.exit_if_json(
+        reply | {"most_repeated": most_repeated, "sessions_waiting": sessions_waiting}
+    )
 
     total = Counter[str](reply["total"])
     conflicts_waiting = session.client.call("conflicts", namespace=session.home, limit=0)["total"]

@@ -12,16 +12,21 @@ from loredb.model.errors import Code, LoreError
 from loredb.model.notes import HOST
 from loredb_agent.redaction import redact
 from loredb_cli.invocation.session import Session, command
-from loredb_cli.notes import changes as note_changes
-from loredb_cli.notes.cards import print_card, print_line
+from loredb_cli.notes import changes
+from loredb_cli.notes.cards import print_card, print_summary
 from loredb_cli.notes.changes import Change
-from loredb_cli.notes.records import Reader, details_of, has_ended, namespace_of
+from loredb_cli.notes.reader import Reader, details_of, has_ended, namespace_of
 from loredb_cli.terminal.keyboard import END_OF_INPUT, Keyboard
-from loredb_cli.terminal.output import console, counted, plain
+from loredb_cli.terminal.output import (
+    console,
+    counted,
+    plain,
+)
 from loredb_client.results import Json
 
 app = typer.Typer()
 
+# By key: what it is offered as, and what is said once it is done.
 _ACTIONS = {"k": "keep", "e": "edit", "s": "share", "d": "drop", "p": "pin", "n": "skip"}
 _OUTCOMES = {
     "k": "kept",
@@ -47,7 +52,7 @@ def review(
     if not everything:
         conditions["note.reviewed"] = {"$exists": False}
     notes = [note for note in reader.notes(conditions) if details_of(note).get("origin") != HOST]
-    session.answer({"ok": True, "records": notes, "total": len(notes)})
+    session.exit_if_json({"ok": True, "records": notes, "total": len(notes)})
 
     if not notes and everything:
         print("There are no notes from sessions yet.")
@@ -57,11 +62,13 @@ def review(
         _Review(reader, notes).run()
     else:
         for note in notes:
-            print_line(note, reader)
+            print_summary(note, reader)
         print(f"{counted(len(notes), 'note')}. Run this in a terminal to keep, edit or drop each.")
 
 
 class _Step(NamedTuple):
+    """What was done to the note at one position, kept so that it can be undone."""
+
     position: int
     outcome: str
     change: Change
@@ -109,7 +116,7 @@ class _Review:
 
     def _keys_for(self, note: Json) -> dict[str, str]:
         keys = dict(_ACTIONS)
-        if not note_changes.can_share(self._reader, note):
+        if not changes.can_share(self._reader, note):
             del keys["s"]
         if self._steps:
             keys["u"] = "undo"
@@ -145,17 +152,18 @@ class _Review:
         self._position += 1
 
     def _change(self, key: str, note: Json) -> Change | None:
+        """Do what a key stands for. Give None if nothing came of it, so the note is shown again."""
         match key:
             case "k":
-                return note_changes.approve(self._reader, note)
+                return changes.approve(self._reader, note)
             case "p":
-                return note_changes.approve(self._reader, note, pinned=True)
+                return changes.approve(self._reader, note, pinned=True)
             case "e":
                 return self._edit(note)
             case "s":
-                return note_changes.share(self._reader, note)
+                return changes.share(self._reader, note)
             case "d":
-                return note_changes.drop(self._reader, note)
+                return changes.drop(self._reader, note)
             case _:
                 return Change(note, undo=lambda current: current)
 
@@ -172,7 +180,7 @@ class _Review:
         if text != typed:
             _warn("A secret or private passage was left out.")
         try:
-            return note_changes.approve(self._reader, note, data=text)
+            return changes.approve(self._reader, note, data=text)
         except LoreError:
             _warn(f"Your text was not saved: {text}")
             raise

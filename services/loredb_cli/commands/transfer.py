@@ -123,7 +123,7 @@ def import_(
                 importer.flush()
     counts = {outcome: importer.counts[outcome] for outcome in _OUTCOMES}
     mapped = {"id_map": str(id_map)} if from_aegisdb and not dry_run else {}
-    session.answer(
+    session.exit_if_json(
         {
             "ok": not importer.faults,
             "dry_run": dry_run,
@@ -225,7 +225,7 @@ def export(
                     "w", encoding="utf-8-sig" if chosen is Format.csv else "utf-8", newline=""
                 ) as file:
                     exporting.TEXT_WRITERS[chosen](memories(), file)
-        session.answer({"ok": True, "file": str(to), "memories": count, "namespaces": names})
+        session.exit_if_json({"ok": True, "file": str(to), "memories": count, "namespaces": names})
     print(
         plain(
             f"Exported {count:,} memories of {', '.join(name or '(default)' for name in names[:9])}"

@@ -31,20 +31,24 @@ _HINTS = {
 
 @dataclass(frozen=True)
 class Session:
+    """One run of a command: its settings, its client, and the options that made them."""
+
     settings: Settings
     client: Client
-    flags: Json
+    flags: Json  # the connection's options as they were typed; None where one was not
     as_json: bool
 
     @property
     def home(self) -> str | None:
+        """The project's namespace, or None outside a project, where the token decides."""
         return self.settings.home
 
-    def ask(self, operation: str, /, **fields: Any) -> Json:
-        """The reply. With --json, it is printed and the command ends here."""
-        return self.answer(self.client.call(operation, **fields))
+    def final_call(self, operation: str, /, **fields: Any) -> Json:
+        """Make the call whose reply is the command's result. With --json, the command ends here."""
+        return self.exit_if_json(self.client.call(operation, **fields))
 
-    def answer(self, reply: Json, *, failed: bool = False) -> Json:
+    def exit_if_json(self, reply: Json, *, failed: bool = False) -> Json:
+        """With --json, print the reply and exit. Otherwise note what it lacks, and give it back."""
         if self.as_json:
             print(json.dumps(reply, ensure_ascii=False))
             raise typer.Exit(failed or not reply["ok"])
@@ -74,7 +78,7 @@ def _common_options(
     tls: Annotated[bool | None, _option("Connect with TLS.", "--tls")] = None,
     tls_ca: Annotated[Path | None, _option("Connect with TLS, trusting this PEM file.")] = None,
 ) -> None:
-    """Only the signature is used."""
+    """Declare the options that `command` adds. Only the signature is used."""
 
 
 def command(
@@ -85,7 +89,10 @@ def command(
     as_json: bool = True,
     timeout_s: float = 60,
 ) -> Callable[[Callable[Concatenate[Session, ...], None]], None]:
-    """Register a function that takes a Session, adding the options that make one."""
+    """Register a function that takes a Session, adding the options that make one.
+
+    One that is not `namespaced` has no --namespace, and one without `as_json` has no --json.
+    """
     common = dict(inspect.signature(_common_options).parameters)
     if not namespaced:
         del common["namespace"]
@@ -107,7 +114,9 @@ def command(
                 with connect(settings.server, settings.named_namespace, timeout_s) as client:
                     function(Session(settings, client, flags, wants_json), **arguments)
 
-        parameters = [*list(inspect.signature(function).parameters.values())[1:], *common.values()]
+        # Typer makes a command's options from its signature and annotations.
+        _session, *own = inspect.signature(function).parameters.values()
+        parameters = [*own, *common.values()]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {each.name: each.annotation for each in parameters}
         app.command(title, help=function.__doc__)(run)
@@ -141,7 +150,8 @@ def _report(error: LoreError | StartupError, as_json: bool) -> None:
     code = error.code if isinstance(error, LoreError) else Code.INVALID_REQUEST
     if as_json:
         print(json.dumps({"ok": False, "error": {"code": code, "message": str(error)}}))
-    message = plain(str(error).replace("agent_id: ", "namespace: ", 1))
-    inner_fault = "no answer from the " in str(error)  # the gateway did answer
-    hint = None if inner_fault else _HINTS.get(code)
-    print(f"loredb: {message}", *filter(None, [hint]), sep="\n", file=sys.stderr)
+    message = str(error).replace("agent_id: ", "namespace: ", 1)  # the field has AegisDB's name
+    print(f"loredb: {plain(message)}", file=sys.stderr)
+    gateway_did_answer = "no answer from the " in message  # it is a role behind it that did not
+    if code in _HINTS and not gateway_did_answer:
+        print(_HINTS[code], file=sys.stderr)

@@ -10,14 +10,15 @@ from rich.text import Text
 from loredb.model.edge_kinds import SUPERSEDES
 from loredb.model.limits import MAX_KEY_BYTES, MAX_TIME
 from loredb.model.notes import DISTILLED, KINDS, SAVED, STATED
-from loredb_cli.notes.records import (
-    Reader,
-    count_in,
-    details_of,
-    is_private,
-    namespace_of,
+from loredb_cli.notes.reader import Reader, count_in, details_of, is_private, namespace_of
+from loredb_cli.terminal.output import (
+    brief,
+    console,
+    counted,
+    local_date,
+    plain,
+    print_line,
 )
-from loredb_cli.terminal.output import brief, console, counted, local_time, plain
 from loredb_client.results import Json
 
 MAX_TEXT_CHARS = 2000
@@ -28,16 +29,16 @@ HIGHLIGHT = "bold yellow"
 _ORIGINS = {DISTILLED: "distilled", STATED: "in their own words", SAVED: "saved by their agent"}
 
 
-def print_line(note: Json, reader: Reader) -> None:
+def print_summary(note: Json, reader: Reader) -> None:
     """Print a note in short, for a list."""
-    about = [_kind(note), local_time(note["created"])[:10], _people(note, reader)]
+    about = [_kind(note), local_date(note["created"]), _people(note, reader)]
     if is_private(note):
         about.append("private")
     if "reviewed" in details_of(note):
         about.append("reviewed")
     heading = plain(f"#{note['id']}", "bold cyan") + plain(f"  {' · '.join(about)}", "dim")
-    console.print(heading, soft_wrap=True)
-    console.print(plain(f"  {brief(note['data'], MAX_TEXT_CHARS)}"), soft_wrap=True)
+    print_line(heading)
+    print_line(plain(f"  {brief(note['data'], MAX_TEXT_CHARS)}"))
 
 
 def print_card(note: Json, reader: Reader, place: str) -> None:
@@ -68,7 +69,7 @@ def _rows(note: Json, reader: Reader) -> Iterator[tuple[str, Text]]:
     for old_id in replaced[:SHOWN]:
         old = reader.get(namespace_of(note), id=old_id)
         yield "replaces", plain(f"#{old_id} {brief(old['data'], 200) if old else '(deleted)'}")
-    if replaced[SHOWN:]:
+    if len(replaced) > SHOWN:
         yield "", plain(f"and {len(replaced) - SHOWN} more", "dim")
     for position, line in enumerate(_evidence(note, reader)):
         yield "" if position else "evidence", line
@@ -128,14 +129,15 @@ def _reviewed(note: Json, reader: Reader) -> str:
 
 def _on_day(time: object) -> str:
     if type(time) is int and 0 < time <= MAX_TIME:
-        return f" on {local_time(time)[:10]}"
+        return f" on {local_date(time)}"
     return ""
 
 
 def _evidence(note: Json, reader: Reader) -> Iterator[Text]:
     """Give the words of the first session that said it, and of the latest ones."""
     supports = [each for each in _list_in(details_of(note), "support") if isinstance(each, dict)]
-    shown = supports[:1] + supports[1:][1 - SHOWN :]
+    later = supports[1:]
+    shown = supports[:1] + later[-(SHOWN - 1) :]
     # A personal note's turns stay in the project where it was said.
     namespace = reader.project if reader.is_personal(note) else namespace_of(note)
     for support in shown:

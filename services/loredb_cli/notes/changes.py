@@ -7,13 +7,15 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from loredb.model.errors import LoreError
-from loredb_cli.notes.records import Reader, details_of, is_private, namespace_of, now_ms
+from loredb_cli.notes.reader import Reader, details_of, is_private, namespace_of, now_ms
 from loredb_client.results import Json
 
 _MOVED_FIELDS = ("type", "data", "tags", "source", "session_id", "confidence", "pinned")
 
 
 class Change(NamedTuple):
+    """Something that was done to a note, and the way back."""
+
     note: Json  # as it is now
     undo: Callable[[Json], Json]  # is given the note as it is then, and gives it as restored
 
@@ -21,17 +23,20 @@ class Change(NamedTuple):
 def approve(reader: Reader, note: Json, **fields: object) -> Change:
     """Mark a note as reviewed, and set any other fields."""
     fields["metadata"] = _marked_as_reviewed(reader, note)
-    before = {name: ({"pinned": False} | note)[name] for name in fields}
+    as_it_was = {"pinned": False} | note  # a reply leaves out `pinned` when it is false
+    before = {name: as_it_was[name] for name in fields}
     changed = _update(reader, note, **fields)
     return Change(changed, lambda current: _update(reader, current, **before))
 
 
 def drop(reader: Reader, note: Json) -> Change:
+    """Delete a note."""
     _delete(reader, note)
     return Change(note, lambda _: _bring_back(reader, note))
 
 
 def can_share(reader: Reader, note: Json) -> bool:
+    """Say whether a note is the reader's own, unseen by the team, and has a team to go to."""
     if reader.is_personal(note):
         return reader.wrote(note) and reader.project not in (None, reader.personal)
     return reader.wrote(note) and is_private(note)

@@ -1,7 +1,6 @@
-"""init."""
+"""init: setting up the agents of a project or a user, and taking that back."""
 
 import sys
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -11,13 +10,9 @@ import typer
 from loredb.model.errors import Code, LoreError, StartupError, invalid
 from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import is_granted
-from loredb_agent.config.settings import (
-    DISTIL_OFF,
-    Server,
-    Settings,
-    load_settings,
-)
+from loredb_agent.config.settings import DISTIL_OFF, Server, Settings, load_settings
 from loredb_agent.distiller.runners import usual_runner
+from loredb_agent.git.project import Project
 from loredb_agent.hook.last_runs import forget_runs
 from loredb_agent.hosts.host import Host
 from loredb_agent.hosts.parts import NAME, Document
@@ -34,18 +29,19 @@ from loredb_agent.setup.installation import (
 )
 from loredb_agent.setup.program import own_command
 from loredb_agent.state.places import config_path
-from loredb_cli.commands import distil, servers, transfer
-from loredb_cli.invocation.options import (
-    AGENTS,
-    DryRun,
-    Yes,
-    hosts_named,
-)
+from loredb_cli.commands import distil, service, transfer
+from loredb_cli.invocation.options import AGENTS, DryRun, Yes, hosts_named
 from loredb_cli.invocation.session import Session, command
-from loredb_cli.terminal.output import console, note, plain
+from loredb_cli.terminal.output import (
+    note,
+    plain,
+    print_line,
+)
 from loredb_transfer.importing.importer import Importer
 
 app = typer.Typer()
+
+_DIFF_STYLES = {"+": "green", "-": "red"}
 
 
 @command(app, as_json=False)
@@ -87,10 +83,11 @@ def init(
     if _set_up(session, root, chosen, yes, dry_run):
         _offer_to_distil(session.settings, chosen, distils, yes)
         if with_service:
-            servers.install()
+            service.install()
 
 
 def _set_up(session: Session, root: Path, chosen: list[Host], yes: bool, dry_run: bool) -> bool:
+    """Plan the edits, show them, and make them if the user agrees. Say whether they were made."""
     settings = session.settings
     for_user = root == Path.home()
     installation = Installation(chosen, root)
@@ -98,34 +95,29 @@ def _set_up(session: Session, root: Path, chosen: list[Host], yes: bool, dry_run
         _offer_to_replace_aegisdb(root, installation, yes)
 
     # What a flag or a variable said is saved: the agent may be started without either.
-    unsaved = settings.server != _saved_server(settings)
-    profile = session.flags["profile"] or (
-        profiles.usual_name(settings.server) if unsaved else None
-    )
-    namespace = "its own for each project" if for_user else _granted_namespace(settings, yes)
+    is_unsaved = settings.server != _saved_server(settings)
+    profile = session.flags["profile"] or None
+    if is_unsaved and not profile:
+        profile = profiles.usual_name(settings.server)
+
+    namespace = "its own for each project"
     if not for_user:
+        namespace = _granted_namespace(settings, yes)
         usual = settings.settled_namespace or settings.project.default_namespace()
-        derived = settings.project.git and namespace == usual
-        installation.changes[settings.project.settings_file].append(
-            partial(_choose, None if derived else namespace, profile)
-        )
+        is_derived = settings.project.git and namespace == usual  # so the file need not name it
+        change = partial(_name_in_project_file, None if is_derived else namespace, profile)
+        installation.changes[settings.project.settings_file].append(change)
 
     edits = installation.edits()
     if not _confirmed(edits, yes, dry_run):
         return False
-    if profile and (unsaved or for_user):
+    if profile and (is_unsaved or for_user):
         profiles.save_profile(profile, settings.server, default=for_user)
         print(f"Saved the server as the profile {profile}, in {config_path()}")
     Journal(root).make(edits, relies_on=installation.paths)
     titles = ", ".join(host.title for host in chosen)
     print(plain(f"Set up {titles}. Server: {settings.server.address}. Namespace: {namespace}."))
-    changed = {edit.path for edit in edits}
-    for host in chosen:
-        files = hook_files(host, root)
-        if changed.intersection(files):
-            forget_runs(host.name, None if for_user else settings.project)
-        if obstacle := obstacle_to(host, files):
-            print(obstacle)
+    _after_edits(chosen, root, edits, None if for_user else settings.project)
     print("Start a new session. `loredb doctor` checks it; `loredb init --undo` removes it.")
     if not for_user and settings.project.git:
         _offer_to_import(session, yes)
@@ -134,28 +126,47 @@ def _set_up(session: Session, root: Path, chosen: list[Host], yes: bool, dry_run
     return True
 
 
-def _choose(namespace: str | None, profile: str | None, document: Document) -> None:
-    document.update({"namespace": namespace}) if namespace else document.pop("namespace", None)
+def _after_edits(hosts: list[Host], root: Path, edits: list[Edit], project: Project | None) -> None:
+    """Forget the runs of hooks that have just changed, and say what would keep any from running."""
+    changed = {edit.path for edit in edits}
+    for host in hosts:
+        files = hook_files(host, root)
+        if changed.intersection(files):
+            forget_runs(host.name, project)
+        if obstacle := obstacle_to(host, files):
+            print(obstacle)
+
+
+def _name_in_project_file(namespace: str | None, profile: str | None, document: Document) -> None:
+    if namespace:
+        document["namespace"] = namespace
+    else:
+        document.pop("namespace", None)
     if profile:
         document["profile"] = profile
 
 
 def _agrees(question: str, yes: bool, unasked: bool = False) -> bool:
-    return yes or (typer.confirm(question, default=True) if sys.stdin.isatty() else unasked)
+    """Ask a question, unless --yes answers it. With no terminal, the answer is `unasked`."""
+    if yes:
+        return True
+    if sys.stdin.isatty():
+        return typer.confirm(question, default=True)
+    return unasked
 
 
 def _confirmed(edits: list[Edit], yes: bool, dry_run: bool) -> bool:
+    """Show the edits as diffs, and say whether to go on and make them."""
     for edit in edits:
-        console.print(
-            plain(f"{edit.path}{' (new)' * (edit.before is None)}", "bold"), soft_wrap=True
-        )
+        title = f"{edit.path} (new)" if edit.before is None else str(edit.path)
+        print_line(plain(title, "bold"))
         for line in edit.diff():
-            console.print(
-                plain(line, {"+": "green", "-": "red"}.get(line[0], "dim")), soft_wrap=True
-            )
+            print_line(plain(line, _DIFF_STYLES.get(line[0], "dim")))
     if not edits:
         print("No file needs changing.")
-    return not dry_run and (not edits or _agrees("Make these changes?", yes, unasked=True))
+    if dry_run:
+        return False
+    return not edits or _agrees("Make these changes?", yes, unasked=True)
 
 
 def _undo(root: Path, yes: bool, dry_run: bool) -> None:
@@ -178,12 +189,13 @@ def _offer_to_replace_aegisdb(root: Path, installation: Installation, yes: bool)
 
 
 def _offer_to_import(session: Session, yes: bool) -> None:
-    """Never unasked, as it publishes."""
+    """Offer to import the repository. That publishes it, so --yes is not taken for an answer."""
     if yes or not _agrees("Import this repository's commits and docs now?", yes=False):
         print("`loredb import .` brings in this repository's commits and docs.")
         print("`loredb import --agent all` brings in your past sessions in it.")
         return
-    with transfer.progress(importer := Importer(session.client, None)):
+    importer = Importer(session.client, None)
+    with transfer.progress(importer):
         transfer.take(session, importer, session.settings.project.root, {}, None)
     transfer.report(importer)
 
@@ -203,19 +215,23 @@ def _offer_to_distil(
             print("It is off until you run `loredb init --distil`, or `loredb distil --on`.")
             return
         distils = typer.confirm("Distil your sessions?", default=True)
-    if not (distils and settings.distils):  # a command of their own choosing stays
-        distil.choose(settings, distil.installed_runner(names) if distils else DISTIL_OFF)
+    if not distils:
+        distil.save_background_runner(settings, DISTIL_OFF)
+    elif not settings.distils:  # a command of their own choosing stays
+        distil.save_background_runner(settings, distil.installed_runner(names))
 
 
 def _saved_server(settings: Settings) -> Server | None:
-    with suppress(StartupError):
-        return load_settings(
-            settings.project.root, {"profile": settings.profile}, use_environment=False
-        ).server
-    return None
+    """Give the server that the files alone lead to, or None if they cannot be read that way."""
+    flags = {"profile": settings.profile}
+    try:
+        return load_settings(settings.project.root, flags, use_environment=False).server
+    except StartupError:
+        return None
 
 
 def _granted_namespace(settings: Settings, yes: bool) -> str:
+    """Give the project's namespace, or offer the token's only one if it has no grant for that."""
     try:
         whoami = connect(settings.server, timeout_s=5).call("whoami")
     except LoreError as error:

@@ -23,6 +23,7 @@ class Reader:
 
     @classmethod
     def of(cls, session: Session) -> Self:
+        """Ask the server who a session's user is."""
         whoami = session.client.call("whoami")
         personal = personal_namespace(session.settings, whoami)
         return cls(session.client, whoami["user"], session.home, personal)
@@ -53,9 +54,11 @@ class Reader:
         return record
 
     def wrote(self, note: Json) -> bool:
+        """Say whether this person is a note's author."""
         return bool(note.get("author", "") == self.user)
 
     def is_personal(self, note: Json) -> bool:
+        """Say whether a note is in this person's own namespace."""
         return bool(self.personal) and namespace_of(note) == self.personal
 
     def _list(self, namespace: str | None, conditions: Json) -> list[Json]:
@@ -89,16 +92,20 @@ def count_in(note: Json, field: str) -> int:
 
 
 def namespace_of(note: Json) -> str:
+    """Give a note's namespace, which is empty for the default one."""
     return str(note.get("agent_id", ""))
 
 
 def is_private(note: Json) -> bool:
+    """Say whether a note is hidden from teammates."""
     return bool(note["visibility"] == "private")
 
 
 def has_ended(note: Json) -> bool:
+    """Say whether a note has stopped being true, as when another has replaced it."""
     return "ended_at" in note and note["ended_at"] <= now_ms()
 
 
 def now_ms() -> int:
+    """Give the time in Unix milliseconds."""
     return time.time_ns() // 1_000_000

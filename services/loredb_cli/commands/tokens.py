@@ -1,50 +1,26 @@
-"""stats, adopt, and the token and namespace commands."""
+"""The token commands, and adopt, which gives a user what was written before there were tokens."""
 
 import sys
 import time
 from typing import Annotated
 
 import typer
-from rich.filesize import decimal
 
 from loredb.model.errors import invalid
 from loredb_agent.config.identity import personal_namespace_of
-from loredb_cli.invocation.options import (
-    DryRun,
-    Yes,
-    require_a_way_to_confirm,
-    span_ms,
-)
+from loredb_cli.invocation.options import DryRun, Yes, require_a_way_to_confirm, span_ms
 from loredb_cli.invocation.session import LONG_S, Session, command
-from loredb_cli.terminal.output import local_time, plain, print_table
+from loredb_cli.terminal.output import (
+    local_time,
+    plain,
+    print_table,
+)
 from loredb_client.results import Json
 from loredb_gateway.auth.tokens import parse_time
 
 app = typer.Typer()
 tokens = typer.Typer(help="Add, list and revoke tokens.", no_args_is_help=True)
-namespaces = typer.Typer(help="List and rename namespaces.", no_args_is_help=True)
 app.add_typer(tokens, name="token")
-app.add_typer(namespaces, name="namespace")
-
-
-@command(app, namespaced=False)
-def stats(session: Session) -> None:
-    """Show the server's size and activity."""
-    reply = session.ask("stats")
-    metrics, embedder = reply["metrics"], reply["embedder"]
-    rows = [
-        ("version", f"{reply['version']}, up {reply['uptime_ms'] // 60_000} min"),
-        ("memories", f"{reply['records']:,} ({reply['tombstones']:,} deleted ones in history)"),
-        ("working memories", f"{reply['indexes']['working']:,}"),
-        ("model", ": ".join(filter(None, (embedder["model"], embedder["status"])))),
-        ("waiting for vectors", f"{reply['embedding_backlog']:,}"),
-        ("on disk", f"{decimal(reply['log_bytes'])}, durability {reply['durability']}"),
-        ("indexes in memory", decimal(reply["memory"]["index_bytes_total"])),
-        ("requests", f"{metrics['requests']:,} ({metrics['errors']:,} refused or failed)"),
-    ]
-    if latency := metrics.get("recall_latency"):
-        rows.append(("recall and search", f"{latency['mean_micros'] / 1000:.1f} ms on average"))
-    print_table(rows)
 
 
 @command(tokens, "add", namespaced=False)
@@ -66,19 +42,20 @@ def add_token(
     """Make a token, and print it once. The first one must be an admin's, and turns tokens on."""
     grants = [{"namespace": each, "scope": "rw"} for each in rw or ()]
     grants += [{"namespace": each, "scope": "ro"} for each in ro or ()]
-    grants += [{"namespace": personal_namespace_of(name), "scope": "rw"}] * personal
+    if personal:
+        grants.append({"namespace": personal_namespace_of(name), "scope": "rw"})
     if admin == bool(grants):
         raise invalid("scope", "give either --admin, or namespaces with --rw and --ro")
-    first = not session.client.call("token_list")["tokens"]
-    if first and (grants or expires):
+    is_first = not session.client.call("token_list")["tokens"]
+    if is_first and (grants or expires):
         rule = "the first token turns tokens on, so make it with --admin and without --expires"
         raise invalid("scope", rule)
     expires_at = None if expires is None else _expiry(expires)
     access: Json = {"scope": "admin"} if admin else {"grants": grants}
-    reply = session.ask("token_add", name=name, expires_at=expires_at, **access)
+    reply = session.final_call("token_add", name=name, expires_at=expires_at, **access)
     print(reply["token"])
     print(f"That is token {reply['id']}, for {name}. It cannot be shown again.", file=sys.stderr)
-    if first:
+    if is_first:
         print(
             "Every request now needs a token: set LOREDB_TOKEN, or run `loredb login`.",
             file=sys.stderr,
@@ -104,7 +81,7 @@ def adopt(
         require_a_way_to_confirm(yes)
         count = session.client.call("adopt", dry_run=True, **which)["adopted"]
         typer.confirm(f"Give {count:,} private memories to {user}?", abort=True, err=True)
-    reply = session.ask("adopt", dry_run=dry_run, **which)
+    reply = session.final_call("adopt", dry_run=dry_run, **which)
     verb = "Would give" if dry_run else "Gave"
     print(plain(f"{verb} {reply['adopted']:,} private memories to {user}"))
     if reply["skipped"]:
@@ -114,7 +91,8 @@ def adopt(
 @command(tokens, "list", namespaced=False)
 def list_tokens(session: Session) -> None:
     """List the tokens in force."""
-    if listed := session.ask("token_list")["tokens"]:
+    listed = session.final_call("token_list")["tokens"]
+    if listed:
         print_table(map(_token_row, listed), ("id", "user", "grants", "expires"))
     else:
         print("Tokens are off. `loredb token add NAME --admin` turns them on.")
@@ -127,36 +105,23 @@ def revoke(
     force: Annotated[bool, typer.Option("--force", help="Even the last admin token.")] = False,
 ) -> None:
     """End a token, on every gateway within a second."""
-    session.ask("token_revoke", id=id, force=force)
+    session.final_call("token_revoke", id=id, force=force)
     print(f"Revoked {id}")
 
 
-@command(namespaces, "list", namespaced=False)
-def list_namespaces(session: Session) -> None:
-    """List the namespaces with their sizes."""
-    rows = [
-        (each["namespace"] or "(default)", f"{each['records']:,}", decimal(each["bytes"]))
-        for each in session.ask("namespace_list")["namespaces"]
-    ]
-    print_table(rows, ("namespace", "memories", "size"))
-
-
-@command(namespaces, namespaced=False)
-def rename(session: Session, old: str, new: str) -> None:
-    """Rename a namespace. Tokens name namespaces, so their grants do not follow."""
-    session.ask("namespace_rename", old_name=old, new_name=new)
-    print(f"Renamed {old or '(default)'} to {new}")
-
-
 def _expiry(text: str) -> int:
+    """Read --expires, a span from now or a time, as Unix milliseconds."""
+    now_ms = round(time.time() * 1000)
     if span := span_ms(text):
-        return round(time.time() * 1000) + span
-    if (expires_at := parse_time(text)) <= time.time() * 1000:
+        return now_ms + span
+    expires_at = parse_time(text)
+    if expires_at <= now_ms:
         raise invalid("expires", "is in the past")
     return expires_at
 
 
 def _token_row(token: Json) -> tuple[str, ...]:
+    # A token's first grant is in its own fields, as in AegisDB. An admin's has none.
     grants = [token, *token["grants"]] if "namespace" in token else []
     described = ", ".join(f"{each['namespace']} ({each['scope']})" for each in grants)
     expires = local_time(token["expires_at"]) if "expires_at" in token else "never"
