@@ -6,7 +6,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class EtcdConfig:
-    """Each field is described by the server flag of its name."""
+    """How to reach etcd. Each field is described by the server flag of its name."""
 
     etcd: str = ""
     etcd_prefix: str = "/loredb"

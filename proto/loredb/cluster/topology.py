@@ -29,11 +29,14 @@ log = logging.getLogger("loredb")
 
 
 def placement_key(namespace: str) -> str:
+    """Give the key under which etcd holds a namespace's shard."""
     return PLACEMENT + sha256(namespace.encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
 class Node:
+    """A storage node, as it describes itself to etcd."""
+
     id: str  # of its data: a wiped disk makes another node
     name: str
     address: str
@@ -44,22 +47,26 @@ class Node:
 
 @dataclass(frozen=True)
 class Shard:
+    """What etcd holds about one shard."""
+
     number: int
     epoch: int = 0  # zero until it is founded
     in_sync: frozenset[str] = frozenset()  # each of these has every acknowledged write
     successor: str = ""  # whom the last leader asked to take over
     founding: str = ""  # random, and another if the shard is ever founded again
-    revision: int = 0  # of those four
+    revision: int = 0  # of the state, which is the four fields above
     leader: Node | None = None
     leader_revision: int = 0
     leader_lease: int = 0
     nodes: dict[str, Node] = field(default_factory=dict)
 
     def key(self, name: str) -> str:
+        """Give the key in etcd of a part of this shard, such as its `leader`."""
         return f"shards/{self.number}/{name}"
 
     @property
     def state(self) -> dict[str, object]:
+        """The value of its `state` key."""
         return {
             "epoch": self.epoch,
             "in_sync": sorted(self.in_sync),
@@ -69,6 +76,7 @@ class Shard:
 
     @property
     def why_leaderless(self) -> str:
+        """What to tell a caller while the shard has no leader."""
         if not self.epoch:
             return f"shard {self.number} has not been founded: start a node with --founder self"
         if self.in_sync.isdisjoint(self.nodes):
@@ -77,13 +85,18 @@ class Shard:
 
 
 class Topology:
-    """A copy that follows etcd, and stays as it was while etcd is away."""
+    """A copy of every shard, or of `only` one, that follows etcd.
+
+    It stays as it was while etcd is away.
+    """
 
     def __init__(self, etcd: Etcd, only: int | None = None) -> None:
-        self._etcd, self._prefix = etcd, "shards/" if only is None else f"shards/{only}/"
+        self._etcd = etcd
+        self._prefix = "shards/" if only is None else f"shards/{only}/"
         self._shards: dict[int, Shard] = {}
-        self._revision, self._reading = 0, asyncio.Lock()
-        self.complaint = "etcd has not answered yet"
+        self._revision = 0
+        self._reading = asyncio.Lock()
+        self.complaint = "etcd has not answered yet"  # empty while it answers
         self.on_change: list[Callable[[], None]] = []
 
     def __getitem__(self, number: int) -> Shard:
@@ -91,11 +104,11 @@ class Topology:
 
     @property
     def founded(self) -> list[int]:
-        """Shard 0 always counts, as tokens live there."""
+        """The numbers of the founded shards. Shard 0 always counts, as tokens live there."""
         return sorted({0, *(number for number, shard in self._shards.items() if shard.epoch)})
 
     async def follow(self) -> None:
-        """One round of background work."""
+        """Read the shards, then wait a little for a change. Call this over and over."""
         try:
             await self.refresh()
             with suppress(TimeoutError):
@@ -106,6 +119,7 @@ class Topology:
             await asyncio.sleep(RETRY_S)
 
     async def refresh(self) -> None:
+        """Read the shards from etcd, and tell the listeners."""
         async with self._reading:  # so that an older answer cannot overtake a newer
             try:
                 entries, self._revision = await self._etcd.read(self._prefix)
@@ -125,7 +139,9 @@ class Topology:
 
 
 def _shard(number: int, entries: dict[str, Entry]) -> Shard:
-    state, leader = (entries.get(name, Entry({}, 0, 0)) for name in ("state", "leader"))
+    absent = Entry({}, revision=0, lease=0)
+    state = entries.get("state", absent)
+    leader = entries.get("leader", absent)
     nodes = (Node(**entry.value) for name, entry in entries.items() if name.startswith("nodes/"))
     return Shard(
         number,

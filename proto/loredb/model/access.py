@@ -9,6 +9,8 @@ SYSTEM_NAMESPACE = "\x00system"
 
 @dataclass(frozen=True, slots=True)
 class Grant:
+    """A token's right to read, and perhaps to write, one namespace or all with a prefix."""
+
     namespace: str  # a name, or a prefix followed by "*"
     writable: bool
 
@@ -24,6 +26,8 @@ class Grant:
 
 @dataclass(frozen=True, slots=True)
 class Caller:
+    """Who a request is from, and what their token allows."""
+
     user: str = ""  # empty when tokens are off
     admin: bool = False
     grants: tuple[Grant, ...] = ()
@@ -38,7 +42,9 @@ class Caller:
     def may_write(self, namespace: str) -> bool:
         if namespace == SYSTEM_NAMESPACE:
             return self.system
-        return self.admin or any(g.writable and g.covers(namespace) for g in self.grants)
+        return self.admin or any(
+            grant.writable and grant.covers(namespace) for grant in self.grants
+        )
 
     def controls(self, author: str) -> bool:
         """Say whether the caller may hide, share or destroy for good what this author owns."""
@@ -46,11 +52,13 @@ class Caller:
 
     def as_a_person(self) -> "Caller":
         """Give the same caller without an admin's sight of other people's private memories."""
-        return replace(self, admin=False, grants=(Grant("*", True),)) if self.admin else self
+        if not self.admin:
+            return self
+        return replace(self, admin=False, grants=(Grant("*", writable=True),))
 
     @property
     def home(self) -> str | None:
-        """The caller's only namespace, if there is exactly one."""
+        """The caller's only namespace, or None unless there is exactly one."""
         if len(self.grants) == 1 and not self.grants[0].is_prefix:
             return self.grants[0].namespace
         return None
@@ -61,10 +69,10 @@ SYSTEM = Caller(admin=True, system=True)
 
 
 def is_internal(collection: str) -> bool:
-    """Whether only the server may write to this collection."""
+    """Say whether only the server may write to this collection."""
     return collection.startswith("_")
 
 
 def namespace_of(request: Any) -> str | None:
-    """The namespace that a request names. None is every one that the caller may read."""
+    """Give the namespace that a request names. None is every one that the caller may read."""
     return request.namespace if request.HasField("namespace") else None

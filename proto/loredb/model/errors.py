@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 
 class Code(StrEnum):
-    """Also the NDJSON code. memory.proto says what a caller should do about each."""
+    """Why a request was refused, as NDJSON and HTTP name it.
+
+    memory.proto says what a caller should do about each.
+    """
 
     INVALID_REQUEST = "INVALID_REQUEST"
     PAYLOAD_TOO_LARGE = "PAYLOAD_TOO_LARGE"
@@ -25,6 +28,8 @@ class Code(StrEnum):
 
 
 class Status(NamedTuple):
+    """What a code becomes on gRPC and on HTTP."""
+
     grpc: str
     http: int
 
@@ -64,7 +69,7 @@ class LoreError(Exception):
         return self.message
 
     def within(self, parent: str) -> "LoreError":
-        """The same error, seen from the request that holds `parent`."""
+        """Give the same error, as seen from the request that holds the field `parent`."""
         if not self.field:
             return LoreError(self.code, f"{parent}: {self.message}", parent)
         return LoreError(self.code, f"{parent}.{self.message}", f"{parent}.{self.field}")
@@ -75,16 +80,20 @@ class StartupError(Exception):
 
 
 def refused(code: Code, field: str, rule: str) -> LoreError:
+    """Make an error whose message says which rule a field breaks."""
     return LoreError(code, f"{field}: {rule}", field)
 
 
 def invalid(field: str, rule: str) -> LoreError:
+    """Make the error for a field whose value is not allowed."""
     return refused(Code.INVALID_REQUEST, field, rule)
 
 
 def not_found(field: str) -> LoreError:
+    """Make the error for a field that names no memory which the caller can see."""
     return refused(Code.NOT_FOUND, field, "no such memory")
 
 
 def internal() -> LoreError:
+    """Make the error that stands for a bug of ours, and tells the caller nothing of it."""
     return LoreError(Code.INTERNAL, "the server failed; its log has the cause")

@@ -20,7 +20,10 @@ def labelled(
     source: str = "",
     marks: Iterable[str] = (),
 ) -> str:
-    """Write the line. A source is quoted, and a text's later lines are indented."""
+    """Write a memory as a list item under its label.
+
+    The source is quoted, and the text's later lines are indented.
+    """
     parts = [f"#{memory_id}", date]
     if author:
         parts.append(author.translate(_HARMLESS))

@@ -11,9 +11,12 @@ from loredb.model.errors import invalid
 
 ORDERINGS = ("$gt", "$gte", "$lt", "$lte")
 OPERATORS = ("$eq", "$ne", *ORDERINGS, "$in", "$exists")
+_OPERAND_TYPES = {"$in": list, "$exists": bool}
 
 
 class Condition(NamedTuple):
+    """One comparison, such as `("size", "max")`, `"$gt"` and `3`."""
+
     path: tuple[str, ...]
     operator: str
     operand: Any
@@ -21,7 +24,7 @@ class Condition(NamedTuple):
 
 @lru_cache(maxsize=64)
 def conditions_of(text: str) -> list[Condition]:
-    """`text` is empty, or a JSON object."""
+    """Read the conditions in a filter's `metadata`, which is empty or a JSON object."""
     conditions = [
         condition
         for name, wanted in orjson.loads(text or "{}").items()
@@ -33,14 +36,22 @@ def conditions_of(text: str) -> list[Condition]:
 
 
 def _conditions(path: tuple[str, ...], wanted: Any) -> Iterator[Condition]:
-    for name, operand in (wanted if wanted and type(wanted) is dict else {"$eq": wanted}).items():
-        if not name.startswith("$"):
+    """Yield the conditions on one path. Any value but an object with keys asks for equality."""
+    if type(wanted) is not dict or not wanted:
+        yield Condition(path, "$eq", wanted)
+        return
+    for name, operand in wanted.items():
+        if name.startswith("$"):
+            _check_operator(name, operand)
+            yield Condition(path, name, operand)
+        else:
             yield from _conditions((*path, name), operand)
-            continue
-        if name not in OPERATORS:
-            raise invalid("metadata", f"{name[:40]} is not one of {', '.join(OPERATORS)}")
-        if name in ORDERINGS and type(operand) not in (int, float, str):
-            raise invalid("metadata", f"{name} takes a number or a text")
-        if name in ("$in", "$exists") and type(operand) is not (list if name == "$in" else bool):
-            raise invalid("metadata", "$in takes a list, and $exists true or false")
-        yield Condition(path, name, operand)
+
+
+def _check_operator(name: str, operand: Any) -> None:
+    if name not in OPERATORS:
+        raise invalid("metadata", f"{name[:40]} is not one of {', '.join(OPERATORS)}")
+    if name in ORDERINGS and type(operand) not in (int, float, str):
+        raise invalid("metadata", f"{name} takes a number or a text")
+    if name in _OPERAND_TYPES and type(operand) is not _OPERAND_TYPES[name]:
+        raise invalid("metadata", "$in takes a list, and $exists true or false")

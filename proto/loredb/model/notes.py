@@ -29,6 +29,7 @@ _MADE_KEY_DIGITS = range(20, 30)  # of a 96-bit digest
 
 
 def metadata_of(memory: Memory) -> dict[str, Any]:
+    """Give a memory's metadata, parsed."""
     metadata: dict[str, Any] = orjson.loads(memory.metadata or "{}")
     return metadata
 

@@ -18,25 +18,30 @@ Floats = NDArray[np.float32]
 
 @cache
 def _header(size: int) -> bytes:
+    """Give the bytes that stand before the values in a Vector of this many bytes."""
     # BytesValue.value and Vector.values share a field number and a wire type.
     return BytesValue(value=bytes(size)).SerializeToString()[:-size]
 
 
 def from_bytes(raw: bytes) -> Vector:
+    """Make a message of little-endian 32-bit floats."""
     return Vector.FromString(_header(len(raw)) + raw)
 
 
 def to_bytes(vector: Vector) -> bytes:
+    """Give a message's values as little-endian 32-bit floats."""
     vector.DiscardUnknownFields()
     encoded = vector.SerializeToString()
     return encoded[len(encoded) - 4 * len(vector.values) :]
 
 
 def to_array(vector: Vector) -> Floats:
+    """Give a message's values as a read-only array."""
     return np.frombuffer(to_bytes(vector), np.float32)
 
 
 def check_width(vectors: Iterable[Vector], width: int) -> None:
+    """Refuse a vector that has not `width` numbers."""
     for vector in vectors:
         if len(vector.values) != width:
             rule = f"has {len(vector.values)} numbers, and this server's --embedding-dim is {width}"

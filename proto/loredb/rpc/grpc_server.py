@@ -31,6 +31,7 @@ async def grpc_server(
     credentials: grpc.ServerCredentials | None,
     options: Sequence[tuple[str, int]],
 ) -> AsyncIterator[None]:
+    """Serve some RPCs, with health checks and reflection, while the block lasts."""
     # With port reuse, a second server would silently share the first one's traffic.
     server = grpc.aio.server(options=[("grpc.so_reuseport", 0), *options])
     services = []
@@ -62,6 +63,7 @@ async def grpc_server(
 
 
 async def abort(context: Context, error: Exception) -> NoReturn:
+    """End a call with an error. Any but a LoreError is a bug, which is logged and not shown."""
     if not isinstance(error, LoreError):
         log.error("a gRPC call failed", exc_info=error)
         error = internal()
@@ -71,16 +73,19 @@ async def abort(context: Context, error: Exception) -> NoReturn:
     if error.field:
         violation = {"field": error.field, "description": error.message}
         status.details.add().Pack(error_details_pb2.BadRequest(field_violations=[violation]))
-    await context.abort(code, error.message, ((DETAILS_KEY, status.SerializeToString()),))
+    trailers = ((DETAILS_KEY, status.SerializeToString()),)
+    await context.abort(code, error.message, trailers)
 
 
 def error_of(failure: grpc.aio.AioRpcError) -> LoreError | None:
-    """Undo `abort`. None means that the failure was the transport's."""
-    encoded = (failure.trailing_metadata() or grpc.aio.Metadata()).get(DETAILS_KEY)
+    """Give the error that a peer passed to `abort`, or None if the transport failed."""
+    trailers = failure.trailing_metadata() or grpc.aio.Metadata()
+    encoded = trailers.get(DETAILS_KEY)
     if not isinstance(encoded, bytes):
         return None
     status = status_pb2.Status.FromString(encoded)
-    info, bad_request = error_details_pb2.ErrorInfo(), error_details_pb2.BadRequest()
+    info = error_details_pb2.ErrorInfo()
+    bad_request = error_details_pb2.BadRequest()
     for detail in status.details:
         detail.Unpack(info)
         detail.Unpack(bad_request)

@@ -6,7 +6,7 @@ from typing import Any
 
 
 def optional(message: Any, field: str) -> Any:
-    """The field's value, or None if it is unset."""
+    """Give a field's value, or None if it is unset."""
     return getattr(message, field) if message.HasField(field) else None
 
 
@@ -22,7 +22,7 @@ def add_up(total: Any, counts: Any, but: Container[str] = ("day",)) -> None:
 
 
 def altered(message: Any, **fields: Any) -> Any:
-    """A copy in which these fields are replaced."""
+    """Give a copy of a message in which these fields are replaced."""
     changed = copy(message)
     for name in fields:
         changed.ClearField(name)

@@ -1,5 +1,6 @@
 """Reading the files that an operator writes by hand."""
 
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 
 from loredb.model.errors import StartupError
@@ -9,9 +10,10 @@ MAX_FILE_BYTES = 16 * MIB
 
 
 def decode_text(raw: bytes) -> str:
-    """Text in any of the Unicode encodings and line endings that editors save."""
+    """Decode text as editors save it: in UTF-8 or UTF-16, with any line endings."""
+    encoding = "utf-16" if raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
     try:
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = raw.decode(encoding)
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise ValueError(f"line {line} is not UTF-8: save it as UTF-8") from None
@@ -19,6 +21,7 @@ def decode_text(raw: bytes) -> str:
 
 
 def read_setting_file(path: Path, flag: str) -> str:
+    """Read a file's text, or raise a StartupError that calls the file by `flag`."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_FILE_BYTES + 1)

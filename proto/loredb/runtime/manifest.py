@@ -12,18 +12,20 @@ from loredb.runtime.files import read_setting_file
 
 NAME = "manifest.json"
 FORMAT = 1
-FILE_NAME = re.compile(
-    r"loredb\.format|loredb\.db/\w[\w.-]*"
-)  # so that none leads out of its folder
+# The only names that a manifest may list, so that none leads out of its folder.
+FILE_NAME = re.compile(r"loredb\.format|loredb\.db/\w[\w.-]*")
 
 
 def sha256_of(path: Path) -> str:
+    """Give a file's checksum, in hex."""
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
 
 
 @dataclass
 class Manifest:
+    """What a snapshot holds, and the checksums of its files."""
+
     version: str
     embedding_dim: int
     record_count: int
@@ -38,35 +40,42 @@ class Manifest:
 
     @classmethod
     def parse(cls, text: str, place: object) -> Self:
+        """Read a manifest's text. An error names `place` as where it came from."""
         try:
             found = json.loads(text)
             if found["format"] != FORMAT:
                 raise ValueError(f"it is in format {found['format']}; use a later LoreDB")
-            manifest = cls(**{f.name: found[f.name] for f in fields(cls) if f.name in found})
-            if not all(
-                FILE_NAME.fullmatch(n) and f.keys() == {"size", "sha256"}
-                for n, f in manifest.files.items()
-            ):
-                raise ValueError("it lists a file that no snapshot has")
+            known = {each.name for each in fields(cls)}
+            manifest = cls(**{name: found[name] for name in known if name in found})
+            for name, listed in manifest.files.items():
+                if not FILE_NAME.fullmatch(name) or listed.keys() != {"size", "sha256"}:
+                    raise ValueError("it lists a file that no snapshot has")
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise StartupError(f"{place} is not a LoreDB snapshot's manifest: {error}") from None
         return manifest
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        if not (path := folder / NAME).is_file():
+        """Read the manifest of the snapshot in a folder."""
+        path = folder / NAME
+        if not path.is_file():
             raise StartupError(f"{folder} is not a snapshot: it has no {NAME}")
         return cls.parse(read_setting_file(path, "the manifest"), path)
 
     def text(self) -> str:
-        listed = {"format": FORMAT, "encrypted": bool(self.key_fingerprint)} | asdict(self)
-        for name in () if self.key_fingerprint else ("encrypted", "key_fingerprint"):
-            del listed[name]
+        """Write the manifest as JSON."""
+        listed = {"format": FORMAT, "encrypted": True} | asdict(self)
+        if not self.key_fingerprint:
+            del listed["encrypted"]
+            del listed["key_fingerprint"]
         return json.dumps(listed, indent=2) + "\n"
 
     def faults(self, folder: Path) -> list[str]:
-        return [
-            f"{name} {'does not match its checksum' if (folder / name).is_file() else 'is missing'}"
-            for name, listed in self.files.items()
-            if not (folder / name).is_file() or sha256_of(folder / name) != listed["sha256"]
-        ]
+        """Describe each listed file that is missing from a folder, or damaged."""
+        faults = []
+        for name, listed in self.files.items():
+            if not (folder / name).is_file():
+                faults.append(f"{name} is missing")
+            elif sha256_of(folder / name) != listed["sha256"]:
+                faults.append(f"{name} does not match its checksum")
+        return faults

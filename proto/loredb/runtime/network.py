@@ -4,6 +4,7 @@ import ipaddress
 
 
 def is_loopback(host: str) -> bool:
+    """Say whether a host is `localhost` or a loopback address."""
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
@@ -29,4 +30,5 @@ def is_this_machine(host: str) -> bool:
 
 
 def address_of(host: str, port: int) -> str:
+    """Write HOST:PORT, with an IPv6 address in brackets."""
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

@@ -24,7 +24,8 @@ class Renewable(Generic[T]):
 
     def current(self) -> T:
         """Give the latest that loaded. It is the same object until the files are renewed."""
-        if (contents := self._contents()) != self._seen:
+        contents = self._contents()
+        if contents != self._seen:
             self._seen = contents
             try:
                 self._value = self._load()

@@ -11,6 +11,7 @@ _UNSUPPORTED = errno.ENOTSUP, errno.EINVAL, errno.ENOTTY  # as on a network file
 
 
 def sync_descriptor(descriptor: int) -> None:
+    """Sync an open file, all the way to the drive's medium."""
     os.fsync(descriptor)
     _empty_drive_cache(descriptor)
 

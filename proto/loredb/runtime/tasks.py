@@ -14,16 +14,17 @@ log = logging.getLogger(__name__)
 
 
 class Pacer:
-    """Await `breathe` inside a long loop; it lets others run about once a millisecond."""
+    """Lets other tasks run about once a millisecond, from inside a long loop."""
 
     def __init__(self) -> None:
         self._until = perf_counter() + SLICE_S
 
     def is_due(self) -> bool:
-        """For the hottest loops, where even making the coroutine shows."""
+        """Say whether the slice is over. The hottest loops ask first, to save a coroutine."""
         return perf_counter() > self._until
 
     async def breathe(self) -> None:
+        """Let other tasks run, if this one has had its slice."""
         overrun_s = perf_counter() - self._until
         if overrun_s > 0:
             # A request takes several rounds of the loop, and must not meet a long step in each.
@@ -39,6 +40,7 @@ class Interruptions:
 
     @asynccontextmanager
     async def wait(self, seconds: float | None = None) -> AsyncIterator[None]:
+        """Raise TimeoutError from the block after `seconds`, or when it is interrupted."""
         async with asyncio.timeout(seconds) as timeout:
             self._waits.add(timeout)
             try:
@@ -47,12 +49,14 @@ class Interruptions:
                 self._waits.remove(timeout)
 
     def interrupt(self) -> None:
+        """Cut short every wait that is under way."""
         for timeout in self._waits:
             if not timeout.expired():
                 timeout.reschedule(0)
 
 
 async def wait_for_event(event: asyncio.Event, seconds: float) -> bool:
+    """Wait for an event for at most this long, and say whether it was set."""
     try:
         async with asyncio.timeout(seconds):
             return await event.wait()
@@ -73,6 +77,7 @@ async def repeating(*steps: Callable[[], Awaitable[None]]) -> AsyncIterator[None
 
 
 async def _repeat(step: Callable[[], Awaitable[None]]) -> None:
+    """Run a step for ever. A failure is logged unless it is the same as the one just before."""
     last_failure = ""
     while True:
         try:

@@ -18,6 +18,7 @@ from loredb.runtime.worker_process import LENGTH_BYTES
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
+_Running = tuple[subprocess.Popen[bytes], socket.socket]
 
 MAX_CPU_S = 10.0  # not by the clock, as a busy machine is no fault of the text's
 
@@ -28,33 +29,18 @@ class Worker:
     def __init__(self, max_cpu_s: float = MAX_CPU_S) -> None:
         self._max_cpu_s = max_cpu_s
         self._lock = asyncio.Lock()
-        self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._running: _Running | None = None
 
-    def start(self) -> tuple[subprocess.Popen[bytes], socket.socket]:
+    def start(self) -> _Running:
         """Start the process, unless it is running."""
         if self._running and self._running[0].poll() is not None:
             self.stop()
         if self._running is None:
-            ours, theirs = socket.socketpair()
-            with theirs:
-                process = subprocess.Popen(
-                    [
-                        sys.executable,
-                        "-P",
-                        "-m",
-                        "loredb.runtime.worker_process",
-                        str(theirs.fileno()),
-                    ],
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.DEVNULL,
-                    pass_fds=[theirs.fileno()],
-                    start_new_session=True,  # Ctrl-C is for the parent to deal with
-                )
-            ours.setblocking(False)
-            self._running = process, ours
+            self._running = _spawn()
         return self._running
 
     def stop(self) -> None:
+        """Kill the process, if it is running. The next call starts another."""
         if self._running:
             process, connection = self._running
             self._running = None
@@ -72,6 +58,7 @@ class Worker:
         return cast(T, result)
 
     async def _exchange(self, call: bytes) -> tuple[bool, Any]:
+        """Send a pickled call. Give whether it succeeded, and its result or its error."""
         async with self._lock:
             process, connection = self.start()
             try:
@@ -85,6 +72,22 @@ class Worker:
                     return False, LoreError(Code.PAYLOAD_TOO_LARGE, "a text took too long to read")
                 return False, LoreError(Code.UNAVAILABLE, "the process that reads text was ended")
             return outcome
+
+
+def _spawn() -> _Running:
+    ours, theirs = socket.socketpair()
+    with theirs:
+        # With -P, no module is imported from the working directory.
+        command = [sys.executable, "-P", "-m", "loredb.runtime.worker_process"]
+        process = subprocess.Popen(
+            [*command, str(theirs.fileno())],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,  # Ctrl-C is for the parent to deal with
+        )
+    ours.setblocking(False)  # noqa: FBT003 (it takes no keyword)
+    return process, ours
 
 
 async def _receive(connection: socket.socket, length: int) -> bytearray:

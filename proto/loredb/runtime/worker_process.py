@@ -15,7 +15,8 @@ def serve(connection: socket.socket) -> None:
     os.nice(NICENESS)
     calls = connection.makefile("rb")
     while header := calls.read(LENGTH_BYTES):
-        function, arguments, cpu_s = pickle.loads(calls.read(int.from_bytes(header)))
+        length = int.from_bytes(header)
+        function, arguments, cpu_s = pickle.loads(calls.read(length))
         # Left unhandled, this timer's signal ends the process even inside a regular expression.
         signal.setitimer(signal.ITIMER_PROF, cpu_s)
         try:
