@@ -94,7 +94,7 @@ PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 -
 
 fuzz: .venv/dev.done ## Fuzz the NDJSON decoder for FUZZ_SECONDS (Linux)
 	$(BIN)/python -m pip install --quiet -r requirements/fuzz.txt
-	$(BIN)/python -m tests.gateway.fuzz_ndjson -max_total_time=$(or $(FUZZ_SECONDS),600)
+	$(BIN)/python -m tests.gateway.aegis.fuzz_ndjson -max_total_time=$(or $(FUZZ_SECONDS),600)
 
 bench: .venv/dev.done ## Speed and memory; see docs/benchmarks.md
 	$(BIN)/python -m bench.speed $(ARGS)

@@ -9,7 +9,7 @@ from loredb.model.limits import DEFAULT_MAX_PAYLOAD_BYTES, MIB, PAYLOADS_PER_REQ
 
 @dataclass(frozen=True)
 class GatewayConfig:
-    """Fields that share a name with a server flag are described there."""
+    """How a gateway runs. A field that shares its name with a server flag is described there."""
 
     bind: str = "127.0.0.1"
     port: int = 9470

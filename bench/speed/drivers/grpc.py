@@ -10,7 +10,7 @@ from bench.harness import wire
 from bench.speed.drivers.base import RefusedError
 from loredb.rpc.methods import PUBLIC
 from loredb_client.results import Json
-from loredb_gateway.aegis.calls import decode_request
+from loredb_gateway.aegis.requests import decode_request
 
 _CHANNEL_OPTIONS = [
     ("grpc.use_local_subchannel_pool", 1),  # or all drivers would share one connection

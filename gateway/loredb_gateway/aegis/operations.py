@@ -19,6 +19,7 @@ from loredb_gateway.json.replies import record_json, reply_json, to_json
 _FIXED_REPLIES: dict[str, Json] = {
     "predicates": {"predicates": [], "total": 0, "enforced": False},
 }
+# Those are admitted as `count` is.
 OPERATIONS = methods.PUBLIC | {
     name: replace(methods.PUBLIC["count"], name=name) for name in _FIXED_REPLIES
 }
@@ -27,47 +28,51 @@ log = logging.getLogger(__name__)
 
 
 def failure(error: LoreError) -> Json:
-    # On this protocol the namespace goes by another name.
-    message = error.message.replace("namespace: ", "agent_id: ", 1)
-    if error.field.rpartition(".")[2] != "namespace":
-        message = error.message
+    """Give the reply that reports an error."""
+    message = error.message
+    if error.field.rpartition(".")[2] == "namespace":  # which has another name on this protocol
+        message = message.replace("namespace: ", "agent_id: ", 1)
     return {"ok": False, "error": {"code": error.code.value, "message": message}}
 
 
 async def answer(gateway: Gateway, call: Call, pin: bool) -> Json:
-    """Never raises. `pin` lets a one-namespace token override the request's `agent_id`."""
+    """Give the reply to a request, which reports any error, so this never raises.
+
+    `pin` lets a one-namespace token override the request's `agent_id`.
+    """
     started = begin_request(call.request_id)
     code = None
     try:
-        work = _run(gateway, call, pin and not call.strict_namespace)
+        running = _run(gateway, call, pin and not call.strict_namespace)
         if call.operation == "recall":
-            done = await within_deadline(call.deadline_ms, work) or to_json(late_answer())
+            done = await within_deadline(call.deadline_ms, running) or to_json(late_answer())
         else:
-            done = await work
+            done = await running
         reply = {"ok": True} | done
     except Exception as error:
         code, reply = _failed(call.operation, error)
     gateway.counters.count_request(call.named_operation, started, code)
-    return _marked(reply, call)
+    return _with_request_id(reply, call)
 
 
 async def stream(gateway: Gateway, call: Call, pin: bool) -> AsyncGenerator[Json, None]:
-    """`answer`, for `watch`. It ends only after a failure."""
+    """Yield the replies to a `watch`, as `answer` would give them. Only a failure ends it."""
     started = begin_request(call.request_id)
     pin = pin and not call.strict_namespace
     responses = gateway.watch(call.token, call.namespace, call.message, pin)
     try:
         async with aclosing(responses):
             async for response in responses:
-                yield _marked({"ok": True} | await reply_json(response), call)
+                yield _with_request_id({"ok": True} | await reply_json(response), call)
     except Exception as error:
         code, reply = _failed("watch", error)
         gateway.counters.count_request("watch", started, code)
         await gateway.turns.take(None)
-        yield _marked(reply, call)
+        yield _with_request_id(reply, call)
 
 
 def _failed(operation: str, error: Exception) -> tuple[Code, Json]:
+    """Give an error's code and reply, and log it if it is a fault of ours."""
     if not isinstance(error, LoreError):
         log.error("%s failed", operation, exc_info=error)
         error = internal()
@@ -76,16 +81,18 @@ def _failed(operation: str, error: Exception) -> tuple[Code, Json]:
     return error.code, failure(error)
 
 
-def _marked(reply: Json, call: Call) -> Json:
+def _with_request_id(reply: Json, call: Call) -> Json:
     if call.request_id is not None:
         reply["request_id"] = call.request_id
     return reply
 
 
 async def _run(gateway: Gateway, call: Call, pin: bool) -> Json:
+    """Carry out a request, and give the fields of its reply."""
     operation = call.operation
     try:
-        if (method := OPERATIONS.get(operation)) is None:
+        method = OPERATIONS.get(operation)
+        if method is None:
             raise invalid("operation", f"must be one of {', '.join(sorted(OPERATIONS))}")
         if method.streams:
             raise invalid("operation", "is a stream, which cannot be had here: use changes")
@@ -113,6 +120,7 @@ async def _run(gateway: Gateway, call: Call, pin: bool) -> Json:
 
 
 def _tidy_stats(reply: Json) -> None:
+    """Leave out the tenants when none has a limit, and put the buckets in ascending order."""
     if "tenant_limits" not in reply:
         del reply["tenants"]
     if latency := reply["metrics"].get("recall_latency"):

@@ -9,7 +9,7 @@ import logging
 from contextlib import suppress
 from dataclasses import replace
 from hmac import compare_digest
-from time import monotonic, time
+from time import monotonic
 
 from loredb.model.access import ANYONE, SYSTEM, SYSTEM_NAMESPACE, Caller
 from loredb.model.collections import TOKENS
@@ -25,10 +25,10 @@ from loredb_gateway.config import GatewayConfig
 REFRESH_AFTER_S = 0.4
 TRUSTED_FOR_S = 0.9
 
-COLLECTION = TOKENS  # keyed by digest; the text is the token's line, or REVOKED
+# In the collection of tokens, a key is a digest, and its text is the token's line or REVOKED.
 REVOKED = "revoked"
 REVISION = "revision"  # the key of a memory that is rewritten with every change
-ALSO_IN_FILE = "token file"
+ALSO_IN_FILE = "token file"  # the source of an entry whose token was written there too
 UNGUARDED = "tokens need --cluster-secret-file or --cluster-tls-ca on every role"
 _NO_CHANGE_YET = 0, 0
 
@@ -36,6 +36,8 @@ log = logging.getLogger(__name__)
 
 
 class Keyring:
+    """This gateway's copy of the tokens, by which it tells who a secret belongs to."""
+
     def __init__(self, config: GatewayConfig, query: MemoryService) -> None:
         self._config = config
         self._query = query
@@ -50,7 +52,7 @@ class Keyring:
         self.required = bool(from_flags or path)  # never goes back to false
         if self.required and not config.backend_guarded:
             raise StartupError(UNGUARDED)
-        self._revision: tuple[int, int] | None = None
+        self._revision: tuple[int, int] | None = None  # of the stored tokens, as last loaded
         self._checked_at = -float("inf")
         self._lock = asyncio.Lock()
         self._refreshing: asyncio.Task[None] | None = None
@@ -79,39 +81,43 @@ class Keyring:
         token = self.in_force.get(digest[: tokens.ID_DIGITS])
         if token is None or not compare_digest(token.digest, digest):
             raise LoreError(Code.UNAUTHORIZED, "the token is unknown or revoked", "token")
-        if 0 < token.expires_at <= time() * 1000:
+        if token.has_expired:
             raise LoreError(Code.UNAUTHORIZED, "the token has expired", "token")
         return token.caller
 
     async def add(self, token: Token, by: Caller) -> bool:
-        """Returns whether the token file was rewritten."""
+        """Put a token in force, and say whether the token file was rewritten.
+
+        The change is completed even if the caller leaves.
+        """
         if not self._config.backend_guarded:
             raise LoreError(Code.NOT_READY, UNGUARDED)
         return await asyncio.shield(self._change(token, token.line(), by))
 
     async def revoke(self, token: Token, by: Caller) -> bool:
-        return await asyncio.shield(self._change(token, REVOKED, by))  # even if the caller leaves
+        """End a token, in the same way as `add` begins one."""
+        return await asyncio.shield(self._change(token, REVOKED, by))
 
     async def tell_replicas(self) -> None:
-        """That tokens are on, and which have ended by leaving the token file."""
+        """Store what replicas cannot see: that tokens are on, and which have left the file."""
         if self.required and self._revision == _NO_CHANGE_YET:
             marker = api.InsertRequest(records=[_entry(REVISION, REVISION)])
             await self._query.insert(marker, SYSTEM)
         for entry in await self._entries():
-            if (
-                entry.source == ALSO_IN_FILE
-                and entry.data != REVOKED
-                and entry.key[: tokens.ID_DIGITS] not in self.in_force
-            ):
+            was_in_file = entry.source == ALSO_IN_FILE and entry.data != REVOKED
+            if was_in_file and entry.key[: tokens.ID_DIGITS] not in self.in_force:
                 await self.revoke(tokens.parse_line(entry.data), SYSTEM)
 
     async def refresh(self, older_than_s: float = 0) -> None:
+        """Bring the copy up to date, unless it is younger than this."""
         async with self._lock:
-            if (started := monotonic()) - self._checked_at >= older_than_s:
+            started = monotonic()
+            if started - self._checked_at >= older_than_s:
                 await self._load()
                 self._checked_at = started
 
     async def _keep_fresh(self) -> None:
+        """Refresh an ageing copy in the background, and wait if it is too old to trust."""
         arrived = monotonic()
         if arrived - self._checked_at > REFRESH_AFTER_S:
             self._shared_refresh()
@@ -127,24 +133,30 @@ class Keyring:
         return self._refreshing
 
     async def _change(self, token: Token, text: str, by: Caller) -> bool:
+        """Store a token's new text, and say whether the token file was rewritten too."""
         async with self._lock:
             in_file = self._rewrite_file(token, keep=text != REVOKED)
-            entries = [_entry(token.digest, text), _entry(REVISION, REVISION)]
-            entries[0].source = ALSO_IN_FILE if in_file else ""
-            entries[0].tags[:] = "token_revoke" if text == REVOKED else "token_add", token.id
-            await self._query.insert(
-                api.InsertRequest(records=entries), replace(SYSTEM, user=by.user)
-            )
+            entry = _entry(token.digest, text)
+            if in_file:
+                entry.source = ALSO_IN_FILE
+            # The audit reads what was done, and to which token, from these.
+            action = "token_revoke" if text == REVOKED else "token_add"
+            entry.tags.extend((action, token.id))
+            request = api.InsertRequest(records=[entry, _entry(REVISION, REVISION)])
+            await self._query.insert(request, replace(SYSTEM, user=by.user))
             await self._load()
         return in_file
 
     def _rewrite_file(self, token: Token, keep: bool) -> bool:
-        if (path := self._config.auth_token_file) is None:
+        """Put a token into the token file or take it out, and say whether that could be done."""
+        path = self._config.auth_token_file
+        if path is None:
             return False
         try:
             listed = tokens.read_token_file(path)  # again, so that edits since the start survive
             listed.pop(token.id, None)
-            listed |= {token.id: token} if keep else {}
+            if keep:
+                listed[token.id] = token
             tokens.write_token_file(path, listed.values())
         except (OSError, StartupError) as error:
             log.warning("the token file was not rewritten: %s", error)
@@ -153,16 +165,30 @@ class Keyring:
         return True
 
     async def _load(self) -> None:
-        ask = api.GetRequest(namespace=SYSTEM_NAMESPACE, collection=COLLECTION, key=REVISION)
-        try:
-            revision = _revision_of((await self._query.get(ask, SYSTEM)).record)
-        except LoreError as error:
-            if error.code is not Code.NOT_FOUND:
-                raise
-            revision = _NO_CHANGE_YET
+        """Read the stored tokens, if they have changed."""
+        revision = await self._stored_revision()
         if revision == self._revision:
             return
         entries = [] if revision == _NO_CHANGE_YET else await self._entries()
+        self.in_force = self._in_force_with(entries)
+        if revision != _NO_CHANGE_YET:
+            self.required = True
+        # The entries may be from another shard's copy than the marker was. Then it reads again.
+        listed = (_revision_of(entry) for entry in entries if entry.key == REVISION)
+        self._revision = revision if next(listed, _NO_CHANGE_YET) == revision else None
+
+    async def _stored_revision(self) -> tuple[int, int]:
+        request = api.GetRequest(namespace=SYSTEM_NAMESPACE, collection=TOKENS, key=REVISION)
+        try:
+            response = await self._query.get(request, SYSTEM)
+        except LoreError as error:
+            if error.code is not Code.NOT_FOUND:
+                raise
+            return _NO_CHANGE_YET
+        return _revision_of(response.record)
+
+    def _in_force_with(self, entries: list[Memory]) -> dict[str, Token]:
+        """Give the configured tokens by id, with the stored changes applied."""
         in_force = self._from_flags | self._from_file
         # For a lone gateway the file has the last word, so deleting a line ends its token.
         file_rules = self._config.alone and self._config.auth_token_file
@@ -172,19 +198,15 @@ class Keyring:
             elif entry.key != REVISION and not (file_rules and entry.source == ALSO_IN_FILE):
                 token = tokens.parse_line(entry.data)
                 in_force[token.id] = token
-        self.in_force = in_force
-        self.required |= revision != _NO_CHANGE_YET
-        # The entries may be from another shard's copy than the marker was. Then it reads again.
-        listed = (_revision_of(entry) for entry in entries if entry.key == REVISION)
-        self._revision = revision if next(listed, _NO_CHANGE_YET) == revision else None
+        return in_force
 
     async def _entries(self) -> list[Memory]:
         entries: list[Memory] = []
-        ask = api.ExportRequest(namespace=SYSTEM_NAMESPACE, collection=COLLECTION, limit=MAX_BATCH)
+        request = api.ExportRequest(namespace=SYSTEM_NAMESPACE, collection=TOKENS, limit=MAX_BATCH)
         while True:
-            page = await self._query.export(ask, SYSTEM)
+            page = await self._query.export(request, SYSTEM)
             entries += page.records
-            ask.after_id = page.cursor
+            request.after_id = page.cursor
             if not page.has_more:
                 return entries
 
@@ -197,7 +219,7 @@ def _revision_of(marker: Memory) -> tuple[int, int]:
 def _entry(key: str, text: str) -> Memory:
     return Memory(
         namespace=SYSTEM_NAMESPACE,
-        collection=COLLECTION,
+        collection=TOKENS,
         type=MEMORY_TYPE_SEMANTIC,
         key=key,
         data=text,

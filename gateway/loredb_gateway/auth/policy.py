@@ -6,24 +6,34 @@ from typing import Any
 from loredb.model.access import Caller, namespace_of
 from loredb.model.errors import Code, LoreError, refused
 from loredb.rpc.methods import Method
-from loredb.v1 import record_pb2 as rec
 from loredb.v1.options_pb2 import REMOVAL_ERASES
+from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, MEMORY_TYPE_WORKING, SCOPE_ADMIN, SCOPE_RW
+from loredb_gateway.auth.tokens import scope_name
 from loredb_gateway.config import GatewayConfig
 
-_INSERT_PHASES = {rec.MEMORY_TYPE_EPISODIC: 1, rec.MEMORY_TYPE_WORKING: 4}
+# How much of a namespace's name, and how many of a token's grants, an error quotes.
+_QUOTED_CHARACTERS = 130
+_QUOTED_GRANTS = 8
+# The phases that depend on what a request holds. The others are options of the RPCs.
+_INSERT_PHASES = {MEMORY_TYPE_EPISODIC: 1, MEMORY_TYPE_WORKING: 4}
+_OTHER_INSERT_PHASE = 2
+_VECTOR_SEARCH_PHASE = 3
 
 
 def check_write(method: Method, caller: Caller, config: GatewayConfig) -> None:
-    if method.scope == rec.SCOPE_RW:
-        if not (caller.admin or any(grant.writable for grant in caller.grants)):
-            raise LoreError(Code.FORBIDDEN, f"{method.name} writes, and this token is read-only")
-        if config.read_only:
-            raise LoreError(Code.READ_ONLY, "this server runs with --read-only")
+    """Refuse a write from a token that may write nowhere, or to a read-only server."""
+    if method.scope != SCOPE_RW:
+        return
+    if not (caller.admin or any(grant.writable for grant in caller.grants)):
+        raise LoreError(Code.FORBIDDEN, f"{method.name} writes, and this token is read-only")
+    if config.read_only:
+        raise LoreError(Code.READ_ONLY, "this server runs with --read-only")
 
 
 def check_admin(method: Method, caller: Caller, config: GatewayConfig) -> None:
+    """Refuse a call that is for admins, unless the caller is one."""
     reserved = config.admin_only_bulk_delete and method.gateway.removal
-    if (reserved or method.scope == rec.SCOPE_ADMIN) and not caller.admin:
+    if (reserved or method.scope == SCOPE_ADMIN) and not caller.admin:
         raise LoreError(Code.FORBIDDEN, f"{method.name} needs an admin token")
 
 
@@ -33,46 +43,60 @@ def bind_namespace(method: Method, request: Any, caller: Caller, pin: bool) -> C
     With `pin`, a token that has one namespace overrides the request's, as AegisDB's do. That
     never turns an erasure of one namespace into that of another.
     """
-    pin = pin and method.gateway.removal != REMOVAL_ERASES
-    if caller.admin or not (method.name == "insert" or hasattr(request, "namespace")):
+    inserting = method.name == "insert"  # then each record names its own
+    if caller.admin or not (inserting or hasattr(request, "namespace")):
         return caller
-    home, writes = caller.home, method.scope == rec.SCOPE_RW
-    inserting = method.name == "insert"
     for other in getattr(request, "namespaces", ()):
         if not caller.may_read(other):
-            rule = f"no grant to read {other[:130]!r}; {_grants(caller)}"
-            raise refused(Code.FORBIDDEN, "namespaces", rule)
+            raise _not_granted(caller, "namespaces", "read", other)
+
+    home = caller.home
+    removal = method.gateway.removal
+    pin = pin and removal != REMOVAL_ERASES
+    writes = method.scope == SCOPE_RW
+    is_granted = caller.may_write if writes else caller.may_read
     for target in request.records if inserting else [request]:
         named = (target.namespace or None) if inserting else namespace_of(target)
         if home is not None and (pin or named is None):
             target.namespace = home
-        elif named is None and method.gateway.one_namespace and not caller.may_write(""):
-            raise refused(Code.FORBIDDEN, "namespace", f"is required; {_grants(caller)}")
-        elif named is not None and not (caller.may_write if writes else caller.may_read)(named):
-            rule = f"no grant to {'write to' if writes else 'read'} {named[:130]!r}"
-            raise refused(Code.FORBIDDEN, "namespace", f"{rule}; {_grants(caller)}")
-    if method.gateway.removal:  # over many namespaces, they pass by the read-only ones
+        elif named is None:
+            if method.gateway.one_namespace and not caller.may_write(""):
+                raise refused(Code.FORBIDDEN, "namespace", f"is required; {_list_grants(caller)}")
+        elif not is_granted(named):
+            raise _not_granted(caller, "namespace", "write to" if writes else "read", named)
+
+    if removal:  # over many namespaces, it passes by the read-only ones
         return replace(caller, grants=tuple(grant for grant in caller.grants if grant.writable))
     return caller
 
 
 def further_namespaces(method: Method, request: Any) -> set[str]:
-    """Those that a request reaches besides the one that it names at the top."""
+    """Give the namespaces that a request reaches besides the one that it names at the top."""
     if method.name == "insert":
         return {record.namespace for record in request.records}
     return set(getattr(request, "namespaces", ()))
 
 
 def check_phase(method: Method, request: Any, phase: int) -> None:
+    """Refuse a request that needs more than the server's --phase."""
     needed = method.gateway.phase
     if method.name == "insert":
-        needed = max((_INSERT_PHASES.get(r.type, 2) for r in request.records if r.type), default=1)
+        types = {record.type for record in request.records if record.type}
+        needed = max((_INSERT_PHASES.get(each, _OTHER_INSERT_PHASE) for each in types), default=1)
     elif method.name == "search" and request.HasField("embedding"):
-        needed = 3
+        needed = _VECTOR_SEARCH_PHASE
     if needed > phase:
         raise LoreError(Code.NOT_READY, f"this needs --phase {needed}, and the server has {phase}")
 
 
-def _grants(caller: Caller) -> str:
-    listed = (f"{g.namespace} ({'rw' if g.writable else 'ro'})" for g in caller.grants[:8])
-    return f"this token has {', '.join(listed)}{' and more' if caller.grants[8:] else ''}"
+def _not_granted(caller: Caller, field: str, verb: str, namespace: str) -> LoreError:
+    rule = f"no grant to {verb} {namespace[:_QUOTED_CHARACTERS]!r}; {_list_grants(caller)}"
+    return refused(Code.FORBIDDEN, field, rule)
+
+
+def _list_grants(caller: Caller) -> str:
+    quoted = caller.grants[:_QUOTED_GRANTS]
+    listed = ", ".join(f"{grant.namespace} ({scope_name(grant)})" for grant in quoted)
+    if len(caller.grants) > len(quoted):
+        listed += " and more"
+    return f"this token has {listed}"

@@ -1,8 +1,7 @@
-"""TokenService."""
+"""The RPCs about tokens, which the gateway answers itself."""
 
 import asyncio
 import secrets
-from time import time
 
 from loredb.model import limits
 from loredb.model.access import Caller, Grant
@@ -16,7 +15,7 @@ from loredb_gateway.auth.tokens import Token, digest_of
 
 
 def new_token(request: api.TokenAddRequest) -> tuple[Token, str]:
-    """The token that a request describes, and its secret."""
+    """Make the token that a request describes, and give it with its secret."""
     secret = request.new_token if request.HasField("new_token") else secrets.token_hex(32)
     if not 0 < len(secret.encode()) <= limits.MAX_SECRET_BYTES:
         raise invalid("new_token", f"must be 1 to {limits.MAX_SECRET_BYTES} bytes")
@@ -29,8 +28,8 @@ def new_token(request: api.TokenAddRequest) -> tuple[Token, str]:
     elif request.scope and not asked:
         raise invalid("namespace", "is required unless the scope is admin")
     grants = []
-    for namespace, scope in asked:
-        scope = scope or request.scope or SCOPE_RW
+    for namespace, own_scope in asked:
+        scope = own_scope or request.scope or SCOPE_RW
         if scope not in (SCOPE_RO, SCOPE_RW):
             raise invalid("scope", "must be ro or rw for a namespace")
         grants.append(Grant(namespace, writable=scope == SCOPE_RW))
@@ -38,6 +37,8 @@ def new_token(request: api.TokenAddRequest) -> tuple[Token, str]:
 
 
 class TokenService:
+    """TokenService of token.proto, which describes each method."""
+
     def __init__(self, keyring: Keyring, query: MemoryService) -> None:
         self._keyring = keyring
         self._query = query
@@ -61,11 +62,13 @@ class TokenService:
             raise invalid("new_token", "is in use already: revoke that token first")
         unowned = None
         if not self._keyring.required:  # first, as nothing may fail once the secret is in force
-            unowned = (await self._query.adopt(AdoptRequest(dry_run=True), caller)).adopted
+            trial = await self._query.adopt(AdoptRequest(dry_run=True), caller)
+            unowned = trial.adopted
+        persisted = await self._keyring.add(token, caller)
         return api.TokenAddResponse(
             id=token.id,
             unowned=unowned,
-            persisted=await self._keyring.add(token, caller),
+            persisted=persisted,
             token=None if request.HasField("new_token") else secret,
         )
 
@@ -76,9 +79,10 @@ class TokenService:
             raise invalid("id", "is required, as text")
         async with self._revoking:
             await self._keyring.refresh()
-            if (token := self._keyring.in_force.get(request.id)) is None:
+            token = self._keyring.in_force.get(request.id)
+            if token is None:
                 raise refused(Code.NOT_FOUND, "id", "no such token")
-            admins = [each.id for each in self._keyring.in_force.values() if _can_manage(each)]
+            admins = [each.id for each in self._keyring.in_force.values() if _is_live_admin(each)]
             if admins == [token.id] and not request.force:
                 rule = "is the last admin token: add another first, or force it and be locked out"
                 raise refused(Code.CONFLICT, "id", rule)
@@ -86,11 +90,12 @@ class TokenService:
         return api.TokenRevokeResponse(revoked=True, persisted=persisted)
 
 
-def _can_manage(token: Token) -> bool:
-    return not token.grants and not 0 < token.expires_at <= time() * 1000
+def _is_live_admin(token: Token) -> bool:
+    return not token.grants and not token.has_expired
 
 
 def _describe(token: Token) -> api.Token:
+    """Describe a token as its line does: its first grant, and then the further ones."""
     return api.Token(
         id=token.id,
         scope=_scope(token.grants[0]) if token.grants else SCOPE_ADMIN,

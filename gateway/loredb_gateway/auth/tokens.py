@@ -14,6 +14,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
+from time import time
 
 from loredb.model import limits
 from loredb.model.access import Caller, Grant
@@ -27,15 +28,18 @@ _OPTION = re.compile(r"(name|expires|grant)=(.*)")
 
 
 def digest_of(secret: str) -> str:
+    """Give what is kept of a secret: its SHA-256, in hex."""
     return sha256(secret.encode(errors="surrogateescape")).hexdigest()
 
 
 @dataclass(frozen=True)
 class Token:
+    """What a secret allows. Making one checks its fields."""
+
     digest: str
     grants: tuple[Grant, ...] = ()  # none means admin
     name: str = ""
-    expires_at: int = 0
+    expires_at: int = 0  # zero is never
 
     def __post_init__(self) -> None:
         if len(self.grants) > limits.MAX_GRANTS:
@@ -51,26 +55,32 @@ class Token:
     def id(self) -> str:
         return self.digest[:ID_DIGITS]
 
+    @property
+    def has_expired(self) -> bool:
+        return 0 < self.expires_at <= time() * 1000
+
     @cached_property
     def caller(self) -> Caller:
         return Caller(self.name or self.id, admin=not self.grants, grants=self.grants)
 
     def line(self) -> str:
-        options = [f"grant={grant.namespace}:{_scope(grant)}" for grant in self.grants[1:]]
+        """Write the token as a line of a token file, with its secret hashed."""
+        options = [f"grant={grant.namespace}:{scope_name(grant)}" for grant in self.grants[1:]]
         if self.name:
             options.append(f"name={self.name}")
         if self.expires_at:
-            time = datetime.fromtimestamp(self.expires_at / 1000, UTC)
-            options.append(f"expires={time.isoformat(timespec='milliseconds')}")
+            expiry = datetime.fromtimestamp(self.expires_at / 1000, UTC)
+            options.append(f"expires={expiry.isoformat(timespec='milliseconds')}")
+        fields = [HASHED + self.digest]
         if self.grants:
-            options[:0] = self.grants[0].namespace, _scope(self.grants[0])
-        elif options:
-            options.insert(0, "admin")
-        return " ".join([HASHED + self.digest, *options])
+            fields += [self.grants[0].namespace, scope_name(self.grants[0])]
+        elif options:  # or the first of them would be read as a namespace
+            fields.append("admin")
+        return " ".join(fields + options)
 
 
 def parse_secret(field: str) -> str:
-    """The digest of a secret that is given in plain or already hashed."""
+    """Give the digest of a secret that is written in plain or already hashed."""
     if not field.startswith(HASHED):
         return digest_of(field)
     if not re.fullmatch("[0-9a-fA-F]{64}", field.removeprefix(HASHED)):
@@ -79,63 +89,74 @@ def parse_secret(field: str) -> str:
 
 
 def parse_line(line: str) -> Token:
+    """Read one line of a token file."""
     secret, *fields = re.split("[ \t]+", line)
     if not secret.isprintable():  # such as a no-break space, which would leave an admin token
         raise invalid("secret", "holds an invisible character; separate fields by spaces or tabs")
-    options = []
+    options = []  # from the last to the first
     while len(fields) > 1 and (option := _OPTION.fullmatch(fields[-1])):
         options.append(option.groups())
         fields.pop()
+    grants = _first_grant(fields)
 
-    if any(map(_OPTION.fullmatch, fields)):
-        raise invalid("scope", "name=, expires= and grant= go after `admin` or the namespace")
-    grants = []
-    match fields:
-        case [] | ["admin"] | [_, "admin"]:
-            pass
-        case [namespace]:
-            grants.append(Grant(namespace, writable=True))
-        case [namespace, scope]:
-            grants.append(_grant(namespace, scope))
-        case _:
-            raise invalid("scope", "only name=, expires= and grant= may follow it; no comments")
-
-    name, expires_at = "", 0
+    name = ""
+    expires_at = 0
     for key, value in reversed(options):
         if key == "name":
             name = value
         elif key == "expires":
             expires_at = parse_time(value)
-        elif grants:
-            grants.append(_grant(*value.rpartition(":")[::2]))
+        elif grants:  # an admin token needs no further grant
+            namespace, _, scope = value.rpartition(":")
+            grants.append(_grant(namespace, scope))
     return Token(parse_secret(secret), tuple(grants), name, expires_at)
 
 
+def _first_grant(fields: list[str]) -> list[Grant]:
+    """Read what stands between a line's secret and its options: one grant, or none for an admin."""
+    if any(map(_OPTION.fullmatch, fields)):
+        raise invalid("scope", "name=, expires= and grant= go after `admin` or the namespace")
+    match fields:
+        case [] | ["admin"] | [_, "admin"]:
+            return []
+        case [namespace]:
+            return [Grant(namespace, writable=True)]
+        case [namespace, scope]:
+            return [_grant(namespace, scope)]
+        case _:
+            raise invalid("scope", "only name=, expires= and grant= may follow it; no comments")
+
+
 def parse_time(text: str) -> int:
-    """ISO 8601, in UTC unless it says otherwise, or Unix milliseconds."""
+    """Read a time in Unix milliseconds, or in ISO 8601, which is UTC unless it says otherwise."""
     if re.fullmatch("[0-9]{12,15}", text):
         return int(text)
     try:
-        time = datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(text)
     except ValueError:
         raise invalid("expires", "must look like 2027-06-30 or 2027-06-30T17:00+02:00") from None
-    return round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1000) or 1
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    return round(moment.timestamp() * 1000) or 1  # zero would mean never
 
 
 def read_token_file(path: Path) -> dict[str, Token]:
-    """By id, in the file's order. Errors never quote a line, as it may hold a secret."""
+    """Give a file's tokens by id, in its order. No error quotes a line, which may hold a secret."""
     tokens = {}
-    for number, line in enumerate(read_setting_file(path, "--auth-token-file").split("\n"), 1):
-        if (line := line.strip()) and not line.startswith("#"):
-            try:
-                token = parse_line(line)
-            except LoreError as error:
-                raise StartupError(f"--auth-token-file {path}, line {number}: {error}") from None
-            tokens[token.id] = token
+    lines = read_setting_file(path, "--auth-token-file").split("\n")
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if not line or line.startswith("#"):
+            continue
+        try:
+            token = parse_line(line)
+        except LoreError as error:
+            raise StartupError(f"--auth-token-file {path}, line {number}: {error}") from None
+        tokens[token.id] = token
     return tokens
 
 
 def write_token_file(path: Path, tokens: Iterable[Token]) -> None:
+    """Replace a token file atomically and durably. If it is a link, its target is replaced."""
     path = path.resolve()
     descriptor, unfinished = tempfile.mkstemp(dir=path.parent)  # mode 0600
     try:
@@ -155,13 +176,13 @@ def _grant(namespace: str, scope: str) -> Grant:
     return Grant(namespace, writable=scope == "rw")
 
 
-def _scope(grant: Grant) -> str:
+def scope_name(grant: Grant) -> str:
+    """Give a grant's scope as a token file writes it."""
     return "rw" if grant.writable else "ro"
 
 
 def _check_word(field: str, text: str) -> None:
-    if not text.isprintable() or " " in text or not 0 < len(text.encode()) <= limits.MAX_NAME_BYTES:
-        rule = (
-            f"must be 1 to {limits.MAX_NAME_BYTES} bytes, with no white space or control character"
-        )
-        raise invalid(field, rule)
+    """Refuse a name that could not stand as one field of a line."""
+    most = limits.MAX_NAME_BYTES
+    if not text.isprintable() or " " in text or not 0 < len(text.encode()) <= most:
+        raise invalid(field, f"must be 1 to {most} bytes, with no white space or control character")

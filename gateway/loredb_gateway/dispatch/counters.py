@@ -11,39 +11,48 @@ from loredb.rpc.methods import PUBLIC
 from loredb.rpc.telemetry import end_request
 from loredb.v1.stats_pb2 import Latency, StatsResponse
 
-OPERATIONS = tuple(name for name, method in PUBLIC.items() if method.gateway.counted)
+_COUNTED = tuple(name for name, method in PUBLIC.items() if method.gateway.counted)
 _TIMED = {name for name, method in PUBLIC.items() if method.gateway.timed}
 BOUNDS_MICROS = (100, 250, 500, 1000, 2500, 5000, 10_000, 25_000, 50_000, 100_000, 250_000)
 BUCKET_NAMES = (*map(str, BOUNDS_MICROS), "+Inf")
+# By operation: the field of its response that adds to the `memories_` counter of the same name.
 _OUTCOMES = {"consolidate": "merged", "forget": "forgotten", "purge": "purged"}
 
 
 class Counters:
+    """Counts of requests and of what they removed, and a histogram of the time of searches."""
+
     def __init__(self) -> None:
         self._started = monotonic()
-        self._by_op = dict.fromkeys((*OPERATIONS, "other"), 0)
-        self._totals: Counter[str] = Counter()
+        self._by_op = dict.fromkeys((*_COUNTED, "other"), 0)
+        self._totals: Counter[str] = Counter()  # by the field of Metrics
         self._buckets = [0] * len(BUCKET_NAMES)
         self._recall_micros = 0
 
     def count_request(self, operation: str, started: float, failure: Code | None) -> None:
+        """Count a request that has ended, here and in the metrics. `operation` may be any text."""
         micros = round((perf_counter() - started) * 1e6)
         end_request("gateway", operation if operation in PUBLIC else "other", started, failure)
-        operation = "delete" if operation == "delete_matching" else operation
+        if operation == "delete_matching":  # which in JSON is a form of `delete`
+            operation = "delete"
         self._by_op[operation if operation in self._by_op else "other"] += 1
         self._totals["dispatch_micros"] += micros
         if failure:
             self._totals["errors"] += 1
-            self._totals["unauthorized"] += failure is Code.UNAUTHORIZED
+            if failure is Code.UNAUTHORIZED:
+                self._totals["unauthorized"] += 1
         elif operation in _TIMED:
             self._buckets[bisect_left(BOUNDS_MICROS, micros)] += 1
             self._recall_micros += micros
 
     def count_outcome(self, operation: str, response: Any) -> None:
-        if (field := _OUTCOMES.get(operation)) and not getattr(response, "dry_run", False):
+        """Count the memories that a response says were removed."""
+        field = _OUTCOMES.get(operation)
+        if field and not getattr(response, "dry_run", False):
             self._totals[f"memories_{field}"] += getattr(response, field)
 
     def report(self, stats: StatsResponse) -> None:
+        """Write the counts into a response."""
         stats.uptime_ms = round((monotonic() - self._started) * 1000)
         stats.metrics.requests = sum(self._by_op.values())
         stats.metrics.by_op.update(self._by_op)
@@ -62,9 +71,12 @@ class Counters:
             stats.metrics.recall_latency.CopyFrom(latency)
 
     def _percentile(self, share: float) -> float:
-        remaining, lower = share * sum(self._buckets), 0
+        """Estimate a percentile, as if each bucket's times were spread evenly."""
+        remaining = share * sum(self._buckets)
+        lower = 0
         for upper, count in zip(BOUNDS_MICROS, self._buckets, strict=False):
             if remaining <= count:
                 return lower + (upper - lower) * remaining / count
-            remaining, lower = remaining - count, upper
+            remaining -= count
+            lower = upper
         return lower

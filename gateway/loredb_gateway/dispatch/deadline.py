@@ -17,13 +17,15 @@ async def within_deadline(deadline_ms: object, recall: Awaitable[T]) -> T | None
     """Await a recall, and give None if it is late. Its deadline may not have been checked yet."""
     if not (isinstance(deadline_ms, int | float) and deadline_ms >= 1):
         deadline_ms = limits.DEFAULT_DEADLINE_MS
+    deadline_s = min(deadline_ms, limits.MAX_DEADLINE_MS) / 1000
     try:
-        async with asyncio.timeout(min(deadline_ms, limits.MAX_DEADLINE_MS) / 1000 + GRACE_S):
+        async with asyncio.timeout(deadline_s + GRACE_S):
             return await recall
     except TimeoutError:
         return None
 
 
 def late_answer() -> RecallResponse:
+    """Give the empty answer of a recall whose deadline has passed."""
     reason = "the deadline passed while the request waited for the rest of the server"
     return RecallResponse(degraded=True, degraded_reasons=[reason])

@@ -10,6 +10,8 @@ from typing import Any
 
 from loredb.model.errors import Code, LoreError
 
+_FEW_BUCKETS = 1024  # not worth pruning
+
 
 class RateLimiter:
     """A token bucket for each key."""
@@ -18,9 +20,10 @@ class RateLimiter:
         self._qps = qps
         self._burst = max(1.0, qps)
         self._buckets: dict[Hashable, tuple[float, float]] = {}  # units, as of when
-        self._prune_at = 1024
+        self._prune_at = _FEW_BUCKETS
 
     def spend(self, key: Hashable) -> None:
+        """Take one request out of a key's bucket, or refuse it."""
         now = monotonic()
         units = self._units(key, now)
         if units < 1:
@@ -28,10 +31,17 @@ class RateLimiter:
             rule = f"over {self._qps:g} requests a second: retry in {wait_s:.2f} s"
             raise LoreError(Code.RATE_LIMITED, rule)
         self._buckets[key] = (units - 1, now)
-        if len(self._buckets) > self._prune_at:  # a full bucket is the same as none
-            used = (k for k in self._buckets if self._units(k, now) < self._burst)
-            self._buckets = {k: self._buckets[k] for k in used}
-            self._prune_at = 1024 + 2 * len(self._buckets)
+        if len(self._buckets) > self._prune_at:
+            self._prune(now)
+
+    def _prune(self, now: float) -> None:
+        """Forget the buckets that are full, as a full one is the same as none."""
+        self._buckets = {
+            key: bucket
+            for key, bucket in self._buckets.items()
+            if self._units(key, now) < self._burst
+        }
+        self._prune_at = _FEW_BUCKETS + 2 * len(self._buckets)
 
     def _units(self, key: Hashable, now: float) -> float:
         units, since = self._buckets.get(key, (self._burst, now))
@@ -48,39 +58,46 @@ class Turns:
         self._queues: dict[Hashable, deque[asyncio.Future[None]]] = {}
 
     async def take(self, tenant: Hashable) -> None:
+        """Wait for the tenant's turn. Its first request in a round does not wait."""
         loop = asyncio.get_running_loop()
-        if (queue := self._queues.get(tenant)) is None:
+        queue = self._queues.get(tenant)
+        if queue is None:
             self._queues[tenant] = deque()
-            loop.call_soon(self._next, tenant, loop)
+            loop.call_soon(self._start_next, tenant, loop)
         else:
-            queue.append(turn := loop.create_future())
+            turn = loop.create_future()
+            queue.append(turn)
             await turn
 
-    def _next(self, tenant: Hashable, loop: asyncio.AbstractEventLoop) -> None:
+    def _start_next(self, tenant: Hashable, loop: asyncio.AbstractEventLoop) -> None:
         if queue := self._queues[tenant]:
-            if not (turn := queue.popleft()).cancelled():
+            turn = queue.popleft()
+            if not turn.cancelled():
                 turn.set_result(None)
-            loop.call_soon(self._next, tenant, loop)
+            loop.call_soon(self._start_next, tenant, loop)
         else:
             del self._queues[tenant]
 
 
 def slots_by_tenant(size: int) -> Callable[[Hashable], asyncio.Semaphore]:
-    """A semaphore for each tenant that has been active of late."""
+    """Make a function that gives a tenant's semaphore. Only recent tenants' are kept."""
     return lru_cache(maxsize=4096)(lambda _: asyncio.Semaphore(size))
 
 
-class Headcount:
-    """How many of something long-lived each tenant has."""
+class OpenCount:
+    """Limits how many of something long-lived each tenant has open."""
 
-    def __init__(self, limit: int, of: str) -> None:
-        self._limit, self._of = limit, of
+    def __init__(self, limit: int, plural: str) -> None:
+        self._limit = limit
+        self._plural = plural
         self._counts = Counter[Hashable]()
 
     @contextmanager
-    def one_more(self, tenant: Hashable) -> Iterator[None]:
+    def counting(self, tenant: Hashable) -> Iterator[None]:
+        """Count one more while the block lasts, or refuse it."""
         if self._counts[tenant] >= self._limit:
-            raise LoreError(Code.RATE_LIMITED, f"{self._limit} {self._of} are open: close one")
+            rule = f"{self._limit} {self._plural} are open: close one"
+            raise LoreError(Code.RATE_LIMITED, rule)
         self._counts[tenant] += 1
         try:
             yield
@@ -103,17 +120,17 @@ class ByteBudget:
         self._held: dict[Callable[[], object], int] = {}
 
     def hold(self, drop: Callable[[], object], size: int) -> None:
-        """Record what the holder that `drop` ends has now."""
+        """Record how much one holder has now. It is known by `drop`, the function that ends it."""
         self._total += size - self._held.pop(drop, 0)
         if size:
             self._held[drop] = size
         while self._total > self._limit:
-            largest = max(self._held, key=self._held.__getitem__)
-            self._total -= self._held.pop(largest)
-            largest()
+            drop_largest = max(self._held, key=self._held.__getitem__)
+            self._total -= self._held.pop(drop_largest)
+            drop_largest()
 
     def hold_for_task(self, size: int) -> None:
-        """`hold`, for a request that has a task of its own, until that task ends."""
+        """Record how much the current task's request holds, until that task ends."""
         task: Any = asyncio.current_task()
         if task.cancel not in self._held:
             task.add_done_callback(lambda _: self.hold(task.cancel, 0))

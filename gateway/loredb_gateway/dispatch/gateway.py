@@ -1,24 +1,21 @@
 """The path that every request takes, whichever port it came by."""
 
-import logging
 from collections.abc import AsyncGenerator, Callable, Hashable, Mapping
 from typing import Any
 
 from google.protobuf.message import Message
 
 from loredb import __version__
-from loredb.model.access import ANYONE, SYSTEM, Caller
+from loredb.model.access import SYSTEM, Caller
 from loredb.model.errors import Code, LoreError, StartupError
 from loredb.model.limits import MAX_WATCHERS
 from loredb.rpc import methods
 from loredb.rpc.interfaces import MemoryService
 from loredb.rpc.methods import Method
-from loredb.runtime.network import is_loopback
 from loredb.runtime.worker import Worker
 from loredb.v1.changes_pb2 import ChangesResponse
 from loredb.v1.memory_pb2 import PingRequest, PingResponse
 from loredb.v1.record_pb2 import SCOPE_RO
-from loredb.v1.safety_pb2 import AdoptRequest
 from loredb.v1.stats_pb2 import StatsResponse
 from loredb_gateway.auth import policy, sites
 from loredb_gateway.auth.keyring import Keyring
@@ -27,7 +24,7 @@ from loredb_gateway.config import GatewayConfig
 from loredb_gateway.dispatch.counters import Counters
 from loredb_gateway.dispatch.fairness import (
     ByteBudget,
-    Headcount,
+    OpenCount,
     RateLimiter,
     Turns,
     slots_by_tenant,
@@ -36,16 +33,24 @@ from loredb_gateway.dispatch.fairness import (
 FULL_PHASE = 4
 # How many calls a tenant may have under way. A read may be building a reply of the largest size,
 # and other tenants' writes queue behind a bulk one. Small writes need company, to share a sync.
-READS, WRITES, BULK_WRITES = 8, 32, 2
-SMALL_BATCH = 16
+READS = 8
+WRITES = 32
+BULK_WRITES = 2
+SMALL_BATCH = 16  # an insert or a transaction of more is a bulk write
 HEARTBEAT_MS = 15_000
 
-log = logging.getLogger(__name__)
+_BULK = {
+    name for name, method in methods.PUBLIC.items() if method.gateway.bulk or method.gateway.removal
+}
+_BATCH_FIELDS = {"insert": "records", "transact": "writes"}
 
 
 class Gateway:
+    """Admits the requests of every port, and passes them to the query node or the tokens."""
+
     def __init__(self, config: GatewayConfig, query: MemoryService) -> None:
-        if unscoped := [method.rpc for method in methods.PUBLIC.values() if not method.scope]:
+        unscoped = [method.rpc for method in methods.PUBLIC.values() if not method.scope]
+        if unscoped:
             raise StartupError(f"these RPCs declare no scope: {', '.join(unscoped)}")
         self.config = config
         self.keyring = Keyring(config, query)
@@ -55,41 +60,14 @@ class Gateway:
         self.budget = ByteBudget(max(config.max_buffered_bytes, 2 * config.max_request_bytes))
         self._query = query
         self._rates = RateLimiter(config.tenant_rate_qps) if config.tenant_rate_qps else None
-        self._reads, self._writes, self._bulk_writes = map(
-            slots_by_tenant, (READS, WRITES, BULK_WRITES)
-        )
-        self._watchers = Headcount(MAX_WATCHERS, "watches")
+        self._reads = slots_by_tenant(READS)
+        self._writes = slots_by_tenant(WRITES)
+        self._bulk_writes = slots_by_tenant(BULK_WRITES)
+        self._watchers = OpenCount(MAX_WATCHERS, "watches")
         self._identity: PingResponse | None = None
         tokens = TokenService(self.keyring, query)
         self._handlers = {name: getattr(query, name) for name in methods.MEMORY}
         self._handlers |= {name: getattr(tokens, name) for name in methods.TOKENS}
-
-    async def prepare(self) -> None:
-        """Call before listening."""
-        config = self.config
-        exposed = not (is_loopback(config.bind) or config.insecure or self.keyring.required)
-        if config.alone or exposed:
-            await self.keyring.refresh()
-        if config.replicated and config.alone and not config.read_only:
-            await self.keyring.tell_replicas()
-        if exposed and not self.keyring.required:
-            raise StartupError(
-                f"anyone who reaches {config.bind} could read and erase every memory: "
-                "pass --auth-token-file (see `loredb gen-token`), or --insecure to accept that"
-            )
-
-    async def warn_of_unowned(self) -> None:
-        """Log how many private memories only admins can see, as they are from before tokens."""
-        try:
-            unowned = (await self._query.adopt(AdoptRequest(dry_run=True), ANYONE)).adopted
-        except LoreError:  # as on a replica, whose primary says so
-            return
-        if unowned:
-            log.warning(
-                "%d private memories were written while tokens were off, so only admins see them: "
-                "give them to their user with `loredb adopt USER`",
-                unowned,
-            )
 
     def check_site(self, headers: Mapping[str, str]) -> None:
         """Refuse an HTTP request from another web site, unless tokens guard against that."""
@@ -97,14 +75,18 @@ class Gateway:
             sites.check_site(headers, self.config.http_hosts)
 
     async def ping(self) -> PingResponse:
-        """Once storage has answered, the gateway answers alone."""
+        """Say what this server is. Once storage has answered, the gateway answers alone."""
         if self._identity is None:
             self._identity = await self._query.ping(PingRequest(), SYSTEM)
-            self._identity.version, self._identity.phase = __version__, self.config.phase
+            self._identity.version = __version__
+            self._identity.phase = self.config.phase
         return self._identity
 
     async def admit(self, method: Method, caller: Caller, namespace: str | None) -> Hashable:
-        """The checks that need no valid request, in NDJSON's order. Returns the tenant."""
+        """Wait for a turn, make the checks that need no valid request, and give the tenant.
+
+        The order of the checks is AegisDB's, which decides the error when several would fail.
+        """
         tenant = caller.user or ("namespace", namespace)
         await self.turns.take(tenant)
         policy.check_write(method, caller, self.config)
@@ -123,28 +105,38 @@ class Gateway:
         build_request: Callable[[], Message],
         pin: bool = False,
     ) -> Any:
+        """Answer a request of an authenticated caller.
+
+        `namespace` is the one that it names at the top. `build_request` gives its message, or
+        raises what is wrong with that, and is called only once the request is admitted. `pin` is
+        as in `policy.bind_namespace`.
+        """
         tenant = await self.admit(method, caller, namespace)
         request: Any = build_request()
         caller = policy.bind_namespace(method, request, caller, pin)
         if method.name == "changes" and request.wait_ms:  # it must not hold a slot as it waits
-            with self._watchers.one_more(tenant):
+            with self._watchers.counting(tenant):
                 return await self._query.changes(request, caller)
         if self.config.phase < FULL_PHASE:
             policy.check_phase(method, request, self.config.phase)
         if self._rates and not caller.admin:
             for other in policy.further_namespaces(method, request) - {caller.home, namespace}:
                 self._rates.spend(other)
-        slots = self._reads if method.scope == SCOPE_RO else self._writes
-        if method.name in ("insert", "transact"):
-            size = len(request.records if method.name == "insert" else request.writes)
-            slots = self._bulk_writes if size > SMALL_BATCH else slots
-        elif method.gateway.bulk or method.gateway.removal:
+
+        if method.scope == SCOPE_RO:
+            slots = self._reads
+        elif method.name in _BULK:
             slots = self._bulk_writes
+        elif method.name in _BATCH_FIELDS:
+            size = len(getattr(request, _BATCH_FIELDS[method.name]))
+            slots = self._bulk_writes if size > SMALL_BATCH else self._writes
+        else:
+            slots = self._writes
         async with slots(tenant):
             response = await self._handlers[method.name](request, caller)
         self.counters.count_outcome(method.name, response)
         if method.name == "stats":
-            self._complete(response)
+            self._complete_stats(response)
         return response
 
     async def watch(
@@ -154,23 +146,31 @@ class Gateway:
         build_request: Callable[[], Message],
         pin: bool = False,
     ) -> AsyncGenerator[ChangesResponse, None]:
-        """Nothing is read ahead: a slow watcher only falls behind in the log."""
-        method, caller = methods.PUBLIC["watch"], await self.keyring.authenticate(secret)
+        """Yield changes until the token ends. The other arguments are as in `call`.
+
+        Nothing is read ahead: a slow watcher only falls behind in the log.
+        """
+        method = methods.PUBLIC["watch"]
+        caller = await self.keyring.authenticate(secret)
         tenant = await self.admit(method, caller, namespace)
         request: Any = build_request()
-        caller, request.wait_ms = policy.bind_namespace(method, request, caller, pin), 0
-        with self._watchers.one_more(tenant):
+        caller = policy.bind_namespace(method, request, caller, pin)
+        request.wait_ms = 0  # the first response comes at once
+        with self._watchers.counting(tenant):
             while True:
                 response = await self._query.changes(request, caller)
                 if await self.keyring.authenticate(secret) != caller:
                     raise LoreError(Code.UNAUTHORIZED, "the token has changed", "token")
                 yield response
-                request.after, request.wait_ms = response.position, HEARTBEAT_MS
+                request.after = response.position
+                request.wait_ms = HEARTBEAT_MS
                 if response.has_more:
                     await self.turns.take(tenant)
 
-    def _complete(self, stats: StatsResponse) -> None:
-        stats.version, stats.phase = __version__, self.config.phase
+    def _complete_stats(self, stats: StatsResponse) -> None:
+        """Add what only the gateway knows to the other roles' figures."""
+        stats.version = __version__
+        stats.phase = self.config.phase
         self.counters.report(stats)
         stats.tenant_limits.rate_qps = self.config.tenant_rate_qps
         if not stats.tenant_limits.ListFields():

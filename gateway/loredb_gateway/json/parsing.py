@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from typing import Any
 
 import orjson
@@ -15,8 +16,9 @@ _KEY_END = re.compile(rb'"\s*:')
 
 
 def parse_object(text: bytes) -> Json:
-    text = text.removeprefix(b"\xef\xbb\xbf")
-    if len(text) > MAX_JSON_CONTAINERS:
+    """Parse a request, or refuse one that is no JSON object or is too complex."""
+    text = text.removeprefix(BOM_UTF8)
+    if len(text) > MAX_JSON_CONTAINERS:  # a shorter one cannot hold too many
         _check_complexity(text)
     try:
         body = orjson.loads(text)
@@ -31,7 +33,10 @@ def parse_object(text: bytes) -> Json:
 
 
 def _check_complexity(text: bytes) -> None:
-    """As Python objects, `{},` takes thirty times its size. Counting first costs far less."""
+    """Refuse a text of too many values, by counting, which costs far less than parsing.
+
+    As Python objects, `{},` takes thirty times its size.
+    """
     if (
         text.count(b"{") + text.count(b"[") > MAX_JSON_CONTAINERS
         or text.count(b",") > MAX_JSON_VALUES
@@ -41,17 +46,21 @@ def _check_complexity(text: bytes) -> None:
 
 
 def _may_repeat_keys(text: bytes, body: Json) -> bool:
-    """False only if the text has no more places where a key could end than there are keys."""
+    """Say whether the text has more places where a key could end than the body has keys."""
     keys = _count_keys(body)
     return text.count(b":") > keys and len(_KEY_END.findall(text)) > keys
 
 
 def _count_keys(body: Json) -> int:
-    """Counting too few is safe, so this looks no further than a request usually goes."""
-    count, records, metadata = len(body), body.get("records"), body.get("metadata")
+    """Count a body's keys, as deep as a request usually goes. Counting too few is safe."""
+    count = len(body)
+    records = body.get("records")
     if type(records) is list:
         count += sum(_count_keys(record) for record in records if type(record) is dict)
-    return count + (len(metadata) if type(metadata) is dict else 0)
+    metadata = body.get("metadata")
+    if type(metadata) is dict:
+        count += len(metadata)
+    return count
 
 
 def _first_wins(pairs: list[tuple[str, Any]]) -> Json:

@@ -2,6 +2,7 @@
 
 Every field is present, empty or not, except one that the .proto lets be unset and that is.
 Records are the hot path and AegisDB fixed their shape, so they are written out by hand.
+A repeated field is sliced with `[:]`, which is quicker than iterating over it.
 """
 
 from base64 import b64encode
@@ -15,12 +16,13 @@ import orjson
 
 from loredb.model.vectors import to_array
 from loredb.runtime.tasks import Pacer
-from loredb.v1 import record_pb2 as rec
+from loredb.v1.record_pb2 import Edge, Memory, MemoryType, Visibility
 from loredb_gateway.json.parsing import Json
-from loredb_gateway.json.requests import enum_names
+from loredb_gateway.json.values import enum_names
 
-_TYPES = enum_names(rec.MemoryType.DESCRIPTOR)
-_VISIBILITIES = enum_names(rec.Visibility.DESCRIPTOR)
+_TYPES = enum_names(MemoryType.DESCRIPTOR)
+_VISIBILITIES = enum_names(Visibility.DESCRIPTOR)
+# A record's fields that are shown unless they are zero or empty.
 _IF_SET = (
     "author",
     "editor",
@@ -38,6 +40,7 @@ _IF_SET = (
     "archived",
 )
 _read_if_set = attrgetter(*_IF_SET)
+# Those that are shown whenever they are present, even as zero.
 _OPTIONAL = (
     "recall_count",
     "occurred_at",
@@ -50,13 +53,12 @@ _OPTIONAL = (
     "indexed_text",
     "captured",
 )
-
-
 # The lists that make a response long, and which no envelope looks into.
 _LONG_LISTS = frozenset(("records", "versions", "changes"))
 
 
 def encode(reply: Json) -> bytes:
+    """Write a reply as one line of JSON."""
     return orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
 
 
@@ -67,19 +69,21 @@ async def reply_json(response: Any) -> Json:
     for name, convert in long_lists.items():
         pacer = Pacer()
         encoded = []
-        latest = []
+        pending = []
         for each in getattr(response, name)[:]:
-            latest.append(convert(each))
+            pending.append(convert(each))
             if pacer.is_due():
-                items = orjson.dumps(latest, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+                # The items alone, without the brackets of their list.
+                items = orjson.dumps(pending, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
                 encoded.append(orjson.Fragment(items))
-                latest = []
+                pending = []
                 await pacer.breathe()
-        reply[name] = [*encoded, *latest]
+        reply[name] = [*encoded, *pending]
     return reply
 
 
 def to_json(message: Any, but: Container[str] = ()) -> Json:
+    """Convert a message. The fields in `but` are left as None, for the caller to fill in."""
     result: Json = {}
     for name, optional, convert in _plan(message.DESCRIPTOR):
         if name in but:
@@ -90,7 +94,8 @@ def to_json(message: Any, but: Container[str] = ()) -> Json:
     return result
 
 
-def record_json(memory: rec.Memory) -> Json:
+def record_json(memory: Memory) -> Json:
+    """Convert a memory to a record in AegisDB's shape."""
     record = {
         "id": memory.id,
         "type": _TYPES[memory.type],
@@ -115,23 +120,29 @@ def record_json(memory: rec.Memory) -> Json:
         record["conflicts_with"] = others[:]
     if vectors := memory.embeddings[:]:
         arrays = list(map(to_array, vectors))
-        record |= {"embeddings": arrays} if arrays[1:] else {"embedding": arrays[0]}
+        if len(arrays) == 1:
+            record["embedding"] = arrays[0]
+        else:
+            record["embeddings"] = arrays
     for name in filter(memory.HasField, _OPTIONAL):
         value = getattr(memory, name)
         record[name] = to_json(value) if name in ("explain", "traversal") else value
-    if "valid_to" in record:
-        record |= {"valid_from": memory.updated, "deleted": memory.deleted}
-        record |= {} if memory.HasField("importance") else {"importance_unset": True}
+    if "valid_to" in record:  # a version in a history
+        record["valid_from"] = memory.updated
+        record["deleted"] = memory.deleted
+        if not memory.HasField("importance"):
+            record["importance_unset"] = True
     return record
 
 
-def _edge_json(edge: rec.Edge) -> Json:
+def _edge_json(edge: Edge) -> Json:
     ends = {"from_id": edge.from_id, "to_id": edge.to_id}
     return ends | {field.name: value for field, value in edge.ListFields()}
 
 
 @cache
 def _plan(descriptor: Any) -> list[tuple[str, bool, Callable[[Any], Any] | None]]:
+    """Give each field's name, whether it may be unset, and its converter."""
     return [(field.name, field.has_presence, _converter(field)) for field in descriptor.fields]
 
 
@@ -146,21 +157,30 @@ def _long_lists(descriptor: Any) -> dict[str, Callable[[Any], Json]]:
 
 
 def _message_converter(descriptor: Any) -> Callable[[Any], Json]:
-    by_hand: dict[Any, Callable[[Any], Json]]
-    by_hand = {rec.Memory.DESCRIPTOR: record_json, rec.Edge.DESCRIPTOR: _edge_json}
-    return by_hand.get(descriptor, to_json)
+    if descriptor is Memory.DESCRIPTOR:
+        return record_json
+    if descriptor is Edge.DESCRIPTOR:
+        return _edge_json
+    return to_json
 
 
 def _converter(field: Any) -> Callable[[Any], Any] | None:
-    one: Callable[[Any], Any]
+    """Choose how to convert a field's value. None leaves it as it is."""
+    convert_item: Callable[[Any], Any]
     if field.enum_type:
-        one = enum_names(field.enum_type).get
+        convert_item = enum_names(field.enum_type).get
     elif field.type == field.TYPE_BYTES:
-        one = lambda raw: b64encode(raw).decode()  # noqa: E731
+        convert_item = _base64
     elif field.message_type is None:
         return list if field.is_repeated else None
     elif field.message_type.GetOptions().map_entry:
         return dict
     else:
-        one = _message_converter(field.message_type)
-    return (lambda values: list(map(one, values[:]))) if field.is_repeated else one
+        convert_item = _message_converter(field.message_type)
+    if field.is_repeated:
+        return lambda values: list(map(convert_item, values[:]))
+    return convert_item
+
+
+def _base64(raw: bytes) -> str:
+    return b64encode(raw).decode()

@@ -5,126 +5,151 @@ others, and enums in lower case. Null is the same as absent. A strict decoder re
 key; any other ignores it, unless it is a misspelling of a field that guards something.
 """
 
-import struct
-from collections.abc import Callable, Container
+from collections.abc import Container
 from functools import cache, partial
 from string import ascii_lowercase
 from typing import Any
 
-import orjson
-from google.protobuf.descriptor import EnumDescriptor, FieldDescriptor
+from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from loredb.model import limits, vectors
+from loredb.model import limits
 from loredb.model.errors import LoreError, invalid
 from loredb.model.memories import SET_BY_SERVER
 from loredb.v1.memory_pb2 import Write
 from loredb.v1.record_pb2 import Filter, TagList, Vector
+from loredb_gateway.json import values
 from loredb_gateway.json.parsing import Json
+from loredb_gateway.json.values import Convert, WrongTypeError, of_type
 
-Convert = Callable[[Any], Any]
-
-_INTEGER_RANGES = {
-    FieldDescriptor.TYPE_UINT32: range(1 << 32),
-    FieldDescriptor.TYPE_UINT64: range(1 << 64),
-    FieldDescriptor.TYPE_INT64: range(-(1 << 63), 1 << 63),
-}
-_OUTRANKED = {"embedding": "embeddings", "namespace": "agent_id"}  # where both are given
+# Where a request has two keys for one field, each of these gives way to the other.
+_GIVES_WAY_TO = {"embedding": "embeddings", "namespace": "agent_id"}
+# To ignore a misspelling of one of these would share, overwrite or carry out what was not meant.
 _GUARDS = ("visibility", "expected_version", "dry_run")
-
-
-class WrongTypeError(Exception):
-    """Says what was expected. For a lenient field, the value counts as absent instead."""
-
-
-@cache
-def enum_names(enum: EnumDescriptor) -> dict[int, str]:
-    prefix = len(enum.values[0].name) - len("UNSPECIFIED")
-    return {value.number: value.name[prefix:].lower() for value in enum.values[1:]}
+_INSERTED_MEMORY = Write.DESCRIPTOR.fields_by_name["insert"]
 
 
 class Decoder:
-    """AegisDB's fields are `lenient`, as its clients may rely on that. Ours are strict."""
+    """Makes one kind of message out of JSON objects."""
 
     def __init__(
-        self,
-        message: type[Message],
-        lenient: Container[str] = (),
-        skip: Container[str] = (),
-        strict: bool = False,
+        self, message: type[Message], skip: Container[str] = (), strict: bool = False
     ) -> None:
-        """The keys in `skip` are passed over, even by a `strict` decoder."""
+        """Plan the conversion. The keys in `skip` are passed over, even by a `strict` decoder."""
         self._message = message
         self._skip = skip
         self._strict = strict
-        # By JSON key: the field, how to convert to it, whether leniently, and if it is a filter's.
-        self._fields: dict[str, tuple[str, Convert, bool, bool]] = {}
+        # By JSON key: the field's name, its converter, and whether it is one of the filter's.
+        self._fields: dict[str, tuple[str, Convert, bool]] = {}
         descriptor: Any = message.DESCRIPTOR
         for outer in descriptor.fields:
-            inline = outer.message_type is Filter.DESCRIPTOR
-            for field in outer.message_type.fields if inline else [outer]:
-                if (name := field.name) not in skip:
-                    soft = name in lenient
-                    self._fields[name] = (name, _converter(field, soft, strict), soft, inline)
+            is_filter = outer.message_type is Filter.DESCRIPTOR
+            for field in outer.message_type.fields if is_filter else [outer]:
+                if field.name not in skip:
+                    self._fields[field.name] = (field.name, self._converter(field), is_filter)
         if "namespace" in self._fields:
             self._fields["agent_id"] = self._fields["namespace"]
         if "embeddings" in self._fields:
-            self._fields["embedding"] = ("embeddings", _lone_vector, "embeddings" in lenient, False)
-        guards = (name for name in _GUARDS if name in self._fields)
-        self._meant = {slip: name for name in guards for slip in _misspellings(name)}
+            self._fields["embedding"] = ("embeddings", values.to_lone_vector, False)
+        guards = [name for name in _GUARDS if name in self._fields]
+        self._guard_meant_by = {slip: name for name in guards for slip in _misspellings(name)}
 
     def __call__(self, body: Json, **defaults: Any) -> Any:
+        """Make the message. `defaults` are the values of fields that the object leaves out."""
         return self._message(**self.fields(body, defaults))
 
-    def fields(self, body: Json, values: Json) -> Json:
-        """Add the converted fields to `values`."""
+    def fields(self, body: Json, converted: Json) -> Json:
+        """Add an object's fields to `converted`, as a message's constructor takes them."""
         known = self._fields
-        for key, value in body.items():
+        for key, given in body.items():
             if key not in known:
-                if self._strict or key.lower() in self._meant:
+                if self._strict or key.lower() in self._guard_meant_by:
                     self._refuse_unknown(key)
                 continue
-            if value is None:
+            if given is None:
                 continue
-            name, convert, lenient, in_filter = known[key]
-            if (
-                key in _OUTRANKED
-                and body.get(_OUTRANKED[key]) is not None
-                and _OUTRANKED[key] in known
-            ):
-                continue
-            try:
-                value = convert(value)
-            except WrongTypeError as expected:
-                if lenient:
+            if key in _GIVES_WAY_TO:
+                rival = _GIVES_WAY_TO[key]
+                if body.get(rival) is not None and rival in known:
                     continue
-                raise invalid(key, f"must be {expected}") from None
-            except ValueError as rule:
-                raise invalid(key, str(rule)) from None
-            except LoreError as error:
-                raise error.within(key) from None
-            (values.setdefault("filter", {}) if in_filter else values)[name] = value
-        return values
+            name, convert, in_filter = known[key]
+            try:
+                value = convert(given)
+            except (WrongTypeError, ValueError, LoreError) as fault:
+                self._on_fault(key, name, fault)
+                continue
+            if in_filter:
+                converted.setdefault("filter", {})[name] = value
+            else:
+                converted[name] = value
+        return converted
 
     def check_spelling(self, body: Json) -> None:
         """Refuse a key that is a misspelling of one of the message's guards."""
         for key in body:
-            if key not in self._fields and key.lower() in self._meant:
+            if key not in self._fields and key.lower() in self._guard_meant_by:
                 self._refuse_unknown(key)
+
+    def _on_fault(self, key: str, name: str, fault: Exception) -> None:
+        """Refuse the value of the field `name`. An override that returns has it left out."""
+        if isinstance(fault, LoreError):  # from a nested message
+            raise fault.within(key) from None
+        if isinstance(fault, WrongTypeError):
+            raise invalid(key, f"must be {fault}") from None
+        raise invalid(key, str(fault)) from None
 
     def _refuse_unknown(self, key: str) -> None:
         if key in self._skip:
             return
-        if meant := self._meant.get(key.lower()):
+        if meant := self._guard_meant_by.get(key.lower()):
             raise invalid(key, f"is not a field of this request, but {meant} is")
         fields = ", ".join(sorted(self._fields))
         raise invalid(key[: limits.MAX_NAME_BYTES], f"is none of this request's fields: {fields}")
 
+    def _converter(self, field: Any) -> Convert:
+        """Choose how to convert the whole of a field's value."""
+        if field.message_type is Vector.DESCRIPTOR:
+            return values.to_vectors if field.is_repeated else values.to_vector
+        if field.message_type is TagList.DESCRIPTOR:
+            to_strings = self._strings_converter(field)
+            return lambda value: TagList(values=to_strings(value))
+        if field.is_repeated and field.type == FieldDescriptor.TYPE_STRING:
+            return self._strings_converter(field)
+        convert_item = self._item_converter(field)
+        if field.is_repeated:
+            return lambda value: [convert_item(each) for each in of_type(list, "a list", value)]
+        return convert_item
+
+    def _strings_converter(self, field: Any) -> Convert:
+        """Choose how to convert a list of texts."""
+        return values.to_strings
+
+    def _item_converter(self, field: Any) -> Convert:
+        """Choose how to convert a single value, or one item of a list."""
+        if field.name == "metadata":
+            return values.to_metadata
+        if field.message_type:
+            skip = SET_BY_SERVER if field is _INSERTED_MEMORY else ()
+            nested = Decoder(GetMessageClass(field.message_type), skip, self._strict)
+            return lambda value: nested(of_type(dict, "an object", value))
+        if field.enum_type:
+            return partial(values.to_enum, values.enum_numbers(field.enum_type))
+        if field.type in values.INTEGER_RANGES:
+            return partial(values.to_integer, values.INTEGER_RANGES[field.type])
+        if field.type == FieldDescriptor.TYPE_DOUBLE:
+            return values.to_float
+        if field.type == FieldDescriptor.TYPE_BOOL:
+            return partial(of_type, bool, "true or false")
+        return partial(of_type, str, "text")
+
 
 @cache
 def _misspellings(name: str) -> set[str]:
-    """Give every way to leave out, add or change one character of a name, or to swap two."""
+    """Give every way to leave out, add or change one character of a name, or to swap two.
+
+    They are listed beforehand, so that each unknown key of a request costs one look-up.
+    """
     slips = set()
     for cut in range(len(name) + 1):
         start = name[:cut]
@@ -135,112 +160,3 @@ def _misspellings(name: str) -> set[str]:
             slips.add(start + character + rest)
             slips.add(start + character + rest[1:])
     return slips
-
-
-def _converter(field: Any, lenient: bool, strict: bool) -> Convert:
-    if field.message_type is Vector.DESCRIPTOR:
-        return _vectors if field.is_repeated else _vector
-    if field.message_type is TagList.DESCRIPTOR:
-        return lambda value: TagList(values=_strings(lenient, value))
-    if field.is_repeated and field.type == FieldDescriptor.TYPE_STRING:
-        return partial(_strings, lenient)
-    one = _scalar_converter(field, lenient, strict)
-    if field.is_repeated:
-        return lambda value: [one(each) for each in _of_type(list, "a list", value)]
-    return one
-
-
-def _scalar_converter(field: Any, lenient: bool, strict: bool) -> Convert:
-    if field.name == "metadata":
-        return _metadata
-    if field.message_type:
-        skip = (
-            SET_BY_SERVER
-            if field.containing_type is Write.DESCRIPTOR and field.name == "insert"
-            else ()
-        )
-        nested = Decoder(GetMessageClass(field.message_type), skip=skip, strict=strict)
-        return lambda value: nested(_of_type(dict, "an object", value))
-    if field.enum_type:
-        numbers = {name: number for number, name in enum_names(field.enum_type).items()}
-        return partial(_enum, numbers, lenient and field.name in ("match", "order"))
-    if field.type in _INTEGER_RANGES:
-        return partial(_lenient_integer if lenient else _integer, _INTEGER_RANGES[field.type])
-    if field.type == FieldDescriptor.TYPE_DOUBLE:
-        return _number
-    if field.type == FieldDescriptor.TYPE_BOOL:
-        return partial(_of_type, bool, "true or false")
-    return partial(_of_type, str, "text")
-
-
-def _of_type(kind: type, expected: str, value: Any) -> Any:
-    if type(value) is not kind:
-        raise WrongTypeError(expected)
-    return value
-
-
-def _number(value: Any) -> float:
-    if type(value) not in (float, int) or not abs(value) < 1e308:
-        raise WrongTypeError("a number")
-    return float(value)
-
-
-def _integer(allowed: range, value: Any) -> int:
-    if type(value) not in (int, float) or value % 1 or int(value) not in allowed:
-        signed = allowed[0] < 0  # only times are
-        raise WrongTypeError(
-            "a time in Unix milliseconds" if signed else "a whole number, 0 or more"
-        )
-    return int(value)
-
-
-def _lenient_integer(allowed: range, value: Any) -> int:
-    if type(value) not in (int, float) or not 0 <= value < 1 << 64:
-        raise WrongTypeError
-    return min(int(value), allowed[-1])
-
-
-def _enum(numbers: dict[str, int], any_text: bool, value: Any) -> int:
-    if type(value) is str and (any_text or value in numbers):
-        return numbers.get(value, 0)
-    expected = f"one of {', '.join(numbers)}"
-    raise ValueError(f"must be {expected}") if type(value) is str else WrongTypeError(expected)
-
-
-def _strings(lenient: bool, value: Any) -> list[str]:
-    texts = [each for each in _of_type(list, "a list of texts", value) if type(each) is str]
-    if len(texts) < len(value) and not lenient:
-        raise WrongTypeError("a list of texts")
-    return texts
-
-
-def _metadata(value: Any) -> str:
-    try:
-        return orjson.dumps(_of_type(dict, "an object", value)).decode()
-    except orjson.JSONEncodeError:
-        rule = f"at most {limits.MAX_METADATA_DEPTH} levels deep, with integers of at most 64 bits"
-        raise ValueError(f"must be {rule}") from None
-
-
-def _vector(value: Any) -> Vector | None:
-    if not _of_type(list, "a list of numbers", value):
-        return None
-    try:
-        raw = struct.pack(f"<{len(value)}f", *value)
-    except (struct.error, OverflowError):
-        raise ValueError("must hold only numbers that fit a 32-bit float") from None
-    # true and false would have been packed as 1 and 0, so only then is it worth looking.
-    if (b"\0\0\x80?" in raw or b"\0\0\0\0" in raw) and bool in set(map(type, value)):
-        raise ValueError("must hold only numbers")
-    return vectors.from_bytes(raw)
-
-
-def _lone_vector(value: Any) -> list[Vector]:
-    return [vector] if (vector := _vector(value)) is not None else []
-
-
-def _vectors(value: Any) -> list[Vector | None]:
-    count = len(_of_type(list, "a list of vectors", value))
-    if not 0 < count <= limits.MAX_VECTORS or not all(type(v) is list and v for v in value):
-        raise ValueError(f"must hold 1 to {limits.MAX_VECTORS} lists of numbers")
-    return [_vector(each) for each in value]

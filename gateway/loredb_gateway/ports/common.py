@@ -12,6 +12,7 @@ Pages = Mapping[str, Callable[[str], Awaitable[tuple[int, str, bytes]]]]
 
 
 def listen(host: str, port: int, flag: str) -> socket.socket:
+    """Open a listening socket, or raise a StartupError that says to change `flag`."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
@@ -23,5 +24,6 @@ def listen(host: str, port: int, flag: str) -> socket.socket:
 
 
 def bearer_token(authorization: str) -> str | None:
+    """Give the token in an Authorization header, or None if it is of another scheme."""
     scheme, _, token = authorization.partition(" ")
     return token.strip() if scheme.lower() == "bearer" else None

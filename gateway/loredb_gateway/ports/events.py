@@ -11,20 +11,27 @@ from loredb_gateway.json.parsing import Json
 from loredb_gateway.json.replies import encode
 
 _HEADERS = {"cache-control": "no-store", "x-accel-buffering": "no"}  # the last is for nginx
+_MAX_TIME_DIGITS = 19  # of a 64-bit integer
 
 
 def fields_in_query(request: Request) -> Json:
-    """For EventSource and curl, which send no body. `tags` may be repeated."""
+    """Read a request from the URL, as EventSource sends no body. `tags` may be repeated."""
     fields: Json = dict(request.query_params) | {"tags": request.query_params.getlist("tags")}
-    if (since := fields.get("since", "")).isascii() and since.isdecimal() and len(since) < 20:
+    since = fields.get("since", "")
+    if since.isascii() and since.isdecimal() and len(since) <= _MAX_TIME_DIGITS:
         fields["since"] = int(since)
     return fields
 
 
-def events(gateway: Gateway, first: Json, rest: AsyncGenerator[Json, None]) -> StreamingResponse:
+def event_stream(
+    gateway: Gateway, first: Json, rest: AsyncGenerator[Json, None]
+) -> StreamingResponse:
+    """Send a watch's replies as events. A failure is the last, and has the type `error`."""
+
     def event(reply: Json) -> bytes:
         head = f"id: {reply['position']}" if reply["ok"] else "event: error"
-        gateway.budget.hold_for_task(len(data := encode(reply)))
+        data = encode(reply)
+        gateway.budget.hold_for_task(len(data))
         return b"%s\ndata: %s\n" % (head.encode(), data)
 
     async def body() -> AsyncIterator[bytes]:

@@ -23,48 +23,41 @@ from loredb_gateway.ports.tls import Certificate
 UPLOADS_PER_USER = 16  # at once; a message's size is unknown until all of it has arrived
 UPLOAD_TIMEOUT_S = 60
 STREAMS_PER_CONNECTION = 128
+_MAX_OPTION = (1 << 31) - 1  # gRPC's options are 32-bit integers
 
 
 def grpc_port(gateway: Gateway, tls: Certificate | None) -> AbstractAsyncContextManager[None]:
-    config, uploads = gateway.config, slots_by_tenant(UPLOADS_PER_USER)
+    """Serve every public RPC while the block lasts."""
+    config = gateway.config
+    options = [
+        ("grpc.max_receive_message_length", min(config.max_request_bytes, _MAX_OPTION)),
+        ("grpc.max_concurrent_streams", STREAMS_PER_CONNECTION),
+    ]
+    if config.max_connections:
+        options.append(("grpc.max_allowed_incoming_connections", config.max_connections))
+    address = address_of(config.bind, config.grpc_port)
+    credentials = _credentials(tls) if tls else None
+    handler_for = _Handlers(gateway).handler_for
+    return grpc_server(address, methods.PUBLIC.values(), handler_for, credentials, options)
 
-    async def serve(method: Method, context: Context) -> Message:
-        if method.name == "ping":
-            return await gateway.ping()
-        header = dict(context.invocation_metadata() or ()).get("authorization", "")
-        secret = bearer_token(str(header))
-        # A recall's deadline is in its message, so only once that is read may it wait for tokens.
-        is_recall = method.name == "recall"
-        caller = await gateway.keyring.authenticate(secret, provisional=is_recall)
-        async with uploads(caller.user or context.peer()), asyncio.timeout(UPLOAD_TIMEOUT_S):
-            request = _parse(method, await context.read())
-        gateway.budget.hold_for_task(request.ByteSize())
-        bound_page(request)
-        first = request.records[0] if method.name == "insert" and request.records else request
-        namespace = getattr(first, "namespace", None) or None
-        if method.streams:  # it ends with an error, or when the caller goes
-            async with aclosing(gateway.watch(secret, namespace, lambda: request)) as responses:
-                async for each in responses:
-                    gateway.budget.hold_for_task(len(encoded := each.SerializeToString()))
-                    await context.write(encoded)
-        if is_recall:
-            work = recall(method, secret, namespace, request)
-            return await within_deadline(request.deadline_ms, work) or late_answer()
-        response: Message = await gateway.call(method, caller, namespace, lambda: request)
-        return response
 
-    async def recall(
-        method: Method, secret: str | None, namespace: str | None, request: Any
-    ) -> Any:
-        caller = await gateway.keyring.authenticate(secret)
-        return await gateway.call(method, caller, namespace, lambda: request)
+class _Handlers:
+    """Passes gRPC calls to the gateway."""
 
-    def handler_for(method: Method) -> "grpc.RpcMethodHandler[Any, Any]":
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._uploads = slots_by_tenant(UPLOADS_PER_USER)
+
+    def handler_for(self, method: Method) -> "grpc.RpcMethodHandler[Any, Any]":
+        gateway = self._gateway
+
         async def handle(_: object, context: Context) -> bytes:
-            given = dict(context.invocation_metadata() or ()).get("x-request-id")
-            started, code = begin_request(given), None
+            metadata = dict(context.invocation_metadata() or ())
+            started = begin_request(metadata.get("x-request-id"))
+            code = None
             try:
-                reply = serialized(method, await serve(method, context))
+                secret = bearer_token(str(metadata.get("authorization", "")))
+                reply = serialized(method, await self._answer(method, secret, context))
             except Exception as error:
                 code = error.code if isinstance(error, LoreError) else Code.INTERNAL
                 await abort(context, error)
@@ -78,18 +71,48 @@ def grpc_port(gateway: Gateway, tls: Certificate | None) -> AbstractAsyncContext
             return grpc.stream_stream_rpc_method_handler(handle)
         return grpc.stream_unary_rpc_method_handler(handle)
 
-    options = [
-        ("grpc.max_receive_message_length", min(config.max_request_bytes, (1 << 31) - 1)),
-        ("grpc.max_concurrent_streams", STREAMS_PER_CONNECTION),
-    ]
-    if config.max_connections:
-        options.append(("grpc.max_allowed_incoming_connections", config.max_connections))
-    address = address_of(config.bind, config.grpc_port)
-    credentials = _credentials(tls) if tls else None
-    return grpc_server(address, methods.PUBLIC.values(), handler_for, credentials, options)
+    async def _answer(self, method: Method, secret: str | None, context: Context) -> Message:
+        gateway = self._gateway
+        if method.name == "ping":
+            return await gateway.ping()
+        # A recall's deadline is in its message, so only once that is read may it wait for tokens.
+        is_recall = method.name == "recall"
+        caller = await gateway.keyring.authenticate(secret, provisional=is_recall)
+        async with self._uploads(caller.user or context.peer()), asyncio.timeout(UPLOAD_TIMEOUT_S):
+            request = _parse(method, await context.read())
+        gateway.budget.hold_for_task(request.ByteSize())
+        bound_page(request)
+        addressed = request.records[0] if method.name == "insert" and request.records else request
+        namespace = getattr(addressed, "namespace", None) or None
+
+        if method.streams:
+            await self._watch(secret, namespace, request, context)
+        if is_recall:
+            recall = self._recall(method, secret, namespace, request)
+            return await within_deadline(request.deadline_ms, recall) or late_answer()
+        response: Message = await gateway.call(method, caller, namespace, lambda: request)
+        return response
+
+    async def _watch(
+        self, secret: str | None, namespace: str | None, request: Message, context: Context
+    ) -> None:
+        """Stream changes. It never returns: it ends with an error, or when the caller goes."""
+        async with aclosing(self._gateway.watch(secret, namespace, lambda: request)) as responses:
+            async for response in responses:
+                encoded = response.SerializeToString()
+                self._gateway.budget.hold_for_task(len(encoded))
+                await context.write(encoded)
+
+    async def _recall(
+        self, method: Method, secret: str | None, namespace: str | None, request: Message
+    ) -> Any:
+        """Check the token in full, as the first check was provisional, and then recall."""
+        caller = await self._gateway.keyring.authenticate(secret)
+        return await self._gateway.call(method, caller, namespace, lambda: request)
 
 
 def _parse(method: Method, raw: object) -> Any:
+    """Decode a request. That of a strict RPC may hold no unknown field."""
     if not isinstance(raw, bytes):
         raise LoreError(Code.PAYLOAD_TOO_LARGE, "the request is missing, or over the size limit")
     try:
@@ -106,6 +129,8 @@ def _parse(method: Method, raw: object) -> Any:
 
 
 def _credentials(tls: Certificate) -> grpc.ServerCredentials:
+    """Give credentials that take up a renewed certificate at the next handshake."""
+
     def current() -> grpc.ServerCertificateConfiguration:
         tls.refresh()
         return grpc.ssl_server_certificate_configuration([(tls.key_pem, tls.chain_pem)])

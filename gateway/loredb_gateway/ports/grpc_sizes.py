@@ -24,7 +24,8 @@ def serialized(method: Method, response: Message) -> bytes:
         return encoded
     for field, value in response.ListFields():
         if field.message_type is Memory.DESCRIPTOR:
-            for record in value if field.is_repeated else [value]:
+            records = value if field.is_repeated else [value]
+            for record in records:
                 _abridge(record)
     return response.SerializeToString()
 

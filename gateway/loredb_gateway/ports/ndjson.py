@@ -25,6 +25,7 @@ DRAIN_S = 2.0
 
 @asynccontextmanager
 async def ndjson_port(gateway: Gateway, tls: ssl.SSLContext | None) -> AsyncIterator[None]:
+    """Listen while the block lasts, and then give requests under way a moment to finish."""
     connections: set[Connection] = set()
     server = await asyncio.get_running_loop().create_server(
         lambda: Connection(gateway, connections),
@@ -36,7 +37,8 @@ async def ndjson_port(gateway: Gateway, tls: ssl.SSLContext | None) -> AsyncIter
         yield
     finally:
         server.close()
-        if serving := [connection.finish() for connection in connections]:
+        serving = [connection.finish() for connection in connections]
+        if serving:
             await asyncio.wait(serving, timeout=DRAIN_S)
             for task in serving:
                 task.cancel()
@@ -44,28 +46,38 @@ async def ndjson_port(gateway: Gateway, tls: ssl.SSLContext | None) -> AsyncIter
 
 
 class Connection(asyncio.Protocol):
+    """One client's connection. asyncio's callbacks note what happens, and one task answers.
+
+    Neither buffer grows without bound: no request is begun while the client is not taking its
+    replies, and reading pauses while requests are waiting.
+    """
+
     def __init__(self, gateway: Gateway, connections: set["Connection"]) -> None:
         self._gateway = gateway
         self._connections = connections
         self._loop = asyncio.get_running_loop()
         self._decoder = LineDecoder(gateway.config.max_request_bytes)
-        self._wake: asyncio.Future[None] | None = None
+        self._wake: asyncio.Future[None] | None = None  # set while `_serve` waits
         self._running_bytes = 0  # of the request in progress
         self._unsent_bytes = 0
-        self._moved_at = monotonic()
-        self._input_ended = self._write_blocked = self._read_paused = self._stopping = False
+        self._moved_at = monotonic()  # when bytes last came or went
+        self._input_ended = False
+        self._write_blocked = False
+        self._read_paused = False
+        self._stopping = False
         self._idle_timer: asyncio.TimerHandle | None = None
         self._watching: asyncio.Task[None] | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
-        if 0 < self._gateway.config.max_connections <= len(self._connections):
+        limit = self._gateway.config.max_connections
+        if limit > 0 and len(self._connections) >= limit:
             transport.close()
             return
         self._connections.add(self)
         self._transport.set_write_buffer_limits(WRITE_AHEAD_BYTES)
         self._task = self._loop.create_task(self._serve())
-        self._account()
+        self._update_budget()
         if self._gateway.config.idle_timeout_sec:
             self._check_idle()
 
@@ -77,12 +89,12 @@ class Connection(asyncio.Protocol):
             self._read_paused = True
             self._transport.pause_reading()
         if len(self._decoder) > CONNECTION_BYTES:
-            self._account()
-        self._rouse()
+            self._update_budget()
+        self._wake_up()
 
     def eof_received(self) -> bool:
         self._input_ended = True
-        self._rouse()
+        self._wake_up()
         return self._transport.can_write_eof()  # stay open for the replies; TLS cannot
 
     def pause_writing(self) -> None:
@@ -90,8 +102,8 @@ class Connection(asyncio.Protocol):
 
     def resume_writing(self) -> None:
         self._write_blocked = False
-        self._account()
-        self._rouse()
+        self._update_budget()
+        self._wake_up()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._connections.discard(self)
@@ -101,7 +113,7 @@ class Connection(asyncio.Protocol):
         self._stop()
 
     def finish(self) -> asyncio.Task[None]:
-        """Answer the request in progress, then close."""
+        """Close after the request in progress, and give the task that ends then."""
         self._stop()
         return self._task
 
@@ -109,9 +121,10 @@ class Connection(asyncio.Protocol):
         self._stopping = True
         if self._watching:
             self._watching.cancel()
-        self._rouse()
+        self._wake_up()
 
     async def _serve(self) -> None:
+        """Answer each line in turn, until the connection ends."""
         try:
             while not self._stopping:
                 event = None if self._write_blocked else self._decoder.next_event()
@@ -141,29 +154,33 @@ class Connection(asyncio.Protocol):
         await asyncio.wait([self._watching])
 
     async def _watch(self, call: Call) -> None:
-        """The connection does nothing else, unless the watch fails."""
+        """Stream changes. The connection does nothing else, unless the watch fails."""
         async with aclosing(stream(self._gateway, call, pin=True)) as replies:
             async for reply in replies:
                 self._send(encode(reply))
                 while self._write_blocked:
                     await self._wait()
-                self._running_bytes = int(reply["ok"])  # waiting for a change is not being idle
+                if reply["ok"]:
+                    self._running_bytes = 1  # waiting for a change is not being idle
 
     def _send(self, reply: bytes) -> None:
-        self._running_bytes, self._moved_at = 0, monotonic()
+        self._running_bytes = 0
+        self._moved_at = monotonic()
         if not self._transport.is_closing():
             self._transport.write(reply)
-            self._account()
+            self._update_budget()
 
     async def _wait(self) -> None:
+        """Wait until bytes arrive, the client takes its replies, or the connection ends."""
         if self._read_paused and not self._write_blocked:
             self._read_paused = False
             self._transport.resume_reading()
         self._wake = self._loop.create_future()
         await self._wake
 
-    def _rouse(self) -> None:
-        wake, self._wake = self._wake, None
+    def _wake_up(self) -> None:
+        wake = self._wake
+        self._wake = None
         if wake and not wake.done():
             wake.set_result(None)
 
@@ -178,7 +195,8 @@ class Connection(asyncio.Protocol):
             await self._wait()
         self._stopping = True
 
-    def _account(self) -> None:
+    def _update_budget(self) -> None:
+        """Tell the gateway's byte budget how much this connection holds."""
         if self in self._connections:
             self._unsent_bytes = self._transport.get_write_buffer_size()
             held = len(self._decoder) + self._running_bytes + self._unsent_bytes
@@ -189,9 +207,10 @@ class Connection(asyncio.Protocol):
         self._transport.abort()
 
     def _check_idle(self) -> None:
+        """Drop the connection if nothing has moved for the timeout, or else look again later."""
         if self._running_bytes or self._transport.get_write_buffer_size() != self._unsent_bytes:
             self._moved_at = monotonic()
-            self._account()
+            self._update_budget()
         left_s = self._moved_at + self._gateway.config.idle_timeout_sec - monotonic()
         if left_s > 0:
             self._idle_timer = self._loop.call_later(max(left_s, 0.01), self._check_idle)

@@ -17,13 +17,17 @@ class _Loaded(NamedTuple):
 
 
 class Certificate:
+    """A certificate and its key: as a context for asyncio, and as PEM for gRPC."""
+
     def __init__(self, chain: Path, key: Path) -> None:
         self._files = Renewable([chain, key], partial(_load, chain, key))
         self.refresh()
+        # Ports listen with this first context, which hands each connection to the latest.
         self.context = self._current
         self.context.sni_callback = self._on_handshake
 
     def refresh(self) -> None:
+        """Load the files again if they have changed."""
         self._current, self.chain_pem, self.key_pem = self._files.current()
 
     def _on_handshake(self, peer: ssl.SSLObject | ssl.SSLSocket, *_: object) -> None:

@@ -32,8 +32,11 @@ _HEADERS = {
 
 
 def page_routes(gateway: Gateway) -> list[Route]:
+    """Give a route for each of the page's files, which are read once, now."""
+
     def route(file: Path) -> Route:
-        content, name = file.read_bytes(), file.relative_to(STATIC).as_posix()
+        name = file.relative_to(STATIC).as_posix()
+        content = file.read_bytes()
         headers = _HEADERS | {"etag": f'"{sha256(content).hexdigest()[:16]}"'}
 
         async def serve(request: Request) -> Response:

@@ -86,7 +86,7 @@ def _spawn() -> _Running:
             pass_fds=[theirs.fileno()],
             start_new_session=True,  # Ctrl-C is for the parent to deal with
         )
-    ours.setblocking(False)  # noqa: FBT003 (it takes no keyword)
+    ours.settimeout(0)  # non-blocking, as the event loop needs
     return process, ours
 
 

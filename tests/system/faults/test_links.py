@@ -14,7 +14,7 @@ from bench.harness.deployment import free_port
 from loredb.cluster.config import EtcdConfig
 from loredb.cluster.etcd import open_etcd
 from loredb.model.errors import LoreError
-from tests.gateway.test_tls import issue_certificate
+from tests.gateway.ports.test_tls import issue_certificate
 from tests.support import Wire, eventually, loredb, missing
 
 ANSWER = {"header": {"revision": "7"}, "succeeded": True, "ID": "5"}

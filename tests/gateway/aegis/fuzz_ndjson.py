@@ -10,8 +10,8 @@ import orjson
 from loredb.model.errors import LoreError
 from loredb.rpc.methods import PUBLIC
 from loredb.v1.record_pb2 import Filter, Memory
-from loredb_gateway.aegis.calls import decode_request
 from loredb_gateway.aegis.framing import Fatal, LineDecoder
+from loredb_gateway.aegis.requests import decode_request
 from loredb_gateway.json.parsing import parse_object
 
 MAX_LINE_BYTES = 200

@@ -10,7 +10,7 @@ from loredb.model.errors import LoreError
 from loredb_gateway.aegis.framing import Fatal, LineDecoder
 from loredb_gateway.aegis.operations import OPERATIONS
 from loredb_gateway.json.parsing import parse_object
-from tests.gateway.fuzz_ndjson import KEYS, check_stream, events_of
+from tests.gateway.aegis.fuzz_ndjson import KEYS, check_stream, events_of
 from tests.support import Wire, code_of
 
 PING = b'{"operation":"ping"}\r\n'
