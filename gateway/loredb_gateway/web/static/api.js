@@ -45,7 +45,8 @@ export async function call(operation, fields = {}, signal) {
 
 /** Batches of changes, with no gap across reconnections; null while cut off. @param {Json} fields @param {AbortSignal} signal @returns {AsyncGenerator<Json[] | null>} */
 export async function* watch(fields, signal) {
-  for (let after; !signal.aborted;) {
+  let after;
+  while (!signal.aborted) {
     try {
       for await (const reply of events(await send("v1/watch", { ...fields, after }, signal))) {
         if (!reply.ok) throw new ApiError(reply.error.code, reply.error.message);
@@ -65,7 +66,10 @@ async function* events(response) {
   const reader = /** @type {ReadableStream} */ (response.body)
     .pipeThrough(new TextDecoderStream())
     .getReader();
-  for (let rest = "", piece; !(piece = await reader.read()).done;) {
+  let rest = "";
+  while (true) {
+    const piece = await reader.read();
+    if (piece.done) return;
     const lines = (rest + piece.value).split("\n");
     rest = lines.pop() ?? "";
     for (const line of lines) if (line.startsWith("data: ")) yield JSON.parse(line.slice(6));

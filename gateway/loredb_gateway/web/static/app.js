@@ -15,7 +15,8 @@ let leaving = new AbortController();
 
 async function draw() {
   leaving.abort();
-  const { signal } = (leaving = new AbortController());
+  leaving = new AbortController();
+  const { signal } = leaving;
   const view = VIEWS.get(current().view) ?? VIEWS.values().next().value;
   const focused = document.activeElement?.id;
   app.setAttribute("aria-busy", "true");

@@ -19,7 +19,8 @@ export function fill(element, ...children) {
 /** @param {Child} child @returns {(Node | string)[]} */
 function nodes(child) {
   if (Array.isArray(child)) return child.flatMap(nodes);
-  return child instanceof Node ? [child] : child || child === 0 ? [String(child)] : [];
+  if (child instanceof Node) return [child];
+  return child || child === 0 ? [String(child)] : [];
 }
 
 /** @template {keyof HTMLElementTagNameMap} T @param {T} tag @param {Json | string} props or its class @param {Child[]} children */

@@ -44,7 +44,10 @@ function sidebar({ whoami, redraw }) {
       title,
     ),
   );
-  const signOut = () => (keepToken(null), redraw());
+  const signOut = () => {
+    keepToken(null);
+    return redraw();
+  };
   return h(
     "aside",
     "",
@@ -102,5 +105,7 @@ function switchTheme() {
   const dark = root.dataset.theme
     ? root.dataset.theme === "dark"
     : matchMedia("(prefers-color-scheme: dark)").matches;
-  localStorage.setItem(THEME, (root.dataset.theme = dark ? "light" : "dark"));
+  const theme = dark ? "light" : "dark";
+  root.dataset.theme = theme;
+  localStorage.setItem(THEME, theme);
 }

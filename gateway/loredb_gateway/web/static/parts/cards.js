@@ -55,7 +55,8 @@ export const tagLink = (tag) => h("a", { class: "tag", href: link("search", { ta
 
 /** @param {Memory} memory @param {Place} place @param {Child} [aside] */
 export function card(memory, place, aside) {
-  const [id, time] = [idOf(memory), timeOf(memory)];
+  const id = idOf(memory);
+  const time = timeOf(memory);
   /** @type {number[]} */
   const rivals = memory.conflicts_with ?? [];
   const details = h(

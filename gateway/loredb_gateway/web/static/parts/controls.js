@@ -80,10 +80,8 @@ export const valuesOf = (form) =>
 
 /** A form that stays open, with what was typed, until `submit` succeeds. @param {string} title @param {Child} fields @param {string} verb @param {(values: Record<string, string>) => unknown} submit */
 export function ask(title, fields, verb, submit) {
-  const [failure, confirm] = [
-    h("p", { class: "failure", role: "alert" }),
-    h("button", "primary", verb),
-  ];
+  const failure = h("p", { class: "failure", role: "alert" });
+  const confirm = h("button", "primary", verb);
   const form = h(
     "form",
     "stack",
@@ -118,7 +116,10 @@ export async function paged(load) {
   let cursor = await load(undefined);
   const more = button(
     "Show more",
-    async () => (more.hidden = !(cursor = await load(cursor))),
+    async () => {
+      cursor = await load(cursor);
+      more.hidden = !cursor;
+    },
     "more",
   );
   more.hidden = !cursor;
@@ -127,14 +128,16 @@ export async function paged(load) {
 
 /** Shows only the newest result, and waits for a pause in typing. @param {HTMLElement} into @param {() => Promise<Child>} work */
 export function liveResults(into, work) {
-  let [latest, timer] = [0, 0];
+  let latest = 0;
+  let timer = 0;
   const run = async () => {
     const turn = ++latest;
     const result = await work();
     if (turn === latest) fill(into, result).ariaBusy = null;
   };
   const soon = () => {
-    [into.ariaBusy, latest] = ["true", latest + 1];
+    into.ariaBusy = "true";
+    latest++; // so that a result under way is not shown
     clearTimeout(timer);
     timer = setTimeout(() => into.isConnected && run(), 120);
   };

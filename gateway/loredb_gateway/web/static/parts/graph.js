@@ -4,7 +4,11 @@ import { h, svg } from "../dom.js";
 import { brief } from "../format.js";
 import { link } from "../route.js";
 
-const [WIDTH, BOX, BOX_HEIGHT, PITCH, RADIUS] = [680, 196, 46, 58, 24];
+const WIDTH = 680;
+const BOX = 196; // its width
+const BOX_HEIGHT = 46;
+const PITCH = 58; // from one box to the next
+const RADIUS = 24;
 const EACH_SIDE = 8;
 
 /** @param {Memory} centre @param {Memory[]} neighbours as `traverse` gives them */
@@ -13,13 +17,12 @@ export function graph(centre, neighbours) {
     neighbours.filter((each) => each.traversal.via_direction === way).slice(0, EACH_SIDE),
   );
   const height = PITCH * Math.max(...sides.map((side) => side.length), 2);
-  const [middle, left] = [height / 2, neighbours.length - sides.flat().length];
+  const middle = height / 2;
+  const leftOut = neighbours.length - sides.flat().length;
   const drawn = sides.map((side, outward) =>
     side.map((memory, place) => {
-      const [x, y] = [
-        outward ? WIDTH - BOX - 1 : 1,
-        middle + PITCH * (place - (side.length - 1) / 2),
-      ];
+      const x = outward ? WIDTH - BOX - 1 : 1;
+      const y = middle + PITCH * (place - (side.length - 1) / 2);
       return [
         outward
           ? arrow(WIDTH / 2 + RADIUS, middle, x, y)
@@ -28,10 +31,9 @@ export function graph(centre, neighbours) {
       ];
     }),
   );
-  const [start, end] = [
-    sides[0].length ? 0 : WIDTH / 2 - RADIUS,
-    sides[1].length ? WIDTH : WIDTH / 2 + RADIUS,
-  ];
+  // An empty side is cropped away.
+  const start = sides[0].length ? 0 : WIDTH / 2 - RADIUS;
+  const end = sides[1].length ? WIDTH : WIDTH / 2 + RADIUS;
   const picture = svg(
     "svg",
     {
@@ -49,7 +51,7 @@ export function graph(centre, neighbours) {
       centre.id < 100_000 ? `#${centre.id}` : "this",
     ),
   );
-  return [h("div", "scrolls", picture), left > 0 && h("p", "muted", `And ${left} more.`)];
+  return [h("div", "scrolls", picture), leftOut > 0 && h("p", "muted", `And ${leftOut} more.`)];
 }
 
 /** @param {number} x1 @param {number} y1 @param {number} x2 @param {number} y2 */

@@ -18,7 +18,8 @@ export function listenForKeys() {
     const stops = /** @type {HTMLElement[]} */ ([
       ...document.querySelectorAll("#query, .text[href]"),
     ]);
-    const [step, from] = [STEPS.get(event.key), stops.indexOf(target)];
+    const step = STEPS.get(event.key);
+    const from = stops.indexOf(target);
     if (event.key === "/") {
       if (stops[0]?.id === "query") stops[0].focus();
       else location.hash = link("search");

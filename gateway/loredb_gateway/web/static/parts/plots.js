@@ -3,7 +3,12 @@
 import { h, svg } from "../dom.js";
 import { number } from "../format.js";
 
-const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [460, 170, 46, 8, 146];
+const WIDTH = 460;
+const HEIGHT = 170;
+// The edges of the area that the marks are drawn in.
+const LEFT = 46;
+const TOP = 8;
+const BOTTOM = 146;
 
 /** @typedef {{ name: string, values: (number | null)[] }} Series null where there is no figure */
 

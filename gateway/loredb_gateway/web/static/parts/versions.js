@@ -11,7 +11,8 @@ const SHOWN = 50;
 
 /** @param {Place} place @param {Memory[]} versions oldest first @param {boolean} mayWrite */
 export function versionList(place, versions, mayWrite) {
-  const [latest, first] = [versions[versions.length - 1], Math.max(versions.length - SHOWN, 0)];
+  const latest = versions[versions.length - 1];
+  const first = Math.max(versions.length - SHOWN, 0);
   const items = versions.slice(first).map((version, offset) => {
     const before = versions[first + offset - 1];
     const rewritten = version.data !== before?.data;

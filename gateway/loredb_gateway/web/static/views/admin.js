@@ -102,7 +102,8 @@ function rename(place, name) {
   ];
   ask(`Rename ${name}`, fields, "Rename", async ({ new_name }) => {
     await call("namespace_rename", { old_name: name, new_name });
-    await (name === place.namespace ? (location.hash = changed({ ns: new_name })) : place.redraw());
+    if (name === place.namespace) location.hash = changed({ ns: new_name });
+    else await place.redraw();
   });
 }
 
@@ -118,7 +119,8 @@ function purge(place, name) {
   ask(`Purge ${name}`, fields, "Purge for good", async ({ typed }) => {
     if (typed !== name) throw new Error("That is not its name.");
     await call("purge", { namespace: name });
-    await (name === place.namespace ? (location.hash = changed({ ns: null })) : place.redraw());
+    if (name === place.namespace) location.hash = changed({ ns: null });
+    else await place.redraw();
   });
 }
 

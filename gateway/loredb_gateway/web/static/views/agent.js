@@ -29,7 +29,10 @@ export async function agent(place) {
   );
   const results = h("div", "results");
   const { run, soon } = liveResults(results, () => preview(place, prompt.value).catch(problem));
-  prompt.oninput = () => (note({ prompt: prompt.value }), soon());
+  prompt.oninput = () => {
+    note({ prompt: prompt.value });
+    soon();
+  };
   await run();
   return [
     heading(

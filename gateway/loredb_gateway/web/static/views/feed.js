@@ -7,7 +7,8 @@ import { card } from "../parts/cards.js";
 import { heading } from "../parts/controls.js";
 import { caution, empty, messageOf } from "../parts/notices.js";
 
-const [EARLIER, KEPT] = [20, 100];
+const EARLIER = 20; // memories that the feed opens with
+const KEPT = 100;
 /** @type {Record<string, string>} */
 const VERBS = {
   insert: "learned",
@@ -21,10 +22,8 @@ const VERBS = {
 
 /** @param {Place} place */
 export async function feed(place) {
-  const [list, state] = [
-    h("div", { class: "results feed", role: "log" }),
-    h("span", { class: "badge", role: "status" }, place.at ? "Paused" : "Live"),
-  ];
+  const list = h("div", { class: "results feed", role: "log" });
+  const state = h("span", { class: "badge", role: "status" }, place.at ? "Paused" : "Live");
   const batches = watch({ namespace: place.namespace }, place.signal);
   // The watch starts first, so that nothing falls between it and the list.
   if (!place.at) await batches.next();
@@ -50,12 +49,10 @@ export async function feed(place) {
     }
   }
   if (!place.at)
-    follow().catch(
-      (error) => (
-        state.remove(),
-        list.before(caution(`The feed has stopped: ${messageOf(error)}`))
-      ),
-    );
+    follow().catch((error) => {
+      state.remove();
+      list.before(caution(`The feed has stopped: ${messageOf(error)}`));
+    });
   return [
     heading("Live feed", "What the team’s agents learn, as they learn it.", state),
     list,
@@ -76,11 +73,9 @@ function forget(list, { kind, id }) {
 
 /** @param {Place} place @param {Json} change */
 function entry(place, { kind, id, time, user, record }) {
-  const verb = record?.archived
-    ? "archived"
-    : kind === "update" && record?.ended_at
-      ? "retired"
-      : VERBS[kind];
+  let verb = VERBS[kind];
+  if (record?.archived) verb = "archived";
+  else if (kind === "update" && record?.ended_at) verb = "retired";
   const when = date(time) === date(Date.now()) ? clock(time) : date(time);
   return h(
     "div",

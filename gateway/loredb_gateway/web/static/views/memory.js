@@ -56,7 +56,10 @@ export async function memory(place) {
   const neighbours = walk?.records.slice(1) ?? [];
   const mayWrite = place.mayWrite(shown.agent_id ?? "");
   const text = h("p", { class: "prose statement", dir: "auto" }, brief(shown.data, TEXT_CHARS));
-  const whole = button("Show all of it", () => (text.replaceChildren(shown.data), whole.remove()));
+  const whole = button("Show all of it", () => {
+    text.replaceChildren(shown.data);
+    whole.remove();
+  });
   return [
     heading(
       `Memory #${shown.id}`,

@@ -105,7 +105,7 @@ async function sizesOn(place, days) {
   /** @type {(number | null)[]} */
   const sizes = days.map(() => null);
   try {
-    for (let each = days.length; each--;) {
+    for (let each = days.length - 1; each >= 0; each--) {
       const then = each === days.length - 1 ? {} : { as_of: days[each + 1] - 1 };
       sizes[each] = sizes[each + 1] === 0 ? 0 : (await place.read("count", then)).count;
     }

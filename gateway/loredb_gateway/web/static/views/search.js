@@ -48,7 +48,10 @@ export async function search(place) {
   const results = h("div", "results");
   const { run, soon } = liveResults(results, () => find(place, valuesOf(form)).catch(problem));
   form.onsubmit = (event) => event.preventDefault();
-  form.oninput = () => (note(valuesOf(form)), soon());
+  form.oninput = () => {
+    note(valuesOf(form));
+    soon();
+  };
   await run();
   return [
     heading(

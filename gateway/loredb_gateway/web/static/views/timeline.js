@@ -7,7 +7,8 @@ import { heading, paged } from "../parts/controls.js";
 import { empty } from "../parts/notices.js";
 import { link } from "../route.js";
 
-const [PAGE, PREVIEWED] = [200, 3];
+const PAGE = 200;
+const PREVIEWED = 3;
 
 /** @param {Place} place */
 export async function timeline(place) {
@@ -57,7 +58,8 @@ function turns(place, memories) {
 
 /** @param {Place} place @param {Memory[]} group newest first */
 function summary(place, group) {
-  const [{ session_id: session }, first] = [group[0], group[group.length - 1]];
+  const session = group[0].session_id;
+  const first = group[group.length - 1];
   const notes = group.filter((each) => each.type !== "episodic");
   const opening = group.findLast((each) => each.type === "episodic" && !each.derived_by);
   const title = session
