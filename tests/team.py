@@ -1,5 +1,7 @@
 """Fixtures for a team that shares one server."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from bench.harness.deployment import Deployment
@@ -9,11 +11,21 @@ from tests.support import Wire, wait_for_model
 TOKENS = "root\nann * rw name=ann\nbob acme/* rw name=bob\nreader acme/* ro name=reader\n"
 
 
+@contextmanager
+def team_server(folder, tokens, wiring="serve", **settings):
+    """Run a server with these lines as its token file."""
+    (folder / "tokens").write_text(tokens)
+    if wiring == "apart":  # tokens need guarded links between the roles
+        (folder / "secret").write_text("a long enough cluster secret\n")
+        settings["cluster_secret_file"] = folder / "secret"
+    deployment = Deployment(folder, wiring, auth_token_file=folder / "tokens", **settings)
+    with deployment.running():
+        yield deployment
+
+
 @pytest.fixture(scope="package")
 def team(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("agents")
-    (folder / "tokens").write_text(TOKENS)
-    with Deployment(folder, "serve", auth_token_file=folder / "tokens").running() as deployment:
+    with team_server(tmp_path_factory.mktemp("agents"), TOKENS) as deployment:
         wait_for_model(deployment, "root")
         yield deployment
 

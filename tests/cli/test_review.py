@@ -12,8 +12,9 @@ import termios
 
 import pytest
 
-from bench.harness.deployment import LOREDB, Deployment, clean_environment
+from bench.harness.deployment import LOREDB, clean_environment
 from tests.support import Wire, loredb
+from tests.team import team_server
 
 TOKENS = "root admin name=ops\nann * rw name=ann\nbob * rw name=bob\nreader * ro name=reader\n"
 RULE = "From now on always use pnpm, never yarn."
@@ -60,9 +61,7 @@ class Terminal:
 @pytest.fixture(scope="module")
 def team(tmp_path_factory):
     folder = tmp_path_factory.mktemp("review")
-    (folder / "tokens").write_text(TOKENS)
-    settings = {"auth_token_file": folder / "tokens", "embedder": "none", "curate_sec": 0}
-    with Deployment(folder, "serve", **settings).running() as deployment:
+    with team_server(folder, TOKENS, embedder="none", curate_sec=0) as deployment:
         yield deployment
 
 

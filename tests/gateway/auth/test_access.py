@@ -6,13 +6,13 @@ import grpc
 import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
 
-from bench.harness.deployment import Deployment
 from loredb.model.errors import STATUS
 from loredb.rpc.methods import PUBLIC
 from loredb.v1 import record_pb2 as rec
 from loredb_client import Client, LoreError
 from loredb_gateway.aegis.operations import OPERATIONS
 from tests.support import Wire, code_of, post, rpc
+from tests.team import team_server
 
 SECRET = "launch code 0000"
 TOKENS = """
@@ -37,11 +37,7 @@ ADMIN |= {"token_list", "token_add", "token_revoke"}
 @pytest.fixture(scope="module", params=["serve", "apart"])
 def team(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("team")
-    (folder / "tokens").write_text(TOKENS)
-    (folder / "secret").write_text("a long enough cluster secret\n")
-    settings = {"auth_token_file": folder / "tokens", "cluster_secret_file": folder / "secret"}
-    deployment = Deployment(folder, request.param, embedder="none", embedding_dim=4, **settings)
-    with deployment.running():
+    with team_server(folder, TOKENS, request.param, embedder="none", embedding_dim=4) as deployment:
         yield deployment
 
 

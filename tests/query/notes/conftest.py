@@ -1,19 +1,15 @@
 import pytest
 
-from bench.harness.deployment import Deployment
 from tests.query.notes.people import Person
 from tests.support import wait_for_model
+from tests.team import team_server
 
 TOKENS = "root\nann * rw name=ann\nbob * rw name=bob\n"
 
 
 @pytest.fixture(scope="package", params=["serve", "apart"])
 def team(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("notes")
-    (folder / "tokens").write_text(TOKENS)
-    (folder / "secret").write_text("5a" * 32)
-    files = {"auth_token_file": folder / "tokens", "cluster_secret_file": folder / "secret"}
-    with Deployment(folder, request.param, **files).running() as deployment:
+    with team_server(tmp_path_factory.mktemp("notes"), TOKENS, request.param) as deployment:
         wait_for_model(deployment, "root")
         yield deployment
 

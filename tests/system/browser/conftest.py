@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from bench.harness.browser import chromium, wait_until_drawn
-from bench.harness.deployment import Deployment
 from tests.support import Wire, wait_for_model
+from tests.team import team_server
 
 TOKENS = "root admin name=ops\nann * rw name=ann\nbob * rw name=bob\nreader * ro name=reader\n"
 expect.set_options(timeout=15_000)
@@ -19,11 +19,7 @@ def browser():
 
 @pytest.fixture(scope="package")
 def team(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("page")
-    (folder / "tokens").write_text(TOKENS)
-    with Deployment(
-        folder, "serve", auth_token_file=folder / "tokens", curate_sec=0
-    ).running() as server:
+    with team_server(tmp_path_factory.mktemp("page"), TOKENS, curate_sec=0) as server:
         wait_for_model(server, "root")
         yield server
 
