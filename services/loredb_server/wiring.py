@@ -18,6 +18,7 @@ from loredb_gateway.config import GatewayConfig
 from loredb_gateway.dispatch.gateway import Gateway
 from loredb_gateway.server import open_gateway
 from loredb_query.config import QueryConfig
+from loredb_query.language.index_rules import ENGLISH
 from loredb_query.node import open_query
 from loredb_query.routing.replica_reads import SpreadStorage
 from loredb_server.links.config import ClusterConfig, ReplicationConfig
@@ -75,7 +76,10 @@ class Wiring:
     async def _storage(self, apart: bool) -> StorageService:
         replication = self._replication
         config = config_from(
-            StorageConfig, self._values, feeds_replicas=apart or bool(replication.replication_port)
+            StorageConfig,
+            self._values,
+            language=ENGLISH,
+            feeds_replicas=apart or bool(replication.replication_port),
         )
         link = replace(self._cluster, secret=replication.replication_token)
         storage: StorageService
@@ -128,7 +132,9 @@ class Wiring:
         place = config_from(
             FailoverConfig, values, advertise=address, node_name=values["node_name"] or address
         )
-        config = config_from(StorageConfig, values, feeds_replicas=True, in_cluster=True)
+        config = config_from(
+            StorageConfig, values, language=ENGLISH, feeds_replicas=True, in_cluster=True
+        )
         etcd, dial = await self._start(open_etcd(self._etcd)), await self._dialler()
         member = await self._start(open_member(config, place, etcd, dial))
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from time import time_ns
 from typing import Literal
 
+from loredb.model.language import Language
+
 Durability = Literal["sync", "batch", "interval"]
 
 
@@ -40,4 +42,5 @@ class StorageConfig:
     shard: int = 0
     # Fewer rows than this are replayed about as fast as a checkpoint is read.
     checkpoint_min_rows: int = 1000
+    language: Language = Language()
     clock: Callable[[], int] = wall_clock

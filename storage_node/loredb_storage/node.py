@@ -44,7 +44,7 @@ from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.quotas import indexes_full
 from loredb_storage.ledger.usage import Usage
 from loredb_storage.ledger.working_memory import WorkingMemory
-from loredb_storage.search.searcher import Finder
+from loredb_storage.search.searcher import Searcher
 from loredb_storage.search.traversal import follow_edges
 from loredb_storage.upkeep.jobs import Upkeep
 
@@ -73,12 +73,12 @@ class StorageNode:
         self._eraser = Eraser(log, self._remove_copies)
         self._snapshots = Snapshots(directory, log)
         self._records = Records(log, self._usage)
-        self._finder = Finder(log, self._pool, self._backlog)
+        self._searcher = Searcher(log, self._pool, self._backlog)
         self._erasing = Erasing(
-            log, self._finder, self._pool, self._eraser, self._snapshots, self._working
+            log, self._searcher, self._pool, self._eraser, self._snapshots, self._working
         )
         self._changes = Changes(log, self._records)
-        self._curating = Curating(log, self._records, self._finder, self._backlog, self._usage)
+        self._curating = Curating(log, self._records, self._searcher, self._backlog, self._usage)
         self.feed = Feed(log) if log.config.feeds_replicas else None
         self.upkeep = Upkeep(
             log, self._pool, self._eraser, self._usage, self._working, self._snapshots, self.feed
@@ -155,15 +155,15 @@ class StorageNode:
     async def candidates(
         self, request: st.CandidatesRequest, caller: Caller
     ) -> st.CandidatesResponse:
-        return await self._finder.candidates(request, caller)
+        return await self._searcher.candidates(request, caller)
 
     async def scan(self, request: st.ScanRequest, caller: Caller) -> st.ScanResponse:
-        return await self._finder.scan(request, caller)
+        return await self._searcher.scan(request, caller)
 
     async def count(self, request: api.CountRequest, caller: Caller) -> api.CountResponse:
         where = request.filter
         collections = self._catalog.select(caller, namespace_of(request), where.collection)
-        counts = [await self._finder.count(each, where, caller) for each in collections]
+        counts = [await self._searcher.count(each, where, caller) for each in collections]
         return api.CountResponse(count=sum(counts))
 
     async def list_working(
@@ -282,7 +282,7 @@ class StorageNode:
         response.indexes.working = len(self._working)
         response.memory.CopyFrom(self.upkeep.index_memory())
         response.memory.index_bytes_limit = self._config.max_index_bytes
-        response.metrics.vector_plans.update(self._finder.vector_plans)
+        response.metrics.vector_plans.update(self._searcher.vector_plans)
         if self.feed:
             response.replication.CopyFrom(self.feed.status())
         return response

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 from loredb.model.access import ANYONE
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Memory
+from loredb_query.language.index_rules import ENGLISH
 from loredb_storage.config import StorageConfig
 from loredb_storage.node import open_storage
 
@@ -14,11 +15,11 @@ class Store:
     def __init__(self, folder, **settings):
         self.now = 1_000_000
         self.clock_error = 0  # how far the system clock is from `now`, which is the true time
-        self.config = StorageConfig(
-            folder, clock=lambda: self.now + self.clock_error, **{"embedding_dim": 4} | settings
-        )
-        self.run = (runner := asyncio.Runner()).run
-        self._runner, self._opened = runner, AsyncExitStack()
+        settings = {"embedding_dim": 4, "language": ENGLISH} | settings
+        self.config = StorageConfig(folder, clock=lambda: self.now + self.clock_error, **settings)
+        self._runner = asyncio.Runner()
+        self.run = self._runner.run
+        self._opened = AsyncExitStack()
         self.reopen()
 
     def reopen(self, meanwhile=lambda: None):

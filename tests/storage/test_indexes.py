@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from loredb.v1.storage_pb2 import WEIGHTING_SEARCH
-from loredb_storage.index.tokenizer import query_terms, terms_of
+from loredb_query.language.index_rules import ENGLISH
+from loredb_storage.index.tokenizer import Tokenizer
 from tests.storage.harness import Store
 
 SIZE, WIDTH = 12_000, 24
@@ -130,8 +131,9 @@ def test_the_graph_and_the_unlinked_tail_are_searched_together(open_store):
     ],
 )
 def test_terms(text, terms):
-    assert list(terms_of(text)) == terms.split()
-    assert set(query_terms(text)) <= set(terms.split())
+    tokenizer = Tokenizer(ENGLISH.stemmer)
+    assert list(tokenizer.terms_of(text)) == terms.split()
+    assert set(tokenizer.query_terms(text)) <= set(terms.split())
 
 
 def test_a_dropped_index_is_freed_without_a_garbage_collection(open_store, monkeypatch):

@@ -17,7 +17,7 @@ from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.usage import Usage
 from loredb_storage.ledger.view import Version
-from loredb_storage.search.searcher import Finder
+from loredb_storage.search.searcher import Searcher
 
 LEASE_S = 60.0
 VECTOR_WAIT_S = 5.0
@@ -27,10 +27,10 @@ DEFAULT_DAYS, MAX_DAYS = 30, 1000
 
 class Curating:
     def __init__(
-        self, log: Log, records: Records, finder: Finder, backlog: Backlog, usage: Usage
+        self, log: Log, records: Records, searcher: Searcher, backlog: Backlog, usage: Usage
     ) -> None:
         self._log, self._view, self._records = log, log.view, records
-        self._finder, self._backlog, self._usage = finder, backlog, usage
+        self._searcher, self._backlog, self._usage = searcher, backlog, usage
         # A lease only saves work: each of a curator's writes checks the versions that it read.
         self._leases: dict[str, tuple[str, float]] = {}
 
@@ -92,7 +92,7 @@ class Curating:
         view, pacer, standing = self._view, Pacer(), []
         now = self._log.now() if (as_of := optional(request, "as_of")) is None else as_of
         for collection in view.catalog.select(caller, namespace_of(request), ""):
-            for pair in await self._finder.conflicts(collection, as_of):
+            for pair in await self._searcher.conflicts(collection, as_of):
                 newer, older = (view.live(view.latest(each), caller, as_of, now) for each in pair)
                 if (
                     newer

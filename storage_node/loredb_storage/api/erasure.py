@@ -26,14 +26,14 @@ from loredb_storage.ledger.reach import Reach, may_erase
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import View, is_visible
 from loredb_storage.ledger.working_memory import WorkingMemory
-from loredb_storage.search.searcher import Finder
+from loredb_storage.search.searcher import Searcher
 
 
 class Erasing:
     def __init__(
         self,
         log: Log,
-        finder: Finder,
+        searcher: Searcher,
         pool: IndexPool,
         eraser: Eraser,
         snapshots: Snapshots,
@@ -41,7 +41,7 @@ class Erasing:
     ) -> None:
         self._log = log
         self._view = log.view
-        self._finder = finder
+        self._searcher = searcher
         self._pool = pool
         self._eraser = eraser
         self._snapshots = snapshots
@@ -56,7 +56,7 @@ class Erasing:
             await pacer.breathe()
         response = PurgeResponse(namespace=name, dry_run=request.dry_run)
         for collection in checked:
-            response.purged += await self._finder.count(collection, Filter(), caller)
+            response.purged += await self._searcher.count(collection, Filter(), caller)
         namespace = self._view.catalog.namespaces.get(name)
 
         def check_the_latest(transaction: Transaction) -> None:
@@ -142,7 +142,7 @@ class Erasing:
         for name in [where.collection] if where.collection else ["", ARCHIVE]:
             for collection in self._view.catalog.select(caller, namespace, name):
                 require_grant(caller, collection.namespace.name, write=True)
-                chosen += await self._finder.ever_matching(collection, where, caller)
+                chosen += await self._searcher.ever_matching(collection, where, caller)
         return [memory_id % ARCHIVED for memory_id in chosen]
 
     def _named(self, memory_id: int, namespace: str | None, collection: str, caller: Caller) -> int:
@@ -190,7 +190,7 @@ class Erasing:
         where = Filter(session_id=session_id)
         owners = set()
         for collection in catalog.select(caller, namespace, ""):
-            ids = await self._finder.ever_matching(collection, where, caller)
+            ids = await self._searcher.ever_matching(collection, where, caller)
             authors = await self._authors(ids)
             if namespace is not None:
                 authors.add(caller.user)  # the client may hold turns that it has yet to send
@@ -204,7 +204,7 @@ class Erasing:
                 transaction.note("erase_session", named)
         progress = []
         for collection in catalog.select(caller, namespace, DISTILLED):
-            progress += await self._finder.ever_matching(collection, where, caller)
+            progress += await self._searcher.ever_matching(collection, where, caller)
         return progress
 
     async def _authors(self, ids: Iterable[int]) -> set[str]:

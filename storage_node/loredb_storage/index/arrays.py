@@ -18,16 +18,21 @@ NO_SCORES: Scores = np.empty(0)
 
 
 def view(column: "array[Any]") -> NDArray[Any]:
+    """Show a column as a numpy array that shares its memory."""
     return np.frombuffer(column, column.typecode)
 
 
 def size_bytes(column: "array[Any]") -> int:
+    """Return the bytes that a column's items take."""
     return len(column) * column.itemsize
 
 
 def best(keys: NDArray[Any], positions: Positions, ids: NDArray[Any], limit: int) -> Positions:
-    """Indices of the `limit` highest keys, best first. Ties go to the lower id."""
-    if len(keys) <= 4 * limit + 64:
+    """Return the indices of the `limit` highest keys, best first. Ties go to the lower id.
+
+    There is a key for each of `positions`, and `ids` is a whole column.
+    """
+    if len(keys) <= 4 * limit + 64:  # too few for partitioning to pay
         return np.lexsort((ids[positions], -keys))[:limit]
     near = np.flatnonzero(keys >= np.partition(keys, -limit)[-limit])
     return near[np.lexsort((ids[positions[near]], -keys[near]))[:limit]]

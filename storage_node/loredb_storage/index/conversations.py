@@ -1,15 +1,15 @@
 """Turns, which are episodic memories in a session: their order, speakers and traits.
 
-A session's other memories are its facts.
+A session's other memories are its facts. Speakers and traits are read by the Language's rules.
 """
 
-import re
 from array import array
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from loredb.model.language import Language
 from loredb.model.memories import searched_text
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
 from loredb.v1.storage_pb2 import TRAIT_ASKS, TRAIT_TELLS_TIME, TRAIT_TURN
@@ -17,24 +17,22 @@ from loredb_storage.index.arrays import Mask, Positions, view
 from loredb_storage.index.postings import COUNT_BITS, Postings
 from loredb_storage.index.state_file import State
 
-# A label on fewer turns than this is more likely "Note:" or "Error:" than a person.
-MIN_SPEAKER_TURNS, MIN_SPEAKER_SHARE = 3, 0.02
-_ROLES = {"user", "assistant", "system", "human", "ai", "agent", "tool", "error", "note"}
-_LABEL = re.compile(r"([^\W\d_]{2,30})(?: [^\W\d_]{1,30})?: ")
-_ASKS = re.compile(r"[?？]\s*(?:\[[^\]]*\])?\s*$")  # an attachment may follow in brackets
-_TELLS_TIME = re.compile(
-    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|(?:19|20)\d\d|(?:days|weeks|months|years)"
-    r"|(?:last|next|this) (?:night|week|weekend|month|year|summer|winter|spring|fall"
-    r"|\w{3,6}day))\b",
-    re.IGNORECASE,
-)
+# A label on fewer turns than this is more likely a heading than a person.
+MIN_SPEAKER_TURNS = 3
+MIN_SPEAKER_SHARE = 0.02
+# How much of a long turn is searched: its end for a question, and its start for a time.
+ASKS_CHARS = 300
+TELLS_TIME_CHARS = 4000
 
 
 class Conversations:
-    def __init__(self) -> None:
-        self.traits = array("b")
-        self._speaker_of = array("i")
-        self._speakers: dict[str, int] = {"": 0}
+    """The turns and facts of each session. It is false while there are no turns."""
+
+    def __init__(self, language: Language) -> None:
+        self._language = language
+        self.traits = array("b")  # by position; zero for what is not a turn
+        self._speaker_of = array("i")  # by position
+        self._speakers: dict[str, int] = {"": 0}  # numbers, by name in lower case
         self._turns = Postings()  # by session number
         self.facts = Postings()  # likewise
 
@@ -42,23 +40,22 @@ class Conversations:
         return bool(self._turns.lists)
 
     def add(self, position: int, memory: Memory, session: int) -> None:
-        traits, speaker, session = 0, "", session * bool(searched_text(memory))
-        if session and memory.type == MEMORY_TYPE_EPISODIC:
-            text = memory.data
-            traits = TRAIT_TURN + TRAIT_ASKS * bool(_ASKS.search(text[-300:]))
-            traits += TRAIT_TELLS_TIME * bool(_TELLS_TIME.search(text, 0, 4000))
-            label = _LABEL.match(text)
-            speaker = label[1] if label and label[1].casefold() not in _ROLES else memory.author
-            self._turns.add(position, {str(session): 1})
-        elif session:
-            self.facts.add(position, {str(session): 1})
+        """Describe the next position. Its `session` is the table's number for it, or zero."""
+        traits = 0
+        speaker = ""
+        if session and searched_text(memory):
+            if memory.type == MEMORY_TYPE_EPISODIC:
+                traits, speaker = self._read_turn(memory)
+                self._turns.add(position, {str(session): 1})
+            else:
+                self.facts.add(position, {str(session): 1})
         self.traits.append(traits)
-        self._speaker_of.append(self._speakers.setdefault(speaker.casefold(), len(self._speakers)))
+        self._speaker_of.append(self._speakers.setdefault(speaker, len(self._speakers)))
 
     def spoken_by_those_named(self, text: str, visible: Mask) -> Mask | None:
-        """The turns of the speakers whom the text names, if it names any."""
+        """Mark the turns of the speakers whom a text names, or return None if it names none."""
         spoken = None
-        for name in self._speakers.keys() & re.findall(r"\w+", text.casefold()):
+        for name in self._speakers.keys() & self._language.name.findall(text.casefold()):
             theirs = visible & (view(self._speaker_of) == self._speakers[name])
             all_turns = np.count_nonzero(visible & (view(self.traits) > 0))
             if np.count_nonzero(theirs) >= max(MIN_SPEAKER_TURNS, MIN_SPEAKER_SHARE * all_turns):
@@ -68,7 +65,7 @@ class Conversations:
     def in_order(
         self, sessions: NDArray[np.int32], ids: NDArray[np.int64], wanted: list[int], mask: Mask
     ) -> Positions:
-        """The turns of the wanted sessions: session by session, each as it was written."""
+        """List the turns of the wanted sessions: session by session, each as it was written."""
         lists = (self._turns.lists.get(str(session), b"") for session in wanted)
         positions: Positions = np.frombuffer(b"".join(lists), np.int64) >> COUNT_BITS
         positions = positions[mask[positions]]
@@ -84,7 +81,23 @@ class Conversations:
         }
 
     def restore(self, state: State) -> Iterator[None]:
-        self.traits, self._speaker_of = state["traits"], state["speaker_of"]
+        """Take over what `dump` gave, pausing after each session."""
+        self.traits = state["traits"]
+        self._speaker_of = state["speaker_of"]
         self._speakers = state["speakers"]
         yield from self._turns.restore(state["turns"])
         yield from self.facts.restore(state["facts"])
+
+    def _read_turn(self, turn: Memory) -> tuple[int, str]:
+        """Return a turn's traits, and its speaker's name in lower case."""
+        language = self._language
+        text = turn.data
+        traits: int = TRAIT_TURN
+        if language.asks.search(text[-ASKS_CHARS:]):
+            traits += TRAIT_ASKS
+        if language.tells_time.search(text, 0, TELLS_TIME_CHARS):
+            traits += TRAIT_TELLS_TIME
+        label = language.speaker_label.match(text)
+        if label and (name := label[1].casefold()) not in language.roles:
+            return traits, name
+        return traits, turn.author.casefold()

@@ -26,28 +26,35 @@ _ABSENT = object()
 
 
 class KeyOrder:
+    """The positions that have a key, sorted by it."""
+
     def __init__(self) -> None:
-        self.size = 0
+        self.size = 0  # how many positions have been added, with a key or without
         self.keys: list[str] = []
         self.positions = array("q")
 
     def add(self, memory: Memory) -> None:
         if memory.key:
-            self.keys.insert(place := bisect_right(self.keys, memory.key), memory.key)
+            place = bisect_right(self.keys, memory.key)
+            self.keys.insert(place, memory.key)
             self.positions.insert(place, self.size)
         self.size += 1
 
     def span(self, prefix: str) -> tuple[int, int]:
+        """Return where the keys with a prefix start and end."""
         end = bisect_right(self.keys, prefix, key=lambda key: key[: len(prefix)])
         return bisect_left(self.keys, prefix), end
 
 
 class _Values:
+    """What each position's metadata holds at one path."""
+
     def __init__(self, path: tuple[str, ...]) -> None:
         self.size = 0
         self._path = path
-        self._codes, self._numbers = array("i"), array("d")
-        self._known: dict[Hashable, int] = {_ABSENT: 0}
+        self._known: dict[Hashable, int] = {_ABSENT: 0}  # a code for each distinct value
+        self._codes = array("i")  # by position
+        self._numbers = array("d")  # by position; NaN for what is not a number
 
     def add(self, memory: Memory) -> None:
         value = orjson.loads(memory.metadata or "{}")
@@ -58,21 +65,35 @@ class _Values:
         self.size += 1
 
     def passing(self, condition: Condition) -> Mask:
+        """Mark the positions whose value meets a condition."""
         _, name, operand = condition
-        if name in _ORDERINGS and type(operand) is not str:
-            return np.asarray(_ORDERINGS[name](view(self._numbers), float(operand)))
-        by_code = np.zeros(len(self._known), np.bool_)
-        if name in _ORDERINGS:
-            by_code[:] = [type(v) is str and _ORDERINGS[name](v, operand) for v in self._known]
+        if compare := _ORDERINGS.get(name):
+            if type(operand) is not str:
+                return np.asarray(compare(view(self._numbers), float(operand)))
+            by_code = np.array(
+                [type(each) is str and compare(each, operand) for each in self._known]
+            )
+        elif name == "$in":
+            by_code = self._codes_of(operand)
+        elif name == "$exists":
+            is_absent = self._codes_of([_ABSENT])
+            by_code = ~is_absent if operand else is_absent
+        elif name == "$ne":
+            by_code = ~self._codes_of([operand])
         else:
-            wanted = {"$in": operand, "$exists": [_ABSENT]}.get(name, [operand])
-            by_code[[self._known[v] for v in map(_identity, wanted) if v in self._known]] = True
-            by_code ^= name == "$ne" or (name == "$exists" and operand)
+            by_code = self._codes_of([operand])
         return by_code.take(view(self._codes))
+
+    def _codes_of(self, values: list[Any]) -> Mask:
+        """Mark the codes of these values, among all the known ones."""
+        codes = [self._known[each] for each in map(_identity, values) if each in self._known]
+        marked = np.zeros(len(self._known), np.bool_)
+        marked[codes] = True
+        return marked
 
 
 def _identity(value: Any) -> Hashable:
-    """Equal for equal JSON: 1 is 1.0, but is not true."""
+    """Return something hashable that is equal for equal JSON: 1 is 1.0, but is not true."""
     if type(value) in (bool, list, dict):
         return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
     identity: Hashable = value
@@ -80,23 +101,33 @@ def _identity(value: Any) -> Hashable:
 
 
 class Fields:
+    """A table's columns of keys and metadata. `read` gives the content in a row."""
+
     def __init__(self, table: Table, read: Callable[[int], Memory]) -> None:
-        self._table, self._read = table, read
+        self._table = table
+        self._read = read
         self._keys = KeyOrder()
-        self._values: OrderedDict[tuple[str, ...], _Values] = OrderedDict()
+        self._values: OrderedDict[tuple[str, ...], _Values] = OrderedDict()  # last used last
 
     async def prepare(self, where: Filter, by_key: bool = False) -> None:
-        """Do in slices what the first such query would otherwise do at once."""
-        if by_key or where.key_prefix or where.metadata:
-            columns = [self._at(condition.path) for condition in conditions_of(where.metadata)]
-            pacer = Pacer()
-            for _ in self._fill(*columns, *[self._keys] * bool(by_key or where.key_prefix)):
-                await pacer.breathe()
+        """Fill in slices the columns that a query would otherwise fill all at once."""
+        if not (by_key or where.key_prefix or where.metadata):
+            return
+        conditions = conditions_of(where.metadata)
+        columns: list[_Values | KeyOrder] = [self._at(each.path) for each in conditions]
+        if by_key or where.key_prefix:
+            columns.append(self._keys)
+        pacer = Pacer()
+        for _ in self._fill(columns):
+            await pacer.breathe()
 
     def matching(self, mask: Mask, where: Filter) -> Mask:
-        for condition in conditions_of(where.metadata) if where.metadata else ():
-            all(self._fill(values := self._at(condition.path)))
-            mask = mask & values.passing(condition)
+        """Narrow a mask by a filter's metadata and key prefix."""
+        if where.metadata:
+            for condition in conditions_of(where.metadata):
+                values = self._at(condition.path)
+                self._fill_at_once(values)
+                mask = mask & values.passing(condition)
         if where.key_prefix:
             start, end = self.in_key_order().span(where.key_prefix)
             within = np.zeros(len(mask), np.bool_)
@@ -105,7 +136,8 @@ class Fields:
         return mask
 
     def in_key_order(self) -> KeyOrder:
-        all(self._fill(self._keys))
+        """Return the keys of every position that the table has."""
+        self._fill_at_once(self._keys)
         return self._keys
 
     def _at(self, path: tuple[str, ...]) -> _Values:
@@ -115,11 +147,15 @@ class Fields:
             self._values.popitem(last=False)
         return values
 
-    def _fill(self, *columns: _Values | KeyOrder) -> Iterator[bool]:
-        """Pauses after each position."""
-        while columns and (position := min(c.size for c in columns)) < len(self._table):
+    def _fill_at_once(self, column: _Values | KeyOrder) -> None:
+        for content_row in self._table.columns.content_row[column.size :]:
+            column.add(self._read(content_row))
+
+    def _fill(self, columns: list[_Values | KeyOrder]) -> Iterator[None]:
+        """Bring columns level with the table, reading each row once and pausing after it."""
+        while columns and (position := min(each.size for each in columns)) < len(self._table):
             memory = self._read(self._table.columns.content_row[position])
             for column in columns:
                 if column.size == position:
                     column.add(memory)
-            yield True
+            yield

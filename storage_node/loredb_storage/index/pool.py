@@ -24,14 +24,23 @@ IDLE_S = 1800.0
 QUIET_S = 1.0
 GATHER_S = 0.02  # lets writes pile up, so that they are indexed together
 ROWS_PER_ROUND = 1000
-BURST_ROWS, BURST_GAP_S = 100, 0.05
+BURST_ROWS = 100  # this many in a burst are a bulk load
+BURST_GAP_S = 0.05  # a longer pause between commits ends a burst
 MAX_LAG_ROWS = 100_000  # the first read after a bulk load waits for these
 # A search waits for the batch that is being linked, so batches shrink while searches come.
 LINK_BATCH_BUSY = 16
 LINK_BATCH_QUIET = 512
+MAX_LINK_THREADS = 8
+# The share of an index that must be unsaved for a checkpoint: once it is quiet, and once overdue.
+SETTLED_SHARE = 0.1
+OVERDUE_SHARE = 0.01
+
+_NO_BURST = (-inf, 0)
 
 
 class IndexPool:
+    """The loaded indexes, by their collections' numbers, and the jobs that tend them."""
+
     def __init__(self, log: Log, checkpoints: Checkpoints) -> None:
         self._log = log
         self._config = log.config
@@ -40,45 +49,21 @@ class IndexPool:
         self._rebuilding: Index | None = None
         self._loading: dict[int, asyncio.Task[Index]] = {}
         collections = log.view.catalog.collections.values()
-        recent = heapq.nlargest(WARMED_AT_START, collections, lambda c: c.state.written_at)
-        self._written = dict.fromkeys(recent)  # an ordered set
-        self._work, self._unlinked = asyncio.Event(), asyncio.Event()
+        recent = heapq.nlargest(WARMED_AT_START, collections, lambda each: each.state.written_at)
+        self._written = dict.fromkeys(recent)  # an ordered set, of those whose index may be behind
+        self._work = asyncio.Event()  # something has been added to `_written`
+        self._unlinked = asyncio.Event()  # some graph lacks vectors
         self._bursts: dict[int, tuple[float, int]] = {}  # the last write, and rows without a gap
         log.on_commit.append(self._note_commit)
         log.on_write.append(self._note_removals)
 
-    def _note_commit(self, collection: Collection, rows: int) -> None:
-        since, count = self._bursts.get(collection.number, (-inf, 0))
-        count = rows + (count if monotonic() - since < BURST_GAP_S else 0)
-        self._bursts[collection.number] = monotonic(), count
-        self.note_change(collection)
-
-    def _note_removals(self, transaction: Transaction) -> None:
-        """Drop the indexes of what a write purges, and mask in the others what it removes."""
-        for number in transaction.erased:
-            if self._log.view.collection(number) is None:
-                self._drop(number)
-        if not (transaction.erased or self._rebuilding):
-            return
-        removed = defaultdict(list)
-        for change in transaction.entry.changes:
-            if change.kind in (Change.KIND_ERASE, Change.KIND_RETIRE):
-                removed[change.collection].append(change.id)
-        for number, ids in removed.items():
-            for index in (self.loaded.get(number), self._rebuilding):
-                if index and index.collection.number == number:
-                    index.forget(ids)
-
-    def _drop(self, number: int) -> None:
-        self.loaded.pop(number, None)
-        self._bursts.pop(number, None)
-
     def note_change(self, collection: Collection) -> None:
+        """Have a collection's index brought level in the background."""
         self._written[collection] = None
         self._work.set()
 
     async def open(self, collection: Collection) -> Index:
-        """The collection's index. It may be behind the log."""
+        """Return a collection's index, loading it if need be. It may be behind the log."""
         number = collection.number
         if index := self.loaded.get(number):
             return index
@@ -87,11 +72,13 @@ class IndexPool:
         return await asyncio.shield(self._loading[number])
 
     async def level(self, collection: Collection) -> Index:
+        """Return a collection's index once it has all that is committed now."""
         index = await self.open(collection)
         await index.catch_up()
         return index
 
     async def level_if_wanted(self, collection: Collection) -> None:
+        """Bring a collection's index level, unless it is one that is loaded only for a query."""
         if self._is_wanted(collection):
             await self.level(collection)
 
@@ -110,12 +97,12 @@ class IndexPool:
         await self._checkpoints.remove(number)
 
     async def rebuild_stale(self) -> None:
-        """One round of replacing the indexes that hold removed memories, one at a time."""
+        """Do one round of replacing the indexes that hold removed memories, one at a time."""
         await asyncio.sleep(QUIET_S)
         for number, old in list(self.loaded.items()):
             if not (old.is_stale and self.loaded.get(number) is old):
                 continue
-            new = self._rebuilding = Index(old.collection, self._log.view.database, self._config)
+            new = self._rebuilding = self._empty_index(old.collection)
             try:
                 await new.catch_up()
                 await new.catch_up()  # with what was written meanwhile
@@ -127,7 +114,7 @@ class IndexPool:
                 self.note_change(new.collection)
 
     async def index_writes(self) -> None:
-        """One round of applying new rows."""
+        """Do one round of applying new rows."""
         if not self._written:
             self._work.clear()
             await wait_for_event(self._work, IDLE_S)
@@ -139,7 +126,8 @@ class IndexPool:
                 continue
             index = await self.open(collection)
             if self._is_bulk_loading(index):
-                self._written[collection], postponed = None, True
+                self._written[collection] = None
+                postponed = True
                 continue
             await index.catch_up(ROWS_PER_ROUND)
             if not index.is_level:
@@ -149,7 +137,7 @@ class IndexPool:
         await asyncio.sleep(GATHER_S if postponed else 0)
 
     async def grow_graphs(self) -> None:
-        """One round of linking: a batch for each graph that lacks vectors."""
+        """Do one round of linking: a batch for each graph that lacks vectors."""
         await self._unlinked.wait()
         self._unlinked.clear()
         for index in list(self.loaded.values()):
@@ -160,38 +148,73 @@ class IndexPool:
     async def tidy(self) -> None:
         """Save the indexes that are due, and drop those that are idle."""
         for number, index in list(self.loaded.items()):
-            idle = monotonic() - max(index.read_at, index.changed_at) > IDLE_S
+            idle = monotonic() - _used_at(index) > IDLE_S
             if self._worth_saving(index) and (idle or self._is_due(index)):
                 await self._checkpoints.save(index)
             if idle:
                 self.loaded.pop(number, None)
 
     async def close(self) -> None:
+        """Save every index that is worth it."""
         await asyncio.gather(*self._loading.values(), return_exceptions=True)
         for index in filter(self._worth_saving, list(self.loaded.values())):
             await self._checkpoints.save(index)
 
+    def _note_commit(self, collection: Collection, rows: int) -> None:
+        now = monotonic()
+        last_at, earlier_rows = self._bursts.get(collection.number, _NO_BURST)
+        if now - last_at < BURST_GAP_S:
+            rows += earlier_rows
+        self._bursts[collection.number] = now, rows
+        self.note_change(collection)
+
+    def _note_removals(self, transaction: Transaction) -> None:
+        """Drop the indexes of what a write purges, and mask in the others what it removes."""
+        for number in transaction.erased:
+            if self._log.view.collection(number) is None:
+                self.loaded.pop(number, None)
+                self._bursts.pop(number, None)
+        if not (transaction.erased or self._rebuilding):
+            return
+        removed = defaultdict(list)
+        for change in transaction.entry.changes:
+            if change.kind in (Change.KIND_ERASE, Change.KIND_RETIRE):
+                removed[change.collection].append(change.id)
+        for number, ids in removed.items():
+            for index in (self.loaded.get(number), self._rebuilding):
+                if index and index.collection.number == number:
+                    index.forget(ids)
+
+    def _empty_index(self, collection: Collection) -> Index:
+        return Index(collection, self._log.view, self._config)
+
     async def _load(self, collection: Collection) -> Index:
         try:
-            index = Index(collection, self._log.view.database, self._config)
+            index = self._empty_index(collection)
             await self._checkpoints.restore(index)
-            if index.erasures != collection.state.erasures:
-                index = Index(collection, self._log.view.database, self._config)
+            if index.erasures != collection.state.erasures:  # an erasure came meanwhile
+                index = self._empty_index(collection)
         finally:
             del self._loading[collection.number]
         if len(self.loaded) >= MAX_LOADED:
-            small = [i for i in self.loaded.values() if not self._is_large(i.collection)]
-            if stalest := min(small, key=lambda i: max(i.read_at, i.changed_at), default=None):
-                del self.loaded[stalest.collection.number]
+            self._make_room()
         if self._log.view.collection(collection.number):
             self.loaded[collection.number] = index
             self.note_change(collection)
         return index
 
+    def _make_room(self) -> None:
+        """Drop the small index that has gone unused for longest, if there is a small one."""
+        small = [index for index in self.loaded.values() if not self._is_large(index.collection)]
+        if small:
+            del self.loaded[min(small, key=_used_at).collection.number]
+
     async def _link(self, index: Index, space: VectorSpace) -> None:
         busy = monotonic() - index.read_at < QUIET_S
         writing = monotonic() - index.changed_at < QUIET_S
-        threads = max(1, min(os.cpu_count() or 1, 8) - (busy or writing))
+        threads = min(os.cpu_count() or 1, MAX_LINK_THREADS)
+        if (busy or writing) and threads > 1:
+            threads -= 1  # leave one to the event loop
         async with index.graph_lock:
             space.graph = space.graph or Graph(space.dimensions)
             vectors = space.unlinked(LINK_BATCH_BUSY if busy else LINK_BATCH_QUIET)
@@ -202,9 +225,9 @@ class IndexPool:
                 await linking  # even when cancelled, keep the lock until the thread is done
 
     def _is_bulk_loading(self, index: Index) -> bool:
-        """While writes pour in and nobody reads, indexing would only slow them down."""
-        since, rows = self._bursts.get(index.collection.number, (-inf, 0))
-        pouring = rows >= BURST_ROWS and monotonic() - since < BURST_GAP_S
+        """Say whether writes pour in and nobody reads, so that indexing would only slow them."""
+        last_at, rows = self._bursts.get(index.collection.number, _NO_BURST)
+        pouring = rows >= BURST_ROWS and monotonic() - last_at < BURST_GAP_S
         unread = monotonic() - index.read_at > QUIET_S
         lag = index.collection.committed_rows - index.applied_row
         # A limit on the indexes' size needs their true size.
@@ -214,6 +237,7 @@ class IndexPool:
         return collection.committed_rows >= self._config.checkpoint_min_rows
 
     def _is_wanted(self, collection: Collection) -> bool:
+        """Say whether a collection's index is kept level without a query asking for it."""
         if self._log.view.collection(collection.number) is None:
             return False
         if is_internal(collection.name):  # such as the archive, which is seldom searched
@@ -225,17 +249,19 @@ class IndexPool:
         return space.in_graph < len(space) and len(space) >= self._config.ann_threshold
 
     def _worth_saving(self, index: Index) -> bool:
-        enabled = self._config.checkpoint_sec and not self._log.failure
-        return (
-            bool(enabled)
-            and not index.is_stale
-            and index.unsaved >= self._config.checkpoint_min_rows
-        )
+        if not self._config.checkpoint_sec or self._log.failure or index.is_stale:
+            return False
+        return index.unsaved >= self._config.checkpoint_min_rows
 
     def _is_due(self, index: Index) -> bool:
-        """A checkpoint rewrites the whole index, so it waits for a fair share of new work."""
-        now, share = monotonic(), index.unsaved / max(index.progress, 1)
+        """Say whether there is a fair share of new work, as a checkpoint rewrites all of it."""
+        now = monotonic()
+        share = index.unsaved / max(index.progress, 1)
         linked = not any(map(self._needs_linking, index.spaces))
         settled = linked and now - max(index.changed_at, index.saved_at) > QUIET_S
         overdue = now - index.saved_at > self._config.checkpoint_sec
-        return (settled and share > 0.1) or (overdue and share > 0.01)
+        return (settled and share > SETTLED_SHARE) or (overdue and share > OVERDUE_SHARE)
+
+
+def _used_at(index: Index) -> float:
+    return max(index.read_at, index.changed_at)

@@ -14,12 +14,16 @@ BYTES_PER_TERM = 200
 
 
 class Postings:
+    """A list of postings for each term. Positions must be added in ascending order."""
+
     def __init__(self) -> None:
         self.lists: dict[str, array[int]] = {}
         self._total = 0
 
     def add(self, position: int, counts: Mapping[str, int]) -> None:
-        lists, base = self.lists, position << COUNT_BITS
+        """List a position under each of its terms, with how often the term occurs there."""
+        lists = self.lists
+        base = position << COUNT_BITS
         for term, count in counts.items():
             try:
                 lists[term].append(base | count)
@@ -35,6 +39,7 @@ class Postings:
                 yield
 
     def positions(self, term: str) -> Positions:
+        """Return the positions that hold a term."""
         return view(self.lists[term]) >> COUNT_BITS if term in self.lists else NO_POSITIONS
 
     def size_bytes(self) -> int:
@@ -48,7 +53,7 @@ class Postings:
         }
 
     def restore(self, state: State) -> Iterator[None]:
-        """Pauses after each term."""
+        """Take over what `dump` gave, pausing after each term."""
         postings = state["postings"]
         for term, length in zip(state["terms"], state["lengths"], strict=True):
             self.lists[term] = postings[self._total : self._total + length]

@@ -23,6 +23,8 @@ class Ranking:
 
 @dataclass(slots=True)
 class Selection:
+    """The positions that a stream may return, how many of them, and how they are weighed."""
+
     table: Table
     mask: Mask
     limit: int
@@ -32,11 +34,15 @@ class Selection:
 
     @property
     def max_weight(self) -> float:
+        """A bound on what `weights` can return."""
         if self.weighting == WEIGHTING_SEARCH:
             return self.table.summary.max_search_weight
-        return self.table.summary.max_recall_weight if self.weighting == WEIGHTING_RECALL else 1.0
+        if self.weighting == WEIGHTING_RECALL:
+            return self.table.summary.max_recall_weight
+        return 1.0
 
     def weights(self, positions: Positions) -> Scores:
+        """Return what multiplies each position's raw score: its weight, lessened by its age."""
         columns = self.table.columns
         weights: Scores
         if self.weighting == WEIGHTING_SEARCH:
@@ -51,6 +57,7 @@ class Selection:
         return weights
 
     def rank(self, positions: Positions, scores: Scores) -> Ranking:
+        """Keep the `limit` best of these positions by their weighted scores."""
         weighted = scores * self.weights(positions) if self.weighting else scores
         chosen = best(weighted, positions, view(self.table.columns.id), self.limit)
         cutoff = float(weighted[chosen[-1]]) if len(chosen) == self.limit else -np.inf

@@ -30,7 +30,7 @@ _ARRAY = "\0array"  # no user's text is this key: names refuse control character
 
 
 def start_saving(path: Path, codec: Codec, dump: Callable[[], State]) -> int:
-    """Have a child write what `dump` returns, as of this call. Returns the child's pid."""
+    """Have a child write what `dump` returns, as of this call, and return the child's pid."""
     with warnings.catch_warnings():
         # The child takes no lock that another thread could hold, and never returns.
         warnings.simplefilter("ignore", DeprecationWarning)
@@ -50,6 +50,7 @@ def start_saving(path: Path, codec: Codec, dump: Callable[[], State]) -> int:
 
 
 async def finish_saving(child: int) -> None:
+    """Wait for the child to write the file, and kill it if the wait is cancelled."""
     try:
         _, status = await asyncio.to_thread(os.waitpid, child, 0)
     except asyncio.CancelledError:
@@ -61,6 +62,7 @@ async def finish_saving(child: int) -> None:
 
 
 def load(path: Path, codec: Codec) -> State:
+    """Read a file back, with every array as an `array`."""
     with path.open("rb") as file:
         frames = _frames(file, codec)
 
@@ -80,10 +82,12 @@ def load(path: Path, codec: Codec) -> State:
 
 
 def _write(file: BinaryIO, codec: Codec, state: State) -> None:
-    arrays, numbers = [], count()
+    arrays = []
+    numbers = count()  # a frame is sealed for its number, so that none can be moved
 
     def outline(value: Any) -> Any:
-        arrays.append(column := np.asarray(value))
+        column = np.asarray(value)
+        arrays.append(column)
         return {_ARRAY: [column.dtype.char, len(column)]}
 
     def frame(content: bytes) -> None:

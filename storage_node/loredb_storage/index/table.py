@@ -32,6 +32,8 @@ def _column(typecode: str) -> Any:
 
 @dataclass
 class Columns:
+    """One entry for each position. Checkpoints hold them under these names."""
+
     content_row: "array[int]" = _column("q")
     latest_row: "array[int]" = _column("q")
     id: "array[int]" = _column("q")
@@ -63,12 +65,14 @@ class Summary:
     next_expiry: int = NEVER
     any_ended: bool = False
     all_searched: bool = True
-    owners: dict[str, int] = field(default_factory=dict)
-    sessions: dict[str, int] = field(default_factory=lambda: {"": 0})
+    owners: dict[str, int] = field(default_factory=dict)  # their numbers in the columns, by name
+    sessions: dict[str, int] = field(default_factory=lambda: {"": 0})  # likewise
     vouched: list[int] = field(default_factory=list)  # the ids of guesses that count as notes
 
 
 class Table:
+    """A collection's columns and tags, and the masks that are made from them."""
+
     def __init__(self) -> None:
         self.columns = Columns()
         self.summary = Summary()
@@ -79,39 +83,44 @@ class Table:
         return len(self.columns.id)
 
     def position_of(self, content_row: int) -> int | None:
+        """Find the position of the content in a row, if the table has it."""
         rows = self.columns.content_row
         position = bisect_left(rows, content_row)
         return position if position < len(rows) and rows[position] == content_row else None
 
     def append(self, row: int, memory: Memory, ended_row: int) -> int:
-        columns, summary, position = self.columns, self.summary, len(self)
-        created, updated, expires = memory.created, memory.updated, memory.expires_at or NEVER
-        by_search, by_recall = search_weight(memory), recall_weight(memory)
+        """Add the content in a row, which replaces any in `ended_row`, and return its position."""
+        columns = self.columns
+        summary = self.summary
+        position = len(self)
+        updated = memory.updated
+        expires = memory.expires_at or NEVER
+        by_search = search_weight(memory)
+        by_recall = recall_weight(memory)
+        searched = bool(searched_text(memory))
         ended = memory.HasField("ended_at")
+        session = summary.sessions.setdefault(memory.session_id, len(summary.sessions))
         owner = SHARED
         if memory.visibility == VISIBILITY_PRIVATE:
             owner = summary.owners.setdefault(memory.author, len(summary.owners) + 1)
-        before = self.position_of(ended_row)  # none after a deletion
-        if memory.version > 1 and owner != (SHARED if before is None else columns.owner[before]):
-            view(columns.latest_owner)[view(columns.id) == memory.id] = owner
+        if memory.version > 1:
+            self._note_latest_owner(memory.id, owner, ended_row)
 
         columns.content_row.append(row)
         columns.latest_row.append(row)
         columns.id.append(memory.id)
         columns.live.append(True)
         columns.type.append(memory.type)
-        columns.searched.append(searched := bool(searched_text(memory)))
+        columns.searched.append(searched)
         columns.pinned.append(memory.pinned)
         columns.note.append(is_note(memory) or (is_guess(memory) and memory.id in summary.vouched))
         columns.owner.append(owner)
         columns.latest_owner.append(owner)
-        columns.session.append(
-            summary.sessions.setdefault(memory.session_id, len(summary.sessions))
-        )
+        columns.session.append(session)
         columns.importance.append(memory.importance)
         columns.search_weight.append(by_search)
         columns.recall_weight.append(by_recall)
-        columns.created.append(created)
+        columns.created.append(memory.created)
         columns.updated.append(updated)
         columns.known_from.append(updated)
         columns.known_until.append(expires)
@@ -127,12 +136,22 @@ class Table:
         self.generation += 1
         return position
 
+    def _note_latest_owner(self, memory_id: int, owner: int, ended_row: int) -> None:
+        """Tell a memory's earlier positions of its next version's owner, if that may be news."""
+        columns = self.columns
+        before = self.position_of(ended_row)  # none after a deletion
+        owner_before = SHARED if before is None else columns.owner[before]
+        if owner != owner_before:
+            view(columns.latest_owner)[view(columns.id) == memory_id] = owner
+
     def touch(self, content_row: int, row: int, updated: int) -> None:
+        """Note a version that only changed an edge, and so shares the position of its content."""
         if (position := self.position_of(content_row)) is not None:
             self.columns.latest_row[position] = row
             self.columns.updated[position] = updated
 
     def end(self, content_row: int, time: int) -> None:
+        """Note that the content in a row was replaced or deleted at a time."""
         if (position := self.position_of(content_row)) is not None:
             self.columns.live[position] = False
             self.columns.known_until[position] = min(self.columns.known_until[position], time)
@@ -152,36 +171,47 @@ class Table:
         self.generation += 1
 
     def visible(self, viewer: str | None, as_of: int | None, now: int) -> Mask:
-        """What a user (None: an admin) can see now, or could then. Not to be modified."""
-        columns, summary = self.columns, self.summary
-        if as_of is None:
-            mask = np.frombuffer(columns.live, np.bool_)
-            if summary.next_expiry <= now:
-                until = view(columns.known_until)
-                mask &= until > now
-                summary.next_expiry = int(until[mask].min(initial=NEVER))
-                self.generation += 1
-        else:
+        """Mark what a user, or with None an admin, can see now or could see at `as_of`.
+
+        The mask may be a view of a column, so it must not be modified.
+        """
+        columns = self.columns
+        if as_of is not None:
             mask = (view(columns.known_from) <= as_of) & (view(columns.known_until) > as_of)
-        return self._not_hidden(mask, viewer, in_the_past=as_of is not None)
+            return self._not_hidden(mask, viewer, in_the_past=True)
+        live = np.frombuffer(columns.live, np.bool_)
+        if self.summary.next_expiry <= now:
+            until = view(columns.known_until)
+            live[until <= now] = False  # in the column itself
+            self.summary.next_expiry = int(until[live].min(initial=NEVER))
+            self.generation += 1
+        return self._not_hidden(live, viewer, in_the_past=False)
 
     def ever_visible(self, viewer: str | None) -> Mask:
+        """Mark every version that a user can see, deleted and replaced ones too."""
         return self._not_hidden(view(self.columns.known_until) != ERASED, viewer, in_the_past=True)
 
     def last_versions(self, viewer: str | None) -> Mask:
-        """One position for each memory, live or not."""
+        """Mark the last position of each memory that a user can see, live or not."""
+        _, from_the_end = np.unique(view(self.columns.id)[::-1], return_index=True)
         mask = np.zeros(len(self), np.bool_)
-        mask[len(self) - 1 - np.unique(view(self.columns.id)[::-1], return_index=True)[1]] = True
+        mask[len(self) - 1 - from_the_end] = True
         return mask & self.ever_visible(viewer)
 
     def _not_hidden(self, mask: Mask, viewer: str | None, in_the_past: bool) -> Mask:
-        if (owners := self.summary.owners) and viewer is not None:
-            for column in [self.columns.owner, self.columns.latest_owner][: 1 + in_the_past]:
-                owner = view(column)
-                mask = mask & ((owner == SHARED) | (owner == owners.get(viewer, SHARED)))
-        return mask
+        """Take others' private memories out of a mask, and in the past, those private since."""
+        if viewer is None or not self.summary.owners:
+            return mask
+        own = self.summary.owners.get(viewer, SHARED)
+        owner = view(self.columns.owner)
+        shown: Mask = mask & ((owner == SHARED) | (owner == own))
+        if in_the_past:
+            owner = view(self.columns.latest_owner)
+            shown &= (owner == SHARED) | (owner == own)
+        return shown
 
     def matching(self, mask: Mask, where: Filter) -> Mask:
+        """Narrow a mask by a filter, but for its metadata and key prefix, which Fields has."""
         columns = self.columns
         for condition, value in where.ListFields():
             match condition.name:
@@ -210,14 +240,17 @@ class Table:
         is_own = view(self.columns.owner) == self.summary.owners.get(owner, -1)
         positions = np.flatnonzero(mask & is_own & (sessions > 0))
         latest_first = positions[np.argsort(-view(self.columns.id)[positions])]
+        _, first_of_each = np.unique(sessions[latest_first], return_index=True)
         last = np.zeros(len(self), np.bool_)
-        last[latest_first[np.unique(sessions[latest_first], return_index=True)[1]]] = True
+        last[latest_first[first_of_each]] = True
         return last
 
     def not_ended(self, mask: Mask, time: int) -> Mask:
+        """Narrow a mask to what had not stopped being true by a time."""
         return mask & (view(self.columns.true_until) > time) if self.summary.any_ended else mask
 
     def _tagged(self, tags: set[str], any_will_do: bool) -> Mask:
+        """Mark the positions that have all of these tags, or any."""
         hits = np.zeros(len(self), np.int8)
         for number, tag in enumerate(tags):
             if number == 0 or any_will_do:
@@ -237,5 +270,7 @@ class Table:
         }
 
     def restore(self, state: State) -> Iterator[None]:
-        self.columns, self.summary = Columns(**state["columns"]), Summary(**state["summary"])
-        return self.tags.restore(state["tags"])
+        """Take over what `dump` gave, pausing after each tag."""
+        self.columns = Columns(**state["columns"])
+        self.summary = Summary(**state["summary"])
+        yield from self.tags.restore(state["tags"])

@@ -6,8 +6,8 @@ and also in parts. Scripts written without spaces become overlapping pairs of ch
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from itertools import chain
 
 import Stemmer
@@ -19,50 +19,69 @@ _UNSPACED = (
     "\u3005\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"  # kana, Han
     "\uac00-\ud7a3"  # Hangul, which joins particles to its words
 )
+_JOINERS = "-.:/+#"  # the punctuation that may be inside a word
+# A run of an unspaced script, or else a word: anything but other ASCII punctuation and spaces.
 _RUN = re.compile(rf"([{_UNSPACED}]+)|([^{_UNSPACED}\0- !\"$-*,;-@\[-^`{{-\x7f]+)")
-_LANGUAGE = r"(?<![a-z0-9])[a-z](?:\+\+|#)"  # C++, C#, F#, g++
-_ENDS_IN_LANGUAGE = re.compile(rf".*{_LANGUAGE}(?=[-.:/+#]*$)", re.IGNORECASE)
-_PIECE = re.compile(rf"{_LANGUAGE}(?![a-z])|[^-.:/+#_]+", re.IGNORECASE)
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_SIGNED_LETTER = r"(?<![a-z0-9])[a-z](?:\+\+|#)"  # C++, C#, F#, g++
+_ENDS_IN_SIGNED_LETTER = re.compile(rf".*{_SIGNED_LETTER}(?=[{_JOINERS}]*$)", re.IGNORECASE)
+_PIECE = re.compile(rf"{_SIGNED_LETTER}(?![a-z])|[^{_JOINERS}_]+", re.IGNORECASE)
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")  # in camelCase
 _PASSAGE = re.compile(r".{1,1000}[!-~\w]{0,2000}", re.DOTALL)
 _ACCENTS = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
 
-_stem = Stemmer.Stemmer("english", 0).stemWord
-
 
 def passages(text: str) -> list[str]:
-    """A text in pieces that each take about a millisecond, cut between words where possible."""
+    """Cut a text into pieces that each take about a millisecond, between words where possible."""
     return _PASSAGE.findall(text) if len(text) > 1000 else [text]
 
 
-def terms_of(text: str) -> Iterator[str]:
-    chunks = text.split()
-    short = max(map(len, chunks), default=0) <= MAX_TERM_BYTES  # or they would fill the cache
-    return chain.from_iterable(map(_cached if short else _analyse, chunks))
+class Tokenizer:
+    """Finds a text's terms, stemming words with the named Snowball algorithm, if any."""
+
+    def __init__(self, stemmer: str) -> None:
+        self._stem: Callable[[str], str] = Stemmer.Stemmer(stemmer, 0).stemWord if stemmer else str
+        self._cached = lru_cache(maxsize=1 << 16)(self._analyse)
+
+    def terms_of(self, text: str) -> Iterator[str]:
+        """Yield the terms of a stored text, each as often as it occurs."""
+        chunks = text.split()
+        are_short = max(map(len, chunks), default=0) <= MAX_TERM_BYTES  # or they fill the cache
+        return chain.from_iterable(map(self._cached if are_short else self._analyse, chunks))
+
+    def query_terms(self, text: str) -> list[str]:
+        """List the terms of a query, each once.
+
+        Lone characters of an unspaced run are left out, as they would only add noise to its pairs.
+        """
+        terms: list[str] = []
+        for chunk in text.split():
+            if chunk.isascii() and len(chunk) <= MAX_TERM_BYTES:
+                terms += self._cached(chunk)
+            else:
+                terms += self._analyse(chunk, lone_characters=False)
+        return list(dict.fromkeys(terms))
+
+    def _analyse(self, chunk: str, lone_characters: bool = True) -> tuple[str, ...]:
+        """Find the terms in a piece of text that has no spaces."""
+        terms: list[str] = []
+        for unspaced, word in _RUN.findall(chunk if chunk.isascii() else _fold(chunk)):
+            if word:
+                terms += map(self._term, _whole_and_parts(word))
+                continue
+            terms += (unspaced[start : start + 2] for start in range(len(unspaced) - 1))
+            if lone_characters or len(unspaced) == 1:
+                terms += unspaced
+        return tuple(terms)
+
+    def _term(self, word: str) -> str:
+        term = word.casefold().encode()[:MAX_TERM_BYTES].decode(errors="ignore")
+        return self._stem(term) if term.isascii() and term.isalpha() else term
 
 
-def query_terms(text: str) -> list[str]:
-    """Each term once. Lone characters of an unspaced run would only add noise to its pairs."""
-    terms = (
-        _cached(c) if c.isascii() and len(c) <= MAX_TERM_BYTES else _analyse(c, False)
-        for c in text.split()
-    )
-    return list(dict.fromkeys(chain.from_iterable(terms)))
-
-
-def _analyse(chunk: str, lone_characters: bool = True) -> tuple[str, ...]:
-    terms: list[str] = []
-    for unspaced, word in _RUN.findall(chunk if chunk.isascii() else _fold(chunk)):
-        if word:
-            terms += _word_terms(word)
-            continue
-        terms += (unspaced[i : i + 2] for i in range(len(unspaced) - 1))
-        if lone_characters or len(unspaced) == 1:
-            terms += unspaced
-    return tuple(terms)
-
-
-_cached = lru_cache(maxsize=1 << 16)(_analyse)
+@cache
+def shared_tokenizer(stemmer: str) -> Tokenizer:
+    """Return the one tokenizer whose cache of words serves every index and query."""
+    return Tokenizer(stemmer)
 
 
 def _fold(chunk: str) -> str:
@@ -82,20 +101,18 @@ def _spaced(character: str) -> str:
     return f" {character} " if category == "So" else " "
 
 
-def _word_terms(word: str) -> list[str]:
-    word = word.lstrip("-.:/+#")
-    language = _ENDS_IN_LANGUAGE.match(word) if "+" in word or "#" in word else None
-    word = language[0] if language else word.rstrip("-.:/+#")
+def _whole_and_parts(word: str) -> list[str]:
+    """List a word without the punctuation around it, and then its parts of over one byte."""
+    word = word.lstrip(_JOINERS)
+    signed = _ENDS_IN_SIGNED_LETTER.match(word) if "+" in word or "#" in word else None
+    word = signed[0] if signed else word.rstrip(_JOINERS)
     if not word:
         return []
     parts = []
     for piece in _PIECE.findall(word):
+        if piece != word:
+            parts.append(piece)
         humps = _HUMP.split(piece)
-        parts += [piece] if piece != word else []
-        parts += humps if len(humps) > 1 else []
-    return [_term(word), *(_term(part) for part in parts if len(part.encode()) > 1)]
-
-
-def _term(word: str) -> str:
-    term = word.casefold().encode()[:MAX_TERM_BYTES].decode(errors="ignore")
-    return _stem(term) if term.isascii() and term.isalpha() else term
+        if len(humps) > 1:
+            parts += humps
+    return [word, *(part for part in parts if len(part.encode()) > 1)]

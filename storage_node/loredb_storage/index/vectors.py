@@ -22,8 +22,8 @@ SCALE_BATCH = 128
 
 
 def unit(vectors: Floats) -> Floats:
-    """Scaled to length 1; a zero vector stays zero. Squares can overflow 32 bits."""
-    wide = vectors.astype(np.float64)
+    """Scale a vector, or each row of a matrix, to length 1. A zero vector stays zero."""
+    wide = vectors.astype(np.float64)  # squares can overflow 32 bits
     if wide.ndim == 1:
         return (wide / (float(wide @ wide) ** 0.5 or 1.0)).astype(np.float32)
     lengths = np.sqrt(np.einsum("ij,ij->i", wide, wide))
@@ -31,42 +31,45 @@ def unit(vectors: Floats) -> Floats:
 
 
 class VectorSpace:
+    """The vectors of one collection that can be compared: the callers', or one model's."""
+
     def __init__(self, dimensions: int) -> None:
         self.dimensions = dimensions
         self.graph: Graph | None = None
         self._values = array("f")
         self._positions = array("q")  # by slot, ascending
         self._several = False  # some position has more than one slot
-        self._scaled = 0
+        self._scaled = 0  # how many slots are at length 1 already
 
     def __len__(self) -> int:
         return len(self._positions)
 
     @property
     def in_graph(self) -> int:
+        """How many slots the graph has. They are the first ones."""
         return self.graph.size if self.graph else 0
 
     def add(self, position: int, raw: bytes) -> None:
+        """Add a position's vectors, given as little-endian floats."""
         count = len(raw) // (4 * self.dimensions)
-        self._several |= count != 1
+        if count != 1:
+            self._several = True
         self._values.frombytes(raw)
         self._positions.extend([position] * count)
         if len(self._positions) - self._scaled >= SCALE_BATCH:
             self._matrix()
 
     def unlinked(self, limit: int) -> Floats:
-        """A copy of the next vectors that the graph lacks."""
+        """Copy the next vectors that the graph lacks."""
         return self._matrix()[self.in_graph : self.in_graph + limit].copy()
 
     def similarities(self, query: Floats, positions: Positions) -> Scores:
-        """The exact cosine of each position; NaN where it has no vector."""
+        """Return the exact cosine of each position, or NaN where it has no vector."""
         owners = view(self._positions)
-        if (
-            not self._several
-            and len(owners)
-            and owners[-1] == len(owners) - 1 >= positions.max(initial=0)
-        ):
-            return self._gather(query, positions).astype(np.float64)  # slots are positions
+        last_slot = len(owners) - 1
+        slots_are_positions = not self._several and len(owners) and owners[-1] == last_slot
+        if slots_are_positions and positions.max(initial=0) <= last_slot:
+            return self._gather(query, positions).astype(np.float64)
         first = owners.searchsorted(positions)
         result = np.full(len(positions), np.nan)
         if self._several:
@@ -81,16 +84,21 @@ class VectorSpace:
         return result
 
     def total(self, positions: Positions) -> Floats:
-        """The sum of these positions' first vectors."""
+        """Add up the first vector of each of these positions that has one."""
         owners = view(self._positions)
         slots = owners.searchsorted(positions)
-        total: Floats = self._matrix()[slots[owners.take(slots, mode="clip") == positions]].sum(0)
+        held = owners.take(slots, mode="clip") == positions
+        total: Floats = self._matrix()[slots[held]].sum(0)
         return total
 
     def top(
         self, query: Floats, selection: Selection, floor: float, ef: int, plans: Counter[str]
     ) -> Ranking:
-        """The best by weighted cosine, among those whose raw cosine is at least `floor`."""
+        """Rank by weighted cosine those of the selection whose raw cosine is at least `floor`.
+
+        The graph is searched, ever more widely, while that costs less than an exact scan. `plans`
+        counts which of the two gave the answer.
+        """
         allowed = int(np.count_nonzero(selection.mask))
         share = allowed / max(len(selection.mask), 1)
         exact_cost = len(self) * min(1.0, share * GATHER_COST)
@@ -144,26 +152,31 @@ class VectorSpace:
         return _rank(selection, rivals, self.similarities(query, rivals), floor)
 
     def _best_of_each(self, positions: Positions, cosines: Scores) -> tuple[Positions, Scores]:
+        """Keep the highest cosine of each position. The positions must be in order."""
         if not self._several:
             return positions, cosines
         starts = np.flatnonzero(np.diff(positions, prepend=-1))
         return positions[starts], np.maximum.reduceat(cosines, starts)
 
     def _gather(self, query: Floats, slots: Positions) -> Floats:
-        matrix, cosines = self._matrix(), np.empty(len(slots), np.float32)
+        """Return the cosines of these slots."""
+        matrix = self._matrix()
+        cosines = np.empty(len(slots), np.float32)
         for start in range(0, len(slots), GATHER_CHUNK):
             chunk = slice(start, start + GATHER_CHUNK)
             cosines[chunk] = matrix.take(slots[chunk], axis=0) @ query
         return cosines
 
     def _matrix(self) -> Floats:
-        """Every vector, at length 1. Scaling them here does many for the price of one."""
+        """Return every vector, at length 1. Scaling them here does many for the price of one."""
         matrix = view(self._values).reshape(-1, self.dimensions)
         if self._scaled < len(matrix):
-            matrix[self._scaled :], self._scaled = unit(matrix[self._scaled :]), len(matrix)
+            matrix[self._scaled :] = unit(matrix[self._scaled :])
+            self._scaled = len(matrix)
         return matrix
 
     def size_bytes(self) -> int:
+        """Estimate its memory. The graph has its own copy of each vector."""
         per_node = 4 * self.dimensions + 8 * LINKS + 100
         return size_bytes(self._values) + size_bytes(self._positions) + per_node * self.in_graph
 
@@ -180,9 +193,12 @@ class VectorSpace:
     @classmethod
     def restore(cls, state: State) -> "VectorSpace":
         space = cls(state["dimensions"])
-        space._values, space._positions = state["values"], state["positions"]
-        space._several, space._scaled = state["several"], state["scaled"]
-        space.graph = Graph(space.dimensions, state["graph"]) if state["graph"] else None
+        space._values = state["values"]
+        space._positions = state["positions"]
+        space._several = state["several"]
+        space._scaled = state["scaled"]
+        if state["graph"]:
+            space.graph = Graph(space.dimensions, state["graph"])
         return space
 
 

@@ -26,17 +26,19 @@ from loredb_storage.ledger.catalog import Collection, require_history
 from loredb_storage.ledger.log import Log
 from loredb_storage.search.context import ContextSearch
 from loredb_storage.search.scan import Listed, first_of, id_sign
-from loredb_storage.search.streams import Search, visible_to
+from loredb_storage.search.streams import Search, viewer_of
 
 T = TypeVar("T")
 
 # Vectors are waited for when at most this many are missing, and they are at least this share.
 FEW_UNEMBEDDED = 64
 NOTICEABLE_SHARE = 0.01
-MAX_POOLED = 64
+MAX_POOLED = 64  # indexes; holding every one at once could exhaust memory
 
 
-class Finder:
+class Searcher:
+    """Opens the indexes that a request needs, brings them level, and reads them."""
+
     def __init__(self, log: Log, pool: IndexPool, backlog: Backlog) -> None:
         self._log = log
         self._catalog = log.view.catalog
@@ -45,24 +47,27 @@ class Finder:
         self.vector_plans: Counter[str] = Counter()
 
     async def count(self, collection: Collection, where: Filter, caller: Caller) -> int:
-        return await self._read(
-            collection, where, lambda index: int(np.count_nonzero(self._mask(index, where, caller)))
-        )
+        """Count the memories that the caller can see and that pass a filter."""
+
+        def count(index: Index) -> int:
+            return int(np.count_nonzero(self._mask(index, where, caller)))
+
+        return await self._read(collection, where, count)
 
     async def ever_matching(
         self, collection: Collection, where: Filter, caller: Caller
     ) -> list[int]:
-        """The ids of the memories of which any version matches, deleted ones too."""
+        """List the ids of the memories of which any version matches, deleted ones too."""
 
         def ids(index: Index) -> list[int]:
-            seen = index.table.ever_visible(None if caller.admin else caller.user)
+            seen = index.table.ever_visible(viewer_of(caller))
             matching = view(index.table.columns.id)[index.matching(seen, where)]
             return list(dict.fromkeys(matching.tolist()))
 
         return await self._read(collection, where, ids)
 
     async def conflicts(self, collection: Collection, as_of: int | None) -> list[tuple[int, int]]:
-        """Give the ids of each pair of notes that conflict, newer first."""
+        """List the ids of each pair of notes that conflict, newer first."""
         where = Filter(as_of=as_of, notes=True)
         time = MAX_TIME if as_of is None else min(as_of, MAX_TIME)
 
@@ -73,11 +78,13 @@ class Finder:
         return await self._read(collection, where, pairs)
 
     async def scan(self, request: st.ScanRequest, caller: Caller) -> st.ScanResponse:
-        where, by_key = request.filter, request.order == st.ScanRequest.ORDER_KEY
+        """List the first of what passes a filter, merged from every namespace in reach."""
+        where = request.filter
+        by_key = request.order == st.ScanRequest.ORDER_KEY
 
         def first(index: Index) -> list[Listed]:
             if request.with_deleted:
-                last = index.table.last_versions(None if caller.admin else caller.user)
+                last = index.table.last_versions(viewer_of(caller))
                 mask = index.matching(last, where)
             else:
                 mask = self._mask(index, where, caller)
@@ -87,9 +94,8 @@ class Finder:
 
         collections = self._catalog.select(caller, namespace_of(request), where.collection)
         pages = [await self._read(collection, where, first, by_key) for collection in collections]
-        rows = list(
-            islice(heapq.merge(*pages, reverse=by_key and request.descending), request.limit)
-        )
+        merged = heapq.merge(*pages, reverse=by_key and request.descending)
+        rows = list(islice(merged, request.limit))
         response = st.ScanResponse(
             ids=[abs(row.signed_id) for row in rows],
             locators=[row.locator for row in rows],
@@ -107,7 +113,9 @@ class Finder:
     async def candidates(
         self, request: st.CandidatesRequest, caller: Caller
     ) -> st.CandidatesResponse:
-        config, response = self._log.config, st.CandidatesResponse()
+        """Find the best of each stream in every namespace in reach."""
+        config = self._log.config
+        response = st.CandidatesResponse()
         if request.HasField("vector") and not request.model:
             check_width([request.vector], config.embedding_dim)
         if request.HasField("context"):
@@ -126,26 +134,26 @@ class Finder:
     async def _in_context(
         self, request: st.CandidatesRequest, caller: Caller, response: st.CandidatesResponse
     ) -> None:
-        context, started = request.context, monotonic()
-        names = dict.fromkeys(context.namespaces) or [namespace_of(request)]
-        collections = [
-            c for n in names for c in self._catalog.select(caller, n, request.filter.collection)
-        ]
+        """Find candidates for a recall, which waits only so long for vectors and indexes."""
+        started = monotonic()
+        vectors_by = started + request.context.vector_wait_ms / 1000
+        indexes_by = started + request.context.index_wait_ms / 1000
+        collections = []
+        for namespace in dict.fromkeys(request.context.namespaces) or [namespace_of(request)]:
+            collections += self._catalog.select(caller, namespace, request.filter.collection)
         require_history(collections, optional(request.filter, "as_of"))
         search = ContextSearch(request, caller, self._log, self.vector_plans)
-        ready = []
+        pooled = []
         for collection in collections:
-            if request.model:
-                missing = unembedded(collection, request.model)
-                if NOTICEABLE_SHARE * collection.state.records <= missing <= FEW_UNEMBEDDED:
-                    wait_s = started + context.vector_wait_ms / 1000 - monotonic()
-                    await self._backlog.wait_until_embedded(collection, request.model, wait_s)
+            if request.model and _awaits_a_few_vectors(collection, request.model):
+                wait_s = vectors_by - monotonic()
+                await self._backlog.wait_until_embedded(collection, request.model, wait_s)
             index = self._pool.loaded.get(collection.number)
             if not (index and index.is_level):
-                wait_s = started + context.index_wait_ms / 1000 - monotonic()
                 try:
-                    async with asyncio.timeout(wait_s):
-                        (index := await self._pool.open(collection)).read_at = monotonic()
+                    async with asyncio.timeout(indexes_by - monotonic()):
+                        index = await self._pool.open(collection)
+                        index.read_at = monotonic()
                         await index.catch_up()
                 except TimeoutError:
                     response.partial = True
@@ -154,16 +162,18 @@ class Finder:
                 pacer = Pacer()
                 await self._read_as_is(index, search.pool_statistics)
                 await pacer.breathe()
-                ready.append(index)
-            if len(ready) == MAX_POOLED:  # holding every index at once could exhaust memory
-                await self._gather(ready, search, response)
-        await self._gather(ready, search, response)
+                pooled.append(index)
+            if len(pooled) == MAX_POOLED:
+                await self._gather(pooled, search, response)
+        await self._gather(pooled, search, response)
         if request.model and (records := sum(each.state.records for each in collections)):
-            response.unembedded = sum(unembedded(c, request.model) for c in collections) / records
+            missing = sum(unembedded(each, request.model) for each in collections)
+            response.unembedded = missing / records
 
     async def _gather(
         self, indexes: list[Index], search: ContextSearch, response: st.CandidatesResponse
     ) -> None:
+        """Add the candidates of each index, and take it off the list."""
         pacer = Pacer()
         while indexes:
             await self._read_as_is(indexes.pop(), lambda index: search.gather(index, response))
@@ -176,6 +186,7 @@ class Finder:
         read: Callable[[Index], T],
         by_key: bool = False,
     ) -> T:
+        """Call `read` on a collection's index, once that is level and ready for the filter."""
         require_history([collection], optional(where, "as_of"))
         index = await self._pool.open(collection)
         index.read_at = monotonic()
@@ -191,6 +202,7 @@ class Finder:
             return self._guarded(index, read)
 
     def _guarded(self, index: Index, read: Callable[[Index], T]) -> T:
+        """Call `read`, and drop the index if that fails."""
         try:
             return read(index)
         except Exception:
@@ -199,4 +211,11 @@ class Finder:
             raise
 
     def _mask(self, index: Index, where: Filter, caller: Caller) -> Mask:
-        return index.matching(visible_to(caller, index, where, self._log.now()), where)
+        """Mark what the caller can see and the filter passes."""
+        visible = index.table.visible(viewer_of(caller), optional(where, "as_of"), self._log.now())
+        return index.matching(visible, where)
+
+
+def _awaits_a_few_vectors(collection: Collection, model: str) -> bool:
+    missing = unembedded(collection, model)
+    return NOTICEABLE_SHARE * collection.state.records <= missing <= FEW_UNEMBEDDED

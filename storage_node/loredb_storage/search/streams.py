@@ -8,38 +8,45 @@ import numpy as np
 from loredb.model.access import Caller
 from loredb.model.ids import locator_base, row_of
 from loredb.model.vectors import Floats, to_array
+from loredb.rpc.messages import optional
 from loredb.v1 import storage_pb2 as st
-from loredb.v1.record_pb2 import Filter
 from loredb_storage.index.arrays import Mask, Positions, view
 from loredb_storage.index.index import Index
 from loredb_storage.index.selection import Ranking, Selection
-from loredb_storage.index.tokenizer import query_terms
+from loredb_storage.index.tokenizer import shared_tokenizer
 from loredb_storage.index.vectors import VectorSpace, unit
 from loredb_storage.ledger.log import Log
 
 
-def visible_to(caller: Caller, index: Index, where: Filter, now: int) -> Mask:
-    as_of = where.as_of if where.HasField("as_of") else None
-    return index.table.visible(None if caller.admin else caller.user, as_of, now)
+def viewer_of(caller: Caller) -> str | None:
+    """Name the caller as a table does, to which an admin is None."""
+    return None if caller.admin else caller.user
 
 
 def locators_of(index: Index, positions: Positions) -> list[int]:
+    """List the locators by which the latest versions at these positions can be read."""
     base = locator_base(index.shard, index.collection.number)
     return [base | row for row in view(index.table.columns.latest_row)[positions].tolist()]
 
 
 class Search:
+    """One Candidates request. `plans` counts how its vector streams were run."""
+
     def __init__(
         self, request: st.CandidatesRequest, caller: Caller, log: Log, plans: Counter[str]
     ) -> None:
-        self._request, self._caller, self._log, self._plans = request, caller, log, plans
-        self._where = where = request.filter
-        self._as_of = where.as_of if where.HasField("as_of") else None
-        self._terms = query_terms(request.text) if request.text else []
+        self._request = request
+        self._viewer = viewer_of(caller)
+        self._log = log
+        self._plans = plans
+        self._where = request.filter
+        self._as_of: int | None = optional(self._where, "as_of")
+        self._tokenizer = shared_tokenizer(log.config.language.stemmer)
+        self._terms = self._tokenizer.query_terms(request.text) if request.text else []
         self._vector = unit(to_array(request.vector)) if request.HasField("vector") else None
 
     def best_of_streams(self, index: Index, into: st.CandidatesResponse) -> None:
-        """Each stream's best, with a score only in the stream that found them."""
+        """Add each stream's best in an index, with a score only in the stream that found them."""
         visible = self._visible(index)
         mask = index.matching(visible, self._where)
         if below_id := self._request.below_id:
@@ -51,7 +58,8 @@ class Search:
             statistics = index.text.statistics(self._terms, visible, self._view_key(index))
             words = index.text.query(self._terms, statistics, self._request.bm25_b)
             by_words = words.top(selection).as_dict()
-        space, vector = self._space(index), self._vector
+        space = self._space(index)
+        vector = self._vector
         if space and self._request.similar_to:
             vector = self._stored_vector(index, space)
         if space and vector is not None:
@@ -65,26 +73,32 @@ class Search:
         into.similarities.extend([by_vector.get(position, np.nan) for position in found])
 
     def _stored_vector(self, index: Index, space: VectorSpace) -> Floats | None:
+        """Find the vector of the version that `similar_to` locates, if it has one."""
         version = self._log.view.at(index.collection, row_of(self._request.similar_to))
         position = index.table.position_of(version.row.content_row) if version else None
-        vector = None if position is None else space.total(np.array([position]))
-        return vector if vector is not None and vector.any() else None
+        if position is None:
+            return None
+        vector = space.total(np.array([position]))
+        return vector if vector.any() else None
 
     def _visible(self, index: Index) -> Mask:
-        return visible_to(self._caller, index, self._where, self._log.now())
+        return index.table.visible(self._viewer, self._as_of, self._log.now())
 
     def _view_key(self, index: Index) -> Hashable:
-        """Differs whenever `_visible` would."""
-        sees_all = self._caller.admin or not index.table.summary.owners
-        return index.table.generation, self._as_of, None if sees_all else self._caller.user
+        """Return something that differs whenever `_visible` would."""
+        viewer = self._viewer if index.table.summary.owners else None  # or all see the same
+        return index.table.generation, self._as_of, viewer
 
     def _select(self, index: Index, mask: Mask, limit: int = 0) -> Selection:
-        request, now = self._request, self._log.now() if self._as_of is None else self._as_of
+        request = self._request
+        now = self._log.now() if self._as_of is None else self._as_of
         limit = limit or request.limit
         return Selection(index.table, mask, limit, request.weighting, request.half_life_ms, now)
 
     def _space(self, index: Index) -> VectorSpace | None:
-        if not (model := self._request.model):
+        """Choose the vectors to compare with. There are none if they are another model's."""
+        model = self._request.model
+        if not model:
             return index.caller_vectors
         return index.model_vectors if model == index.model else None
 
@@ -97,6 +111,7 @@ class Search:
     def _identify(
         index: Index, positions: Positions, selection: Selection, into: st.CandidatesResponse
     ) -> None:
+        """Add the columns that every candidate has."""
         into.locators.extend(locators_of(index, positions))
         into.ids.extend(view(index.table.columns.id)[positions].tolist())
         into.weights.extend(selection.weights(positions).tolist())

@@ -1,6 +1,7 @@
 """A short walk along edges from a query's best candidates."""
 
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,96 +22,108 @@ MAX_STEPS = 32
 MAX_CORRECTIONS = 4  # in a row, each of the one before
 
 
+class Scope(NamedTuple):
+    """The times of a walk, and the positions that it may use."""
+
+    as_of: int
+    valid_at: int | None
+    allowed: Mask  # what may become a candidate
+    standing: Mask  # what can supersede another, even if the filter leaves it out
+    notes: Mask  # the current ones: a conflict holds only while both of its memories are
+
+
 class Walk:
-    def __init__(
-        self,
-        ledger: View,
-        index: Index,
-        as_of: int,
-        valid_at: int | None,
-        standing: Mask,
-        notes: Mask,
-        mask: Mask,
-    ) -> None:
-        """A memory in `standing` can supersede another, even if the filter's `mask` lacks it.
+    """One query's walk in one index. It adds each link that it finds to the response."""
 
-        A conflict holds only while both of its memories are among the current `notes`.
-        """
-        self._ledger, self._index, self._as_of = ledger, index, as_of
-        self._valid_at = valid_at
-        self._standing, self._mask = standing, mask
-        self._notes = notes
+    def __init__(self, ledger: View, index: Index, scope: Scope, into: CandidatesResponse) -> None:
+        self._ledger = ledger
+        self._index = index
+        self._scope = scope
+        self._links = into.links
         self._reached: dict[int, int] = {}  # positions, by id
+        self._corrections: set[tuple[int, int, str]] = set()  # newer id, older id and kind
 
-    def run(self, seeds: Positions, candidates: Positions, into: CandidatesResponse) -> Positions:
-        """Record the links, and return the positions that they lead to."""
+    def run(self, seeds: Positions, candidates: Positions) -> Positions:
+        """Return the positions that are near the seeds, or that correct any candidate."""
         ids = view(self._index.table.columns.id)
-        level = list(dict.fromkeys(ids[seeds].tolist()))
-        expanded, steps = set(level), 0
+        self._add_neighbours(ids[seeds].tolist())
+        self._add_corrections([*ids[candidates].tolist(), *self._reached])
+        allowed = self._scope.allowed
+        return np.array([each for each in self._reached.values() if allowed[each]], np.int64)
+
+    def _add_neighbours(self, seed_ids: list[int]) -> None:
+        """Go a few hops from the seeds, but no further from what only shares an entity."""
+        level = list(dict.fromkeys(seed_ids))
+        expanded = set(level)
+        steps = 0
         for _ in range(HOPS):
             following = []
             for origin in level:
-                for other, kind in self._neighbours(origin) if steps < MAX_STEPS else ():
+                if steps >= MAX_STEPS:
+                    return
+                for other, kind in self._neighbours(origin):
                     steps += 1
-                    if self._admit(other, self._mask):
-                        into.links.add(origin=origin, reached=other, kind=kind)
-                        following += [other] * (not kind)
+                    if self._admit(other, self._scope.allowed):
+                        self._links.add(origin=origin, reached=other, kind=kind)
+                        if kind != MENTIONS:
+                            following.append(other)
             level = [other for other in dict.fromkeys(following) if other not in expanded]
             expanded.update(level)
 
-        self._add_corrections([*ids[candidates].tolist(), *self._reached], into)
-        return np.array([p for p in self._reached.values() if self._mask[p]], np.int64)
-
-    def _add_corrections(self, ids: list[int], into: CandidatesResponse) -> None:
+    def _add_corrections(self, ids: list[int]) -> None:
         """Make a candidate of whatever replaces, amends or contradicts one.
 
         A long chain of replacements is followed for a few steps, and then leapt to its end.
         """
         level = list(dict.fromkeys(ids))
         checked = set(level)
-        noted: set[tuple[int, int, str]] = set()
         for _ in range(MAX_CORRECTIONS):
             following = []
             for origin in level:
-                following += self._corrections_of(origin, noted, into)
+                following += self._corrections_of(origin)
             level = [other for other in dict.fromkeys(following) if other not in checked]
             checked.update(level)
         if not level:
             return
         for origin in level:  # so that those are known to be replaced in their turn
-            self._corrections_of(origin, noted, into)
-        shortcuts: dict[int, int] = {}
-        newest_by_end: dict[int, int | None] = {}
-        for origin in sorted(
-            {each for link in noted if link[2] == SUPERSEDES for each in link[:2]}
-        ):
-            end = self._index.links.end_of_chain(origin, self._as_of, shortcuts)
-            if end not in newest_by_end:
-                newest_by_end[end] = self._last_standing(end)
-            newest = newest_by_end[end]
-            if newest not in (None, origin) and (newest, origin, SUPERSEDES) not in noted:
-                into.links.add(origin=origin, reached=newest, kind=SUPERSEDES)
+            self._corrections_of(origin)
+        self._leap_to_ends()
 
-    def _corrections_of(
-        self, origin: int, noted: set[tuple[int, int, str]], into: CandidatesResponse
-    ) -> list[int]:
-        """Record the links that are not yet `noted` around a memory, and give their other ends."""
+    def _corrections_of(self, origin: int) -> list[int]:
+        """Add the corrections around a memory that are not known yet, and list their other ends."""
         others = []
-        for link in self._index.links.around(origin, self._as_of)[-MAX_EDGES:]:
+        for link in self._index.links.around(origin, self._scope.as_of)[-MAX_EDGES:]:
             newer, older, kind = link
             other = newer if older == origin else older
             if kind == CONFLICTS and not (self._is_note(newer) and self._is_note(older)):
                 continue
-            if link not in noted and self._admit(other, self._standing):
-                into.links.add(origin=older, reached=newer, kind=kind)
+            if link not in self._corrections and self._admit(other, self._scope.standing):
+                self._links.add(origin=older, reached=newer, kind=kind)
                 others.append(other)
-                noted.add(link)
+                self._corrections.add(link)
         return others
+
+    def _leap_to_ends(self) -> None:
+        """Link each memory in a chain of replacements to the newest of the chain that stands."""
+        in_chains: set[int] = set()
+        for newer, older, kind in self._corrections:
+            if kind == SUPERSEDES:
+                in_chains.update((newer, older))
+        shortcuts: dict[int, int] = {}
+        newest_by_end: dict[int, int | None] = {}
+        for origin in sorted(in_chains):
+            end = self._index.links.end_of_chain(origin, self._scope.as_of, shortcuts)
+            if end not in newest_by_end:
+                newest_by_end[end] = self._last_standing(end)
+            newest = newest_by_end[end]
+            is_known = (newest, origin, SUPERSEDES) in self._corrections
+            if newest not in (None, origin) and not is_known:
+                self._links.add(origin=origin, reached=newest, kind=SUPERSEDES)
 
     def _last_standing(self, memory_id: int) -> int | None:
         """Step back from the end of a chain, past what is deleted or hidden."""
         for _ in range(MAX_STEPS):
-            if self._admit(memory_id, self._standing):
+            if self._admit(memory_id, self._scope.standing):
                 return memory_id
             version = self._version(memory_id)
             edges = self._ledger.edges(version) if version else []
@@ -121,24 +134,26 @@ class Walk:
         return None
 
     def _neighbours(self, memory_id: int) -> list[tuple[int, str]]:
-        """Each with MENTIONS if all that the two share is an entity."""
-        others: dict[int, str] = {}
+        """List the ids next to a memory, each with MENTIONS if all that they share is an entity."""
         version = self._version(memory_id)
-        edges = (
-            edges_of(self._ledger, version, DIRECTION_BOTH, self._as_of, True) if version else ()
-        )
+        if version is None:
+            return []
+        valid_at = self._scope.valid_at
+        edges = edges_of(self._ledger, version, DIRECTION_BOTH, self._scope.as_of, entities=True)
+        others: dict[int, str] = {}
         for other, edge, _ in islice(edges, MAX_EDGES):
             if other < FIRST_INTERNAL_ID:
-                holds = self._valid_at is None or is_true_at(edge, self._valid_at)
+                holds = valid_at is None or is_true_at(edge, valid_at)
                 if holds and edge.kind not in (COEXISTS, CONFLICTS):
                     others[other] = ""
             elif (entity := self._version(other)) and entity.row.edges <= MAX_MENTIONS:
                 others = {each.to_id: MENTIONS for each in self._ledger.edges(entity)} | others
-        return [each for each in others.items() if each[0] != memory_id][:MAX_EDGES]
+        others.pop(memory_id, None)
+        return list(others.items())[:MAX_EDGES]
 
     def _version(self, memory_id: int) -> Version | None:
         latest = self._ledger.latest(memory_id)
-        return self._ledger.as_of(latest, self._as_of) if latest else None
+        return self._ledger.as_of(latest, self._scope.as_of) if latest else None
 
     def _position(self, memory_id: int) -> int | None:
         version = self._version(memory_id)
@@ -146,11 +161,12 @@ class Walk:
 
     def _is_note(self, memory_id: int) -> bool:
         position = self._position(memory_id)
-        return position is not None and bool(self._notes[position])
+        return position is not None and bool(self._scope.notes[position])
 
-    def _admit(self, memory_id: int, allowed: Mask) -> bool:
+    def _admit(self, memory_id: int, mask: Mask) -> bool:
+        """Count a memory as reached if it is in a mask, and say whether it is."""
         position = self._position(memory_id)
-        if position is None or not allowed[position]:
+        if position is None or not mask[position]:
             return False
         self._reached[memory_id] = position
         return True
