@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from loredb_client import Client, Code, LoreError
+from loredb_storage.config import StorageConfig
 
 T = TypeVar("T")
 
@@ -52,8 +53,11 @@ def wait_until_embedded(client: Client, timeout_s: float = 3600) -> None:
 
 
 def wait_until_indexed(client: Client, records: int) -> None:
-    """Wait until so many memories are embedded, and are in the HNSW graph."""
+    """Wait until so many memories are embedded and, if they are enough to get one, in a graph."""
     wait_until_embedded(client)
-    deadline = time.monotonic() + INDEXING_TIMEOUT_S
-    while client.stats()["indexes"]["hnsw"] < records and time.monotonic() < deadline:
-        time.sleep(1)
+    if records >= StorageConfig.ann_threshold:
+        wait_until(
+            lambda: client.stats()["indexes"]["hnsw"] >= records,
+            "the HNSW graph is built",
+            INDEXING_TIMEOUT_S,
+        )
