@@ -15,7 +15,7 @@ from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
 from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
 from loredb_client import Client, Code, LoreError
 from loredb_server.links.config import ClusterConfig
-from loredb_server.links.server import OPTIONS, metadata_of
+from loredb_server.links.protocol import OPTIONS, metadata_of
 
 WRITERS = 2  # through the gateway
 PAUSE_S = 0.05

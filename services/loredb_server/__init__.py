@@ -1,1 +1,1 @@
-"""Running the roles: settings, wiring, transport and the life of the process."""
+"""Running the roles: settings, wiring, the links between them, and the life of the process."""

@@ -31,11 +31,12 @@ _LIBRARY_SETTINGS = {
 
 log = logging.getLogger("loredb")
 
-
-OneShot = Callable[[Values], int | None]  # gives an exit code, if the settings ask for no server
+# Answers the flags that ask for no server, with an exit code. It gives None if there are none.
+OneShot = Callable[[Values], int | None]
 
 
 def run_server(role: str, arguments: list[str], one_shot: OneShot) -> NoReturn:
+    """Run a role until it is told to stop, and end the process."""
     exit_code = _run(role, arguments, one_shot)
     # Everything is closed by now, but a model may still be loading in a thread, and finalising
     # Python under its native code would abort the process.
@@ -55,9 +56,12 @@ def _run(role: str, arguments: list[str], one_shot: OneShot) -> int:
 
         set_up_logging(values["log_level"], values["log_format"] == "json")
         _allow_many_open_files()
-        if values.get("restore") or values.get("encrypt_migrate"):
-            return _maintain(values)
-        uvloop.run(_serve(role, values))
+        if values.get("restore"):
+            _restore(values)
+        elif values.get("encrypt_migrate"):
+            _encrypt(values)
+        else:
+            uvloop.run(_serve(role, values))
     except StartupError as error:
         print(f"loredb: {error}", file=sys.stderr)
         return 1
@@ -72,20 +76,22 @@ def _allow_many_open_files() -> None:
             break
 
 
-def _maintain(values: Values) -> int:
+def _restore(values: Values) -> None:
     from loredb_storage.backup.restore import check_width, restore
+
+    config = config_from(StorageConfig, values)
+    check_width(values["restore"], config.embedding_dim)
+    restore(values["restore"], config)
+    print(f"Restored into {config.data_dir}")
+
+
+def _encrypt(values: Values) -> None:
     from loredb_storage.disk.startup import encrypt_in_place
 
     config = config_from(StorageConfig, values)
-    if snapshot := values["restore"]:
-        check_width(snapshot, config.embedding_dim)
-        restore(snapshot, config)
-        print(f"Restored into {config.data_dir}")
-    else:
-        if plain := encrypt_in_place(config):
-            log.warning("these snapshots are still not encrypted: %s", ", ".join(plain))
-        print(f"Encrypted {config.data_dir}")
-    return 0
+    if unencrypted := encrypt_in_place(config):
+        log.warning("these snapshots are still not encrypted: %s", ", ".join(unencrypted))
+    print(f"Encrypted {config.data_dir}")
 
 
 async def _serve(role: str, values: Values) -> None:
@@ -96,29 +102,42 @@ async def _serve(role: str, values: Values) -> None:
     from loredb_server.observability.monitoring import Monitor, monitoring_port
     from loredb_server.wiring import Wiring
 
-    port, monitor = values.get("port") or values[f"{role}_port"], Monitor()
+    monitor = Monitor()
     async with AsyncExitStack() as running:
-        chosen, usual = (
-            values["metrics_port"],
-            (role in ("storage", "query")) * ((port + 10) % 65536),
-        )
-        if metrics_port := usual if chosen is None else chosen:
+        # First, so that probes are answered while the roles start.
+        if metrics_port := _metrics_port(role, values):
+            is_required = values["metrics_port"] is not None
             await running.enter_async_context(
-                monitoring_port(monitor, values["bind"], metrics_port, required=bool(chosen))
+                monitoring_port(monitor, values["bind"], metrics_port, is_required)
             )
-        wiring = Wiring(values, running, monitor)
-        gateway = await (wiring.together() if role in (FLAG_FORM, "serve") else wiring.apart(role))
+        gateway = await Wiring(values, running, monitor).start(role)
         monitor.obstacle = ""
         if gateway and role == "serve" and values["log_format"] == "text":
             print(banner(values, gateway.keyring.required), flush=True)
         else:
-            address = address_of(values["bind"], port)
-            log.info(
-                "LoreDB %s %s is listening on %s", __version__, role or "(NDJSON only)", address
-            )
+            address = address_of(values["bind"], _main_port(role, values))
+            title = role or "(NDJSON only)"
+            log.info("LoreDB %s %s is listening on %s", __version__, title, address)
         gc.freeze()  # a full collection need not walk all of the imported code again
         gc.set_threshold(20_000)  # one batch allocates more than the default, and frees it all
         await stop.wait()
         log.info("stopping")
         monitor.obstacle = "stopping"
         await asyncio.sleep(values["drain_sec"])
+
+
+def _main_port(role: str, values: Values) -> int:
+    """Give the port that --port sets for a role."""
+    return int(values.get("port") or values[f"{role}_port"])
+
+
+def _metrics_port(role: str, values: Values) -> int:
+    """Give the monitoring port, or zero for none.
+
+    Only storage and query nodes have one unasked, as a gateway's HTTP port has the same pages.
+    """
+    if values["metrics_port"] is not None:
+        return int(values["metrics_port"])
+    if role in ("storage", "query"):
+        return (_main_port(role, values) + 10) % 65536
+    return 0

@@ -3,6 +3,7 @@
 gRPC and HTTP are imported only where they are used: they would double the time to start.
 """
 
+from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Any, cast
@@ -12,6 +13,7 @@ from loredb.model.access import SYSTEM
 from loredb.model.errors import LoreError, StartupError
 from loredb.rpc import methods
 from loredb.rpc.interfaces import Dial, MemoryService, StorageService
+from loredb.rpc.methods import Method
 from loredb.runtime.network import address_of
 from loredb.v1.memory_pb2 import PingRequest
 from loredb_gateway.config import GatewayConfig
@@ -23,69 +25,87 @@ from loredb_query.node import open_query
 from loredb_query.routing.replica_reads import SpreadStorage
 from loredb_server.links.config import ClusterConfig, ReplicationConfig
 from loredb_server.observability.monitoring import PATHS, Monitor
-from loredb_server.settings import Values, config_from
+from loredb_server.settings import FLAG_FORM, Values, config_from
 from loredb_storage.cluster.config import FailoverConfig
 from loredb_storage.cluster.replica import open_replica
 from loredb_storage.config import StorageConfig
 from loredb_storage.node import open_storage
 
-_FOR_REPLICAS = [name for name, method in methods.STORAGE.items() if method.storage.for_replicas]
+_FOR_REPLICAS = {
+    name: method for name, method in methods.STORAGE.items() if method.storage.for_replicas
+}
 
 
 class Wiring:
+    """Starts a process's roles. All that it starts is stopped, in reverse, when `running` ends."""
+
     def __init__(self, values: Values, running: AsyncExitStack, monitor: Monitor) -> None:
-        self._values, self._start, self._monitor = values, running.enter_async_context, monitor
-        self._running, self._etcd = running, config_from(EtcdConfig, values)
+        self._values = values
+        self._running = running
+        self._enter = running.enter_async_context
+        self._monitor = monitor
+        self._etcd = config_from(EtcdConfig, values)
         self._cluster = config_from(ClusterConfig, values)
         self._replication = config_from(ReplicationConfig, values)
 
-    async def together(self) -> Gateway:
-        query = await self._query(await self._storage(apart=False))
-        # On a replica, tokens change without this gateway's doing.
+    async def start(self, role: str) -> Gateway | None:
+        """Start what a command stands for, and give the process's gateway if it has one."""
+        if role in (FLAG_FORM, "serve"):
+            return await self._start_together()
+        if role == "gateway":
+            return await self._start_gateway_apart()
+        if role == "query":
+            await self._start_query_apart()
+        else:
+            await self._start_storage_apart()
+        return None
+
+    async def _start_together(self) -> Gateway:
+        storage = await self._storage(apart=False)
+        query = await self._query(storage)
         return await self._gateway(
             query,
-            alone=not self._replication.primary,
+            alone=not self._replication.primary,  # on a replica, tokens change without its doing
             replicated=bool(self._replication.replication_port),
         )
 
-    async def apart(self, role: str) -> None:
-        from loredb_server.links.server import serve_role
-
+    async def _start_storage_apart(self) -> None:
         cluster = self._cluster
-        if role == "storage":
-            storage = await (self._member() if self._etcd.etcd else self._storage(apart=True))
-            await self._start(
-                serve_role(role, storage, methods.STORAGE, cluster, cluster.storage_port)
-            )
-            if self._etcd.etcd:  # while its port is still open
-                self._running.push_async_callback(cast(Any, storage).leave)
-        elif role == "query":
-            remote = await (self._router() if self._etcd.etcd else self._lone_storage())
-            await self._start(
-                serve_role(
-                    role, await self._query(remote), methods.MEMORY, cluster, cluster.query_port
-                )
-            )
+        if self._etcd.etcd:
+            member = await self._member()
+            await self._serve("storage", member, methods.STORAGE, cluster, cluster.storage_port)
+            self._running.push_async_callback(member.leave)  # while its port is still open
         else:
-            remote = await self._needed("query node", cluster.query, methods.MEMORY)
-            try:
-                await self._gateway(remote, alone=False, backend_guarded=cluster.guarded)
-            except LoreError as error:
-                raise StartupError(f"cannot tell whether any tokens are stored: {error}") from None
+            storage = await self._storage(apart=True)
+            await self._serve("storage", storage, methods.STORAGE, cluster, cluster.storage_port)
+
+    async def _start_query_apart(self) -> None:
+        if self._etcd.etcd:
+            storage = await self._router()
+        else:
+            storage = await self._lone_storage()
+        query = await self._query(storage)
+        await self._serve("query", query, methods.MEMORY, self._cluster, self._cluster.query_port)
+
+    async def _start_gateway_apart(self) -> Gateway:
+        query = await self._needed("query node", self._cluster.query, methods.MEMORY)
+        try:
+            return await self._gateway(query, alone=False, backend_guarded=self._cluster.guarded)
+        except LoreError as error:
+            raise StartupError(f"cannot tell whether any tokens are stored: {error}") from None
 
     async def _storage(self, apart: bool) -> StorageService:
+        """Open a primary or a read replica, and the port for replicas if there is one."""
         replication = self._replication
+        feeds_replicas = apart or bool(replication.replication_port)
         config = config_from(
-            StorageConfig,
-            self._values,
-            language=ENGLISH,
-            feeds_replicas=apart or bool(replication.replication_port),
+            StorageConfig, self._values, language=ENGLISH, feeds_replicas=feeds_replicas
         )
         link = replace(self._cluster, secret=replication.replication_token)
         storage: StorageService
         if replication.primary:
             primary = await self._remote("primary", replication.primary, methods.STORAGE, link)
-            replica = await self._start(open_replica(config, primary))
+            replica = await self._enter(open_replica(config, primary))
             storage = cast(StorageService, replica)
 
             async def has_data() -> str:
@@ -93,19 +113,15 @@ class Wiring:
 
             self._monitor.checks.append(has_data)
         else:
-            storage = await self._start(open_storage(config))
+            storage = await self._enter(open_storage(config))
         if replication.replication_port:
-            from loredb_server.links.server import serve_role
-
             if not replication.replication_token:
                 raise StartupError("--replication-port needs --replication-token")
-            served = {name: methods.STORAGE[name] for name in _FOR_REPLICAS}
-            await self._start(
-                serve_role("storage", storage, served, link, replication.replication_port)
-            )
+            await self._serve("storage", storage, _FOR_REPLICAS, link, replication.replication_port)
         return storage
 
     async def _lone_storage(self) -> Any:
+        """Reach storage that has no shards: one primary, and perhaps replicas for searches."""
         cluster = self._cluster
         primary = await self._needed("storage node", cluster.storage, methods.STORAGE)
         if not cluster.storage_replicas:
@@ -115,47 +131,58 @@ class Wiring:
         )
         return SpreadStorage(primary, replicas)
 
-    async def _member(self) -> StorageService:
+    async def _member(self) -> Any:
+        """Open a storage node that is a member of a shard, which etcd gives a leader."""
         from loredb.cluster.etcd import open_etcd
         from loredb_storage.cluster.member import open_member
 
-        cluster, values = self._cluster, self._values
+        cluster = self._cluster
+        values = self._values
         if self._replication.replicate_from or self._replication.replication_port:
             raise StartupError(
                 "with --etcd, nodes find their leader: leave out --replicate-from and its port"
             )
-        if not (values["advertise"] or cluster.bind not in ("0.0.0.0", "::")):
+        if cluster.bind in ("0.0.0.0", "::") and not values["advertise"]:
             raise StartupError(
                 f"--bind {cluster.bind} needs --advertise, for others to reach it by"
             )
         address = values["advertise"] or address_of(cluster.bind, cluster.storage_port)
-        place = config_from(
+        failover = config_from(
             FailoverConfig, values, advertise=address, node_name=values["node_name"] or address
         )
         config = config_from(
             StorageConfig, values, language=ENGLISH, feeds_replicas=True, in_cluster=True
         )
-        etcd, dial = await self._start(open_etcd(self._etcd)), await self._dialler()
-        member = await self._start(open_member(config, place, etcd, dial))
+        etcd = await self._enter(open_etcd(self._etcd))
+        dial = await self._dialler()
+        member = await self._enter(open_member(config, failover, etcd, dial))
 
         async def is_in_sync() -> str:
             return member.unreadiness
 
         self._monitor.checks.append(is_in_sync)
-        return cast(StorageService, member)
+        return member
 
     async def _router(self) -> Any:
-        """It is ready whatever the shards do: without it, nobody could be told why they are not."""
+        """Reach storage that has shards.
+
+        The query node is then ready whatever they do: without it, nobody could be told why they
+        are not.
+        """
         from loredb.cluster.etcd import open_etcd
         from loredb_query.routing.router import open_router
 
-        etcd, dial = await self._start(open_etcd(self._etcd)), await self._dialler()
-        return await self._start(open_router(etcd, dial))
+        etcd = await self._enter(open_etcd(self._etcd))
+        dial = await self._dialler()
+        return await self._enter(open_router(etcd, dial))
 
     async def _dialler(self) -> Dial:
+        """Make the function that reaches a storage node by its address, with one link to each."""
         from loredb_server.links.client import remote_role
 
-        opened, known = await self._start(AsyncExitStack()), dict[str, StorageService]()
+        # A stack of its own, so that links opened later still outlast those who use them.
+        opened = await self._enter(AsyncExitStack())
+        known: dict[str, StorageService] = {}
 
         async def dial(address: str) -> StorageService:
             if address not in known:
@@ -166,7 +193,7 @@ class Wiring:
         return dial
 
     async def _query(self, storage: StorageService) -> MemoryService:
-        query = await self._start(open_query(config_from(QueryConfig, self._values), storage))
+        query = await self._enter(open_query(config_from(QueryConfig, self._values), storage))
 
         async def has_model() -> str:
             return query.loading
@@ -174,18 +201,19 @@ class Wiring:
         self._monitor.checks.append(has_model)
         return query
 
-    async def _gateway(self, query: MemoryService, **settings: bool) -> Gateway:
-        config, mounts = config_from(GatewayConfig, self._values, **settings), {}
+    async def _gateway(self, query: MemoryService, **overrides: bool) -> Gateway:
+        config = config_from(GatewayConfig, self._values, **overrides)
+        mounts = {}
         if config.http_port:
             from loredb_agent.mcp.http import mcp_app
             from loredb_agent.web.preview import preview_app
 
-            mounts = {"/mcp": await self._start(mcp_app()), "/preview": preview_app}
+            mounts = {"/mcp": await self._enter(mcp_app()), "/preview": preview_app}
         pages = dict.fromkeys(PATHS, self._monitor.answer)
-        return await self._start(open_gateway(config, query, mounts, pages))
+        return await self._enter(open_gateway(config, query, mounts, pages))
 
-    async def _needed(self, name: str, addresses: str, served: dict[str, methods.Method]) -> Any:
-        """A role without which this one is not ready."""
+    async def _needed(self, name: str, addresses: str, served: Mapping[str, Method]) -> Any:
+        """Reach a role without which this one is not ready."""
         remote = await self._remote(name, addresses, served, self._cluster)
 
         async def answers() -> str:
@@ -195,7 +223,21 @@ class Wiring:
         self._monitor.checks.append(answers)
         return remote
 
-    async def _remote(self, *arguments: Any, wait_s: float = 1.0) -> Any:
+    async def _remote(
+        self,
+        name: str,
+        addresses: str,
+        served: Mapping[str, Method],
+        link: ClusterConfig,
+        wait_s: float = 1.0,
+    ) -> Any:
         from loredb_server.links.client import remote_role
 
-        return await self._start(remote_role(*arguments, wait_s=wait_s))  # type: ignore[misc]
+        return await self._enter(remote_role(name, addresses, served, link, wait_s))
+
+    async def _serve(
+        self, name: str, role: object, served: Mapping[str, Method], link: ClusterConfig, port: int
+    ) -> None:
+        from loredb_server.links.server import serve_role
+
+        await self._enter(serve_role(name, role, served, link, port))

@@ -4,27 +4,18 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
 
 from loredb.model.errors import StartupError
 from loredb.runtime.files import read_setting_file
 from loredb.runtime.renewal import Renewable
+from loredb_server.links.tls import LinkTls
 
 MIN_SECRET_CHARS = 16
 
 
-class LinkTls(NamedTuple):
-    """One end's part in mutual TLS, in PEM."""
-
-    authority: bytes
-    key: bytes
-    certificate: bytes
-    peer_name: str = ""  # in the other end's certificate, if that is not its host's
-
-
 @dataclass(frozen=True)
 class ReplicationConfig:
-    """Each field is described by the server flag of its name."""
+    """How a read replica finds its primary. The flag of each field's name describes it."""
 
     replication_port: int = 0
     replication_token: str = ""
@@ -33,16 +24,19 @@ class ReplicationConfig:
 
     @property
     def primary(self) -> str:
-        """Empty if this node is it. So the pods of one StatefulSet can share their flags."""
-        is_named = self.node_name and self.replicate_from.startswith(
-            (f"{self.node_name}.", f"{self.node_name}:")
-        )
-        return "" if is_named else self.replicate_from
+        """The address to follow, or empty if this node is the primary.
+
+        It is if --replicate-from names it, so the pods of one StatefulSet can share their flags.
+        """
+        own_prefixes = (f"{self.node_name}.", f"{self.node_name}:")
+        if self.node_name and self.replicate_from.startswith(own_prefixes):
+            return ""
+        return self.replicate_from
 
 
 @dataclass(frozen=True)
 class ClusterConfig:
-    """Each field is described by the server flag of its name."""
+    """Where the roles are, and what guards their links. Each field's flag describes it."""
 
     bind: str = "127.0.0.1"
     storage_port: int = 9480
@@ -58,6 +52,7 @@ class ClusterConfig:
 
     @property
     def guarded(self) -> bool:
+        """Whether a link keeps strangers out, by a secret or by mutual TLS."""
         return bool(self.proof or self.tls)
 
     @cached_property
@@ -65,7 +60,8 @@ class ClusterConfig:
         """What a role sends to show that it has the secret. Empty if there is none."""
         if self.secret:
             return sha256(self.secret.encode()).hexdigest()
-        if (path := self.cluster_secret_file) is None:
+        path = self.cluster_secret_file
+        if path is None:
             return ""
         secret = read_setting_file(path, "--cluster-secret-file").strip()
         if len(secret) < MIN_SECRET_CHARS or "\n" in secret:
@@ -75,8 +71,9 @@ class ClusterConfig:
 
     @cached_property
     def tls(self) -> Renewable[LinkTls] | None:
-        """Give the link's certificates: from the files, or else made from its own secret."""
-        authority, key = self.cluster_tls_ca, self.cluster_tls_key
+        """The link's certificates: from the files, or else made from its own secret."""
+        authority = self.cluster_tls_ca
+        key = self.cluster_tls_key
         certificate = self.cluster_tls_cert
         if not (authority or key or certificate or self.secret):
             return None

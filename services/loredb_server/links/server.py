@@ -1,45 +1,30 @@
-"""Serving a role over gRPC, to those that run apart from it. The caller travels as metadata."""
+"""Serving a role over gRPC, to those that run apart from it.
+
+The port believes what a call says of its caller, so only other roles may reach it.
+"""
 
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import astuple
-from functools import lru_cache
 from hmac import compare_digest
 from typing import Any
 
 import grpc
-import orjson
 
-from loredb.model.access import Caller, Grant
 from loredb.model.errors import Code, LoreError, StartupError
-from loredb.model.limits import KIB
 from loredb.rpc.grpc_server import Context, abort, grpc_server
 from loredb.rpc.methods import Method
-from loredb.rpc.telemetry import begin_request, end_request, request_id
+from loredb.rpc.telemetry import begin_request, end_request
 from loredb.runtime.network import address_of, is_loopback
 from loredb.runtime.renewal import Renewable
-from loredb_server.links.config import ClusterConfig, LinkTls
-
-CALLER_KEY = "loredb-caller-bin"
-PROOF_KEY = "loredb-cluster"
-ID_KEY = "x-request-id"
-
-OPTIONS = [
-    ("grpc.max_receive_message_length", -1),  # the gateway has bounded them
-    ("grpc.max_metadata_size", 128 * KIB),  # a caller with every grant
-    ("grpc.keepalive_time_ms", 10_000),
-    ("grpc.keepalive_timeout_ms", 10_000),
-    ("grpc.http2.max_pings_without_data", 0),
-    ("grpc.http2.min_ping_interval_without_data_ms", 5000),
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 500),
-    ("grpc.enable_http_proxy", 0),
-]
+from loredb_server.links.config import ClusterConfig
+from loredb_server.links.protocol import CALLER_KEY, ID_KEY, OPTIONS, PROOF_KEY, decode_caller
+from loredb_server.links.tls import LinkTls
 
 
 def serve_role(
     name: str, role: object, methods: Mapping[str, Method], cluster: ClusterConfig, port: int
 ) -> AbstractAsyncContextManager[None]:
+    """Serve those of a role's methods that are listed, for as long as the block lasts."""
     if not (cluster.guarded or is_loopback(cluster.bind)):
         raise StartupError(
             f"this port trusts its callers, so listening on {cluster.bind} needs "
@@ -51,13 +36,14 @@ def serve_role(
 
         async def handle(request: Any, context: Context) -> Any:
             metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
-            started, code = begin_request(metadata.get(ID_KEY)), None
+            started = begin_request(metadata.get(ID_KEY))
+            code = None
             try:
                 # A secret on one side only is refused too: it would guard nothing.
                 if not compare_digest(metadata.get(PROOF_KEY, ""), cluster.proof):
                     flag = "--replication-token" if cluster.secret else "--cluster-secret-file"
                     raise LoreError(Code.UNAUTHORIZED, f"both ends need the same {flag}")
-                return await implementation(request, _decode_caller(metadata.get(CALLER_KEY)))
+                return await implementation(request, decode_caller(metadata.get(CALLER_KEY)))
             except Exception as error:
                 code = error.code if isinstance(error, LoreError) else Code.INTERNAL
                 await abort(context, error)
@@ -84,20 +70,3 @@ def _credentials(tls: Renewable[LinkTls]) -> grpc.ServerCredentials:
     return grpc.dynamic_ssl_server_credentials(
         current(), current, require_client_authentication=True
     )
-
-
-def metadata_of(caller: Caller, proof: str) -> tuple[tuple[str, str | bytes], ...]:
-    return (CALLER_KEY, _encode_caller(caller)), (PROOF_KEY, proof), (ID_KEY, request_id.get())
-
-
-@lru_cache(maxsize=1024)
-def _encode_caller(caller: Caller) -> bytes:
-    return orjson.dumps(astuple(caller))
-
-
-@lru_cache(maxsize=1024)
-def _decode_caller(encoded: bytes | None) -> Caller:
-    if encoded is None:
-        raise LoreError(Code.UNAUTHORIZED, "this port is for other roles: call a gateway")
-    user, admin, grants, *rest = orjson.loads(encoded)
-    return Caller(user, admin, tuple(Grant(*grant) for grant in grants), *rest)

@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import sys
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from loredb import __version__
@@ -13,27 +14,41 @@ from loredb_server.settings import Values
 
 
 def banner(values: Values, tokens_on: bool) -> str:
-    ports = {"NDJSON": values["port"], "gRPC": values["grpc_port"], "HTTP": values["http_port"]}
+    """Say where the server listens and keeps its data, and what to try first."""
     secured = values["tls_ports"] if values["tls_cert"] else ()
-    lines = [f"LoreDB {__version__} is ready", ""]
+    rows = [*_addresses(values, secured), ("Data", values["data_dir"])]
+    if values["replicate_from"]:  # whose tokens apply here too
+        rows.append(("Follows", f"{values['replicate_from']}, read-only"))
+        advice = []
+    else:
+        rows.append(("Tokens", "required" if tokens_on else "off"))
+        advice = _first_steps(values["port"], "ndjson" in secured, tokens_on)
+    table = [f"  {name:7} {text}" for name, text in rows]
+    return "\n".join([f"LoreDB {__version__} is ready", "", *table, "", *advice])
+
+
+def _addresses(values: Values, secured: Collection[str]) -> Iterator[tuple[str, str]]:
+    ports = {"NDJSON": values["port"], "gRPC": values["grpc_port"], "HTTP": values["http_port"]}
     for name, port in ports.items():
         if port:
             suffix = " (TLS)" if name.lower() in secured else ""
-            lines.append(f"  {name:7} {address_of(values['bind'], port)}{suffix}")
+            yield name, address_of(values["bind"], port) + suffix
     if values["http_port"]:
+        scheme = "https" if "http" in secured else "http"
         host = "localhost" if values["bind"] in ("0.0.0.0", "::") else values["bind"]
-        address = address_of(host, values["http_port"])
-        lines.append(f"  {'Page':7} http{'s' * ('http' in secured)}://{address}/")
-    lines.append(f"  {'Data':7} {values['data_dir']}")
-    if values["replicate_from"]:  # whose tokens apply here too
-        return "\n".join([*lines, f"  {'Follows':7} {values['replicate_from']}, read-only", ""])
-    lines.append(f"  {'Tokens':7} {'required' if tokens_on else 'off'}")
+        yield "Page", f"{scheme}://{address_of(host, values['http_port'])}/"
 
-    options = "" if values["port"] == GatewayConfig.port else f" --port {values['port']}"
-    options += " --tls" * ("ndjson" in secured) + " --token TOKEN" * tokens_on
+
+def _first_steps(port: int, has_tls: bool, tokens_on: bool) -> list[str]:
+    options = ""
+    if port != GatewayConfig.port:
+        options += f" --port {port}"
+    if has_tls:
+        options += " --tls"
+    if tokens_on:
+        options += " --token TOKEN"
     command = _command()
-    lines += [
-        "",
+    return [
         "Try this in another terminal:",
         "",
         f'  {command} remember "Orders live in Postgres, as refunds need transactions"{options}',
@@ -42,12 +57,12 @@ def banner(values: Values, tokens_on: bool) -> str:
         f"To give a project's coding agents this memory, run `{command} init` in it.",
         "",
     ]
-    return "\n".join(lines)
 
 
 def _command() -> str:
-    """How to run this same program from the current directory."""
-    script, on_path = Path(sys.argv[0]), shutil.which("loredb")
+    """Give the command that runs this same program from the current directory."""
+    script = Path(sys.argv[0])
+    on_path = shutil.which("loredb")
     if script.name != "loredb":
         return f"{shlex.quote(sys.executable)} -m loredb_cli"
     if on_path and script.exists() and script.samefile(on_path):

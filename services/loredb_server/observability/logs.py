@@ -30,16 +30,23 @@ class _Formatter(logging.Formatter):
 
 
 def _described(error: BaseException) -> str:
-    """Any other kind of error may quote what it choked on."""
-    safe = isinstance(error, OSError) or (
-        isinstance(error, LoreError) and error.code is Code.INTERNAL
-    )
+    """Describe an error by its type and traceback, with its message only where that is safe.
+
+    The system's errors and our internal ones hold no user's text. Any other kind may quote what
+    it choked on.
+    """
+    is_internal = isinstance(error, LoreError) and error.code is Code.INTERNAL
+    heading = type(error).__name__
+    if is_internal or isinstance(error, OSError):
+        heading += f": {error}"
     frames = "".join(traceback.format_tb(error.__traceback__))
-    return f"{type(error).__name__}{f': {error}' * safe}\n{frames}".rstrip()
+    return f"{heading}\n{frames}".rstrip()
 
 
 def set_up_logging(level: str, as_json: bool) -> None:
-    (handler := logging.StreamHandler()).setFormatter(_Formatter(as_json))
+    """Log to standard error. `level` is for our own packages; libraries only warn."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter(as_json))
     logging.basicConfig(handlers=[handler])
     for package in PACKAGES:
         logging.getLogger(package).setLevel(level.upper())

@@ -11,36 +11,44 @@ from loredb.model.errors import LoreError, StartupError
 from loredb_gateway.ports.common import listen
 
 PATHS = ("/metrics", "/healthz", "/readyz")
-CHECK_S, REQUEST_S = 1.5, 5.0
+CHECK_S = 1.5  # for all of the checks of one probe
+REQUEST_S = 5
 
 log = logging.getLogger("loredb")
 
 
 class Monitor:
-    """Alive means that the loop turns. Ready means that a request would be served."""
+    """Answers probes and scrapes.
+
+    Alive means that the loop turns. Ready means that a request would be served: there is no
+    obstacle, and no check gives one.
+    """
 
     def __init__(self) -> None:
         self.obstacle = "starting"
         self.checks: list[Callable[[], Awaitable[str]]] = []  # each gives its obstacle, if any
 
     async def answer(self, path: str) -> tuple[int, str, bytes]:
-        """The status, type and body."""
+        """Give the status, the content type and the body of one of the pages."""
         if path == "/metrics":
             return 200, CONTENT_TYPE_PLAIN_0_0_4, generate_latest()
         if path not in PATHS:
             return 404, "text/plain", f"try {', '.join(PATHS)}\n".encode()
-        obstacle = await self._obstacle() if path == "/readyz" else ""
-        return 503 if obstacle else 200, "text/plain", f"{obstacle or 'ok'}\n".encode()
+        if path == "/readyz" and (obstacle := await self._first_obstacle()):
+            return 503, "text/plain", f"{obstacle}\n".encode()
+        return 200, "text/plain", b"ok\n"
 
-    async def _obstacle(self) -> str:
-        obstacle = self.obstacle
+    async def _first_obstacle(self) -> str:
+        if self.obstacle:
+            return self.obstacle
         try:
             async with asyncio.timeout(CHECK_S):
                 for check in self.checks:
-                    obstacle = obstacle or await check()
+                    if obstacle := await check():
+                        return obstacle
         except (LoreError, TimeoutError) as error:
             return str(error) or "the role behind this one does not answer"
-        return obstacle
+        return ""
 
 
 @asynccontextmanager

@@ -1,0 +1,120 @@
+"""The processes that run one role: finding them by name, and taking turns among them."""
+
+import asyncio
+import socket
+from collections.abc import Mapping
+from itertools import count
+from time import monotonic
+from typing import Any
+
+import grpc
+
+from loredb.model.errors import StartupError
+from loredb.rpc.methods import Method
+from loredb.runtime.network import address_of
+from loredb_server.links.config import ClusterConfig
+from loredb_server.links.protocol import OPTIONS
+from loredb_server.links.tls import LinkTls
+
+LOOKUP_S = 2.0
+DEADLINE_S = 120.0  # of a usual call, and so the longest that a closing channel waits for one
+
+
+class Peer:
+    """A channel to one address, with a callable for each method."""
+
+    def __init__(
+        self, host: str, address: str, methods: Mapping[str, Method], tls: LinkTls | None
+    ) -> None:
+        self.tls = tls
+        if tls:
+            options = [*OPTIONS, ("grpc.ssl_target_name_override", tls.peer_name or host)]
+            credentials = grpc.ssl_channel_credentials(tls.authority, tls.key, tls.certificate)
+            self.channel = grpc.aio.secure_channel(address, credentials, options)
+        else:
+            self.channel = grpc.aio.insecure_channel(address, OPTIONS)
+        self.calls: dict[str, Any] = {
+            name: self.channel.unary_unary(
+                f"/{method.service}/{method.rpc}",
+                method.request.SerializeToString,
+                method.response.FromString,
+            )
+            for name, method in methods.items()
+        }
+
+    def is_ready(self) -> bool:
+        """Say whether it is connected, and start connecting if it is not."""
+        return self.channel.get_state(try_to_connect=True) is grpc.ChannelConnectivity.READY
+
+
+class Peers:
+    """A Peer for each address of some host names, kept up as the names change.
+
+    gRPC's own balancer looks a name up again only when a connection fails.
+    """
+
+    def __init__(
+        self, addresses: str, methods: Mapping[str, Method], cluster: ClusterConfig
+    ) -> None:
+        self._methods = methods
+        self._tls = cluster.tls
+        self._by_name: dict[tuple[str, int], dict[str, Peer]] = {}
+        for address in addresses.split(","):
+            host, _, port = address.strip().rpartition(":")
+            if not (host and port.isdecimal() and int(port) < 65536):
+                raise StartupError(f"{address!r} is not HOST:PORT")
+            self._by_name[host.strip("[]"), int(port)] = {}
+        self._turns = count()
+        self._closing: set[asyncio.Task[None]] = set()
+
+    async def look_up(self) -> None:
+        """Do one round of keeping a channel to each address."""
+        tls = self._tls.current() if self._tls else None
+        for (host, port), known in self._by_name.items():
+            listed = await _addresses_of(host, port) or set(known)  # a failed lookup drops none
+            # A connected peer is used until it closes, though it is no longer listed (it is
+            # draining) or its certificates have been renewed (only a handshake checks them).
+            for address, peer in list(known.items()):
+                if not peer.is_ready() and (address not in listed or peer.tls is not tls):
+                    self._close_when_idle(known.pop(address))
+            for address in listed - known.keys():
+                known[address] = Peer(host, address, self._methods, tls)
+        await asyncio.sleep(LOOKUP_S if self._ready() else LOOKUP_S / 10)
+
+    def _close_when_idle(self, peer: Peer) -> None:
+        task = asyncio.create_task(peer.channel.close(DEADLINE_S))
+        self._closing.add(task)
+        task.add_done_callback(self._closing.discard)
+
+    async def choose(self, tried: list[Peer], wait_s: float) -> Peer | None:
+        """Give the next connected peer, or None if there is none within `wait_s`.
+
+        One that has been tried is given again only if no other is connected.
+        """
+        give_up = monotonic() + wait_s
+        while not (ready := self._ready()) and monotonic() < give_up:
+            await asyncio.sleep(0.01)
+        if not ready:
+            return None
+        candidates = [peer for peer in ready if peer not in tried] or ready
+        return candidates[next(self._turns) % len(candidates)]
+
+    async def close(self) -> None:
+        """Close every channel."""
+        for known in self._by_name.values():
+            for peer in known.values():
+                await peer.channel.close()
+
+    def _ready(self) -> list[Peer]:
+        return [
+            peer for known in self._by_name.values() for peer in known.values() if peer.is_ready()
+        ]
+
+
+async def _addresses_of(host: str, port: int) -> set[str]:
+    """Look a host up. If that fails, it has no addresses."""
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except OSError:
+        return set()
+    return {address_of(str(socket_address[0]), port) for *_, socket_address in found}
