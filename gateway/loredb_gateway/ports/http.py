@@ -20,7 +20,7 @@ from loredb_gateway.aegis.operations import answer, failure, stream
 from loredb_gateway.dispatch.gateway import Gateway
 from loredb_gateway.json.parsing import Json, parse_object
 from loredb_gateway.json.replies import encode
-from loredb_gateway.ports.common import Pages, bearer_token
+from loredb_gateway.ports.common import Pages, bearer_token, listen
 from loredb_gateway.ports.events import event_stream, fields_in_query
 from loredb_gateway.ports.http_server import http_server
 from loredb_gateway.web.page import page_routes
@@ -116,7 +116,14 @@ def http_port(
         *(Route(path, page) for path in pages),
         *page_routes(gateway),
     ]
-    return http_server(Starlette(routes=routes), gateway.config, tls)
+    config = gateway.config
+    return http_server(
+        Starlette(routes=routes),
+        listen(config.bind, config.http_port, "--http-port"),
+        idle_timeout_s=config.idle_timeout_sec,
+        max_connections=config.max_connections,
+        tls=tls,
+    )
 
 
 async def _read_call(gateway: Gateway, request: Request) -> Call:

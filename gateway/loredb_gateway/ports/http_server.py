@@ -1,6 +1,7 @@
-"""Running uvicorn as one port among several, with the gateway's limits on its connections."""
+"""Running uvicorn as one port among several, with limits on its connections."""
 
 import asyncio
+import socket
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
@@ -12,23 +13,26 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from loredb.model.errors import Code, LoreError
 from loredb_gateway.aegis.operations import failure
-from loredb_gateway.config import GatewayConfig
 from loredb_gateway.json.replies import encode
-from loredb_gateway.ports.common import listen
 
 DRAIN_S = 2
 
 
 @asynccontextmanager
 async def http_server(
-    app: ASGIApp, config: GatewayConfig, tls: ssl.SSLContext | None
+    app: ASGIApp,
+    listener: socket.socket,
+    *,
+    idle_timeout_s: int,
+    max_connections: int = 0,
+    tls: ssl.SSLContext | None = None,
 ) -> AsyncIterator[None]:
-    """Serve an app on the HTTP port while the block lasts."""
+    """Serve an app on a listening socket while the block lasts. A limit of zero is none."""
     # uvicorn counts the connection that it is deciding on, and refuses it at the limit.
-    max_concurrency = config.max_connections + 1 if config.max_connections else None
+    max_concurrency = max_connections + 1 if max_connections else None
     settings = uvicorn.Config(
         app,
-        http=_protocol(config.idle_timeout_sec),
+        http=_protocol(idle_timeout_s),
         ws="none",
         lifespan="off",
         log_config=None,
@@ -42,7 +46,6 @@ async def http_server(
     settings.load()
     settings.ssl = tls  # after loading, which would make a context that is never renewed
     server = _Server(settings)
-    listener = listen(config.bind, config.http_port, "--http-port")
     serving = asyncio.create_task(server.serve([listener]))
     try:
         while not (server.started or serving.done()):

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import asynccontextmanager
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
@@ -12,7 +12,7 @@ from loredb_gateway.ports.common import listen
 
 PATHS = ("/metrics", "/healthz", "/readyz")
 CHECK_S = 1.5  # for all of the checks of one probe
-REQUEST_S = 5
+IDLE_TIMEOUT_S = 5
 
 log = logging.getLogger("loredb")
 
@@ -55,22 +55,27 @@ class Monitor:
 async def monitoring_port(
     monitor: Monitor, host: str, port: int, required: bool
 ) -> AsyncIterator[None]:
-    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with closing(writer), suppress(OSError, EOFError, ValueError, asyncio.LimitOverrunError):
-            async with asyncio.timeout(REQUEST_S):
-                _, target, _ = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1").split(" ", 2)
-                status, kind, body = await monitor.answer(target.partition("?")[0])
-                head = f"HTTP/1.0 {status} -\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}"
-                writer.write(f"{head}\r\n\r\n".encode() + body)
-                await writer.drain()
+    """Serve the monitor's pages while the block lasts.
+
+    A port that cannot be opened stops the server only if it is `required`.
+    """
+    # Imported here: a server with no such port starts sooner.
+    from starlette.responses import Response
+    from starlette.types import Receive, Scope, Send
+
+    from loredb_gateway.ports.http_server import http_server
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        status, content_type, body = await monitor.answer(scope["path"])
+        await Response(body, status, {"content-type": content_type})(scope, receive, send)
 
     try:
-        server = await asyncio.start_server(serve, sock=listen(host, port, "--metrics-port"))
+        listener = listen(host, port, "--metrics-port")
     except StartupError as error:
         if required:
             raise
         log.warning("going on without metrics: %s", error)
         yield
     else:
-        with closing(server):
+        async with http_server(app, listener, idle_timeout_s=IDLE_TIMEOUT_S):
             yield
