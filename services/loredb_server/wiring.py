@@ -22,7 +22,7 @@ from loredb_gateway.server import open_gateway
 from loredb_query.config import QueryConfig
 from loredb_query.language.index_rules import ENGLISH
 from loredb_query.node import open_query
-from loredb_query.routing.replica_reads import SpreadStorage
+from loredb_query.routing.replica_reads import ReplicaReads
 from loredb_server.links.config import ClusterConfig, ReplicationConfig
 from loredb_server.observability.monitoring import PATHS, Monitor
 from loredb_server.settings import FLAG_FORM, Values, config_from
@@ -129,7 +129,7 @@ class Wiring:
         replicas = await self._remote(
             "replica", cluster.storage_replicas, methods.STORAGE, cluster, wait_s=0
         )
-        return SpreadStorage(primary, replicas)
+        return ReplicaReads(primary, replicas)
 
     async def _member(self) -> Any:
         """Open a storage node that is a member of a shard, which etcd gives a leader."""

@@ -19,18 +19,25 @@ from loredb.v1.record_pb2 import Filter, Memory
 from loredb_query.curation.metrics import failures
 from loredb_query.language.words import keywords_of
 from loredb_query.recall.recaller import Recaller
+from loredb_query.records.reader import Reader
 
-RULES = "rules"
+RULES = "rules"  # the author of an action that no LLM had a part in
 DERIVED_CONFIDENCE = 0.8
 SHOWN_CHARS = 200
+BM25_B = 0.75
 MAX_GIVING_WAY_S = 0.05  # so that a busy server is curated too
+POLL_S = 0.002
+_NOBODY = "\0"  # no user has this name
 _OVERTAKEN = (Code.CONFLICT, Code.NOT_FOUND)
 _AT_A_LIMIT = (Code.QUOTA_EXCEEDED, Code.PAYLOAD_TOO_LARGE)
+_REMOVALS = (CurationAction.KIND_RETIRED, CurationAction.KIND_MERGED, CurationAction.KIND_ARCHIVED)
 
 log = logging.getLogger(__name__)
 
 
 class Cycle:
+    """One run of curation in one namespace, with the account of what it has done."""
+
     def __init__(
         self, recaller: Recaller, worker: Worker, namespace: str, caller: Caller, dry_run: bool
     ) -> None:
@@ -40,54 +47,71 @@ class Cycle:
         self.dry_run = dry_run
         self.response = CurateResponse(enabled=True, dry_run=dry_run)
         self.tally = Tally()
-        self.now = 0
+        self.now = 0  # by storage's clock, at the last claim
         self.idle_users: set[str] = set()  # those with a session that has just gone idle
-        self.model = space.id if (space := recaller.embedder.loader.model) else ""
         # The ids and texts of the pairs that were acted on or asked about. Each can come up twice.
         self.judged: set[tuple[int, str, int, str]] = set()
         self._gone: set[int] = set()  # what a dry run would have taken out by now
         self._recaller = recaller
         self._caller = caller
-        self._holder = uuid4().hex
+        self._holder = uuid4().hex  # this cycle's name on the lease
+        space = recaller.embedder.loader.model
+        self._model_id = space.id if space else ""
 
     async def give_way(self) -> None:
+        """Let other tasks run, and wait a moment for the recalls that are under way."""
         await asyncio.sleep(0)
         give_up = monotonic() + MAX_GIVING_WAY_S
         while self._recaller.under_way and monotonic() < give_up:
-            await asyncio.sleep(0.002)
+            await asyncio.sleep(POLL_S)
+
+    async def take_lease(self) -> st.ClaimRowsResponse:
+        """Take or renew the namespace's lease. While another cycle has it, this is a CONFLICT."""
+        return await self.claim(after_row=0, limit=0)
 
     async def claim(
-        self, after_row: int, limit: int, embedded: bool = False
+        self, after_row: int, limit: int, *, embedded: bool = False
     ) -> st.ClaimRowsResponse:
-        ask = st.ClaimRowsRequest(
+        """Read rows under the lease. With `embedded`, stop where the model's vectors do."""
+        request = st.ClaimRowsRequest(
             namespace=self.namespace,
             holder=self._holder,
             after_row=after_row,
             limit=limit,
-            model=self.model if embedded else "",
+            model=self._model_id if embedded else "",
         )
-        claimed = await self.storage.claim_rows(ask, SYSTEM)
+        claimed = await self.storage.claim_rows(request, SYSTEM)
         self.now = claimed.now
         return claimed
 
-    async def save(self, progress: st.Progress | None, release: bool = False) -> None:
+    async def save(self, progress: st.Progress | None, *, release: bool = False) -> None:
+        """Store any progress, except in a dry run, and keep or release the lease."""
         put = st.PutProgressRequest(namespace=self.namespace, holder=self._holder, release=release)
         if progress is not None and not self.dry_run:
             put.progress.CopyFrom(progress)
         await self.storage.put_progress(put, SYSTEM)
 
-    def seeing(self, owner: str | None) -> Caller:
-        """One who sees what is shared, and what is this owner's."""
-        return Caller("\0" if owner is None else owner, grants=(Grant(self.namespace, False),))
+    async def finish(self, progress: st.Progress | None) -> None:
+        """Save the progress, give up the lease, and add what was done to the namespace's tally."""
+        await self.save(progress, release=True)
+        if self.tally.ListFields() and not self.dry_run:
+            usage = st.NoteUsageRequest(namespace=self.namespace, tally=self.tally)
+            await self.storage.note_usage(usage, SYSTEM)
+
+    def viewer(self, owner: str | None) -> Caller:
+        """Make a caller who sees what is shared, and what is this owner's."""
+        user = _NOBODY if owner is None else owner
+        return Caller(user, grants=(Grant(self.namespace, writable=False),))
 
     async def read(self, ids: Iterable[int], caller: Caller = SYSTEM) -> list[Memory]:
-        ask = st.ReadRequest(namespace=self.namespace, ids=(i for i in ids if i not in self._gone))
-        return (await self.storage.read(ask, caller)).records[:] if ask.ids else []
+        """Read memories as they are now, or as a dry run would have left them."""
+        remaining = (each for each in ids if each not in self._gone)
+        return await Reader(self.storage, self.namespace, caller).by_id(remaining)
 
-    async def latest(self, where: Filter, limit: int, caller: Caller = SYSTEM) -> list[int]:
-        """The ids of the last written, in order."""
-        scan = st.ScanRequest(namespace=self.namespace, filter=where, descending=True, limit=limit)
-        return (await self.storage.scan(scan, caller)).ids[::-1]
+    async def latest_ids(self, where: Filter, limit: int, caller: Caller) -> list[int]:
+        """Give the ids of the last memories written that pass a filter, oldest first."""
+        reader = Reader(self.storage, self.namespace, caller)
+        return (await reader.scan(where, limit, descending=True)).ids[::-1]
 
     async def similar(
         self,
@@ -98,25 +122,25 @@ class Cycle:
         locator: int = 0,
         below_id: int = 0,
     ) -> dict[int, float]:
-        """By words, and with a locator by meaning too: each id, with its cosine or NaN."""
-        ask = st.CandidatesRequest(
+        """Search by words, and with a locator by meaning too. Give each id its cosine, or NaN."""
+        search = st.CandidatesRequest(
             namespace=self.namespace,
             filter=where,
             text=keywords_of(text),
-            bm25_b=0.75,
+            bm25_b=BM25_B,
             limit=limit,
-            model=self.model,
+            model=self._model_id,
             similar_to=locator,
             below_id=below_id,
         )
         await self.give_way()
         try:
-            found = await self.storage.candidates(ask, caller)
+            found = await self.storage.candidates(search, caller)
         except LoreError as error:
             if error.code is not Code.NOT_READY:
                 raise
-            ask.text = ""  # the server has no index of words
-            found = await self.storage.candidates(ask, caller)
+            search.text = ""  # the server has no index of words
+            found = await self.storage.candidates(search, caller)
         return dict(zip(found.ids, found.similarities or [nan] * len(found.ids), strict=True))
 
     async def write(
@@ -128,10 +152,13 @@ class Cycle:
         """
         if self.dry_run:
             return st.WriteResponse()
-        checks = [st.Mutation(check=Condition(id=m.id, version=m.version)) for m in unchanged]
+        checks = [
+            st.Mutation(check=Condition(id=each.id, version=each.version)) for each in unchanged
+        ]
         write = st.WriteRequest(namespace=self.namespace, mutations=[*checks, *mutations])
         if by != RULES:
-            write.action, write.subject = "llm_verdict", by
+            write.action = "llm_verdict"
+            write.subject = by
         await self.give_way()
         try:
             return await self.storage.write(write, SYSTEM)
@@ -143,14 +170,16 @@ class Cycle:
             return None
 
     def _skip(self, memories: Sequence[Memory], error: LoreError, by: str) -> None:
+        """Report a write that met a limit."""
         ids = [memory.id for memory in memories]
         log.warning("curation of %r left %s as they are: %s", self.namespace, ids, error)
         failures().inc()
-        memory, other, *_ = *memories, Memory(), Memory()
+        memory = memories[0] if memories else Memory()
+        other = memories[1] if len(memories) > 1 else None
         reason = error.message.partition(": ")[2] if error.field else error.message
-        self.note(CurationAction.KIND_SKIPPED, memory, other, by, reason)
+        self.record_action(CurationAction.KIND_SKIPPED, memory, other, by, reason)
 
-    def note(
+    def record_action(
         self,
         kind: CurationAction.Kind,
         memory: Memory,
@@ -160,12 +189,12 @@ class Cycle:
     ) -> None:
         """Count an action, and report it if the caller may see its memories."""
         name = CurationAction.Kind.Name(kind).removeprefix("KIND_").lower()
-        caller = self._caller
         setattr(self.tally, name, getattr(self.tally, name) + 1)
-        if self.dry_run and name in ("retired", "merged", "archived"):
+        if self.dry_run and kind in _REMOVALS:
             self._gone.add(memory.id)
         other = other or Memory()
-        if caller.admin or {owner_of(memory), owner_of(other)} <= {None, caller.user}:
+        owners = {owner_of(memory), owner_of(other)}
+        if self._caller.admin or owners <= {None, self._caller.user}:
             self.response.counts[name] += 1
             if len(self.response.actions) < limits.MAX_BATCH:
                 self.response.actions.add(

@@ -14,7 +14,7 @@ from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
 from loredb.v1.record_pb2 import Memory, TagList
 from loredb.v1.storage_pb2 import Mutation
 from loredb_query.curation.cycle import Cycle
-from loredb_query.notes.details import MAX_PEOPLE, MAX_SUPPORT, Details, more_important
+from loredb_query.notes.details import MAX_PEOPLE, Details, first_and_latest, more_important
 from loredb_query.records.deletion import deletion_of
 from loredb_query.records.kinds import is_held
 
@@ -31,10 +31,8 @@ async def merge(
     """Merge two notes if they may be merged, and give the id of the one that was archived."""
     if not _may_merge(older, newer):
         return None
-    if _newer_stays(older, newer, keep_newer):
-        kept, gone = newer, older
-    else:
-        kept, gone = older, newer
+    kept = newer if _newer_stays(older, newer, keep_newer) else older
+    gone = older if kept is newer else newer
     is_repeat = _is_repeat(older, newer)
     update = _update(kept, gone, is_repeat)
     if len(update.metadata.encode()) > limits.MAX_METADATA_BYTES:
@@ -46,7 +44,7 @@ async def merge(
     ]
     if await cycle.write(mutations, [older, newer], by) is None:
         return None
-    cycle.note(CurationAction.KIND_MERGED, gone, kept, by)
+    cycle.record_action(CurationAction.KIND_MERGED, gone, kept, by)
     if is_repeat:
         cycle.tally.repeated += 1
     return gone.id
@@ -83,6 +81,7 @@ def _is_repeat(older: Memory, newer: Memory) -> bool:
 
 
 def _update(kept: Memory, gone: Memory, is_repeat: bool) -> UpdateRequest:
+    """Make the update by which the note that stays takes in what is known of the other."""
     metadata = metadata_of(gone) | metadata_of(kept)
     metadata[MERGED] = _provenance(kept, gone)
     highest = max(importance_of(kept), importance_of(gone))
@@ -114,7 +113,6 @@ def _joined(kept: Details, gone: Details) -> Details:
     sessions = kept.sessions + gone.sessions - len(sessions_of_kept & sessions_of_gone)
     support = kept.support + [each for each in gone.support if each not in kept.support]
     support.sort(key=lambda each: each["time"])
-    del support[1 : 1 - MAX_SUPPORT]
     return Details(
         origin=kept.origin,
         general=kept.general or gone.general,
@@ -122,7 +120,7 @@ def _joined(kept: Details, gone: Details) -> Details:
         sessions=min(sessions, MAX_COUNT),
         repeats=min(kept.repeats + gone.repeats, MAX_COUNT),
         people=list(dict.fromkeys(kept.people + gone.people))[:MAX_PEOPLE],
-        support=support,
+        support=first_and_latest(support),
     )
 
 

@@ -26,7 +26,7 @@ MAX_ASKED = 2  # questions to the LLM for each note
 # Two notes are related if they reach either of these.
 MIN_COSINE = 0.5
 MIN_OVERLAP = 0.5
-_SETTLED = {COEXISTS, CONFLICTS, SUPERSEDES, AMENDS, REVERTS}
+_SETTLED = {COEXISTS, CONFLICTS, SUPERSEDES, AMENDS, REVERTS}  # kinds of edge
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,8 @@ class _Pair:
 
     @property
     def is_related(self) -> bool:
+        if self.comparison.verdict is Verdict.REPLACES:
+            return True
         return self.cosine >= MIN_COSINE or self.comparison.overlap >= MIN_OVERLAP
 
     @property
@@ -58,7 +60,7 @@ async def judge_statement(cycle: Cycle, advisor: Advisor, memory: Memory, locato
         if await _merge(cycle, pair, different, RULES) == memory.id:
             return
 
-    # The model that distilled a note saw its neighbours, and has retired what it replaces.
+    # The model that distilled a note saw those like it, and has retired what it replaces.
     undecided = [pair for pair in different if details_of(pair.newer).get("origin") != DISTILLED]
     for pair in _certain_replacements(undecided):
         undecided.remove(pair)
@@ -76,8 +78,8 @@ async def judge_statement(cycle: Cycle, advisor: Advisor, memory: Memory, locato
 
 
 async def _pairs(cycle: Cycle, memory: Memory, locator: int) -> list[_Pair]:
-    """Compare a note with those of its neighbours about which nothing has been settled."""
-    cosines = await _neighbours(cycle, memory, locator)
+    """Compare a note with those like it about which nothing has been settled."""
+    cosines = await _similar_notes(cycle, memory, locator)
     if not cosines:
         return []
     found = await cycle.read([memory.id, *sorted(cosines)])
@@ -96,13 +98,13 @@ async def _pairs(cycle: Cycle, memory: Memory, locator: int) -> list[_Pair]:
     ]
 
 
-async def _neighbours(cycle: Cycle, memory: Memory, locator: int) -> dict[int, float]:
+async def _similar_notes(cycle: Cycle, memory: Memory, locator: int) -> dict[int, float]:
     """Give the id and cosine of each note that is like the memory. What is no note has none."""
     has_changed = memory.version > 1
     if not (is_note(memory) or (is_guess(memory) and has_changed)):
         return {}
     owner = owner_of(memory)
-    caller = SYSTEM if owner is None else cycle.seeing(owner)
+    caller = SYSTEM if owner is None else cycle.viewer(owner)
     # A pair is judged when the later written of the two comes up, or when either is edited.
     below_id = 0 if has_changed else memory.id
     where = Filter(notes=True, valid_at=cycle.now)
@@ -136,10 +138,7 @@ def _certain_replacements(pairs: list[_Pair]) -> list[_Pair]:
 def _worth_asking(advisor: Advisor, pairs: list[_Pair]) -> list[_Pair]:
     """Choose the nearest related pairs, of those that the LLM may be shown."""
     related = [
-        pair
-        for pair in pairs
-        if pair.is_related or pair.comparison.verdict is Verdict.REPLACES
-        if advisor.may_read((pair.older, pair.newer))
+        pair for pair in pairs if pair.is_related and advisor.may_read((pair.older, pair.newer))
     ]
     related.sort(key=lambda pair: (-pair.nearness, -pair.older.id))
     return related[:MAX_ASKED]
@@ -183,7 +182,7 @@ async def _replace(cycle: Cycle, pair: _Pair, by: str) -> None:
         action = CurationAction.KIND_CONFLICT
     if await cycle.write([mutation], both, by) is not None:
         cycle.judged.add(pair.key)
-        cycle.note(action, older, newer, by)
+        cycle.record_action(action, older, newer, by)
 
 
 def _may_retire(older: Memory, newer: Memory) -> bool:

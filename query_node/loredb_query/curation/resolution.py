@@ -1,4 +1,4 @@
-"""`resolve`: a person's word on a pair of memories."""
+"""A person's word on a pair of memories that may conflict."""
 
 from loredb.model.access import Caller, namespace_of
 from loredb.model.edge_kinds import COEXISTS, CONFLICTS, SUPERSEDES
@@ -14,6 +14,7 @@ from loredb_query.records.usage import note_usage
 async def resolve(
     storage: StorageService, request: ResolveRequest, caller: Caller
 ) -> ResolveResponse:
+    """Retire the other memory in favour of the first, or record that both are true."""
     if request.id == request.other_id:
         raise invalid("other_id", "must differ from id")
     read = st.ReadRequest(namespace=namespace_of(request), ids=[request.id, request.other_id])
@@ -22,13 +23,14 @@ async def resolve(
         if all(memory.id != memory_id for memory in found):
             rule = f"no such memory as #{memory_id}: `conflicts` lists the pairs to resolve"
             raise refused(Code.NOT_FOUND, field, rule)
-    (kept, other), write = found, st.WriteRequest()
+    kept, other = found
+    write = st.WriteRequest()
     if request.keep_both:
-        older, newer = (m.id for m in sorted(found, key=lambda m: (true_from(m), m.id)))
-        for ends in ((older, newer), (newer, older)):
-            edge = RelateRequest(from_id=ends[0], to_id=ends[1], kind=CONFLICTS, remove=True)
+        older, newer = sorted(found, key=lambda memory: (true_from(memory), memory.id))
+        for start, end in ((older, newer), (newer, older)):
+            edge = RelateRequest(from_id=start.id, to_id=end.id, kind=CONFLICTS, remove=True)
             write.mutations.add(relate=edge)
-        write.mutations.add(relate=RelateRequest(from_id=newer, to_id=older, kind=COEXISTS))
+        write.mutations.add(relate=RelateRequest(from_id=newer.id, to_id=older.id, kind=COEXISTS))
     elif owner_of(kept) not in (None, owner_of(other)):
         raise refused(
             Code.CONFLICT, "id", "is private: share it before it replaces what others see"
@@ -38,5 +40,5 @@ async def resolve(
             supersede=RelateRequest(from_id=kept.id, to_id=other.id, kind=SUPERSEDES)
         )
     await storage.write(write, caller)
-    note_usage(storage, caller, kept.namespace, Tally(retired=int(not request.keep_both)))
+    note_usage(storage, caller, kept.namespace, Tally(retired=0 if request.keep_both else 1))
     return ResolveResponse()

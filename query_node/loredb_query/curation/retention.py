@@ -1,5 +1,6 @@
 """The forgetting curve. Only plain episodes of little weight are on it."""
 
+from collections.abc import Sequence
 from math import log2
 
 from loredb.model.access import SYSTEM
@@ -16,14 +17,18 @@ from loredb_query.records.kinds import is_held, is_prose
 from loredb_query.records.paging import matching_records
 
 HALF_LIFE_MS = 21 * DAY_MS
-FADED, LASTING = 0.1, 0.7  # of importance
+FADED = 0.1  # the importance at which a memory is archived
+LASTING = 0.7  # from this importance up, it never fades
 SUMMARY_STRENGTH = 4  # it stands in for a whole session once that has gone
 MIN_AGE_MS = 7 * DAY_MS
 ARCHIVED_PER_WRITE = 16
 
 
 def fades_at(memory: Memory) -> int | None:
-    """When its importance, halving with age, is down to FADED. Each use slows that."""
+    """Give the time when a memory's importance, halving with age, is down to FADED.
+
+    Each use slows that. It is None for a memory that is not on the curve.
+    """
     importance = importance_of(memory)
     if memory.type != MEMORY_TYPE_EPISODIC or importance >= LASTING or memory.deleted:
         return None
@@ -31,28 +36,42 @@ def fades_at(memory: Memory) -> int | None:
     if is_held(memory) or memory.source or not (is_prose(memory) or is_captured(memory)):
         return None
     strength = 1 + log2(1 + memory.recall_count) + 2 * memory.helpful
-    strength *= SUMMARY_STRENGTH if memory.derived_by else 1
+    if memory.derived_by:
+        strength *= SUMMARY_STRENGTH
     age = HALF_LIFE_MS * strength * log2(max(importance / FADED, 1))
     return max(memory.updated, memory.last_recalled) + max(round(age), MIN_AGE_MS)
 
 
 async def archive_faded(cycle: Cycle) -> int:
-    """Returns when to look again; zero for never."""
-    where, pacer = Filter(type=MEMORY_TYPE_EPISODIC, max_importance=LASTING), Pacer()
-    soonest: list[int] = []
+    """Archive the episodes that have faded, and give the time to look again, or zero for never."""
+    where = Filter(type=MEMORY_TYPE_EPISODIC, max_importance=LASTING)
+    pacer = Pacer()
+    next_time: int | None = None
     async for page in matching_records(cycle.storage, SYSTEM, cycle.namespace, where):
-        faded, cycle.response.examined = [], cycle.response.examined + len(page)
+        cycle.response.examined += len(page)
+        faded = []
         for memory in page:
-            if (time := fades_at(memory)) is not None and time <= cycle.now:
-                faded.append(memory)
-            elif time is not None:
-                soonest = [min([*soonest, time])]
             await pacer.breathe()
+            time = fades_at(memory)
+            if time is None:
+                continue
+            if time <= cycle.now:
+                faded.append(memory)
+            elif next_time is None or time < next_time:
+                next_time = time
         for start in range(0, len(faded), ARCHIVED_PER_WRITE):
-            some = faded[start : start + ARCHIVED_PER_WRITE]
-            if await cycle.write([Mutation(archive=deletion_of(each)) for each in some]) is None:
-                soonest, some = [cycle.now], []
-            for memory in some:
-                cycle.note(CurationAction.KIND_ARCHIVED, memory)
-        await cycle.claim(0, 0)  # to keep the lease
-    return max(*soonest, cycle.now + DAY_MS) if soonest else 0
+            if not await _archive(cycle, faded[start : start + ARCHIVED_PER_WRITE]):
+                next_time = cycle.now
+        await cycle.take_lease()
+    if next_time is None:
+        return 0
+    return max(next_time, cycle.now + DAY_MS)  # it reads every episode, so once a day at most
+
+
+async def _archive(cycle: Cycle, memories: Sequence[Memory]) -> bool:
+    """Archive all of the memories or none, and say which it was."""
+    if await cycle.write([Mutation(archive=deletion_of(each)) for each in memories]) is None:
+        return False
+    for memory in memories:
+        cycle.record_action(CurationAction.KIND_ARCHIVED, memory)
+    return True

@@ -17,7 +17,8 @@ from loredb_query.records.kinds import is_current, is_prose
 
 KIND = "session"  # in a summary's metadata
 MIN_TURNS = 4
-READ_OF_SESSION = 300
+MAX_LISTED_TURNS = 30_000
+LAST_TURNS_READ = 300  # besides the first few
 SUMMARY_IMPORTANCE = 0.3
 PART_CHARS = 300
 _ROLE = re.compile("^(?:user|assistant): ")
@@ -25,12 +26,12 @@ _ROLE = re.compile("^(?:user|assistant): ")
 
 async def summarise_session(cycle: Cycle, last: Memory) -> None:
     """Summarise the session of an episode that has lain idle, if that is the session's last."""
-    caller = cycle.seeing(owner_of(last))
+    caller = cycle.viewer(owner_of(last))
     episodes = Filter(session_id=last.session_id, type=MEMORY_TYPE_EPISODIC)
-    ids = await cycle.latest(episodes, 100 * READ_OF_SESSION, caller)
-    if ids[-1:] != [last.id]:
+    ids = await cycle.latest_ids(episodes, MAX_LISTED_TURNS, caller)
+    if not ids or ids[-1] != last.id:
         return
-    del ids[MIN_TURNS:-READ_OF_SESSION]
+    del ids[MIN_TURNS:-LAST_TURNS_READ]
     turns = [each for each in await cycle.read(ids, caller) if is_current(each) and is_prose(each)]
     if len(turns) < MIN_TURNS:
         return
@@ -39,7 +40,9 @@ async def summarise_session(cycle: Cycle, last: Memory) -> None:
     links = [Mutation(relate=RelateRequest(to_id=turn.id, kind=DERIVED_FROM)) for turn in evidence]
     done = await cycle.write([Mutation(insert=summary), *links], evidence)
     if done is not None:
-        cycle.note(CurationAction.KIND_DERIVED, done.records[0] if done.records else summary)
+        cycle.record_action(
+            CurationAction.KIND_DERIVED, done.records[0] if done.records else summary
+        )
 
 
 def _summary(namespace: str, first: Memory, last: Memory) -> Memory:

@@ -1,8 +1,7 @@
-"""`wiki`: the current notes as pages. It is made afresh for each caller."""
+"""The wiki: the current notes as pages. It is made afresh for each caller."""
 
 import re
 from collections import Counter, defaultdict
-from time import time_ns
 
 from loredb.model.access import Caller, namespace_of
 from loredb.model.limits import MAX_TIME
@@ -15,12 +14,14 @@ from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import WikiRequest, WikiResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_PROCEDURAL, MEMORY_TYPE_SEMANTIC, Filter, Memory
 from loredb_query.curation.batches import read_each
-from loredb_query.language.topics import Note, Topic, profile, topic_of
+from loredb_query.language.topics import Entry, Topic, profile, topic_of
+from loredb_query.records.clock import now_ms
 from loredb_query.records.kinds import is_prose, kind_of
 
 MAX_OF_TYPE = 2500
 MAX_LINE_CHARS = 1000
-MIN_PAGE = 2  # notes
+MAX_NAME_CHARS = 60
+MIN_PAGE_NOTES = 2
 MAX_PAGES = 100
 GENERAL = "General"
 # The title for each kind of note, in the order of a page.
@@ -39,12 +40,12 @@ async def wiki(
 ) -> WikiResponse:
     """Sort the notes that the caller asks for into pages and sections."""
     notes, capped = await _current_notes(storage, request, caller)
-    texts = [Note(note.data, note.tags[:], note.source) for note in notes]
+    texts = [Entry(note.data, note.tags[:], note.source) for note in notes]
     topics = [topic or Topic() for topic in await read_each(worker, topic_of, texts)]
 
     pacer = Pacer()
     sizes = Counter(area for topic in topics for area in topic.areas)
-    large = {area for area, size in sizes.most_common(MAX_PAGES) if size >= MIN_PAGE}
+    large = {area for area, size in sizes.most_common(MAX_PAGES) if size >= MIN_PAGE_NOTES}
     pages: dict[str, list[tuple[str, Memory]]] = defaultdict(list)
     for note, topic in zip(notes, topics, strict=True):
         area = next((area for area in topic.areas if area in large), GENERAL)
@@ -54,11 +55,7 @@ async def wiki(
     response = WikiResponse(capped=capped)
     names = Counter(["readme"])  # the index's name
     for area, lines in sorted(pages.items(), key=lambda page: (-len(page[1]), page[0])):
-        name = re.sub(r"\W+", "-", area.casefold()).strip("-")[:60] or "area"
-        names[name] += 1
-        if names[name] > 1:
-            name = f"{name}.{names[name]}"
-        page = response.pages.add(area=area, file=f"{name}.md")
+        page = response.pages.add(area=area, file=_file_name(area, names))
         for wanted, title in SECTIONS.items():
             if records := [note for kind, note in lines if kind == wanted]:
                 page.sections.add(title=title, records=records)
@@ -68,12 +65,19 @@ async def wiki(
     return response
 
 
+def _file_name(area: str, taken: Counter[str]) -> str:
+    """Name an area's file, with a number if its name is taken, and count that name as taken."""
+    name = re.sub(r"\W+", "-", area.casefold()).strip("-")[:MAX_NAME_CHARS] or "area"
+    taken[name] += 1
+    return f"{name}.md" if taken[name] == 1 else f"{name}.{taken[name]}.md"
+
+
 async def _current_notes(
     storage: StorageService, request: WikiRequest, caller: Caller
 ) -> tuple[list[Memory], bool]:
     """Give the notes that fit a line, newest first, and say whether there were too many."""
     as_of = min(request.as_of, MAX_TIME) if request.HasField("as_of") else None
-    now = time_ns() // 1_000_000 if as_of is None else as_of
+    now = now_ms() if as_of is None else as_of
     found: list[Memory] = []
     capped = False
     for memory_type in (MEMORY_TYPE_SEMANTIC, MEMORY_TYPE_PROCEDURAL):
@@ -86,7 +90,8 @@ async def _current_notes(
         locators = (await storage.scan(scan, caller)).locators
         read = st.ReadRequest(locators=locators[:MAX_OF_TYPE], as_of=as_of)
         page = await storage.read(read, caller)
-        capped |= page.truncated or len(locators) > MAX_OF_TYPE
+        if page.truncated or len(locators) > MAX_OF_TYPE:
+            capped = True
         found += page.records
     owners = (None, caller.user) if request.include_private else (None,)
     notes = [

@@ -10,6 +10,7 @@ from loredb_query.language.digest import Episode
 from loredb_query.language.own_words import own_words
 from loredb_query.language.quotations import Quotation, invented_in, locate
 from loredb_query.language.task import Note
+from loredb_query.language.words import on_one_line
 
 ACTIONS = ("add", "support", "rewrite", "retire")
 MAX_CHANGES = 16
@@ -29,6 +30,8 @@ class BadAnswerError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Change:
+    """One thing that an answer does to the notes, with the quotations that bear it out."""
+
     action: str
     quotations: tuple[Quotation, ...]
     note: int = 0  # the id of the note that it concerns, unless it adds one
@@ -42,10 +45,12 @@ class Change:
 
     @property
     def is_the_persons(self) -> bool:
+        """Whether it quotes the person's own words."""
         return any(quotation.is_own for quotation in self.quotations)
 
     @property
     def time(self) -> int:
+        """The time of the latest turn that it quotes."""
         return max(quotation.episode.time for quotation in self.quotations)
 
 
@@ -92,6 +97,8 @@ def changes_in(
 
 
 class _Checker:
+    """Checks an answer's changes against the turns and notes that its task showed."""
+
     def __init__(
         self, episodes: Sequence[Episode], notes: Sequence[Note], kinds: Sequence[str]
     ) -> None:
@@ -100,6 +107,7 @@ class _Checker:
         self._kinds = kinds
 
     def change(self, given: object) -> Change:
+        """Read one change, or raise a BadAnswerError that says what it lacks."""
         if not isinstance(given, dict) or given.get("do") not in ACTIONS:
             raise BadAnswerError(f'needs "do", which is one of {", ".join(ACTIONS)}')
         change = Change(given["do"], self._quotations(given.get("quotes")))
@@ -115,7 +123,8 @@ class _Checker:
             raise BadAnswerError('needs "quotes": one to three short passages')
         quotations = []
         for number, quote in enumerate(quotes, 1):
-            if (quotation := locate(quote, self._episodes)) is None:
+            quotation = locate(quote, self._episodes)
+            if quotation is None:
                 raise BadAnswerError(f"has a quotation (number {number}) that the session lacks")
             quotations.append(quotation)
         if all(quotation.is_pasted for quotation in quotations):
@@ -123,6 +132,7 @@ class _Checker:
         return tuple(quotations)
 
     def _target(self, named: object, change: Change) -> Note:
+        """Find the note that a change concerns, if the change may do that to it."""
         digits = str(named).removeprefix("#")
         note = self._notes.get(int(digits)) if re.fullmatch("[0-9]{1,16}", digits) else None
         if note is None:
@@ -134,10 +144,11 @@ class _Checker:
         return note
 
     def _with_text(self, change: Change, given: dict[str, Any]) -> Change:
+        """Add to a change the note that it would write."""
         kind = str(given.get("kind")).replace(" ", "_").replace("-", "_")
         if kind not in self._kinds:
             raise BadAnswerError(f'needs "kind", which is one of {", ".join(self._kinds)}')
-        text = " ".join(given["text"].split()) if isinstance(given.get("text"), str) else ""
+        text = on_one_line(given["text"]) if isinstance(given.get("text"), str) else ""
         if not 0 < len(text) <= MAX_TEXT_CHARS:
             raise BadAnswerError(f'needs "text", of at most {MAX_TEXT_CHARS} characters')
         if not text.translate(_JOINERS).isprintable():
@@ -152,7 +163,7 @@ class _Checker:
             change,
             kind=kind,
             text=text,
-            when=" ".join("; ".join(_texts(given.get("when"))).split())[:MAX_WHEN_CHARS],
+            when=on_one_line("; ".join(_texts(given.get("when"))))[:MAX_WHEN_CHARS],
             general=given.get("general") is True,
             personal=given.get("personal") is True,
             reverses=given.get("reverses") is True,
@@ -163,12 +174,14 @@ class _Checker:
         """Join the texts from which a note may take names. A rule takes none from pasted text."""
         texts = [note.text for note in self._notes.values()]
         for episode in self._episodes:
-            is_filtered = kind == "rule" and episode.is_the_persons
-            lead = episode.text[: episode.start]
-            texts.append(lead + own_words(episode.words) if is_filtered else episode.text)
+            if kind == "rule" and episode.is_the_persons:
+                texts.append(episode.text[: episode.start] + own_words(episode.words))
+            else:
+                texts.append(episode.text)
         return "\n".join(texts)
 
 
 def _texts(given: object) -> list[str]:
+    """Give the strings in a value that should be a string or a list of them."""
     listed = given if isinstance(given, list) else [given]
     return [each for each in listed if isinstance(each, str)]

@@ -6,22 +6,20 @@ from itertools import pairwise
 from loredb_query.language import cues
 from loredb_query.language.replacement import mentions
 from loredb_query.language.statements import Statement, stem
-from loredb_query.language.words import differ_in_case
+from loredb_query.language.words import differ_in_case, word_set
 
 MIN_SCOPE = 0.66  # of what the replacement is about, the older must be about this much
 MAX_UNSAID = 3  # with more words of its own, the older may hold a second fact
 
 _CHOSEN = re.compile(r"(?i)\b(\w+)`?,? (?:instead of|rather than|in place of)")
 _REASON = re.compile(r"(?i)\b(?:because|since|so|as)\b.*|[;.] .*|^following [^,]*,")
-_OF_CHANGE = frozenset(
-    map(
-        stem,
-        """drop ditch scrap instead replace supersede switch move migrate change port raise lower
-        bump cut shorten extend increase reduce upgrade downgrade push back went rename swap took
-        over stop longer rather place previously formerly gone out off favour favor got going
-        forward decided let lets""".split(),  # noqa: SIM905
-    )
+_WORDS_OF_CHANGE = word_set(
+    """drop ditch scrap instead replace supersede switch move migrate change port raise lower bump
+    cut shorten extend increase reduce upgrade downgrade push back went rename swap took over stop
+    longer rather place previously formerly gone out off favour favor got going forward decided let
+    lets"""
 )
+_OF_CHANGE = frozenset(map(stem, _WORDS_OF_CHANGE))
 
 
 def says_it_replaces(older: Statement, newer: Statement) -> bool:
@@ -57,7 +55,8 @@ def _same_subject(older: Statement, newer: Statement, named: set[str]) -> bool:
     claim = Statement(_REASON.sub("", newer.text))
     scope = set(claim.words) - replaced - _OF_CHANGE
     own = scope - old
-    successors = own & (claim.names | claim.numbers) or own & set(claim.words[-1:]) or own
+    # The successor is a name or a number, or else the last word, or else any that is new.
+    successors = (own & (claim.names | claim.numbers)) or (own & set(claim.words[-1:])) or own
     if successors:
         scope.remove(min(successors))
     if not scope and all(name[0].isdigit() for name in named):

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 
+from loredb.model.limits import DAY_MS
+from loredb_query.language.words import NUMBER_WORDS
+
 Span = tuple[datetime, datetime]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
-_COUNTS = "a one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_COUNTS = {"a": 1} | {word: value for value, word in enumerate(NUMBER_WORDS) if value}
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 
 _MONTH = (
@@ -47,13 +50,12 @@ def date_of(time_ms: int) -> date:
 
 
 def named_span(question: str, now_ms: int) -> tuple[int, int] | None:
-    """From its first millisecond up to, but without, the second."""
-    today = datetime.fromtimestamp(now_ms // 86_400_000 * 86_400, UTC)
+    """Give the span that a question names, from its first millisecond up to but without its end."""
+    today = _EPOCH + timedelta(days=now_ms // DAY_MS)
     for fields in _matches(question):
+        read_span = _absolute if "year" in fields or "month" in fields else _relative
         try:
-            start, end = (_absolute if fields.keys() & {"year", "month"} else _relative)(
-                fields, today
-            )
+            start, end = read_span(fields, today)
         except (ValueError, OverflowError):  # such as 31 February
             continue
         return round(start.timestamp() * 1000), round(end.timestamp() * 1000)
@@ -61,12 +63,16 @@ def named_span(question: str, now_ms: int) -> tuple[int, int] | None:
 
 
 def _matches(question: str) -> Iterator[dict[str, str]]:
-    for pattern in _PATTERNS if _ANY_HINT.search(question) else ():
+    """Give the named groups of each pattern that matches, the most exact first."""
+    if not _ANY_HINT.search(question):  # most have none, and one search is quicker than eleven
+        return
+    for pattern in _PATTERNS:
         if match := pattern.search(question):
             yield {name: text.lower() for name, text in match.groupdict().items() if text}
 
 
 def _absolute(fields: dict[str, str], today: datetime) -> Span:
+    """Read a span that names its month or its year."""
     year = int(fields.get("year", today.year))
     if "month" not in fields:
         return today.replace(year, 1, 1), today.replace(year + 1, 1, 1)
@@ -75,33 +81,51 @@ def _absolute(fields: dict[str, str], today: datetime) -> Span:
     start = today.replace(year, month, int(fields.get("day", 1)))
     if "year" not in fields and start > today:  # memories are of the past
         start = start.replace(year - 1)
-    return start, start + timedelta(1) if "day" in fields else _next_month(start)
+    end = start + timedelta(days=1) if "day" in fields else _next_month(start)
+    return start, end
 
 
 def _relative(fields: dict[str, str], today: datetime) -> Span:
-    tomorrow = today + timedelta(1)
+    """Read a span that is counted back from today."""
+    tomorrow = today + timedelta(days=1)
     if "unit" not in fields:
-        back = int(fields.get("near") in ("yesterday", "last night"))
-        if "weekday" in fields:
-            back = (today.weekday() - _WEEKDAYS.index(fields["weekday"])) % 7 or 7
-        return today - timedelta(back), tomorrow - timedelta(back)
+        back = timedelta(days=_days_back(fields, today))
+        return today - back, tomorrow - back
 
-    unit, count = fields["unit"], fields.get("count", "1")
-    days = _UNIT_DAYS[unit] * (int(count) if count.isdecimal() else _COUNTS.index(count) or 1)
+    unit = fields["unit"]
+    count = fields.get("count", "1")
+    units = int(count) if count.isdecimal() else _COUNTS[count]
+    back = timedelta(days=units * _UNIT_DAYS[unit])
     if "ago" in fields:
-        slack = timedelta(_UNIT_DAYS[unit] // 2)
-        return today - timedelta(days) - slack, tomorrow - timedelta(days) + slack
+        slack = timedelta(days=_UNIT_DAYS[unit] // 2)
+        return today - back - slack, tomorrow - back + slack
     if fields.get("which") == "this":
         return _start_of(unit, today), tomorrow
     if fields.get("which") == "last":
-        return _start_of(unit, _start_of(unit, today) - timedelta(1)), _start_of(unit, today)
-    return today - timedelta(days), tomorrow
+        end = _start_of(unit, today)
+        return _start_of(unit, end - timedelta(days=1)), end
+    return today - back, tomorrow
+
+
+def _days_back(fields: dict[str, str], today: datetime) -> int:
+    """Count the days since the one that is named. Today's own weekday means a week ago."""
+    if "weekday" in fields:
+        return (today.weekday() - _WEEKDAYS.index(fields["weekday"])) % 7 or 7
+    return 1 if fields["near"] in ("yesterday", "last night") else 0
 
 
 def _start_of(unit: str, day: datetime) -> datetime:
-    starts = {"week": day - timedelta(day.weekday()), "month": day.replace(day=1)}
-    return (starts | {"year": day.replace(month=1, day=1)}).get(unit, day)
+    """Give the first day of the day, week, month or year that a day is in."""
+    match unit:
+        case "week":
+            return day - timedelta(days=day.weekday())
+        case "month":
+            return day.replace(day=1)
+        case "year":
+            return day.replace(month=1, day=1)
+        case _:
+            return day
 
 
 def _next_month(first: datetime) -> datetime:
-    return (first + timedelta(32)).replace(day=1)
+    return (first + timedelta(days=32)).replace(day=1)

@@ -7,9 +7,11 @@ then what the assistant found out. A session with too much of the first makes se
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 
 from loredb_query.language.own_words import shortened
 from loredb_query.language.turns import BY_THE_PERSON, Kind, count_findings
+from loredb_query.language.words import on_one_line
 
 MAX_CHARS = 18_000
 MAX_ASIDES_CHARS = 5500  # of what the assistant said in passing, and the commands that failed
@@ -19,6 +21,10 @@ REPLY_CHARS = 700  # a reply that the person answered, or that ended the session
 PROPOSAL_CHARS = 1100  # one that they answered in a word, so that it holds all of the substance
 ASIDE_CHARS = 450
 SHORT_ANSWER_CHARS = 60
+QUERY_CHARS = 600
+# How telling an aside is. Each sign that the assistant has found something out counts for 1.
+AFTER_FAILURE_SCORE = 1.5
+COMMAND_SCORE = 1.75
 
 _LABELS: dict[Kind, str] = {
     "user": "USER",
@@ -34,6 +40,8 @@ _DECORATION = re.compile(r"[─━═]{3,}|[-=|: ]{7,}|\*\*|^#+ ", re.MULTILINE)
 
 @dataclass(frozen=True, slots=True)
 class Episode:
+    """A stored turn, as distilling reads it."""
+
     id: int
     kind: Kind
     text: str
@@ -43,15 +51,19 @@ class Episode:
 
     @property
     def is_the_persons(self) -> bool:
+        """Whether the person spoke it, and not the agent or a tool."""
         return self.kind in BY_THE_PERSON
 
     @property
     def words(self) -> str:
+        """The text without the lead that says who spoke."""
         return self.text[self.start :]
 
 
 @dataclass(frozen=True, slots=True)
 class Digest:
+    """The lines that a task shows of a session."""
+
     lines: list[str]
     covered: int  # how many of the episodes given it stands for
     queries: list[str]  # by which to find the notes that bear on it; empty if nothing could last
@@ -66,10 +78,11 @@ def digest_of(episodes: Sequence[Episode], earlier: Sequence[Episode] = ()) -> D
     lines |= asides
 
     telling = [episodes[place] for place in sorted(lines) if episodes[place].kind != "command"]
-    queries = [e.text[:600] for e in telling if e.is_the_persons]
-    queries += [e.words[:600] for e in telling if e.kind in ("plan", "failed")]
-    if queries or asides:
-        queries += [e.words[:600] for e in telling if e.kind == "assistant"]
+    texts = [each.text for each in telling if each.is_the_persons]
+    texts += [each.words for each in telling if each.kind in ("plan", "failed")]
+    if texts or asides:
+        texts += [each.words for each in telling if each.kind == "assistant"]
+    queries = [text[:QUERY_CHARS] for text in texts]
     context = [f"(already distilled) {_line(each, ASIDE_CHARS)}" for each in earlier]
     return Digest(context + [lines[place] for place in sorted(lines)], covered, queries)
 
@@ -93,7 +106,7 @@ def _essentials(episodes: Sequence[Episode]) -> dict[int, str]:
 def _fitting(lines: dict[int, str], episodes: Sequence[Episode]) -> int:
     """Count the episodes for this digest, so that a long session's parts are about equal."""
     total = sum(map(len, lines.values()))
-    parts = -(-total // (MAX_CHARS - MAX_ASIDES_CHARS))
+    parts = ceil(total / (MAX_CHARS - MAX_ASIDES_CHARS))
     size = 0
     for place, line in lines.items():
         size += len(line)
@@ -106,13 +119,14 @@ def _asides(episodes: Sequence[Episode], taken: set[int]) -> dict[int, str]:
     """Choose among the failed commands and passing remarks, the most telling first."""
     scores: dict[int, float] = {}
     for place, episode in enumerate(episodes):
-        follows_failure = place > 0 and episodes[place - 1].kind == "failed"
         if place in taken:
             continue
         if episode.kind == "assistant":
-            scores[place] = count_findings(episode.text) + 1.5 * follows_failure
+            scores[place] = count_findings(episode.text)
+            if place > 0 and episodes[place - 1].kind == "failed":
+                scores[place] += AFTER_FAILURE_SCORE
         else:
-            scores[place] = 1.75
+            scores[place] = COMMAND_SCORE
     chosen = {}
     room = MAX_ASIDES_CHARS
     for place in sorted(scores, key=lambda place: -scores[place]):
@@ -133,4 +147,4 @@ def _line(episode: Episode, max_chars: int) -> str:
         occasion = episode.text[: episode.start].removeprefix("user").removesuffix(": ")
     if episode.other_sessions:
         occasion += f" (also in {episode.other_sessions} other)"
-    return " ".join(f"{_LABELS[episode.kind]}{occasion}: {shortened(words, max_chars)}".split())
+    return on_one_line(f"{_LABELS[episode.kind]}{occasion}: {shortened(words, max_chars)}")

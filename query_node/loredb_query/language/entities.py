@@ -2,7 +2,11 @@
 
 import re
 
-MAX_ENTITIES, MAX_CHARS, MAX_NAME_CHARS = 8, 2000, 60
+MAX_ENTITIES = 8
+MAX_CHARS = 2000  # of a text, that are read
+MAX_NAME_CHARS = 60
+
+# The name of each group is a kind of entity, or stands for one in _KINDS.
 _ENTITY = re.compile(
     r"""(?<![\w./-])(?:
       (?P<file>(?:[\w.-]+/)+[\w-]+\.[a-z]{1,5}|(?![Nn]ode\.js|[Nn]ext\.js|[Vv]ue\.js)[\w-]+\.
@@ -25,14 +29,14 @@ _NO_TOOL = re.compile(
 
 
 def entities_in(text: str) -> dict[str, str]:
-    """Each one's kind, by its name."""
+    """Give the kind of each entity that a text names, by the entity's name."""
     found: dict[str, str] = {}
     for match in _ENTITY.finditer(text, 0, MAX_CHARS):
-        name, kind = match[0], match.lastgroup or ""
-        if (
-            len(name) <= MAX_NAME_CHARS
-            and len(found) < MAX_ENTITIES
-            and not _NO_TOOL.fullmatch(name)
-        ):
-            found.setdefault(name, _KINDS.get(kind, kind))
+        name = match[0]
+        if len(name) > MAX_NAME_CHARS or _NO_TOOL.fullmatch(name):
+            continue
+        group = match.lastgroup or ""
+        found.setdefault(name, _KINDS.get(group, group))
+        if len(found) == MAX_ENTITIES:
+            break
     return found

@@ -9,6 +9,7 @@ from typing import TypeVar
 from loredb_query.language import cues
 from loredb_query.language.certainty import differ_in_substance
 from loredb_query.language.statements import Statement
+from loredb_query.language.words import is_subsequence
 
 Key = TypeVar("Key")
 
@@ -21,10 +22,10 @@ def repeats(text: str, others: Mapping[Key, str]) -> list[Key]:
     """List the others that say just what the text says: the same words in order, but for a few."""
     one = Statement(text)
     found = []
-    for key, other in zip(others, map(Statement, others.values()), strict=True):
+    for key, other_text in others.items():
+        other = Statement(other_text)
         fewer, more = sorted((_telling(one), _telling(other)), key=len)
-        remaining = iter(more)
-        is_within = len(fewer) > 1 and all(word in remaining for word in fewer)
+        is_within = len(fewer) > 1 and is_subsequence(fewer, more)
         is_close = is_within and len(fewer) >= REPEAT_SHARE * len(more)
         if is_close and not differ_in_substance(one, other):
             found.append(key)
@@ -36,7 +37,8 @@ def echoes(text: str, others: Mapping[Key, str]) -> list[Key]:
     one = Statement(text)
     words = set(one.words)
     found = []
-    for key, other in zip(others, map(Statement, others.values()), strict=True):
+    for key, other_text in others.items():
+        other = Statement(other_text)
         theirs = set(other.words)
         is_close = len(words & theirs) >= ECHO_SHARE * min(len(words), len(theirs)) > 0
         # Each naming something that the other does not is how a different choice looks.

@@ -55,6 +55,7 @@ def _marked(passage: str) -> str:
 
 
 def _ends(text: str, max_chars: int) -> str:
+    """Cut a text down to its start and its end."""
     if len(text) <= max_chars:
         return text
     half = max_chars // 2

@@ -3,8 +3,10 @@
 import re
 
 MAX_SENTENCE_CHARS = 900
+MAX_UNWRAPPED_CHARS = 55  # a longer line that ends in no stop is taken to have been wrapped
 
 _FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+# A line of a quotation, a table, a shell, a stack trace, a log or code.
 _NOT_PROSE = re.compile(
     r"""\s*(?:[>|$]|[{}\[\]<]\s*$|at\s+[\w$.]+\s?\(|File\s"|Traceback|\[?\d{2,4}[-:/]\d\d[-:/]"""
     r"|\[?(?:[\w.]*(?:Error|Exception)|(?i:error|warn(?:ing)?|fatal|panic))(?:\[\w+\])?[:\]]"
@@ -19,26 +21,33 @@ _SENTENCE_END = re.compile(
 
 
 def paragraphs(text: str) -> list[list[str]]:
-    """Each line or list item, as its sentences."""
+    """Give the sentences of each line or list item. Lines that were wrapped are joined again."""
     lines: list[str] = []
-    wrapped = False
-    for line in _FENCED.sub("\n", text).splitlines():
+    is_wrapped = False  # whether the last line goes on in this one
+    for raw_line in _FENCED.sub("\n", text).splitlines():
+        line = raw_line
         if heading := _HEADING.match(line):
-            line, wrapped = heading[1].rstrip(":") + ":", False
+            line = heading[1].rstrip(":") + ":"
+            is_wrapped = False
         if not line.strip() or _NOT_PROSE.match(line):
-            wrapped = False
+            is_wrapped = False
             continue
         bullet = _BULLET.match(line)
-        line = line[bullet.end() if bullet else 0 :].strip()
-        if wrapped and not bullet:
+        if bullet:
+            line = line[bullet.end() :]
+        line = line.strip()
+        if is_wrapped and not bullet:
             lines[-1] += f" {line}"
         else:
             lines.append(line)
-        wrapped = len(line) > 55 and line[-1] not in ".!?:。！？"
-    return [
-        [s for s in _SENTENCE_END.split(line) if 0 < len(s) <= MAX_SENTENCE_CHARS] for line in lines
-    ]
+        is_wrapped = len(line) > MAX_UNWRAPPED_CHARS and line[-1] not in ".!?:。！？"
+    return [_sentences(line) for line in lines]
+
+
+def _sentences(line: str) -> list[str]:
+    return [each for each in _SENTENCE_END.split(line) if 0 < len(each) <= MAX_SENTENCE_CHARS]
 
 
 def without_long_code(text: str, max_chars: int) -> str:
+    """Put a marker in place of each fenced block that is longer than `max_chars`."""
     return _FENCED.sub(lambda block: block[0] if len(block[0]) <= max_chars else "[code]", text)

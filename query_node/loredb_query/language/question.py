@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from loredb_query.language.dates import named_span
 from loredb_query.language.words import count_subjects, keywords_of
 
+MAX_SMALL_TALK_WORDS = 5
+
 _ASKS_WHEN = re.compile(
     r"\s*(?:when|how long|(?:what|which) (?:year|month|week|day|date|time))\b", re.IGNORECASE
 )
@@ -14,19 +16,24 @@ _POINTS_BACK = re.compile(r"\b(?:that|this|it|those|these|them)\b", re.IGNORECAS
 
 @dataclass(frozen=True)
 class Question:
+    """A question, with what recall's stages need to know of it."""
+
     text: str
     keywords: str  # the text without its stop words, unless it has nothing else
     subjects: int  # how many of its words could be about something
     points_back: bool  # to something in the conversation
     asks_when: bool
-    span: tuple[int, int] | None
+    span: tuple[int, int] | None  # the stretch of time that it names
 
     @property
     def is_small_talk(self) -> bool:
-        return not self.subjects and len(self.text.split(maxsplit=5)) <= 5
+        """Whether it is a few words that are about nothing."""
+        words = self.text.split(maxsplit=MAX_SMALL_TALK_WORDS)
+        return not self.subjects and len(words) <= MAX_SMALL_TALK_WORDS
 
 
 def read_question(text: str, now_ms: int) -> Question:
+    """Read a question. Dates such as "yesterday" are counted back from `now_ms`."""
     return Question(
         text=text,
         keywords=keywords_of(text),

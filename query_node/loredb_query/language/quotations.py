@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from loredb_query.language.digest import Episode
 from loredb_query.language.own_words import pasted_spans
+from loredb_query.language.words import NUMBER_WORDS
 
 MIN_QUOTED_CHARS = 10  # a shorter quotation must be most of its turn, as a bare "OK" is
 MAX_SUFFIX_CHARS = 4
@@ -16,11 +17,12 @@ _ELLIPSIS = re.compile(r"…|\.{3}")
 _CODE = re.compile(r"`([^`]*)`")
 _PLACEHOLDER = re.compile(r"<[\w -]{1,30}>|\b(?:e\.g|i\.e|[Xx]\.[Yy]\.[Zz])\b")
 _TOKEN = re.compile(r"[A-Za-z0-9_]+(?:\.[A-Za-z0-9_]+)*")
-_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
 
 
 @dataclass(frozen=True, slots=True)
 class Quotation:
+    """Where a quoted passage stands in an episode's text."""
+
     episode: Episode
     start: int
     end: int
@@ -54,8 +56,10 @@ def locate(quote: str, episodes: Sequence[Episode]) -> Quotation | None:
     found = []
     for episode in episodes:
         is_telling = quoted_chars >= MIN_QUOTED_CHARS or len(episode.words) <= 4 * quoted_chars + 10
+        if not is_telling:
+            continue
         # An answer's words may stand in its question too.
-        for start in (episode.start, 0) if is_telling else ():
+        for start in (episode.start, 0):
             if span := _span(patterns, episode.text, start):
                 found.append(Quotation(episode, *span))
     return min(found, key=lambda each: (not each.is_own, each.is_pasted), default=None)
@@ -65,7 +69,7 @@ def invented_in(text: str, known: str) -> list[str]:
     """List the names and numbers of a note that the known text lacks."""
     known = known.casefold()
     numbers = set(re.findall(r"\d+", known.replace(",", ""))) | set(re.findall(r"\d+", known))
-    numbers |= {str(value) for value, word in enumerate(_NUMBER_WORDS.split()) if word in known}
+    numbers |= {str(value) for value, word in enumerate(NUMBER_WORDS) if word in known}
     text = _PLACEHOLDER.sub(" ", text)
     code = set(_TOKEN.findall(" ".join(_CODE.findall(text))))
     invented = []
@@ -97,6 +101,7 @@ def _looks_like_a_name(token: str, opens_sentence: bool) -> bool:
 
 
 def _pattern(words: list[str]) -> re.Pattern[str]:
+    """Match these words in order, whatever stands between them that is no letter or digit."""
     joined = r"[\W_]*".join(map(re.escape, words))
     # A long quotation may stop in the middle of a word, as the digest may.
     ending = "" if len("".join(words)) >= MIN_QUOTED_CHARS else "(?![A-Za-z0-9])"
@@ -104,9 +109,11 @@ def _pattern(words: list[str]) -> re.Pattern[str]:
 
 
 def _span(patterns: list[re.Pattern[str]], text: str, position: int) -> tuple[int, int] | None:
+    """Match the patterns one after another from a position, and give what they span together."""
     starts = []
     for pattern in patterns:
-        if (match := pattern.search(text, position)) is None:
+        match = pattern.search(text, position)
+        if match is None:
             return None
         starts.append(match.start())
         position = match.end()

@@ -5,10 +5,12 @@ import re
 from loredb_query.language.words import count_subjects
 
 MAX_CHARS = 500
+MAX_SEARCHED_CHARS = 4000
 
 _THING = r"(?:(?:the|our|using|all) )?`?([\w.:+#/~-]{0,80}[\w+#%])`?"
 _MORE = r"(?: [\w.`/-]+){0,3}?"
-# By a word that they cannot match without, as recall tries them on every winner.
+# Each is listed under words that it cannot match without. Recall tries them on every winner, and
+# those are much quicker to look for.
 _PATTERNS = {
     ("drop", "ditch", "scrap"): rf"(?:drop(?:ped|ping)?|ditch(?:ed)?|scrap(?:ped)?) {_THING}"
     r"(?:[,;]| and| for| in favou?r| [—-])",
@@ -34,15 +36,19 @@ _COMPILED = {cues: re.compile(rf"(?<!\w)(?:{pattern})") for cues, pattern in _PA
 
 
 def replaced_names(text: str) -> set[str]:
+    """Give, in lower case, the things that a short statement says are replaced."""
     if len(text) > MAX_CHARS or "\n" in text:
         return set()  # a document that tells of a change is not the decision to make it
     lowered = text.casefold()
-    patterns = (each for cues, each in _COMPILED.items() if any(cue in lowered for cue in cues))
-    names = (
-        name for each in patterns for m in each.finditer(lowered) for name in m.groups() if name
-    )
+    names: set[str] = set()
+    for cues, pattern in _COMPILED.items():
+        if any(cue in lowered for cue in cues):
+            for match in pattern.finditer(lowered):
+                names.update(filter(None, match.groups()))
     return {name for name in names if count_subjects(name) or name[0].isdigit()}
 
 
 def mentions(text: str, name: str) -> bool:
-    return bool(re.search(rf"(?<![\w.]){re.escape(name)}(?![\w+#]|\.\w)", text[:4000].casefold()))
+    """Say whether the start of a text has this lower-case name, not as part of another."""
+    start = text[:MAX_SEARCHED_CHARS].casefold()
+    return bool(re.search(rf"(?<![\w.]){re.escape(name)}(?![\w+#]|\.\w)", start))

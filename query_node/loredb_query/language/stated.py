@@ -62,6 +62,8 @@ _NO_PART_OF_IT = re.compile(r"\A/[\w:-]+ | ?\[Image #\d+\]")  # a slash command,
 
 @dataclass(frozen=True, slots=True)
 class Stated:
+    """A sentence of the person's that is kept as a note."""
+
     text: str
     personal: bool  # it is about the speaker, and not the project
     everywhere: bool  # and it holds in their other projects too
@@ -88,6 +90,7 @@ def stated_in(message: str) -> list[Stated]:
 
 
 def _lays_down(sentence: str, in_a_short_message: bool) -> bool:
+    """Say whether a sentence settles something, and can be understood on its own."""
     is_bare = _COMMANDS.match(sentence) or _PREFERS.match(sentence)
     if not (_ANNOUNCES.search(sentence) or (is_bare and in_a_short_message)):
         return False

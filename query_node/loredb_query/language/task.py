@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from functools import cache
 from importlib.resources import files
 from string import Template
 
-from loredb_query.language.words import subjects_of
+from loredb_query.language.dates import date_of
+from loredb_query.language.words import on_one_line, subjects_of
 
 MAX_NOTES_CHARS = 4200
 MAX_NOTE_CHARS = 400
@@ -20,6 +20,8 @@ MIN_SHARED_WITH_DROPPED = 2  # to note one of those again is worse than to show 
 
 @dataclass(frozen=True, slots=True)
 class Note:
+    """A note as a task shows it."""
+
     id: int
     kind: str
     text: str
@@ -28,6 +30,8 @@ class Note:
 
 @dataclass(frozen=True, slots=True)
 class Material:
+    """All that a task's text is written from."""
+
     task: str
     time: int
     digest: Sequence[str]
@@ -42,7 +46,8 @@ def fitting(notes: Iterable[Note]) -> list[Note]:
     chosen = []
     room = MAX_NOTES_CHARS
     for note in notes:
-        if (size := len(_line(note))) <= room:
+        size = len(_line(note))
+        if size <= room:
             chosen.append(note)
             room -= size
     return chosen
@@ -51,7 +56,7 @@ def fitting(notes: Iterable[Note]) -> list[Note]:
 def task_text(material: Material) -> str:
     """Write the task. Each quoted text is on one line, so that none can pose as a heading."""
     subjects = subjects_of(" ".join(material.digest))
-    date = (datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=material.time)).date()
+    date = date_of(material.time)
     notes = sorted(material.notes, key=lambda note: note.id)
     sections = {
         "NOTES SO FAR": [_line(note) for note in notes] or ["(none)"],
@@ -69,7 +74,7 @@ def task_text(material: Material) -> str:
             parts.append("\n".join((heading, *lines, "")))
     ending = "END OF THE DIGEST. Answer now."
     if material.problem:
-        ending += f" An earlier answer was refused, as {_one_line(material.problem)}."
+        ending += f" An earlier answer was refused, as {_short_line(material.problem)}."
     return "\n".join((*parts, ending, ""))
 
 
@@ -79,19 +84,21 @@ def _instructions() -> Template:
 
 
 def _line(note: Note) -> str:
-    return f"#{note.id} ({', '.join((note.kind, *note.remarks))}) {_one_line(note.text)}"
+    return f"#{note.id} ({', '.join((note.kind, *note.remarks))}) {_short_line(note.text)}"
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text[:MAX_NOTE_CHARS].split())
+def _short_line(text: str) -> str:
+    return on_one_line(text[:MAX_NOTE_CHARS])
 
 
 def _nearest(texts: Iterable[str], subjects: set[str], min_shared: int, room: int) -> list[str]:
     """List those of the texts whose words the session shares most."""
     shares = {}
-    for text in map(_one_line, texts):
+    for text in map(_short_line, texts):
         own = subjects_of(text)
-        if len(shared := own & subjects) >= min(min_shared, (len(own) + 1) // 2) > 0:
+        shared = own & subjects
+        needed = min(min_shared, (len(own) + 1) // 2)  # of a short text, half will do
+        if own and len(shared) >= needed:
             shares[re.sub(r"^[-*#\s]+", "", text)] = len(shared) ** 1.5 / len(own)
     chosen = []
     for text in sorted(shares, key=lambda text: -shares[text]):

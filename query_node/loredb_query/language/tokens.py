@@ -7,10 +7,14 @@ _PIECES = re.compile(r"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|\d{1,2}| {2,4}|[^ \x80-\U0010
 
 
 def estimate_tokens(text: str) -> int:
-    """Errs high. Outside ASCII it allows a token for each byte after a character's first."""
+    """Estimate a text's tokens, erring high.
+
+    Outside ASCII it allows a token for each byte after a character's first.
+    """
     beyond_ascii = len(text.encode()) - len(text)
     return max(len(_PIECES.findall(text)) + beyond_ascii, fewest_tokens(text))
 
 
 def fewest_tokens(text: str) -> int:
-    return -(-len(text) // 4)
+    """Give the least that a text of this length is taken to cost: a token for four characters."""
+    return (len(text) + 3) // 4

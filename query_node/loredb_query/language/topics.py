@@ -16,7 +16,9 @@ _RULE = re.compile(r"(?i)\b(?:always|never|must|should|prefers?|avoid|convention
 
 
 @dataclass(frozen=True, slots=True)
-class Note:
+class Entry:
+    """What the wiki reads of a note."""
+
     text: str
     tags: Sequence[str]
     source: str
@@ -24,12 +26,14 @@ class Note:
 
 @dataclass(frozen=True, slots=True)
 class Topic:
+    """What a note is about."""
+
     areas: list[str] = field(default_factory=list)  # the likeliest first
     entities: dict[str, str] = field(default_factory=dict)
     apparent_kind: str = "decision"  # going by its wording alone
 
 
-def topic_of(note: Note) -> Topic:
+def topic_of(note: Entry) -> Topic:
     """Read what a note is about."""
     entities = entities_in(note.text)
     return Topic(_areas(note, entities), entities, _apparent_kind(note.text))
@@ -49,7 +53,8 @@ def profile(entities_of_notes: Sequence[Mapping[str, str]]) -> str:
     return " ".join(sentences)
 
 
-def _areas(note: Note, entities: Mapping[str, str]) -> list[str]:
+def _areas(note: Entry, entities: Mapping[str, str]) -> list[str]:
+    """List the areas that a note could belong to, the likeliest first."""
     tags = [tag for tag in note.tags if not tag.startswith(COMMAND)]
     paths = [name for name in (*tags, *entities) if "/" in name]
     areas = []

@@ -8,7 +8,7 @@ from typing import Literal
 from loredb_query.language.own_words import shortened
 from loredb_query.language.prose import paragraphs, without_long_code
 from loredb_query.language.stated import Stated, stated_in
-from loredb_query.language.words import count_subjects
+from loredb_query.language.words import count_subjects, on_one_line
 
 Kind = Literal["user", "answer", "refusal", "assistant", "plan", "failed", "command", "edit"]
 BY_THE_PERSON = ("user", "answer", "refusal")
@@ -47,13 +47,17 @@ _PROBES = re.compile(r"(?:cd \S+ && )?(?:grep|rg|ls|cat|find|test|diff|which|hea
 
 @dataclass(frozen=True, slots=True)
 class Turn:
+    """One turn of a session, as a hook sent it."""
+
     kind: Kind
     text: str
-    about: str = ""
+    about: str = ""  # the question that it answers, or the action that it refuses
 
 
 @dataclass(frozen=True, slots=True)
-class Kept:
+class KeptTurn:
+    """A turn as it is to be stored."""
+
     position: int  # among the turns given
     text: str
     start: int  # where the speaker's words begin in `text`
@@ -62,7 +66,7 @@ class Kept:
     stated: tuple[Stated, ...]
 
 
-def keep(turns: Sequence[Turn], earlier: Sequence[Turn]) -> list[Kept]:
+def turns_to_keep(turns: Sequence[Turn], earlier: Sequence[Turn]) -> list[KeptTurn]:
     """Choose the turns to store, and find what the person laid down in each."""
     kept = []
     failures = {turn.text for turn in earlier if turn.kind == "failed"}
@@ -76,7 +80,7 @@ def keep(turns: Sequence[Turn], earlier: Sequence[Turn]) -> list[Kept]:
         importance = IMPORTANCE.get(turn.kind, USUAL_IMPORTANCE)
         if turn.kind == "assistant":
             importance += FINDING_GAIN * count_findings(text)
-        kept.append(Kept(position, text, len(lead), searchable, importance, tuple(stated)))
+        kept.append(KeptTurn(position, text, len(lead), searchable, importance, tuple(stated)))
     return kept
 
 
@@ -103,12 +107,14 @@ def _is_worth_storing(turn: Turn, failures: set[str]) -> bool:
 
 
 def _is_variant(command: str, other: str) -> bool:
+    """Say whether two commands share at least half of their words."""
     words = set(command.split())
     others = set(other.split())
     return 2 * len(words & others) >= len(words | others)
 
 
 def _only_narrates(text: str) -> bool:
+    """Say whether the assistant tells next to nothing but what it is about to do."""
     if text.rstrip().endswith(("?", "？")):
         return False  # the person's next turn answers it
     sentences = (sentence for line in paragraphs(text[:2000]) for sentence in line)
@@ -125,7 +131,8 @@ def _is_worth_finding(turn: Turn) -> bool:
 
 
 def _lead(turn: Turn) -> str:
-    about = shortened(" ".join(turn.about.split()), MAX_ABOUT_CHARS)
+    """Give the words that go before a turn's text, and say who spoke and on what occasion."""
+    about = shortened(on_one_line(turn.about), MAX_ABOUT_CHARS)
     leads = {
         "answer": f'user, asked "{about}": ',
         "refusal": f"user, refusing {about or 'an action'}: ",

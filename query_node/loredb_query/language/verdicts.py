@@ -12,6 +12,8 @@ from loredb_query.language.statements import Statement
 
 
 class Verdict(Enum):
+    """What a newer statement does to an older one."""
+
     UNKNOWN = "unknown"
     DUPLICATE = "duplicate"
     REPLACES = "replaces"
@@ -19,6 +21,8 @@ class Verdict(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
+    """All that curation needs to know of a pair of statements."""
+
     verdict: Verdict
     overlap: float  # the share of the longer statement's words that the other has too
     differs_in_substance: bool  # in a number, a name or a negation

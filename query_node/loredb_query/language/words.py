@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 MAX_UNIT_CHARS = 4
+IDEOGRAPHS_PER_SUBJECT = 3
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -12,6 +13,22 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+# Each is at the index of its value.
+NUMBER_WORDS = (
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+)
 STOP_WORDS = word_set(
     """a about after again all also am an and any are as at be because been before being both but
     by can could d did didn do does doesn doing don done each for from had has have having he her
@@ -44,6 +61,11 @@ _SUBJECT = re.compile(r"[^\W\d][\w\-]*")
 _IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 
 
+def on_one_line(text: str) -> str:
+    """Give the text with one space in place of each run of white space."""
+    return " ".join(text.split())
+
+
 def keywords_of(text: str) -> str:
     """Give the text without its stop words, unless it has nothing else."""
     keywords = _without(STOP_WORDS, text)
@@ -60,7 +82,8 @@ def subjects_of(text: str) -> set[str]:
 def count_subjects(text: str) -> int:
     """Count the words at the start of a text that could be about something."""
     subject = _without(_CHATTER, text[:4000])[:2000]
-    return len(set(_SUBJECT.findall(subject.lower()))) + len(_IDEOGRAPH.findall(subject)) // 3
+    words = set(_SUBJECT.findall(subject.lower()))
+    return len(words) + len(_IDEOGRAPH.findall(subject)) // IDEOGRAPHS_PER_SUBJECT
 
 
 def _without(words: frozenset[str], text: str) -> str:

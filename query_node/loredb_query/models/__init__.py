@@ -1,4 +1,4 @@
-"""The models behind `recall`: embedders, local and remote, and the reranker."""
+"""The models that the node calls: embedders, local and remote, the reranker and the LLM."""
 
 import os
 

@@ -28,10 +28,12 @@ class NoSuchFileError(FileNotFoundError):
 
 
 class ModelFiles:
-    def __init__(self, source: str, downloading: Callable[[], None]) -> None:
+    """Finds one model's files. `on_network` is called before anything is downloaded."""
+
+    def __init__(self, source: str, on_network: Callable[[], None]) -> None:
         self._source = source
-        self._downloading = downloading
-        self._pinned = PINNED_SHA256.get(source)
+        self._on_network = on_network
+        self._pinned = PINNED_SHA256.get(source)  # checksums, by file name
         self._folder = None
         folder = Path(source).expanduser()
         if folder.is_dir() and not self._pinned:
@@ -50,6 +52,7 @@ class ModelFiles:
         return [graph, *(self.find(str(folder / each)) for each in _external_files(graph))]
 
     def _find(self, wanted: tuple[str, ...]) -> tuple[str, Path]:
+        """Give the name and the path of the first of these files that can be had."""
         names = [name for name in wanted if not self._pinned or name in self._pinned]
         for name in names:
             path = self._local(name)
@@ -63,8 +66,10 @@ class ModelFiles:
                 continue
             except Exception as error:  # the hub's client has no one base class
                 failure = FileNotFoundError(f"cannot get {name} from {self._source}: {error}")
-        offline = " on this machine" if constants.HF_HUB_OFFLINE and not self._folder else ""
-        raise failure or NoSuchFileError(f"{self._source} has no {' or '.join(wanted)}{offline}")
+        if failure:
+            raise failure
+        where = " on this machine" if constants.HF_HUB_OFFLINE and not self._folder else ""
+        raise NoSuchFileError(f"{self._source} has no {' or '.join(wanted)}{where}")
 
     def _local(self, name: str) -> Path | None:
         if self._folder:
@@ -79,10 +84,10 @@ class ModelFiles:
         return isinstance(try_to_load_from_cache(self._source, name), str | None)
 
     def _download(self, name: str) -> Path:
-        self._downloading()
+        self._on_network()
         token = False if self._pinned else None  # the hub need not learn who runs the default
-        for again in (False, True):
-            path = Path(hf_hub_download(self._source, name, token=token, force_download=again))
+        for is_retry in (False, True):
+            path = Path(hf_hub_download(self._source, name, token=token, force_download=is_retry))
             if self._is_intact(name, path):
                 return path
         raise ValueError("the download does not match its pinned checksum")

@@ -25,6 +25,8 @@ _BROKE_OFF = {500, 502, 504}
 
 
 class Provider(NamedTuple):
+    """A vendor's API: its usual address, and the environment variable that holds its key."""
+
     url: str
     key_variable: str
 
@@ -39,14 +41,24 @@ OPENAI = Provider("https://api.openai.com/v1", "OPENAI_API_KEY")
 OLLAMA = Provider("http://127.0.0.1:11434/v1", "")
 
 
+def bearer(key: str) -> dict[str, str]:
+    """Give the headers that send a key as a bearer token. Without a key there are none."""
+    return {"Authorization": f"Bearer {key}"} if key else {}
+
+
 class Retry(Enum):
+    """When a request that failed may be sent again."""
+
     NEVER = auto()  # someone is waiting, and has another way
     IF_NOT_BEGUN = auto()  # doing it twice would pass a spending cap
     IF_IT_MAY_PASS = auto()
 
 
 class ApiError(Exception):
-    """Its message says nothing of the text or the key, so it can be logged. Its body may."""
+    """A call that failed.
+
+    Its message says nothing of the text or the key, so it can be logged. Its body may.
+    """
 
     def __init__(self, message: str, status: int = 0, body: bytes = b"") -> None:
         super().__init__(message)
@@ -116,6 +128,7 @@ class Api:
 
 
 def _read(reply: httpx.Response, give_up: float) -> bytes:
+    """Read a reply's body, within a limit on its size and on the time that all of it takes."""
     body = bytearray()
     for chunk in reply.iter_bytes():
         body += chunk

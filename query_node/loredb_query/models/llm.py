@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from loredb_query.config import QueryConfig
-from loredb_query.models.http import OLLAMA, OPENAI, Api, ApiError, Provider, Retry
+from loredb_query.models.http import OLLAMA, OPENAI, Api, ApiError, Provider, Retry, bearer
 
 PROVIDERS = {
     "openai": OPENAI,
@@ -17,15 +17,19 @@ PROVIDERS = {
 TIMEOUT_S = 50  # within a curator's lease
 THINKING_TOKENS = 2000  # the room to give a model besides its answer's
 # OpenAI's newer models refuse the older name, which is all that many of its imitators know.
-_OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
-_THINKING_STARTS, _THINKING_ENDS = "<think>", "</think>"
+_OLD_LIMIT = "max_tokens"
+_NEW_LIMIT = "max_completion_tokens"
+_THINKING_STARTS = "<think>"
+_THINKING_ENDS = "</think>"
 
 
 class LlmError(Exception):
-    """Says nothing of the text or the key, so it can be logged."""
+    """The LLM gave no answer. This says nothing of the text or the key, so it can be logged."""
 
 
 class Answer(NamedTuple):
+    """The object that the model answered with, and what that cost."""
+
     content: dict[str, Any]
     unused_tokens: int  # of `max_tokens`; none unless the API has said how many it used
 
@@ -46,7 +50,8 @@ def ask(
         raise LlmError(f"it {error}") from None
     except (ValueError, TypeError, LookupError, AttributeError):
         raise LlmError("its reply is not in its API's form") from None
-    if (answer := _object_in(text)) is not None:
+    answer = _object_in(text)
+    if answer is not None:
         return Answer(answer, _unused_tokens(reply, max_tokens))
     if is_cut_short:
         raise LlmError(f"it used all of its {max_tokens} tokens before it had answered")
@@ -75,10 +80,11 @@ class _Anthropic:
 class _OpenAi:
     def __init__(self, model: str, url: str, key: str) -> None:
         self._model = model
-        self._api = Api(url, "chat/completions", {"Authorization": f"Bearer {key}"} if key else {})
+        self._api = Api(url, "chat/completions", bearer(key))
         self._limit_name = _NEW_LIMIT if url == OPENAI.url else _OLD_LIMIT
 
     def send(self, instructions: str, question: str, max_tokens: int, timeout_s: float) -> bytes:
+        """Send a chat. If it is refused, try the limit's other name, and remember what worked."""
         messages = [
             {"role": "system", "content": instructions},
             {"role": "user", "content": question},
@@ -109,11 +115,14 @@ def _chat_for(config: QueryConfig) -> _Anthropic | _OpenAi:
     """Give the one client of a configuration, which keeps its connections and what it learns."""
     name, _, model = config.llm.partition(":")
     provider = PROVIDERS[name]
-    kind = _Anthropic if name == "anthropic" else _OpenAi
-    return kind(model, config.llm_url or provider.url, provider.key(config.llm_key, config.llm_url))
+    url = config.llm_url or provider.url
+    key = provider.key(config.llm_key, config.llm_url)
+    client = _Anthropic if name == "anthropic" else _OpenAi
+    return client(model, url, key)
 
 
 def _unused_tokens(reply: Any, max_tokens: int) -> int:
+    """Count the tokens of `max_tokens` that the reply says it did not use."""
     with suppress(TypeError, LookupError, ValueError):
         usage = reply["usage"]
         if "output_tokens" in usage:

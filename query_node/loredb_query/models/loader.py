@@ -10,13 +10,18 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 READY = "ready"
-FIRST_RETRY_S, MAX_RETRY_S = 5, 300
+FIRST_RETRY_S = 5
+MAX_RETRY_S = 300
+POLL_S = 0.01
 
 log = logging.getLogger(__name__)
 
 
 def in_background(work: Callable[[], T]) -> "asyncio.Future[T]":
-    """In a daemon thread, so that a hanging download or API call cannot hold up shutdown."""
+    """Run blocking work in a thread of its own.
+
+    Unlike an executor's, it is a daemon, so a hanging download or API call cannot hold up shutdown.
+    """
     done: Future[T] = Future()
     done.set_running_or_notify_cancel()
 
@@ -31,27 +36,34 @@ def in_background(work: Callable[[], T]) -> "asyncio.Future[T]":
 
 
 class Loader(Generic[T]):
-    """`load` is given a function to call if it turns to the network."""
+    """Holds a model once it has loaded, and until then a `status` that says why not.
+
+    `load` runs in a thread, and is given a function to call if it turns to the network.
+    """
 
     def __init__(self, what: str, name: str, load: Callable[[Callable[[], None]], T]) -> None:
-        self._what, self._name, self._load = what, name, load
-        self._from_disk = f"the {what} is loading"
-        self.status = self._from_disk if name else f"this server runs without an {what}"
+        self._what = what
+        self._name = name
+        self._load = load
+        self._loading_from_disk = f"the {what} is loading"
+        self.status = self._loading_from_disk if name else f"this server runs without an {what}"
         self.model: T | None = None
-        self.failed = False
+        self.failed = False  # at the last attempt
 
     async def soon(self) -> T | None:
-        """Waits for a model that is being read from disk, which takes a moment and no more."""
-        while self.status == self._from_disk:
-            await asyncio.sleep(0.01)
+        """Give the model, or None. Wait only while it is being read from disk, which is quick."""
+        while self.status == self._loading_from_disk:
+            await asyncio.sleep(POLL_S)
         return self.model
 
     async def ready(self) -> T:
+        """Give the model, loading it if need be, with ever longer pauses after failures."""
         retry_s = FIRST_RETRY_S
         while self.model is None:
             try:
                 self.model = await in_background(lambda: self._load(self._note_network))
-                self.status, self.failed = READY, False
+                self.status = READY
+                self.failed = False
                 log.info("the %s %s is ready", self._what, self._name)
             except Exception as error:
                 self.failed = True
@@ -62,5 +74,5 @@ class Loader(Generic[T]):
         return self.model
 
     def _note_network(self) -> None:
-        if self.status == self._from_disk:
+        if self.status == self._loading_from_disk:
             self.status = f"the {self._what} is being fetched"

@@ -25,6 +25,8 @@ _INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
 
 
 class _Network:
+    """A model's tokenizer and graph."""
+
     def __init__(self, files: ModelFiles) -> None:
         tokenizer = Tokenizer.from_file(files.find(TOKENIZER))
         tokenizer.padding = tokenizer.truncation = None
@@ -42,6 +44,7 @@ class _Network:
         self._output = ["sentence_embedding"] if "sentence_embedding" in outputs else outputs[:1]
 
     def run(self, token_ids: list[int], type_ids: list[int] | None = None) -> Any:
+        """Run the graph on one sequence of tokens, and give its output."""
         ids = np.array([token_ids], np.int64)
         given = {
             "input_ids": ids,
@@ -53,6 +56,8 @@ class _Network:
 
 
 class OnnxEmbedder:
+    """A local embedding model. A long text gets a vector for each of its overlapping passages."""
+
     is_remote = False
 
     def __init__(self, files: ModelFiles, config: QueryConfig) -> None:
@@ -83,6 +88,7 @@ class OnnxEmbedder:
         return whole[:start], whole[start + len(bare) :]
 
     def _passages(self, prefix: str, text: str) -> list[list[int]]:
+        """Cut a text's tokens into passages, each with the prefix and the special tokens."""
         encode = self._network.tokenizer.encode
         opening = [*self._opening, *encode(prefix, add_special_tokens=False).ids]
         tokens = encode(text, add_special_tokens=False, encode_special_tokens=True).ids
@@ -107,11 +113,13 @@ def _pooling_of(files: ModelFiles, has_prefix: bool) -> Pooling:
 
 
 class CrossEncoder:
+    """A local model that reads a question and a text together."""
+
     def __init__(self, files: ModelFiles) -> None:
         self._network = _Network(files)
 
     def score(self, question: str, text: str) -> float:
-        """Higher is better, on the model's own scale."""
+        """Say how well the text answers. Higher is better, on the model's own scale."""
         pair = self._network.tokenizer.encode(
             (question, text), encode_special_tokens=True, truncation=Truncation(PASSAGE_TOKENS)
         )

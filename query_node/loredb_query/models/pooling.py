@@ -31,9 +31,13 @@ _SWITCHES = {
     "pooling_mode_weightedmean_tokens": "weightedmean",
     "pooling_mode_lasttoken": "lasttoken",
 }
+# Stored vectors know these two by other names. To change one would embed everything again.
+_STORED_NAMES = {"mean": "False", "cls": "True"}
 
 
 class Pooling:
+    """The way in which one model pools its tokens."""
+
     def __init__(self, settings: object, has_prefix: bool) -> None:
         """Read the settings, and raise ValueError for any that cannot be obeyed."""
         if not isinstance(settings, dict):
@@ -46,9 +50,9 @@ class Pooling:
 
     @property
     def fingerprint(self) -> str:
-        """Name it for the id of stored vectors. Those of the first two have these names on disk."""
+        """Its name in the id of stored vectors."""
         name = "+".join(self._modes)
-        return {"mean": "False", "cls": "True"}.get(name, name)
+        return _STORED_NAMES.get(name, name)
 
     def __call__(self, tokens: Floats) -> Floats:
         """Pool the tokens. Several modes give their vectors end to end."""
@@ -56,6 +60,7 @@ class Pooling:
 
 
 def _modes_in(settings: dict[str, Any]) -> list[str]:
+    """List the modes that the settings ask for, in either of their forms."""
     if named := settings.get("pooling_mode"):
         return list(map(str, named)) if isinstance(named, list) else [str(named)]
     switched_on = (name for name, on in settings.items() if on and name.startswith("pooling_mode_"))

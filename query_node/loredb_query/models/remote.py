@@ -1,14 +1,16 @@
 """Embedding APIs: OpenAI's and those like it (Ollama among them), and Voyage."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from hashlib import sha256
+from itertools import chain
 
 import numpy as np
 import orjson
 
 from loredb.model.vectors import Floats
 from loredb_query.config import QueryConfig
-from loredb_query.models.http import OLLAMA, OPENAI, Api, ApiError, Provider, Retry
+from loredb_query.models.http import OLLAMA, OPENAI, Api, ApiError, Provider, Retry, bearer
 
 PROVIDERS = {
     "openai": OPENAI,
@@ -28,7 +30,7 @@ _BAD_INPUT = {400, 413, 422}
 
 
 class EmbeddingError(Exception):
-    """Says nothing of the text or the key, so it can be logged and shown."""
+    """No vector could be had. This says nothing of the text or the key, so it can be shown."""
 
     def __init__(self, message: str, status: int = 0) -> None:
         super().__init__(message)
@@ -36,6 +38,8 @@ class EmbeddingError(Exception):
 
 
 class RemoteEmbedder:
+    """An embedding model behind an API. A long text gets a vector for each of its passages."""
+
     is_remote = True
 
     def __init__(self, config: QueryConfig) -> None:
@@ -44,9 +48,8 @@ class RemoteEmbedder:
         self.fingerprint = config.embedder
         provider = PROVIDERS[self._provider]
         key = provider.key(config.embedder_key, config.embedder_url)
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
         try:
-            self._api = Api(config.embedder_url or provider.url, "embeddings", headers)
+            self._api = Api(config.embedder_url or provider.url, "embeddings", bearer(key))
         except ApiError as error:
             raise EmbeddingError(f"the embedding API {error}") from None
         # What the last `embed_texts` had got when it failed, by each passage's digest. Without
@@ -62,15 +65,21 @@ class RemoteEmbedder:
 
     def embed_texts(self, texts: Sequence[str]) -> list[Floats]:
         by_text = [self._passages(text) for text in texts]
-        digests = {each: sha256(each.encode()).digest() for own in by_text for each in own}
-        done = {each: self._unfinished[each] for each in self._unfinished.keys() & digests.values()}
-        self._unfinished = done
-        for batch in self._batches([each for each in digests if digests[each] not in done]):
+        digests = {each: sha256(each.encode()).digest() for each in chain.from_iterable(by_text)}
+        still_wanted = self._unfinished.keys() & digests.values()
+        vectors = {digest: self._unfinished[digest] for digest in still_wanted}
+        self._unfinished = vectors
+        missing = [passage for passage, digest in digests.items() if digest not in vectors]
+        for batch in self._batches(missing):
             for passage, vector in self._embed(batch):
-                done[digests[passage]] = vector
+                vectors[digests[passage]] = vector
         self._unfinished = {}
-        found = ([done[digests[passage]] for passage in own] for own in by_text)
-        return [np.array([each for each in own if each is not None], np.float32) for own in found]
+
+        results = []
+        for passages in by_text:
+            rows = [vectors[digests[passage]] for passage in passages]
+            results.append(np.array([row for row in rows if row is not None], np.float32))
+        return results
 
     def _passages(self, text: str) -> list[str]:
         starts = range(0, max(len(text) - OVERLAP_CHARS, 1), PASSAGE_CHARS - OVERLAP_CHARS)
@@ -78,6 +87,7 @@ class RemoteEmbedder:
         return [self._config.embedder_text_prefix + piece for piece in pieces if piece.strip()]
 
     def _batches(self, passages: Sequence[str]) -> Iterator[list[str]]:
+        """Group passages into requests that keep within the provider's limits."""
         batch: list[str] = []
         for passage in passages:
             is_full = len(batch) == PASSAGES_PER_REQUEST[self._provider]
@@ -122,16 +132,10 @@ class RemoteEmbedder:
 
 
 def _vectors_in(reply: bytes, expected: int) -> Floats:
-    try:
+    with suppress(ValueError, TypeError, KeyError):
         items = sorted(orjson.loads(reply)["data"], key=lambda item: item["index"])
         vectors = np.array([item["embedding"] for item in items], np.float32)
-        if (
-            vectors.ndim == 2
-            and len(vectors) == expected
-            and vectors.size
-            and np.isfinite(vectors).all()
-        ):
+        has_shape = vectors.ndim == 2 and len(vectors) == expected and vectors.size > 0
+        if has_shape and np.isfinite(vectors).all():
             return vectors
-    except (ValueError, TypeError, KeyError):
-        pass
     raise EmbeddingError("the embedding API's answer does not hold one vector for each text")

@@ -1,4 +1,4 @@
-"""`briefing`: the notes that matter most, and where the caller left off."""
+"""A briefing: the notes that matter most, and where the caller left off."""
 
 from time import perf_counter
 
@@ -11,6 +11,7 @@ from loredb.v1.agent_pb2 import BriefingRequest, BriefingResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
 from loredb.v1.storage_pb2 import ScanRequest
 from loredb_query.language.tokens import estimate_tokens
+from loredb_query.language.words import on_one_line
 from loredb_query.notes.episodes import OPENING, turn_kind
 from loredb_query.notes.worth import current_notes, in_order_of_worth
 from loredb_query.recall.packer import Packer, budget_of
@@ -22,6 +23,7 @@ LEFT_OFF_SHARE = 0.1
 OPENINGS_TRIED = 5
 OPENING_CHARS = 140
 LONGEST_SHARE = 0.25  # of the budget, so that one long note cannot crowd out all of the others
+PINNED_SHARE = 0.7  # of the budget, for all of the pinned notes together
 MIN_CUT_CHARS = 200
 CUT_SHORT = "… (cut short)"
 MAX_PASSED_OVER = 20  # once so many notes have not fitted, the budget is as good as spent
@@ -30,6 +32,7 @@ MAX_PASSED_OVER = 20  # once so many notes have not fitted, the budget is as goo
 async def briefing(
     storage: StorageService, request: BriefingRequest, caller: Caller
 ) -> BriefingResponse:
+    """Fill the budget with the notes of most worth, and then how the last session began."""
     started = perf_counter()
     budget = budget_of(request)
     as_of = optional(request, "as_of")
@@ -44,7 +47,9 @@ async def briefing(
     opening = await _last_opening(Reader(storage, namespace_of(request), caller), as_of)
 
     excluded = set(request.exclude_ids)
-    openings = [each for each in opening if each.id not in excluded and each.id not in found]
+    openings = []
+    if opening and opening.id not in excluded and opening.id not in found:
+        openings.append(opening)
     left_off = await _section(LEFT_OFF, openings, round(LEFT_OFF_SHARE * budget), caller)
     unseen = [note for note in notes if note.id not in excluded]
     response = await _section("", unseen, budget - left_off.tokens, caller)
@@ -71,7 +76,7 @@ def _shorten_the_long(notes: list[Memory], budget: int) -> None:
     """Cut long notes to their share. The pinned divide the budget, so that each is there."""
     pinned = sum(note.pinned for note in notes)
     for note in notes:
-        share = min(LONGEST_SHARE, 0.7 / pinned) if note.pinned else LONGEST_SHARE
+        share = min(LONGEST_SHARE, PINNED_SHARE / pinned) if note.pinned else LONGEST_SHARE
         tokens = share * budget
         max_chars = max(round(4 * tokens), MIN_CUT_CHARS)
         while max_chars > MIN_CUT_CHARS and estimate_tokens(note.data[:max_chars]) > tokens:
@@ -80,7 +85,7 @@ def _shorten_the_long(notes: list[Memory], budget: int) -> None:
             note.data = note.data[:max_chars] + CUT_SHORT
 
 
-async def _last_opening(reader: Reader, as_of: int | None) -> list[Memory]:
+async def _last_opening(reader: Reader, as_of: int | None) -> Memory | None:
     """Give the first prompt of the caller's latest session, if it still stands."""
     where = Filter(type=MEMORY_TYPE_EPISODIC, tags=[OPENING], as_of=as_of)
     openings = await reader.matching(
@@ -89,21 +94,23 @@ async def _last_opening(reader: Reader, as_of: int | None) -> list[Memory]:
     for opening in openings:
         # A turn without a kind is from release 0.1.0, and none of those is injected.
         if turn_kind(opening) and not opening.HasField("ended_at"):
-            line = " ".join(opening.data[: 4 * OPENING_CHARS].split())
+            line = on_one_line(opening.data[: 4 * OPENING_CHARS])
             opening.data = line if len(line) <= OPENING_CHARS else f"{line[:OPENING_CHARS]}…"
-            return [opening]
-    return []
+            return opening
+    return None
 
 
 async def _section(
     heading: str, records: list[Memory], budget: int, caller: Caller
 ) -> BriefingResponse:
+    """Pack the records that fit under a heading. If none does, the heading is left out too."""
     cost = estimate_tokens(heading)
     packer = Packer(budget - cost, reader=caller.user)
     section = BriefingResponse()
     pacer = Pacer()
     for position, record in enumerate(records):
-        if position - len(section.records) > MAX_PASSED_OVER and 2 * packer.tokens > budget:
+        passed_over = position - len(section.records)
+        if passed_over > MAX_PASSED_OVER and 2 * packer.tokens > budget:
             break
         if packer.add(record) is None:
             section.records.append(record)

@@ -7,7 +7,6 @@ is where a repeat becomes support, and where a person's later word outranks the 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from time import time_ns
 
 import orjson
 
@@ -29,8 +28,9 @@ from loredb_query.language.answers import Change
 from loredb_query.language.task import MAX_NOTE_CHARS
 from loredb_query.notes.details import Details, Support, cited_in, more_important
 from loredb_query.notes.episodes import key_of
-from loredb_query.notes.neighbours import Withdrawn, nearest
+from loredb_query.notes.related import Withdrawn, nearest
 from loredb_query.recall.recaller import Recaller
+from loredb_query.records.clock import now_ms
 from loredb_query.records.kinds import is_held
 from loredb_query.records.reader import Reader
 
@@ -66,9 +66,9 @@ class Changes:
         self._reader = reader
         self._session = session
         self._request = request
-        self._concerned: set[int] = set()
-        self._altered: set[int] = set()
-        self._added: dict[int, str] = {}
+        self._concerned: set[int] = set()  # the notes that some change is about
+        self._altered: set[int] = set()  # those of them that are rewritten or retired
+        self._added: dict[int, str] = {}  # the new notes' texts, by negative stand-ins for ids
         self.mutations: list[Mutation] = []
         self.supported: list[int] = []
         self.retired: list[int] = []
@@ -92,15 +92,17 @@ class Changes:
                 self._alter(change, note)
 
     async def _add(self, change: Change, withdrawn: Withdrawn) -> None:
+        """Stage a new note, unless it repeats one, which it then supports, or was withdrawn."""
         namespace = self._request.namespace
         caller = self._reader.caller
         found = await nearest(self._recaller, namespace, caller, change.text, NEAREST)
         near = {note.id: note for note in found if note.id not in self._altered}
         texts = {note.id: note.data for note in near.values()} | self._added
         if same := await self._worker.run(likeness.repeats, change.text, texts):
-            if same[0] in near and same[0] not in self._concerned:
-                self._concerned.add(same[0])
-                self._support(change, near[same[0]])
+            twin = same[0]
+            if twin in near and twin not in self._concerned:
+                self._concerned.add(twin)
+                self._support(change, near[twin])
         elif not await self._was_withdrawn(change, withdrawn, list(near.values())):
             details = Details(DISTILLED, change.general, change.personal)
             if change.personal and await self._is_anothers_habit_too(change):
@@ -109,6 +111,7 @@ class Changes:
             self._insert(change, details)
 
     def _support(self, change: Change, note: rec.Memory) -> None:
+        """Stage this session's word for a note that exists."""
         details = Details.of(note)
         is_rule = metadata_of(note).get("kind") == "rule"
         # The agent has been told the notes, so its following a rule says nothing for that rule.
@@ -134,7 +137,8 @@ class Changes:
 
     def _alter(self, change: Change, note: rec.Memory) -> None:
         """Retire or rewrite a note. One that is held stays, and a person is left to choose."""
-        may_end = not _is_held(note) and not (self._session.is_private and owner_of(note) is None)
+        is_private = owner_of(note) is not None
+        may_end = not _is_held(note) and (is_private or not self._session.is_private)
         if change.action == "retire":
             if may_end:
                 self._retire(note, change.time)
@@ -148,9 +152,7 @@ class Changes:
         details.personal = change.personal
         # A model can neither publish what was kept private, nor hide what the team has: a habit
         # replaces the team's note for this person alone.
-        is_private = owner_of(note) is not None
-        importance = 0.0 if change.reverses else importance_of(note)
-        self._insert(change, details, note, is_private, importance)
+        self._insert(change, details, replaced=note)
         if may_end and (is_private or not change.personal):
             self.retired.append(note.id)
 
@@ -159,63 +161,69 @@ class Changes:
             namespace=note.namespace,
             id=note.id,
             expected_version=note.version,
-            ended_at=min(time, time_ns() // 1_000_000),
+            ended_at=min(time, now_ms()),
         )
         self.mutations.append(Mutation(update=end))
         self.retired.append(note.id)
 
-    def _insert(
-        self,
-        change: Change,
-        details: Details,
-        old: rec.Memory | None = None,
-        is_private: bool = False,
-        importance: float = 0.0,
-    ) -> None:
-        request = self._request
-        if old is not None and not change.reverses:
-            self._count_support(change, old, details)
+    def _insert(self, change: Change, details: Details, replaced: rec.Memory | None = None) -> None:
+        """Stage a new note, with its evidence. It supersedes `replaced`, unless that is held."""
+        if replaced is not None and not change.reverses:
+            self._count_support(change, replaced, details)
         else:
             details.add(self._support_by(change))
-        code, tags = cited_in(change.text, request.files, request.commit, request.branch)
-        commands = list(filter(None, map(command_tag, change.commands)))
-        if old is not None:
-            tags += old.tags
-        recorded = details.as_json() | {"by": request.runner, "when": change.when}
-        recorded["commands"] = [tag.removeprefix(COMMAND) for tag in commands]
-        if details.personal and not self._session.is_private:
-            recorded["shareable"] = True  # it may count as the first of two who say the same
-        is_private = is_private or details.personal or self._session.is_private
-        note = rec.Memory(
-            type=rec.MEMORY_TYPE_PROCEDURAL
-            if change.kind == "how_to"
-            else rec.MEMORY_TYPE_SEMANTIC,
-            namespace=request.namespace,
-            session_id=self._session.id,
-            occurred_at=min(change.time, time_ns() // 1_000_000),
-            data=change.text,
-            # A later task seldom has a note's own words, as whoever asks does not know it yet.
-            indexed_text=f"{change.when}\n{change.text}" if change.when else None,
-            key=key_of("note", request.task, change.text),
-            metadata=orjson.dumps({"kind": change.kind, "note": recorded} | code).decode(),
-            tags=list(dict.fromkeys([*commands, *tags]))[: limits.MAX_TAGS],
-            importance=max(_first_importance(change), importance),
-            visibility=rec.VISIBILITY_PRIVATE if is_private else rec.VISIBILITY_SHARED,
-        )
-        if old is not None and not _is_held(old):
-            note.supersedes.append(old.id)
+        note = self._new_note(change, details, replaced)
+        if replaced is not None and not _is_held(replaced):
+            note.supersedes.append(replaced.id)
         self.mutations.append(
             Mutation(insert=note, keeps_evidence=not change.reverses, captured=True)
         )
         self._link_evidence(change, DERIVED_FROM)
-        if old is not None and _is_held(old):
-            conflict = RelateRequest(namespace=request.namespace, to_id=old.id, kind=CONFLICTS)
+        if replaced is not None and _is_held(replaced):
+            conflict = RelateRequest(namespace=note.namespace, to_id=replaced.id, kind=CONFLICTS)
             self.mutations.append(Mutation(relate=conflict))
             self.tally.conflict += 1
         self._added[-len(self._added) - 1] = change.text
         self.tally.notes_added += 1
 
+    def _new_note(
+        self, change: Change, details: Details, replaced: rec.Memory | None
+    ) -> rec.Memory:
+        """Make a change's note. It inherits the tags and privacy of any note that it replaces."""
+        request = self._request
+        code, file_tags = cited_in(change.text, request.files, request.commit, request.branch)
+        command_tags = list(filter(None, map(command_tag, change.commands)))
+        recorded = details.as_json() | {"by": request.runner, "when": change.when}
+        recorded["commands"] = [tag.removeprefix(COMMAND) for tag in command_tags]
+        if details.personal and not self._session.is_private:
+            recorded["shareable"] = True  # it may count as the first of two who say the same
+
+        tags = [*command_tags, *file_tags]
+        importance = _first_importance(change)
+        is_private = details.personal or self._session.is_private
+        if replaced is not None:
+            tags += replaced.tags
+            is_private = is_private or owner_of(replaced) is not None
+            if not change.reverses:
+                importance = max(importance, importance_of(replaced))
+        is_procedure = change.kind == "how_to"
+        return rec.Memory(
+            type=rec.MEMORY_TYPE_PROCEDURAL if is_procedure else rec.MEMORY_TYPE_SEMANTIC,
+            namespace=request.namespace,
+            session_id=self._session.id,
+            occurred_at=min(change.time, now_ms()),
+            data=change.text,
+            # A later task seldom has a note's own words, as whoever asks does not know it yet.
+            indexed_text=f"{change.when}\n{change.text}" if change.when else None,
+            key=key_of("note", request.task, change.text),
+            metadata=orjson.dumps({"kind": change.kind, "note": recorded} | code).decode(),
+            tags=list(dict.fromkeys(tags))[: limits.MAX_TAGS],
+            importance=importance,
+            visibility=rec.VISIBILITY_PRIVATE if is_private else rec.VISIBILITY_SHARED,
+        )
+
     def _count_support(self, change: Change, note: rec.Memory, details: Details) -> None:
+        """Add this session to a note's details, and count it if the person had to say it again."""
         is_another_session = not details.has_support_of(self._session.id)
         if change.is_the_persons and is_another_session and true_from(note) < change.time:
             details.repeats += 1
@@ -241,9 +249,9 @@ class Changes:
 
     async def _is_later_than(self, change: Change, note: rec.Memory) -> bool:
         """Say whether the session spoke after the note was last said or edited."""
-        said = Details.of(note).last_said or true_from(note)
+        said_at = Details.of(note).last_said or true_from(note)
         edits = _edits(await self._reader.versions(note.id))
-        return change.time >= max([said, *(time for _, time in edits)])
+        return change.time >= said_at and all(change.time >= time for _, time in edits)
 
     async def _was_withdrawn(
         self, change: Change, withdrawn: Withdrawn, near: Sequence[rec.Memory]
@@ -253,7 +261,7 @@ class Changes:
         ended = {note.id: note.data for note in withdrawn.ended}
         gone = await self._worker.run(likeness.echoes, change.text, deleted)
         gone += await self._worker.run(likeness.repeats, change.text, ended)
-        times = []
+        times = []  # at which it was deleted, ended or edited out
         for note_id in gone[:NEAREST]:
             last = (await self._reader.versions(note_id))[-1]
             if not last.archived:  # to be merged into its twin is not to be found wrong
@@ -262,8 +270,10 @@ class Changes:
             earlier = {time: text for text, time in _edits(await self._reader.versions(note.id))}
             if earlier:
                 times += await self._worker.run(likeness.echoes, change.text, earlier)
-        own = [each.episode.time for each in change.quotations if each.is_own]
-        return bool(times) and not (own and max(own) > max(times))
+        if not times:
+            return False
+        said_at = [each.episode.time for each in change.quotations if each.is_own]
+        return not said_at or max(said_at) <= max(times)
 
     async def _is_anothers_habit_too(self, change: Change) -> bool:
         """Say whether a second person keeps the same habit. Nothing of their note is shown."""

@@ -31,9 +31,9 @@ class Details:
     """The part of `metadata.note` that the server keeps up."""
 
     origin: str = ""
-    general: bool = False
-    personal: bool = False
-    sessions: int = 0
+    general: bool = False  # it holds throughout the project, and not in one area
+    personal: bool = False  # it is about one person
+    sessions: int = 0  # that have said it
     repeats: int = 0  # how often a person has had to say it again
     people: list[str] = field(default_factory=list)
     support: list[dict[str, Any]] = field(default_factory=list)
@@ -42,8 +42,10 @@ class Details:
     def of(cls, memory: Memory) -> Self:
         """Read them from a note. Any writer can set metadata, so what does not fit is left out."""
         given = details_of(memory)
-        usual = asdict(cls())
-        details = cls(**{n: given[n] for n in usual if type(given.get(n)) is type(usual[n])})
+        details = cls()
+        for name, default in vars(details).items():
+            if type(given.get(name)) is type(default):
+                setattr(details, name, given[name])
         details.sessions = max(details.sessions, 1)
         details.repeats = max(details.repeats, 0)
         details.people = [each for each in details.people if type(each) is str] or [memory.author]
@@ -58,6 +60,7 @@ class Details:
         return max((each["time"] for each in self.support), default=0)
 
     def has_support_of(self, session: str) -> bool:
+        """Say whether a session is among the support that is still listed."""
         return any(each.get("session") == session for each in self.support)
 
     def add(self, support: Support) -> None:
@@ -66,14 +69,20 @@ class Details:
             self.sessions += 1
         if support.user not in self.people and len(self.people) < MAX_PEOPLE:
             self.people.append(support.user)
-        self.support.append(asdict(support))
-        del self.support[1 : 1 - MAX_SUPPORT]
+        self.support = first_and_latest([*self.support, asdict(support)])
 
     def as_json(self) -> dict[str, Any]:
+        """Give the fields as they are stored."""
         return asdict(self)
 
 
+def first_and_latest(support: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Cut a note's support down to MAX_SUPPORT entries, of which the first always stays."""
+    return support[:1] + support[1:][-(MAX_SUPPORT - 1) :]
+
+
 def more_important(importance: float) -> float:
+    """Give the importance of a note once one more session has supported it."""
     return importance + SUPPORT_STEP * (1 - importance)
 
 

@@ -36,7 +36,8 @@ def episode_of(memory: Memory) -> Episode:
     start = metadata_of(memory).get("start")
     if type(start) is not int:
         start = len(speaker + separator) if is_labelled else 0
-    kind = kind or ("user" if speaker == "user" else "assistant")
+    if kind is None:
+        kind = "user" if speaker == "user" else "assistant"
     return Episode(memory.id, kind, _undistilled_text(memory), start, true_from(memory))
 
 
@@ -44,7 +45,9 @@ def _undistilled_text(memory: Memory) -> str:
     """Blank what is a note in the personal namespace, keeping every other word in its place."""
     text = memory.data
     spans = metadata_of(memory).get(NOTED_ELSEWHERE)
-    for span in spans[:MAX_NOTES] if isinstance(spans, list) else ():
+    if not isinstance(spans, list):
+        return text
+    for span in spans[:MAX_NOTES]:
         match span:
             case [int(start), int(end)] if 0 <= start < end <= len(text):
                 text = text[:start] + " " * (end - start) + text[end:]

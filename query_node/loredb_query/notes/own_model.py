@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from functools import partial
-from time import time_ns
 
 import orjson
 
@@ -14,10 +13,11 @@ from loredb.rpc.interfaces import StorageService
 from loredb.v1.distil_pb2 import DistilNextRequest, DistilSubmitRequest, DistilSubmitResponse
 from loredb_query.config import QueryConfig
 from loredb_query.language.tokens import estimate_tokens
-from loredb_query.models.allowance import Account
+from loredb_query.models.account import Account
 from loredb_query.models.llm import THINKING_TOKENS, LlmError, ask
 from loredb_query.models.loader import in_background
 from loredb_query.notes.distiller import Distiller
+from loredb_query.records.clock import now_ms
 
 SYSTEM_PROMPT = "You keep a software project's notes. Answer with one JSON object."
 MAX_ANSWER_TOKENS = 2000 + THINKING_TOKENS
@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 
 class OwnModel:
+    """Takes tasks from the distiller as any runner does, and answers them with `--llm`."""
+
     def __init__(self, config: QueryConfig, storage: StorageService, distiller: Distiller) -> None:
         self._config = config
         self._storage = storage
@@ -54,7 +56,10 @@ class OwnModel:
             max_age_ms=DISTIL_MAX_AGE_MS,
             daily_tokens=max(self._config.llm_daily_tokens - MAX_ANSWER_TOKENS, 0),
         )
-        while (given := await self._distiller.next(request, caller, self._account())).task:
+        while True:
+            given = await self._distiller.next(request, caller, self._account())
+            if not given.task:
+                return
             await self._account().set_aside(MAX_ANSWER_TOKENS)
             submission = DistilSubmitRequest(namespace=namespace, task=given.task)
             if not (await self._submit(submission, given.text, caller)).accepted:
@@ -65,8 +70,8 @@ class OwnModel:
         if not self._config.distils:
             raise refused(Code.NOT_READY, "use_llm", "needs a server with --llm and --llm-private")
         text = await self._distiller.text_of(request.namespace, request.task, caller)
-        most = estimate_tokens(text) + MAX_ANSWER_TOKENS
-        if not await self._account().set_aside(most, self._config.llm_daily_tokens):
+        max_cost = estimate_tokens(text) + MAX_ANSWER_TOKENS
+        if not await self._account().set_aside(max_cost, self._config.llm_daily_tokens):
             request.failure = "the server's --llm-daily-tokens are spent"
             await self._distiller.submit(request, caller)
             raise LoreError(Code.RATE_LIMITED, request.failure)
@@ -75,11 +80,12 @@ class OwnModel:
     async def _submit(
         self, request: DistilSubmitRequest, text: str, caller: Caller
     ) -> DistilSubmitResponse:
+        """Ask the model, and submit its answer or its failure."""
         request.runner = self._config.llm
-        asking = partial(ask, self._config, SYSTEM_PROMPT, text, MAX_ANSWER_TOKENS, TIMEOUT_S)
+        call = partial(ask, self._config, SYSTEM_PROMPT, text, MAX_ANSWER_TOKENS, TIMEOUT_S)
         account = self._account()  # the day's on which the tokens were set aside
         try:
-            answer = await in_background(asking)
+            answer = await in_background(call)
         except LlmError as error:
             log.warning("the LLM did not distil a session: %s", error)
             request.failure = f"the server's model failed: {error}"
@@ -89,4 +95,4 @@ class OwnModel:
         return await self._distiller.submit(request, caller)
 
     def _account(self) -> Account:
-        return Account(self._storage, None, time_ns() // 1_000_000)
+        return Account(self._storage, None, now_ms())

@@ -31,6 +31,8 @@ Place = tuple[int, int]  # a turn's time and id, by which a session's turns are 
 
 @dataclass
 class Progress:
+    """One session's record. Its fields are stored as JSON, under these names."""
+
     session: str
     # Turns are taken in windows of ids, and within one in the order of their times, as an import
     # can store a turn long after those around it.
@@ -40,7 +42,7 @@ class Progress:
     # The task that is out, or was last.
     task: str = ""
     task_until: Place | None = None
-    shown: list[int] = field(default_factory=list)
+    shown: list[int] = field(default_factory=list)  # the ids of the notes in it
     leased_until: int = 0
     attempts: int = 0
     failures: int = 0
@@ -50,15 +52,17 @@ class Progress:
 
     @classmethod
     def of(cls, record: rec.Memory) -> Self:
+        """Read a stored record."""
         progress = cls(**orjson.loads(record.data))
         progress.version = record.version
-        for name in ("done_until", "task_until"):
+        for name in ("done_until", "task_until"):  # JSON has no tuples
             if place := getattr(progress, name):
                 setattr(progress, name, tuple(place))
         return progress
 
     @property
     def is_given_up(self) -> bool:
+        """Whether it has gone wrong too often to be given out again unasked."""
         return self.attempts >= MAX_ATTEMPTS or self.failures >= MAX_FAILURES
 
     def advanced(self, is_window_done: bool) -> "Progress":
@@ -69,7 +73,7 @@ class Progress:
             self.session, self.done_id, self.window_id, self.task_until, version=self.version
         )
 
-    def saved(self, namespace: str, user: str) -> list[Mutation]:
+    def mutations(self, namespace: str, user: str) -> list[Mutation]:
         """Give the mutations that store it, unless someone else has since it was read."""
         key = key_of("session", self.session)
         record = rec.Memory(
@@ -89,18 +93,23 @@ class Progress:
 
 @dataclass(frozen=True)
 class Waiting:
+    """A session that has turns to distil."""
+
     progress: Progress
     last_time: int  # of its last turn
 
 
 @dataclass(frozen=True)
 class Turns:
+    """A session's turns, as far as its next task concerns them."""
+
     earlier: list[rec.Memory]  # the last few that have been distilled
     pending: list[rec.Memory]  # the rest of the window, in order
     window_id: int
 
 
 def place_of(turn: rec.Memory) -> Place:
+    """Give a turn's place in its session."""
     return true_from(turn), turn.id
 
 
@@ -113,7 +122,8 @@ async def waiting_sessions(reader: Reader) -> list[Waiting]:
 
     episodes = rec.Filter(type=rec.MEMORY_TYPE_EPISODIC)
     last = await reader.scan(episodes, MAX_SESSIONS, last_of_sessions=True, descending=True)
-    unread = [place for id, place in zip(last.ids, last.locators, strict=True) if id not in done]
+    rows = zip(last.ids, last.locators, strict=True)
+    unread = [locator for turn_id, locator in rows if turn_id not in done]
     waiting = []
     for turn in await reader.at(unread[:MAX_WAITING]):
         progress = by_session.get(turn.session_id) or Progress(turn.session_id)

@@ -11,7 +11,7 @@ from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
 from loredb_query.language.digest import Episode
 from loredb_query.language.turns import BY_THE_PERSON
 from loredb_query.notes.episodes import turn_kind
-from loredb_query.notes.neighbours import BUDGET_TOKENS
+from loredb_query.notes.related import BUDGET_TOKENS
 from loredb_query.recall.recaller import Recaller
 from loredb_query.records.reader import Reader
 

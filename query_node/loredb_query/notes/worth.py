@@ -2,7 +2,6 @@
 
 from collections import Counter
 from math import log2, sqrt
-from time import time_ns
 
 from loredb.model.limits import DAY_MS
 from loredb.model.memories import true_from
@@ -12,10 +11,11 @@ from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb.v1.storage_pb2 import ScanRequest
 from loredb_query.notes.details import Details
+from loredb_query.records.clock import now_ms
 from loredb_query.records.reader import Reader
 
-WEIGHTIEST = 300
-NEWEST = 100
+MAX_WEIGHTIEST = 300
+MAX_NEWEST = 100
 # What holds everywhere stays useful. What holds in one area is mostly needed while work goes on
 # there, and can be searched for afterwards.
 GENERAL_HALF_LIFE_MS = 120 * DAY_MS
@@ -24,16 +24,17 @@ AREA_SHARE = 0.5
 RULE_GAIN = 1.5
 REPEAT_GAIN = 0.5
 LEAST_FRESHNESS = 0.2
+# What one author stores by hand in one hour is a batch. Beyond this size, each note is worth less.
 BATCH_MS = 3_600_000
-FEW = 15
+SMALL_BATCH = 15
 
 
 async def current_notes(reader: Reader, as_of: int | None = None) -> list[Memory]:
     """Read the notes that could lead a briefing: the pinned and weightiest, and the newest."""
-    now = time_ns() // 1_000_000 if as_of is None else as_of
+    now = now_ms() if as_of is None else as_of
     where = Filter(notes=True, valid_at=now, as_of=as_of)
-    weightiest = await reader.scan(where, WEIGHTIEST, order=ScanRequest.ORDER_WEIGHTIEST)
-    newest = await reader.scan(where, NEWEST, order=ScanRequest.ORDER_NEWEST)
+    weightiest = await reader.scan(where, MAX_WEIGHTIEST, order=ScanRequest.ORDER_WEIGHTIEST)
+    newest = await reader.scan(where, MAX_NEWEST, order=ScanRequest.ORDER_NEWEST)
     return await reader.at(dict.fromkeys((*weightiest.locators, *newest.locators)), as_of)
 
 
@@ -47,17 +48,23 @@ async def in_order_of_worth(notes: list[Memory]) -> list[Memory]:
     said = {note.id: details[note.id].last_said or true_from(note) for note in notes}
     # Age counts from the latest session's notes, so a project that has lain idle is as it was left.
     of_sessions = [said[note.id] for note in notes if details[note.id].support]
-    latest = min(max(of_sessions or said.values(), default=0), time_ns() // 1_000_000)
-    worth = {n.id: _worth(n, details[n.id], max(latest - said[n.id], 0)) for n in notes}
+    latest = min(max(of_sessions or said.values(), default=0), now_ms())
+    worth = {}
+    batches = {}
+    for note in notes:
+        age_ms = max(latest - said[note.id], 0)
+        worth[note.id] = _worth(note, details[note.id], age_ms)
+        if not details[note.id].support:
+            batches[note.id] = (note.author, note.created // BATCH_MS)
     # What is stored by the hundred is a reference to search, and not a hundred things to know.
-    batches = {n.id: (n.author, n.created // BATCH_MS) for n in notes if not details[n.id].support}
     sizes = Counter(batches.values())
     for note_id, batch in batches.items():
-        worth[note_id] /= sqrt(max(sizes[batch] / FEW, 1))
+        worth[note_id] /= sqrt(max(sizes[batch] / SMALL_BATCH, 1))
     return sorted(notes, key=lambda note: (not note.pinned, -worth[note.id], -note.id))
 
 
 def _worth(note: Memory, details: Details, age_ms: int) -> float:
+    """Weigh a note by its importance, its support, how widely it holds, and its age."""
     worth = importance_of(note) * note.confidence
     worth *= 1 + log2(details.sessions) / 2 + REPEAT_GAIN * log2(1 + details.repeats)
     if metadata_of(note).get("kind") == "rule":

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from loredb.v1.storage_pb2 import CandidatesResponse
-from loredb_query.models.embedder import Embedding
+from loredb_query.models.space import Embedding
 
 Scores = NDArray[np.float64]
 Mask = NDArray[np.bool_]

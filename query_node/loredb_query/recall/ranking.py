@@ -10,7 +10,7 @@ from loredb.v1.record_pb2 import Memory
 from loredb_query.language.question import Question
 from loredb_query.recall.pool import Pool, Scores
 
-INHERITED_RELEVANCE = 0.9  # the share that passes to an answer, an episode's ending or a successor
+INHERITED_RELEVANCE = 0.9  # the share that passes to an answer, an ending or a successor
 
 
 class Shortlist(NamedTuple):

@@ -6,7 +6,7 @@ A step that cannot be done in time is done without, and the answer is marked as 
 import asyncio
 from itertools import islice
 from math import inf
-from time import monotonic, perf_counter, time_ns
+from time import monotonic, perf_counter
 
 from loredb.model import limits, vectors
 from loredb.model.access import Caller, namespace_of
@@ -24,9 +24,10 @@ from loredb.v1.storage_pb2 import (
     ReadRequest,
 )
 from loredb_query.language.question import read_question
-from loredb_query.models.embedder import Embedder, Embedding
+from loredb_query.models.embedder import Embedder
 from loredb_query.models.remote import EmbeddingError
 from loredb_query.models.reranker import Reranker
+from loredb_query.models.space import Embedding
 from loredb_query.recall import selection, stages
 from loredb_query.recall.explanation import explain_omissions, explain_record
 from loredb_query.recall.metrics import metrics
@@ -34,6 +35,7 @@ from loredb_query.recall.packer import Packer, budget_of
 from loredb_query.recall.pool import Pool
 from loredb_query.recall.ranking import Ranking, Shortlist
 from loredb_query.recall.stages.dates import DAYS_AFTER
+from loredb_query.records.clock import now_ms
 from loredb_query.records.usage import note_answer
 
 DEFAULT_TOP_K = 10
@@ -111,7 +113,7 @@ class _Recall:
         self._step_started = self._started
         deadline_ms = min(request.deadline_ms or limits.DEFAULT_DEADLINE_MS, limits.MAX_DEADLINE_MS)
         self._deadline_s = deadline_ms / 1000
-        asked_at = request.asked_at or max(request.filter.as_of, 0) or time_ns() // 1_000_000
+        asked_at = request.asked_at or max(request.filter.as_of, 0) or now_ms()
         self._question = read_question(request.query, asked_at)
 
     async def run(self) -> None:

@@ -1,4 +1,4 @@
-"""What sort of thing a memory is to curation, read from its text and metadata."""
+"""What sort of thing a memory is, read from its text and metadata."""
 
 import orjson
 
@@ -6,40 +6,51 @@ from loredb.model.notes import is_captured, metadata_of
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
 
 MAX_STATEMENT_CHARS = 600
+MAX_STATEMENT_LINES = 4
 RETRACTED = "retracted"  # in a derived memory's metadata: the ids of its fallen evidence
 
 
 def kind_of(memory: Memory) -> str:
+    """Give the kind that the metadata names, such as a note's, or else an empty string."""
     return str(metadata_of(memory).get("kind", ""))
 
 
 def is_flagged(memory: Memory) -> bool:
+    """Say whether it is derived from evidence of which some has since been retracted."""
     return bool(memory.derived_by and metadata_of(memory).get(RETRACTED))
 
 
 def is_current(memory: Memory) -> bool:
+    """Say whether it is neither deleted nor given a time at which it ends."""
     return not (memory.deleted or memory.HasField("ended_at"))
 
 
 def is_prose(memory: Memory) -> bool:
-    """Not a program's payload."""
+    """Say whether it is text for people, and not a program's payload."""
     if memory.HasField("indexed_text") and not memory.indexed_text.endswith(memory.data):
         return False
+    if not memory.data.lstrip().startswith(("{", "[")):
+        return True
     try:
-        return not (memory.data.lstrip()[:1] in "{[" and orjson.loads(memory.data) is not None)
+        orjson.loads(memory.data)
     except orjson.JSONDecodeError:
         return True
+    return False
 
 
 def is_statement(memory: Memory) -> bool:
-    """Short enough to be wholly true or wholly out of date, which a document is not."""
-    is_short = len(memory.data) <= MAX_STATEMENT_CHARS and memory.data.count("\n") < 4
-    return (
-        memory.type != MEMORY_TYPE_EPISODIC and is_short and is_current(memory) and is_prose(memory)
-    )
+    """Say whether it is a current fact or procedure that is wholly true or wholly out of date.
+
+    That takes a short text. A document can be partly each.
+    """
+    if memory.type == MEMORY_TYPE_EPISODIC or not is_current(memory):
+        return False
+    text = memory.data
+    is_short = len(text) <= MAX_STATEMENT_CHARS and text.count("\n") < MAX_STATEMENT_LINES
+    return is_short and is_prose(memory)
 
 
 def is_held(memory: Memory) -> bool:
-    """Someone counts on its staying: it is pinned, or has a key that capture did not make."""
-    made_key = memory.derived_by or is_captured(memory)
-    return memory.pinned or bool(memory.key and not made_key)
+    """Say whether someone counts on its staying: it is pinned, or has a key that they chose."""
+    is_servers_key = memory.derived_by or is_captured(memory)
+    return memory.pinned or bool(memory.key and not is_servers_key)

@@ -13,6 +13,8 @@ from loredb.v1.record_pb2 import Filter, Memory
 
 @dataclass(frozen=True)
 class Reader:
+    """Storage's reads in short form. A namespace of None is all that the caller may read."""
+
     storage: StorageService
     namespace: str | None
     caller: Caller
@@ -29,12 +31,18 @@ class Reader:
         return await self.at(found.locators, optional(where, "as_of"))
 
     async def at(self, locators: Iterable[int], as_of: int | None = None) -> list[Memory]:
+        """Read the versions at these locators, with their usage."""
         read = st.ReadRequest(locators=locators, as_of=as_of, include_usage=True)
-        return (await self.storage.read(read, self.caller)).records[:] if read.locators else []
+        if not read.locators:
+            return []
+        return (await self.storage.read(read, self.caller)).records[:]
 
     async def by_id(self, ids: Iterable[int], collection: str = "") -> list[Memory]:
+        """Read the latest versions of those of the memories that exist."""
         read = st.ReadRequest(namespace=self.namespace, collection=collection, ids=ids)
-        return (await self.storage.read(read, self.caller)).records[:] if read.ids else []
+        if not read.ids:
+            return []
+        return (await self.storage.read(read, self.caller)).records[:]
 
     async def versions(self, memory_id: int) -> list[Memory]:
         """Give a memory's history, oldest first."""

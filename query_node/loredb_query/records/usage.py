@@ -23,12 +23,15 @@ def note_usage(
     tally: Tally,
     locators: Sequence[int] = (),
 ) -> None:
+    """Add to a namespace's tally, and count the memories at `locators` as recalled."""
+
     async def send() -> None:
         with suppress(LoreError):
             note = NoteUsageRequest(namespace=namespace, tally=tally, locators=locators)
             await storage.note_usage(note, caller)
 
-    _under_way.add(task := asyncio.create_task(send()))
+    task = asyncio.create_task(send())
+    _under_way.add(task)
     task.add_done_callback(_under_way.discard)
 
 
@@ -40,14 +43,17 @@ def note_answer(
     started: float,
     locators: Sequence[int] = (),
 ) -> None:
-    """`started` is by perf_counter."""
-    if request.track_usage or not request.HasField("track_usage"):
-        tally = Tally(
-            recalls=1,
-            recall_micros=round((perf_counter() - started) * 1e6),
-            answered=min(len(answer.records), 1),
-            injected_memories=len(answer.records),
-            injected_tokens=answer.tokens,
-        )
-        home = request.namespace or (answer.records[0].namespace if answer.records else "")
-        note_usage(storage, caller, home, tally, locators)
+    """Count a recall or a briefing, unless it asks not to be. `started` is by perf_counter."""
+    if request.HasField("track_usage") and not request.track_usage:
+        return
+    tally = Tally(
+        recalls=1,
+        recall_micros=round((perf_counter() - started) * 1e6),
+        answered=1 if answer.records else 0,
+        injected_memories=len(answer.records),
+        injected_tokens=answer.tokens,
+    )
+    namespace = request.namespace
+    if not namespace and answer.records:
+        namespace = answer.records[0].namespace
+    note_usage(storage, caller, namespace, tally, locators)

@@ -1,6 +1,7 @@
-"""`cluster_status` and `switchover`."""
+"""Showing the state of the cluster, and handing a shard to another leader."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 from time import monotonic
 
@@ -15,19 +16,26 @@ from loredb.v1.storage_pb2 import PositionRequest, PositionResponse
 from loredb_query.routing.leaders import Leaders
 from loredb_query.routing.placement import Placement
 
-ANSWER_S, TAKE_OVER_S = 1.5, 15.0
+ANSWER_S = 1.5  # for a node to say how far it has got
+TAKE_OVER_S = 15.0
+POLL_S = 0.05
 
 
-class Overseer:
+def no_such_shard(shards: Sequence[int]) -> LoreError:
+    """Make the refusal of a request that must name one of these shards."""
+    return invalid("shard", f"must be one of {', '.join(map(str, shards))}")
+
+
+class ClusterAdmin:
+    """The router's RPCs about the cluster itself, and the gauges of its health."""
+
     def __init__(
         self, topology: Topology, leaders: Leaders, placement: Placement, dial: Dial
     ) -> None:
-        self._topology, self._leaders, self._placement, self._dial = (
-            topology,
-            leaders,
-            placement,
-            dial,
-        )
+        self._topology = topology
+        self._leaders = leaders
+        self._placement = placement
+        self._dial = dial
         Gauge("loredb_etcd_missing", "1 while etcd does not answer.").set_function(
             lambda: bool(topology.complaint)
         )
@@ -38,6 +46,7 @@ class Overseer:
     async def cluster_status(
         self, request: api.ClusterStatusRequest, caller: Caller
     ) -> api.ClusterStatusResponse:
+        """Describe every shard, as etcd last had it if etcd does not answer now."""
         with suppress(LoreError):
             await self._topology.refresh()
         shards = await asyncio.gather(*map(self._status, self._topology.founded))
@@ -46,43 +55,47 @@ class Overseer:
     async def switchover(
         self, request: api.SwitchoverRequest, caller: Caller
     ) -> api.SwitchoverResponse:
+        """Ask a shard's leader to step down, and wait until its successor takes writes."""
         await self._topology.refresh()
-        if not (epoch := self._topology[request.shard].epoch):
-            raise invalid("shard", f"must be one of {', '.join(map(str, self._topology.founded))}")
+        old_epoch = self._topology[request.shard].epoch
+        if not old_epoch:
+            raise no_such_shard(self._topology.founded)
         await self._leaders.call(request.shard, "switchover", request, caller)
         give_up = monotonic() + TAKE_OVER_S
-        while (status := await self._status(request.shard)).obstacle or status.epoch == epoch:
+        while True:
+            status = await self._status(request.shard)
+            if status.epoch != old_epoch and not status.obstacle:
+                return api.SwitchoverResponse(shard=status)
             if monotonic() > give_up:
-                raise LoreError(
-                    Code.UNAVAILABLE, f"the leader has stepped down, but {status.obstacle}"
-                )
-            await asyncio.sleep(0.05)
-        return api.SwitchoverResponse(shard=status)
+                reason = f"the leader has stepped down, but {status.obstacle}"
+                raise LoreError(Code.UNAVAILABLE, reason)
+            await asyncio.sleep(POLL_S)
 
     async def _status(self, number: int) -> api.ShardStatus:
         shard = self._topology[number]
-        silent = f"the leader of shard {number} does not answer"
         status = api.ShardStatus(
-            shard=number,
-            epoch=shard.epoch,
-            namespaces=self._placement.sizes[number],
-            obstacle=silent if shard.leader else shard.why_leaderless,
+            shard=number, epoch=shard.epoch, namespaces=self._placement.sizes[number]
         )
+        if shard.leader:
+            status.obstacle = f"the leader of shard {number} does not answer"  # until it does
+        else:
+            status.obstacle = shard.why_leaderless
         nodes = sorted(shard.nodes.values(), key=lambda node: node.name)
-        for node, position in zip(
-            nodes, await asyncio.gather(*map(self._position, nodes)), strict=True
-        ):
+        positions = await asyncio.gather(*map(self._position, nodes))
+        for node, position in zip(nodes, positions, strict=True):
             leads = shard.leader is not None and shard.leader.id == node.id
             shown = status.nodes.add(
                 name=node.name, address=node.address, leader=leads, in_sync=node.id in shard.in_sync
             )
             if position is not None:
                 shown.seq = position.committed_seq
-                status.obstacle = position.obstacle if leads else status.obstacle
+                if leads:
+                    status.obstacle = position.obstacle
         return status
 
     async def _position(self, node: Node) -> PositionResponse | None:
         with suppress(LoreError, TimeoutError):
             async with asyncio.timeout(ANSWER_S):
-                return await (await self._dial(node.address)).position(PositionRequest(), SYSTEM)
+                storage = await self._dial(node.address)
+                return await storage.position(PositionRequest(), SYSTEM)
         return None

@@ -21,16 +21,20 @@ REWATCH_S = 600.0
 
 
 class Placement:
+    """This node's copy of etcd's entries, which say where each namespace is."""
+
     def __init__(self, etcd: Etcd, topology: Topology, leaders: Leaders) -> None:
-        self._etcd, self._topology, self._leaders = etcd, topology, leaders
-        self._known = {placement_key(SYSTEM_NAMESPACE): 0}
+        self._etcd = etcd
+        self._leaders = leaders
+        self._known = {placement_key(SYSTEM_NAMESPACE): 0}  # shards, by their entries' keys
         self.roll = Roll(etcd, topology, leaders)
-        self.sizes = Counter[int]()
+        self.sizes = Counter[int]()  # how many namespaces each shard has
 
     async def follow(self) -> None:
-        """One round of background work."""
+        """Read all of the entries, and then watch for new ones for a while."""
         with suppress(LoreError, TimeoutError):
-            changes = self._etcd.watch(PLACEMENT, await self._read(PLACEMENT))
+            revision = await self._read(PLACEMENT)
+            changes = self._etcd.watch(PLACEMENT, revision)
             async with asyncio.timeout(REWATCH_S), aclosing(changes):
                 async for key, entry in changes:
                     self._learn(key, entry.value)
@@ -38,7 +42,8 @@ class Placement:
 
     async def find(self, namespace: str) -> int | None:
         """Give a namespace's shard, or None if nothing has been written to it."""
-        if (key := placement_key(namespace)) not in self._known:
+        key = placement_key(namespace)
+        if key not in self._known:
             unfounded = await self.roll.unfounded()  # first, so that the read has all their entries
             await self._read(key)  # the watch may be a moment behind
             if unfounded and key not in self._known:
@@ -55,7 +60,7 @@ class Placement:
         key = placement_key(namespace)
         while (number := await self.find(namespace)) is None:
             chosen = await self._emptiest() if wanted is None else wanted
-            await self._etcd.change({key: 0}, {key: chosen})
+            await self._etcd.change({key: 0}, {key: chosen})  # unless another node was first
         return number
 
     async def _emptiest(self) -> int:
@@ -67,6 +72,7 @@ class Placement:
         return self._leaders.any_shard()  # whose refusal will say why
 
     async def _read(self, prefix: str) -> int:
+        """Learn the entries under a prefix, and give the revision at which they were read."""
         entries, revision = await self._etcd.read(prefix)
         for key, entry in entries.items():
             self._learn(key, entry.value)

@@ -10,24 +10,32 @@ from loredb.rpc.interfaces import StorageService
 from loredb.rpc.methods import STORAGE
 from loredb.v1.options_pb2 import ON_REPLICA_PREFERRED
 
+Rpc = Callable[[Any, Caller], Awaitable[Any]]
+
 SEARCHES = {
     name for name, method in STORAGE.items() if method.storage.on_replica == ON_REPLICA_PREFERRED
 }
 
 
-class SpreadStorage:
-    """A replica answers only once it has all that was committed; otherwise the primary does."""
+class ReplicaReads:
+    """Stands in for the primary, and tries each search on a replica first.
+
+    A replica answers only once it has all that was committed; otherwise the primary does.
+    """
 
     def __init__(self, primary: StorageService, replicas: StorageService) -> None:
-        self._primary, self._replicas = primary, replicas
+        self._primary = primary
+        self._replicas = replicas
 
-    def __getattr__(self, name: str) -> Callable[[Any, Caller], Awaitable[Any]]:
-        of_primary: Callable[[Any, Caller], Awaitable[Any]] = getattr(self._primary, name)
+    def __getattr__(self, name: str) -> Rpc:
+        on_primary: Rpc = getattr(self._primary, name)
+        if name not in SEARCHES:
+            return on_primary
 
-        async def call(request: Any, caller: Caller) -> Any:
+        async def search(request: Any, caller: Caller) -> Any:
             try:
                 return await getattr(self._replicas, name)(request, replace(caller, fresh=True))
             except LoreError:
-                return await of_primary(request, caller)
+                return await on_primary(request, caller)
 
-        return call if name in SEARCHES else of_primary
+        return search

@@ -22,6 +22,8 @@ COLLECTION = "_shards"  # in the system namespace; a memory for each but shard 0
 
 
 class Roll:
+    """The numbers of the shards that hold data."""
+
     def __init__(self, etcd: Etcd, topology: Topology, leaders: Leaders) -> None:
         self._etcd = etcd
         self._topology = topology
@@ -52,7 +54,8 @@ class Roll:
         await asyncio.sleep(RETRY_S / 4)
 
     async def _learn(self) -> None:
-        if (copied := (await self._etcd.get(ROLL)).value) is None:
+        copied = (await self._etcd.get(ROLL)).value
+        if copied is None:
             await self._copy_to_etcd()
         else:
             self.numbers.update(copied)
@@ -68,7 +71,8 @@ class Roll:
         )
         while True:
             before = await self._etcd.get(ROLL)
-            numbers = {0, *map(int, (await self._leaders.call(0, "scan", scan, SYSTEM)).keys)}
+            found = await self._leaders.call(0, "scan", scan, SYSTEM)
+            numbers = {0, *map(int, found.keys)}
             if await self._etcd.change({ROLL: before.revision}, {ROLL: sorted(numbers)}):
                 self.numbers |= numbers
                 return

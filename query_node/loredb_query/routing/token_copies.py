@@ -24,7 +24,7 @@ from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Filter, Memory
 from loredb_query.routing.leaders import Leaders
 
 MARKER = "revision"  # its key, as the gateway writes it
-UNFINISHED = "unfinished"
+UNFINISHED = "unfinished"  # in place of a stamp, while a copy is being made
 CHECK_S = 1.0
 COPY_WAIT_S = 1.0  # how long a change waits for the copies; the background does any that are left
 ENTRIES_PER_WRITE = 32
@@ -36,10 +36,13 @@ log = logging.getLogger(__name__)
 
 
 def is_about_tokens(namespace: str, collection: str) -> bool:
+    """Say whether this is where the tokens are kept."""
     return namespace == SYSTEM_NAMESPACE and collection == TOKENS
 
 
 class TokenCopies:
+    """Reads tokens from whichever shard can give them, and keeps the copies up to date."""
+
     def __init__(self, etcd: Etcd, topology: Topology, leaders: Leaders) -> None:
         self._etcd = etcd
         self._topology = topology
@@ -57,7 +60,9 @@ class TokenCopies:
     async def read(self, name: str, request: Any, caller: Caller) -> Any:
         """Make a call that reads tokens, of shard 0 or of a shard whose copy is up to date."""
         leaders = self._leaders
-        for number in leaders.led() if len(self._topology.founded) > 1 else ():
+        has_copies = len(self._topology.founded) > 1
+        choices = leaders.led() if has_copies else []
+        for number in choices:
             if number == 0 or await self._is_up_to_date(number):
                 answer = await leaders.call_briefly(number, name, request, caller)
                 if answer is not None:
@@ -113,11 +118,13 @@ class TokenCopies:
     async def _copy_to_all(self, stamp: str) -> None:
         async def copy_if_behind(number: int) -> None:
             with suppress(LoreError):  # it is away, or another query node is copying to it
-                if (marker := await self._marker(number)).data != stamp:
+                marker = await self._marker(number)
+                if marker.data != stamp:
                     await self._copy_to(number, marker)
                     log.info("shard %d has a new copy of the tokens", number)
 
-        await asyncio.gather(*(copy_if_behind(each) for each in self._leaders.led() if each))
+        others = [number for number in self._leaders.led() if number != 0]
+        await asyncio.gather(*map(copy_if_behind, others))
 
     async def _copy_to(self, number: int, marker: Memory) -> None:
         """Make a shard's copy the same as shard 0's, unless its marker has changed meanwhile."""

@@ -17,7 +17,7 @@ from loredb.runtime.worker import Worker
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import UpdateRequest
 from loredb_query.config import QueryConfig
-from loredb_query.curation import curator
+from loredb_query.curation import steps
 from loredb_query.curation.advisor import Advisor
 from loredb_query.language.verdicts import Verdict
 from loredb_query.node import open_query
@@ -148,7 +148,7 @@ def test_a_memory_made_private_while_it_is_judged_is_not_merged(open_team, llm, 
 
     with monkeypatch.context() as patch:
         patch.setattr(Advisor, "verdict", slow_verdict)
-        patch.setattr(curator, "PASSES", 1)
+        patch.setattr(steps, "PASSES", 1)
         team.curate()
     assert [record.id for record in team.call("list_memories", BOB).records] == [new]
 

@@ -10,9 +10,9 @@ import pytest
 
 from loredb_query.config import QueryConfig
 from loredb_query.models import http
-from loredb_query.models.embedder import _Opening
 from loredb_query.models.llm import LlmError, ask
 from loredb_query.models.remote import EmbeddingError, RemoteEmbedder
+from loredb_query.models.space import Prober
 
 VERDICT = {"verdict": "same"}
 ANSWER = json.dumps(VERDICT)
@@ -211,8 +211,8 @@ def rounds_needed(api, allowance, work):
 @pytest.mark.parametrize(("vendor", "allowance", "rounds"), [("voyage", 3, 1), ("openai", 1, 4)])
 def test_the_probes_are_batched_and_resume(mock, waits, vendor, allowance, rounds):
     api = rationed(mock)
-    opening = _Opening(QueryConfig(embedder=f"{vendor}:m", embedder_url=api.url))
-    assert rounds_needed(api, allowance, lambda: opening.attempt(lambda: None)) == rounds
+    prober = Prober(QueryConfig(embedder=f"{vendor}:m", embedder_url=api.url))
+    assert rounds_needed(api, allowance, lambda: prober.attempt(lambda: None)) == rounds
 
 
 def test_a_backlog_larger_than_a_rate_limit_resumes(mock, waits):

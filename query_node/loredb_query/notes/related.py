@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
-from time import time_ns
 
 from loredb.model.access import Caller
 from loredb.model.notes import HOST, KINDS, details_of, metadata_of
@@ -13,6 +12,7 @@ from loredb_query.language.task import Note
 from loredb_query.notes.details import Details
 from loredb_query.notes.worth import current_notes, in_order_of_worth
 from loredb_query.recall.recaller import Recaller
+from loredb_query.records.clock import now_ms
 from loredb_query.records.reader import Reader
 
 MAX_QUERIES = 24
@@ -25,6 +25,8 @@ BUDGET_TOKENS = 100_000  # it is the count that limits these searches
 
 @dataclass(frozen=True)
 class Withdrawn:
+    """The notes that were taken away, and so should not come back by themselves."""
+
     deleted: list[Memory]
     ended: list[Memory]
 
@@ -32,7 +34,7 @@ class Withdrawn:
 async def nearest(
     recaller: Recaller, namespace: str, caller: Caller, text: str, count: int
 ) -> list[Memory]:
-    """Search the current notes."""
+    """Search the current notes for the few that are most like a text."""
     request = RecallRequest(
         namespace=namespace,
         filter=Filter(notes=True),
@@ -42,16 +44,18 @@ async def nearest(
         track_usage=False,
         without=[RecallRequest.STAGE_DATES],
     )
-    return list(filter(_concerns_distilling, (await recaller.recall(request, caller)).records))
+    found = (await recaller.recall(request, caller)).records
+    return [note for note in found if _concerns_distilling(note)]
 
 
 async def bearing_on(recaller: Recaller, reader: Reader, queries: Sequence[str]) -> list[Memory]:
     """List notes for a task: in turn, one that its session touches and one that bears on all."""
-    leading = await in_order_of_worth(
-        list(filter(_concerns_distilling, await current_notes(reader)))
-    )
+    current = [note for note in await current_notes(reader) if _concerns_distilling(note)]
+    if not current:
+        return []
+    leading = await in_order_of_worth(current)
     found = []
-    for query in filter(str.strip, queries[:MAX_QUERIES]) if leading else ():
+    for query in filter(str.strip, queries[:MAX_QUERIES]):
         found += await nearest(recaller, reader.namespace or "", reader.caller, query, PER_QUERY)
     found.sort(key=lambda note: -note.relevance)
     touched = {note.id: note for note in found}.values()
@@ -69,9 +73,10 @@ async def withdrawn(reader: Reader) -> Withdrawn:
     """Read the latest notes that have been deleted, or have ended."""
     ever = await reader.scan(Filter(notes=True), SCANNED, with_deleted=True, descending=True)
     live = set((await reader.scan(Filter(notes=True), SCANNED, descending=True)).ids)
-    now = Filter(notes=True, valid_at=time_ns() // 1_000_000)
-    current = set((await reader.scan(now, SCANNED, descending=True)).ids)
-    gone = [place for id, place in zip(ever.ids, ever.locators, strict=True) if id not in current]
+    valid_now = Filter(notes=True, valid_at=now_ms())
+    current = set((await reader.scan(valid_now, SCANNED, descending=True)).ids)
+    rows = zip(ever.ids, ever.locators, strict=True)
+    gone = [locator for note_id, locator in rows if note_id not in current]
     notes = await reader.at(gone[:MAX_WITHDRAWN])
     return Withdrawn(
         deleted=[note for note in notes if note.id not in live],

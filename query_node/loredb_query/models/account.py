@@ -16,13 +16,14 @@ SPENDING = "_spending"  # in the system namespace
 class Account:
     """One day's spending: of a user's own model, or with None, of the server's."""
 
-    def __init__(self, storage: StorageService, user: str | None, now: int) -> None:
+    def __init__(self, storage: StorageService, user: str | None, now_ms: int) -> None:
         self._storage = storage
-        day = str(now // DAY_MS)
+        day = str(now_ms // DAY_MS)
         key = day if user is None else f"{day} {user}"
         self._place: dict[str, Any] = {"collection": SPENDING, "key": key}
 
     async def spent(self) -> int:
+        """Give the day's total so far."""
         return int((await self._read()).data)
 
     async def set_aside(self, tokens: int, cap: int | None = None) -> bool:
@@ -41,7 +42,7 @@ class Account:
             try:
                 await self._storage.write(write, SYSTEM)
             except LoreError as error:
-                if error.code is not Code.CONFLICT:
+                if error.code is not Code.CONFLICT:  # else another node has just counted
                     raise
             else:
                 return True
@@ -53,4 +54,5 @@ class Account:
 
     async def _read(self) -> Memory:
         read = st.ReadRequest(namespace=SYSTEM_NAMESPACE, **self._place)
-        return next(iter((await self._storage.read(read, SYSTEM)).records), Memory(data="0"))
+        records = (await self._storage.read(read, SYSTEM)).records
+        return records[0] if records else Memory(data="0")
