@@ -4,12 +4,9 @@ import socket
 
 import httpx
 
-from bench.harness.deployment import free_port
-
 
 def test_it_serves_its_three_pages_and_drops_a_client_that_stalls(launch):
-    port = free_port()
-    launch(metrics_port=port)
+    port = launch().metrics_ports["flags"]
     with (
         socket.create_connection(("127.0.0.1", port), timeout=60) as stalled,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as http,
