@@ -13,16 +13,11 @@ from typing import IO
 
 from loredb.model.errors import StartupError
 from loredb.model.limits import MAX_TURN_BYTES
-from loredb_agent.hosts import NAMES, host_named
+from loredb_agent.hosts import NAMES, every_host, host_named
 from loredb_agent.redaction import redact
 from loredb_agent.state.places import replace_file, state_folder
 
 MAX_COMPLAINT_CHARS = 200
-# A host that finds these takes itself for part of the session whose hook started us.
-_OF_THE_SESSION = (
-    *("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_ENV_FILE"),
-    *("COPILOT_CLI", "COPILOT_PROJECT_DIR", "GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID", "PWD"),
-)
 
 
 class RunnerError(Exception):
@@ -31,14 +26,16 @@ class RunnerError(Exception):
 
 @dataclass(frozen=True)
 class Runner:
+    """A program that is given a task on standard input, and prints its answer."""
+
     name: str  # it is recorded with each note, so it never holds a command's arguments
     command: Sequence[str]
     folder: Path | None = None  # None is an empty one, where no project's files can be read
     environment: Mapping[str, str] = field(default_factory=dict)
 
     def answer(self, task: str, timeout_s: float) -> str:
-        """Give the task on standard input, and return what comes on standard output."""
-        environment = {k: v for k, v in os.environ.items() if k not in _OF_THE_SESSION}
+        """Run the program on a task and give its answer, or raise RunnerError."""
+        environment = _environment_outside_any_session()
         environment.update(self.environment, LOREDB_HOOKS="off")
         with TemporaryDirectory() as empty, TemporaryFile() as output, TemporaryFile() as errors:
             process = subprocess.Popen(
@@ -58,9 +55,9 @@ class Runner:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
-            return self._outcome(process.returncode, _text_in(output), _text_in(errors))
+            return self._checked_answer(process.returncode, _text_in(output), _text_in(errors))
 
-    def _outcome(self, exit_code: int, output: str, errors: str) -> str:
+    def _checked_answer(self, exit_code: int, output: str, errors: str) -> str:
         if exit_code:
             complaint = " ".join(redact(errors.strip() or output).split())[-MAX_COMPLAINT_CHARS:]
             raise RunnerError(f"{self.name} exited with {exit_code}: {complaint}".rstrip(": "))
@@ -79,7 +76,8 @@ def runner_for(setting: str, folder: Path | None = None) -> Runner:
     one_shot = host.one_shot()
     if one_shot is None:
         raise StartupError(f"{host.title} has no command that can distil: choose another agent")
-    if not shutil.which(program := one_shot.command[0]):
+    program = one_shot.command[0]
+    if not shutil.which(program):
         raise StartupError(f"{program} is not on the PATH: install it, or give --command")
     # Always the same folder, as some hosts keep files of their own for each one that they see.
     own = distillers_folder() / setting
@@ -92,7 +90,9 @@ def runner_for(setting: str, folder: Path | None = None) -> Runner:
 def check_background(setting: str) -> None:
     """Refuse a host that would use another model in the background than it does from the shell."""
     one_shot = host_named(setting).one_shot() if setting in NAMES else None
-    for variable in one_shot.hidden_from_hooks if one_shot else ():
+    if one_shot is None:
+        return
+    for variable in one_shot.hidden_from_hooks:
         if variable in os.environ:
             raise StartupError(
                 f"{setting} hides {variable} from its hooks, so in the background it would use "
@@ -112,6 +112,14 @@ def usual_runner(among: Sequence[str] = ()) -> str | None:
 def distillers_folder() -> Path:
     """Give the folder under which hosts distil. Their sessions there are not the user's."""
     return state_folder() / "distillers"
+
+
+def _environment_outside_any_session() -> dict[str, str]:
+    """Copy the environment without what ties a host to the session whose hook started us."""
+    hidden = {"PWD"}
+    for host in every_host():
+        hidden.update(host.session_variables)
+    return {name: value for name, value in os.environ.items() if name not in hidden}
 
 
 def _text_in(file: IO[bytes]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from loredb.model.errors import LoreError
-from loredb.model.limits import KIB, MAX_CITED
+from loredb.model.limits import KIB
 from loredb.runtime.files import decode_text
 from loredb_agent import Json
 from loredb_agent.config.settings import Settings
@@ -25,6 +25,8 @@ class CapReachedError(Exception):
 
 @dataclass(frozen=True)
 class Outcome:
+    """What came of one task: the task, and the server's reply to its answer or failure."""
+
     task: Json
     reply: Json
     answered: bool  # if not, it is the runner that is at fault, and the next task would fail too
@@ -32,10 +34,13 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Tasks:
+    """The distilling tasks of one project."""
+
     client: Client
     settings: Settings
 
     def status(self, **fields: object) -> Json:
+        """Ask how many sessions wait. `fields` are those of DistilStatusRequest."""
         return self.client.call("distil_status", namespace=self.settings.namespace, **fields)
 
     def next(self, **fields: object) -> Json | None:
@@ -52,17 +57,12 @@ class Tasks:
 
     def submit(self, answer: str = "", **fields: object) -> Json:
         """Send an answer, with the state of the files that it names."""
-        checkout = Checkout(self.settings.project)
-        named = checkout.named_in([answer], MAX_CITED)
-        commit, branch = checkout.head
         return self.client.call(
             "distil_submit",
             namespace=self.settings.namespace,
             answer=answer,
             visibility="shared" if self.settings.capture == "shared" else "private",
-            files=[{"path": path, "hash": known} for path, known in named.items()],
-            commit=commit,
-            branch=branch,
+            **Checkout(self.settings.project).request_fields([answer]),
             **fields,
         )
 
@@ -78,26 +78,30 @@ class Tasks:
                 return
 
     def _answer(self, task: Json, runner: Runner | None) -> Outcome:
+        task_id = task["task"]
         if runner is None:
-            reply = self.submit(task=task["task"], use_llm=True)
-            return Outcome(task, reply, not reply["problem"].startswith("the server's model"))
+            reply = self.submit(task=task_id, use_llm=True)
+            model_failed = reply["problem"].startswith("the server's model")
+            return Outcome(task, reply, answered=not model_failed)
         try:
             answer = runner.answer(task["text"], self.settings.distil_timeout_s)
         except RunnerError as error:
-            return Outcome(task, self.submit(task=task["task"], failure=str(error)), False)
+            reply = self.submit(task=task_id, failure=str(error))
+            return Outcome(task, reply, answered=False)
         except KeyboardInterrupt:
             with suppress(LoreError):  # so that the session need not wait for its lease to end
-                self.submit(task=task["task"], failure="it was interrupted")
+                self.submit(task=task_id, failure="it was interrupted")
             raise
-        return Outcome(task, self.submit(answer, task=task["task"], runner=runner.name), True)
+        reply = self.submit(answer, task=task_id, runner=runner.name)
+        return Outcome(task, reply, answered=True)
 
     @cached_property
     def _instructions(self) -> str:
-        """Read the files that the host gives its agent anyway."""
-        checkout = Checkout(self.settings.project)
+        """The text of the files that the host gives its agent anyway."""
+        project = self.settings.project
         texts = []
-        for name in dict.fromkeys(filter(None, map(checkout.inside, INSTRUCTION_FILES))):
-            with suppress(OSError, ValueError), (self.settings.project.root / name).open("rb") as f:
-                text = decode_text(f.read(16 * MAX_INSTRUCTION_BYTES))
+        for name in Checkout(project).files_among(INSTRUCTION_FILES):
+            with suppress(OSError, ValueError), (project.root / name).open("rb") as file:
+                text = decode_text(file.read(16 * MAX_INSTRUCTION_BYTES))
                 texts.append(text.encode()[:MAX_INSTRUCTION_BYTES].decode(errors="ignore"))
         return redact("\n".join(texts))

@@ -20,6 +20,8 @@ _ENTRANCE = re.compile(r"^(?:ssh|altssh|vs-ssh|www)\.(?=.+\.)")
 
 
 class Address(NamedTuple):
+    """Where a repository lives, and the names that it may have on the server."""
+
     host: str  # for a repository that no host has, the birthmark of its git directory
     name: str  # the namespace that it has unless another repository was there first
     title: str  # the NAME of OWNER/NAME, which forks and transfers keep
@@ -27,15 +29,18 @@ class Address(NamedTuple):
     former_names: tuple[str, ...] = ()
 
     def is_same(self, other: "Address") -> bool:
+        """Tell whether two addresses are of one repository, however each was written."""
         return (self.host, self.name) == (other.host, other.name)
 
     @property
     def long_name(self) -> str:
-        """Give the namespace that it has if `name` is taken. A grant of OWNER/* covers both."""
+        """The namespace that it has if `name` is taken. A grant of OWNER/* covers both."""
         return fitted(f"{self.name}@{self.host}")
 
 
 class Url(NamedTuple):
+    """The parts of a remote's URL, in lower case."""
+
     is_ssh: bool
     host: str
     port: str
@@ -60,7 +65,8 @@ def parse_url(text: str) -> Url | None:
 
 def hosted_address(url: Url) -> Address:
     """Give the address of the repository at a URL."""
-    host = _ENTRANCE.sub("", real_host(url.host) if url.is_ssh else url.host)
+    host = real_host(url.host) if url.is_ssh else url.host
+    host = _ENTRANCE.sub("", host)
     path = unquote(url.path).removeprefix("~/")
     former_names = []
     if azure_path := _azure_path(host, path):
@@ -71,7 +77,8 @@ def hosted_address(url: Url) -> Address:
         path = bitbucket_path
         former_names = [f"scm/{path}"]
     name = path if "/" in path else f"{host}/{path}"
-    return Address(host, fitted(name), path.rpartition("/")[2], tuple(map(fitted, former_names)))
+    title = path.rpartition("/")[2]
+    return Address(host, fitted(name), title, tuple(map(fitted, former_names)))
 
 
 def local_address(git: Path) -> Address:
@@ -94,6 +101,7 @@ def _azure_path(host: str, path: str) -> str:
 
 
 def _former_azure_names(path: str) -> list[str]:
+    """List the names that release 0.1.0 took from each form of an Azure DevOps URL."""
     organisation, project, name = path.replace(" ", "%20").split("/")
     names = [
         f"{organisation}/{project}/_git/{name}",

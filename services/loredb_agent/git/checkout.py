@@ -1,40 +1,53 @@
-"""A project's files and git history. Paths and commits may come from anyone's memory."""
+"""The files that memories cite, as a project has them now.
+
+The paths and commits that it is asked about may come from anyone's memory.
+"""
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from time import monotonic
-from typing import Any
 
 from loredb.model.citations import MAX_FILES, citation
-from loredb_agent import state
+from loredb.model.limits import MAX_CITED, MAX_TAGS
+from loredb_agent import Json, state
+from loredb_agent.git.directory import OBJECT_ID
 from loredb_agent.git.project import Project
 from loredb_agent.state.places import state_folder
 
 MAX_HASHED_BYTES = 4 << 20
-MAX_PATHS_TRIED, MAX_CACHED = 200, 300
-GIT_S = 0.2  # for all the questions of one check together
-_COMMIT = r"[0-9a-f]{40}|[0-9a-f]{64}"
+MAX_PATHS_TRIED = 200
+MAX_PATH_CHARS = 300
+MAX_CACHED_ANSWERS = 300
+MAX_ANSWER_BYTES = 20_000
+GIT_S = 0.2  # for all the questions of one Checkout together
+_UNKNOWN = -1  # stands for the exit code of a git that did not answer in time
+_ONLY_RENAMES = ("--diff-filter=R", "--name-status", "-z")  # gives a status and two paths for each
 
 
 class Checkout:
+    """A project's files and history at one moment. Make a new one for each check."""
+
     def __init__(self, project: Project) -> None:
-        self._project, self._root = project, project.root
-        self._git_until: float | None = None
+        self._project = project
+        self._root = project.root
+        self._git_deadline: float | None = None
 
     @cached_property
     def head(self) -> tuple[str, str]:
         """The commit and the branch. Either may be empty."""
         commit, branch = self._project.head()
-        return commit if re.fullmatch(_COMMIT, commit) else "", branch
+        if not re.fullmatch(OBJECT_ID, commit):
+            commit = ""
+        return commit, branch
 
     @cached_property
     def _hash_name(self) -> str:
         return self._project.hash_name()
 
     def inside(self, path: str) -> str | None:
-        """The path from the root, if it is a regular file that is really in the project."""
+        """Give the path from the root, if it is a regular file that is really in the project."""
         try:
             real = (self._root / path).resolve()
             relative = real.relative_to(self._root)
@@ -42,102 +55,107 @@ class Checkout:
         except (OSError, ValueError, RuntimeError):
             return None
 
+    def files_among(self, paths: Iterable[str]) -> list[str]:
+        """List those of the paths that are `inside`, each once and from the root."""
+        files = filter(None, map(self.inside, paths))
+        return list(dict.fromkeys(files))
+
     def hashes(self, path: str) -> list[str]:
-        """Its blob id with line endings made plain, and as it is. Nothing for a large file."""
-        from hashlib import new
+        """Give a file's blob id with line endings made plain, and then as it is, if that differs.
+
+        A file that is large or cannot be read has none.
+        """
+        import hashlib  # it loads OpenSSL
 
         try:
             with (self._root / path).open("rb") as file:
                 raw = file.read(MAX_HASHED_BYTES + 1)
         except OSError:
             return []
-        kind = self._hash_name
-        forms = (
-            dict.fromkeys((raw.replace(b"\r\n", b"\n"), raw))
-            if len(raw) <= MAX_HASHED_BYTES
-            else {}
-        )
-        return [new(kind, b"blob %d\0%b" % (len(each), each)).hexdigest() for each in forms]
+        if len(raw) > MAX_HASHED_BYTES:
+            return []
+        forms = dict.fromkeys((raw.replace(b"\r\n", b"\n"), raw))
+        blobs = (b"blob %d\0%b" % (len(form), form) for form in forms)
+        return [hashlib.new(self._hash_name, blob).hexdigest() for blob in blobs]
 
     def named_in(self, texts: Iterable[str], most: int = MAX_FILES) -> dict[str, str]:
-        """The files that these texts name, with their hashes."""
-        words = (
-            word.strip("`'\"()[]<>,;*")
-            for text in texts
-            for word in text.split()
-            if len(word) < 300
-        )
-        paths = dict.fromkeys(
-            re.split(r"[:#`]", word)[0].rstrip(".!?")
-            for word in words
-            if "." in word[:-1] or "/" in word
-        )
-        found = filter(None, map(self.inside, list(paths)[:MAX_PATHS_TRIED]))
-        return {
-            path: next(iter(self.hashes(path)), "") for path in list(dict.fromkeys(found))[:most]
-        }
+        """Give the files that these texts name, each with its hash, which may be empty."""
+        candidates = list(dict.fromkeys(_possible_paths(texts)))[:MAX_PATHS_TRIED]
+        named = {}
+        for path in self.files_among(candidates)[:most]:
+            hashes = self.hashes(path)
+            named[path] = hashes[0] if hashes else ""
+        return named
 
-    def cite(self, text: str, tags: Iterable[str] = ()) -> dict[str, Any]:
-        """The `tags` and `metadata` for a memory."""
-        metadata, of_files = citation(self.named_in([text, *(tags := list(tags))]), *self.head)
-        return {
-            "tags": list(dict.fromkeys([*tags, *of_files[: 32 - len(tags)]])),
-            "metadata": metadata,
-        }
+    def cite(self, text: str, tags: Iterable[str] = ()) -> Json:
+        """Give the `tags` and `metadata` that tie a memory to the files that it names."""
+        own_tags = list(tags)
+        metadata, file_tags = citation(self.named_in([text, *own_tags]), *self.head)
+        all_tags = [*own_tags, *file_tags[: MAX_TAGS - len(own_tags)]]
+        return {"tags": list(dict.fromkeys(all_tags)), "metadata": metadata}
+
+    def request_fields(self, texts: Iterable[str]) -> Json:
+        """Give the `files`, `commit` and `branch` of a request whose texts may become notes."""
+        named = self.named_in(texts, MAX_CITED)
+        files = [{"path": path, "hash": file_hash} for path, file_hash in named.items()]
+        commit, branch = self.head
+        return {"files": files, "commit": commit, "branch": branch}
 
     def renamed(self, path: str, commit: str) -> str | None:
-        """Where a file of that commit is now."""
-        if not re.fullmatch(_COMMIT, commit):
+        """Give the present path of a file that has been renamed since a commit."""
+        if not re.fullmatch(OBJECT_ID, commit):
             return None
-        _, listed = self._git(
-            "diff-index", "--cached", "-M", "--diff-filter=R", "--name-status", "-z", commit, "--"
-        )
-        parts = listed.split("\0")
-        new_path = dict(zip(parts[1::3], parts[2::3], strict=False)).get(path)
-        return new_path and self.inside(new_path)
+        _, listed = self._git("diff-index", "--cached", "-M", *_ONLY_RENAMES, commit, "--")
+        fields = listed.split("\0")
+        new_paths = dict(zip(fields[1::3], fields[2::3], strict=False))
+        return self.inside(new_paths[path]) if new_paths.get(path) else None
 
     def former_names(self, path: str) -> list[str]:
-        _, listed = self._git(
-            "log",
-            "-n3",
-            "--follow",
-            "--diff-filter=R",
-            "--name-status",
-            "--format=",
-            "-z",
-            "--",
-            path,
-        )
+        """List the paths that a file had before its last three renames."""
+        _, listed = self._git("log", "-n3", "--follow", "--format=", *_ONLY_RENAMES, "--", path)
         return listed.split("\0")[1::3]
 
     def lacks(self, commit: str) -> bool:
-        if not re.fullmatch(_COMMIT, commit) or commit == self.head[0]:
+        """Tell whether a commit is surely not in the history of HEAD."""
+        if not re.fullmatch(OBJECT_ID, commit) or commit == self.head[0]:
             return False
-        return self._git("merge-base", "--is-ancestor", commit, "HEAD")[0] > 0
+        exit_code, _ = self._git("merge-base", "--is-ancestor", commit, "HEAD")
+        return exit_code > 0
 
     def _git(self, *arguments: str) -> tuple[int, str]:
-        """The exit code, which is -1 if it is not known in time, and the output."""
+        """Give git's exit code and output, which are cached until HEAD or the index changes."""
         if not self.head[0]:
-            return -1, ""
-        cache, question = (
-            state_folder() / "git" / state.digest(self._root),
-            state.digest(self._project.stamp(), *arguments),
-        )
-        if (answer := (answers := state.read(cache)).get(question)) is None:
-            import subprocess
+            return _UNKNOWN, ""
+        cache = state_folder() / "git" / state.digest(self._root)
+        answers = state.read(cache)
+        question = state.digest(self._project.stamp(), *arguments)
+        if question in answers:
+            exit_code, output = answers[question]
+            return exit_code, output
 
-            self._git_until = self._git_until or monotonic() + GIT_S
-            command = ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", *arguments]
-            try:
-                done = subprocess.run(
-                    command,
-                    cwd=self._root,
-                    stdin=subprocess.DEVNULL,
-                    capture_output=True,
-                    timeout=self._git_until - monotonic(),
-                )
-                answer = done.returncode, os.fsdecode(done.stdout[:20_000])
-                state.write(cache, dict(list(answers.items())[-MAX_CACHED:]) | {question: answer})
-            except (OSError, subprocess.TimeoutExpired):
-                return -1, ""
-        return answer[0], answer[1]
+        import subprocess
+
+        self._git_deadline = self._git_deadline or monotonic() + GIT_S
+        try:
+            done = subprocess.run(
+                ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", *arguments],
+                cwd=self._root,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=self._git_deadline - monotonic(),
+            )
+            answer = (done.returncode, os.fsdecode(done.stdout[:MAX_ANSWER_BYTES]))
+            latest = dict(list(answers.items())[-MAX_CACHED_ANSWERS:])
+            state.write(cache, latest | {question: answer})
+        except (OSError, subprocess.TimeoutExpired):
+            return _UNKNOWN, ""
+        return answer
+
+
+def _possible_paths(texts: Iterable[str]) -> Iterator[str]:
+    """Give each word that looks like a path, without its quotes, line number or punctuation."""
+    for text in texts:
+        for word in text.split():
+            bare = word.strip("`'\"()[]<>,;*")
+            if len(word) < MAX_PATH_CHARS and ("." in bare[:-1] or "/" in bare):
+                yield re.split(r"[:#`]", bare)[0].rstrip(".!?")

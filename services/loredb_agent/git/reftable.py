@@ -13,9 +13,9 @@ GIT_S = 0.2
 def head_of(root: Path, tables: list[str]) -> tuple[str, str]:
     """Give the commit and the branch. Git is run only when the lists of tables have changed."""
     cache = state_folder() / "git" / f"{state.digest(root)}.head"
-    known = state.read(cache)
-    if known.get("tables") == tables:
-        return known["commit"], known["branch"]
+    cached = state.read(cache)
+    if cached.get("tables") == tables:
+        return cached["commit"], cached["branch"]
 
     from loredb_agent.git.commands import ask_git
 

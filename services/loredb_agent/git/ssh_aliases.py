@@ -37,11 +37,13 @@ def _host_names(path: Path, alias: str, depth: int) -> Iterator[str]:
 
 
 def _matches(alias: str, patterns: list[str]) -> bool:
+    """Tell whether a `Host` line applies: one of its patterns matches, and no negated one."""
     matching = [each for each in patterns if fnmatchcase(alias, each.lower().removeprefix("!"))]
     return bool(matching) and not any(each.startswith("!") for each in matching)
 
 
 def _included(patterns: list[str]) -> Iterator[Path]:
+    """Give the files that an `Include` line names. A relative path is under ~/.ssh."""
     for pattern in patterns:
         path = Path.home() / ".ssh" / re.sub(r"^~/", "../", pattern)
         yield from sorted(Path("/").glob(str(path.relative_to("/"))))

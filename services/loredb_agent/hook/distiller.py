@@ -1,11 +1,10 @@
 """Starting the distiller from a hook, and telling a user once that there is one."""
 
 import os
-import sys
-import time
 
 from loredb.model.limits import DISTIL_IDLE_MS
 from loredb_agent import state
+from loredb_agent.hook.process import loredb_command
 from loredb_agent.hook.session import Session
 from loredb_agent.state.places import state_folder
 
@@ -18,27 +17,26 @@ NOTICE = (
 
 
 def start_distiller(session: Session, has_ended: bool) -> None:
-    """Start it if the user has agreed to it. Nobody waits for it."""
-    if not (session.settings.distils and session.capturing):
+    """Start `loredb distil --background`, if the user has agreed to it. Nobody waits for it."""
+    if not (session.settings.distils and session.is_capturing):
         return
     # A session's start only looks for those that never ended, which need not be done often.
-    since_ms = 1000 * time.time() - session.activity.latest("distiller").get("time", 0)
-    if not has_ended and since_ms < DISTIL_IDLE_MS:
+    if not has_ended and session.activity.age_ms("distiller") < DISTIL_IDLE_MS:
         return
     session.activity.note("distiller")
     os.chdir(session.settings.project.root)
-    # -P keeps the project's own modules from being imported in place of ours.
-    command = [sys.executable, "-P", "-m", "loredb_cli", "distil", "--background"]
+    command = loredb_command("distil", "--background")
     if has_ended:
         command.append(f"--ended={session.id}")
+    # subprocess would do the same, but takes milliseconds to import.
     quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
-    os.posix_spawn(sys.executable, command, os.environ, file_actions=quiet, setsid=True)
+    os.posix_spawn(command[0], command, os.environ, file_actions=quiet, setsid=True)
 
 
-def notice_for(session: Session) -> str:
+def distiller_notice(session: Session) -> str:
     """Give the notice, once, to a user who has sessions and has not said yes or no."""
     told = state_folder() / "told-of-distilling"
-    is_undecided = session.settings.distil is None and session.capturing
+    is_undecided = session.settings.distil is None and session.is_capturing
     if not is_undecided or told.exists() or not session.activity.latest("captured"):
         return ""
     state.write(told, {})

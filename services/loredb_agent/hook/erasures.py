@@ -16,25 +16,25 @@ def clear_erased(session: Session) -> None:
 
     Call it before the spool is delivered, which would bring an erased session back.
     """
-    seen_file = session.activity.folder / "erasures.json"
+    positions_file = session.activity.folder / "erasures.json"
+    positions = state.read(positions_file)  # by user
     user = session.whoami["user"]
-    positions = state.read(seen_file)
     reply = session.wire.call("erasures", after=positions.get(user, 0))
-    is_general = reply["capped"] or "purged_age_ms" in reply
-    if not (reply["sessions"] or is_general):
+    may_concern_any_session = reply["capped"] or "purged_age_ms" in reply
+    if not (reply["sessions"] or may_concern_any_session):
         return
 
     _drop_spooled(session, reply)
     folder = state_folder() / "sessions"
-    digests = {each["digest"] for each in reply["sessions"]}
-    if is_general:  # the files do not say which namespace they are for
+    digests = {erased["digest"] for erased in reply["sessions"]}
+    if may_concern_any_session:  # the files do not say which namespace they are for
         digests |= {path.stem for path in folder.glob("*.cursor")}
     cleared = [_clear_cursor(folder / f"{digest}.cursor") for digest in digests]
-    for each in reply["sessions"]:
-        if "whole_age_ms" in each:
-            _drop_if_older(folder / f"{each['digest']}.prompt", each["whole_age_ms"])
+    for erased in reply["sessions"]:
+        if "whole_age_ms" in erased:
+            _drop_if_older(folder / f"{erased['digest']}.prompt", erased["whole_age_ms"])
     if all(cleared):  # else the next call is told of these sessions again
-        state.write(seen_file, positions | {user: reply["position"]})
+        state.write(positions_file, positions | {user: reply["position"]})
 
 
 def _drop_spooled(session: Session, reply: Json) -> None:
@@ -48,14 +48,14 @@ def _drop_spooled(session: Session, reply: Json) -> None:
 
 
 def _drop_if_older(path: Path, age_ms: int) -> None:
-    """Go by age, as this machine's clock need not agree with the server's."""
+    """Delete a file that is this old. Ages are compared, as the server's clock may differ."""
     with suppress(FileNotFoundError):
         if time.time() - path.stat().st_mtime >= age_ms / 1000:
             path.unlink()
 
 
 def _clear_cursor(path: Path) -> bool:
-    """Take the words out, but keep the place in the transcript. False if a hook has the file."""
+    """Take the words out of a cursor, but keep its place. Give False if a hook has the file."""
     if not any(map(state.read(path).get, _WORDS_IN_A_CURSOR)):
         return True
     try:

@@ -23,7 +23,7 @@ def hold_prompt(session: Session) -> None:
     """Keep the event's prompt until the next capture, if the transcript may not give it."""
     if _needs_events(session, state.read(session.file("cursor"))):
         with state.locked(session.file("prompt")) as held:
-            held["prompts"] = [*held.get("prompts", []), _cleaned(session)][-MAX_HELD:]
+            held["prompts"] = [*held.get("prompts", []), _held_form(session)][-MAX_HELD:]
 
 
 def held_steps(session: Session, cursor: Json, turns: Turns) -> Iterator[Step]:
@@ -35,29 +35,31 @@ def held_steps(session: Session, cursor: Json, turns: Turns) -> Iterator[Step]:
         recorder = Recorder(cursor, turns)
         prompts = state.read(session.file("prompt")).get("prompts", [])
         if not prompts and session.event.prompt:  # some hosts repeat it as the turn ends
-            repeated = _cleaned(session)
+            repeated = _held_form(session)
             if repeated["mark"] not in cursor.get("told", {}):
                 prompts = [repeated]
         for prompt in prompts:
             if prompt["text"]:
                 yield recorder.told_by_event(prompt)
-        if "prompt" in cursor:
+        if "prompt" in cursor:  # a reply's id is made from its prompt's
             yield recorder.step(Replied(session.event.reply), time=None)
     forget_held(session)
 
 
 def forget_held(session: Session) -> None:
+    """Drop the session's held prompts."""
     session.file("prompt").unlink(missing_ok=True)
 
 
 def _needs_events(session: Session, cursor: Json) -> bool:
+    """Tell whether the session's prompts must be taken from its events."""
     if session.host.trusts_transcript:
         return session.event.transcript is None
     return not cursor.get("is_readable")
 
 
-def _cleaned(session: Session) -> Json:
-    from loredb_agent.transcripts.echoes import Echoes
+def _held_form(session: Session) -> Json:
+    """Give the event's prompt as it is held: redacted, and with an id and a time of its own."""
     from loredb_agent.transcripts.turns import clean_message, mark_of
 
     prompt = session.event.prompt
@@ -66,5 +68,5 @@ def _cleaned(session: Session) -> Json:
         "id": state.digest(session.id, now_ns),
         "mark": mark_of(prompt),
         "time": now_ns // 1_000_000,
-        "text": clean_message(session.host.passages(prompt), Echoes(session.file("echoes"))),
+        "text": clean_message(session.host.passages(prompt), session.echoes()),
     }

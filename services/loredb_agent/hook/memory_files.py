@@ -32,22 +32,20 @@ def sync_memory_files(session: Session) -> None:
 
 
 def _sync(session: Session, folder: Path, stamps: dict[str, Stamp]) -> None:
-    # These take time to import, and most calls find nothing to do.
+    # This takes time to import, and most calls find nothing to do.
     from loredb_agent.memory_files.sync import FolderSync
-    from loredb_agent.transcripts.echoes import Echoes
 
-    echoes = Echoes(session.file("echoes"))
-    sync = FolderSync(
-        folder, session.settings, session.wire.call, session.whoami, scrub=echoes.remove_from
-    )
+    scrub = session.echoes().remove_from
+    sync = FolderSync(folder, session.settings, session.wire.call, session.whoami, scrub=scrub)
     try:
         sync.run(stamps, wait=False)
     finally:
-        for file, cause in sync.faults[:1]:
+        if sync.faults:
+            file, cause = sync.faults[0]
             _note_problem(session, folder / file, cause)
 
 
 def _note_problem(
     session: Session, path: Path, cause: object, code: Code = Code.INVALID_REQUEST
 ) -> None:
-    session.activity.note("problem", code=code, message=f"{path} was not taken in: {cause}")
+    session.note_problem(code, f"{path} was not taken in: {cause}")

@@ -2,6 +2,7 @@
 
 import _thread
 import os
+import sys
 import time
 
 BUDGET_S = 0.7  # the rest of 800 ms is Python's start
@@ -31,3 +32,9 @@ def go_on_in_background() -> None:
     for stream in range(3):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     exit_after(BACKGROUND_S)
+
+
+def loredb_command(*arguments: str) -> list[str]:
+    """Give the words that run a `loredb` command with this Python."""
+    # -P keeps the project's own modules from being imported in place of ours.
+    return [sys.executable, "-P", "-m", "loredb_cli", *arguments]

@@ -1,10 +1,17 @@
-"""One run of the hook: its event, its server, and what its session has been shown."""
+"""One run of the hook: its event, its server, and what its session has been shown.
+
+In the session's `shown` file, `ids` has the memories that it has, `files` has the files whose
+notes were looked up, and `briefing_due_s` says from when a prompt should bring a briefing. Under
+a moment's name are a digest and the time of its latest event.
+"""
 
 import time
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from loredb.model.errors import Code
 from loredb.model.limits import MAX_EXCLUDED
 from loredb_agent import Json, state
 from loredb_agent.config.identity import personal_namespace
@@ -17,10 +24,16 @@ from loredb_agent.state.activity import Activity
 from loredb_agent.state.gaps import is_paused
 from loredb_agent.state.spool import Spool
 
-TWIN_S = 3  # within which a host runs the same hook from each of its files
+if TYPE_CHECKING:
+    from loredb_agent.transcripts.echoes import Echoes
+
+DUPLICATE_WITHIN_S = 3  # in which a host runs the same hook from each of its files
+MAX_SESSION_ID_CHARS = 64
 
 
 class Session:
+    """What every handler works with: an event, its host, and the way to its project's server."""
+
     def __init__(self, host: Host, event: Event, settings: Settings, deadline: float) -> None:
         self.host = host
         self.event = event
@@ -31,17 +44,24 @@ class Session:
         self.spool = Spool(self.activity)
 
     def file(self, part: str) -> Path:
+        """Give the file for one part of the session's state. `state.session_file` lists them."""
         return state.session_file(self.id, part)
 
+    def echoes(self) -> "Echoes":
+        """Load what is known of the secrets that the session has had."""
+        from loredb_agent.transcripts.echoes import Echoes
+
+        return Echoes(self.file("echoes"))
+
     @property
-    def capturing(self) -> bool:
+    def is_capturing(self) -> bool:
         return self.settings.capture != "off" and not is_paused()
 
     @cached_property
     def whoami(self) -> Json:
         return self.wire.call("whoami")
 
-    def known(self) -> list[int]:
+    def shown_ids(self) -> list[int]:
         """List the memories that the session has already, having been shown them or said them."""
         ids: list[int] = state.read(self.file("shown")).get("ids", [])
         return ids
@@ -51,7 +71,12 @@ class Session:
         due_s: float = state.read(self.file("shown")).get("briefing_due_s", float("inf"))
         return due_s <= time.time()
 
+    def note_problem(self, code: Code, message: str) -> None:
+        """Keep a problem for `loredb status` to show, and for the user to be told of at a start."""
+        self.activity.note("problem", code=code, message=message)
+
     def note_start(self, has_new_context: bool) -> None:
+        """Owe the session a briefing, in case this run does not live to give it."""
         with state.locked(self.file("shown")) as shown:
             # Some hosts send the first prompt while the start's hook is still at work.
             shown["briefing_due_s"] = time.time() + BUDGET_S
@@ -68,9 +93,10 @@ class Session:
             shown["briefing_due_s"] = 0
 
     def note_compaction(self) -> None:
+        """Forget what the session was shown, as it has lost that, and owe it a briefing."""
         state.write(self.file("shown"), {"briefing_due_s": 0})
 
-    def is_a_twin(self) -> bool:
+    def is_duplicate_run(self) -> bool:
         """Tell whether another run of the hook has just taken this very event.
 
         A host may find the hook in several files: the user's, the project's and Claude Code's.
@@ -80,31 +106,34 @@ class Session:
             return False
         mark = state.digest(event.source, event.subagent_id, event.prompt)
         with state.locked(self.file("shown")) as shown:
-            latest, time_s = shown.get(event.moment, ("", 0))
-            if latest == mark and abs(time.time() - time_s) < TWIN_S:
+            latest_mark, time_s = shown.get(event.moment, ("", 0))
+            if latest_mark == mark and abs(time.time() - time_s) < DUPLICATE_WITHIN_S:
                 return True
             shown[event.moment] = (mark, time.time())
         return False
 
     def deliver(self) -> None:
-        if self.settings.capture != "off" and self.spool.waiting():
-            personal = personal_namespace(self.settings, self.whoami)
-            private = {"visibility": "private"} if self.settings.capture == "private" else {}
-            for session_id, ids in self.spool.deliver(
-                self.wire.call, personal_namespace=personal, **private
-            ):
-                note_shown(session_id, ids)  # a session has its own words already
+        """Send the captures that wait in the project's spool, whichever session they are of."""
+        if self.settings.capture == "off" or not self.spool.waiting():
+            return
+        fields = {"personal_namespace": personal_namespace(self.settings, self.whoami)}
+        if self.settings.capture == "private":  # even if it was "shared" when they were made
+            fields["visibility"] = "private"
+        for session_id, ids in self.spool.deliver(self.wire.call, **fields):
+            note_shown(session_id, ids)  # a session has its own words already
 
 
 def stored_id(session_id: str) -> str:
     """Give the id under which the server keeps a host's session."""
-    is_fit = 0 < len(session_id) <= 64 and session_id.isprintable()
+    is_fit = 0 < len(session_id) <= MAX_SESSION_ID_CHARS and session_id.isprintable()
     return session_id if is_fit else state.digest(session_id)
 
 
 def note_shown(session_id: str, ids: Iterable[int]) -> None:
+    """Add to the memories that a session has, so that they are not injected again."""
     with state.locked(state.session_file(session_id, "shown")) as shown:
-        shown["ids"] = list(dict.fromkeys([*shown.get("ids", ()), *ids]))[-MAX_EXCLUDED:]
+        distinct = dict.fromkeys([*shown.get("ids", ()), *ids])
+        shown["ids"] = list(distinct)[-MAX_EXCLUDED:]
 
 
 def settings_for(folder: Path, deadline: float, is_start: bool) -> tuple[Settings, str]:

@@ -1,13 +1,12 @@
 """Settling a namespace within a hook's time, and what to do when that is not possible."""
 
 import subprocess
-import sys
-import time
 from contextlib import suppress
 
 from loredb.model.errors import LoreError
 from loredb_agent.config.settings import Settings
 from loredb_agent.git.directory import fingerprint
+from loredb_agent.hook.process import loredb_command
 from loredb_agent.hook.wire import Wire
 from loredb_agent.namespaces.settlement import Settler, unsettled_name
 from loredb_agent.state.activity import Activity
@@ -24,14 +23,14 @@ def settle_in_hook(settings: Settings, deadline: float, is_start: bool) -> tuple
     wire = Wire(settings.server, "", deadline)
     settler = Settler(settings, wire.call, deadline)
     try:
-        namespace, left = settler.settle()
+        namespace, left_behind = settler.settle()
     except LoreError:  # the hook's own request will meet the cause, and report it
         return _without_an_answer(settings, settler, is_late=wire.left_s() <= 0), ""
     finally:
         wire.hand_over()
     notice = ""
-    if is_start and left and settler.count_notice() <= NOTICE_STARTS:
-        notice = f"LoreDB: {left.notice(namespace)}"
+    if is_start and left_behind and settler.count_notice() <= NOTICE_STARTS:
+        notice = f"LoreDB: {left_behind.notice(namespace)}"
     return settings._replace(settled_namespace=namespace), notice
 
 
@@ -51,12 +50,11 @@ def _without_an_answer(settings: Settings, settler: Settler, is_late: bool) -> S
 def _settle_in_background(settings: Settings) -> None:
     """Leave it to a command, as a far server or a huge history may never fit in a hook's time."""
     activity = Activity(settings.server.address, settings.namespace)
-    if 1000 * time.time() - activity.latest("settling").get("time", 0) < BACKGROUND_EVERY_MS:
+    if activity.age_ms("settling") < BACKGROUND_EVERY_MS:
         return
     activity.note("settling")
     subprocess.Popen(
-        # -P keeps the project's own modules from being imported in place of ours.
-        [sys.executable, "-P", "-m", "loredb_cli", "project", "settle"],
+        loredb_command("project", "settle"),
         cwd=settings.project.root,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,

@@ -1,4 +1,4 @@
-"""One NDJSON connection, with one deadline for all that is said on it."""
+"""The hook's own small NDJSON client. The full one takes too long to import."""
 
 import _socket  # socket adds only conveniences, and takes 4 ms to import
 import json
@@ -14,11 +14,17 @@ from loredb_agent.config.settings import Server
 from loredb_agent.state.spool import Unsettled
 
 MAX_REPLY_BYTES = 8 * MIB
+RECEIVE_BYTES = 1 << 16
 
 _spare: dict[Server, _socket.socket] = {}  # connections that one Wire has left for the next
 
 
 class Wire:
+    """One connection to a server, with one deadline for all that is said on it.
+
+    It connects at the first call. The deadline is on the monotonic clock.
+    """
+
     def __init__(self, server: Server, namespace: str, deadline: float) -> None:
         self.deadline = deadline
         self.has_answered = False
@@ -41,24 +47,6 @@ class Wire:
             _spare[self._server] = self._socket
         self._socket = None
 
-    def _send(self, operation: str, fields: Json) -> Json:
-        request = {"operation": operation, "include_embeddings": False} | self._envelope | fields
-        try:
-            # "replace": a transcript can hold half of a surrogate pair.
-            line = json.dumps(request, ensure_ascii=False).encode(errors="replace") + b"\n"
-            reply: Json = json.loads(self._exchange(line))
-            if reply["ok"] is True:
-                self.has_answered = True
-                return reply
-            code, message = Code(reply["error"]["code"]), str(reply["error"]["message"])
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            self.close()
-            cause = "its answer is not LoreDB's"
-            if isinstance(error, OSError):
-                cause = error.strerror or str(error)
-            code, message = Code.UNAVAILABLE, f"no answer from {self._server.address}: {cause}"
-        raise LoreError(code, message)
-
     @contextmanager
     def within(self, seconds: float) -> Iterator[None]:
         """Give the calls in the block this long, so that they leave time for what matters more."""
@@ -77,7 +65,29 @@ class Wire:
             self._socket.close()
         self._socket = None
 
+    def _send(self, operation: str, fields: Json) -> Json:
+        request = {"operation": operation, "include_embeddings": False} | self._envelope | fields
+        try:
+            # "replace": a transcript can hold half of a surrogate pair.
+            line = json.dumps(request, ensure_ascii=False).encode(errors="replace") + b"\n"
+            reply: Json = json.loads(self._exchange(line))
+            if reply["ok"] is True:
+                self.has_answered = True
+                return reply
+            failure = LoreError(Code(reply["error"]["code"]), str(reply["error"]["message"]))
+        except OSError as error:
+            failure = self._give_up(error.strerror or str(error))
+        except (ValueError, LookupError, TypeError):
+            failure = self._give_up("its answer is not LoreDB's")
+        raise failure
+
+    def _give_up(self, cause: str) -> LoreError:
+        """Close a connection that can no longer be trusted, and give the error to raise."""
+        self.close()
+        return LoreError(Code.UNAVAILABLE, f"no answer from {self._server.address}: {cause}")
+
     def _exchange(self, line: bytes) -> bytearray:
+        """Send one line, and read one back."""
         connection = self._socket or _spare.pop(self._server, None) or self._connect()
         self._socket = connection
         connection.settimeout(self._timeout_s())
@@ -85,12 +95,14 @@ class Wire:
         reply = bytearray()
         while not reply.endswith(b"\n") and len(reply) < MAX_REPLY_BYTES:
             connection.settimeout(self._timeout_s())
-            if not (chunk := connection.recv(1 << 16)):
+            chunk = connection.recv(RECEIVE_BYTES)
+            if not chunk:
                 raise ConnectionError("it closed the connection")
             reply += chunk
         return reply
 
     def _connect(self) -> _socket.socket:
+        """Connect to the first of the server's addresses that accepts."""
         host, port, _, tls = self._server
         failure = OSError("it has no address")
         # As bytes, an ASCII name spares the import of the IDNA tables.
@@ -112,11 +124,14 @@ class Wire:
         import ssl
 
         host, _, _, tls = self._server
-        (plain := socket.socket(fileno=connection.detach())).settimeout(self._timeout_s())
-        context = ssl.create_default_context(cafile=tls if isinstance(tls, str) else None)
+        plain = socket.socket(fileno=connection.detach())
+        plain.settimeout(self._timeout_s())
+        authority_file = tls if isinstance(tls, str) else None
+        context = ssl.create_default_context(cafile=authority_file)
         return context.wrap_socket(plain, server_hostname=host)
 
     def _timeout_s(self) -> float:
-        if (left_s := self.left_s()) <= 0:
+        left_s = self.left_s()
+        if left_s <= 0:
             raise TimeoutError("timed out")
         return left_s

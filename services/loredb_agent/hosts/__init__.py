@@ -1,7 +1,18 @@
 """The coding agents that LoreDB works with. Each has an adapter here, which exports `HOST`.
 
-To add a host, write its adapter and list it in NAMES. The hook imports adapters, so they use only
-the standard library, and import what a prompt does not need where they need it.
+To add a host:
+
+1. Write `NAME.py` with a subclass of `host.Host`, which overrides whatever differs from the usual.
+   `windsurf.py` shows a host that has only the MCP tools, and `cursor.py` one with hooks.
+2. Add the name to NAMES, below. Every command's `--agent` takes it from there.
+3. If it has hooks, write its fixture in `tests/agent/hosts`, and list that in `test_adapters.py`.
+
+Beside the adapters are what they are made of: `host.py` is the contract, `events.py` the common
+form of a hook's event, `parts.py` what `loredb init` can put in a host's files, and `slugs.py` the
+way from a host's name for a project back to its folder.
+
+The hook imports adapters, so they use only the standard library, and import what a prompt does not
+need where they need it.
 """
 
 from collections.abc import Iterator
@@ -26,6 +37,7 @@ NAMES = (
 
 def host_named(name: str) -> Host:
     """Load the adapter for one of NAMES."""
+    # importlib would be one more import for the hook.
     module = __import__(f"{__name__}.{name.replace('-', '_')}", fromlist=["HOST"])
     host: Host = module.HOST
     return host
@@ -38,4 +50,7 @@ def every_host() -> Iterator[Host]:
 
 def sender_of(fields: Json) -> Host:
     """Tell which host sent an event. Several run the hooks in Claude Code's settings too."""
-    return next((host for host in every_host() if host.sent(fields)), host_named("claude"))
+    for host in every_host():
+        if host.sent(fields):
+            return host
+    return host_named("claude")

@@ -7,6 +7,8 @@ from loredb_agent.hosts.parts import DesktopMcpEntry, Part, applications_folder
 
 
 class ClaudeDesktop(Host):
+    """The adapter for Claude Desktop, which has one list of servers for all projects."""
+
     name = "claude-desktop"
     title = "Claude Desktop"
 

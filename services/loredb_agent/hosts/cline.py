@@ -8,6 +8,8 @@ from loredb_agent.hosts.vscode import user_folder
 
 
 class Cline(Host):
+    """The adapter for Cline, which keeps one list of servers in VS Code's storage."""
+
     name = "cline"
     title = "Cline in VS Code"
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from loredb_agent import Json
 from loredb_agent.config.settings import VARIABLES
-from loredb_agent.hosts.events import Event, ToolUse
-from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading, tool_called
+from loredb_agent.hosts.events import Event, ToolUse, tool_called
+from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading
 from loredb_agent.hosts.parts import NAME, Document, Hooks, McpEntry, Part, Setting, drop
 from loredb_agent.transcripts.happenings import (
     Answered,
@@ -25,7 +25,15 @@ from loredb_agent.transcripts.happenings import (
     Rewound,
     Said,
 )
-from loredb_agent.transcripts.lines import Line, as_object, as_objects, as_text, decoded, text_of
+from loredb_agent.transcripts.lines import (
+    Line,
+    as_object,
+    as_objects,
+    as_path,
+    as_text,
+    decoded,
+    text_of,
+)
 
 _MATCHERS = {"PreToolUse": "Bash", "PostToolUse": "Bash|apply_patch"}
 _TIMEOUT_S = 3  # it warns of more for Interrupt and SessionEnd
@@ -44,6 +52,8 @@ def _home() -> Path:
 
 
 class Codex(Host):
+    """The adapter for Codex, whose transcripts are called rollouts."""
+
     name = "codex"
     title = "Codex"
     program = "codex"
@@ -59,8 +69,13 @@ class Codex(Host):
         "SessionEnd": "end",
     }
     max_context = 9_900  # past 10,000 it cuts out the middle
+    first_step = (
+        "Start `codex` in this project, see that /hooks shows LoreDB's hooks as trusted, and send "
+        "a prompt in a new session."
+    )
 
     def sent(self, fields: Json) -> bool:
+        """Know it by its transcript's name, by a null in place of one, or by a turn's id."""
         transcript = fields.get("transcript_path", "")
         is_ephemeral = transcript is None and "cursor_version" not in fields
         is_rollout = Path(as_text(transcript)).name.startswith("rollout-")
@@ -72,6 +87,7 @@ class Codex(Host):
         return event and event._replace(folder=Path(as_text(fields.get("cwd"))))
 
     def typed_part(self, prompt: str) -> str:
+        """Take off its editor's context and any piped input, and give `/init` as it was typed."""
         if prompt.startswith(_INIT):
             return "/init"
         if prompt.rstrip().endswith("</stdin>"):
@@ -88,6 +104,7 @@ class Codex(Host):
         return tool._replace(failed=failed, output=output)
 
     def size_of(self, context: str) -> int:
+        """Measure a text in bytes, as it does."""
         return len(context.encode(errors="replace"))
 
     def history(self) -> tuple[Path, str]:
@@ -97,9 +114,7 @@ class Codex(Host):
         if not head or head[0].get("type") != "session_meta":
             return None
         meta = as_object(head[0].get("payload"))
-        folder = as_text(meta.get("cwd"))
-        session_id = as_text(meta.get("id"))
-        return [PastSession(session_id, Path(folder) if folder else None, _is_subagent(meta))]
+        return [PastSession(as_text(meta.get("id")), as_path(meta.get("cwd")), _is_subagent(meta))]
 
     def happenings(self, line: Line, reading: Reading) -> Iterator[Happening]:
         payload = as_object(line.entry.get("payload"))
@@ -111,18 +126,19 @@ class Codex(Host):
         cursor["turn"] = as_text(payload.get("turn_id")) or cursor.get("turn", "")
         # A `response_item` repeats each message too, but among the host's own in the user's name.
         if line.text("type") == "event_msg":
-            yield from self._of_a_message(payload, line, reading)
+            yield from self._read_message(payload, line, reading)
         elif payload.get("type") in ("function_call", "custom_tool_call"):
             reading.await_result(as_text(payload.get("call_id")), line)
         elif payload.get("type") in ("function_call_output", "custom_tool_call_output"):
-            yield from _of_a_result(payload, reading)
+            yield from _read_result(payload, reading)
 
-    def _of_a_message(self, payload: Json, line: Line, reading: Reading) -> Iterator[Happening]:
+    def _read_message(self, payload: Json, line: Line, reading: Reading) -> Iterator[Happening]:
+        """Say what an `event_msg` line tells of."""
         item = as_object(payload.get("item")) or payload
         text = as_text(item.get("message")) or text_of(item.get("content"))
         match item.get("type"):
             case "UserMessage" | "user_message":
-                yield from self._of_a_prompt(text, line, reading)
+                yield from self._read_prompt(text, line, reading)
             case "AgentMessage" | "agent_message":
                 yield Replied(text)
             case "Plan":
@@ -138,14 +154,16 @@ class Codex(Host):
             case "thread_rolled_back" if isinstance(item.get("num_turns"), int):
                 yield Rewound(exchanges=item["num_turns"])
 
-    def _of_a_prompt(self, text: str, line: Line, reading: Reading) -> Iterator[Happening]:
+    def _read_prompt(self, text: str, line: Line, reading: Reading) -> Iterator[Happening]:
+        """Give a prompt, and the plan that it approves if it is the host's wording for that."""
         key = f"{reading.cursor['turn'] or line.text('timestamp')} {text}"
         plan = ""
         if text.startswith(_PLAN_HANDOVER):
             plan = text.removeprefix(_PLAN_HANDOVER)
         elif text == _APPROVAL and "plan" in reading.cursor:
             proposal = reading.transcript.line_at(reading.cursor.pop("plan")).entry
-            plan = as_text(as_object(as_object(proposal.get("payload")).get("item")).get("text"))
+            item = as_object(as_object(proposal.get("payload")).get("item"))
+            plan = as_text(item.get("text"))
         yield Said(key, "" if plan else self.typed_part(text))
         if plan:
             yield Approved("plan", plan)
@@ -153,9 +171,11 @@ class Codex(Host):
     def parts(self, root: Path, for_user: bool) -> list[Part]:
         folder = _home() if for_user else root / ".codex"
         config = _home() / "config.toml"
-        # Or it would not wait for the tools, and would hide the user's variables from them.
-        settings = {"required": True, "env_vars": list(VARIABLES)}
-        settings["startup_timeout_sec"] = 60  # as it does not start without a required server
+        settings = {
+            "required": True,  # or it would not wait for the tools
+            "env_vars": list(VARIABLES),  # or it would hide the user's variables from them
+            "startup_timeout_sec": 60,  # as it does not start without a required server
+        }
         return [
             Hooks(folder / "hooks.json", tuple(self.moments), _MATCHERS, _TIMEOUT_S),
             Setting(config, _drop_our_feature_flag),
@@ -173,11 +193,6 @@ class Codex(Host):
                 )
         return ""
 
-    first_step = (
-        "Start `codex` in this project, see that /hooks shows LoreDB's hooks as trusted, and send "
-        "a prompt in a new session."
-    )
-
     def one_shot(self) -> OneShot:
         command = ["codex", "exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only"]
         command += ["-c", "web_search=disabled"]
@@ -192,14 +207,15 @@ def _is_subagent(meta: Json) -> bool:
     return "subagent" in as_object(meta.get("source"))
 
 
-def _of_a_result(result: Json, reading: Reading) -> Iterator[Happening]:
+def _read_result(result: Json, reading: Reading) -> Iterator[Happening]:
+    """Say what came of a tool call, from the line with its output."""
     call_id = as_text(result.get("call_id"))
     line = reading.take_call(call_id)
     call = as_object(line.entry.get("payload"))
     arguments = decoded(call.get("arguments"))
     output = as_text(result.get("output"))
     if call.get("name") == "request_user_input":
-        yield from _answers(call_id, arguments, decoded(output))
+        yield from _read_answers(call_id, arguments, decoded(output))
         return
     if call.get("name") == "write_stdin":  # it polls a command that was still running
         line = reading.take_call(f"process {arguments.get('session_id')}")
@@ -219,6 +235,7 @@ def _of_a_result(result: Json, reading: Reading) -> Iterator[Happening]:
 
 
 def _command_in(arguments: Json) -> str:
+    """Give the shell command in a call's arguments, which may be a text or a list of words."""
     command = arguments.get("cmd") or arguments.get("command")
     if isinstance(command, list) and command:  # a shell, its flags, and the script
         is_script = len(command) == 3 and command[1] in ("-c", "-lc")
@@ -235,7 +252,7 @@ def _has_failed(output: str) -> bool | None:
     return found[1] != "0" if found else None
 
 
-def _answers(call_id: str, arguments: Json, result: Json) -> Iterator[Happening]:
+def _read_answers(call_id: str, arguments: Json, result: Json) -> Iterator[Happening]:
     answers = as_object(result.get("answers"))
     for question in as_objects(arguments.get("questions")):
         chosen = as_object(answers.get(as_text(question.get("id")))).get("answers")
@@ -245,6 +262,7 @@ def _answers(call_id: str, arguments: Json, result: Json) -> Iterator[Happening]
 
 
 def _config() -> Json:
+    """Read the user's config.toml of Codex."""
     from loredb_agent.config.sources import read_toml
 
     path = _home() / "config.toml"

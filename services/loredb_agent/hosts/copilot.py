@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loredb_agent import Json
-from loredb_agent.hosts.events import Event, ToolUse
-from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading, tool_called
+from loredb_agent.hosts.events import Event, ToolUse, tool_called
+from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading
 from loredb_agent.hosts.parts import Hooks, McpEntry, Part
 from loredb_agent.transcripts.happenings import (
     Answered,
@@ -20,7 +20,7 @@ from loredb_agent.transcripts.happenings import (
     Rewound,
     Said,
 )
-from loredb_agent.transcripts.lines import Line, as_object, as_text, decoded
+from loredb_agent.transcripts.lines import Line, as_object, as_path, as_text, decoded
 
 _MATCHERS = {"PreToolUse": "Bash", "PostToolUse": "Bash|Read|Edit|Write"}
 _EDIT_TOOLS = ("edit", "create", "apply_patch", "create_file", "replace_string_in_file")
@@ -33,6 +33,8 @@ def _home() -> Path:
 
 
 class Copilot(Host):
+    """The adapter for Copilot CLI, which has one `events.jsonl` for each session."""
+
     name = "copilot"
     title = "Copilot CLI"
     program = "copilot"
@@ -48,9 +50,11 @@ class Copilot(Host):
     }
     shows_messages = False
     transcript_lag_s = 2.0
+    session_variables = ("COPILOT_CLI", "COPILOT_PROJECT_DIR")
+    first_step = "Start `copilot` in this project, trust the folder, and send a prompt."
 
     def sent(self, fields: Json) -> bool:
-        """A host that it starts inherits the variable, but its events have no timestamp."""
+        """Know it by its variable and a timestamp. A host that it starts has only the variable."""
         return "COPILOT_CLI" in os.environ and "timestamp" in fields
 
     def event(self, fields: Json) -> Event | None:
@@ -79,8 +83,8 @@ class Copilot(Host):
         if not head or head[0].get("type") != "session.start":
             return None
         start = as_object(head[0].get("data"))
-        folder = as_text(as_object(start.get("context")).get("cwd"))
-        return [PastSession(as_text(start.get("sessionId")), Path(folder) if folder else None)]
+        folder = as_path(as_object(start.get("context")).get("cwd"))
+        return [PastSession(as_text(start.get("sessionId")), folder)]
 
     def happenings(self, line: Line, reading: Reading) -> Iterator[Happening]:
         data = as_object(line.entry.get("data"))
@@ -97,17 +101,16 @@ class Copilot(Host):
             case "tool.execution_start":
                 reading.await_result(call_id, line)
             case "tool.execution_complete":
-                yield from _of_a_result(call_id, reading.take_call(call_id), data)
+                yield from _read_result(call_id, reading.take_call(call_id), data)
             case "permission.completed":
                 result = as_object(data.get("result"))
                 if result.get("kind") == "denied-interactively-by-user":
-                    tool = _tool_in(reading.take_call(call_id))
-                    action = " ".join((tool.name, tool.command, *tool.paths)).strip()
+                    action = _tool_in(reading.take_call(call_id)).summary.strip()
                     yield Refused(call_id, action or "an action", as_text(result.get("feedback")))
             case "exit_plan_mode.requested":
                 reading.await_result("plan", line)
             case "exit_plan_mode.completed":
-                yield from _of_a_plan(line.text("id"), reading.take_call("plan"), data)
+                yield from _read_verdict(line.text("id"), reading.take_call("plan"), data)
             case "session.snapshot_rewind":
                 yield Rewound(as_text(data.get("upToEventId")))
 
@@ -123,17 +126,20 @@ class Copilot(Host):
         path = (_home() if for_user else root / ".github") / "hooks/loredb.json"
         return Hooks(path, tuple(self.moments), _MATCHERS, is_flat=True)
 
-    first_step = "Start `copilot` in this project, trust the folder, and send a prompt."
-
     def one_shot(self) -> OneShot | None:
         alone = ("--available-tools=none", "--disable-builtin-mcps", "--no-custom-instructions")
-        files = {".github/copilot/settings.json": '{"disableAllHooks": true}'}
-        # It reads those settings only in a repository, and this is the least that counts as one.
-        files |= {".git/HEAD": "ref: refs/heads/main\n", ".git/objects/.keep": ""}
-        files[".git/refs/.keep"] = ""
-        command = ("copilot", "-s", "--trust-folder", *alone)
-        hidden = ("COPILOT_PROVIDER_BASE_URL", "COPILOT_OFFLINE")
-        return OneShot(command, files=files, hidden_from_hooks=hidden)
+        files = {
+            ".github/copilot/settings.json": '{"disableAllHooks": true}',
+            # It reads those settings only in a repository, and this is the least that is one.
+            ".git/HEAD": "ref: refs/heads/main\n",
+            ".git/objects/.keep": "",
+            ".git/refs/.keep": "",
+        }
+        return OneShot(
+            ("copilot", "-s", "--trust-folder", *alone),
+            files=files,
+            hidden_from_hooks=("COPILOT_PROVIDER_BASE_URL", "COPILOT_OFFLINE"),
+        )
 
 
 def _is_the_persons(message: Json) -> bool:
@@ -147,7 +153,8 @@ def _tool_in(start: Line) -> ToolUse:
     return tool_called(as_text(data.get("toolName")), decoded(arguments) or arguments)
 
 
-def _of_a_result(call_id: str, start: Line, result: Json) -> Iterator[Happening]:
+def _read_result(call_id: str, start: Line, result: Json) -> Iterator[Happening]:
+    """Say what came of the tool call that began on the line `start`."""
     if not result.get("success"):
         return  # the tool itself did not run; a command that fails is still a success
     tool = _tool_in(start)
@@ -165,7 +172,8 @@ def _of_a_result(call_id: str, start: Line, result: Json) -> Iterator[Happening]
         yield Answered(call_id, question, answer)
 
 
-def _of_a_plan(key: str, request: Line, verdict: Json) -> Iterator[Happening]:
+def _read_verdict(key: str, request: Line, verdict: Json) -> Iterator[Happening]:
+    """Say whether the person approved a plan, or refused it with a reason."""
     if verdict.get("approved"):
         yield Approved(key, as_text(as_object(request.entry.get("data")).get("planContent")))
     elif feedback := as_text(verdict.get("feedback")):

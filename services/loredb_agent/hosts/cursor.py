@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loredb_agent import Json
-from loredb_agent.hosts.events import Event, ToolUse
-from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading, tool_called
+from loredb_agent.hosts.events import Event, ToolUse, tool_called
+from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading
 from loredb_agent.hosts.parts import Hooks, McpEntry, Part
 from loredb_agent.hosts.slugs import folders_with_slug
 from loredb_agent.transcripts.happenings import Approved, Edited, Happening, Replied, Said
@@ -22,6 +22,8 @@ _AFTER_THE_APPROVAL = r"\A[^\n]*(?:\s+To-do's from the plan[^\n]*)?"
 
 
 class Cursor(Host):
+    """The adapter for Cursor, whose events have names and fields of their own."""
+
     name = "cursor"
     title = "Cursor"
     program = "cursor"
@@ -37,6 +39,9 @@ class Cursor(Host):
     max_context = 9_000  # of 10,000, with room for a message
     shows_messages = False
     transcript_lag_s = 2.0
+    first_step = (
+        "Open this project in Cursor, trust the workspace, and send a prompt in a new chat."
+    )
 
     def sent(self, fields: Json) -> bool:
         return "cursor_version" in fields or "conversation_id" in fields
@@ -85,7 +90,7 @@ class Cursor(Host):
             return
         blocks = as_objects(as_object(line.entry.get("message")).get("content"))
         if line.text("role") == "user":
-            yield from self._of_the_user(text_of(blocks), reading)
+            yield from self._read_prompt(text_of(blocks), reading)
         elif line.text("role") == "assistant":
             yield Replied(text_of(blocks))
             for block in blocks:
@@ -95,13 +100,15 @@ class Cursor(Host):
                 elif tool.name in _EDIT_TOOLS:
                     yield from (Edited("edit", path) for path in tool.paths)
 
-    def _of_the_user(self, text: str, reading: Reading) -> Iterator[Happening]:
+    def _read_prompt(self, text: str, reading: Reading) -> Iterator[Happening]:
+        """Give the query in a message of the user's, and any plan that it approves."""
         # Attached files and skills come first, and one of them may hold such a tag.
         openings = list(re.finditer(r"(?m)^<user_query>", text))
         if not openings:
             return
         query = text[openings[-1].end() :].rpartition("</user_query>")[0]
-        reading.cursor["prompts"] = number = reading.cursor.get("prompts", 0) + 1
+        number = reading.cursor.get("prompts", 0) + 1
+        reading.cursor["prompts"] = number
         yield Said(f"{reading.session_id} {number} {query}", self.typed_part(query))
         if _APPROVAL in query:
             proposal = as_object(reading.take_call("plan").entry.get("message"))
@@ -115,12 +122,8 @@ class Cursor(Host):
             McpEntry(root / ".cursor/mcp.json", project="${workspaceFolder}"),
         ]
 
-    first_step = (
-        "Open this project in Cursor, trust the workspace, and send a prompt in a new chat."
-    )
-
     def one_shot(self) -> OneShot:
-        """It has no way to turn off the tools that only read."""
+        """Give its command, which has no way to turn off the tools that only read."""
         return OneShot(("cursor-agent", "-p", "--trust", "--mode", "ask"), has_tools=True)
 
 

@@ -12,14 +12,13 @@ from pathlib import Path
 
 from loredb_agent import Json
 from loredb_agent.config.settings import VARIABLES
-from loredb_agent.hosts.events import Event, ToolUse
+from loredb_agent.hosts.events import Event, ToolUse, tool_called
 from loredb_agent.hosts.host import (
     DISTILLER_PROMPT,
     Host,
     OneShot,
     PastSession,
     Reading,
-    tool_called,
 )
 from loredb_agent.hosts.parts import TIMEOUT_S, Hooks, McpEntry, Part
 from loredb_agent.transcripts.happenings import (
@@ -60,6 +59,8 @@ def _home() -> Path:
 
 
 class Gemini(Host):
+    """The adapter for Gemini CLI, which keeps its sessions in folders called `chats`."""
+
     name = "gemini"
     title = "Gemini CLI"
     program = "gemini"
@@ -71,6 +72,8 @@ class Gemini(Host):
         "PreCompress": "compact",
         "SessionEnd": "end",
     }
+    session_variables = ("GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID")
+    first_step = "Start `gemini` in this project, trust the folder, and send a prompt."
 
     def sent(self, fields: Json) -> bool:
         name = fields.get("hook_event_name")
@@ -86,7 +89,10 @@ class Gemini(Host):
         return event and event._replace(reply=as_text(fields.get("prompt_response")))
 
     def typed_part(self, prompt: str) -> str:
-        """It escapes `<` inside a hook's context, so no note can end its block early."""
+        """Take off attached files and hooks' context, and drop what it wrote itself.
+
+        It escapes `<` inside a hook's context, so no note can end its block early.
+        """
         prompt = prompt.partition(_BEFORE_THE_FILES)[0]
         prompt = re.sub(r"<hook_context>[^<]*</hook_context>", "", prompt).strip()
         if steering := re.match(_STEERING, prompt):
@@ -133,18 +139,12 @@ class Gemini(Host):
         if rewound_to and rewound_to != cursor.get("unanswered"):
             yield Rewound(rewound_to)
         elif line.text("type") == "user":
-            yield from self._of_the_user(line, cursor)
+            yield from self._read_prompt(line, cursor)
         elif line.text("type") == "gemini":
-            # A list is what it made up itself, such as its thanks for a summary.
-            cursor.pop("unanswered", None)
-            if line.text("content") and _is_new(line.text("id"), cursor):
-                yield Replied(line.text("content"))
-            for call in as_objects(line.entry.get("toolCalls")):
-                has_ended = call.get("status") in ("success", "error", "cancelled")
-                if has_ended and _is_new(as_text(call.get("id")), cursor):
-                    yield from _of_a_call(call)
+            yield from _read_reply(line, cursor)
 
-    def _of_the_user(self, line: Line, cursor: Json) -> Iterator[Happening]:
+    def _read_prompt(self, line: Line, cursor: Json) -> Iterator[Happening]:
+        """Give what a message in the user's name holds: a prompt, a summary, or nothing."""
         # What is displayed is what was typed, before a custom command or a file was expanded.
         content = line.entry.get("displayContent") or line.entry.get("content")
         parts = as_objects(content)
@@ -167,8 +167,6 @@ class Gemini(Host):
             McpEntry(settings, settings={"env": tokens}),
         ]
 
-    first_step = "Start `gemini` in this project, trust the folder, and send a prompt."
-
     def one_shot(self) -> OneShot:
         alone = ("-e", "none", "--allowed-mcp-server-names", "none")
         return OneShot(
@@ -178,7 +176,20 @@ class Gemini(Host):
         )
 
 
+def _read_reply(line: Line, cursor: Json) -> Iterator[Happening]:
+    """Give what is new in a message of the model's: its text, and the calls that have ended."""
+    cursor.pop("unanswered", None)
+    # Content that is a list is what it made up itself, such as its thanks for a summary.
+    if line.text("content") and _is_new(line.text("id"), cursor):
+        yield Replied(line.text("content"))
+    for call in as_objects(line.entry.get("toolCalls")):
+        has_ended = call.get("status") in ("success", "error", "cancelled")
+        if has_ended and _is_new(as_text(call.get("id")), cursor):
+            yield from _read_call(call)
+
+
 def _is_new(message_id: str, cursor: Json) -> bool:
+    """Tell whether an id is met for the first time, and remember it."""
     seen = cursor.setdefault("seen", [])
     if message_id and message_id in seen:
         return False
@@ -187,7 +198,8 @@ def _is_new(message_id: str, cursor: Json) -> bool:
     return True
 
 
-def _of_a_call(call: Json) -> Iterator[Happening]:
+def _read_call(call: Json) -> Iterator[Happening]:
+    """Say what came of a tool call that has ended."""
     call_id = as_text(call.get("id"))
     tool = tool_called(as_text(call.get("name")), call.get("args"))
     result = next(iter(as_objects(call.get("result"))), {})
@@ -195,7 +207,7 @@ def _of_a_call(call: Json) -> Iterator[Happening]:
     output = as_text(response.get("output"))
     if call["status"] == "cancelled":
         if "User denied" in as_text(response.get("error")):
-            yield Refused(call_id, " ".join((tool.name, tool.command, *tool.paths)), "")
+            yield Refused(call_id, tool.summary, "")
     elif call["status"] == "error":
         return  # the tool itself did not run
     elif tool.command and (failed := _has_failed(output)) is not None:
@@ -204,7 +216,8 @@ def _of_a_call(call: Json) -> Iterator[Happening]:
         yield from (Edited(call_id, path) for path in tool.paths)
     elif tool.name == "ask_user":
         answers = as_object(decoded(output).get("answers"))
-        for number, question in enumerate(as_objects(as_object(call.get("args")).get("questions"))):
+        questions = as_objects(as_object(call.get("args")).get("questions"))
+        for number, question in enumerate(questions):
             answer = as_text(answers.get(str(number)))
             yield Answered(call_id, as_text(question.get("question")), answer)
     elif tool.name == "exit_plan_mode" and output.startswith(_REJECTED_PLAN):

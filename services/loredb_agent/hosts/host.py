@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from loredb_agent import Json
 from loredb_agent.config.settings import project_folder
-from loredb_agent.hosts.events import Event, Moment, ToolUse
-from loredb_agent.transcripts.lines import Line, Transcript, as_object, as_text, without_notes
+from loredb_agent.hosts.events import Event, Moment, ToolUse, tool_called
+from loredb_agent.transcripts.lines import (
+    Line,
+    Transcript,
+    as_path,
+    as_text,
+    without_notes,
+)
 
 if TYPE_CHECKING:
     from loredb_agent.hosts.parts import Part
@@ -20,11 +25,11 @@ if TYPE_CHECKING:
 
 DISTILLER_PROMPT = "You keep a software project's notes. Answer with one JSON object."
 MAX_PENDING_CALLS = 50
-_PATHS = ("file_path", "filePath", "notebook_path", "path")
-_SUBJECTS = ("pattern", "url", "query")
 
 
 class PastSession(NamedTuple):
+    """A session that `loredb import` can read from a host's files."""
+
     id: str
     folder: Path | None  # where it ran, if that is known
     is_subagent: bool = False
@@ -41,8 +46,14 @@ class OneShot(NamedTuple):
 
 
 class Host:
-    name: str
-    title: str
+    """A coding agent. An adapter needs only `name`, `title` and `parts` to give it the MCP tools.
+
+    With `moments` and `sent`, it is briefed and its prompts are captured from events. `history`,
+    `sessions_in` and `happenings` add its transcripts, and `one_shot` lets it distil.
+    """
+
+    name: str  # as in NAMES
+    title: str  # as people write it
     program = ""  # its command, if it has one
 
     # Events and injection
@@ -68,7 +79,7 @@ class Host:
             name,
             session_id=as_text(fields.get("session_id")) or transcript,
             folder=project_folder(fields.get("cwd")),
-            transcript=Path(transcript) if transcript else None,
+            transcript=as_path(transcript),
             subagent_id=as_text(fields.get("agent_id")),
             source=as_text(fields.get("source")),
             prompt=self.typed_part(as_text(fields.get("prompt"))),
@@ -150,7 +161,10 @@ class Host:
         """Say what one line tells of. Whatever must be remembered goes in the cursor."""
         return iter(())
 
-    # Setting up and distilling
+    # Setting up
+
+    # What `loredb doctor` tells a user to do, until the host has been seen to run the hook.
+    first_step = "Start a new session of it in this project, and send a prompt."
 
     def parts(self, root: Path, for_user: bool) -> list[Part]:
         """List what LoreDB needs in its files. `root` is a project's, or the user's home."""
@@ -166,11 +180,14 @@ class Host:
             return True
         return any((folder / f".{self.name}").is_dir() for folder in (root, Path.home()))
 
-    first_step = "Start a new session of it in this project, and send a prompt."
-
     def obstacle(self, hooks_file: Path) -> str:
         """Name the step without which it is known not to run the hooks in this file."""
         return ""
+
+    # Distilling
+
+    # What it sets for its hooks. A host that finds these takes itself for part of that session.
+    session_variables: tuple[str, ...] = ()
 
     def one_shot(self) -> OneShot | None:
         """Give its command for distilling, if it has one."""
@@ -178,7 +195,10 @@ class Host:
 
 
 class Reading(NamedTuple):
-    """One pass over a session's transcript."""
+    """One pass over a session's transcript.
+
+    In the cursor, `pending` has the offset of the line of each call that still awaits its result.
+    """
 
     session_id: str
     path: Path
@@ -199,15 +219,3 @@ class Reading(NamedTuple):
         """Give the line of a call that awaited its result, or an empty line."""
         offset = self.cursor.get("pending", {}).pop(call_id, None)
         return Line(0, {}) if offset is None else self.transcript.line_at(offset)
-
-
-def tool_called(name: str, arguments: object) -> ToolUse:
-    """Find what a tool call is about, by the names that the hosts give to arguments."""
-    given = as_object(arguments)
-    command = as_text(given.get("command"))
-    patch = as_text(arguments) or as_text(given.get("patchText")) or command
-    if patch.startswith("*** Begin Patch"):
-        return ToolUse(name, paths=tuple(re.findall(r"(?m)^\*\*\* \w+ File: (.+)$", patch)))
-    paths = [path for field in _PATHS if (path := as_text(given.get(field)))]
-    subjects = [subject for field in _SUBJECTS if (subject := as_text(given.get(field)))]
-    return ToolUse(name, command, tuple(paths[:1]), "".join(subjects[:1]))

@@ -13,9 +13,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loredb_agent import Json
-from loredb_agent.hosts.events import Event, ToolUse
-from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading, tool_called
+from loredb_agent.hosts.events import Event, ToolUse, tool_called
+from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading
 from loredb_agent.hosts.parts import McpEntry, Part, Plugin
+from loredb_agent.state.places import xdg_folder
 from loredb_agent.transcripts.happenings import (
     Answered,
     Edited,
@@ -31,16 +32,20 @@ from loredb_agent.transcripts.lines import Line, as_object, as_objects, as_text,
 _EDIT_TOOLS = ("edit", "write", "apply_patch")
 _KEPT_PROMPTS = 50
 _REJECTED = "The user rejected permission"
+# Only a session of `opencode run` has this among its permissions.
+_ASKS_NO_QUESTIONS = '"permission":"question","pattern":"*","action":"deny"'
 _BEFORE_THE_REASON = "with the following feedback: "
 # `opencode run` puts quotes around an argument that has spaces, and any piped input below it.
 _QUOTED_ARGUMENT = r'(?s)"((?:[^"\\]|\\.)*+)"(?:\n|\Z)'
 
 
-def _folder(kind: str, usual: str) -> Path:
-    return Path(os.environ.get(f"XDG_{kind}_HOME") or Path.home() / usual, "opencode")
+def _data_folder() -> Path:
+    return xdg_folder("DATA", ".local/share") / "opencode"
 
 
 class OpenCode(Host):
+    """The adapter for OpenCode. Its events and output are those of `opencode.js`."""
+
     name = "opencode"
     title = "OpenCode"
     program = "opencode"
@@ -59,7 +64,7 @@ class OpenCode(Host):
 
     def event(self, fields: Json) -> Event | None:
         event = super().event(fields)
-        database = _folder("DATA", ".local/share") / os.environ.get("OPENCODE_DB", "opencode.db")
+        database = _data_folder() / os.environ.get("OPENCODE_DB", "opencode.db")
         folder = Path(as_text(fields.get("cwd")))
         return event and event._replace(folder=folder, transcript=database)
 
@@ -75,7 +80,7 @@ class OpenCode(Host):
         return {"context": context, "message": message}
 
     def history(self) -> tuple[Path, str]:
-        return _folder("DATA", ".local/share"), "opencode*.db"
+        return _data_folder(), "opencode*.db"
 
     def sessions_in(self, path: Path, head: list[Json]) -> list[PastSession] | None:
         if path.suffix == ".db":
@@ -90,18 +95,19 @@ class OpenCode(Host):
         return [PastSession(name, Path(folder), bool(parent)) for name, folder, parent in rows]
 
     def unread_bytes(self, path: Path, cursor: Json) -> int:
-        """The database's size says nothing of one session, so this is taken to be little."""
+        """Take the backlog to be little, as the database's size says nothing of one session."""
         return 0
 
     def pass_over(self, path: Path, cursor: Json) -> None:
         cursor["after"] = [time.time_ns() // 1_000_000, ""]
 
     def lines(self, reading: Reading) -> Iterator[Line]:
+        """Give each message as a line, from the database or from an exported file."""
         if reading.path.suffix == ".db":
             messages = _stored_messages(reading)
         else:
             exports = super().lines(reading)
-            messages = (m for line in exports for m in as_objects(line.entry.get("messages")))
+            messages = (each for line in exports for each in as_objects(line.entry.get("messages")))
         for message in messages:
             created = as_object(as_object(message.get("info")).get("time")).get("created")
             yield Line(0, message | {"timestamp": created})
@@ -112,20 +118,20 @@ class OpenCode(Host):
         info = as_object(line.entry.get("info"))
         parts = as_objects(line.entry.get("parts"))
         if info.get("role") == "user":
-            # A fork gives its copies new ids, but keeps their times.
             if text := "\n".join(filter(None, map(_own_text, parts))):
-                argument = re.match(_QUOTED_ARGUMENT, text) if line.entry.get("is_run") else None
-                typed = argument[1].replace('\\"', '"') if argument else text
-                yield Said(f"{line.time} {text}", self.typed_part(typed), as_text(info.get("id")))
+                typed = _run_argument(text) if line.entry.get("is_run") else text
+                # A fork gives its copies new ids, but keeps their times.
+                key = f"{line.time} {text}"
+                yield Said(key, self.typed_part(typed), as_text(info.get("id")))
         elif info.get("summary") is not True:  # else it is what compaction wrote
             for part in parts:
                 if part.get("type") == "tool":
-                    yield from _of_a_call(part)
+                    yield from _read_call(part)
                 else:
                     yield Replied(_own_text(part))
 
     def parts(self, root: Path, for_user: bool) -> list[Part]:
-        folder = _folder("CONFIG", ".config") if for_user else root
+        folder = xdg_folder("CONFIG", ".config") / "opencode" if for_user else root
         commented = folder / "opencode.jsonc"
         config = commented if commented.exists() else folder / "opencode.json"
         plugins = (folder if for_user else root / ".opencode") / "plugins"
@@ -139,7 +145,14 @@ class OpenCode(Host):
         return OneShot(command, {"OPENCODE_PERMISSION": '{"*": "deny"}'})
 
 
+def _run_argument(prompt: str) -> str:
+    """Give what was typed after `opencode run`, without its quotes or any piped input."""
+    argument = re.match(_QUOTED_ARGUMENT, prompt)
+    return argument[1].replace('\\"', '"') if argument else prompt
+
+
 def _plugin(command: list[str]) -> str:
+    """Give the plugin's script, with the words that start LoreDB on this machine."""
     script = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
     return script.replace('["loredb", "hook"]', json.dumps([*command, "hook"]))
 
@@ -160,9 +173,11 @@ def _stored_messages(reading: Reading) -> Iterator[Json]:
     database = reading.path
     cursor = reading.cursor
     sql = "SELECT permission FROM session WHERE id = ? AND parent_id IS NULL"
-    if not (session := _query(database, sql, reading.session_id)):
+    sessions = _query(database, sql, reading.session_id)
+    if not sessions:  # it is a subagent's, or is gone
         return
-    is_run = '"permission":"question","pattern":"*","action":"deny"' in (session[0][0] or "")
+    (permissions,) = sessions[0]
+    is_run = _ASKS_NO_QUESTIONS in (permissions or "")
     sql = "SELECT time_created, id, data FROM message WHERE session_id = ? ORDER BY 1, 2"
     rows = _query(database, sql, reading.session_id)
 
@@ -196,15 +211,15 @@ def _own_text(part: Json) -> str:
     return as_text(as_object(part.get("metadata")).get("typed") or part.get("text"))
 
 
-def _of_a_call(part: Json) -> Iterator[Happening]:
+def _read_call(part: Json) -> Iterator[Happening]:
+    """Say what came of a tool call, if it has ended."""
     call_id = as_text(part.get("callID"))
     state = as_object(part.get("state"))
     tool = tool_called(as_text(part.get("tool")), state.get("input"))
     details = as_object(state.get("metadata"))
     error = as_text(state.get("error"))
     if _REJECTED in error[:50]:
-        action = " ".join((tool.name, tool.command, *tool.paths))
-        yield Refused(call_id, action, error.partition(_BEFORE_THE_REASON)[2])
+        yield Refused(call_id, tool.summary, error.partition(_BEFORE_THE_REASON)[2])
     elif state.get("status") != "completed":
         return
     elif tool.command and isinstance(details.get("exit"), int):

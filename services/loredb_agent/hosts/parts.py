@@ -1,9 +1,9 @@
-"""The kinds of thing that LoreDB needs in a host's files. Each can add and remove itself.
+"""The parts that LoreDB needs in a host's files. Each can add and remove itself.
 
-`command` is always the words that start LoreDB.
+A `document` is a file's parsed JSON or TOML, which is changed in place. `command` is always the
+words that start LoreDB.
 """
 
-import os
 import re
 import shlex
 import sys
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from loredb_agent import Json
 from loredb_agent.state import digest
+from loredb_agent.state.places import xdg_folder
 
 Document = MutableMapping[str, Any]
 
@@ -24,13 +25,16 @@ _ALONE = rf"^[^;&|]*{OUR_HOOK}"  # with no command of the user's before it
 
 
 class Hooks(NamedTuple):
+    """The entries that make a host run `loredb hook` at each of these events."""
+
     path: Path
     events: tuple[str, ...]
-    matchers: Mapping[str, str] = {}
+    matchers: Mapping[str, str] = {}  # by event: which tools or triggers it is limited to
     timeout: int = TIMEOUT_S  # in the host's unit
     is_flat: bool = False  # whether an event lists its hooks directly, and not in groups
 
     def add(self, document: Document, command: list[str]) -> None:
+        """Give each event our hook, or bring the one that it has up to date."""
         if self.is_flat:
             document.setdefault("version", 1)
         for event in self.events:
@@ -60,21 +64,26 @@ class Hooks(NamedTuple):
 
 
 class McpEntry(NamedTuple):
+    """The entry that makes a host start `loredb mcp`."""
+
     path: Path
     table: str = "mcpServers"
     project: str = ""  # for a host that does not start its servers in the project
     settings: Mapping[str, object] = {}  # further ones, which the user may change
     name: str = NAME
-    has_one_command_list: bool = False
+    has_one_command_list: bool = False  # whether `command` holds the arguments too
 
     def add(self, document: Document, command: list[str]) -> None:
+        """Add the entry or bring it up to date, keeping what the user has changed in it."""
         entry = document.get(self.table, {}).get(self.name, {})
         if _is_remote(entry):
             return
         words = [*command, "mcp", *self._options(entry)]
-        wanted: Json = {"command": words[0], "args": words[1:]}
+        wanted: Json
         if self.has_one_command_list:
             wanted = {"command": words}
+        else:
+            wanted = {"command": words[0], "args": words[1:]}
         wanted |= {key: value for key, value in self.settings.items() if key not in entry}
         if entry:
             entry.update(wanted)
@@ -114,6 +123,7 @@ class DesktopMcpEntry(NamedTuple):
         self._entry(document).remove(document)
 
     def _entry(self, document: Document) -> McpEntry:
+        """Give this project's entry, under the name that it has or else a free one."""
         project = str(self.root)
         servers = document.get("mcpServers", {})
         for name, entry in servers.items():
@@ -155,7 +165,7 @@ def applications_folder() -> Path:
     """Give the folder in which desktop applications keep their settings."""
     if sys.platform == "darwin":
         return Path.home() / "Library/Application Support"
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    return xdg_folder("CONFIG", ".config")
 
 
 def command_line(entry: Any) -> str:
@@ -199,6 +209,7 @@ def drop(document: Document, table: str, name: str) -> None:
 
 
 def _hooks_in(entries: list[Json]) -> Iterator[Json]:
+    """Give the hooks of one event, whether it lists them directly or in groups."""
     for entry in entries:
         yield from entry.get("hooks", [entry])
 

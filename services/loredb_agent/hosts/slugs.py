@@ -8,7 +8,11 @@ from loredb_agent.hosts.claude import slug_of
 
 
 def folders_with_slug(slug: str, parent: Path = Path("/")) -> list[Path]:
-    """Find the folders that a slug may stand for. Cursor's has no doubled or leading dash."""
+    """Find the folders under `parent` that a slug may stand for.
+
+    A slug has a dash for each character that is no letter or digit, so only the disk can tell which
+    path it was. Cursor's has no doubled or leading dash.
+    """
 
     def as_written(path: Path) -> str:
         if slug.startswith("-"):

@@ -16,10 +16,13 @@ def user_folder() -> Path:
 
 
 class VsCode(Copilot):
+    """The adapter for Copilot in VS Code. Where it calls `Host`, it undoes the CLI's ways."""
+
     name = "vscode"
     title = "Copilot in VS Code"
     program = ""
     shows_messages = True
+    first_step = "Open this project in VS Code, trust the workspace, and send a prompt to an agent."
 
     def sent(self, fields: Json) -> bool:
         transcript = Path(as_text(fields.get("transcript_path")))
@@ -27,12 +30,14 @@ class VsCode(Copilot):
 
     def event(self, fields: Json) -> Event | None:
         # Earlier versions have these two in camel case.
-        renamed = {"hook_event_name": fields.get("hookEventName")}
-        renamed["session_id"] = fields.get("sessionId")
+        renamed = {
+            "hook_event_name": fields.get("hookEventName"),
+            "session_id": fields.get("sessionId"),
+        }
         return Host.event(self, renamed | fields)
 
     def tool_use(self, fields: Json) -> ToolUse:
-        """It does not say how a command ended."""
+        """Read a tool call. It does not say how a command ended."""
         tool = Host.tool_use(self, fields)
         return tool._replace(output=as_text(fields.get("tool_response")) if tool.command else "")
 
@@ -52,17 +57,16 @@ class VsCode(Copilot):
         address = as_text(decoded(workspace.read_text(encoding="utf-8")).get("folder"))
         if not address.startswith("file://"):
             return sessions
-        return [sessions[0]._replace(folder=Path(unquote(address.removeprefix("file://"))))]
+        folder = Path(unquote(address.removeprefix("file://")))
+        return [sessions[0]._replace(folder=folder)]
 
     def parts(self, root: Path, for_user: bool) -> list[Part]:
         path = (user_folder() if for_user else root / ".vscode") / "mcp.json"
-        entry = McpEntry(path, "servers", "${workspaceFolder}", {"type": "stdio"})
+        entry = McpEntry(path, "servers", project="${workspaceFolder}", settings={"type": "stdio"})
         return [self.hooks(root, for_user), entry]
 
     def is_in_use(self, root: Path) -> bool:
         return any((user_folder() / "globalStorage").glob("github.copilot-chat"))
-
-    first_step = "Open this project in VS Code, trust the workspace, and send a prompt to an agent."
 
     def one_shot(self) -> None:
         return None

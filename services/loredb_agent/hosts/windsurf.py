@@ -7,6 +7,8 @@ from loredb_agent.hosts.parts import DesktopMcpEntry, Part
 
 
 class Windsurf(Host):
+    """The adapter for Windsurf, which has one list of servers for all projects."""
+
     name = "windsurf"
     title = "Windsurf"
 

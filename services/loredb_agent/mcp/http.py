@@ -13,18 +13,49 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from loredb.model.errors import STATUS, LoreError, invalid
 from loredb_agent import Json
-from loredb_agent.config.identity import is_granted, personal_namespace_of
+from loredb_agent.config.identity import usual_personal_namespace
 from loredb_agent.mcp.memories import Memories
 from loredb_agent.mcp.toolsets import Toolsets, toolsets_in
 
 
+class _SdkApp:
+    """The SDK's application for one choice of tools. It starts to load when it is made."""
+
+    def __init__(self, toolsets: Toolsets) -> None:
+        self._loaded: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
+        # In a context of its own, as it outlives the request that starts it.
+        self.running = asyncio.create_task(self._run(toolsets), context=Context())
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await asyncio.wait([self._loaded, self.running], return_when=asyncio.FIRST_COMPLETED)
+        if self.running.done():
+            self.running.result()  # it ends only by failing, so this raises the cause
+        await self._loaded.result()(scope, receive, send)
+
+    async def _run(self, toolsets: Toolsets) -> Any:
+        """Load the SDK away from the event loop, and keep its application up until cancelled."""
+        module = await asyncio.to_thread(import_module, "loredb_agent.mcp.server")
+        from mcp.server.transport_security import TransportSecuritySettings
+
+        server = module.make_server(_memories_for, toolsets)
+        # Guarding against DNS rebinding is the gateway's job.
+        security = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        app = server.streamable_http_app(
+            json_response=True, stateless_http=True, transport_security=security
+        )
+        async with server.session_manager.run():
+            self._loaded.set_result(app)
+            await asyncio.Future()
+
+
 @asynccontextmanager
 async def mcp_app() -> AsyncIterator[ASGIApp]:
-    """The SDK takes most of a second and 40 MB to load, so that waits for the first request.
+    """Give the application that serves MCP, and stop it when the block ends.
 
-    Each choice of `?tools=`, of which there are 16, is served by a server of its own.
+    The SDK takes most of a second and 40 MB to load, so that waits for the first request. Each
+    choice of `?tools=`, of which there are 16, is served by a server of its own.
     """
-    servers: dict[Toolsets, tuple[asyncio.Future[ASGIApp], asyncio.Task[Any]]] = {}
+    sdk_apps: dict[Toolsets, _SdkApp] = {}
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -33,54 +64,43 @@ async def mcp_app() -> AsyncIterator[ASGIApp]:
             refusal = {"ok": False, "error": {"code": error.code, "message": error.message}}
             await JSONResponse(refusal, STATUS[error.code].http)(scope, receive, send)
             return
-        if toolsets not in servers:
-            loaded = asyncio.get_running_loop().create_future()
-            # In a context of its own, as it outlives the request that starts it.
-            running = asyncio.create_task(_serve(toolsets, loaded), context=Context())
-            servers[toolsets] = loaded, running
-        loaded, running = servers[toolsets]
-        await asyncio.wait([loaded, running], return_when=asyncio.FIRST_COMPLETED)
-        await (running.result() if running.done() else loaded.result())(scope, receive, send)
+        if toolsets not in sdk_apps:
+            sdk_apps[toolsets] = _SdkApp(toolsets)
+        await sdk_apps[toolsets](scope, receive, send)
 
     try:
         yield app
     finally:
-        tasks = [running for _, running in servers.values()]
+        tasks = [sdk_app.running for sdk_app in sdk_apps.values()]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def _serve(toolsets: Toolsets, loaded: asyncio.Future[ASGIApp]) -> Any:
-    module = await asyncio.to_thread(import_module, "loredb_agent.mcp.server")
-    from mcp.server.transport_security import TransportSecuritySettings
-
-    server = module.make_server(_reach, toolsets)
-    trusting = TransportSecuritySettings(enable_dns_rebinding_protection=False)  # the gateway's job
-    app = server.streamable_http_app(
-        json_response=True, stateless_http=True, transport_security=trusting
-    )
-    async with server.session_manager.run():
-        loaded.set_result(app)
-        await asyncio.Future()
-
-
-async def _reach(context: Any) -> Memories:
+async def _memories_for(context: Any) -> Memories:
+    """Give a tool call's way to the server, which is through the gateway with the same token."""
     request: Request = context.request_context.request
     gateway = request.scope["loredb.call"]
     whoami = await gateway("whoami", {})
-    personal = personal_namespace_of(whoami["user"])
-    personal = personal if whoami["user"] and is_granted(whoami, personal, "rw") else ""
-    granted = [grant["namespace"] for grant in whoami["grants"] if grant["namespace"] != personal]
-    namespace = request.query_params.get("namespace") or request.headers.get("loredb-namespace")
-    if not namespace and granted and (granted[1:] or granted[0].endswith("*")):
-        raise invalid(
-            "namespace", "this token has several: add ?namespace=NAME to the server's URL"
-        )
-    place = {"namespace": namespace or next(iter(granted), ""), "include_embeddings": False}
+    # While tokens are off, nothing says who the caller is.
+    personal = usual_personal_namespace(whoami) if whoami["user"] else ""
+    named = request.query_params.get("namespace") or request.headers.get("loredb-namespace")
+    namespace = named or _only_namespace(whoami, personal)
+    defaults = {"namespace": namespace, "include_embeddings": False}
 
     async def call(operation: str, **fields: object) -> Json:
-        reply: Json = await gateway(operation, place | fields)
+        reply: Json = await gateway(operation, defaults | fields)
         return reply
 
-    return Memories(call, personal, [personal] if personal else [])
+    return Memories(call, personal, further=[personal] if personal else [])
+
+
+def _only_namespace(whoami: Json, personal: str) -> str:
+    """Give the one namespace that a token has beside its personal one, or nothing if none."""
+    granted = [grant["namespace"] for grant in whoami["grants"] if grant["namespace"] != personal]
+    if not granted:
+        return ""
+    if len(granted) > 1 or granted[0].endswith("*"):
+        rule = "this token has several: add ?namespace=NAME to the server's URL"
+        raise invalid("namespace", rule)
+    return str(granted[0])

@@ -28,14 +28,18 @@ class Memories:
     checkout: Checkout | None = None  # a server on the gateway has none
 
     def cited(self, text: str, tags: list[str] | None) -> Json:
+        """Give a memory's redacted `tags`, and the `metadata` for any files that it names."""
         tags = list(map(redact, tags or ()))
         return self.checkout.cite(text, tags) if self.checkout else {"tags": tags}
 
-    def checked(self, record: Json) -> Json:
+    def with_warnings(self, record: Json) -> Json:
+        """Give a record with `warnings`, if the code that it cites has changed."""
         marks = marks_of(record, self.checkout) if self.checkout else []
         return record | {"warnings": marks} if marks else record
 
     async def run(self, steps: Steps[T]) -> T:
+        """Carry out one of the client toolkit's operations, and give its result."""
+
         async def perform(call: Call[Any]) -> Any:
             # On the gateway nothing else would turn the fields into plain JSON.
             fields = orjson.loads(orjson.dumps(call.fields))
@@ -44,11 +48,18 @@ class Memories:
         return await run_async(steps, perform)
 
     async def find(self, id: int) -> tuple[Json, Json]:
-        """The record, and the fields that address it."""
-        for place in ({}, *({"namespace": name} for name in self.further)):
+        """Look for a memory in the project's namespace, and then in the further ones.
+
+        Give its record, and the fields that address it in another request.
+        """
+        addresses: list[Json] = [{"id": id}]
+        addresses += [{"id": id, "namespace": namespace} for namespace in self.further]
+        for address in addresses:
             try:
-                return (await self.call("get", id=id, **place))["record"], {"id": id, **place}
+                reply = await self.call("get", **address)
             except LoreError as error:
                 if error.code is not Code.NOT_FOUND:
                     raise
+            else:
+                return reply["record"], address
         raise LoreError(Code.NOT_FOUND, f"this project has no memory #{id}")

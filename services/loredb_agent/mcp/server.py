@@ -28,6 +28,9 @@ INSTRUCTIONS = (
 )
 
 
+MemoriesFor = Callable[[Context[Any, Any]], Awaitable[Memories]]  # is asked at each tool call
+
+
 class _Server(MCPServer[Any]):
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
@@ -47,13 +50,12 @@ def _failure(error: LoreError | StartupError) -> ToolError:
     return ToolError(orjson.dumps(failure).decode())
 
 
-def make_server(
-    reach: Callable[[Context[Any, Any]], Awaitable[Memories]], toolsets: Toolsets
-) -> MCPServer[Any]:
+def make_server(memories_for: MemoriesFor, toolsets: Toolsets) -> MCPServer[Any]:
+    """Make a server that has the memory tools and those of the chosen toolsets."""
     server = _Server("loredb", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
     for function, hints in chain(TOOLS, *(TOOLSETS[name] for name in toolsets)):
         server.add_tool(
-            _as_tool(function, reach),
+            _as_tool(function, memories_for),
             description=" ".join((function.__doc__ or "").split()),
             annotations=hints,
             # Claude Code would otherwise show the model only the names.
@@ -64,22 +66,23 @@ def make_server(
 
 
 def _as_tool(
-    function: Callable[..., Awaitable[Json]],
-    reach: Callable[[Context[Any, Any]], Awaitable[Memories]],
+    function: Callable[..., Awaitable[Json]], memories_for: MemoriesFor
 ) -> Callable[..., Awaitable[str]]:
-    """The SDK fills a parameter of type Context, which here stands where the Memories go."""
+    """Wrap one of our tools for the SDK, which derives a tool's schema from its signature.
+
+    The SDK fills a parameter of type Context, which here stands where the Memories go.
+    """
 
     async def tool(memories: Context[Any, Any], **arguments: Any) -> str:
         try:
-            return orjson.dumps(
-                {"ok": True} | await function(await reach(memories), **arguments)
-            ).decode()
+            result = await function(await memories_for(memories), **arguments)
         except (LoreError, StartupError) as error:
             raise _failure(error) from None
+        return orjson.dumps({"ok": True} | result).decode()
 
-    signature = inspect.signature(function)
-    first, *rest = signature.parameters.values()
+    first, *rest = inspect.signature(function).parameters.values()
+    signature = inspect.Signature([first.replace(annotation=Context), *rest])
     tool.__name__ = function.__name__
     tool.__annotations__ = function.__annotations__ | {"memories": Context, "return": str}
-    tool.__signature__ = inspect.Signature([first.replace(annotation=Context), *rest])  # type: ignore[attr-defined]
+    tool.__signature__ = signature  # type: ignore[attr-defined]
     return tool

@@ -7,7 +7,7 @@ from typing import Any
 
 from loredb_agent import Json
 from loredb_agent.config.identity import further_namespaces, personal_namespace
-from loredb_agent.config.settings import load_settings
+from loredb_agent.config.settings import Server, load_settings
 from loredb_agent.git.checkout import Checkout
 from loredb_agent.mcp.memories import Memories
 from loredb_agent.mcp.server import make_server
@@ -19,24 +19,28 @@ TIMEOUT_S = 15
 
 
 def serve_stdio(folder: Path, flags: Mapping[str, Any], toolsets: Toolsets) -> None:
-    clients: dict[object, AsyncClient] = {}
+    """Serve the tools for the project in a folder. `flags` override its settings."""
+    clients: dict[tuple[Server, str], AsyncClient] = {}
 
-    async def reach(_: object) -> Memories:
+    def client_for(server: Server, namespace: str) -> AsyncClient:
+        if (server, namespace) not in clients:
+            host, port, token, tls = server
+            clients[server, namespace] = AsyncClient(
+                host, port, token=token, tls=tls, namespace=namespace, timeout_s=TIMEOUT_S
+            )
+        return clients[server, namespace]
+
+    async def memories_for(_: object) -> Memories:
         # Read on every call, so that `loredb login` mends a session that is under way.
         settings = await asyncio.to_thread(settled, load_settings(folder, flags))
-        (host, port, token, tls), namespace = settings.server, settings.namespace
-        fresh = AsyncClient(
-            host, port, token=token, tls=tls, namespace=namespace, timeout_s=TIMEOUT_S
-        )
-        client = clients.setdefault((settings.server, namespace), fresh)
+        client = client_for(settings.server, settings.namespace)
         whoami: Json = await client.call("whoami")
-        further = further_namespaces(settings, whoami)
         return Memories(
             client.call,
-            personal_namespace(settings, whoami),
-            further,
-            settings.capture == "private",
-            Checkout(settings.project),
+            personal=personal_namespace(settings, whoami),
+            further=further_namespaces(settings, whoami),
+            private=settings.capture == "private",
+            checkout=Checkout(settings.project),
         )
 
-    make_server(reach, toolsets).run()
+    make_server(memories_for, toolsets).run()

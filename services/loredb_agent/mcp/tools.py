@@ -1,8 +1,7 @@
-"""The tools. The first five take and give what AegisDB's do, so its prompts carry over."""
+"""The memory tools. The first five take and give what AegisDB's do, so its prompts carry over."""
 
 import time
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import Annotated, Literal
 
 from mcp.types import ToolAnnotations
@@ -14,12 +13,15 @@ from loredb.model.errors import Code, invalid, refused
 from loredb.model.notes import SAVED
 from loredb_agent import Json
 from loredb_agent.mcp.memories import Memories
+from loredb_agent.mcp.results import MAX_WHOLE_CHARS, listing, shown, time_of
 from loredb_agent.mcp.search import notes_first
 from loredb_agent.redaction import redact
 
 MAX_RESULTS = 50
-MAX_LISTED_CHARS, MAX_WHOLE_CHARS = 600, 30_000  # hosts cut a result at about 25,000 tokens
-_OF_AN_EVENT = (
+# How many memories a timeline looks through: of a session, and of those that match a file's name.
+SESSION_CANDIDATES = 1000
+FILE_CANDIDATES = 200
+_KEPT_IN_A_CORRECTION = (
     "type",
     "data",
     "tags",
@@ -55,11 +57,15 @@ async def memory_save(
         str, Field(description='Show it just before this command runs, such as "git push".')
     ] = "",
 ) -> Json:
-    """Save a note for later sessions and teammates, in a sentence or two. Use it when the user
-    corrects you, settles something or asks you to remember, or when you learn something the hard
-    way. Not for progress, or for what the code or AGENTS.md already says. Secrets are removed."""
+    """Save a note for later sessions and teammates, in a sentence or two.
+
+    Use it when the user corrects you, settles something or asks you to remember, or when you learn
+    something the hard way. Not for progress, or for what the code or AGENTS.md already says.
+    Secrets are removed.
+    """
     place = {"namespace": memories.personal} if personal and memories.personal else {}
-    cited = memories.cited(text, list(filter(None, [command_tag(command), *(tags or ())])))
+    all_tags = [command_tag(command), *(tags or ())]
+    cited = memories.cited(text, [tag for tag in all_tags if tag])
     if semantic:
         details = {"origin": SAVED, "general": general, "personal": personal}
         cited["metadata"] = cited.get("metadata", {}) | {"note": details}
@@ -77,8 +83,10 @@ async def memory_save(
         **place,
     )
     saved = reply["record"]
-    changed = {"stored_as": saved["data"]} if saved["data"] != text else {}
-    return {"id": saved["id"], "kind": saved["type"]} | changed
+    result = {"id": saved["id"], "kind": saved["type"]}
+    if saved["data"] != text:
+        result["stored_as"] = saved["data"]
+    return result
 
 
 async def memory_search(
@@ -90,10 +98,12 @@ async def memory_search(
     end_time: Time = None,
     top_k: Count = 5,
 ) -> Json:
-    """Find what the team already knows: notes, then past sessions, commits and docs. Use it
-    before choosing a library, design or convention,
-    when an error may have been met before, and when the user refers to earlier work."""
-    where = {
+    """Find what the team already knows: notes, then past sessions, commits and docs.
+
+    Use it before choosing a library, design or convention, when an error may have been met before,
+    and when the user refers to earlier work.
+    """
+    filters = {
         "tags": tags,
         "match": match,
         "start_time": start_time,
@@ -101,24 +111,22 @@ async def memory_search(
         "top_k": top_k,
     }
     if query.strip():
-        records, degraded = await notes_first(memories, query, where)
-        return _listing(list(map(memories.checked, records)), MAX_WHOLE_CHARS) | {
-            "degraded": degraded
-        }
+        records, degraded = await notes_first(memories, query, filters)
+        records = [memories.with_warnings(record) for record in records]
+        return listing(records, MAX_WHOLE_CHARS) | {"degraded": degraded}
     if not tags and start_time is None and end_time is None:
         raise invalid("query", "is required, or else tags or a time")
     now = time.time_ns() // 1_000_000
-    found = await memories.call("search", order="newest", valid_at=now, **where)
-    return _listing(found["records"]) | {"degraded": False}
+    found = await memories.call("search", order="newest", valid_at=now, **filters)
+    return listing(found["records"]) | {"degraded": False}
 
 
 async def memory_get(memories: Memories, id: Id) -> Json:
     """Read one memory in full, with its links. Use it when a note or a listing was cut short."""
     record, _ = await memories.find(id)
-    return {
-        "memory": _shown(memories.checked(record), MAX_WHOLE_CHARS)
-        | {"links": record.get("relationships", [])[:MAX_RESULTS]}
-    }
+    memory = shown(memories.with_warnings(record), MAX_WHOLE_CHARS)
+    memory["links"] = record.get("relationships", [])[:MAX_RESULTS]
+    return {"memory": memory}
 
 
 async def memory_update(
@@ -129,29 +137,44 @@ async def memory_update(
     tags: list[str] | None = None,
 ) -> Json:
     """Correct a memory that is wrong or out of date, instead of saving one that contradicts it.
-    Its history is kept."""
+
+    Its history is kept.
+    """
     old, address = await memories.find(id)
-    edits: Json = {"data": text and redact(text), "confidence": confidence, "tags": _redacted(tags)}
-    if not (edits := {name: value for name, value in edits.items() if value is not None}):
+    edits: Json = {}
+    if text is not None:
+        edits["data"] = redact(text)
+    if confidence is not None:
+        edits["confidence"] = confidence
+    if tags is not None:
+        edits["tags"] = [redact(tag) for tag in tags]
+    if not edits:
         raise invalid("text", "is required, or else confidence or tags")
     if text and memories.checkout:  # the new text is about the code as it is now
         edits |= memories.cited(text, old["tags"] if tags is None else tags)
-        edits["metadata"] = {
-            k: v for k, v in old.get("metadata", {}).items() if k != "code"
-        } | edits["metadata"]
-    if old["type"] != "episodic":
-        return {"memory": _shown((await memories.call("update", **address, **edits))["record"])}
-    # An event cannot be edited, so its correction is a new one, which would be the caller's.
-    if (author := old.get("author")) and author != (await memories.call("whoami"))["user"]:
-        rule = f"is an event of {author}'s: save your correction with supersedes=[{id}]"
+        kept = {name: value for name, value in old.get("metadata", {}).items() if name != "code"}
+        edits["metadata"] = kept | edits["metadata"]
+    if old["type"] == "episodic":
+        return await _replace_event(memories, old, address, edits)
+    reply = await memories.call("update", **address, **edits)
+    return {"memory": shown(reply["record"])}
+
+
+async def _replace_event(memories: Memories, old: Json, address: Json, edits: Json) -> Json:
+    """Correct an event, which cannot be edited, by storing a new one in its place."""
+    old_id = address["id"]
+    author = old.get("author")
+    if author and author != (await memories.call("whoami"))["user"]:
+        # The new event would be the caller's.
+        rule = f"is an event of {author}'s: save your correction with supersedes=[{old_id}]"
         raise refused(Code.FORBIDDEN, "id", rule)
-    kept = {name: old.get(name) for name in _OF_AN_EVENT}
+    kept = {name: old.get(name) for name in _KEPT_IN_A_CORRECTION}
     kept["importance"] = old["importance"] or None  # one that was never set shows as 0
-    place = {name: address[name] for name in address.keys() - {"id"}}
+    place = {name: value for name, value in address.items() if name != "id"}
     new = (await memories.call("insert", **kept | edits | place))["record"]
-    await memories.call("relate", from_id=new["id"], to_id=id, kind=SUPERSEDES, **place)
+    await memories.call("relate", from_id=new["id"], to_id=old_id, kind=SUPERSEDES, **place)
     await memories.call("delete", **address)
-    return {"memory": _shown(new), "replaces": id}
+    return {"memory": shown(new), "replaces": old_id}
 
 
 async def memory_relate(
@@ -160,16 +183,21 @@ async def memory_relate(
     to_id: Id,
     kind: Annotated[str, Field(description="Such as supersedes, caused_by or part_of.")] = "",
 ) -> Json:
-    """Link two memories, so that finding one brings the other. With the kind "supersedes", from_id
-    replaces to_id, which is then no longer recalled."""
+    """Link two memories, so that finding one brings the other.
+
+    With the kind "supersedes", from_id replaces to_id, which is then no longer recalled.
+    """
     reply = await memories.call("relate", from_id=from_id, to_id=to_id, kind=redact(kind))
     return {"relationship": reply["relationship"]}
 
 
 async def memory_forget(memories: Memories, id: Id) -> Json:
-    """Delete a memory that should never have been saved, or that the user wants gone. If it is
-    only out of date, use memory_update."""
-    await memories.call("delete", **(await memories.find(id))[1])
+    """Delete a memory that should never have been saved, or that the user wants gone.
+
+    If it is only out of date, use memory_update.
+    """
+    _, address = await memories.find(id)
+    await memories.call("delete", **address)
     return {"id": id, "deleted": True}
 
 
@@ -182,40 +210,62 @@ async def memory_timeline(
     ] = None,
     limit: Count = 20,
 ) -> Json:
-    """See how something came about, oldest first. Give one of a session, a file and a memory; with
-    none, you get the project's latest memories."""
-    search = partial(memories.call, "search", track_usage=False, order="newest", top_k=limit)
-    records: list[Json] = []
+    """See how something came about, oldest first.
+
+    Give one of a session, a file and a memory; with none, you get the project's latest memories.
+    """
     if id is not None:
-        record, address = await memories.find(id)
-        records = (await memories.call("history", **address))["versions"][-limit:]
-        if session := record.get("session_id"):
-            beside = (await search(session_id=session, top_k=1000))["records"]
-            beside.sort(key=lambda other: abs(_time(other) - _time(record)))
-            records += [other for other in beside if other["id"] != id][: limit - len(records)]
+        records = await _around_memory(memories, id, limit)
     elif file:
-        name = file.rpartition("/")[2]
-        found = (await search(query=name, top_k=200))["records"]
-        records = [
-            r
-            for r in found
-            if any(name in text for text in (r["data"], r.get("source", ""), *r["tags"]))
-        ]
+        records = await _mentioning_file(memories, file)
     else:
-        records = (await search(session_id=session_id))["records"]
+        records = await _newest(memories, session_id=session_id, top_k=limit)
         if session_id:
-            records += (await memories.call("list_working", session_id=session_id))["records"]
+            working = await memories.call("list_working", session_id=session_id)
+            records += working["records"]
     # A turn ends when its claim has been corrected, and must not bring that claim back.
-    records = [r for r in records if r["type"] != "episodic" or "ended_at" not in r]
-    return _listing(
-        sorted(records, key=lambda each: (_time(each), each["id"], each["version"]))[-limit:]
-    )
+    records = [each for each in records if each["type"] != "episodic" or "ended_at" not in each]
+    records.sort(key=lambda record: (time_of(record), record["id"], record["version"]))
+    return listing(records[-limit:])
+
+
+async def _around_memory(memories: Memories, id: int, limit: int) -> list[Json]:
+    """Give a memory's latest versions, and up to `limit` what its session has nearest in time."""
+    record, address = await memories.find(id)
+    history = await memories.call("history", **address)
+    versions: list[Json] = history["versions"][-limit:]
+    if not record.get("session_id"):
+        return versions
+    session = await _newest(memories, session_id=record["session_id"], top_k=SESSION_CANDIDATES)
+    others = [other for other in session if other["id"] != id]
+    others.sort(key=lambda other: abs(time_of(other) - time_of(record)))
+    return versions + others[: limit - len(versions)]
+
+
+async def _mentioning_file(memories: Memories, path: str) -> list[Json]:
+    """Give the memories that have a file's name in their text, their source or a tag."""
+    name = path.rpartition("/")[2]
+
+    def mentions_it(record: Json) -> bool:
+        texts = (record["data"], record.get("source", ""), *record["tags"])
+        return any(name in text for text in texts)
+
+    candidates = await _newest(memories, query=name, top_k=FILE_CANDIDATES)
+    return [record for record in candidates if mentions_it(record)]
+
+
+async def _newest(memories: Memories, **filters: object) -> list[Json]:
+    reply = await memories.call("search", track_usage=False, order="newest", **filters)
+    records: list[Json] = reply["records"]
+    return records
 
 
 async def memory_feedback(memories: Memories, id: Id, helpful: bool) -> Json:
     """Say that a recalled memory helped with the task, or that it misled or was beside the point,
-    so that it ranks higher or lower from now on."""
-    reply = await memories.call("feedback", helpful=helpful, **(await memories.find(id))[1])
+    so that it ranks higher or lower from now on.
+    """
+    _, address = await memories.find(id)
+    reply = await memories.call("feedback", helpful=helpful, **address)
     return {"id": id, "importance": round(reply["record"]["importance"], 3)}
 
 
@@ -233,43 +283,3 @@ TOOLS: Tools = [
     (memory_timeline, READS),
     (memory_feedback, ADDS),
 ]
-
-
-def _redacted(tags: list[str] | None) -> list[str] | None:
-    return tags and list(map(redact, tags))
-
-
-def _time(record: Json) -> int:
-    """A version in a history goes by when it was written."""
-    when: int = record.get("valid_from") or record.get("occurred_at") or record["updated"]
-    return when
-
-
-def _listing(records: list[Json], max_chars: int = MAX_LISTED_CHARS) -> Json:
-    return {"total": len(records), "memories": [_shown(record, max_chars) for record in records]}
-
-
-def _shown(record: Json, max_chars: int = MAX_LISTED_CHARS) -> Json:
-    text = record["data"]
-    shown = {
-        "text": text if len(text) <= max_chars else f"{text[:max_chars]}… (cut short)",
-        "kind": record["type"],
-    }
-    shown["date"] = time.strftime("%Y-%m-%d", time.gmtime(_time(record) // 1000))
-    names = (
-        "tags",
-        "importance",
-        "confidence",
-        "created",
-        "updated",
-        "author",
-        "rewritten_by",
-        "source",
-        "session_id",
-        "score",
-        "warnings",
-        "conflicts_with",
-    )
-    shown |= {name: record[name] for name in names if name in record}
-    # A working memory's id is its session's own, and the other tools would take it for another's.
-    return ({} if record["type"] == "working" else {"id": record["id"]}) | shown

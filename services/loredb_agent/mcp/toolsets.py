@@ -7,7 +7,7 @@ Toolsets = tuple[str, ...]
 
 
 def toolsets_in(text: str) -> Toolsets:
-    """From a list such as "logs,leases", in one order however it is written."""
+    """Read a list such as "logs,leases", and give it in one order however it is written."""
     chosen = {name.strip() for name in text.split(",")} - {""}
     if unknown := chosen.difference(NAMES):
         raise invalid("tools", f"{min(unknown)[:40]!r} is not one of {', '.join(NAMES)}")

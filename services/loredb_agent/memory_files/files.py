@@ -22,7 +22,7 @@ class Stamp(NamedTuple):
 
 
 def stamps_in(folder: Path) -> dict[str, Stamp]:
-    """Stamp each Markdown file of the folder. One that does not exist has none."""
+    """Stamp each Markdown file of the folder. A folder that does not exist has none."""
     try:
         descriptor = _open_folder(folder)
     except FileNotFoundError:
@@ -34,8 +34,7 @@ def stamps_in(folder: Path) -> dict[str, Stamp]:
             raise ValueError(f"it has more than {MAX_ENTRIES:,} entries")
         stamps = {}
         for entry in entries:
-            is_markdown = entry.name.lower().endswith(".md") and not entry.name.startswith(".")
-            if is_markdown and entry.name.isprintable() and entry.is_file(follow_symlinks=False):
+            if _is_memory_file(entry):
                 status = entry.stat(follow_symlinks=False)
                 stamps[entry.name] = Stamp(status.st_mtime_ns, status.st_ctime_ns, status.st_size)
         return stamps
@@ -60,6 +59,11 @@ def read_file(folder: Path, name: str) -> str:
     if "\0" in text:
         raise ValueError("it has NUL characters: save it as UTF-8 text")
     return text
+
+
+def _is_memory_file(entry: os.DirEntry[str]) -> bool:
+    is_markdown = entry.name.lower().endswith(".md") and not entry.name.startswith(".")
+    return is_markdown and entry.name.isprintable() and entry.is_file(follow_symlinks=False)
 
 
 def _open_folder(folder: Path) -> int:

@@ -36,6 +36,8 @@ _POINTER = re.compile(rf"\**(?:{_TOPIC_LINK}|{_TOPIC_NAME})\**\s*(?:[-–—:]|$
 
 
 class FileNote(NamedTuple):
+    """A note as its file has it."""
+
     name: str  # the same on every machine that has this file
     file: str
     text: str
@@ -45,6 +47,8 @@ class FileNote(NamedTuple):
 
 
 class _Block(NamedTuple):
+    """A paragraph or an outermost list item, with the heading that it is under."""
+
     heading: str
     first_line: int
     lines: list[str]
@@ -59,6 +63,7 @@ def notes_in(file: str, text: str) -> list[FileNote]:
 
 
 def _topic_notes(file: str, text: str) -> list[FileNote]:
+    """Give a topic file's note: its body, after its description unless the body repeats that."""
     fields, body = _split_front_matter(_start_of(text, TOPIC_CHARS))
     body = _COMMENT.sub("", body)
     description = fields.get("description", "")
@@ -72,7 +77,11 @@ def _topic_notes(file: str, text: str) -> list[FileNote]:
 
 
 def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
-    """Read as much of YAML as these files use: nested, quoted and folded values."""
+    """Give the fields of a file's front matter, and the rest of its text.
+
+    It reads as much of YAML as these files use: nested, quoted and folded values. PyYAML is not
+    for the hook, which imports only the standard library.
+    """
     match = _FRONT_MATTER.match(text)
     if not match:
         return {}, text
@@ -93,6 +102,7 @@ def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
 
 
 def _unquoted(value: str) -> str:
+    """Give a YAML value without its quotes, or without the sign that begins a block."""
     value = re.sub(r"^[>|][+-]?(?:\s|$)", "", value.strip()).strip()
     if len(value) > 1 and value[0] == value[-1] == '"':
         return value[1:-1].replace('\\"', '"')
@@ -102,6 +112,7 @@ def _unquoted(value: str) -> str:
 
 
 def _index_notes(file: str, text: str) -> list[FileNote]:
+    """Give a note for each item of the index that says something of its own."""
     _, text = _split_front_matter(_start_of(text, INDEX_CHARS))
     loaded_lines = min(text.encode()[:LOADED_BYTES].count(b"\n") + 1, LOADED_LINES)
     lines = redact_document(_COMMENT.sub("", text)).split("\n")
@@ -144,19 +155,27 @@ def _blocks(lines: list[str]) -> Iterator[_Block]:
         elif line:
             if block:
                 yield block
-            block = None
             if title := _HEADING.fullmatch(line):
                 heading = _heading_of(title[2], is_title=title[1] == "#")
-            elif bullet := _BULLET.fullmatch(line):
-                block = _Block(heading, number, [bullet[2]], len(bullet[1]))
-            elif not _RULE.fullmatch(line):
-                block = _Block(heading, number, [line.strip()], None)
+                block = None
+            else:
+                block = _block_begun_by(line, number, heading)
         follows_blank = is_fence or not line
     if block:
         yield block
 
 
+def _block_begun_by(line: str, number: int, heading: str) -> _Block | None:
+    """Begin a list item or a paragraph. A horizontal rule begins neither."""
+    if bullet := _BULLET.fullmatch(line):
+        return _Block(heading, number, [bullet[2]], indent=len(bullet[1]))
+    if _RULE.fullmatch(line):
+        return None
+    return _Block(heading, number, [line.strip()], indent=None)
+
+
 def _continues(block: _Block, line: str, follows_blank: bool) -> bool:
+    """Tell whether a line is more of the block in hand."""
     if _HEADING.fullmatch(line) or _RULE.fullmatch(line):
         return False
     indent = len(line) - len(line.lstrip())
@@ -169,6 +188,7 @@ def _continues(block: _Block, line: str, follows_blank: bool) -> bool:
 
 
 def _is_underlined(block: _Block, line: str, follows_blank: bool) -> bool:
+    """Tell whether a line of `===` or `---` makes a heading of the block above it."""
     is_one_line = block.indent is None and len(block.lines) == 1
     return is_one_line and not follows_blank and line.startswith(("===", "---"))
 

@@ -23,10 +23,10 @@ from loredb_agent.memory_files.files import Stamp, read_file
 from loredb_agent.memory_files.folders import record_path
 from loredb_agent.memory_files.notes import INDEX, MAX_NOTE_CHARS, FileNote, notes_in
 
-HOST = "host"  # as in loredb.model.notes, which the hook has no time to import
+HOST_ORIGIN = "host"  # as in loredb.model.notes, which the hook has no time to import
 MAX_FILES = 200
-FILES_A_ROUND = 20
-NOTES_A_CALL = 50
+FILES_PER_ROUND = 20
+NOTES_PER_CALL = 50
 MIN_LIKENESS = 0.6  # the share of their words that an item and its edited form have in common
 _GENERAL_TYPES = ("user", "feedback")
 _RELEASED = "released"  # the fingerprint of an origin that no file has any more
@@ -73,28 +73,41 @@ class FolderSync:
     def run(
         self, stamps: dict[str, Stamp], wait: bool, recheck: bool = False, only: str | None = None
     ) -> None:
-        """Follow the files that have changed, or with `recheck` all, or `only` the one named."""
+        """Follow the files that have changed, or with `recheck` all, or `only` the one named.
+
+        Without `wait`, it raises BlockingIOError if another process is at work on the folder.
+        """
         self._stamps = stamps
         with state.locked(self._record_path, wait) as record:
-            is_own = record.get("user") == self._user
-            done = dict(record["stamps"]) if is_own else {}
-            self._entries = dict(record["notes"]) if is_own else {}
-            known = {*done, *(entry["file"] for entry in self._entries.values())}
-            removed = sorted(known - stamps.keys())
-            changed = [name for name in stamps if recheck or done.get(name) != list(stamps[name])]
-            files = [name for name in (*removed, *sorted(changed)) if only in (None, name)]
+            followed: dict[str, list[int]] = {}  # each file's stamp when it was last followed
+            self._entries = {}
+            if record.get("user") == self._user:
+                followed = dict(record["stamps"])
+                self._entries = dict(record["notes"])
+            files = [name for name in self._files_due(followed, recheck) if only in (None, name)]
             try:
-                for some in _in_groups(files, FILES_A_ROUND):
-                    self._follow(some, recheck)
-                    for name in some:
+                for group in _in_groups(files, FILES_PER_ROUND):
+                    self._follow(group, recheck)
+                    for name in group:
                         if name in stamps:
-                            done[name] = list(stamps[name])
+                            followed[name] = list(stamps[name])
                         else:
-                            done.pop(name, None)
+                            followed.pop(name, None)
             finally:
                 if not self._dry_run:
-                    progress = {"user": self._user, "stamps": done, "notes": self._entries}
+                    progress = {"user": self._user, "stamps": followed, "notes": self._entries}
                     state.write(self._record_path, progress)
+
+    def _files_due(self, followed: dict[str, list[int]], recheck: bool) -> list[str]:
+        """List the files that have been removed, and then those that have changed."""
+        known = {*followed, *(entry["file"] for entry in self._entries.values())}
+        removed = known - self._stamps.keys()
+        changed = [
+            name
+            for name, stamp in self._stamps.items()
+            if recheck or followed.get(name) != list(stamp)
+        ]
+        return sorted(removed) + sorted(changed)
 
     def _follow(self, files: Sequence[str], recheck: bool) -> None:
         """Store what these files say now, and end what they no longer say."""
@@ -120,8 +133,8 @@ class FolderSync:
             usual = self._personal if note.type == "user" else self._project
             by_namespace.setdefault(entry["namespace"] if entry else usual, []).append(note)
         for namespace, its_notes in by_namespace.items():
-            for some in _in_groups(its_notes, NOTES_A_CALL):
-                self._store(some, namespace, former_names)
+            for group in _in_groups(its_notes, NOTES_PER_CALL):
+                self._store(group, namespace, former_names)
         for name in gone:
             if name in self._entries:
                 self._end(name)
@@ -131,7 +144,9 @@ class FolderSync:
         index_first = sorted(self._stamps, key=lambda name: (name.lower() != INDEX, name))
         notes = []
         unread = set()
-        for file in filter(self._stamps.__contains__, files):
+        for file in files:
+            if file not in self._stamps:
+                continue
             try:
                 if index_first.index(file) >= MAX_FILES:
                     raise ValueError(f"only the first {MAX_FILES} files of a folder are read")
@@ -179,14 +194,17 @@ class FolderSync:
                 self._revise(note, namespace, versions, is_edit)
                 self._record(note, result["id"], namespace)
             elif entry and (versions := self._versions(entry["id"], namespace, entry["file"])):
+                # Its name is new to the server, but this machine knows which note it was.
                 self._revise(note, namespace, versions, is_edit=True)
                 self._record(note, entry["id"], namespace)
             else:
                 new.append(note)
-        if not new:
-            return
-        added = self._ingest(namespace, [self._item(note) for note in new], self._dry_run)
-        for note, result in zip(new, added, strict=True):
+        if new:
+            self._add(new, namespace)
+
+    def _add(self, notes: Sequence[FileNote], namespace: str) -> None:
+        added = self._ingest(namespace, [self._item(note) for note in notes], self._dry_run)
+        for note, result in zip(notes, added, strict=True):
             if result["outcome"] == "refused":
                 self.faults.append((note.file, result["reason"]))
             else:
@@ -196,16 +214,17 @@ class FolderSync:
     def _revise(self, note: FileNote, namespace: str, versions: list[Json], is_edit: bool) -> None:
         """Give a note its file's text, unless a person has deleted it or the file is behind."""
         content = self._content(note)
-        if not (versions and _is_news(content, versions, is_edit)):
-            self.counts["unchanged"] += 1
-        else:
+        if versions and _is_news(content, versions, is_edit):
             self.counts["changed"] += 1
             if not self._dry_run:
                 self._rewrite(versions[-1], content, namespace)
+        else:
+            self.counts["unchanged"] += 1
         if versions:
             self._tie(note.name, _fingerprint(note), versions[-1], namespace)
 
     def _rewrite(self, latest: Json, content: Json, namespace: str) -> None:
+        """Store the content as a note's next version, having restored the note if it had ended."""
         if latest.get("archived") or _was_removed(latest):
             latest = self._call("undo", namespace=namespace, id=latest["id"])["record"]
         details = _details(latest) | content["metadata"]["note"]
@@ -250,6 +269,7 @@ class FolderSync:
         return versions
 
     def _update(self, latest: Json, namespace: str, details: Json, **fields: object) -> None:
+        """Change a note and its `metadata.note`, if it is still at the `latest` version."""
         self._call(
             "update",
             namespace=namespace,
@@ -281,7 +301,7 @@ class FolderSync:
         }
 
     def _origin(self, name: str) -> str:
-        """Name the project too, as the personal namespace holds the files of many."""
+        """Give a note's origin. It names the project, as a personal namespace serves many."""
         return f"{self._user} memory file {self._project} {name}"
 
     def _content(self, note: FileNote) -> Json:
@@ -292,10 +312,11 @@ class FolderSync:
             "source": _source_of(note.file),
             "visibility": "private",
             "occurred_at": min(modified_ms, _now_ms()),
-            "metadata": {"note": {"origin": HOST, "general": note.type in _GENERAL_TYPES}},
+            "metadata": {"note": {"origin": HOST_ORIGIN, "general": note.type in _GENERAL_TYPES}},
         }
 
     def _record(self, note: FileNote, memory_id: int, namespace: str) -> None:
+        """Enter a note in this machine's record."""
         self._entries[note.name] = Entry(
             id=memory_id,
             namespace=namespace,
@@ -314,12 +335,13 @@ def _is_news(content: Json, versions: list[Json], is_edit: bool) -> bool:
     if _was_removed(latest):
         return True
     if is_edit:
-        return _claim(content) != _claim(latest)
+        return _substance(content) != _substance(latest)
     # This machine has not had the file before. Its copy may be an old one.
-    return _claim(content) not in map(_claim, versions)
+    return _substance(content) not in map(_substance, versions)
 
 
-def _claim(memory: Json) -> tuple[object, ...]:
+def _substance(memory: Json) -> tuple[object, ...]:
+    """Give the parts of a memory that its file decides, for comparing."""
     return memory["data"], memory.get("source"), _details(memory).get("general")
 
 
@@ -329,6 +351,7 @@ def _was_removed(memory: Json) -> bool:
 
 
 def _details(memory: Json) -> Json:
+    """Give a memory's `metadata.note`, whatever its writer has put there."""
     details = memory.get("metadata", {}).get("note")
     return details if isinstance(details, dict) else {}
 

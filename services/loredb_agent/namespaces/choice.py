@@ -29,6 +29,8 @@ class Standing(IntEnum):
 
 
 class Choice(NamedTuple):
+    """The namespace that a checkout uses, and its home."""
+
     namespace: str
     home: str
     # Set when the token could not tell the server, so that only this checkout knows.
@@ -45,6 +47,8 @@ class Previous(NamedTuple):
 
 
 class Chooser:
+    """Chooses for one checkout as it is at one moment. Without `may_claim`, it writes nothing."""
+
     def __init__(
         self,
         repository: Repository,
@@ -85,10 +89,10 @@ class Chooser:
             standings[name] = self._standing(name, address)
             if standings[name] is Standing.OWN:
                 return name
-        is_taken = standings[address.name] is Standing.TAKEN
-        if is_taken and min(standings.values()) >= Standing.FREE:
+        best = min(standings, key=standings.__getitem__)
+        if standings[address.name] is Standing.TAKEN and standings[best] >= Standing.FREE:
             return address.long_name
-        return min(standings, key=standings.__getitem__)
+        return best
 
     def destination(self, home: str, claim: Claim) -> str:
         """Follow a claim's forwarding to its end."""
@@ -108,6 +112,7 @@ class Chooser:
         return self._claims.write(home, claim.including(address.host, commits))
 
     def _standing(self, name: str, address: Address) -> Standing:
+        """Judge the right that the repository at an address has to a namespace."""
         claim = self._claims.read(name)
         if claim is None:
             return Standing.FORBIDDEN
@@ -218,6 +223,7 @@ class Chooser:
             return ""
         # A path may have held another project before this one was cloned there.
         weakest = Standing.OWN if repository.has_remote else Standing.INHERITED
+        # Each candidate has the weakest standing with which it is taken, and the last goes first.
         candidates = dict.fromkeys(repository.unhosted_names, weakest)
         if not repository.upstream:  # with one, it was the upstream's namespace
             candidates[repository.former_namespace] = Standing.INHERITED

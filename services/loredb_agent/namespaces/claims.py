@@ -26,7 +26,9 @@ _CANNOT_WRITE = (
 
 
 class Claim(NamedTuple):
-    # The host that it was claimed from, then others with the same history. None if unclaimed.
+    """Which repository a namespace belongs to. A blank one stands for an unclaimed namespace."""
+
+    # The host that it was claimed from, then others with the same history. Empty if unclaimed.
     hosts: tuple[str, ...] = ()
     commits: tuple[str, ...] = ()
     forward: str = ""  # another namespace that the repository uses in place of this one
@@ -83,12 +85,12 @@ class Claims:
     def count(self, namespace: str) -> int:
         """Count the memories of a namespace that the token can see."""
         if namespace not in self._counts:
-            self._counts[namespace] = self._ask("count", namespace).get("count", 0)
+            self._counts[namespace] = self._call_if_allowed("count", namespace).get("count", 0)
         return self._counts[namespace]
 
     def citations(self, namespace: str) -> list[Json]:
         """Give the `metadata.code` of the latest memories that cite files."""
-        reply = self._ask(
+        reply = self._call_if_allowed(
             "list_memories",
             namespace,
             metadata={"code.commit": {"$exists": True}},
@@ -100,8 +102,8 @@ class Claims:
             code for code in cited if isinstance(code, dict) and isinstance(code.get("files"), dict)
         ]
 
-    def _ask(self, operation: str, namespace: str, **fields: Any) -> Json:
-        """Give the reply, which is empty if the token or the server's --phase rules it out."""
+    def _call_if_allowed(self, operation: str, namespace: str, **fields: Any) -> Json:
+        """Give a call's reply, which is empty if the token or the server's --phase rules it out."""
         try:
             return self._call(operation, namespace=namespace, **fields)
         except LoreError as error:
@@ -111,7 +113,7 @@ class Claims:
 
     def _fetch(self, namespace: str) -> Claim | None:
         try:
-            reply = self._ask("get", namespace, collection=COLLECTION, key=namespace)
+            reply = self._call_if_allowed("get", namespace, collection=COLLECTION, key=namespace)
         except LoreError as error:
             if error.code is not Code.NOT_FOUND:
                 raise
@@ -138,12 +140,13 @@ def is_name(value: object) -> bool:
 
 
 def _names(value: object) -> tuple[str, ...]:
+    """Read a list of hosts or commits from a stored claim, which may hold anything."""
     listed = value if isinstance(value, list) else []
     return _bounded(tuple(each for each in listed if isinstance(each, str)))
 
 
 def _bounded(names: tuple[str, ...]) -> tuple[str, ...]:
-    """Keep the earliest, and the latest one."""
+    """Drop repeats, and beyond MAX_LISTED keep only the earliest and the very latest."""
     distinct = tuple(dict.fromkeys(names))
     if len(distinct) <= MAX_LISTED:
         return distinct

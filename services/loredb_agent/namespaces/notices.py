@@ -16,6 +16,8 @@ _ADVICE = {
 
 
 class LeftBehind(NamedTuple):
+    """A namespace whose memories may be this project's, though the project uses another."""
+
     namespace: str
     remedy: str  # a key of _ADVICE
 
@@ -48,6 +50,7 @@ def left_behind(
 
 
 def _remedy(name: str, repository: Repository, has_own_memories: bool) -> str:
+    """Choose the advice for the memories in the namespace of this name."""
     if repository.upstream and name == repository.upstream.name:
         return "upstream"
     # Others may still be using a hosted name, and a copy would part from them. But changing over

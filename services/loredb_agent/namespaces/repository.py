@@ -31,6 +31,7 @@ class Repository(NamedTuple):
 
     @classmethod
     def from_json(cls, saved: Sequence[Any]) -> "Repository":
+        """Rebuild one from the list that it became in JSON."""
         plain = cls(*saved)
         upstream = Address(*plain.upstream) if plain.upstream else None
         return plain._replace(address=Address(*plain.address), upstream=upstream)

@@ -5,7 +5,7 @@ record lists those states, so that each spool later goes where the checkout of i
 """
 
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
@@ -29,12 +29,14 @@ MAX_UNSETTLED = 20  # states of one checkout; `loredb doctor` lists the spools o
 
 
 class Settlement(NamedTuple):
+    """The namespace that a checkout uses."""
+
     namespace: str
     left: LeftBehind | None  # memories that may be this project's, and are elsewhere
 
 
 class Settler:
-    """For one checkout and one server. Its methods raise LoreError if either cannot answer."""
+    """Settles one checkout with one server. It raises LoreError if git or the server fails."""
 
     def __init__(self, settings: Settings, call: Call, deadline: float | None = None) -> None:
         assert settings.project.git, "only a repository has a namespace to settle"
@@ -45,13 +47,11 @@ class Settler:
         self._deadline = deadline or monotonic() + PATIENT_S
         self._path = settlement_path(self._git, self._server)
         self._record = state.read(self._path)
-        self._repository: Repository | None = None
 
-    @property
+    @cached_property
     def repository(self) -> Repository:
-        if not self._repository:
-            self._repository = describe(self._root, self._git, self._deadline)
-        return self._repository
+        """The checkout as it is now."""
+        return describe(self._root, self._git, self._deadline)
 
     def settle(self, may_claim: bool = True) -> Settlement:
         """Find the namespace. Without `may_claim`, nothing is written, here or on the server."""
@@ -80,7 +80,8 @@ class Settler:
             wanted = wanted._replace(forward="", is_chosen=True)
             claims.write(namespace, wanted)
         claim = claims.read(home) or Claim()
-        claim = claim._replace(forward="" if namespace == home else namespace, is_chosen=True)
+        forward = "" if namespace == home else namespace
+        claim = claim._replace(forward=forward, is_chosen=True)
         is_stored = chooser.store(home, claim, address)
         choice = Choice(chooser.destination(home, claim), home, is_chosen_here=not is_stored)
         self._remember(_after(previous, choice, self.repository), left=None)
@@ -104,6 +105,7 @@ class Settler:
         return shown
 
     def _settle(self, may_claim: bool) -> Settlement:
+        """Choose for each state in which the checkout captured, and last for the present one."""
         claims = Claims(self._call)
         previous = self._previous()
         left = LeftBehind(*self._record["left"]) if self._record.get("left") else None
@@ -159,6 +161,7 @@ class Settler:
         return f"{self.repository.birthmark} {self._git.stat().st_ino}"
 
     def _remember(self, latest: Previous, left: LeftBehind | None) -> None:
+        """Save a choice. A notice's count of showings starts again only if the notice is new."""
         is_old_news = left is not None and list(left) == self._record.get("left")
         self._save(
             namespace=latest.choice.namespace,
@@ -191,6 +194,7 @@ def spool_of(settings: Settings) -> Spool:
 
 
 def _after(previous: Previous | None, choice: Choice, repository: Repository) -> Previous:
+    """Give what the next choice should know of this one."""
     title = ""
     if repository.has_remote:
         title = repository.address.title

@@ -22,28 +22,37 @@ from loredb_agent.state.spool import MAX_SPOOL_BYTES, Spool
 from loredb_client import Client
 
 TIMEOUT_S = 10
-PROBES = "doctor"
+DELIVERY_S = 60  # for all that waits in the spool
+MAX_ERROR_CHARS = 200
+PROBE_COLLECTION = "doctor"
 
 
 def examine(settings: Settings, server_only: bool = False) -> Iterator[Check]:
-    reachable = True
+    """Give each check as it is made. Those of the server stop at the first that fails."""
+    steps = {
+        "server": _check_server,
+        "token": _check_token,
+        "round trip": _check_round_trip,
+        "model": _check_model,
+    }
+    is_usable = True
     with connect(settings.server, settings.namespace, TIMEOUT_S) as client:
-        for step in (_server, _token, _round_trip, _model):
+        for name, step in steps.items():
             try:
                 check = step(settings, client)
             except LoreError as error:
-                name = step.__name__.strip("_").replace("_", " ")
-                check = Check(name, "fail", str(error)[:200], _remedy(error, settings))
+                check = Check(name, "fail", str(error)[:MAX_ERROR_CHARS], _remedy(error, settings))
             yield check
             if check.verdict == "fail":
-                reachable = step is _model
+                is_usable = step is _check_model  # a server stores memories without its model
                 break
-        if reachable:
-            yield from _of_the_project(settings, client)
+        if is_usable:
+            yield from _check_project(settings, client)
     if not server_only:
         yield from check_hosts(settings.project)
-        yield from _of_the_spool(settings, reachable)
-        yield _of_the_last_capture(settings)
+        yield _check_spool(settings, is_usable)
+        yield from _check_other_spools(spool_of(settings))
+        yield _check_last_capture(settings)
 
 
 def _remedy(error: LoreError, settings: Settings) -> str:
@@ -56,13 +65,15 @@ def _remedy(error: LoreError, settings: Settings) -> str:
     return remedies.get(error.code, "That is the server's own reason: show it to its admin.")
 
 
-def _server(settings: Settings, client: Client) -> Check:
+def _check_server(settings: Settings, client: Client) -> Check:
     return Check("server", "ok", f"LoreDB {client.ping()['version']} at {settings.server.address}")
 
 
-def _token(settings: Settings, client: Client) -> Check:
-    whoami, namespace = client.call("whoami"), settings.namespace
-    if not (user := whoami["user"]):
+def _check_token(settings: Settings, client: Client) -> Check:
+    whoami = client.call("whoami")
+    user = whoami["user"]
+    namespace = settings.namespace
+    if not user:
         return Check("token", "ok", f"tokens are off; using {namespace}")
     for name in (namespace, *further_namespaces(settings, whoami)):
         if not is_granted(whoami, name):
@@ -75,84 +86,85 @@ def _token(settings: Settings, client: Client) -> Check:
     return Check("token", "note", f"{user} may only read {namespace}", remedy)
 
 
-def _round_trip(settings: Settings, client: Client) -> Check:
-    """In a collection of its own, so that it cannot reach anyone's prompt."""
+def _check_round_trip(settings: Settings, client: Client) -> Check:
+    """Store, recall and delete a memory, in a collection that reaches nobody's prompt."""
     if not is_granted(client.call("whoami"), settings.namespace, "rw"):
         return Check("round trip", "ok", f"{client.count():,} memories can be read")
-    word, started = uuid4().hex, time.monotonic()
-    probe = client.remember(word, collection=PROBES, key="probe", visibility="private")
-    found = client.recall(word, collection=PROBES, track_usage=False).records
-    client.delete(probe.id, collection=PROBES)
+    word = uuid4().hex
+    started = time.monotonic()
+    probe = client.remember(word, collection=PROBE_COLLECTION, key="probe", visibility="private")
+    found = client.recall(word, collection=PROBE_COLLECTION, track_usage=False).records
+    client.delete(probe.id, collection=PROBE_COLLECTION)
     if probe.id not in [each.id for each in found]:
         return Check("round trip", "fail", "a memory was not recalled", "Read the server's log.")
     took_ms = 1000 * (time.monotonic() - started)
     return Check("round trip", "ok", f"stored, recalled and deleted in {took_ms:.0f} ms")
 
 
-def _model(settings: Settings, client: Client) -> Check:
+def _check_model(settings: Settings, client: Client) -> Check:
     reasons = client.recall("is the model ready?", track_usage=False).degraded_reasons
     if not reasons:
         return Check("model", "ok", "memories are matched by meaning")
-    failed = client.call("briefing", budget_tokens=0)["warnings"]
+    # A briefing warns of a model that has failed, but not of one that is still loading.
+    has_failed = bool(client.call("briefing", budget_tokens=0)["warnings"])
     remedy = "Run the server with `loredb serve`, and read its log if this lasts."
-    return Check("model", "fail" if failed else "note", "; ".join(reasons), remedy)
+    return Check("model", "fail" if has_failed else "note", "; ".join(reasons), remedy)
 
 
-def _of_the_project(settings: Settings, client: Client) -> Iterator[Check]:
+def _check_project(settings: Settings, client: Client) -> Iterator[Check]:
     """Tell of memories that may be this project's, and are in another namespace."""
     if settings.named_namespace or not settings.project.git:
         return
     try:
         namespace, left = Settler(settings, client.call).settle(may_claim=False)
     except LoreError as error:
-        yield Check("project", "fail", str(error)[:200], "Name a namespace in .loredb.toml.")
+        remedy = "Name a namespace in .loredb.toml."
+        yield Check("project", "fail", str(error)[:MAX_ERROR_CHARS], remedy)
         return
     if left:
-        yield Check("project", "note", left.notice(namespace).removeprefix("LoreDB: "))
+        yield Check("project", "note", left.notice(namespace))
 
 
-def _of_the_spool(settings: Settings, reachable: bool) -> Iterator[Check]:
-    nothing = Event("stop", "", "", settings.project.root)
-    session = Session(Host(), nothing, settings, time.monotonic() + 6 * TIMEOUT_S)
-    cause = "the server cannot take them"
+def _check_spool(settings: Settings, is_server_usable: bool) -> Check:
+    """Deliver the captures that wait for this project, as the hook would, and tell of any left."""
     spool = spool_of(settings)
-    before = len(spool.waiting())
-    try:
-        if reachable and settings.is_settled:
-            session.deliver()
-    except LoreError as error:
-        cause = str(error)
-    if waiting := len(spool.waiting()):
-        finding = (
-            f"{waiting} captures wait ({spool.size_bytes() / MAX_SPOOL_BYTES:.0%} full): {cause}"
-        )
-        yield Check("spool", "fail", finding, "They are delivered once that is mended.")
-    else:
-        yield Check("spool", "ok", f"delivered {before} captures" if before else "empty")
+    waited = len(spool.waiting())
+    cause = "the server cannot take them"
+    if is_server_usable and settings.is_settled:
+        event = Event(moment="stop", name="", session_id="", folder=settings.project.root)
+        try:
+            Session(Host(), event, settings, time.monotonic() + DELIVERY_S).deliver()
+        except LoreError as error:
+            cause = str(error)
+    waiting = len(spool.waiting())
+    if not waiting:
+        return Check("spool", "ok", f"delivered {waited} captures" if waited else "empty")
+    fullness = spool.size_bytes() / MAX_SPOOL_BYTES
+    finding = f"{waiting} captures wait ({fullness:.0%} full): {cause}"
+    return Check("spool", "fail", finding, "They are delivered once that is mended.")
+
+
+def _check_other_spools(own: Spool) -> Iterator[Check]:
+    """Tell of the captures that wait on this machine for other namespaces or servers."""
     for folder in (state_folder() / "projects").glob("*"):
-        if place := state.read(folder / "place.json"):
-            other = Spool(Activity(place["address"], place["namespace"]))
-            if other.folder != spool.folder and other.waiting():
-                finding = f"captures wait for {place['namespace']} at {place['address']}"
-                yield Check(
-                    "spool",
-                    "note",
-                    finding,
-                    f"Run `loredb doctor` in that project, or delete {other.folder}.",
-                )
+        place = state.read(folder / "place.json")
+        if not place:
+            continue
+        spool = Spool(Activity(place["address"], place["namespace"]))
+        if spool.folder != own.folder and spool.waiting():
+            finding = f"captures wait for {place['namespace']} at {place['address']}"
+            remedy = f"Run `loredb doctor` in that project, or delete {spool.folder}."
+            yield Check("spool", "note", finding, remedy)
 
 
-def _of_the_last_capture(settings: Settings) -> Check:
+def _check_last_capture(settings: Settings) -> Check:
     if is_paused():
         return Check("capture", "note", "paused", "Run `loredb capture resume`.")
     if settings.capture == "off":
         return Check("capture", "note", "off", "Run `loredb capture shared`, or `private`.")
-    if not (last := Activity(settings.server.address, settings.namespace).latest("captured")):
-        return Check(
-            "capture", "note", "nothing yet", "Start a new session of your agent in this project."
-        )
-    return Check(
-        "capture",
-        "ok",
-        f"last on {time.strftime('%Y-%m-%d %H:%M', time.localtime(last['time'] / 1000))}",
-    )
+    last = Activity(settings.server.address, settings.namespace).latest("captured")
+    if not last:
+        remedy = "Start a new session of your agent in this project."
+        return Check("capture", "note", "nothing yet", remedy)
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(last["time"] / 1000))
+    return Check("capture", "ok", f"last on {when}")

@@ -1,9 +1,9 @@
-"""Changes to files that belong to someone else: planned, shown, made, and taken back."""
+"""Changes to files that belong to someone else: planned, shown, and then made."""
 
 import stat
 import tomllib
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -14,11 +14,10 @@ import tomlkit
 
 from loredb.model.errors import StartupError
 from loredb.runtime.files import read_setting_file
-from loredb_agent import state
 from loredb_agent.hosts.parts import Document
 from loredb_agent.redaction import without_secrets
 from loredb_agent.setup import jsonc
-from loredb_agent.state.places import replace_file, state_folder
+from loredb_agent.state.places import PRIVATE_MODE, replace_file
 
 Change = Callable[[Document], None]
 
@@ -32,27 +31,35 @@ class Edit:
     after: str | None
 
     def diff(self) -> list[str]:
-        before, after = (
-            without_secrets(text or "").splitlines() for text in (self.before, self.after)
-        )
+        """Give the lines of a unified diff, without its header and without any secret."""
+        before = without_secrets(self.before or "").splitlines()
+        after = without_secrets(self.after or "").splitlines()
         return list(unified_diff(before, after, n=1, lineterm=""))[2:]
 
     def make(self, mode: int = 0o644) -> None:
+        """Write or delete the file. One that exists keeps its mode, unless `mode` is private."""
         path = self.path.resolve()  # a link into someone's dotfiles stays one
         try:
             if self.after is None:
                 path.unlink(missing_ok=True)
                 _remove_emptied_folders(path)
             else:
-                old = path.read_bytes() if path.exists() else b""
-                text = "\ufeff" * old.startswith(BOM_UTF8) + self.after
-                kept = stat.S_IMODE(path.stat().st_mode) if old and mode != 0o600 else mode
-                replace_file(
-                    path, text.replace("\n", "\r\n" if b"\r\n" in old else "\n").encode(), kept
-                )
-                path.chmod(kept)
+                _write_in_its_style(path, self.after, mode)
         except OSError as error:
             raise StartupError(f"cannot write {self.path}: {error.strerror}") from None
+
+
+def _write_in_its_style(path: Path, text: str, mode: int) -> None:
+    """Replace a file's text, keeping its byte order mark and its line endings."""
+    old = path.read_bytes() if path.exists() else b""
+    if old.startswith(BOM_UTF8):
+        text = f"\ufeff{text}"
+    if b"\r\n" in old:
+        text = text.replace("\n", "\r\n")
+    if old and mode != PRIVATE_MODE:
+        mode = stat.S_IMODE(path.stat().st_mode)
+    replace_file(path, text.encode(), mode)
+    path.chmod(mode)  # the umask may have taken from it
 
 
 def _remove_emptied_folders(path: Path) -> None:
@@ -65,17 +72,18 @@ def _remove_emptied_folders(path: Path) -> None:
 
 
 def text_of(path: Path) -> str | None:
+    """Read a file, or give None if there is none."""
     return read_setting_file(path, "the file") if path.exists() else None
 
 
 def plan(path: Path, *changes: Change) -> Edit | None:
     """Plan changes to a JSON or TOML file, keeping its comments. None means that it needs none."""
     before = text_of(path)
-    after = _changed(path, before, changes)
+    after = changed_text(path, before, changes)
     return None if after == before else Edit(path, before, after)
 
 
-def _changed(path: Path, text: str | None, changes: Sequence[Change]) -> str | None:
+def changed_text(path: Path, text: str | None, changes: Sequence[Change]) -> str | None:
     """Give a file's text after the changes, or None if they leave nothing worth a file."""
     is_json = path.suffix in (".json", ".jsonc")
     try:
@@ -99,10 +107,12 @@ def _changed(path: Path, text: str | None, changes: Sequence[Change]) -> str | N
     except ValueError as error:
         raise StartupError(f"{path} was left alone, as {error}") from None
     has_comments = jsonc.comments_in(after) if is_json else "#" in after
-    return after if document or has_comments or path.is_symlink() else None
+    is_worth_a_file = document or has_comments or path.is_symlink()
+    return after if is_worth_a_file else None
 
 
 def _updated_toml(text: str, changes: Sequence[Change], expected: Document) -> str:
+    """Make the changes in a TOML text with its layout kept, and check that it is as `expected`."""
     document = tomlkit.parse(text)
     for change in changes:
         change(document)
@@ -118,50 +128,3 @@ def _updated_toml(text: str, changes: Sequence[Change], expected: Document) -> s
     if tomllib.loads(after) != expected:
         raise ValueError("it cannot be changed in place: write its dotted keys as [tables]")
     return after
-
-
-class Journal:
-    """What `init` found in each file, so that undoing it gives back the very same text."""
-
-    def __init__(self, scope: Path) -> None:
-        self._path = state_folder() / "init" / f"{state.digest(scope)}.json"
-        self._scope = scope
-        self._entries = state.read(self._path)
-
-    @property
-    def paths(self) -> list[Path]:
-        return list(map(Path, self._entries))
-
-    def make(self, edits: Iterable[Edit], relies_on: Iterable[Path]) -> None:
-        state.write(self._path.with_suffix(".scope"), {"folder": str(self._scope)})
-        for edit in edits:
-            first, last = self._entries.get(str(edit.path), (edit.before, edit.before))
-            # After someone else's change, the first text is no longer what to go back to.
-            self._entries[str(edit.path)] = (
-                (first, edit.after) if last == edit.before else (None, "")
-            )
-            state.write(self._path, self._entries)
-            edit.make()
-        state.write(self._path, dict.fromkeys(map(str, relies_on), (None, "")) | self._entries)
-
-    def needed_elsewhere(self) -> set[Path]:
-        """List the files that other projects rely on, as some hosts have one for all."""
-        needed: set[Path] = set()
-        for path in self._path.parent.glob("*.json"):
-            folder = state.read(path.with_suffix(".scope")).get("folder")
-            is_gone = folder is not None and not Path(folder).exists()
-            if path != self._path and not is_gone:
-                needed.update(map(Path, state.read(path)))
-        return needed
-
-    def reversal(self, path: Path, removals: Sequence[Change]) -> Edit | None:
-        """Plan to go back to the earlier text if nobody has changed the file, and remove ours."""
-        now = text_of(path)
-        entry = self._entries.get(str(path))
-        # The earlier text may hold what `init` had put there for another project.
-        after = _changed(path, entry[0] if entry and entry[1] == now else now, removals)
-        return None if after == now else Edit(path, now, after)
-
-    def clear(self) -> None:
-        self._path.unlink(missing_ok=True)
-        self._path.with_suffix(".scope").unlink(missing_ok=True)

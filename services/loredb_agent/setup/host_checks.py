@@ -23,12 +23,16 @@ from loredb_agent.setup.edits import text_of
 from loredb_agent.setup.installation import hook_files
 from loredb_agent.setup.program import own_command
 
-_MOMENTS = {"start": "a session starts", "prompt": "a prompt is sent", "stop": "a turn ends"}
+_MOMENTS_IN_WORDS = {
+    "start": "a session starts",
+    "prompt": "a prompt is sent",
+    "stop": "a turn ends",
+}
 
 
 def check_hosts(project: Project) -> Iterator[Check]:
     """Give a check for each host that has the hook in the project's files or the user's."""
-    installed = []
+    installed = []  # each host, with the program that each of its files would start
     for host in every_host():
         programs = {}
         for path in (*hook_files(host, project.root), *hook_files(host, Path.home())):
@@ -45,7 +49,8 @@ def check_hosts(project: Project) -> Iterator[Check]:
     fault = _own_fault(project.root)
     for host, programs in installed:
         missing = [program for program in programs.values() if not shutil.which(program)]
-        if cause := f"{missing[0]} is not on the PATH" if missing else fault:
+        cause = f"{missing[0]} is not on the PATH" if missing else fault
+        if cause:
             finding = f"{host.title}: {cause}"
             yield Check("hooks", "fail", finding, "Mend that, or run `loredb init`.")
         else:
@@ -59,13 +64,14 @@ def obstacle_to(host: Host, files: list[Path]) -> str:
 
 
 def _check_last_runs(host: Host, project: Project, files: list[Path]) -> Check:
+    """Check that the host has run the hook at each essential moment."""
     times = last_runs(host.name, project)
     unseen = [moment for moment in ESSENTIAL_MOMENTS if moment not in times]
     if not unseen:
         day = time.strftime("%Y-%m-%d", time.localtime(max(times.values())))
         return Check("hooks", "ok", f"{host.title} runs them, and last did on {day}")
     if times:
-        finding = f"{host.title} has not yet run them when {_MOMENTS[unseen[0]]}"
+        finding = f"{host.title} has not yet run them when {_MOMENTS_IN_WORDS[unseen[0]]}"
     else:
         finding = f"{host.title} has not run them here yet"
     if obstacle := obstacle_to(host, files):

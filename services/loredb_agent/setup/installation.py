@@ -18,7 +18,8 @@ from loredb_agent.hosts.parts import (
     drop,
     drop_hooks,
 )
-from loredb_agent.setup.edits import Change, Edit, Journal, plan, text_of
+from loredb_agent.setup.edits import Change, Edit, plan, text_of
+from loredb_agent.setup.journal import Journal
 from loredb_agent.setup.program import own_command
 
 _AEGISDB = r"aegisdb-(?:mcp|recall-hook|capture-hook)|aegis_mcp"
@@ -35,7 +36,12 @@ def hook_files(host: Host, root: Path) -> list[Path]:
 
 
 def hosts_in_use(root: Path) -> list[Host]:
+    """List the hosts that `init` sets up unless it is told which. With none, it is Claude Code."""
     return [host for host in every_host() if host.is_in_use(root)] or [host_named("claude")]
+
+
+def _all_parts(hosts: Iterable[Host], root: Path) -> list[Part]:
+    return [part for host in hosts for part in parts_of(host, root)]
 
 
 class Installation:
@@ -45,7 +51,7 @@ class Installation:
         self.changes: dict[Path, list[Change]] = defaultdict(list)
         self._scripts: dict[Path, str] = {}
         command = own_command()
-        for part in (part for host in hosts for part in parts_of(host, root)):
+        for part in _all_parts(hosts, root):
             if isinstance(part, Plugin):
                 self._scripts[part.path] = part.text(command)
             else:
@@ -56,9 +62,10 @@ class Installation:
         return [*self.changes, *self._scripts]
 
     def edits(self) -> list[Edit]:
-        edits = [edit for path, steps in self.changes.items() if (edit := plan(path, *steps))]
-        scripts = [Edit(path, text_of(path), text) for path, text in self._scripts.items()]
-        return edits + [edit for edit in scripts if edit.before != edit.after]
+        """Plan an edit for each file that is not yet as it should be."""
+        planned = [plan(path, *changes) for path, changes in self.changes.items()]
+        planned += [Edit(path, text_of(path), text) for path, text in self._scripts.items()]
+        return [edit for edit in planned if edit and edit.before != edit.after]
 
 
 def removal(root: Path, journal: Journal) -> list[Edit]:
@@ -66,7 +73,7 @@ def removal(root: Path, journal: Journal) -> list[Edit]:
     removals: dict[Path, list[Change]] = {path: [] for path in journal.paths}
     shared = journal.needed_elsewhere()
     edits = []
-    for part in (part for host in every_host() for part in parts_of(host, root)):
+    for part in _all_parts(every_host(), root):
         if part.path not in removals and not part.path.is_relative_to(root):
             continue
         if isinstance(part, Plugin):
@@ -75,8 +82,9 @@ def removal(root: Path, journal: Journal) -> list[Edit]:
                 edits.append(Edit(part.path, text_of(part.path), None))
         elif part.path not in shared or isinstance(part, DesktopMcpEntry):
             removals.setdefault(part.path, []).append(part.remove)
-    for path, steps in removals.items():
-        if edit := plan(path, *steps) if path in shared else journal.reversal(path, steps):
+    for path, changes in removals.items():
+        edit = plan(path, *changes) if path in shared else journal.reversal(path, changes)
+        if edit:
             edits.append(edit)
     return edits
 
@@ -89,6 +97,7 @@ def files_with_aegisdb(root: Path) -> list[Path]:
 
 
 def remove_aegisdb(document: Document) -> None:
+    """Take AegisDB's hooks and MCP server out of a file's document."""
     drop_hooks(document, _AEGISDB)
     for name, entry in list(document.get("mcpServers", {}).items()):
         if re.search(_AEGISDB, command_line(entry)):

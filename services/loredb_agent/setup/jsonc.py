@@ -2,6 +2,9 @@
 
 The standard parser reads a copy in which those are blanked out. The copy is as long as the text,
 so a position in one is a position in the other.
+
+No library does this for us. json-five keeps comments only in a syntax tree whose interface it calls
+unstable, where the caller must still place each comma and indent, and jsonc-edit needs Node.js.
 """
 
 import json
@@ -20,6 +23,8 @@ Place = tuple[Key, ...]  # the keys and indexes that lead to a value
 
 
 class _Span(NamedTuple):
+    """Where a member of an object or a list stands in the text."""
+
     start: int  # of its key, if it has one
     value_start: int
     end: int
@@ -32,6 +37,7 @@ def loads(text: str) -> Any:
 
 
 def comments_in(text: str) -> list[str]:
+    """List a text's comments, with their slashes."""
     return [found for found in re.findall(f"{_STRING}|{_COMMENT}", text) if found[0] == "/"]
 
 
@@ -47,6 +53,8 @@ def updated(text: str, document: Any) -> str:
 
 
 def _blanked(text: str) -> str:
+    """Give a text with spaces in place of its comments and trailing commas."""
+
     def blank(found: re.Match[str]) -> str:
         return found[0] if found[0][0] == '"' else re.sub(r"[^\n]", " ", found[0])
 
@@ -55,12 +63,15 @@ def _blanked(text: str) -> str:
 
 
 class _Editor:
+    """A text that is changed one splice at a time. Each step finds its positions afresh."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         indented = re.search(r'(?m)^([ \t]+)"', text)
         self._indent = indented[1] if indented else "  "
 
     def change(self, place: Place, old: Any, new: Any) -> None:
+        """Turn the value at a place from `old` into `new`, touching only what differs."""
         if old == new:
             return
         if isinstance(old, dict) and isinstance(new, dict):
@@ -97,6 +108,7 @@ class _Editor:
                 self._append(place, "", value)
 
     def _append(self, place: Place, label: str, value: Any) -> None:
+        """Add a last member to the object or list at a place. `label` is its key and colon."""
         container = self._span(place)
         members = list(self._members(container).values())
         closing = container.end - 1
@@ -118,11 +130,10 @@ class _Editor:
             self._splice(members[-1].end, members[-1].end, ",")
 
     def _remove(self, place: Place) -> None:
+        """Remove the member at a place, with the comma that this leaves over."""
         members = self._members(self._span(place[:-1]))
         span = members[place[-1]]
-        comma = self._comma_after(span.end)
-        if comma is not None:
-            self._splice(comma, comma + 1, "")
+        had_comma = self._remove_comma_after(span.end)
         comments = self._comments(span.start, span.end, self._margin(span.start))
         start = span.start
         ends_its_line = not self.text[span.end :].partition("\n")[0].strip()
@@ -130,8 +141,15 @@ class _Editor:
             start = len(self.text[:start].rstrip(" \t").removesuffix("\n"))
         self._splice(start, span.end, comments)
         earlier = [each.end for each in members.values() if each.end <= span.start]
-        if comma is None and earlier and (comma := self._comma_after(max(earlier))) is not None:
+        if not had_comma and earlier:  # it was the last, and the one before it now is
+            self._remove_comma_after(max(earlier))
+
+    def _remove_comma_after(self, position: int) -> bool:
+        """Remove the comma that follows a member, and tell whether there was one."""
+        comma = self._comma_after(position)
+        if comma is not None:
             self._splice(comma, comma + 1, "")
+        return comma is not None
 
     def _span(self, place: Place) -> _Span:
         blanked = _blanked(self.text)
@@ -153,6 +171,7 @@ class _Editor:
         return found.end() - 1 if found else None
 
     def _margin(self, position: int) -> str:
+        """Give the indentation of the line that has this position."""
         line = self.text[self.text.rfind("\n", 0, position) + 1 : position]
         return line[: len(line) - len(line.lstrip())]
 

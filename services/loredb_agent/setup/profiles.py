@@ -7,26 +7,29 @@ from loredb.runtime.network import is_loopback
 from loredb_agent.config.settings import LOCAL, Server
 from loredb_agent.hosts.parts import Document
 from loredb_agent.setup.edits import Change, plan
-from loredb_agent.state.places import config_path
+from loredb_agent.state.places import PRIVATE_MODE, config_path
 
 
 def usual_name(server: Server) -> str:
-    """Teammates who log in to one server get one name, which the repository can then use."""
+    """Name a server's profile alike for every teammate, so that a repository can use the name."""
     host = LOCAL if is_loopback(server.host) else server.host
     return host if server.port == Server().port else f"{host}-{server.port}"
 
 
 def save_profile(name: str, server: Server, default: bool) -> None:
+    """Save a server under a name. With `default`, it is used wherever no other is named."""
+    settings = server._asdict()
+    settings["tls"] = bool(server.tls)
+    settings["tls_ca"] = server.tls if isinstance(server.tls, str) else None
+
     def change(document: Document) -> None:
-        profile = document.setdefault("profiles", tomlkit.table(is_super_table=True)).setdefault(
-            name, {}
-        )
-        given = server._asdict() | {
-            "tls": bool(server.tls),
-            "tls_ca": isinstance(server.tls, str) and server.tls,
-        }
-        for key, value in given.items():
-            profile.update({key: value}) if value else profile.pop(key, None)
+        profiles = document.setdefault("profiles", tomlkit.table(is_super_table=True))
+        profile = profiles.setdefault(name, {})
+        for key, value in settings.items():
+            if value:
+                profile[key] = value
+            else:
+                profile.pop(key, None)
         if default:
             document.setdefault("client", {})["profile"] = name
 
@@ -35,10 +38,16 @@ def save_profile(name: str, server: Server, default: bool) -> None:
 
 def save_setting(name: str, value: str) -> None:
     """Save one of the user's settings that hold for every server."""
-    _change_config(lambda document: document.setdefault("client", {}).update({name: value}))
+
+    def change(document: Document) -> None:
+        document.setdefault("client", {})[name] = value
+
+    _change_config(change)
 
 
 def remove_profile(name: str) -> None:
+    """Forget a server and its token. If it was the default, there is then none."""
+
     def change(document: Document) -> None:
         if document.get("profiles", {}).pop(name, None) is None:
             raise invalid("profile", f"there is none named {name!r}")
@@ -49,7 +58,8 @@ def remove_profile(name: str) -> None:
 
 
 def _change_config(change: Change) -> None:
-    if (path := config_path()).exists() and not path.is_file():
+    path = config_path()
+    if path.exists() and not path.is_file():
         raise invalid("LOREDB_CONFIG", f"{path} is not a file, so nothing can be saved in it")
     if edit := plan(path, change):
-        edit.make(mode=0o600)
+        edit.make(mode=PRIVATE_MODE)  # it holds tokens

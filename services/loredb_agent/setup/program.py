@@ -13,6 +13,7 @@ def own_command() -> list[str]:
     It is bare if the PATH would find it outside any environment, so that teammates can share it.
     """
     script = Path(sys.executable).with_name(NAME)
-    if (found := shutil.which(NAME)) and Path(found).parent != script.parent:
+    found = shutil.which(NAME)
+    if found and Path(found).parent != script.parent:
         return [NAME]
     return [str(script)] if script.exists() else [sys.executable, "-m", "loredb_cli"]

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from loredb.model.errors import StartupError
-from loredb_agent.state.places import replace_file, state_folder
+from loredb_agent.state.places import replace_file, state_folder, xdg_folder
 
 LABEL = "io.loredb.serve"
 UNIT = """[Unit]
@@ -22,30 +22,33 @@ RestartSec=2
 [Install]
 WantedBy=default.target
 """
+_SYSTEMD_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$", "\n": "\\n"})
 
 
 def service_file() -> Path:
+    """Give the file that defines the service, for launchd on macOS and else for systemd."""
     if sys.platform == "darwin":
         return Path.home() / f"Library/LaunchAgents/{LABEL}.plist"
-    return Path(
-        os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "systemd/user/loredb.service"
-    )
+    return xdg_folder("CONFIG", ".config") / "systemd/user/loredb.service"
 
 
 def definition(command: list[str], platform: str) -> bytes:
+    """Give the content of the file for a service that runs this command."""
     if platform == "darwin":
-        log = str(state_folder() / "serve.log")
-        job = {"Label": LABEL, "ProgramArguments": command, "RunAtLoad": True}
-        return plistlib.dumps(
-            job | {"KeepAlive": {"SuccessfulExit": False}, "StandardErrorPath": log}
-        )
-    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$", "\n": "\\n"})
-    return UNIT.format(
-        command=" ".join(f'"{word.translate(escapes)}"' for word in command)
-    ).encode()
+        job = {
+            "Label": LABEL,
+            "ProgramArguments": command,
+            "RunAtLoad": True,
+            "KeepAlive": {"SuccessfulExit": False},
+            "StandardErrorPath": str(state_folder() / "serve.log"),
+        }
+        return plistlib.dumps(job)
+    quoted = [f'"{word.translate(_SYSTEMD_ESCAPES)}"' for word in command]
+    return UNIT.format(command=" ".join(quoted)).encode()
 
 
 def install_service(command: list[str]) -> None:
+    """Define the service and start it, in place of any that is running."""
     program = shutil.which(command[0]) or command[0]
     state_folder().mkdir(0o700, parents=True, exist_ok=True)
     replace_file(service_file(), definition([program, *command[1:]], sys.platform), 0o644)
@@ -58,6 +61,7 @@ def install_service(command: list[str]) -> None:
 
 
 def remove_service() -> None:
+    """Stop the service if it is running, and delete its file."""
     if sys.platform == "darwin":
         _run("launchctl", "bootout", f"gui/{os.getuid()}/{LABEL}", check=False)
     else:
@@ -66,12 +70,15 @@ def remove_service() -> None:
 
 
 def _run(*command: str, check: bool = True) -> None:
+    """Run a command of the service manager's. With `check`, raise StartupError if it fails."""
     try:
         done = subprocess.run(command, capture_output=True, text=True, timeout=60)
-        cause = done.stderr.strip() or f"exit code {done.returncode}" if done.returncode else ""
     except (OSError, subprocess.TimeoutExpired) as error:
         cause = str(error)
-    if cause and check:
-        raise StartupError(
-            f"{service_file()} is written, but `{' '.join(command)}` failed: {cause}"
-        )
+    else:
+        if done.returncode == 0:
+            return
+        cause = done.stderr.strip() or f"exit code {done.returncode}"
+    if check:
+        line = " ".join(command)
+        raise StartupError(f"{service_file()} is written, but `{line}` failed: {cause}")

@@ -7,7 +7,7 @@ latest commands that failed. Those commands are the only text that a cursor keep
 import re
 from collections.abc import Iterable, Iterator
 
-from loredb.model.limits import MAX_CITED, MAX_TURNS
+from loredb.model.limits import MAX_TURNS
 from loredb_agent import Json
 from loredb_agent.git.checkout import Checkout
 from loredb_agent.transcripts.turns import Step
@@ -48,13 +48,11 @@ def batches(steps: Iterable[Step], cursor: Json) -> Iterator[Json]:
 
 def cited_by(batch: Json, checkout: Checkout) -> Json:
     """Give the `files`, `commit` and `branch` of a capture request."""
-    files = checkout.named_in((turn["text"] for turn in batch["turns"]), MAX_CITED)
-    listed = [{"path": path, "hash": known} for path, known in files.items()]
-    commit, branch = checkout.head
-    return {"files": listed, "commit": commit, "branch": branch}
+    return checkout.request_fields(turn["text"] for turn in batch["turns"])
 
 
 def _requests(turns: list[Json], undone: list[str], cursor: Json) -> Iterator[Json]:
+    """Split turns among requests of at most MAX_TURNS each."""
     if cursor.get("begun") in undone:
         del cursor["begun"]
     for start in range(0, max(len(turns), len(undone)), MAX_TURNS):
@@ -65,13 +63,17 @@ def _requests(turns: list[Json], undone: list[str], cursor: Json) -> Iterator[Js
 
 
 def _earlier(cursor: Json) -> list[Json]:
-    """Give nothing until the session has begun: the server then looks for its opening."""
+    """Give the earlier turns that the server needs in order to judge the next ones.
+
+    There are none until the session has begun, so the server then looks for its opening.
+    """
     if "begun" not in cursor:
         return []
     return [{"id": cursor["begun"], "kind": "user"}, *cursor.get("failures", [])]
 
 
 def _remember(turns: list[Json], cursor: Json) -> None:
+    """Keep in the cursor what later requests must say of these turns."""
     for turn in turns:
         if turn["kind"] == "command":
             cursor["failures"] = _failures_after(turn, cursor.get("failures", []))
@@ -80,7 +82,9 @@ def _remember(turns: list[Json], cursor: Json) -> None:
 
 
 def _has_subject(turn: Json) -> bool:
-    return not _SMALL_TALK.issuperset(re.findall(r"[^\W\d]{3,}", turn["text"][:2000].lower()))
+    """Tell whether a turn has a word that is more than small talk."""
+    words = re.findall(r"[^\W\d]{3,}", turn["text"][:2000].lower())
+    return not _SMALL_TALK.issuperset(words)
 
 
 def _failures_after(command: Json, failures: list[Json]) -> list[Json]:

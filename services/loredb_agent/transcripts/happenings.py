@@ -12,6 +12,8 @@ class Said(NamedTuple):
 
 
 class Replied(NamedTuple):
+    """The agent wrote to the person."""
+
     text: str
 
 
@@ -24,6 +26,8 @@ class Ran(NamedTuple):
 
 
 class Edited(NamedTuple):
+    """The agent changed a file."""
+
     key: str
     path: str
 
@@ -36,6 +40,8 @@ class Approved(NamedTuple):
 
 
 class Answered(NamedTuple):
+    """The person answered a question of the agent's."""
+
     key: str
     question: str
     answer: str

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from loredb.model.limits import MAX_TIME, MIB, MIN_TIME
@@ -13,6 +14,8 @@ MAX_LINE_BYTES = 32 * MIB
 
 
 class Line(NamedTuple):
+    """One entry of a transcript, and where it stands."""
+
     offset: int  # in bytes; a cursor holds this in place of the line's text
     entry: Json
 
@@ -22,18 +25,24 @@ class Line(NamedTuple):
 
     @property
     def time(self) -> int | None:
-        """Give when the line was written, in milliseconds, if it says."""
+        """When the line was written, in milliseconds, if it says."""
         return as_time(self.entry.get("timestamp"))
 
 
 class Transcript:
+    """An open transcript. In the cursor, `offset` is where its next line starts."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self.damaged: list[int] = []  # the offsets of the lines that were not JSON
 
     def lines(self, cursor: Json) -> Iterator[Line]:
         """Give each whole line after the cursor, having moved the cursor past it."""
-        while raw := self._raw_line(offset := cursor.get("offset", 0)):
+        while True:
+            offset = cursor.get("offset", 0)
+            raw = self._raw_line(offset)
+            if not raw:
+                return
             entry = _parsed(raw)
             if entry is None and not raw.endswith(b"\n") and len(raw) < MAX_LINE_BYTES:
                 return  # it is still being written
@@ -53,15 +62,31 @@ class Transcript:
 
 
 def as_text(value: object) -> str:
+    """Give a value if it is text, and else nothing. A host may write anything anywhere."""
     return value if isinstance(value, str) else ""
 
 
 def as_object(value: object) -> Json:
+    """Give a value if it is an object, and else an empty one."""
     return value if isinstance(value, dict) else {}
 
 
 def as_objects(value: object) -> list[Json]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+    """Give the objects in a list. Anything but a list has none."""
+    if not isinstance(value, list):
+        return []
+    return [each for each in value if isinstance(each, dict)]
+
+
+def as_path(value: object) -> Path | None:
+    """Give the path that a value names, or None if it is empty or no text."""
+    text = as_text(value)
+    return Path(text) if text else None
+
+
+def first_text(values: Iterable[object]) -> str:
+    """Give the first of the values that is a text and not empty, or else nothing."""
+    return next(filter(None, map(as_text, values)), "")
 
 
 def as_time(value: object) -> int | None:
@@ -81,12 +106,15 @@ def as_time(value: object) -> int | None:
 
 def decoded(value: object) -> Json:
     """Give an object that a host wrote either as it is or as JSON in a string."""
-    return as_object(_parsed(value.encode(errors="replace")) if isinstance(value, str) else value)
+    if isinstance(value, str):
+        value = _parsed(value.encode(errors="replace"))
+    return as_object(value)
 
 
 def text_of(blocks: object) -> str:
     """Join the texts of a message's blocks."""
-    return "\n".join(text for block in as_objects(blocks) if (text := as_text(block.get("text"))))
+    texts = (as_text(block.get("text")) for block in as_objects(blocks))
+    return "\n".join(filter(None, texts))
 
 
 def without_notes(text: str) -> str:

@@ -20,6 +20,8 @@ _MAIL_HEADERS = r"(?m)^(?:(?:From|To|Cc|Subject|Date|Sent):[ \t][^\n]*\n){2}"
 
 
 class Passage(NamedTuple):
+    """A stretch of a message, which the person either typed or pasted."""
+
     text: str
     is_pasted: bool = False
 
@@ -98,7 +100,8 @@ def _redacted(passages: list[Passage], redact: Callable[[str], str]) -> list[Pas
     pieces = redact(whole).split(REDACTED)
     kept = []
     position = 0
-    for number, piece in enumerate(pieces, 1):
+    for number, between_secrets in enumerate(pieces, 1):
+        piece = between_secrets
         if piece not in whole:
             piece = piece.lstrip("]")  # left over when one secret was found inside another
         is_last = number == len(pieces)
@@ -140,6 +143,7 @@ def _merged(passages: list[Passage]) -> list[Passage]:
 
 
 def _marked(passages: list[Passage]) -> str:
+    """Join the passages into one text, with `<pasted>` tags around those that were pasted."""
     message = ""
     passages = _merged(passages)
     typed_fences = [fence for fence in _FENCES if _count_typed(fence, passages)]

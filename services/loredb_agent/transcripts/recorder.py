@@ -30,6 +30,8 @@ KEPT_IDS = 40  # of one exchange: its first, and its latest
 
 
 class Recorder:
+    """Makes the steps of one session from its happenings, in their order."""
+
     def __init__(self, cursor: Json, turns: Turns) -> None:
         self._cursor = cursor
         self._turns = turns
@@ -95,6 +97,7 @@ class Recorder:
         return turn_id
 
     def _rewind(self, rewound: Rewound) -> list[str]:
+        """Forget the exchanges that a rewind took back, and give the ids of their turns."""
         lines = [exchange["line"] for exchange in self._exchanges]
         first = max(len(lines) - rewound.exchanges, 0)
         if rewound.line_id and rewound.line_id in lines:

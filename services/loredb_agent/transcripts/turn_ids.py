@@ -34,6 +34,7 @@ def reply_id(anchor: str | None, text: str) -> str:
 
 
 def _counted(text: str) -> str:
+    """Give the part of a text that counts towards an id."""
     if "<" in text or text.startswith("["):
         return re.sub(_LEFT_OUT, "", text)
     return text

@@ -70,6 +70,7 @@ class Turns:
         return [turn]
 
     def plan(self, turn_id: str, plan: str) -> list[Json]:
+        """Make a turn of a plan that the person approved."""
         text = clean(plan, MAX_TEXT_CHARS, self._echoes)
         return [{"id": turn_id, "kind": "plan", "text": text}] if text else []
 

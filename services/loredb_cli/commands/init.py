@@ -17,7 +17,7 @@ from loredb_agent.hook.last_runs import forget_runs
 from loredb_agent.hosts.host import Host
 from loredb_agent.hosts.parts import NAME, Document
 from loredb_agent.setup import profiles
-from loredb_agent.setup.edits import Edit, Journal
+from loredb_agent.setup.edits import Edit
 from loredb_agent.setup.host_checks import obstacle_to
 from loredb_agent.setup.installation import (
     Installation,
@@ -27,6 +27,7 @@ from loredb_agent.setup.installation import (
     removal,
     remove_aegisdb,
 )
+from loredb_agent.setup.journal import Journal
 from loredb_agent.setup.program import own_command
 from loredb_agent.state.places import config_path
 from loredb_cli.commands import distil, service, transfer

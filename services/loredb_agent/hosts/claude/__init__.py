@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from loredb_agent import Json
 from loredb_agent.hosts.events import ToolUse
 from loredb_agent.hosts.host import DISTILLER_PROMPT, Host, OneShot, PastSession, Reading
-from loredb_agent.transcripts.lines import as_object, as_text
+from loredb_agent.transcripts.lines import as_object, as_path, as_text, first_text
 
 if TYPE_CHECKING:
     from loredb_agent.hosts.parts import Document, Part
@@ -35,6 +35,8 @@ def slug_of(path: Path | str) -> str:
 
 
 class Claude(Host):
+    """The adapter for Claude Code, whose events are the ones that `Host` takes for usual."""
+
     name = "claude"
     title = "Claude Code"
     program = "claude"
@@ -52,6 +54,13 @@ class Claude(Host):
     max_context = 9_900  # from 10,000 on, it hands the model a file's path instead
     merges_hooks = True
     trusts_transcript = True
+    session_variables = (
+        "CLAUDECODE",
+        "CLAUDE_PROJECT_DIR",
+        "CLAUDE_CODE_ENTRYPOINT",
+        "CLAUDE_ENV_FILE",
+    )
+    first_step = "Start a new session of it in this project, trust the folder, and send a prompt."
 
     def sent(self, fields: Json) -> bool:
         transcript = Path(as_text(fields.get("transcript_path")))
@@ -83,8 +92,9 @@ class Claude(Host):
     def sessions_in(self, path: Path, head: list[Json]) -> list[PastSession] | None:
         if not any(map(_is_its_line, head)):
             return None
-        folder = _first("cwd", head)
-        return [PastSession(_first("sessionId", head), Path(folder) if folder else None)]
+        session_id = first_text(entry.get("sessionId") for entry in head)
+        folder = first_text(entry.get("cwd") for entry in head)
+        return [PastSession(session_id, as_path(folder))]
 
     def steps(self, reading: Reading) -> Iterator[Step]:
         from loredb_agent.hosts.claude.reader import Reader
@@ -97,14 +107,12 @@ class Claude(Host):
     def parts(self, root: Path, for_user: bool) -> list[Part]:
         from loredb_agent.hosts.parts import Hooks, McpEntry, Setting
 
-        moved = os.environ.get("CLAUDE_CONFIG_DIR") if for_user else None
-        settings = Path(moved or root / ".claude", "settings.json")
+        config_folder = os.environ.get("CLAUDE_CONFIG_DIR") if for_user else None
+        settings = Path(config_folder or root / ".claude", "settings.json")
         hooks = Hooks(settings, tuple(self.moments), _MATCHERS)
         if for_user:
-            return [hooks, McpEntry(Path(moved or root, ".claude.json"))]
+            return [hooks, McpEntry(Path(config_folder or root, ".claude.json"))]
         return [hooks, McpEntry(root / ".mcp.json"), Setting(settings, _allow_mcp, _disallow_mcp)]
-
-    first_step = "Start a new session of it in this project, trust the folder, and send a prompt."
 
     def one_shot(self) -> OneShot:
         alone = ("--safe-mode", "--tools", "", "--no-session-persistence")
@@ -117,10 +125,6 @@ def _is_its_line(entry: Json) -> bool:
         return True
     is_row = any(name in entry for name in _ROW_TEXTS) and "operation" not in entry
     return "sessionId" in entry and "type" in entry and not is_row
-
-
-def _first(field: str, head: list[Json]) -> str:
-    return next((text for entry in head if (text := as_text(entry.get(field)))), "")
 
 
 def _allow_mcp(document: Document) -> None:

@@ -17,6 +17,8 @@ _Source = tuple[str, str]  # a session's id, and the uuid of one of its lines
 
 
 class Forks:
+    """Traces lines through the transcripts of one folder, reading each at most once."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._sources: dict[str, dict[str, _Source] | None] = {}  # by session, then by uuid

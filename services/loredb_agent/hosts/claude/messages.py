@@ -49,6 +49,8 @@ _PLAN_FEEDBACK = "\n\nUser feedback on this plan: "
 
 
 class Message(NamedTuple):
+    """The person's part of something that was written in their name."""
+
     words: list[Passage]  # empty if the person said nothing
     plan: str = ""  # one that they approved
 
@@ -81,12 +83,14 @@ def read_message(content: object, plan_content: str = "") -> Message:
     """Find the person's part of a message. `plan_content` is its line's copy of a plan."""
     words: list[Passage] = []
     plan = ""
-    for text in texts_of(content):
-        text = text.replace("\r\n", "\n")
+    for written in texts_of(content):
+        text = written.replace("\r\n", "\n")
         if _is_handover(text.lstrip(), plan_content):
             plan, text = _plan_and_feedback(text, plan_content)
-        if found := _words_in(text):
-            words += [Passage("\n"), *found] if words else found
+        found = _words_in(text)
+        if words and found:
+            words.append(Passage("\n"))
+        words += found
     return Message(words, plan)
 
 
@@ -159,6 +163,7 @@ def _paste(opening: re.Match[str]) -> tuple[str, int]:
 
 
 def _words_in(text: str) -> list[Passage]:
+    """Give the person's words in one text, which has none if the host or an agent wrote it."""
     text = text.strip()
     if text == _BESIDE_A_RESULT:
         return []
@@ -178,6 +183,7 @@ def _words_in(text: str) -> list[Passage]:
 
 
 def _opens_as_anothers(text: str) -> bool:
+    """Tell whether a text begins as a notification or another agent's message does."""
     if text.startswith("{") and '"task_type"' in text:
         try:
             return "task_id" in json.loads(text)  # a background task's notice
@@ -199,6 +205,7 @@ def _slash_command(text: str) -> str:
 
 
 def _is_housekeeping(text: str) -> bool:
+    """Tell whether a text is a slash command that says nothing about the work."""
     if not text.startswith("/"):
         return False
     command, *arguments = text.split(maxsplit=1)

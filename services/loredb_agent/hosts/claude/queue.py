@@ -22,6 +22,8 @@ MAX_QUEUED = 20
 
 
 class Queue:
+    """Follows the host's queue, so that each message becomes a turn once."""
+
     def __init__(self, cursor: Json, transcript: Transcript, turns: Turns) -> None:
         self._cursor = cursor
         self._queued: list[Json] = cursor.setdefault("queue", [])
@@ -85,12 +87,15 @@ class Queue:
         return self._deliver(self._waiting())
 
     def _add(self, line: Line, text: str) -> Step:
+        """Queue a message. If that makes too many, the oldest is taken to have been delivered."""
         self._cursor.pop("dequeued", None)
         self._queued.append({"offset": line.offset, "mark": mark_of(text)})
         if len(self._queued) <= MAX_QUEUED:
             return Step([], [])
         oldest = self._queued.pop(0)
-        return Step([] if "sent" in oldest else self._deliver([oldest]), [])
+        if "sent" in oldest:
+            return Step([], [])
+        return Step(self._deliver([oldest]), [])
 
     def _waiting(self) -> list[Json]:
         return [each for each in self._queued if "sent" not in each]
@@ -108,6 +113,7 @@ class Queue:
         return [queued["sent"]] if "sent" in queued else []
 
     def _deliver(self, messages: list[Json]) -> list[Json]:
+        """Mark queued messages as sent, and give their turns."""
         turns = []
         for queued in messages:
             line = self._transcript.line_at(queued["offset"])
@@ -117,7 +123,8 @@ class Queue:
         return turns
 
     def _turn(self, message: Message, line: Line) -> list[Json]:
-        return self._turns.dated(self._turns.said(self._id_of(message), message.words), line.time)
+        turns = self._turns.said(self._id_of(message), message.words)
+        return self._turns.dated(turns, line.time)
 
     def _id_of(self, message: Message) -> str:
         """Give an id that each shape of the message has, as a fork copies only the attachment."""

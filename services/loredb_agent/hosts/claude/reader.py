@@ -57,7 +57,7 @@ class Reader:
         """Give the reply that an event told of, which the transcript may not have yet."""
         if "prompt" not in self._cursor and "opener" not in self._cursor:
             return Step([], [])
-        return Step(self._trail.record(self._reply(text)), [])
+        return Step(self._trail.record(self._reply_turns(text)), [])
 
     def _step(self, line: Line) -> Step:
         kind = line.text("type")
@@ -69,22 +69,23 @@ class Reader:
             return self._queue.operation(line)
         if not any(map(line.entry.get, _NOT_SPOKEN)):
             if kind == "user":
-                return self._user(line)
+                return self._user_step(line)
             if kind == "assistant":
                 self._tools.note_calls(line)
-                turns = self._reply("\n".join(texts_of(_content(line))))
+                turns = self._reply_turns("\n".join(texts_of(_content(line))))
                 return Step(self._turns.dated(turns, line.time), [])
         if as_object(line.entry.get("attachment")).get("type") == "queued_command":
             return Step(self._queue.attachment(line), [])
         self._trail.note_aside(line)
         if line.text("subtype") == "local_command":
-            return self._local_command(line)
+            return self._local_command_step(line)
         return Step([], [])
 
-    def _reply(self, text: str) -> list[Json]:
+    def _reply_turns(self, text: str) -> list[Json]:
         return self._turns.reply(text, without_host_blocks(text)) if text else []
 
-    def _user(self, line: Line) -> Step:
+    def _user_step(self, line: Line) -> Step:
+        """Read a line in the user's name: a prompt, tools' results, or something of the host's."""
         written = "\n".join(texts_of(_content(line)))
         uuid = self._forks.original_uuid(line)
         turn_id = digest(uuid or line.text("uuid") or f"{self._cursor.get('prompt')} {written}")
@@ -99,12 +100,13 @@ class Reader:
         undone = []
         if not blocks_of(line, "tool_result"):
             undone = self._queue.repeated_by(message, written)
-            if message.words or message.plan or (blocks_of(line, "image") and not written):
+            is_only_an_image = not written and blocks_of(line, "image")
+            if message.words or message.plan or is_only_an_image:
                 self._turns.begin_exchange()
                 undone += self._trail.begin_exchange(line, turn_id, may_rewind=not message.plan)
             else:
                 self._trail.note_aside(line)
-        if uuid is None:
+        if uuid is None:  # a fork's copy of a line that has been captured under another id
             self._turns.skip_exchange()
         turns = self._tools.outcomes(line) + self._message_turns(turn_id, message)
         return Step(self._turns.dated(turns, line.time), undone)
@@ -115,7 +117,7 @@ class Reader:
             return plan + self._turns.said(digest(turn_id, "added"), message.words)
         return self._turns.said(turn_id, message.words) if message.words else []
 
-    def _local_command(self, line: Line) -> Step:
+    def _local_command_step(self, line: Line) -> Step:
         """Give a command that the host ran by itself, if the person typed anything after it."""
         message = read_message(line.text("content"))
         uuid = self._forks.original_uuid(line)

@@ -16,6 +16,8 @@ KEPT_IDS = {"said": 150, "done": 200}  # in all exchanges together
 
 
 class Trail:
+    """The latest exchanges of a session, with the ids of their turns."""
+
     def __init__(self, cursor: Json) -> None:
         self._cursor = cursor
         self._exchanges: list[Json] = cursor.setdefault("trail", [])
@@ -73,6 +75,7 @@ class Trail:
         return str(aside["parent"]) if aside.get("line") == parent and not is_taken else parent
 
     def _rewind(self, parent: str, time: int | None) -> list[str]:
+        """Undo the exchange whose prompt has this parent and all after it, and give their ids."""
         parents = [exchange["parent"] for exchange in self._exchanges]
         if parent not in parents:
             return []
@@ -86,12 +89,13 @@ class Trail:
         return undone
 
     def _forget_first_parent(self) -> None:
-        """After compaction, a prompt may have no parent without going back to the start."""
+        """Stop taking a prompt with no parent for a rewind, as compaction also leaves it none."""
         for exchange in self._exchanges:
             if (exchange["parent"] or "").startswith("start"):
                 exchange["parent"] = None
 
     def _trim(self, part: str) -> None:
+        """Forget the oldest id of this part, if the exchanges together have too many."""
         lists = [exchange[part] for exchange in self._exchanges if exchange[part]]
         if sum(map(len, lists)) > KEPT_IDS[part]:
             del lists[0][0]

@@ -7,10 +7,17 @@ import re
 
 from loredb_agent import Json
 from loredb_agent.hosts.claude.messages import passages_of, texts_of
-from loredb_agent.transcripts.lines import Line, Transcript, as_object, as_objects, as_text
+from loredb_agent.hosts.host import MAX_PENDING_CALLS
+from loredb_agent.transcripts.lines import (
+    Line,
+    Transcript,
+    as_object,
+    as_objects,
+    as_text,
+    first_text,
+)
 from loredb_agent.transcripts.turns import Turns
 
-MAX_PENDING = 50
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _SUBJECTS = ("command", "file_path", "notebook_path", "path", "url", "query", "description")
 
@@ -35,53 +42,58 @@ def blocks_of(line: Line, kind: str) -> list[Json]:
 
 
 class Tools:
+    """Pairs the calls in a transcript with their results."""
+
     def __init__(self, cursor: Json, transcript: Transcript, turns: Turns) -> None:
         self._pending: Json = cursor.setdefault("pending", {})
         self._transcript = transcript
         self._turns = turns
 
     def note_calls(self, line: Line) -> None:
+        """Remember the calls on a line until their results come."""
         for call in blocks_of(line, "tool_use"):
             self._pending[str(call.get("id"))] = line.offset
-            if len(self._pending) > MAX_PENDING:
+            if len(self._pending) > MAX_PENDING_CALLS:
                 del self._pending[next(iter(self._pending))]
 
     def outcomes(self, line: Line) -> list[Json]:
         """Give the turns of the results on a line."""
-        return [
-            turn for result in blocks_of(line, "tool_result") for turn in self._turn(line, result)
-        ]
+        turns = []
+        for result in blocks_of(line, "tool_result"):
+            turns += self._turns_of_result(line, result)
+        return turns
 
-    def _turn(self, line: Line, result: Json) -> list[Json]:
+    def _turns_of_result(self, line: Line, result: Json) -> list[Json]:
         call_id = str(result.get("tool_use_id"))
         call = self._take_call(call_id)
         tool = as_text(call.get("name"))
-        given = as_object(call.get("input"))
+        arguments = as_object(call.get("input"))
         details = as_object(line.entry.get("toolUseResult"))
         output = "\n".join(texts_of(result.get("content")))
         failed = bool(result.get("is_error"))
         turn_id = self._turns.id_for(call_id)
 
         if failed and (reason := _reason_for_refusal(line, output)) is not None:
-            return self._refusal(call_id, tool, given, reason)
+            return self._refusal(call_id, tool, arguments, reason)
         if failed and _never_ran(line, output):
-            self._turns.learn_secrets(_subject(given))
+            self._turns.learn_secrets(_subject(arguments))
             return []
         if tool == "Bash":
-            return self._turns.action(turn_id, "command", _subject(given), failed)
+            return self._turns.action(turn_id, "command", _subject(arguments), failed)
         if failed:
             return []
         if tool in EDIT_TOOLS:
-            return self._turns.action(turn_id, "edit", _subject(given), failed)
+            return self._turns.action(turn_id, "edit", _subject(arguments), failed)
         if tool == "ExitPlanMode" and not details.get("awaitingLeaderApproval"):
             repeated = output.partition("## Approved Plan")[2].partition("\n")[2]
-            plan = as_text(details.get("plan")) or as_text(given.get("plan")) or repeated
+            plan = as_text(details.get("plan")) or as_text(arguments.get("plan")) or repeated
             return self._turns.plan(turn_id, plan)
         if tool == "AskUserQuestion" or (not tool and "questions" in details):
-            return self._answers(call_id, given | {"answers": _answers_in(output)} | details)
+            return self._answers(call_id, arguments | {"answers": _answers_in(output)} | details)
         return []
 
     def _take_call(self, call_id: str) -> Json:
+        """Give the call that awaited this result, or an empty one."""
         place = self._pending.pop(call_id, None)
         if isinstance(place, int):
             calls = blocks_of(self._transcript.line_at(place), "tool_use")
@@ -91,18 +103,19 @@ class Tools:
             return {"name": "Bash" if kind == "command" else "Edit", "input": {"command": text}}
         return {}
 
-    def _refusal(self, call_id: str, tool: str, given: Json, reason: str) -> list[Json]:
+    def _refusal(self, call_id: str, tool: str, arguments: Json, reason: str) -> list[Json]:
         if reason.startswith(_LEFT_THE_QUESTIONS):
             answers = dict(re.findall(_ANSWERED_SO_FAR, reason))
-            return self._answers(call_id, given | {"answers": answers})
+            return self._answers(call_id, arguments | {"answers": answers})
         if tool == "ExitPlanMode" and not reason:
             return []  # the host also writes this when it hands the plan to a new session
-        about = f"{tool} {_subject(given)}".strip() or "an action"
+        about = f"{tool} {_subject(arguments)}".strip() or "an action"
         return self._turns.said(self._turns.id_for(call_id), passages_of(reason), "refusal", about)
 
     def _answers(self, call_id: str, dialogue: Json) -> list[Json]:
         """Give a turn for each question that has an answer or a note."""
-        asked = {as_text(q.get("question")): q for q in as_objects(dialogue.get("questions"))}
+        questions = as_objects(dialogue.get("questions"))
+        asked = {as_text(question.get("question")): question for question in questions}
         answers = as_object(dialogue.get("answers"))
         annotations = as_object(dialogue.get("annotations"))
         turns = []
@@ -116,8 +129,9 @@ class Tools:
         return turns
 
 
-def _subject(given: Json) -> str:
-    return next((text for name in _SUBJECTS if (text := as_text(given.get(name)))), "")
+def _subject(arguments: Json) -> str:
+    """Give the command, file or whatever else a call is about."""
+    return first_text(map(arguments.get, _SUBJECTS))
 
 
 def _reason_for_refusal(line: Line, output: str) -> str | None:
