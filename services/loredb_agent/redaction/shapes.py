@@ -15,10 +15,22 @@ Shape = tuple[tuple[str, ...], str, Callable[[str], bool]]
 
 _START = r"(?<![A-Za-z0-9])"
 _ARGUMENT = r"""["']?(?P<it>(?<=")[^"\n]{1,200}|(?<=')[^'\n]{1,200}|[^\s"'`]{1,200})"""
+_MIN_TOKEN_CHARS = 25  # of those that have no cue
 _MIN_RANDOM_CHARS = 32
-_LONG_WORD = r"(?<![\w+/-])(?P<it>[A-Za-z0-9_+/-]{32,}={0,2})"
+_LONG_WORD = r"(?<![A-Za-z0-9_+/-])(?P<it>[A-Za-z0-9_+/-]{32,}={0,2})"
 # Ids of messages and tool calls, and the hashes of lock files and SSH keys.
-_PUBLIC_PREFIXES = ("toolu_", "call_", "msg_", "req_", "ses_", "prt_", "chatcmpl-", "sha")
+_PUBLIC_PREFIXES = (
+    "toolu_",
+    "call_",
+    "msg_",
+    "req_",
+    "ses_",
+    "prt_",
+    "chatcmpl-",
+    "sha256-",
+    "sha384-",
+    "sha512-",
+)
 # What comes before the id of a document in its link.
 _DOCUMENT_FOLDERS = ("d", "e", "folders", "file", "design")
 
@@ -26,8 +38,8 @@ _DOCUMENT_FOLDERS = ("d", "e", "folders", "file", "design")
 def _is_no_name(token: str) -> bool:
     """Tell a token from a name that starts as one does, such as sk-learn-compatible."""
     parts = token.replace("_", "-").split("-")
-    is_mixed = token != token.lower() and any(map(str.isdigit, token))
-    return is_mixed or any(len(part) >= 16 or sum(map(str.isdigit, part)) > 4 for part in parts)
+    is_words = all(len(part) < 16 and sum(map(str.isdigit, part)) <= 2 for part in parts)
+    return not (token.islower() and is_words)
 
 
 def _is_credential(value: str) -> bool:
@@ -120,12 +132,14 @@ def find(text: str) -> Iterator[Span]:
 
 def find_random(text: str) -> Iterator[Span]:
     """Find the long words that look random, which most other tokens do."""
-    if not any(len(word) >= 25 and any(map(str.isdigit, word)) for word in text.split()):
+    if not any(len(word) >= _MIN_TOKEN_CHARS for word in text.split()):
         return
     for token in re.finditer(_LONG_TOKENS, text):
         if any(map(str.isdigit, token["it"])):
             yield token.span("it")
     for word in re.finditer(_LONG_WORD, text):
+        if text.endswith("SHA256:", 0, word.start()):  # the fingerprint of a public key
+            continue
         if _is_path(word):
             yield from _random_segments(word)
         elif _is_secret(word["it"]):

@@ -1,0 +1,1 @@
+"""How often redaction changes real text that it should not, and misses a secret planted in it."""
