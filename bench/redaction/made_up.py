@@ -34,8 +34,8 @@ _WORDS = (
 _PIECE = re.compile(r"‹(?P<kind>[a-z]+)(?P<length>\d*)›")
 _KEY_LINE = "-----{} RSA PRIVATE " + "KEY-----"
 
-# In a form, «…» is the secret. ‹hex32› stands for 32 random characters of that alphabet, and
-# ‹password› for one such as people choose.
+# In a form, double angle quotes mark the secret. Within single ones, "hex32" stands for 32 random
+# characters of that alphabet, and "password" for one such as people choose.
 
 # By the name of the detector in detect-secrets that flags them.
 PROVIDERS = {
@@ -127,6 +127,8 @@ UNLABELLED = ("«‹mixed32›»", "«‹mixed48›»", "«‹url43›»", "«�
 
 
 class MadeUp(NamedTuple):
+    """A secret, and the rest of its form."""
+
     before: str
     secret: str
     after: str

@@ -19,8 +19,9 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.!?]) |(?<=[。！？])|\n")
 
 def messages_of(project: Path) -> list[str]:
     """Give each distinct text in a project's sessions and commits, from whichever host."""
-    files = sorted(project.rglob("*.json*"))
-    texts = (text for file in files for line in read_lines(file) for text in _texts_in(line, ""))
+    texts: list[str] = []
+    for file in sorted(project.rglob("*.json*")):
+        texts += _texts_in(read_lines(file), "")
     return list(dict.fromkeys(texts))
 
 

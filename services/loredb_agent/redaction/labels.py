@@ -6,11 +6,10 @@ Labels are found without a pattern, and only a bounded stretch after each is rea
 import re
 from collections.abc import Iterator
 
-from loredb_agent.redaction import scanning, sentences, values, vocabulary
+from loredb_agent.redaction import cues, scanning, sentences, values, vocabulary
 from loredb_agent.redaction.spans import Span, lowercase
 from loredb_agent.redaction.vocabulary import Kind
 
-_CUES = (*vocabulary.PASSWORD_WORDS, *vocabulary.SHORT_PASSWORD_WORDS, *vocabulary.KEY_WORDS)
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_-"
 _MAX_NAME_CHARS = 60
 _MAX_LEAD_CHARS = 60  # what is read before a label
@@ -25,14 +24,20 @@ _PHRASE = r"(?P<phrase>\w{1,40}(?: \w{1,40}){1,7})(?:\r?\n|\Z)"
 def find(text: str) -> Iterator[Span]:
     """Find the values of the labels in a text."""
     lowered = lowercase(text)
-    for start, end in _names(lowered):
+    next_start: dict[Kind, int] = {}
+    text = scanning.plain(text)
+    for start, end in sorted(_names(lowered), reverse=True):
         name = text[start:end]
         before = lowered[max(start - _MAX_LEAD_CHARS, 0) : start]
         kind = _kind_of(name, before)
         if kind is None:
             continue
+        # The next label of this kind reads on from there, so that no word is read many times.
+        distance = max(next_start.get(kind, len(text)) - end, 0)
+        reach = min(distance, scanning.MAX_DISTANCE_CHARS)
+        next_start[kind] = start
         after = scanning.stretch_after(text, end)
-        for first, last in _values(kind, before, name, after):
+        for first, last in _values(kind, before, name, after, reach):
             yield end + first, end + last
         if kind == "password" and (" is " in before or " as " in before):  # "X is the password"
             found = re.compile(_VALUE_FIRST).search(text, start - len(before), start)
@@ -43,9 +48,12 @@ def find(text: str) -> Iterator[Span]:
 def gives_away(name: str, value: str) -> bool:
     """Tell whether a field's name shows that its whole value is a secret."""
     lowered = name.lower()
-    if "/" in name or len(name) > _MAX_NAME_CHARS or not any(cue in lowered for cue in _CUES):
+    if "/" in name or len(name) > _MAX_NAME_CHARS or not cues.of_label(lowered):
         return False
-    kind = _kind_of(name.removesuffix("s"), before="")
+    name = name.rpartition(".")[2]
+    if not lowered.endswith("pass"):
+        name = name.removesuffix("s")  # a list of them
+    kind = _kind_of(name, before="")
     return kind is not None and _is_assigned_secret(kind, value, is_quoted=True)
 
 
@@ -59,7 +67,7 @@ def names_an_id(name: str) -> bool:
 def _names(lowered: str) -> set[Span]:
     """Find each name or word that has a cue in it."""
     names = set()
-    for cue in _CUES:
+    for cue in cues.LABELS:
         position = lowered.find(cue)
         while position >= 0:
             start = position
@@ -77,7 +85,7 @@ def _names(lowered: str) -> set[Span]:
 
 def _kind_of(name: str, before: str) -> Kind | None:
     """Tell what a name says of its value, given the small-letter text that leads up to it."""
-    if name.lower().endswith(vocabulary.PASSWORD_WORDS):
+    if name.lower().endswith(cues.PASSWORD_WORDS):
         return "password"
     words = [word.lower() for word in values.words_of(name) if not word.isdigit()]
     while len(words) > 1 and words[-1] in vocabulary.NAME_ENDINGS:
@@ -85,17 +93,17 @@ def _kind_of(name: str, before: str) -> Kind | None:
     if not words:
         return None
     last = words[-1]
-    if last.endswith(vocabulary.PASSWORD_WORDS):
+    if last.endswith(cues.PASSWORD_WORDS):
         return "password"
     if _is_harmless(words, before) or name == "PASS":  # as a test does
         return None
     if words == ["pass"]:
         return "secret" if "user" in before or "login" in before else "key"
-    if last in vocabulary.SHORT_PASSWORD_WORDS or name.endswith("_TOKEN"):
+    if last in cues.SHORT_PASSWORD_WORDS or name.endswith("_TOKEN"):
         return "secret"
     if "".join(words).endswith(vocabulary.SECRET_NAMES):
         return "secret"
-    if last.removesuffix("s").endswith(vocabulary.KEY_WORDS):
+    if last.removesuffix("s").endswith(cues.KEY_WORDS):
         return "key"
     if "password" in words or "secret" in words:
         return "key"
@@ -114,11 +122,11 @@ def _is_harmless(words: list[str], before: str) -> bool:
     )
 
 
-def _values(kind: Kind, before: str, name: str, after: str) -> Iterator[Span]:
-    """Find the secrets in the text after a label."""
+def _values(kind: Kind, before: str, name: str, after: str, reach: int) -> Iterator[Span]:
+    """Find the secrets in the text after a label. In a sentence, they start within `reach`."""
     if sign := re.match(_ASSIGNMENT, after):
-        if after.startswith("= ") and name.isupper():  # a shell's way to leave it empty
-            return
+        if after.startswith("= ") and name.isupper():  # a shell leaves it empty, and runs the rest
+            kind = "key"
         starts_line = not before.rpartition("\n")[2].strip(" \t-*>#")
         phrase = kind == "password" and starts_line and _phrase(after, sign)
         if span := phrase or _assigned(kind, after, sign.end(), is_prose=sign["sign"] == ":"):
@@ -139,7 +147,7 @@ def _values(kind: Kind, before: str, name: str, after: str) -> Iterator[Span]:
             yield span
         return
     if not after.startswith(("|", "/")):  # as in a pattern or a path
-        yield from sentences.find(kind, before, after)
+        yield from sentences.find(kind, before, after, reach)
 
 
 def _phrase(after: str, sign: re.Match[str]) -> Span | None:
@@ -149,7 +157,7 @@ def _phrase(after: str, sign: re.Match[str]) -> Span | None:
         return None
     words = phrase["phrase"].lower().split()
     common = sum(word in vocabulary.COMMON_WORDS for word in words)
-    if common > 1 or values.is_ordinary_word(words[0]) or any(map(values.is_chosen, words)):
+    if common > 1 or any(map(values.is_chosen, words)):
         return None
     return phrase.span("phrase")
 

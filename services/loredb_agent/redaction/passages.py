@@ -7,6 +7,7 @@ line with no key under it and "Nothing is off the record" all stay.
 import re
 from collections.abc import Iterator
 
+from loredb_agent.redaction import cues
 from loredb_agent.redaction.spans import Span
 
 _TAG = r"(?i:<(?P<slash>/?)private(?:\s{1,8}\w{1,40}=[^<>]{0,80})?\s{0,8}>)"
@@ -30,12 +31,8 @@ _PRIVATE_KEY = (
     rf"(?:{_KEY_BREAK}-{{4,5}} ?END [\w ]{{3,40}}-{{4,5}})?)"
 )
 
-_VERBS = ("store", "save", "remember", "record", "capture")
-_REFUSAL_CUES = tuple(
-    f"{word} {verb} " for word in ("not", "n't", "n’t", "dont") for verb in _VERBS
-)
 _REFUSAL = (
-    rf"(?i)\b(?:do not|don['’]?t) (?:{'|'.join(_VERBS)}) "
+    rf"(?i)\b(?:do not|don['’]?t) (?:{'|'.join(cues.KEEPING_VERBS)}) "
     r"(?:(?P<next>(?:the|this|my) next (?:sentence|line)\W{0,20})"
     r"|(?:the following|what follows|the rest|(?:any of )?this)"
     r"(?: of this)?(?: (?:message|part|text|bit|paragraph|information|anywhere|in memory|please))*"
@@ -57,11 +54,11 @@ def find(text: str, *, is_document: bool) -> Iterator[Span]:
     lowered = text.lower()
     if "<private" in lowered:
         yield from _tagged(text, is_document)
-    if "-BEGIN " in text or "- BEGIN " in text or "Private-Lines: " in text:
+    if any(cue in lowered for cue in cues.KEY_HEADINGS):
         yield from (key.span() for key in re.finditer(_PRIVATE_KEY, text))
     if "off the record" in lowered:
         yield from _off_the_record(text, is_document)
-    if any(cue in lowered for cue in _REFUSAL_CUES):
+    if any(cue in lowered for cue in cues.REFUSALS):
         yield from _refused(text, is_document)
 
 

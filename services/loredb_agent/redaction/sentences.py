@@ -16,15 +16,15 @@ from loredb_agent.redaction.vocabulary import Kind
 Tie = Literal["stated", "adjacent", "linked", "loose"]
 
 
-def find(kind: Kind, before: str, after: str) -> Iterator[Span]:
+def find(kind: Kind, before: str, after: str, reach: int) -> Iterator[Span]:
     """Find the secrets in the rest of a label's sentence.
 
     The less a value looks like a secret, the more closely the sentence has to tie it to the label.
     """
     between: list[str] = []
-    for start, end, is_quoted in _sentence_words(kind, after):
+    for start, end, is_quoted in _sentence_words(kind, after, reach):
         word = after[start:end]
-        lead = after[:start].rstrip(" \"'`:")
+        lead = after[:start].rstrip(" \"'`")
         tie = _tie(before, between, lead)
         if _is_spoken_secret(kind, word, tie, is_quoted):
             yield start, end
@@ -32,15 +32,15 @@ def find(kind: Kind, before: str, after: str) -> Iterator[Span]:
             between.append(word.lower())
 
 
-def _sentence_words(kind: Kind, after: str) -> Iterator[tuple[int, int, bool]]:
+def _sentence_words(kind: Kind, after: str, reach: int) -> Iterator[tuple[int, int, bool]]:
     """Give where each word up to the sentence's end lies, and whether it is in quotes."""
     if not after.isascii():
-        after = scanning.spaced(after.partition("。")[0])
+        after = scanning.spaced(after.partition("。")[0], reach)
     skipped = len(after) - len(after.lstrip("\"'`*"))  # what closes a quoted label
     position = 0
     for found in re.compile(scanning.VALUE).finditer(after, skipped):
         is_announced = after[:position].endswith(":")
-        if found.start() > scanning.MAX_DISTANCE_CHARS:
+        if found.start() > reach:
             return
         if "\n" in after[position : found.start()] and not is_announced:
             return
@@ -54,6 +54,9 @@ def _sentence_words(kind: Kind, after: str) -> Iterator[tuple[int, int, bool]]:
 
 
 def _tie(before: str, between: list[str], lead: str) -> Tie:
+    """Tell how the words between a label and a value, which `lead` has as written, tie the two."""
+    has_colon = lead.endswith(":")
+    lead = lead.removesuffix(":")
     if lead[-1:] >= scanning.FIRST_UNSPACED:
         return "stated" if lead.strip() in ("是", "为", "為", "は", "는", "은") else "linked"
     if not between:
@@ -64,7 +67,8 @@ def _tie(before: str, between: list[str], lead: str) -> Tie:
     if link in vocabulary.DESTINATIONS:
         return "linked"
     if link not in vocabulary.COPULAS:
-        return "loose"
+        is_heading = has_colon and len(between) <= 4 and all(map(str.isalpha, between))
+        return "linked" if is_heading else "loose"
     is_simple = not subject or (subject[0] in vocabulary.PREPOSITIONS and len(subject) <= 5)
     is_verb = link.isalpha() and vocabulary.COPULAS.isdisjoint(subject)
     return "stated" if is_simple and is_verb else "linked"

@@ -93,7 +93,7 @@ _CREDENTIALS: tuple[Shape, ...] = (
     (
         ("bearer ", "basic ", ": token "),
         r"(?i)(?:\bbearer|authorization[\"']?: ?[\"']?(?:basic|token)) {1,8}"
-        r"(?P<it>[\w.~+/=-]{7,}[\w=])",
+        r"(?P<it>[\w.~+/=-]{7,}[\w=+/-])",
         _is_credential,
     ),
     (("identified by",), r"(?i)identified by '(?P<it>[^'\n]{1,200})'", values.could_be_password),
@@ -132,11 +132,13 @@ def find(text: str) -> Iterator[Span]:
 
 def find_random(text: str) -> Iterator[Span]:
     """Find the long words that look random, which most other tokens do."""
-    if not any(len(word) >= _MIN_TOKEN_CHARS for word in text.split()):
+    long_words = [word for word in text.split() if len(word) >= _MIN_TOKEN_CHARS]
+    if any(map(_has_digit, long_words)):
+        for token in re.finditer(_LONG_TOKENS, text):
+            if _has_digit(token["it"]):
+                yield token.span("it")
+    if not any(len(word) >= _MIN_RANDOM_CHARS and not word.islower() for word in long_words):
         return
-    for token in re.finditer(_LONG_TOKENS, text):
-        if any(map(str.isdigit, token["it"])):
-            yield token.span("it")
     for word in re.finditer(_LONG_WORD, text):
         if text.endswith("SHA256:", 0, word.start()):  # the fingerprint of a public key
             continue
@@ -144,6 +146,10 @@ def find_random(text: str) -> Iterator[Span]:
             yield from _random_segments(word)
         elif _is_secret(word["it"]):
             yield word.span()
+
+
+def _has_digit(word: str) -> bool:
+    return any(map(str.isdigit, word))
 
 
 def _is_path(word: re.Match[str]) -> bool:

@@ -19,8 +19,8 @@ _NUMBERED = (
 )
 _TICKET = r"(?P<ticket>[A-Z][A-Z0-9]{1,9}-\d{1,7})"
 _KEY = r"(?P<key>[A-Za-z0-9_.+/|!-]+={0,2})"
-_SEPARATOR = r"(?P<separator>[-_/+])"
-_NEUTRAL = r"(?P<neutral>[-_/+]|[0-9a-f]*|\d+T\d+Z?)"
+_SEPARATORS = str.maketrans("-_/+", "    ")
+_NEUTRAL = "0123456789abcdefTZ"  # what hashes, UUIDs and times are made of
 _UNPRONOUNCEABLE = r"(?P<odd>\A[^aeiouy]+\Z|[^aeiouy]{5}|q[^u]|[jvz][^aeiouy])"
 _SYMBOLS = frozenset("!@#$%^&*+?~")
 
@@ -105,7 +105,7 @@ def is_random(value: str) -> bool:
     Names and paths break into pieces that can be pronounced, and random text does not. Dates,
     hashes and UUIDs in it are passed over, as they are in the names of many files.
     """
-    parts = [part for part in re.split(_SEPARATOR, value) if not re.fullmatch(_NEUTRAL, part)]
+    parts = [part for part in value.translate(_SEPARATORS).split() if part.strip(_NEUTRAL)]
     mixed = [part for part in parts if part not in (part.lower(), part.upper())]
     if not mixed:
         return False

@@ -1,7 +1,6 @@
-"""The words by which secrets are announced, and the words that are not secrets.
+"""The words that tie a value to its label, and the words that are not secrets.
 
-All are in small letters. The languages are English, German, Spanish, French, Portuguese, Dutch,
-Russian, Chinese, Japanese and Korean.
+All are in small letters. The labels themselves are in `cues`.
 """
 
 from typing import Literal
@@ -17,21 +16,10 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-PASSWORD_WORDS = (
-    *("password", "passwd", "passphrase", "passcode", "passwort", "kennwort", "contraseña"),
-    *("contrasena", "mot de passe", "senha", "palavra-passe", "wachtwoord", "пароль", "пароля"),
-    *("паролем", "密码", "密碼", "口令", "パスワード", "비밀번호"),
-)
-SHORT_PASSWORD_WORDS = ("pass", "pwd", "pw")
 # How the names of settings end that hold nothing but secrets, without their separators.
 SECRET_NAMES = (
     *("secret", "apikey", "secretkey", "accesskey", "accountkey", "privatekey"),
     *("apitoken", "authtoken", "accesstoken", "refreshtoken"),
-)
-# These have other uses, so what follows them has to look the part.
-KEY_WORDS = (
-    *("secret", "token", "key", "credential", "auth", "schlüssel", "clave", "clé", "chave"),
-    *("sleutel", "ключ", "токен", "密钥", "密鑰", "金鑰", "令牌", "トークン", "キー", "토큰"),
 )
 NOT_KEY_WORDS = _words("monkey donkey turkey hockey jockey whiskey hotkey oauth")
 # A key, a token or a pass that is one of these is no secret.
