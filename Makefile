@@ -8,7 +8,7 @@ PRETTIER := $(NODE_BIN)/prettier --print-width 100 --object-wrap collapse --log-
 
 .PHONY: run test test-agent test-faults test-slow test-hosts test-kubernetes test-image
 .PHONY: test-browser test-cluster test-docs test-examples test-reftable
-.PHONY: install check check-protos freeze format stubs pins fuzz bench bench-hooks bench-cluster eval eval-hooks eval-curation
+.PHONY: install check check-protos freeze format stubs pins fuzz bench bench-hooks bench-redaction bench-cluster eval eval-hooks eval-curation
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
 	@exec $(BIN)/loredb serve $(ARGS)
@@ -101,6 +101,9 @@ bench: .venv/dev.done ## Speed and memory; see docs/benchmarks.md
 
 bench-hooks: .venv/dev.done ## The speed of the hook and of importing; see docs/agents.md
 	$(BIN)/python -m bench.agent $(ARGS)
+
+bench-redaction: .venv/dev.done ## Redaction's mistakes on real sessions; see docs/redaction.md
+	$(BIN)/python -m bench.redaction $(ARGS)
 
 bench-cluster: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 ## Faults and sizing; see docs/cluster.md
 	$(BIN)/python -m loredb_query.models.files

@@ -207,8 +207,13 @@ class Wiring:
         if config.http_port:
             from loredb_agent.mcp.http import mcp_app
             from loredb_agent.web.preview import preview_app
+            from loredb_agent.web.redacting import redact_app
 
-            mounts = {"/mcp": await self._enter(mcp_app()), "/preview": preview_app}
+            mounts = {
+                "/mcp": await self._enter(mcp_app()),
+                "/preview": preview_app,
+                "/redact": redact_app,
+            }
         pages = dict.fromkeys(PATHS, self._monitor.answer)
         return await self._enter(open_gateway(config, query, mounts, pages))
 

@@ -11,6 +11,17 @@ from loredb import __version__
 from tests.support import Wire, loredb
 
 
+def test_remember_redacts_every_field_but_the_key_and_says_so(launch):
+    where = {"LOREDB_PORT": launch().port, "LOREDB_NAMESPACE": "shop"}
+    key = "q7Xw2LpZ9aKd4RtY" + "8mNb3VcE6sHj1UgF"
+    said = "password=Tulip-4242"
+    for fields in ([said], ["Staging", "--source", said], ["Staging", "-t", said, "--key", key]):
+        assert "was left out" in loredb("remember", *fields, **where).stderr
+    shown = [loredb("get", each, "--json", **where).stdout for each in (1, 2, 3)]
+    assert all("password=[redacted]" in each and "Tulip" not in each for each in shown)
+    assert json.loads(shown[2])["record"]["key"] == key
+
+
 def test_remember_recall_get_delete(launch):
     where = {"LOREDB_PORT": launch().port, "LOREDB_NAMESPACE": "shop"}
     text = "[bold]Orders[/] live in \x1b[31mPostgres"

@@ -12,7 +12,7 @@ from loredb_agent import Json
 from loredb_agent.config.settings import Settings
 from loredb_agent.distiller.runners import Runner, RunnerError
 from loredb_agent.git.checkout import Checkout
-from loredb_agent.redaction import redact
+from loredb_agent.redaction import redact_document
 from loredb_client import Client
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
@@ -104,4 +104,4 @@ class Tasks:
             with suppress(OSError, ValueError), (project.root / name).open("rb") as file:
                 text = decode_text(file.read(16 * MAX_INSTRUCTION_BYTES))
                 texts.append(text.encode()[:MAX_INSTRUCTION_BYTES].decode(errors="ignore"))
-        return redact("\n".join(texts))
+        return "\n".join(map(redact_document, texts))

@@ -11,7 +11,7 @@ from loredb_agent import Json
 from loredb_agent.mcp.memories import Memories
 from loredb_agent.mcp.results import MAX_WHOLE_CHARS, clipped
 from loredb_agent.mcp.tools import ADDS, CHANGES, READS, Count, Tools
-from loredb_agent.redaction import REDACTED, redact
+from loredb_agent.redaction import redact, redact_fields
 from loredb_client import Document, Lease, Message
 from loredb_client.toolkit import documents, leases, logs, signals
 
@@ -32,7 +32,8 @@ async def document_put(
     ] = None,
 ) -> Json:
     """Create or replace a JSON document or entity that the team shares. Secrets are removed."""
-    kept = _redacted(value)
+    kept = redact_fields(value)
+    _refuse_secret_names(value)
     _refuse_secret("kind", kind)
     _refuse_secret("key", key)
     document = await memories.run(documents.put_document(kind, key, kept, if_version=if_version))
@@ -165,22 +166,15 @@ def _refuse_secret(field: str, name: str) -> None:
         raise invalid(field, "has a name that looks like a secret; choose another")
 
 
-def _redacted(value: Any, label: str = "") -> Any:
-    """Redact all that is in a JSON value.
-
-    Each member is read after a `label` of its name, which is what gives {"password": …} away.
-    """
+def _refuse_secret_names(value: Any) -> None:
+    """Refuse a document in which the name of a field, at any depth, looks like a secret."""
     if isinstance(value, dict):
-        members = {}
         for name, member in value.items():
             _refuse_secret("value", name)
-            members[name] = _redacted(member, f"{name}: ")
-        return members
-    if isinstance(value, list):
-        return [_redacted(item, label) for item in value]
-    text = redact(value) if isinstance(value, str) else value
-    labelled = f"{label}{text}"
-    return text if redact(labelled) == labelled else REDACTED
+            _refuse_secret_names(member)
+    elif isinstance(value, list):
+        for item in value:
+            _refuse_secret_names(item)
 
 
 def _shown_documents(found: Sequence[Document]) -> list[Json]:

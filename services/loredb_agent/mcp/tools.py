@@ -64,8 +64,9 @@ async def memory_save(
     Secrets are removed.
     """
     place = {"namespace": memories.personal} if personal and memories.personal else {}
-    all_tags = [command_tag(command), *(tags or ())]
-    cited = memories.cited(text, [tag for tag in all_tags if tag])
+    data = redact(text)
+    all_tags = [command_tag(redact(command)), *(tags or ())]
+    cited = memories.cited(data, [tag for tag in all_tags if tag])
     if semantic:
         details = {"origin": SAVED, "general": general, "personal": personal}
         cited["metadata"] = cited.get("metadata", {}) | {"note": details}
@@ -73,7 +74,7 @@ async def memory_save(
             cited["metadata"]["kind"] = kind
     reply = await memories.call(
         "insert",
-        data=redact(text),
+        data=data,
         type="semantic" if semantic else "episodic",
         **cited,
         importance=importance,
@@ -151,7 +152,7 @@ async def memory_update(
     if not edits:
         raise invalid("text", "is required, or else confidence or tags")
     if text and memories.checkout:  # the new text is about the code as it is now
-        edits |= memories.cited(text, old["tags"] if tags is None else tags)
+        edits |= memories.cited(edits["data"], old["tags"] if tags is None else tags)
         kept = {name: value for name, value in old.get("metadata", {}).items() if name != "code"}
         edits["metadata"] = kept | edits["metadata"]
     if old["type"] == "episodic":

@@ -61,11 +61,12 @@ def remember(
     occurred_at: Annotated[str | None, typer.Option(help="When it became true.")] = None,
 ) -> None:
     """Store a memory, less any secrets. Inside a project, it goes to that project's namespace."""
-    given = _text(text)
-    data = redact(given)
-    if data != given:
+    given = [_text(text), source or "", *split_tags(tags)]
+    kept = list(map(redact, given))
+    if kept != given:
         note("a secret or private passage was left out")
-    cited = Checkout(session.settings.project).cite(data, map(redact, split_tags(tags)))
+    data, source, *tags = kept
+    cited = Checkout(session.settings.project).cite(data, tags)
     record = session.final_call(
         "insert",
         namespace=session.home,
@@ -76,7 +77,7 @@ def remember(
         importance=importance,
         confidence=confidence,
         key=key,
-        source=source and redact(source),
+        source=source or None,
         visibility="private" if private else None,
         pinned=pin,
         supersedes=supersedes,

@@ -64,6 +64,24 @@ def send(request, team, project, tmp_path):
         stdio.close()
 
 
+def test_no_field_of_a_tool_lets_a_secret_in(send, team, project):
+    def tool(name, **arguments):
+        return outcome(send(message("tools/call", name=f"memory_{name}", arguments=arguments)))
+
+    said = "password=Tulip-4242"
+    tags = [said, "password=Other-4242"]
+    saved = tool("save", text='{"password": "Tulip-4242"}', tags=tags, command="mysql -pTulip-4242")
+    assert json.loads(saved["stored_as"]) == {"password": "[redacted]"}
+    event = tool("save", text=said, semantic=False)["id"]
+    assert tool("update", id=saved["id"], text=f"Use {said}", tags=tags)["ok"]
+    corrected = tool("update", id=event, text=f"Used {said}", tags=tags)["memory"]["id"]
+    assert tool("relate", from_id=saved["id"], to_id=corrected, kind=said)["ok"]
+
+    bob = Wire(team.port, token="bob", agent_id=project)
+    histories = [bob.ok("history", id=each) for each in (saved["id"], event, corrected)]
+    assert "-4242" not in json.dumps([histories, tool("get", id=saved["id"])])
+
+
 def test_an_agent_saves_finds_corrects_and_forgets(send, team, start):
     def tool(name, **arguments):
         return outcome(send(message("tools/call", name=f"memory_{name}", arguments=arguments)))

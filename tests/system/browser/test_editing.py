@@ -56,6 +56,25 @@ def test_a_memory_is_added_pinned_shared_deleted_and_brought_back(page, visit, a
     assert ann.ids() == [memory]
 
 
+def test_secrets_are_left_out_of_what_is_added_or_edited_with_a_notice(page, visit, ann):
+    visit()
+    press(page, "Add a memory")
+    page.get_by_label("Text").fill("The staging password is Tulip-4242")
+    page.get_by_label("Tags, with").fill("staging, password=Tulip-4242")
+    press(page, "Add")
+    expect(page.get_by_text("Added. A secret or private passage was left out.")).to_be_visible()
+    (memory,) = ann.ids()
+    assert ann.get(memory)["data"] == "The staging password is [redacted]"
+    assert set(ann.get(memory)["tags"]) == {"staging", "password=[redacted]"}
+
+    press(page, "Edit")
+    page.get_by_label("Text").fill("Staging is down <private>as Bob broke it</private>")
+    press(page, "Save")
+    expect(page.get_by_text("Saved. A secret or private passage was left out.")).to_be_visible()
+    assert ann.get(memory)["data"] == "Staging is down [redacted]"
+    assert set(ann.get(memory)["tags"]) == {"staging", "password=[redacted]"}
+
+
 def test_one_click_settles_a_conflict(page, visit, ann):
     old, new = (ann.put(f"The session cookie lasts {days} days") for days in (14, 30))
     ann.ok("relate", from_id=new, to_id=old, kind="conflicts")

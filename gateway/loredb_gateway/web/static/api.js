@@ -2,6 +2,7 @@
 
 const TOKEN = "loredb.token";
 const RETRY_MS = 2000;
+const BESIDE_THE_API = ["preview", "redact"];
 
 export class ApiError extends Error {
   /** @param {string} code @param {string} message */
@@ -39,7 +40,7 @@ async function send(path, fields, signal) {
 
 /** Nothing asked through here counts as a recall. @param {string} operation @param {Json} fields @param {AbortSignal} [signal] @returns {Promise<Json>} */
 export async function call(operation, fields = {}, signal) {
-  const path = operation === "preview" ? operation : `v1/${operation}`;
+  const path = BESIDE_THE_API.includes(operation) ? operation : `v1/${operation}`;
   return (await send(path, fields, signal)).json();
 }
 

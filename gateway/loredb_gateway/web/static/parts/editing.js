@@ -8,6 +8,8 @@ import { TYPES } from "./cards.js";
 import { ask, button, checkbox, field, select } from "./controls.js";
 import { toast } from "./notices.js";
 
+const LEFT_OUT = "A secret or private passage was left out.";
+
 /** @param {Place} place @param {string} news @param {() => Promise<unknown>} undo */
 export async function done(place, news, undo) {
   await place.redraw();
@@ -63,8 +65,11 @@ export function edit(place, memory) {
       if (values.tags !== memory.tags.join(", ")) fields.tags = commaList(values.tags);
       if (Number(values.importance) !== importanceOf(memory))
         fields.importance = Number(values.importance);
+      if (!Object.keys(fields).length) return;
+      const kept = await call("redact", fields);
+      const news = kept.redacted ? `Saved. ${LEFT_OUT}` : "Saved.";
       try {
-        if (Object.keys(fields).length) await change(place, seen, fields, "Saved.");
+        await change(place, seen, { ...fields, ...kept.fields }, news);
       } catch (error) {
         if (!hasCode(error, "CONFLICT")) throw error;
         seen = (await call("history", { id: memory.id })).versions.at(-1);
@@ -84,12 +89,14 @@ export function add(place) {
     place.whoami.user && checkbox("Private", { name: "visibility", value: "private" }),
   ];
   ask("Add a memory", fields, "Add", async (values) => {
+    const kept = await call("redact", { data: values.data, tags: commaList(values.tags) });
     const { record } = await call("insert", {
       ...values,
-      tags: commaList(values.tags),
+      ...kept.fields,
       namespace: place.namespace || null,
     });
     location.hash = link("memory", { id: record.id });
+    if (kept.redacted) toast(`Added. ${LEFT_OUT}`);
   });
 }
 
