@@ -108,7 +108,7 @@ def test_a_secret_goes_and_its_sentence_stays(sentence, secret):
         "Issue key: OPS-12345",
         "The cache key is a1b2c3d4e5, and the hotkey is F12345x.",
         "https://docs.google.com/document/d/" + "q7ZkP2xV9mB4nR8tY1cW6h" * 2 + "/edit",
-        "head ~/.codex/sessions/rollout-2025-01-02T03-04-05-0194aa3c-1dc5-72b3-8f17-3a4f6b8b0c15.jsonl",
+        "head ~/sessions/rollout-2025-01-02T03-04-05-0194aa3c-1dc5-72b3-8f17-3a4f6b8b0c15.jsonl",
         "password: Optional[str] = None; apiKey: config.apiKey; password = getpass()",
         "PASSWORD_FILE=/run/secrets/db1 PASSWORD_MIN_LENGTH=12 API_KEY= make",
         "--- PASS: TestE2E_Login (1.48s), pass=$((pass+1)), tokens: input=100",
