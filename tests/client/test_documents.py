@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from loredb_client import Client, Code, LoreError
+from loredb_client.langgraph import LoreStore
 
 SERVICES = {
     "billing": {"team": "pay", "replicas": 3, "does": "charges credit cards", "db": {"v": 16}},
@@ -37,6 +40,32 @@ def test_documents_are_put_filtered_searched_and_deleted(client, server, embedde
     assert [client.delete_document("services", "billing") for _ in range(2)] == [True, False]
     assert client.get_document("services", "billing") is None
     assert client.get_document("teams", "billing")
+
+
+@pytest.mark.filterwarnings("ignore:.*matched by words alone")
+def test_json_is_found_by_its_strings_and_not_by_their_escapes(launch):
+    # With no model, only the words can find them.
+    with Client(port=launch().port, namespace="fish") as client:
+        value = {
+            "text": 'first line\nzebrafish\tguppy\x1bmolly "C:\\new"',
+            "more": {"a": "\ntetra"},
+        }
+        client.put_document("notes", "a", value)
+        store = LoreStore(client)
+        store.put(("notes",), "whole", value)
+        store.put(("notes",), "fields", value, index=["text", "more"])
+        for word in ("zebrafish", "guppy", "molly", "new", "tetra"):
+            assert keys(client.search_documents("notes", word)) == ["a"]
+            assert {item.key for item in store.search(("notes",), query=word) if item.score} == {
+                "whole",
+                "fields",
+            }
+        assert keys(client.search_documents("notes", "nzebrafish")) == []
+
+        escaped = client.remember(json.dumps({"fish": "золотая 🐟"}, indent=1))
+        path = client.remember(r"[see C:\notes\tools]")
+        for word, memory in (("золотая", escaped), ("tools", path)):
+            assert [each.id for each in client.recall(word).records] == [memory.id]
 
 
 def test_a_write_can_depend_on_the_version_that_was_read(client):

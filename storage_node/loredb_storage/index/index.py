@@ -26,7 +26,7 @@ from loredb_storage.index.links import Links
 from loredb_storage.index.state_file import State
 from loredb_storage.index.table import Table
 from loredb_storage.index.text import TextIndex
-from loredb_storage.index.tokenizer import passages, shared_tokenizer
+from loredb_storage.index.tokenizer import passages, shared_tokenizer, without_json_escapes
 from loredb_storage.index.vectors import VectorSpace
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.view import View
@@ -168,7 +168,7 @@ class Index:
         else:
             counts = Counter[str]()
             if self._lexical:
-                for passage in passages(searched_text(row.memory)):
+                for passage in passages(without_json_escapes(searched_text(row.memory))):
                     counts.update(self._terms_of(passage))
                     if pacer.is_due():
                         await pacer.breathe()

@@ -10,9 +10,11 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from itertools import chain
 
+import orjson
 import Stemmer
 
 MAX_TERM_BYTES = 64
+_MAX_JSON_LINES = 1000  # each is parsed without a pause
 
 _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese, Khmer
@@ -28,6 +30,37 @@ _PIECE = re.compile(rf"{_SIGNED_LETTER}(?![a-z])|[^{_JOINERS}_]+", re.IGNORECASE
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")  # in camelCase
 _PASSAGE = re.compile(r".{1,1000}[!-~\w]{0,2000}", re.DOTALL)
 _ACCENTS = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
+
+
+def without_json_escapes(text: str) -> str:
+    """Decode the escapes in JSON, where a line break would otherwise join an n to the next word.
+
+    The JSON may be the whole text or some of its lines. Other text, such as a Windows path, stays.
+    """
+    if "\\" not in text:
+        return text
+    if _is_json(text):
+        return _decoded(text)
+    lines = text.split("\n", _MAX_JSON_LINES)
+    return "\n".join(_decoded(line) if _is_json(line) else line for line in lines)
+
+
+def _is_json(text: str) -> bool:
+    if not text.lstrip().startswith(("{", "[")):
+        return False
+    try:
+        orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return False
+    return True
+
+
+def _decoded(json_text: str) -> str:
+    """Read a JSON text as one string. Quotes and backslashes are in no word, so they may go."""
+    for separator in ("\\\\", '\\"', '"', "\n", "\r", "\t"):
+        json_text = json_text.replace(separator, " ")
+    decoded: str = orjson.loads(f'"{json_text}"')
+    return decoded
 
 
 def passages(text: str) -> list[str]:
