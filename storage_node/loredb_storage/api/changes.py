@@ -1,14 +1,11 @@
-"""The log as a stream of changes.
+"""Changes: the log as a stream.
 
-A reader has only its position, so a slow one costs nobody anything. One that waits is filed
-under a topic, and a commit wakes just those whose topic it touches.
+A reader has only its position, so a slow one costs nobody anything.
 """
 
 import asyncio
 import re
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
-from itertools import product
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from loredb.model import limits
@@ -17,18 +14,16 @@ from loredb.model.errors import Code, invalid, refused
 from loredb.runtime.tasks import Pacer
 from loredb.v1.changes_pb2 import Change, ChangesRequest, ChangesResponse
 from loredb.v1.record_pb2 import Filter, Memory
-from loredb_storage.api.records import Records
+from loredb_storage.api.base import Calls
 from loredb_storage.disk import format_pb2 as disk
 from loredb_storage.ledger.catalog import require_grant
 from loredb_storage.ledger.log import Log
-from loredb_storage.ledger.view import is_visible
+from loredb_storage.ledger.view import Version, View, is_visible
 
 ENTRIES_PER_REPLY = 20_000  # however few of them match
 FULL_REPLY_BYTES = limits.MIB
-READERS_AT_ONCE = 4
+# A shard, its lineage, a sequence, and perhaps how far into the next commit.
 _POSITION = re.compile(r"(\d{1,4})\.(\d{1,10})\.(\d{1,19})(?:\+(\d{1,9}))?", re.ASCII)
-
-Place = tuple[str | None, str]  # a namespace or any, and a collection
 
 
 class _Position(NamedTuple):
@@ -36,76 +31,35 @@ class _Position(NamedTuple):
     further: int = 0  # how many changes of the next have been passed
 
 
-class _Waiting:
-    """The readers of one place. Each is given the last sequence that it can pass over."""
+class ChangeCalls(Calls):
+    """Reading the changes after a position, and waiting for some if there are none."""
 
-    def __init__(self) -> None:
-        self.by_topic: dict[Hashable, set[asyncio.Future[int]]] = defaultdict(set)
-        self.prefix_lengths = Counter[int]()
-
-    def touched_by(self, memory: Memory | None) -> list[asyncio.Future[int]]:
-        topics: list[Hashable] = list(self.by_topic) if memory is None else [("type", 0)]
-        if memory is not None:
-            topics += [("type", memory.type), ("key", memory.key)]
-            topics += [("tag", tag) for tag in memory.tags]
-            topics += [("prefix", memory.key[:length]) for length in +self.prefix_lengths]
-        return [reader for topic in topics for reader in self.by_topic.get(topic, ())]
-
-
-class Changes:
-    def __init__(self, log: Log, records: Records) -> None:
-        self._log, self._view, self._records = log, log.view, records
-        self._waiting: dict[Place, _Waiting] = {}
-        self._noticed = log.committed_seq
-        self._readers = asyncio.Semaphore(READERS_AT_ONCE)
-        log.on_progress.append(self._wake)
-
-    async def read(self, request: ChangesRequest, caller: Caller) -> ChangesResponse:
+    async def changes(self, request: ChangesRequest, caller: Caller) -> ChangesResponse:
         if request.HasField("namespace"):
             require_grant(caller, request.namespace)
-        log = self._log
+        log = self.log
         loop = asyncio.get_running_loop()
         response = ChangesResponse()
-        position = self._start(request)
+        position = _start(log, request)
         give_up = loop.time() + min(request.wait_ms, limits.MAX_WAIT_MS) / 1000
         while True:
             if position.seq < log.committed_seq:
-                # A commit may wake thousands, who must not all run in one round of the loop.
-                async with self._readers:
+                async with self._watchers.turn_to_read:
                     await asyncio.sleep(0)
-                    position = await self._collect(position, request, caller, response)
+                    position = await self._add_changes(position, request, caller, response)
             response.has_more = position.seq < log.committed_seq
             if response.changes or response.has_more or loop.time() >= give_up:
                 response.position = f"{log.config.shard}.{log.counters.lineage}.{position.seq}"
                 if position.further:
                     response.position += f"+{position.further}"
                 return response
-            position = _Position(await self._sleep(request, give_up))
+            position = _Position(await self._watchers.wait(request, give_up))
 
-    def _start(self, request: ChangesRequest) -> _Position:
-        log = self._log
-        if not request.after:
-            if 0 < request.since <= log.counters.trimmed_time:
-                rule = f"is before retention: changes are kept from {log.counters.trimmed_time + 1}"
-                raise refused(Code.OUT_OF_RANGE, "since", rule)
-            since = request.HasField("since")
-            return _Position(log.first_from(request.since) - 1 if since else log.committed_seq)
-        for part in request.after.split(","):  # one for each shard
-            if not (found := _POSITION.fullmatch(part)):
-                raise invalid("after", "must be a position from an earlier response")
-            shard, lineage, seq, further = map(int, found.groups("0"))
-            if shard == log.config.shard:
-                if lineage != log.counters.lineage or seq > log.committed_seq:
-                    rule = "is from another database, or from before a restore: start afresh"
-                    raise refused(Code.OUT_OF_RANGE, "after", rule)
-                return _Position(seq, further)
-        return _Position(0)  # this shard has been added since
-
-    async def _collect(
+    async def _add_changes(
         self, start: _Position, request: ChangesRequest, caller: Caller, into: ChangesResponse
     ) -> _Position:
         """Add whole commits until the reply is full. Only one that is too large alone is split."""
-        log = self._log
+        log = self.log
         pacer = Pacer()
         size = 0
         seq, passed = start
@@ -116,7 +70,7 @@ class Changes:
             entry = log.entry(seq + 1)
             del entry.changes[:passed]
             of_earlier_commits = len(into.changes)
-            for place, change in self._seen(entry, request, caller):
+            for place, change in self._visible_changes(entry, request, caller):
                 change.seq = seq + 1
                 change.time = entry.time
                 change.user = entry.actor
@@ -134,95 +88,76 @@ class Changes:
                 await pacer.breathe()
         return _Position(seq, passed)
 
-    def _seen(
+    def _visible_changes(
         self, entry: disk.LogEntry, request: ChangesRequest, caller: Caller
     ) -> Iterator[tuple[int, Change]]:
-        """Give the changes that the caller is told of, each with its place in the entry."""
-        view, named = self._view, namespace_of(request)
-        if (
-            entry.action == "purge"
-            and named is not None
-            and entry.name_digest == view.digest(named)
-        ):
-            yield 0, Change(kind=Change.KIND_PURGE, namespace=named)
-        for place, each in enumerate(entry.changes):
-            collection = view.collection(each.collection)
+        """Yield the changes that the caller is told of, each with its place in the entry."""
+        view = self._view
+        namespace = namespace_of(request)
+        is_purge = entry.action == "purge"
+        if is_purge and namespace is not None and entry.name_digest == view.digest(namespace):
+            yield 0, Change(kind=Change.KIND_PURGE, namespace=namespace)
+        for place, logged in enumerate(entry.changes):
+            collection = view.collection(logged.collection)
             if collection is None or collection.name != request.collection:
                 continue
             home = collection.namespace.name
-            if named not in (None, home) or not caller.may_read(home):
+            if namespace not in (None, home) or not caller.may_read(home):
                 continue
-            kind = disk.Change.Kind.Name(each.kind)
-            if each.kind == disk.Change.KIND_ERASE:
-                if caller.admin or not each.HasField("owner") or each.owner == caller.user:
-                    yield place, Change(kind=kind, namespace=home, id=each.id)
-            elif (version := view.at(collection, each.row)) and _matches(version.content, request):
-                # A memory that has been made private takes its past along.
-                latest = version if caller.admin else view.latest(each.id)
-                if (
-                    latest
-                    and is_visible(version.content, caller)
-                    and is_visible(latest.content, caller)
-                ):
-                    change = Change(kind=kind, namespace=home, id=each.id)
-                    self._records.render(version, caller, False, change.record)
-                    yield place, change
-
-    async def _sleep(self, request: ChangesRequest, until: float) -> int:
-        """Call it level with the log."""
-        loop, place = asyncio.get_running_loop(), (namespace_of(request), request.collection)
-        waiting = self._waiting.setdefault(place, _Waiting())
-        woken, topics = loop.create_future(), _topics(request)
-        timer = loop.call_at(
-            until, lambda: None if woken.done() else woken.set_result(self._noticed)
-        )
-        waiting.prefix_lengths[len(request.key_prefix)] += 1
-        for topic in topics:
-            waiting.by_topic[topic].add(woken)
-        try:
-            seq: int = await woken
-            return seq
-        finally:
-            timer.cancel()
-            waiting.prefix_lengths[len(request.key_prefix)] -= 1
-            for topic in topics:
-                waiting.by_topic[topic].remove(woken)
-                if not waiting.by_topic[topic]:
-                    del waiting.by_topic[topic]
-            if not waiting.by_topic:
-                del self._waiting[place]
-
-    def _wake(self) -> None:
-        first, self._noticed = self._noticed + 1, self._log.committed_seq
-        for seq in range(first, self._noticed + 1) if self._waiting else ():
-            for reader in self._touched_by(self._log.entry(seq)):
-                if not reader.done():
-                    reader.set_result(seq - 1)
-
-    def _touched_by(self, entry: disk.LogEntry) -> Iterator[asyncio.Future[int]]:
-        for waiting in self._waiting.values() if entry.action == "purge" else ():
-            yield from waiting.touched_by(None)
-        for change in entry.changes:
-            if collection := self._view.collection(change.collection):
-                places = product((collection.namespace.name, None), [collection.name])
-                for waiting in filter(None, map(self._waiting.get, places)):
-                    version = self._view.at(collection, change.row)
-                    if version or change.kind == disk.Change.KIND_ERASE:
-                        yield from waiting.touched_by(version.content if version else None)
+            kind = disk.Change.Kind.Name(logged.kind)
+            if logged.kind == disk.Change.KIND_ERASE:
+                if not logged.HasField("owner") or caller.controls(logged.owner):
+                    yield place, Change(kind=kind, namespace=home, id=logged.id)
+                continue
+            version = view.at(collection, logged.row)
+            if version and _matches(version.content, request) and _may_see(view, version, caller):
+                change = Change(kind=kind, namespace=home, id=logged.id)
+                self._records.render(version, caller, change.record)
+                yield place, change
 
 
-def _topics(request: ChangesRequest) -> set[Hashable]:
-    """Whatever matches the request touches one of these."""
-    if request.key or request.key_prefix:
-        return {("key", request.key) if request.key else ("prefix", request.key_prefix)}
-    return {("tag", tag) for tag in request.tags} or {("type", request.type)}
+def _start(log: Log, request: ChangesRequest) -> _Position:
+    """Find where a request starts: after its position, else at its time, else at the end."""
+    if request.after:
+        return _parse_position(log, request.after)
+    if not request.HasField("since"):
+        return _Position(log.committed_seq)
+    if 0 < request.since <= log.counters.trimmed_time:
+        rule = f"is before retention: changes are kept from {log.counters.trimmed_time + 1}"
+        raise refused(Code.OUT_OF_RANGE, "since", rule)
+    return _Position(log.first_from(request.since) - 1)
+
+
+def _parse_position(log: Log, text: str) -> _Position:
+    """Read this shard's part of a position, which has one for each shard."""
+    for part in text.split(","):
+        found = _POSITION.fullmatch(part)
+        if found is None:
+            raise invalid("after", "must be a position from an earlier response")
+        shard, lineage, seq, further = map(int, found.groups(default="0"))
+        if shard != log.config.shard:
+            continue
+        if lineage != log.counters.lineage or seq > log.committed_seq:
+            rule = "is from another database, or from before a restore: start afresh"
+            raise refused(Code.OUT_OF_RANGE, "after", rule)
+        return _Position(seq, further)
+    return _Position(0)  # this shard has been added since
+
+
+def _may_see(view: View, version: Version, caller: Caller) -> bool:
+    """Say whether the caller may see a version. A memory made private takes its past along."""
+    if caller.admin:
+        return True
+    latest = view.latest(version.content.id)
+    if latest is None:
+        return False
+    return is_visible(version.content, caller) and is_visible(latest.content, caller)
 
 
 def _matches(memory: Memory, request: ChangesRequest) -> bool:
+    if request.key not in ("", memory.key) or not memory.key.startswith(request.key_prefix):
+        return False
+    if request.type not in (0, memory.type):
+        return False
     tagged = (tag in memory.tags for tag in request.tags)
-    return (
-        request.key in ("", memory.key)
-        and memory.key.startswith(request.key_prefix)
-        and request.type in (0, memory.type)
-        and (any(tagged) if request.tags and request.match == Filter.MATCH_ANY else all(tagged))
-    )
+    return any(tagged) if request.tags and request.match == Filter.MATCH_ANY else all(tagged)

@@ -1,151 +1,177 @@
-"""What storage does for curation: a lease and a place in each namespace, and lists for people."""
-
-from time import monotonic
+"""ListDue, ClaimRows and PutProgress for curators, and Conflicts and Report for people."""
 
 from loredb.model import limits
-from loredb.model.access import SYSTEM, Caller, namespace_of
-from loredb.model.errors import Code, refused
+from loredb.model.access import ANYONE, SYSTEM, Caller, namespace_of
 from loredb.model.ids import locator_base
 from loredb.model.limits import DAY_MS
 from loredb.rpc.messages import add_up, optional
 from loredb.runtime.tasks import Pacer
 from loredb.v1 import curation_pb2 as api
 from loredb.v1 import storage_pb2 as st
-from loredb_storage.api.records import Records
-from loredb_storage.ledger.backlog import Backlog
-from loredb_storage.ledger.catalog import Collection
-from loredb_storage.ledger.log import Log
-from loredb_storage.ledger.usage import Usage
+from loredb_storage.api.base import Calls, require
+from loredb_storage.ledger.catalog import Collection, require_grant
+from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version
-from loredb_storage.search.searcher import Searcher
 
-LEASE_S = 60.0
 VECTOR_WAIT_S = 5.0
-DEFAULT_CONFLICTS, MAX_CONFLICTS = 100, 500
-DEFAULT_DAYS, MAX_DAYS = 30, 1000
+DEFAULT_CONFLICTS = 100
+MAX_CONFLICTS = 500
+DEFAULT_DAYS = 30
+MAX_DAYS = 1000
 
 
-class Curating:
-    def __init__(
-        self, log: Log, records: Records, searcher: Searcher, backlog: Backlog, usage: Usage
-    ) -> None:
-        self._log, self._view, self._records = log, log.view, records
-        self._searcher, self._backlog, self._usage = searcher, backlog, usage
-        # A lease only saves work: each of a curator's writes checks the versions that it read.
-        self._leases: dict[str, tuple[str, float]] = {}
+class CurationCalls(Calls):
+    """What storage does for curation, which works on each namespace's default collection."""
 
-    def due(self) -> list[str]:
-        def is_due(collection: Collection) -> bool:
-            progress, now = collection.state.curation, self._log.now()
-            return not progress.off and (
-                progress.judged_row < collection.committed_rows
-                or (progress.promoted_row < progress.judged_row and progress.promote_at <= now)
-                or 0 < progress.fade_at <= now
-            )
+    async def list_due(self, request: st.ListDueRequest, caller: Caller) -> st.ListDueResponse:
+        require(caller.system)
+        if not self.log.takes_writes:
+            return st.ListDueResponse()
+        now = self.log.now()
+        due = (each for each in self._view.catalog.default_collections() if _is_due(each, now))
+        return st.ListDueResponse(namespaces=[collection.namespace.name for collection in due])
 
-        defaults = (c for c in self._view.catalog.collections.values() if not c.name)
-        return [c.namespace.name for c in defaults if is_due(c)]
-
-    async def claim(self, request: st.ClaimRowsRequest) -> st.ClaimRowsResponse:
-        self._lease(request.namespace, request.holder)
-        response = st.ClaimRowsResponse(now=self._log.now(), last_row=request.after_row)
+    async def claim_rows(
+        self, request: st.ClaimRowsRequest, caller: Caller
+    ) -> st.ClaimRowsResponse:
+        require(caller.system)
+        self._require_writable(ANYONE)  # --read-only stops curation too
+        self._leases.take(request.namespace, request.holder)
+        response = st.ClaimRowsResponse(now=self.log.now(), last_row=request.after_row)
         for collection in self._view.catalog.select(SYSTEM, request.namespace, ""):
             response.progress.CopyFrom(collection.state.curation)
             response.end_row = collection.committed_rows
-            last = response.last_row = min(request.after_row + request.limit, response.end_row)
-            if request.model and request.after_row < last:
+            response.last_row = min(request.after_row + request.limit, response.end_row)
+            if request.model and request.after_row < response.last_row:
                 await self._backlog.wait_until_embedded(
-                    collection, request.model, VECTOR_WAIT_S, last
+                    collection, request.model, VECTOR_WAIT_S, response.last_row
                 )
-            pacer, size = Pacer(), 0
-            for row in range(request.after_row + 1, last + 1):
-                if version := self._view.at(collection, row):
-                    self._describe(version, response)
-                    size += version.row.size
-                if size > limits.MIB:
-                    response.last_row = row
-                    break
-                await pacer.breathe()
+            await self._add_claimed_rows(collection, request.after_row, response)
         return response
 
-    async def put(self, request: st.PutProgressRequest, actor: str) -> None:
+    async def put_progress(
+        self, request: st.PutProgressRequest, caller: Caller
+    ) -> st.PutProgressResponse:
+        require_grant(caller, request.namespace, write=True)
+        self._require_writable(caller)
         if request.holder:
-            self._lease(request.namespace, request.holder)
+            self._leases.take(request.namespace, request.holder)
         if request.HasField("progress"):
-            async with self._log.transaction(actor) as transaction:
-                if request.holder and (collection := transaction.named(request.namespace, "")):
-                    request.progress.off = collection.state.curation.off
-                    transaction.state(collection).curation.CopyFrom(request.progress)
-                elif not request.holder:
-                    collection = transaction.open_collection(request.namespace, "")
-                    transaction.state(collection).curation.off = request.progress.off
-                    transaction.note(
-                        f"curation_{'off' if request.progress.off else 'on'}", collection.namespace
-                    )
-            await self._log.commit()
+            async with self.log.transaction(caller.user) as transaction:
+                if request.holder:
+                    _store_progress(transaction, request.namespace, request.progress)
+                else:
+                    _switch_curation(transaction, request.namespace, off=request.progress.off)
+            await self.log.commit()
         if request.release:
-            del self._leases[request.namespace]
+            self._leases.release(request.namespace)
+        return st.PutProgressResponse()
 
     async def conflicts(
         self, request: api.ConflictsRequest, caller: Caller
     ) -> api.ConflictsResponse:
-        view, pacer, standing = self._view, Pacer(), []
-        now = self._log.now() if (as_of := optional(request, "as_of")) is None else as_of
-        for collection in view.catalog.select(caller, namespace_of(request), ""):
-            for pair in await self._searcher.conflicts(collection, as_of):
-                newer, older = (view.live(view.latest(each), caller, as_of, now) for each in pair)
-                if (
-                    newer
-                    and older
-                    and not any(0 < v.content.ended_at <= now for v in (newer, older))
-                ):
-                    standing.append((newer, older))
-                await pacer.breathe()
-        standing.sort(key=lambda pair: (-pair[0].content.id, -pair[1].content.id))
-        limit = (
-            min(request.limit, MAX_CONFLICTS) if request.HasField("limit") else DEFAULT_CONFLICTS
-        )
-        response, size = api.ConflictsResponse(total=len(standing), capped=len(standing) > limit), 0
-        for newer, older in standing[:limit]:
-            if (size := size + newer.row.size + older.row.size) > limits.MAX_REPLY_BYTES:
+        pairs = await self._standing_conflicts(request, caller)
+        pairs.sort(key=lambda pair: (-pair[0].content.id, -pair[1].content.id))
+        limit = DEFAULT_CONFLICTS
+        if request.HasField("limit"):
+            limit = min(request.limit, MAX_CONFLICTS)
+        response = api.ConflictsResponse(total=len(pairs), capped=len(pairs) > limit)
+        size = 0
+        for newer, older in pairs[:limit]:
+            size += newer.row.size + older.row.size
+            if size > limits.MAX_REPLY_BYTES:
                 response.truncated = True
                 break
             conflict = response.conflicts.add(a=newer.content.id, b=older.content.id)
-            self._records.render(newer, caller, False, conflict.newer)
-            self._records.render(older, caller, False, conflict.older)
+            self._records.render(newer, caller, conflict.newer)
+            self._records.render(older, caller, conflict.older)
         return response
 
-    def report(self, request: api.ReportRequest, caller: Caller) -> api.ReportResponse:
-        now, days = self._log.now(), dict[int, api.Tally]()
-        since = now - now % DAY_MS - (min(request.days or DEFAULT_DAYS, MAX_DAYS) - 1) * DAY_MS
+    async def report(self, request: api.ReportRequest, caller: Caller) -> api.ReportResponse:
+        now = self.log.now()
+        today = now - now % DAY_MS
+        days = min(request.days or DEFAULT_DAYS, MAX_DAYS)
+        since = today - (days - 1) * DAY_MS
         response = api.ReportResponse(total=api.Tally(day=since))
+        by_day: dict[int, api.Tally] = {}
         for collection in self._view.catalog.select(caller, namespace_of(request), ""):
             for tally in self._usage.tallies(collection.number, since):
-                add_up(days.setdefault(tally.day, api.Tally(day=tally.day)), tally)
+                add_up(by_day.setdefault(tally.day, api.Tally(day=tally.day)), tally)
                 add_up(response.total, tally)
-        response.days.extend(days[day] for day in sorted(days))
+        response.days.extend(by_day[day] for day in sorted(by_day))
         return response
 
-    def _lease(self, namespace: str, holder: str) -> None:
-        held_by, until = self._leases.get(namespace, (holder, 0))
-        if held_by != holder and until > monotonic():
-            raise refused(Code.CONFLICT, "namespace", "another cycle of curation is under way")
-        self._leases[namespace] = holder, monotonic() + LEASE_S
+    async def _add_claimed_rows(
+        self, collection: Collection, after_row: int, into: st.ClaimRowsResponse
+    ) -> None:
+        """Add the rows up to the reply's `last_row`, and lower that if the reply fills up."""
+        pacer = Pacer()
+        size = 0
+        for row_number in range(after_row + 1, into.last_row + 1):
+            if version := self._view.at(collection, row_number):
+                self._add_claimed_row(version, into)
+                size += version.row.size
+            if size > limits.MIB:
+                into.last_row = row_number
+                break
+            await pacer.breathe()
 
-    def _describe(self, version: Version, into: st.ClaimRowsResponse) -> None:
-        latest, content = self._view.latest(version.content.id), version.content
-        changes_an_edge = (
-            version.row.content_row != version.row_number and not version.row.memory.deleted
-        )
-        if latest is None or changes_an_edge or latest.content.data != content.data:
+    def _add_claimed_row(self, version: Version, into: st.ClaimRowsResponse) -> None:
+        """Add a row, unless it only changed an edge or its text has since been replaced."""
+        content = version.content
+        if version.row.content_row != version.row_number and not version.row.memory.deleted:
+            return
+        latest = self._view.latest(content.id)
+        if latest is None or latest.content.data != content.data:
             return
         before = self._view.previous(version)
-        row = into.rows.add(
-            row=version.row_number,
-            locator=locator_base(self._log.config.shard, version.collection.number)
-            | latest.row_number,
-            is_news=before is None
-            or (before.content.data, before.content.visibility)
-            != (content.data, content.visibility),
+        is_news = (
+            before is None
+            or before.content.data != content.data
+            or before.content.visibility != content.visibility
         )
-        self._records.render(latest, SYSTEM, False, row.record)
+        locator = locator_base(self.log.config.shard, version.collection.number) | latest.row_number
+        row = into.rows.add(row=version.row_number, locator=locator, is_news=is_news)
+        self._records.render(latest, SYSTEM, row.record)
+
+    async def _standing_conflicts(
+        self, request: api.ConflictsRequest, caller: Caller
+    ) -> list[tuple[Version, Version]]:
+        """List the pairs in conflict, newer first, of which both are visible and still hold."""
+        as_of = optional(request, "as_of")
+        now = self.log.now() if as_of is None else as_of
+
+        def standing(memory_id: int) -> Version | None:
+            version = self._view.live(self._view.latest(memory_id), caller, as_of, now)
+            return None if version and 0 < version.content.ended_at <= now else version
+
+        pacer = Pacer()
+        pairs = []
+        for collection in self._view.catalog.select(caller, namespace_of(request), ""):
+            for ids in await self._searcher.conflicts(collection, as_of):
+                newer, older = map(standing, ids)
+                if newer and older:
+                    pairs.append((newer, older))
+                await pacer.breathe()
+        return pairs
+
+
+def _is_due(collection: Collection, now: int) -> bool:
+    progress = collection.state.curation
+    has_rows_to_judge = progress.judged_row < collection.committed_rows
+    may_promote = progress.promoted_row < progress.judged_row and progress.promote_at <= now
+    may_fade = 0 < progress.fade_at <= now
+    return not progress.off and (has_rows_to_judge or may_promote or may_fade)
+
+
+def _store_progress(transaction: Transaction, namespace: str, progress: st.Progress) -> None:
+    """Store how far a curator has got, and leave curation on or off as it is."""
+    if collection := transaction.named(namespace, ""):
+        progress.off = collection.state.curation.off
+        transaction.state(collection).curation.CopyFrom(progress)
+
+
+def _switch_curation(transaction: Transaction, namespace: str, off: bool) -> None:
+    collection = transaction.open_collection(namespace, "")
+    transaction.state(collection).curation.off = off
+    transaction.note("curation_off" if off else "curation_on", collection.namespace)

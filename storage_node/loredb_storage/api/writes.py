@@ -1,4 +1,4 @@
-"""A write from end to end: stage it, check it against the limits, commit it, answer."""
+"""Write and Ingest. A write is staged, checked against the limits, committed, and answered."""
 
 from copy import copy
 from functools import cached_property
@@ -11,21 +11,43 @@ from loredb.model.vectors import check_width
 from loredb.runtime.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
+from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
 from loredb.v1.record_pb2 import Memory
 from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
-from loredb_storage.api.records import Records, weight_of
+from loredb_storage.api.base import Calls
 from loredb_storage.disk.format_pb2 import LogEntry
 from loredb_storage.ledger.catalog import require_grant
 from loredb_storage.ledger.idempotency import Idempotency
+from loredb_storage.ledger.ingest import ingest
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.mutations import Mutations, edits_of
 from loredb_storage.ledger.quotas import check_history_quota, check_quotas, indexes_full
+from loredb_storage.ledger.records import Records
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version
 from loredb_storage.ledger.working_memory import WorkingMemory
 
+EDGE_WEIGHT_BYTES = 256  # an edge is small, but costs a look-up and an object in every reply
 
-class Write:
+
+class WriteCalls(Calls):
+    """Storing and changing memories."""
+
+    async def write(self, request: WriteRequest, caller: Caller) -> WriteResponse:
+        self._require_writable(caller)
+        write = _Write(request, caller, self._working, self.upkeep.indexes_full)
+        return await write.run(self.log, self._records)
+
+    async def ingest(self, request: IngestRequest, caller: Caller) -> IngestResponse:
+        self._require_writable(caller)
+        if self.upkeep.indexes_full:
+            raise indexes_full()
+        return await ingest(self.log, request, caller)
+
+
+class _Write:
+    """One Write request. Working memory cannot be rolled back, so it is changed only at the end."""
+
     def __init__(
         self, request: WriteRequest, caller: Caller, working: WorkingMemory, indexes_full: bool
     ) -> None:
@@ -36,22 +58,23 @@ class Write:
         self._response = WriteResponse()
         self._results: list[Version | Memory] = []  # a Memory is for the working ring, or erased
         self._promoted: list[Memory] = []
-        self._mark: bytes | None = None
+        self._mark: bytes | None = None  # equal for a repeat of it, if it has an idempotency key
         self._weighed = 0  # how many of the results are in `_reply_bytes`
         self._reply_bytes = 0
 
     async def run(self, log: Log, records: Records) -> WriteResponse:
         async with log.transaction(self._caller.user, self._request.dry_run) as transaction:
-            await self._stage_all(transaction)
+            await self._stage_request(transaction)
         for memory in self._promoted:
             self._working.remove(memory)
         await log.commit()
 
-        embeddings, pacer = self._request.include_embeddings, Pacer()
+        embeddings = self._request.include_embeddings
+        pacer = Pacer()
         for result in self._results:
             record = self._response.records.add()
             if isinstance(result, Version):
-                records.render(result, self._caller, embeddings, record)
+                records.render(result, self._caller, record, embeddings)
             elif result.type != rec.MEMORY_TYPE_WORKING:
                 record.CopyFrom(result)
             else:
@@ -63,26 +86,35 @@ class Write:
                 await pacer.breathe()
         return self._response
 
-    async def _stage_all(self, transaction: Transaction) -> None:
-        request, caller = self._request, self._caller
-        if request.action and caller.system:
+    async def _stage_request(self, transaction: Transaction) -> None:
+        """Stage the request, or if it repeats an earlier one, take up that one's answer."""
+        request = self._request
+        if request.action and self._caller.system:
             transaction.note(request.action, subject=request.subject)
-        callers = Mutations(transaction, caller)
-        servers = Mutations(transaction, SYSTEM)
-        pacer = Pacer()
-        once = Idempotency(transaction, request, caller) if request.idempotency_key else None
-        self._mark = once.mark if once else None
-        if once and (earlier := once.earlier_result()):
+        if not request.idempotency_key:
+            await self._stage_mutations(transaction)
+            return
+        idempotency = Idempotency(transaction, request, self._caller)
+        self._mark = idempotency.mark
+        if earlier := idempotency.earlier_result():
             self._answer_again(*earlier)
             return
+        await self._stage_mutations(transaction)
+        stored = [result for result in self._results if isinstance(result, Version)]
+        idempotency.remember(stored, self._response.deleted)
 
+    async def _stage_mutations(self, transaction: Transaction) -> None:
+        caller = self._caller
+        by_caller = Mutations(transaction, caller)
+        by_server = Mutations(transaction, SYSTEM)
+        pacer = Pacer()
         is_exempt = True  # from the quota on history
-        for position, mutation in enumerate(request.mutations[:]):
+        for position, mutation in enumerate(self._request.mutations[:]):
             is_exempt = is_exempt and (
                 _withdraws(mutation, transaction) or _undoes_anothers(mutation, transaction, caller)
             )
             try:
-                self._stage(mutation, servers if mutation.by_server else callers, transaction)
+                self._stage(mutation, by_server if mutation.by_server else by_caller, transaction)
                 if mutation.HasField("insert"):  # here, to name the record
                     check_quotas(transaction, caller)
                 self._check_size(transaction)
@@ -96,15 +128,12 @@ class Write:
             check_history_quota(transaction, caller)
         if transaction.entry.changes:
             self._response.seq = transaction.counters.seq + 1
-        if once:
-            stored = [result for result in self._results if isinstance(result, Version)]
-            once.remember(stored, self._response.deleted)
 
     def _check_size(self, transaction: Transaction) -> None:
         """Refuse a small request that would store or return very much, as many updates can."""
         for result in self._results[self._weighed :]:
             if isinstance(result, Version):
-                self._reply_bytes += weight_of(result)
+                self._reply_bytes += result.row.size + EDGE_WEIGHT_BYTES * result.row.edges
         self._weighed = len(self._results)
         excess = max(transaction.content_bytes, self._reply_bytes) - MAX_WRITE_GROWTH_BYTES
         if excess > 0 and len(self._request.mutations) > 1 and excess > self._request_bytes:
@@ -116,57 +145,51 @@ class Write:
         return self._request.ByteSize()
 
     def _answer_again(self, entry: LogEntry, stored: list[Version]) -> None:
-        self._response.seq, self._response.deleted = entry.seq, entry.deleted
+        """Take up an earlier answer. The ring itself recognises a repeated working memory."""
+        self._response.seq = entry.seq
+        self._response.deleted = entry.deleted
         self._results += stored
         for position, mutation in enumerate(self._request.mutations):
             if mutation.insert.type == rec.MEMORY_TYPE_WORKING:
                 self._results.insert(position, mutation.insert)
 
     def _located(self, error: LoreError, position: int) -> LoreError:
+        """Say in an error which part of the client's own request a mutation came from."""
         mutations = self._request.mutations
         if self._request.HasField("namespace"):
             checks = sum(mutation.HasField("check") for mutation in mutations)
-            is_check = position < checks
-            return error.within(
-                f"conditions[{position}]" if is_check else f"writes[{position - checks}]"
-            )
-        batch = len(mutations) > 1 and mutations[position].HasField("insert")
-        return error.within(f"records[{position}]") if batch else error
+            if position < checks:
+                return error.within(f"conditions[{position}]")
+            return error.within(f"writes[{position - checks}]")
+        if len(mutations) > 1 and mutations[position].HasField("insert"):
+            return error.within(f"records[{position}]")
+        return error
 
     def _stage(self, mutation: Mutation, mutations: Mutations, transaction: Transaction) -> None:
-        now, width = transaction.now, transaction.config.embedding_dim
-        match kind := mutation.WhichOneof("kind"):
+        match mutation.WhichOneof("kind"):
             case "insert":
-                memory = mutation.insert
-                check_width(memory.embeddings[:], width)
-                if memory.type == rec.MEMORY_TYPE_WORKING:
-                    require_grant(self._caller, memory.namespace, write=True)
-                    self._results.append(memory)
-                elif mutation.if_absent and (existing := mutations.existing(memory)):
-                    self._response.existing.append(len(self._results))
-                    self._results.append(existing)
-                else:
-                    author = mutations.author_of(memory)
-                    self._store(mutations, memory, author, mutation)
+                check_width(mutation.insert.embeddings[:], transaction.config.embedding_dim)
+                self._insert(mutation, mutations)
             case "promote":
-                memory = self._take_working(mutation.promote, now)
+                memory = self._take_working(mutation.promote, transaction.now)
                 self._store(mutations, memory, memory.author, mutation)
             case "update":
-                check_width(mutation.update.embeddings, width)
+                check_width(mutation.update.embeddings, transaction.config.embedding_dim)
                 self._results.append(mutations.update(mutation.update, mutation.keeps_evidence))
             case "feedback":
                 self._results.append(mutations.feedback(mutation.feedback))
             case "undo":
                 self._results.append(mutations.undo(mutation.undo))
-            case "delete" | "archive":
+            case "delete":
                 self._response.deleted += mutations.delete(
-                    getattr(mutation, kind), kind == "archive", mutation.best_effort
+                    mutation.delete, bulk=mutation.best_effort
+                )
+            case "archive":
+                self._response.deleted += mutations.delete(
+                    mutation.archive, archive=True, bulk=mutation.best_effort
                 )
             case "relate":
-                if not mutation.relate.HasField("from_id"):
-                    last = self._results[-1]
-                    mutation.relate.from_id = last.content.id if isinstance(last, Version) else 0
-                mutations.relate(mutation.relate, rewords=mutation.keeps_evidence)
+                self._relate(mutation, mutations)
             case "supersede":
                 mutations.supersede(mutation.supersede)
             case "mentions":
@@ -174,12 +197,31 @@ class Write:
             case "check":
                 mutations.check(mutation.check, self._request.namespace)
 
+    def _insert(self, mutation: Mutation, mutations: Mutations) -> None:
+        memory = mutation.insert
+        if memory.type == rec.MEMORY_TYPE_WORKING:
+            require_grant(self._caller, memory.namespace, write=True)
+            self._results.append(memory)
+        elif mutation.if_absent and (existing := mutations.existing(memory)):
+            self._response.existing.append(len(self._results))
+            self._results.append(existing)
+        else:
+            self._store(mutations, memory, mutations.author_of(memory), mutation)
+
+    def _relate(self, mutation: Mutation, mutations: Mutations) -> None:
+        """Stage an edge, which without a source is from this write's last record."""
+        if not mutation.relate.HasField("from_id"):
+            last = self._results[-1]
+            mutation.relate.from_id = last.content.id if isinstance(last, Version) else 0
+        mutations.relate(mutation.relate, rewords=mutation.keeps_evidence)
+
     def _store(self, mutations: Mutations, memory: Memory, author: str, how: Mutation) -> None:
         if self._indexes_full and not self._caller.system:
             raise indexes_full()
         self._results.append(mutations.insert(memory, author, how.keeps_evidence, how.captured))
 
     def _take_working(self, request: api.PromoteRequest, now: int) -> Memory:
+        """Copy a working memory for storing. The original goes once the write is made."""
         ring = self._working.session(self._caller, namespace_of(request), request.session_id, now)
         original = next((memory for memory in ring if memory.id == request.working_id), None)
         if original is None:

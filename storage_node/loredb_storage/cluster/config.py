@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class FailoverConfig:
-    """Each field is described by the server flag of its name."""
+    """How a member takes part. Each field is described by the server flag of its name."""
 
     node_name: str = ""
     advertise: str = ""

@@ -14,16 +14,19 @@ DEFERENCE_S = 2.0  # how long a better candidate is waited for
 
 
 def may_promote(node_id: str, shard: Shard) -> bool:
+    """Say whether a node may lead: nobody does, and it is alive and has every write."""
     return shard.leader is None and node_id in shard.in_sync and node_id in shard.nodes
 
 
 def should_promote(node_id: str, shard: Shard, leaderless_s: float) -> bool:
-    """Any that may is safe. The best is the one that most others can follow without a snapshot."""
+    """Say whether a node is the best of those that may lead, or has waited long enough for that.
+
+    Any that may is safe. The best is the one that most others can follow without a snapshot.
+    """
 
     def merit(node: Node) -> tuple[bool, int, int, str]:
-        served = sum(
-            node.first_write <= o.last_write <= node.last_write for o in shard.nodes.values()
-        )
+        others = shard.nodes.values()
+        served = sum(node.first_write <= other.last_write <= node.last_write for other in others)
         return node.id == shard.successor, served, node.last_write, node.id
 
     if not may_promote(node_id, shard):
@@ -35,7 +38,9 @@ def should_promote(node_id: str, shard: Shard, leaderless_s: float) -> bool:
 def next_in_sync(
     leader_id: str, shard: Shard, level: Set[str], min_replicas: int, has_served: bool
 ) -> frozenset[str]:
-    """`level` are the replicas that the leader waits for, that have kept up and that lack nothing.
+    """Choose the nodes that a leader lists as in sync.
+
+    `level` are the replicas that it waits for, that have kept up and that lack nothing.
 
     The last replicas stay listed though they lag: writes have stopped, so they still have them
     all, and one of them can lead if this disk dies. But a new leader that finds no listed node
@@ -47,6 +52,6 @@ def next_in_sync(
 
 
 def better_leader(leader_id: str, shard: Shard, min_replicas: int) -> str | None:
-    """For a leader that no replica reaches: one that could do without it."""
+    """Name a replica that could do without this leader, for when no replica reaches it."""
     others = shard.nodes.keys() - {leader_id}
     return min(others & shard.in_sync, default=None) if len(others) > min_replicas else None

@@ -13,7 +13,7 @@ from loredb.runtime.tasks import wait_for_event
 from loredb.v1 import storage_pb2 as st
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Row
-from loredb_storage.ledger.catalog import Collection
+from loredb_storage.ledger.catalog import Catalog, Collection
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.transaction import Transaction
 
@@ -25,6 +25,15 @@ def unembedded(collection: Collection, model: str) -> int:
     """Count a collection's live memories that have no vector from this model yet."""
     state = collection.state
     return state.unembedded if state.model == model else state.records
+
+
+def backlog_size(catalog: Catalog, model: str = "") -> int:
+    """Count all memories that wait for a model's vector, by default each collection's last."""
+    return sum(
+        unembedded(collection, model or collection.state.model)
+        for collection in catalog.collections.values()
+        if not is_internal(collection.name)
+    )
 
 
 class Backlog:

@@ -1,4 +1,7 @@
-"""The storage node's metrics. No label names a namespace, so their number is bounded."""
+"""The ledger's metrics, and how all of storage exports a gauge.
+
+No label names a namespace, so the number of series is bounded.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,16 +9,6 @@ from functools import cache
 from prometheus_client import Counter, Gauge, Histogram
 
 from loredb.rpc.telemetry import SECONDS
-
-_GAUGES = {
-    "loredb_memories": "Live memories in default collections.",
-    "loredb_disk_bytes": "The size of the database.",
-    "loredb_disk_free_bytes": "The room left on its file system.",
-    "loredb_disk_failed": "1 once the disk has failed a write, and writes are off.",
-    "loredb_index_bytes": "The size of the indexes in memory.",
-    "loredb_embedding_backlog": "Memories that wait for a vector.",
-    "loredb_replica_lag_seconds": "Time since this replica was last level with its primary.",
-}
 
 
 class _Metrics:
@@ -30,31 +23,11 @@ class _Metrics:
 metrics = cache(_Metrics)  # made on first use, so that other roles do not export them
 
 
-def report(name: str, value: Callable[[], float]) -> None:
-    _gauge(name).set_function(value)
+def export_gauge(name: str, description: str, read: Callable[[], float]) -> None:
+    """Have a gauge show what `read` returns. A node that is opened again replaces the function."""
+    _gauge(name, description).set_function(read)
 
 
 @cache
-def _gauge(name: str) -> Gauge:
-    return Gauge(name, _GAUGES[name])
-
-
-_OF_A_SHARD = {
-    "leader": "1 while this node leads its shard.",
-    "writable": "1 while it leads, and takes writes.",
-    "in_sync_replicas": "On a leader: the replicas that could take over, and are keeping up.",
-}
-
-
-class ShardMetrics:
-    def __init__(self, shard: int, **values: Callable[[], float]) -> None:
-        for name, value in values.items():
-            Gauge(f"loredb_shard_{name}", _OF_A_SHARD[name], ["shard"]).labels(shard).set_function(
-                value
-            )
-        counter = Counter(
-            "loredb_shard_promotions_total", "Times that this node took over.", ["shard", "cause"]
-        )
-        self.promotions = {
-            cause: counter.labels(shard, cause) for cause in ("failover", "switchover")
-        }
+def _gauge(name: str, description: str) -> Gauge:
+    return Gauge(name, description)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from loredb.model.access import Caller, is_internal
+from loredb.model.access import SYSTEM_NAMESPACE, Caller, is_internal
 from loredb.model.errors import Code, LoreError
 from loredb.v1.stats_pb2 import NamespaceUsage
 from loredb_storage.disk.format_pb2 import CollectionState
-from loredb_storage.ledger.catalog import Collection, Namespace
+from loredb_storage.ledger.catalog import Catalog, Collection, Namespace
 from loredb_storage.ledger.metrics import metrics
 from loredb_storage.ledger.transaction import Transaction
 
@@ -26,6 +26,12 @@ def usage_of(
         bytes=sum(state.bytes for state in counted),
         history_bytes=sum(state.history_bytes for state in counted),
     )
+
+
+def usage_of_all(catalog: Catalog) -> list[NamespaceUsage]:
+    """List the usage of every namespace but the server's own, by name."""
+    names = sorted(catalog.namespaces.keys() - {SYSTEM_NAMESPACE})
+    return [usage_of(catalog.namespaces[name]) for name in names]
 
 
 def check_quotas(transaction: Transaction, caller: Caller) -> None:

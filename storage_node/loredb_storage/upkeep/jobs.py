@@ -27,6 +27,8 @@ DOWNLOAD_IDLE_S = 600.0
 
 @dataclass
 class Upkeep:
+    """The jobs that run beside requests. Each method does one round of its job."""
+
     log: Log
     pool: IndexPool
     eraser: Eraser
@@ -34,15 +36,21 @@ class Upkeep:
     working: WorkingMemory
     snapshots: Snapshots
     feed: Feed | None
-    indexes_full: bool = False
+    indexes_full: bool = False  # they have reached --max-index-bytes
     _timer_is_near: asyncio.Event = field(default_factory=asyncio.Event)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Do the background work, and at the end leave nothing for the next start to redo."""
         self.log.on_write.append(self._note_timers)
-        jobs = [self.pool.index_writes, self.pool.grow_graphs, self._tidy_indexes]
-        jobs += [self.pool.rebuild_stale, self._fire_timers, self._tidy_memory]
+        jobs = [
+            self.pool.index_writes,
+            self.pool.grow_graphs,
+            self._tidy_indexes,
+            self.pool.rebuild_stale,
+            self._fire_timers,
+            self._tidy_memory,
+        ]
         if self.log.config.durability == "interval":
             jobs.append(self._sync_at_interval)
         try:
@@ -64,10 +72,10 @@ class Upkeep:
         await self.pool.tidy()
 
     async def _fire_timers(self) -> None:
-        """Fire them on time, as what an expired memory had replaced waits for that."""
+        """Fire timers, on time because what an expired memory had replaced waits for that."""
         self._timer_is_near.clear()
         wait_s = TICK_S
-        if self.log.can_write and not self.log.config.read_only:
+        if self.log.takes_writes:
             await fire_timers(self.log, self.pool.level_if_wanted)
             await trim_log(self.log)
             wait_s = min(wait_s, (self.log.next_timer - self.log.now()) / 1000)
@@ -98,5 +106,6 @@ class Upkeep:
             await asyncio.sleep(0)
 
     def index_memory(self) -> IndexMemory:
+        """Estimate the memory that the loaded indexes and the unflushed counts take."""
         usage_bytes = 0 if self.log.config.no_usage_feedback else self.usage.size_bytes()
         return index_memory(self.pool.loaded.values(), usage_bytes)

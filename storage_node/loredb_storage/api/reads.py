@@ -1,0 +1,60 @@
+"""Read, NoteUsage and ListWorking."""
+
+from loredb.model.access import Caller, namespace_of
+from loredb.runtime.tasks import Pacer
+from loredb.v1 import memory_pb2 as api
+from loredb.v1 import storage_pb2 as st
+from loredb_storage.api.base import Calls
+from loredb_storage.ledger.records import page_bytes
+
+
+class ReadCalls(Calls):
+    """Fetching records, and counting them as recalled."""
+
+    async def read(self, request: st.ReadRequest, caller: Caller) -> st.ReadResponse:
+        if request.exporting:
+            await self._note_export(caller, "export", request.namespace)
+        records = self._records
+        embeddings = request.include_embeddings
+        with_usage = request.include_usage and not self.log.config.no_usage_feedback
+        recalled_at = self.log.now() if request.track_usage else 0
+        room_bytes = page_bytes(request.max_bytes)
+        response = st.ReadResponse()
+        add_record = response.records.add
+        pacer = Pacer()
+        for version in self._lookup.versions(request, caller):
+            room_bytes -= records.reply_bytes(version, embeddings)
+            if room_bytes < 0 and response.records:
+                response.truncated = True
+                break
+            record = add_record()
+            records.render(version, caller, record, embeddings)
+            if with_usage:
+                recalls = self._usage.recalls(version.collection.number, record.id, recalled_at)
+                record.recall_count, record.last_recalled = recalls
+            if pacer.is_due():
+                await pacer.breathe()
+        return response
+
+    async def note_usage(
+        self, request: st.NoteUsageRequest, caller: Caller
+    ) -> st.NoteUsageResponse:
+        if not self.log.config.no_usage_feedback:
+            now = self.log.now()
+            for version in self._lookup.versions(st.ReadRequest(locators=request.locators), caller):
+                self._usage.recalls(version.collection.number, version.content.id, add_at=now)
+        if request.HasField("tally") and caller.may_read(request.namespace):
+            for collection in self._view.catalog.select(caller, request.namespace, ""):
+                self._usage.add_to_tally(collection.number, request.tally)
+        return st.NoteUsageResponse()
+
+    async def list_working(
+        self, request: api.ListWorkingRequest, caller: Caller
+    ) -> api.ListWorkingResponse:
+        now = self.log.now()
+        ring = self._working.session(caller, namespace_of(request), request.session_id, now)
+        response = api.ListWorkingResponse(records=ring)
+        if not request.include_embeddings:
+            for record in response.records:
+                record.ClearField("embeddings")
+        return response

@@ -1,0 +1,28 @@
+"""Candidates, Scan, Count and Edges."""
+
+from loredb.model.access import Caller, namespace_of
+from loredb.v1 import memory_pb2 as api
+from loredb.v1 import storage_pb2 as st
+from loredb_storage.api.base import Calls
+from loredb_storage.search.traversal import follow_edges
+
+
+class SearchCalls(Calls):
+    """Finding memories. The answers name them, and Read fetches them."""
+
+    async def candidates(
+        self, request: st.CandidatesRequest, caller: Caller
+    ) -> st.CandidatesResponse:
+        return await self._searcher.candidates(request, caller)
+
+    async def scan(self, request: st.ScanRequest, caller: Caller) -> st.ScanResponse:
+        return await self._searcher.scan(request, caller)
+
+    async def count(self, request: api.CountRequest, caller: Caller) -> api.CountResponse:
+        where = request.filter
+        collections = self._view.catalog.select(caller, namespace_of(request), where.collection)
+        counts = [await self._searcher.count(each, where, caller) for each in collections]
+        return api.CountResponse(count=sum(counts))
+
+    async def edges(self, request: st.EdgesRequest, caller: Caller) -> st.EdgesResponse:
+        return await follow_edges(self._view, request, caller, self.log.now())
