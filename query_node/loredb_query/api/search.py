@@ -183,8 +183,8 @@ def _by_reciprocal_rank(columns: _Columns, page: slice) -> list[_Hit]:
     bm25 = np.array(columns.bm25)
     lexical = _ranks(np.where(bm25 == 0, np.nan, bm25), ids)
     semantic = _ranks(np.array(columns.similarities), ids)
-    # A list that a memory is not in gives it nothing.
-    scores = (lexical > 0) / (RRF_K + lexical) + (semantic > 0) / (RRF_K + semantic)
+    scores = np.where(lexical > 0, 1 / (RRF_K + lexical), 0)
+    scores += np.where(semantic > 0, 1 / (RRF_K + semantic), 0)
     return [
         columns.hit(row, float(scores[row]), int(lexical[row]), int(semantic[row]))
         for row in np.lexsort((ids, -scores))[page].tolist()

@@ -127,5 +127,6 @@ def _on_subject(pool: Pool, hit: int, cosine_share: float) -> Mask:
 
 def _shares_words(pool: Pool, hit: int, bm25_share: float) -> Mask:
     """Say which candidates reach a share of a hit's BM25. None does if the hit matched no word."""
-    reaches: Mask = pool.bm25 >= bm25_share * (pool.bm25[hit] or np.inf)
+    least = bm25_share * pool.bm25[hit] if pool.bm25[hit] else np.inf
+    reaches: Mask = pool.bm25 >= least
     return reaches
