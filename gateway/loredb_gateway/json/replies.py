@@ -77,7 +77,7 @@ async def reply_json(response: Any) -> Json:
                 items = orjson.dumps(pending, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
                 encoded.append(orjson.Fragment(items))
                 pending = []
-                await pacer.breathe()
+                await pacer.yield_if_due()
         reply[name] = [*encoded, *pending]
     return reply
 

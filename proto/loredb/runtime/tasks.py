@@ -23,7 +23,7 @@ class Pacer:
         """Say whether the slice is over. The hottest loops ask first, to save a coroutine."""
         return perf_counter() > self._until
 
-    async def breathe(self) -> None:
+    async def yield_if_due(self) -> None:
         """Let other tasks run, if this one has had its slice."""
         overrun_s = perf_counter() - self._until
         if overrun_s > 0:

@@ -46,7 +46,7 @@ class ConsolidationRpcs(RpcGroup):
         deleted: set[int] = set()  # a dry run leaves them in storage, and must pass them over
         async for page in pages:
             for seed in page:
-                await pacer.breathe()
+                await pacer.yield_if_due()
                 if not seed.embeddings or seed.id in merged or not _is_mergeable(seed):
                     continue
                 cluster = await _cluster_around(self.storage, seed, where, floor, caller)

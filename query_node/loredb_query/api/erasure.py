@@ -182,4 +182,4 @@ async def _ever_matching(
         async for page in matching_records(storage, caller, namespace, within, with_deleted=True):
             for memory in page:
                 yield memory
-                await pacer.breathe()
+                await pacer.yield_if_due()

@@ -42,7 +42,7 @@ class MemoryRpcs(RpcGroup):
                 raise error.within(f"records[{position}]") from None
             write.mutations.add(insert=memory)
             if pacer.is_due():
-                await pacer.breathe()
+                await pacer.yield_if_due()
         return with_records_of(await self.storage.write(write, caller), api.InsertResponse)
 
     async def get(self, request: api.GetRequest, caller: Caller) -> api.GetResponse:

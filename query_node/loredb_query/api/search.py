@@ -163,7 +163,7 @@ async def _ranked(
     for column in (found.ids, found.locators, found.weights, found.bm25, found.similarities):
         lists.append(column[:])
         if pacer.is_due():  # a deep page has very many candidates
-            await pacer.breathe()
+            await pacer.yield_if_due()
     columns = _Columns._make(lists)
     return _by_reciprocal_rank(columns, page) if is_fused else _by_score(columns, page)
 

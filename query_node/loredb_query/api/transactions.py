@@ -33,7 +33,7 @@ class TransactionRpcs(RpcGroup):
             except LoreError as error:
                 raise error.within(f"writes[{position}]") from None
             write.mutations.append(mutation)
-            await pacer.breathe()
+            await pacer.yield_if_due()
         done = await self.storage.write(write, caller)
         return TransactResponse(records=done.records, deleted=done.deleted, seq=done.seq)
 

@@ -115,7 +115,7 @@ async def ingest(
             reasons.append("")
         except LoreError as error:
             reasons.append(error.message)
-        await pacer.breathe()
+        await pacer.yield_if_due()
     stored = iter((await storage.ingest(valid, caller)).results)
     return IngestResponse(
         results=[
@@ -149,7 +149,7 @@ async def _check(item: IngestItem, caller: Caller, max_payload: int, pacer: Pace
                 rules.check_number(name, getattr(content, name), 0, limits.MAX_TIME)
         elif not (step.delete or step.link.origin):
             raise invalid("steps", "each needs content, a link with an origin, or delete")
-        await pacer.breathe()
+        await pacer.yield_if_due()
 
 
 def _check_mirror(item: IngestItem) -> None:

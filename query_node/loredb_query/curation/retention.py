@@ -51,7 +51,7 @@ async def archive_faded(cycle: Cycle) -> int:
         cycle.response.examined += len(page)
         faded = []
         for memory in page:
-            await pacer.breathe()
+            await pacer.yield_if_due()
             time = fades_at(memory)
             if time is None:
                 continue

@@ -50,7 +50,7 @@ async def wiki(
     for note, topic in zip(notes, topics, strict=True):
         area = next((area for area in topic.areas if area in large), GENERAL)
         pages[area].append((_kind(note, topic), note))
-        await pacer.breathe()
+        await pacer.yield_if_due()
 
     response = WikiResponse(capped=capped)
     names = Counter(["readme"])  # the index's name
@@ -59,7 +59,7 @@ async def wiki(
         for wanted, title in SECTIONS.items():
             if records := [note for kind, note in lines if kind == wanted]:
                 page.sections.add(title=title, records=records)
-        await pacer.breathe()
+        await pacer.yield_if_due()
     if named := [topic.entities for topic in topics if topic.entities]:
         response.profile = await worker.run(profile, named)
     return response

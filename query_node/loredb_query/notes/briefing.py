@@ -114,7 +114,7 @@ async def _section(
             break
         if packer.add(record) is None:
             section.records.append(record)
-        await pacer.breathe()
+        await pacer.yield_if_due()
     if section.records:
         section.context = heading + "".join(packer.lines)
         section.tokens = cost + packer.tokens

@@ -44,7 +44,7 @@ async def in_order_of_worth(notes: list[Memory]) -> list[Memory]:
     details = {}
     for note in notes:
         details[note.id] = Details.of(note)
-        await pacer.breathe()
+        await pacer.yield_if_due()
     said = {note.id: details[note.id].last_said or true_from(note) for note in notes}
     # Age counts from the latest session's notes, so a project that has lain idle is as it was left.
     of_sessions = [said[note.id] for note in notes if details[note.id].support]

@@ -73,7 +73,7 @@ class Recaller:
         started = perf_counter()
         pacer = Pacer()
         recall = _Recall(self, request, caller)
-        await pacer.breathe()  # a long question takes a while to read
+        await pacer.yield_if_due()  # a long question takes a while to read
         self.under_way += 1
         try:
             await recall.run()
@@ -272,7 +272,7 @@ class _Recall:
             if len(self.locators) == self._top_k:
                 return
             if pacer.is_due():
-                await pacer.breathe()
+                await pacer.yield_if_due()
             index = ranking.pool.index_of[record.id]
             record.conflicts_with.extend(ranking.conflicts.get(record.id, ()))
             if reason := packer.add(record):

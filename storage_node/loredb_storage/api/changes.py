@@ -81,11 +81,11 @@ class ChangeCalls(Calls):
                 if size > limits.GRPC_PAGE_BYTES and into.changes:
                     return _Position(seq, passed + place)
                 into.changes.append(change)
-                await pacer.breathe()
+                await pacer.yield_if_due()
             seq += 1
             passed = 0
             if pacer.is_due():
-                await pacer.breathe()
+                await pacer.yield_if_due()
         return _Position(seq, passed)
 
     def _visible_changes(

@@ -114,7 +114,7 @@ class CurationCalls(Calls):
             if size > limits.MIB:
                 into.last_row = row_number
                 break
-            await pacer.breathe()
+            await pacer.yield_if_due()
 
     def _add_claimed_row(self, version: Version, into: st.ClaimRowsResponse) -> None:
         """Add a row, unless it only changed an edge or its text has since been replaced."""
@@ -152,7 +152,7 @@ class CurationCalls(Calls):
                 newer, older = map(standing, ids)
                 if newer and older:
                     pairs.append((newer, older))
-                await pacer.breathe()
+                await pacer.yield_if_due()
         return pairs
 
 

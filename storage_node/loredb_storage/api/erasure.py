@@ -149,7 +149,7 @@ async def _visible_ids(view: View, ids: Iterable[int], caller: Caller) -> list[i
         version = view.latest_or_archived(memory_id)
         if version and is_visible(version.content, caller):
             visible.append(memory_id)
-        await pacer.breathe()
+        await pacer.yield_if_due()
     return visible
 
 
@@ -173,4 +173,4 @@ async def _latest_of(view: View, ids: Iterable[int]) -> AsyncIterator[Version]:
     for memory_id in ids:
         if version := view.latest(memory_id):
             yield version
-        await pacer.breathe()
+        await pacer.yield_if_due()

@@ -39,7 +39,7 @@ class HistoryCalls(Calls):
                 record.valid_to = valid_to
             valid_to = version.row.memory.updated
             later = version
-            await pacer.breathe()
+            await pacer.yield_if_due()
         response.versions.reverse()
         response.count = len(response.versions)
         return response
@@ -51,7 +51,7 @@ class HistoryCalls(Calls):
         for number, edge in self._view.edge_changes(latest):
             if self._records.may_know_of(edge.to_id, caller):
                 known.append((number, edge))
-            await pacer.breathe()
+            await pacer.yield_if_due()
         return known
 
 

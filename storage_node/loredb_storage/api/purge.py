@@ -28,7 +28,7 @@ class PurgeCalls(Calls):
         checked_rows = {each: each.committed_rows for each in _of_people(self._view, name)}
         pacer = Pacer()
         for _ in self._require_all_own(self._view, name, caller, after_rows={}):
-            await pacer.breathe()
+            await pacer.yield_if_due()
         response = PurgeResponse(namespace=name, dry_run=request.dry_run)
         for collection in checked_rows:
             response.purged += await self._searcher.count(collection, Filter(), caller)

@@ -33,7 +33,7 @@ class ReadCalls(Calls):
                 recalls = self._usage.recalls(version.collection.number, record.id, recalled_at)
                 record.recall_count, record.last_recalled = recalls
             if pacer.is_due():
-                await pacer.breathe()
+                await pacer.yield_if_due()
         return response
 
     async def note_usage(

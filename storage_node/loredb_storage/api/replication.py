@@ -52,6 +52,6 @@ class ReplicationCalls(Calls):
             transaction = await self.log.repeat(write)
             for collection in transaction.states:
                 self._pool.note_change(collection)
-            await pacer.breathe()
+            await pacer.yield_if_due()
         await self.log.commit()
         self._backlog.progress.set()

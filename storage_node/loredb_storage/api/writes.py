@@ -83,7 +83,7 @@ class _Write:
                 if not embeddings:
                     record.ClearField("embeddings")
             if pacer.is_due():
-                await pacer.breathe()
+                await pacer.yield_if_due()
         return self._response
 
     async def _stage_request(self, transaction: Transaction) -> None:
@@ -122,7 +122,7 @@ class _Write:
                 if not (mutation.best_effort and error.code in (Code.NOT_FOUND, Code.CONFLICT)):
                     raise self._located(error, position) from None
             if pacer.is_due():
-                await pacer.breathe()
+                await pacer.yield_if_due()
         check_quotas(transaction, caller)
         if not is_exempt:
             check_history_quota(transaction, caller)

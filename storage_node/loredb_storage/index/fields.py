@@ -119,7 +119,7 @@ class Fields:
             columns.append(self._keys)
         pacer = Pacer()
         for _ in self._fill(columns):
-            await pacer.breathe()
+            await pacer.yield_if_due()
 
     def matching(self, mask: Mask, where: Filter) -> Mask:
         """Narrow a mask by a filter's metadata and key prefix."""

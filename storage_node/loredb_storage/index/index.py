@@ -135,7 +135,7 @@ class Index:
             if row_number > target:
                 break
             await self._apply(row_number, Row.FromString(value), pacer)
-            await pacer.breathe()
+            await pacer.yield_if_due()
         self.applied_row = target
 
     async def _apply_model_vectors(self, state: CollectionState, pacer: Pacer) -> None:
@@ -153,7 +153,7 @@ class Index:
             if value and (position := self.table.position_of(row_number)) is not None:
                 self.model_vectors.add(position, value)
             self.embedded_row = row_number
-            await pacer.breathe()
+            await pacer.yield_if_due()
         self.embedded_row = target
 
     def _stored_after(self, kind: bytes, row_number: int) -> Iterator[tuple[bytes, bytes]]:
@@ -171,11 +171,11 @@ class Index:
                 for passage in passages(without_json_escapes(searched_text(row.memory))):
                     counts.update(self._terms_of(passage))
                     if pacer.is_due():
-                        await pacer.breathe()
+                        await pacer.yield_if_due()
             if len(counts) > MANY_TERMS:
                 for _ in self.text.postings.reserve(counts):
                     if pacer.is_due():
-                        await pacer.breathe()
+                        await pacer.yield_if_due()
             self._apply_content(row_number, row, counts)
         self.applied_row = row_number
 
@@ -249,7 +249,7 @@ class Index:
             self.names.restore(state["names"]),
             self.conversations.restore(state["conversations"]),
         ):
-            await pacer.breathe()
+            await pacer.yield_if_due()
         self.links = Links(**state["links"])
         self.caller_vectors = VectorSpace.restore(state["spaces"].pop("caller"))
         self.model_vectors = VectorSpace.restore(state["spaces"].pop("model"))

@@ -17,7 +17,7 @@ async def passing(memories: Sequence[Memory], where: Filter) -> list[Memory]:
     pacer = Pacer()
     for position, memory in enumerate(memories):
         table.append(position + 1, memory, ended_row=0)
-        await pacer.breathe()
+        await pacer.yield_if_due()
     fields = Fields(table, lambda row: memories[row - 1])
     await fields.prepare(where)
     mask = table.matching(np.ones(len(table), np.bool_), where)

@@ -29,7 +29,7 @@ async def adopt(log: Log, request: AdoptRequest, caller: Caller) -> AdoptRespons
                 if is_free:
                     ids.append(version.content.id)
                 _count(response, collection, version, is_free)
-            await pacer.breathe()
+            await pacer.yield_if_due()
         if not request.dry_run:
             await _give_all(log, ids, request.user, caller)
     return response
@@ -66,7 +66,7 @@ async def _give_all(log: Log, ids: list[int], user: str, caller: Caller) -> None
                 version = transaction.latest(memory_id)
                 if version and _is_unowned(version) and _is_key_free(transaction, version, user):
                     _give(transaction, version, user)
-                await pacer.breathe()
+                await pacer.yield_if_due()
         await log.commit()
 
 

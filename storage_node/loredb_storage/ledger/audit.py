@@ -36,7 +36,7 @@ async def read_audit(log: Log, request: AuditRequest) -> AuditResponse:
             for event in _events(log.view, entry, namespace):
                 if namespace in (None, namespace_of(event)):
                     response.events.append(event)
-        await pacer.breathe()
+        await pacer.yield_if_due()
     return response
 
 

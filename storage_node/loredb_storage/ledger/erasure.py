@@ -107,6 +107,6 @@ async def _remove_some(transaction: Transaction, ids: list[int]) -> None:
         remove_memory(transaction, transaction.current(version), Change.KIND_ERASE)
         transaction.state(version.collection).erasures += 1
         transaction.mark_erasure(version.collection)
-        await pacer.breathe()
+        await pacer.yield_if_due()
     for (namespace, author), session_ids in sessions.items():
         erased_sessions.note_sessions(transaction, namespace, author, session_ids, whole=False)

@@ -23,7 +23,7 @@ async def ingest(log: Log, request: IngestRequest, caller: Caller) -> IngestResp
             if request.dry_run and result.outcome == "added":
                 result.id = 0
             response.results.append(result)
-            await pacer.breathe()
+            await pacer.yield_if_due()
         check_quotas(transaction, caller)
         check_history_quota(transaction, caller)
     await log.commit()

@@ -245,7 +245,7 @@ class Log:
         for key, value in transaction.changes.items():
             batch.put(key, value)
             if pacer.is_due():
-                await pacer.breathe()
+                await pacer.yield_if_due()
         return batch
 
     def _apply(self, transaction: Transaction, batch: Batch) -> None:

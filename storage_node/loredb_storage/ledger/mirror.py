@@ -150,7 +150,7 @@ class Mirror(Replay):
         for step in self._item.steps[1:]:
             if not self._was_ever_linked(latest, step.link.origin, step.link.kind):
                 latest = self._delete_or_link(step, latest, is_new=False)
-            await pacer.breathe()
+            await pacer.yield_if_due()
         self._record(known, latest, self._digest(), self._next_baseline(baseline))
 
         result = Result(

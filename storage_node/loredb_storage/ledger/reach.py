@@ -35,7 +35,7 @@ class Reach:
         for memory_id in chosen:
             if self._doom(memory_id):
                 asked.append(memory_id)
-            await self._pacer.breathe()
+            await self._pacer.yield_if_due()
         self.chosen += len(asked)
 
         same = await self._with_twins(asked)
@@ -46,7 +46,7 @@ class Reach:
             for turn_id in self._turns_behind(memory_id):
                 if self._doom(turn_id, is_turn=True):
                     turns.append(turn_id)
-            await self._pacer.breathe()
+            await self._pacer.yield_if_due()
         await self._follow(turns, only_servers=True)
 
     def _doom(self, memory_id: int, is_servers: bool = False, is_turn: bool = False) -> bool:
@@ -72,7 +72,7 @@ class Reach:
             version = self._view.latest(memory_id)
             if version:
                 same += filter(self._doom, twins_of(self._view, version))
-            await self._pacer.breathe()
+            await self._pacer.yield_if_due()
         return same
 
     async def _follow(self, ids: list[int], only_servers: bool) -> None:
@@ -87,8 +87,8 @@ class Reach:
                 is_wanted = is_servers or not only_servers
                 if is_wanted and self._falls(source, edge) and self._doom(edge.from_id, is_servers):
                     queue += await self._with_twins([edge.from_id])
-                await self._pacer.breathe()
-            await self._pacer.breathe()
+                await self._pacer.yield_if_due()
+            await self._pacer.yield_if_due()
 
     def _turns_behind(self, memory_id: int) -> Iterator[int]:
         """Give the captured turns in which a note was said or repeated."""

@@ -70,7 +70,7 @@ class Replay:
         for step in steps:
             if step.HasField("content"):
                 self._check(step.content, before)
-            await pacer.breathe()
+            await pacer.yield_if_due()
         latest = await self._apply_all(steps, before, known.memory_id if known else 0, pacer)
         self._record(known, latest, digest)
         if before is None:
@@ -193,7 +193,7 @@ class Replay:
                 latest = self._delete_or_link(step, latest, is_new=before is None)
             transaction.now = now
             transaction.editor = self._caller.user
-            await pacer.breathe()
+            await pacer.yield_if_due()
         assert latest is not None  # the first step is content
         return latest
 

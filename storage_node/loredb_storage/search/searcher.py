@@ -161,7 +161,7 @@ class Searcher:
                 await index.fields.prepare(request.filter)
                 pacer = Pacer()
                 await self._read_as_is(index, search.pool_statistics)
-                await pacer.breathe()
+                await pacer.yield_if_due()
                 pooled.append(index)
             if len(pooled) == MAX_POOLED:
                 await self._gather(pooled, search, response)
@@ -177,7 +177,7 @@ class Searcher:
         pacer = Pacer()
         while indexes:
             await self._read_as_is(indexes.pop(), lambda index: search.gather(index, response))
-            await pacer.breathe()
+            await pacer.yield_if_due()
 
     async def _read(
         self,

@@ -42,7 +42,7 @@ async def follow_edges(
     for origin in filter(None, map(find_origin, request.ids)):
         require_history([origin.collection], as_of)
         for other, edge, direction in edges_of(view, origin, request.direction, time, entities):
-            await pacer.breathe()
+            await pacer.yield_if_due()
             if other in seen or (kinds and edge.kind not in kinds):
                 continue
             if (valid_at is None or is_true_at(edge, valid_at)) and live(other):
@@ -53,7 +53,7 @@ async def follow_edges(
                 response.steps.add(id=other, traversal=via)
                 if len(response.steps) >= request.limit:
                     return response
-        await pacer.breathe()
+        await pacer.yield_if_due()
     return response
 
 

@@ -94,7 +94,7 @@ class Upkeep:
         await self._flush_usage()
         pacer = Pacer()
         for _ in self.working.sweep(self.log.now()):
-            await pacer.breathe()
+            await pacer.yield_if_due()
 
     async def _sync_at_interval(self) -> None:
         await asyncio.sleep(self.log.config.fsync_interval_ms / 1000)
