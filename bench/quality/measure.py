@@ -9,23 +9,19 @@ from uuid import uuid4
 
 from bench.datasets.labelled import Question, Store
 from bench.harness.waiting import wait_until_embedded
+from loredb.v1.memory_pb2 import RecallRequest
 from loredb_client import Client
 from loredb_client.results import Json
 
 TOP_K = 10
 BATCH = 200
-# The stages that follow the two searches, "words" and "meaning".
-STAGES = (
-    "graph",
-    "neighbours",
-    "session",
-    "speaker",
-    "detail",
-    "dates",
-    "ending",
-    "rerank",
-    "amendment",
-)
+_ALL_STAGES = [
+    value.name.removeprefix("STAGE_").lower() for value in RecallRequest.Stage.DESCRIPTOR.values
+]
+# Those that rank what the two searches have found. Dropping duplicates stays on in every recipe.
+STAGES = [
+    stage for stage in _ALL_STAGES if stage not in ("unspecified", "words", "meaning", "duplicates")
+]
 # Ways to rank that are compared, as options of `recall`.
 RECIPES: dict[str, Json] = {
     "LoreDB": {},

@@ -59,12 +59,10 @@ def firing_table(rows: Sequence[Row]) -> str:
 
 def calibration_table(sets: Sequence[LoadedStore], asked: slice) -> str:
     """Show how often the first three hits were labelled relevant, by the relevance they claimed."""
-    hits = [
-        hit
-        for loaded in sets
-        for question in loaded.store.questions[asked]
-        for hit in loaded.hits(question, top_k=3)
-    ]
+    hits = []
+    for loaded in sets:
+        for question in loaded.store.questions[asked]:
+            hits += loaded.hits(question, top_k=3)
     bands = {
         f"{low} to {high}": [
             is_relevant for record, is_relevant in hits if low <= record["relevance"] < high

@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 from bench.harness import tables
@@ -77,7 +78,7 @@ def run_score(flags: argparse.Namespace) -> None:
             f"{len(missing)} verdicts are missing: run `judge` on these runs, and have the batches "
             "that it lists answered"
         )
-    everything = [each for projects in columns.values() for each in projects]
+    everything = list(chain(*columns.values()))
     if flags.misses:
         for cases in everything:
             print("\n".join(misses(cases, verdicts)))
@@ -132,7 +133,7 @@ def _only(project: str, columns: Columns) -> Columns:
 
 
 def _all_cases(columns: Columns) -> list[Case]:
-    return [case for projects in columns.values() for each in projects for case in each.all()]
+    return [case for project in chain(*columns.values()) for case in project.all()]
 
 
 @contextmanager
