@@ -12,7 +12,7 @@ Each folder imports only from those that are listed below it.
     transcripts/   making redacted turns of what a host recorded
     config/        which server and namespace a folder uses
     git/           a project's repository, remotes and files
-    redaction      removing secrets from text
+    redaction/     removing secrets from text
     state/         what this machine remembers between runs
 
 The hook starts on every prompt, and each module that it imports adds to that wait. So `hook/` and

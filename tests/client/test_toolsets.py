@@ -8,7 +8,7 @@ import pytest
 
 from bench.harness.deployment import LOREDB
 from bench.harness.host import user_environment
-from tests.agent.mcp.test_tools import HELLO, message, outcome, over_http
+from tests.agent.mcp.jsonrpc import HELLO, message, outcome, over_http
 from tests.support import loredb
 
 ALL = "documents,logs,leases,signals"

@@ -19,7 +19,7 @@ from loredb_agent.config.settings import load_settings
 from loredb_agent.hook.session import settings_for
 from loredb_agent.namespaces.settlement import Settler
 from loredb_client import Client
-from tests.agent.mcp.test_tools import Stdio, message
+from tests.agent.mcp.jsonrpc import Stdio, message
 from tests.support import Wire, eventually, git, user
 
 SQS = "We decided to use SQS for the export queue."
