@@ -18,10 +18,12 @@ from loredb.v1 import record_pb2 as rec
 from loredb.v1 import storage_pb2 as st
 from tests.storage.harness import Store
 
-NAMESPACES, WORDS = ["a", "b"], ["red", "green", "blue"]
-USERS = [Caller(name, grants=(Grant("*", True),)) for name in ("ann", "bob")]
+NAMESPACES = ["a", "b"]
+WORDS = ["red", "green", "blue"]
+USERS = [Caller(name, grants=(Grant("*", writable=True),)) for name in ("ann", "bob")]
 
-users, namespaces = some.sampled_from(USERS), some.sampled_from(NAMESPACES)
+users = some.sampled_from(USERS)
+namespaces = some.sampled_from(NAMESPACES)
 texts = some.lists(some.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)
 vectors = some.none() | some.tuples(*[some.integers(-2, 2)] * 4)
 picks = some.integers(0, 1000)
@@ -101,7 +103,8 @@ class StorageAgainstAModel(RuleBasedStateMachine):
             memory.embeddings.add(values=vector)
         (stored,) = self.store.write({"insert": memory}, caller=caller).records
 
-        now, owner = self.store.now, caller.user if private else None
+        now = self.store.now
+        owner = caller.user if private else None
         expires = now + ttl_ms if ttl_ms else np.inf
         # If the key's holder was noted as expired in this very millisecond, this comes after that.
         assert stored.updated == now or (key and stored.updated == now + 1)
@@ -178,7 +181,8 @@ class StorageAgainstAModel(RuleBasedStateMachine):
                 self.compare(caller, namespace, None)
 
     def compare(self, caller, namespace, as_of):
-        time, store = as_of or self.store.now, self.store
+        store = self.store
+        time = as_of or store.now
         known = {
             i: [v for v in versions if v.updated <= time] for i, versions in self.model.items()
         }
@@ -200,9 +204,8 @@ class StorageAgainstAModel(RuleBasedStateMachine):
             for record in records:
                 version = expected[record.id]
                 assert (record.data, record.updated) == (version.data, version.updated)
-                assert [tuple(v.values) for v in record.embeddings] == [version.vector] * bool(
-                    version.vector
-                )
+                given = [version.vector] if version.vector else []
+                assert [tuple(v.values) for v in record.embeddings] == given
                 edges = [i for i in version.edges if self.model[i][-1].seen_by(caller)]
                 assert [edge.to_id for edge in record.relationships] == edges
 

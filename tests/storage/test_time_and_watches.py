@@ -27,7 +27,7 @@ def holds(span, time):
 
 
 def change_something(store, rng, memories, edges):
-    """Returns what a watcher should hear."""
+    """Make a random change to the store and the model, and list what a watcher should hear."""
     store.now += 10
     span = rng.choice(WORLD), rng.choice([None, *WORLD])
     times = {"occurred_at": span[0], "ended_at": span[1]}
@@ -53,12 +53,15 @@ def change_something(store, rng, memories, edges):
     else:
         store.write({"relate": times | {"from_id": one, "to_id": other}})
         edges[one, other] = span
-    return [(Change.KIND_RELATE, one)] * (edges != before)
+    return [] if edges == before else [(Change.KIND_RELATE, one)]
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_both_axes_agree_with_the_model(tmp_path, seed):
-    rng, memories, edges, past = random.Random(seed), {}, {}, {}
+    rng = random.Random(seed)
+    memories = {}
+    edges = {}
+    past = {}
     with closing(Store(tmp_path)) as store:
         for step in range(120):
             change_something(store, rng, memories, edges)
@@ -66,7 +69,8 @@ def test_both_axes_agree_with_the_model(tmp_path, seed):
             if step == 60:
                 store.reopen()
         for _ in range(150):
-            as_of, valid_at = rng.choice([None, *past]), rng.choice([None, *WORLD])
+            as_of = rng.choice([None, *past])
+            valid_at = rng.choice([None, *WORLD])
             known, links = past[as_of or store.now]
             true = {each for each, span in known.items() if holds(span, valid_at)}
             times = {"as_of": as_of, "valid_at": valid_at}
@@ -75,10 +79,8 @@ def test_both_axes_agree_with_the_model(tmp_path, seed):
             read = store.call("read", st.ReadRequest(ids=range(1, 120), **times))
             assert {record.id for record in read.records} == true
 
-            start, usable = (
-                rng.choice(sorted(known)),
-                [e for e, s in links.items() if holds(s, valid_at)],
-            )
+            start = rng.choice(sorted(known))
+            usable = [ends for ends, span in links.items() if holds(span, valid_at)]
             near = {a + b - start for a, b in usable if start in (a, b)} | {start}
             walk = TraverseRequest(id=start, direction="DIRECTION_BOTH", **times)
             walked = store.run(traverse(store.node, walk, ANYONE)).records
@@ -87,7 +89,11 @@ def test_both_axes_agree_with_the_model(tmp_path, seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_watch_has_each_change_once_and_in_order_across_disconnects_and_restarts(tmp_path, seed):
-    rng, memories, edges, expected, heard = random.Random(seed), {}, {}, [], []
+    rng = random.Random(seed)
+    memories = {}
+    edges = {}
+    expected = []
+    heard = []
     with closing(Store(tmp_path)) as store:
         position = store.call("changes", ChangesRequest()).position
 
@@ -101,8 +107,10 @@ def test_a_watch_has_each_change_once_and_in_order_across_disconnects_and_restar
             return (await asyncio.gather(waiting, return_exceptions=True))[0]
 
         for step in range(80):
-            waiting, drop = store.run(begin()), step < 79 and rng.random() < 0.3
-            for _ in range(rng.randrange(3) * (step < 79)):
+            waiting = store.run(begin())
+            is_last = step == 79  # which only hears what is left
+            drop = not is_last and rng.random() < 0.3
+            for _ in range(0 if is_last else rng.randrange(3)):
                 store.insert({"namespace": "unwatched"})
                 expected += change_something(store, rng, memories, edges)
             reply = store.run(finish(waiting, drop))
@@ -116,7 +124,8 @@ def test_a_watch_has_each_change_once_and_in_order_across_disconnects_and_restar
 
 def test_a_time_before_retention_is_refused_with_the_earliest_that_can_be_asked(tmp_path):
     with closing(Store(tmp_path, retention_days=1)) as store:
-        start, born = store.call("changes", ChangesRequest()).position, store.now
+        start = store.call("changes", ChangesRequest()).position
+        born = store.now
         gone, kept = store.insert({}, {})
         store.now = died = born + 1000
         store.write({"delete": {"id": gone}})
@@ -137,7 +146,8 @@ def test_a_time_before_retention_is_refused_with_the_earliest_that_can_be_asked(
 
 
 def test_a_memory_made_private_is_not_reached_in_the_past_through_another(open_store):
-    store, bob = open_store(), Caller("bob", grants=(Grant("", True),))
+    store = open_store()
+    bob = Caller("bob", grants=(Grant("", writable=True),))
     old, one, other = store.insert({"occurred_at": 10}, {}, {})
     store.insert({"key": "rule", "occurred_at": 20, "supersedes": [old]})
     store.write({"relate": {"from_id": other, "to_id": one, "kind": CONFLICTS}})

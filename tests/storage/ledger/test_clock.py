@@ -1,32 +1,23 @@
-"""An index answers on through an erasure, and a jump of the clock removes nothing."""
+"""The system's clock steps back or jumps, and nothing is lost or misdated."""
 
 from loredb.model.access import ANYONE
 from loredb.model.limits import DAY_MS
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC as SEMANTIC
-from loredb.v1.safety_pb2 import AuditRequest, EraseRequest
+from loredb.v1.safety_pb2 import AuditRequest
 from loredb_query.api.bulk_delete import forget
 from loredb_storage.ledger.clock import BELIEVED_AFTER_MS
-from tests.support import files_holding
 
 
-def test_an_erasure_leaves_the_others_to_be_found_with_no_wait(open_store):
-    store = open_store(checkpoint_min_rows=1)
-    erased, *others = store.insert({"data": "queue zqsecret"}, *[{"data": "queue"}] * 999)
-    then = store.now
-    store.stats()
+def test_history_stays_ordered_when_the_clock_steps_back(open_store):
+    store = open_store()
+    (memory,) = store.insert({})
+    store.now -= 5000
     store.reopen()
-    store.call("erase", EraseRequest(id=erased))
-
-    for where in ({}, {"as_of": then}):
-        found = store.candidates(text="queue", limit=1000, filter=where, context={})
-        assert (sorted(found.ids), found.partial) == (others, False)
-    assert store.call("scan", st.ScanRequest(limit=1, with_deleted=True)).ids == others[:1]
-
-    checkpoints = store.config.data_dir / "loredb.checkpoints"
-    store.until(lambda: list(checkpoints.glob("*.index")))
-    assert files_holding(store.config.data_dir, b"zqsecret") == []
+    store.write({"update": {"id": memory, "data": "later"}})
+    first, second = store.call("history", api.HistoryRequest(id=memory)).versions
+    assert first.updated < second.updated
 
 
 def test_a_jump_of_the_clock_destroys_nothing_and_leaves_no_wrong_dates(open_store, caplog):

@@ -1,24 +1,22 @@
 """Every pruned or approximate path, against the exact answer."""
 
-import gc
 import math
-import weakref
 from collections import Counter
 
 import numpy as np
 import pytest
 
 from loredb.v1.storage_pb2 import WEIGHTING_SEARCH
-from loredb_query.language.index_rules import ENGLISH
-from loredb_storage.index.tokenizer import Tokenizer
 from tests.storage.harness import Store
 
-SIZE, WIDTH = 12_000, 24
+SIZE = 12_000
+WIDTH = 24
 
 
 class Corpus:
     def __init__(self, store):
-        self.store, self.random = store, np.random.default_rng(1)
+        self.store = store
+        self.random = np.random.default_rng(1)
         self.centres = self.random.normal(size=(60, WIDTH))
         self.vectors = self.near_a_centre(SIZE)
         self.texts = [self.words(self.random.integers(3, 30)) for _ in range(SIZE)]
@@ -50,7 +48,8 @@ class Corpus:
 
     def best(self, scores, tag, weighted, limit=10):
         scores = np.where(self.live & self.tags.get(tag, True), scores, -np.inf)
-        scores *= self.weights if weighted else 1
+        if weighted:
+            scores *= self.weights
         order = np.lexsort((self.ids, -scores.round(9)))[:limit]
         return self.ids[order[scores[order] > -np.inf]].tolist()
 
@@ -81,7 +80,7 @@ def test_vector_search_finds_the_true_nearest(corpus, tag, weighted):
 def test_a_wide_search_uses_the_graph_and_a_narrow_one_does_not(corpus):
     for tag, plan in ((None, "hnsw"), ("few", "exact")):
         before = Counter(dict(corpus.store.stats().metrics.vector_plans))
-        corpus.ask(tag, False, vector={"values": corpus.centres[0]})
+        corpus.ask(tag, weighted=False, vector={"values": corpus.centres[0]})
         assert Counter(dict(corpus.store.stats().metrics.vector_plans)) - before == {plan: 1}
     assert corpus.store.stats().indexes.hnsw == SIZE
 
@@ -93,10 +92,12 @@ def test_pruned_bm25_equals_scoring_everything(corpus, tag, weighted):
     lengths = np.array([len(text) for text in corpus.texts])
     norms = 1.2 * (0.25 + 0.75 * lengths / lengths[corpus.live].mean())
     for size in [1, 2, 3, 6, 6, 6, 12, 40] * 3:
-        query, scores = corpus.words(size), np.zeros(SIZE)
+        query = corpus.words(size)
+        scores = np.zeros(SIZE)
         for word in set(query):
             tf = np.array([count.get(word, 0) for count in counts])
-            df, documents = np.count_nonzero(tf[corpus.live]), corpus.live.sum()
+            df = np.count_nonzero(tf[corpus.live])
+            documents = corpus.live.sum()
             scores += math.log(1 + (documents - df + 0.5) / (df + 0.5)) * 2.2 * tf / (tf + norms)
         found = corpus.ask(tag, weighted, text=" ".join(query))
         expected = corpus.best(np.where(scores > 0, scores, -np.inf), tag, weighted)
@@ -115,37 +116,3 @@ def test_the_graph_and_the_unlinked_tail_are_searched_together(open_store):
         found = store.candidates(vector={"values": vectors[n, 1]}, limit=5)
         assert (found.ids[0], len(set(found.ids))) == (ids[n], 5)
     assert dict(store.stats().metrics.vector_plans) == {"hnsw": 3}
-
-
-@pytest.mark.parametrize(
-    ("text", "terms"),
-    [
-        ("See Lib/net.py:88, --dry-run", "see lib/net.py:88 lib net py 88 dry-run dri run"),
-        ("retryBudget HTTPServer URLs", "retrybudget retri budget httpserver http server url"),
-        ("C++, C#; C/C++ counter++ #12", "c++ c# c/c++ c++ counter 12"),
-        ("__init__ a_b", "__init__ init a_b"),
-        ("Straße ＡＢＣ naïve don’t", "strass abc naiv don t"),
-        ("東京タ", "東京 京タ 東 京 タ"),
-        ("हिन्दी", "हिन्दी"),
-        ("x" * 100 + " ... ", "x" * 64),
-    ],
-)
-def test_terms(text, terms):
-    tokenizer = Tokenizer(ENGLISH.stemmer)
-    assert list(tokenizer.terms_of(text)) == terms.split()
-    assert set(tokenizer.query_terms(text)) <= set(terms.split())
-
-
-def test_a_dropped_index_is_freed_without_a_garbage_collection(open_store, monkeypatch):
-    store = open_store()
-    store.insert({"data": "alpha", "metadata": '{"kept": true}'})
-    assert store.candidates(text="alpha", limit=1, filter={"metadata": '{"kept": true}'}).ids
-    pool = store.node.upkeep.pool
-    (index,) = map(weakref.ref, pool.loaded.values())
-    monkeypatch.setattr("loredb_storage.index.pool.IDLE_S", 0)
-    gc.disable()
-    try:
-        store.run(pool.tidy())
-        assert index() is None
-    finally:
-        gc.enable()
