@@ -88,7 +88,7 @@ def calls_in(module, source):
 
 def hostile_texts(pattern):
     source = pattern.pattern if isinstance(pattern.pattern, str) else pattern.pattern.decode()
-    random = Random(source)
+    random = Random(source.encode(errors="surrogatepass"))
     own = re.findall(r"[A-Za-z]{2,} ?|[^\w\\]", re.sub(r"\\[a-zA-Z]", " ", source)) or ["a"]
     runs = [("", piece) for piece in USUAL_PIECES]
     for _ in range(TEXTS):

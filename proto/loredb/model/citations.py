@@ -13,6 +13,7 @@ from loredb.model.limits import MAX_TAG_BYTES, MAX_TAGS
 
 MAX_FILES = 8
 COMMAND = "run:"
+RULE_FOR_FILES = "rule:globs"  # the tag of an imported rule whose `metadata.globs` says for which
 MAX_COMMAND_WORDS = 4
 
 

@@ -212,6 +212,7 @@ def _given(flags: Mapping[str, Any], use_environment: bool) -> _Values:
 
 def _of_project(path: Path) -> _Values:
     table = read_toml(path) if path.is_file() else {}
+    table.pop("import", None)  # `loredb import` reads that
     for key in _OF_A_SERVER:
         if key in table:
             remedy = "use `loredb login`, and name the profile"

@@ -13,7 +13,9 @@ from loredb_cli.commands import (
     diff,
     distil,
     erasure,
+    exports,
     history,
+    imports,
     init,
     mcp,
     memories,
@@ -25,7 +27,6 @@ from loredb_cli.commands import (
     service,
     stats,
     tokens,
-    transfer,
     watch,
 )
 from loredb_server.settings import DESCRIPTIONS
@@ -49,7 +50,8 @@ _MODULES = (
     review,
     curation,
     report,
-    transfer,
+    imports,
+    exports,
     stats,
     tokens,
     namespaces,

@@ -18,7 +18,7 @@ from loredb_cli.terminal.output import (
     print_table,
 )
 from loredb_client.results import Json
-from loredb_transfer.wiki import write_wiki
+from loredb_transfer.exports.wiki import write_wiki
 
 app = typer.Typer()
 

@@ -13,7 +13,7 @@ from loredb_cli.terminal.output import (
     print_line,
 )
 from loredb_client.results import Json
-from loredb_transfer.exporting import edge_changes, versions_of
+from loredb_transfer.exports.histories import edge_changes, versions_of
 
 app = typer.Typer()
 

@@ -30,7 +30,7 @@ from loredb_agent.setup.installation import (
 from loredb_agent.setup.journal import Journal
 from loredb_agent.setup.program import own_command
 from loredb_agent.state.places import config_path
-from loredb_cli.commands import distil, service, transfer
+from loredb_cli.commands import distil, imports, service
 from loredb_cli.invocation.options import AGENTS, DryRun, Yes, hosts_named
 from loredb_cli.invocation.session import Session, command
 from loredb_cli.terminal.output import (
@@ -38,7 +38,6 @@ from loredb_cli.terminal.output import (
     plain,
     print_line,
 )
-from loredb_transfer.importing.importer import Importer
 
 app = typer.Typer()
 
@@ -195,10 +194,7 @@ def _offer_to_import(session: Session, yes: bool) -> None:
         print("`loredb import .` brings in this repository's commits and docs.")
         print("`loredb import --agent all` brings in your past sessions in it.")
         return
-    importer = Importer(session.client, None)
-    with transfer.progress(importer):
-        transfer.take(session, importer, session.settings.project.root, {}, None)
-    transfer.report(importer)
+    imports.import_project(session)
 
 
 def _offer_to_distil(

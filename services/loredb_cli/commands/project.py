@@ -11,12 +11,12 @@ from loredb_agent.namespaces.notices import LeftBehind
 from loredb_agent.namespaces.settlement import Settler
 from loredb_agent.state.activity import Activity
 from loredb_agent.state.spool import Spool
-from loredb_cli.commands import transfer
 from loredb_cli.invocation.options import DryRun
 from loredb_cli.invocation.session import LONG_S, Session, command
+from loredb_cli.terminal.accounts import print_account, watched
 from loredb_cli.terminal.output import plain
-from loredb_transfer.copying import copy_memories
-from loredb_transfer.importing.importer import Importer
+from loredb_transfer.destination.account import Account
+from loredb_transfer.destination.importer import Importer
 
 app = typer.Typer()
 project = typer.Typer(help="Show or change this repository's namespace.", no_args_is_help=True)
@@ -59,6 +59,8 @@ def use(session: Session, name: Name) -> None:
 @command(project, namespaced=False, timeout_s=LONG_S)
 def copy(session: Session, name: Name, dry_run: DryRun = False) -> None:
     """Copy another namespace's memories into this project's. It is safe to repeat."""
+    from loredb_transfer.readers.loredb_export import copy_memories  # slow to load
+
     _check_name(name)
     settler = _settler(session)
     namespace, left_behind = settler.settle(may_claim=not dry_run)
@@ -68,20 +70,18 @@ def copy(session: Session, name: Name, dry_run: DryRun = False) -> None:
     waiting = Spool(Activity(address, name))
     if not (session.client.call("count", namespace=name)["count"] or waiting.waiting()):
         raise invalid("NAMESPACE", f"{name} has no memories: see `loredb namespace list`")
-    importer = Importer(session.client, namespace, dry_run)
-    with transfer.progress(importer):
+    account = Account(is_dry_run=dry_run)
+    importer = Importer(session.client, namespace, account)
+    with watched(importer.progress, account):
         copy_memories(name, importer)
-    if not (dry_run or importer.faults):
+    if account.is_ok and not dry_run:
         if name in settler.repository.unhosted_names:  # nobody else would ever deliver these
             Spool(Activity(address, namespace)).take_over(waiting)
         if left_behind and left_behind.namespace == name:
             settler.dismiss_notice()
-    session.exit_if_json(
-        {"ok": not importer.faults, "namespace": namespace, "faults": importer.faults}
-        | importer.counts
-    )
-    transfer.report(importer)
-    raise typer.Exit(bool(importer.faults))
+    session.exit_if_json(account.as_json() | {"namespace": namespace})
+    print_account(account)
+    raise typer.Exit(not account.is_ok)
 
 
 def _settler(session: Session) -> Settler:

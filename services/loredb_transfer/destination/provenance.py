@@ -1,0 +1,121 @@
+"""How a file is known from one import to the next, without its path reaching the server.
+
+A file's mark is a digest for each part of its path, so the marks of a folder's files all begin with
+the folder's. A tracked file's path starts at its repository, and is the same in every clone. Any
+other starts at its user and the root of the machine.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path, PurePath
+
+from loredb_agent.git.project import Project, find_project
+from loredb_agent.state import digest
+from loredb_transfer.destination.importer import Importer
+from loredb_transfer.destination.items import Home
+from loredb_transfer.destination.stored import Stored, stored_where
+from loredb_transfer.files.git import Repository
+from loredb_transfer.files.kinds import FOLLOWED_PATTERNS
+
+_CHARS_A_PART = 10
+
+
+def mark_of(root: str, path: PurePath) -> str:
+    """Give the mark of a file or a folder."""
+    mark = ""
+    for part in (root, *path.parts):
+        mark += digest(mark, part)[:_CHARS_A_PART] + "/"
+    return mark
+
+
+def document_digests(identity: str, user: str) -> tuple[str, str]:
+    """Give `metadata.document` of a shared section, and of a private one, as 0.1.0 made it."""
+    return digest(identity, "False")[:16], digest(identity, user)[:16]
+
+
+@dataclass
+class Provenance:
+    """Tells where files belong, and which of their sections a namespace holds already."""
+
+    importer: Importer
+    namespace: str | None
+    _projects: dict[Path, Project] = field(default_factory=dict)
+    _repositories: dict[Project, Repository] = field(default_factory=dict)
+    _repository_ids: dict[Project, str] = field(default_factory=dict)
+
+    def project_of(self, folder: Path) -> Project:
+        if folder not in self._projects:
+            self._projects[folder] = find_project(folder)
+        return self._projects[folder]
+
+    def repository_of(self, folder: Path) -> Repository | None:
+        project = self.project_of(folder)
+        if not project.git:
+            return None
+        return self._repositories.setdefault(project, Repository(project, FOLLOWED_PATTERNS))
+
+    def home_of(self, location: Path) -> Home:
+        if repository := self.repository_of(location.parent):
+            name = location.relative_to(repository.project.root)
+            if str(name) in repository.tracked:
+                return Home(self.common_mark(repository, name), is_common=True)
+        return Home(self.own_mark(location))
+
+    def own_mark(self, location: PurePath) -> str:
+        return mark_of(f"user {self.importer.user}", location)
+
+    def common_mark(self, repository: Repository, name: PurePath) -> str:
+        return mark_of(f"repository {self.repository_id(repository)}", name)
+
+    def repository_id(self, repository: Repository) -> str:
+        """Give the id by which the namespace knows a repository, as it may hold several.
+
+        That is the first commit. A shallow clone lacks that, and is known by its remote's name.
+        """
+        project = repository.project
+        if project not in self._repository_ids:
+            name = self.repository_name(repository)
+            first = [] if repository.is_shallow else sorted(repository.first_commits)
+            ids = [commit[:16] for commit in first]
+            known = (each for each in self.sections if each.repository)
+            same = (
+                each for each in known if each.repository in ids or each.repository_name == name
+            )
+            self._repository_ids[project] = next(
+                (each.repository for each in same), [*ids, name][0]
+            )
+        return self._repository_ids[project]
+
+    @staticmethod
+    def repository_name(repository: Repository) -> str:
+        return digest(repository.default_namespace)[:16]
+
+    @cached_property
+    def sections(self) -> list[Stored]:
+        """List the sections of documents that were there when this import began."""
+        conditions = {"checkout_time": {"$exists": True}}
+        return list(stored_where(self.importer, conditions, self.namespace))
+
+    @cached_property
+    def sections_by_file(self) -> dict[str, list[Stored]]:
+        """Group them by their file's mark, or if release 0.1.0 stored them, by `document`."""
+        grouped = defaultdict(list)
+        for section in self.sections:
+            grouped[section.file or section.document].append(section)
+        return dict(grouped)
+
+    @cached_property
+    def sections_by_body(self) -> dict[str, list[Stored]]:
+        grouped = defaultdict(list)
+        for section in self.sections:
+            grouped[section.body].append(section)
+        return dict(grouped)
+
+    @cached_property
+    def checkout_times(self) -> dict[str, int]:
+        """Give the time of the newest checkout that each repository was imported from."""
+        times: dict[str, int] = {}
+        for section in self.sections:
+            times[section.repository] = max(times.get(section.repository, 0), section.checkout_time)
+        return times

@@ -1,0 +1,1 @@
+"""Writing memories out: JSON Lines, Markdown, CSV, SQLite and the wiki."""

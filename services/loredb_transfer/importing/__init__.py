@@ -1,1 +1,0 @@
-"""Bringing in what a team already knows."""

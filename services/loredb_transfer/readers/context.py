@@ -1,0 +1,58 @@
+"""What every reader is given beside its file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from loredb_agent.config.settings import Settings
+from loredb_client.results import Json
+from loredb_transfer.destination.account import Account
+from loredb_transfer.destination.importer import Importer
+from loredb_transfer.destination.items import Home
+from loredb_transfer.destination.provenance import Provenance
+from loredb_transfer.destination.retirement import Retirement
+from loredb_transfer.files.input_file import Fault, InputFile
+from loredb_transfer.files.json_file import Entries
+from loredb_transfer.options import Options
+
+
+class Context:
+    """The import of one path: where it goes, and what has been learnt of it."""
+
+    def __init__(self, importer: Importer, settings: Settings, options: Options) -> None:
+        self.importer = importer
+        self.settings = settings
+        self.options = options
+        self.provenance = Provenance(importer, importer.namespace)
+        self.retirement = Retirement(importer, self.provenance)
+
+    @property
+    def account(self) -> Account:
+        return self.importer.account
+
+    @contextmanager
+    def following(self, file: InputFile) -> Iterator[Home]:
+        """Have a file's earlier items retired, unless they are given again within this block."""
+        home = self.provenance.home_of(file.location)
+        with self.reading_whole(file.name, home):
+            yield home
+
+    @contextmanager
+    def reading_whole(
+        self, name: str, home: Home, checkout_time: int = 0, *digests: str
+    ) -> Iterator[None]:
+        """Note a source as read, unless something is refused, which may be an edit of a memory."""
+        self.importer.flush()
+        refused = self.account.counts["refused"]
+        yield
+        self.importer.flush()
+        if self.account.counts["refused"] == refused:
+            self.retirement.note_read(name, home.mark, checkout_time, *digests)
+
+    def objects(self, entries: Entries) -> Iterator[tuple[str, Json]]:
+        """Give the entries that are objects, and refuse each of the others."""
+        for place, entry in entries:
+            if isinstance(entry, dict):
+                yield place, entry
+            else:
+                is_fault = isinstance(entry, Fault)
+                self.account.refuse(place, entry.cause if is_fault else "it is not an object")
