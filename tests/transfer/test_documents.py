@@ -38,6 +38,7 @@ def bodies(text, **options):
         ("# Queue\n\nStatus `rejected` means that it bounced.\n\n## Status\n\nAccepted", IN_FORCE),
         ("# Index\n\n| ADR | Status |\n|-|-|\n| 1 | Superseded |\n| 2 | Accepted |", IN_FORCE),
         ("# Log\n\n## Use Redis\n\nStatus: rejected", IN_FORCE),
+        ("# Guide\n\nStatus: proposed, accepted, deprecated or superseded by X", IN_FORCE),
         ("# Tool\n\n## Status\n\nIt mostly works.", IN_FORCE),
     ],
 )

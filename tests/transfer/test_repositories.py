@@ -105,6 +105,7 @@ def test_useful_documents_are_taken_and_the_rest_are_counted(run, client, repo):
         "docs/license-server.md",
         "docs/history.md",
         "docs/design.rst",
+        "src/cache/README.md",
         "tests/README.md",
     ]
     left_out = ["HISTORY.md", ".changeset/a.md", "deps/zlib/README.md", "tests/data/a.md"]
@@ -116,7 +117,7 @@ def test_useful_documents_are_taken_and_the_rest_are_counted(run, client, repo):
     commit(repo, files)
     reply = run("import", repo, rehearsed=True)
     assert sources(client) == set(useful)
-    assert counts(reply) == {"added": 6, "skipped": 11}
+    assert counts(reply) == {"added": 7, "skipped": 11}
     skipped = reasons(reply, "skipped")
     assert (skipped["a changelog"], skipped["a generated file"]) == (2, 2)
 
@@ -140,7 +141,7 @@ def test_documents_have_their_dates_and_front_matter(run, client, repo, monkeypa
     monkeypatch.setenv("GIT_AUTHOR_DATE", "2021-05-06T00:00:00Z")
     queue = "---\ntitle: Queue choice\ntags: [ops]\ndate: 2022-02-03\nstatus: on hold\n"
     queue += "owner: x\n---\nSQS."
-    adr = "# Cache\n\nDate: 2026-03-04\n\n## Status\n\nSuperseded by 7"
+    adr = "# [Cache](c.md) [![CI](ci.svg)](ci)\n\nDate: 2026-03-04\n\n## Status\n\nSuperseded by 7"
     commit(repo, {"README.md": "Read me first of all.", "queue.md": queue, "adr.md": adr})
     monkeypatch.delenv("GIT_AUTHOR_DATE")
     git(repo, "mv", "README.md", "GUIDE.md")

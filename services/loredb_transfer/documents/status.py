@@ -16,6 +16,7 @@ _UNDECIDED = (
 )
 _ACCEPTED = r"accepted|approved|adopted|active|final|decided|implemented|done|published|stable"
 _STATUS = re.compile(rf"(?:(?P<ended>{_ENDED})|(?P<undecided>{_UNDECIDED})|{_ACCEPTED})\b")
+_CHOICE = re.compile(rf"[,|/] ?(?:{_ENDED}|{_UNDECIDED}|{_ACCEPTED})\b")
 _SUPERSEDED_BY = re.compile(r"(?<!partially )(?<!partly )(?<!not )super[sc]e+ded by\b")
 _STRUCK_OUT = re.compile(r"~~[^~]{1,100}~~|<(?:s|del)>[^<]{1,100}</(?:s|del)>")
 _DECORATION = re.compile(r"[\W_]{0,20}")
@@ -27,7 +28,7 @@ def status_in(line: str) -> str | None:
     text = _STRUCK_OUT.sub("", line[:MAX_CHARS].lower())
     decoration = _DECORATION.match(text)
     status = _STATUS.match(text, decoration.end() if decoration else 0)
-    if status is None:
+    if status is None or len(_CHOICE.findall(text)) >= 2:  # a template lists them all
         return None
     if status["ended"] or _SUPERSEDED_BY.search(text):
         return NO_LONGER_IN_FORCE

@@ -1,5 +1,6 @@
 """Documents and the hosts' rule files: a memory for each section."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,6 +28,8 @@ IMPORTANCE = 0.45  # below what someone said, so that an answer is not all docum
 MAX_SHOWN_GLOBS = 6
 _USED_FIELDS = {"title", "description", "summary", "tags", "keywords", "date", "status"}
 _USED_FIELDS_OF_A_RULE = {"globs", "applyto", "paths", "alwaysapply"}
+_IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()]*\)")
+_LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 _RULE_FOLDERS = (".cursor", ".claude", ".github", ".windsurf", ".clinerules")
 
 
@@ -51,6 +54,11 @@ def read(file: InputFile, context: Context) -> None:
     with context.reading_whole(file.name, document.home, document.checkout_time, *document.digests):
         for item in document.items(sections):
             context.importer.add(item)
+
+
+def _without_links(title: str) -> str:
+    """Take out a title's badges and addresses, as each of its sections repeats it."""
+    return " ".join(_LINK.sub(r"\1", _IMAGE.sub("", title)).split())
 
 
 class _Document:
@@ -111,7 +119,7 @@ class _Document:
             metadata["globs"] = self._globs
         if self._other_fields:
             metadata["front_matter"] = self._other_fields
-        heading = " ".join([section.title, *(f"({remark})" for remark in remarks)])
+        heading = " ".join([_without_links(section.title), *(f"({remark})" for remark in remarks)])
         return {
             "type": "semantic",
             "data": f"{heading}\n{section.body}".strip(),

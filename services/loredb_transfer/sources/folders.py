@@ -14,7 +14,13 @@ from loredb_transfer.files import kinds
 from loredb_transfer.files.git import Repository
 from loredb_transfer.readers import UNKNOWN_KIND, memory_files, sessions
 from loredb_transfer.readers.context import Context
-from loredb_transfer.sources.selection import GENERATED, VENDORED, Selection, says_it_is_generated
+from loredb_transfer.sources.selection import (
+    CACHE,
+    GENERATED,
+    VENDORED,
+    Selection,
+    says_it_is_generated,
+)
 
 EXCLUDED = "excluded by a pattern"
 OF_A_HOST = "a host's own record"
@@ -90,13 +96,11 @@ class Folder:
         yield from (Listed(path, self._excluded(path)) for path in sorted(memory_folders))
         files = [path for path in self.paths if path not in memory_folders and self._counts(path)]
         for path, cause in select(files, self._selection):
-            if cause is None and (path.is_symlink() or not path.is_file()):
-                cause_here: str | None = "a link, or not a regular file"
-            elif cause is None and self._selection.verdict(path) is None:
-                cause_here = self._cause_on_disk(path)
+            # A tracked folder of that name is the code of a cache, with its documents.
+            if cause is None or (cause == CACHE and self.as_repository):
+                yield Listed(path, self._cause_on_disk(path))
             else:
-                cause_here = cause
-            yield Listed(path, cause_here)
+                yield Listed(path, cause)
 
     def _excluded(self, path: Path) -> str | None:
         return EXCLUDED if self._selection.verdict(path / "MEMORY.md") is False else None
@@ -107,6 +111,10 @@ class Folder:
         return path.suffix.lower() in kinds.OTHER_DOCUMENTS or bool(self._selection.verdict(path))
 
     def _cause_on_disk(self, path: Path) -> str | None:
+        if path.is_symlink() or not path.is_file():
+            return "a link, or not a regular file"
+        if self._selection.verdict(path):
+            return None
         if self._is_a_hosts_record(path):
             return OF_A_HOST
         if self.as_repository and not kinds.is_markup(path):

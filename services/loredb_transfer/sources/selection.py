@@ -14,16 +14,18 @@ from loredb_transfer.files import kinds
 HEAD_BYTES = 500
 GENERATED = "a generated file"
 VENDORED = "a vendored file"
+CACHE = "a cache"
 
 # As in .gitignore. One in lower case holds for any case, and one in capitals only for those.
 _LEFT_OUT = {
     VENDORED: """
         node_modules/ bower_components/ vendor/ vendored/ _vendor/ third[-_]party/ thirdparty/
         3rdparty/ deps/ /external/ /extern/ Pods/ .venv/ venv/ site-packages/""",
-    "a cache": "cache/ caches/ .cache/ __pycache__/ .*_cache/ .tox/ .obsidian/ .trash/ __macosx/",
+    CACHE: "cache/ caches/ .cache/ __pycache__/ .*_cache/ .tox/ .obsidian/ .trash/ __macosx/",
     GENERATED: """
         /build/ /out/ /target/ /site/ dist/ _build/ _site/ generated/ __generated__/ *.generated.*
-        package-lock.json""",
+        *.egg-info/ package-lock.json""",
+    "a tool's settings": "requirements*.txt constraints*.txt cmakelists.txt robots.txt",
     "a test's fixture": """
         fixtures/ __fixtures__/ testdata/ test[-_]data/ __snapshots__/
         **/test/*/ **/tests/*/ **/__tests__/*/""",
