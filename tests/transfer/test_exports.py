@@ -55,6 +55,8 @@ CONTENT = st.fixed_dictionaries(
         "metadata": st.just({"password": "hunter2"}),
         "embedding": st.just([0.1, 0, 0, 1]),
         "ended_at": st.integers(0, 9),
+        "occurred_at": st.integers(-9, 0),
+        "pinned": st.just(True),
     },
 )
 NEW = st.fixed_dictionaries(
@@ -90,7 +92,8 @@ def test_an_export_comes_back_whole(launch, tmp_path):
         for version in (version for versions in memories for version in versions):
             version["id"] = named[version["id"]]
             version["relationships"] = [
-                (named[e["to_id"]], e["kind"]) for e in version.get("relationships", ())
+                edge | {"from_id": named[edge["from_id"]], "to_id": named[edge["to_id"]]}
+                for edge in version.get("relationships", ())
             ]
         return sorted(json.dumps(versions, sort_keys=True) for versions in memories)
 
@@ -99,12 +102,17 @@ def test_an_export_comes_back_whole(launch, tmp_path):
     def check(steps):
         name, ids = f"n{next(numbers)}", [0]
         ann = Client(port=source, token="ann", namespace=name)
-        for operation, content, new, one, other in steps:
-            one, other = ids[-1 - one % len(ids)], ids[other % len(ids)]
+        for operation, content, new, back, place in steps:
+            one = ids[-1 - back % len(ids)]
+            other = ids[place % len(ids)]
             fields = {"id": one, "from_id": one, "to_id": other, "kind": "k", "helpful": True}
+            if operation == "relate":
+                fields |= {"occurred_at": back or None, "ended_at": content.get("ended_at")}
             try:
                 if operation == "insert":
-                    ids.append(ann.remember(**content | new).id)
+                    replaced = [other] if place > 7 and other else []
+                    record = {"type": "semantic", "supersedes": replaced} | content | new
+                    ids.append(ann.call("insert", **record)["record"]["id"])
                 else:
                     ann.call(operation, **fields | (content if operation == "update" else {}))
             except LoreError:

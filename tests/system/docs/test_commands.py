@@ -139,7 +139,8 @@ def test_commands(block, terminal):
     lines = [line for line in lines if line and not NOT_RUN.match(line)]
     if any(not (line.startswith("make ") or NEEDS_ETCD.match(line)) for line in lines):
         prepare(terminal, "\n".join(lines))
-    for line in lines:
+    for written in lines:
+        line = written
         for placeholder, value in PLACEHOLDERS.items():
             line = line.replace(placeholder, value)
         if line.startswith("make "):
