@@ -29,7 +29,7 @@ def test_tables_as_people_save_them_are_the_same_table(run, client, tmp_path):
             "Data": "Café opens early",
             "tags": ["a", "b"],
             "date": "March 4, 2026",
-            "importance": "50%",
+            "importance": "5E+01%",
         },
         {"text": "Second", "date": 1_774_396_800},
     ]

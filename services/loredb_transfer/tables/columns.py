@@ -38,7 +38,7 @@ _FIELDS = {
     **dict.fromkeys(("created", "createdat"), "occurred_at"),
     **{name.replace("_", ""): name for name in _OWN_NAMES},
 }
-_SHARE = re.compile(r"(?i)((?:\d*\.)?\d+(?:e-?\d+)?) ?(%?)")
+_SHARE = re.compile(r"(?i)((?:\d*\.)?\d+(?:e[+-]?\d+)?) ?(%?)")
 
 
 @lru_cache(maxsize=4096)
