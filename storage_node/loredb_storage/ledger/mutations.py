@@ -19,7 +19,7 @@ from loredb.v1.agent_pb2 import FeedbackRequest
 from loredb.v1.curation_pb2 import UndoRequest
 from loredb.v1.record_pb2 import Edge, Memory
 from loredb.v1.storage_pb2 import Mentions
-from loredb_storage.ledger import entities, retirement, retraction, revision
+from loredb_storage.ledger import deletion, entities, retraction, revision
 from loredb_storage.ledger.catalog import Collection, require_grant, require_public
 from loredb_storage.ledger.removal import trim_history
 from loredb_storage.ledger.transaction import Transaction
@@ -136,7 +136,7 @@ class Mutations:
                 self._trim(version)
         for old in replaced:
             if old.content.id != version.content.id:
-                retirement.supersede(transaction, version, old, keeps_evidence)
+                deletion.supersede(transaction, version, old, keeps_evidence)
         return transaction.current(version) if replaced else version
 
     def update(self, request: api.UpdateRequest, keeps_evidence: bool = False) -> Version:
@@ -198,10 +198,10 @@ class Mutations:
             expected_version = 0
         target = self._target(request, found.content.id, "id", expected_version)
         if archive:
-            retirement.archive(self._transaction, target)
+            deletion.archive(self._transaction, target)
         else:
             retraction.retract(self._transaction, target)
-            retirement.delete(self._transaction, target)
+            deletion.delete(self._transaction, target)
         return True
 
     def relate(self, request: api.RelateRequest, rewords: bool = False) -> None:
@@ -222,13 +222,13 @@ class Mutations:
             by_teammate=by_teammate,
         )
         if self._transaction.is_new(source, edge):
-            retirement.require_room(source)
+            deletion.require_room(source)
             self._transaction.link(source, edge)
 
     def supersede(self, request: api.RelateRequest) -> None:
         """Let one memory replace another."""
         source = self._target(request, request.from_id, "from_id")
-        retirement.supersede(self._transaction, source, self._other_end(request, source))
+        deletion.supersede(self._transaction, source, self._other_end(request, source))
 
     def undo(self, request: UndoRequest) -> Version:
         """Bring back a memory that was deleted, archived or replaced."""
@@ -242,7 +242,7 @@ class Mutations:
         if known is None:
             raise not_found("id")
         self._require_writable(known.collection.namespace.name, request.collection)
-        return retirement.undo(self._transaction, latest, archived, self._caller)
+        return deletion.undo(self._transaction, latest, archived, self._caller)
 
     def mention(self, request: Mentions) -> None:
         """Record the entities that a memory names, unless its text has changed since."""

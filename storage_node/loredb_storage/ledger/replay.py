@@ -14,7 +14,7 @@ from loredb.runtime.tasks import Pacer
 from loredb.v1.ingest_pb2 import IngestItem, IngestResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge, Memory
 from loredb_storage.disk import keys
-from loredb_storage.ledger import retirement, revision
+from loredb_storage.ledger import deletion, revision
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.mutations import stamp
 from loredb_storage.ledger.origins import Origin, Origins
@@ -237,7 +237,7 @@ class Replay:
         if step.delete and is_new:
             transaction.delete(latest)
         elif step.delete:
-            retirement.delete(transaction, latest)
+            deletion.delete(transaction, latest)
         elif not self._link(step.link, latest):
             return latest
         return transaction.current(latest)

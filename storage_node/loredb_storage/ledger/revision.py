@@ -14,7 +14,7 @@ from loredb.model.errors import Code, refused
 from loredb.model.memories import owner_of
 from loredb.model.notes import details_of, metadata_of
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
-from loredb_storage.ledger import privacy, retirement, retraction, supersession
+from loredb_storage.ledger import deletion, privacy, retraction, supersession
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version
 
@@ -59,7 +59,7 @@ def revise(
         supersession.release(transaction, version)
     if is_rewritten and not old.collection.name:  # only the default collection has notes
         retraction.retract(transaction, old, CORRECTED_BY)
-        retirement.clear_conflicts(transaction, version)
+        deletion.clear_conflicts(transaction, version)
     return transaction.current(version)
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from loredb.model.limits import DAY_MS, MAX_TIME
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Change
-from loredb_storage.ledger import retirement
+from loredb_storage.ledger import deletion
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.removal import remove_memory
@@ -51,7 +51,7 @@ def _fire(transaction: Transaction, timer: bytes) -> None:
         return
     if not version.row.memory.deleted:
         if not version.is_live(transaction.now):
-            retirement.delete(transaction, version, Change.KIND_EXPIRE)
+            deletion.delete(transaction, version, Change.KIND_EXPIRE)
     elif kind is keys.Timer.RETIRE and (days := transaction.config.retention_days):
         due = version.row.memory.updated + days * DAY_MS
         if due <= transaction.now:
