@@ -38,6 +38,15 @@ def bodies(text, **options):
         ("# Queue\n\nStatus `rejected` means that it bounced.\n\n## Status\n\nAccepted", IN_FORCE),
         ("# Index\n\n| ADR | Status |\n|-|-|\n| 1 | Superseded |\n| 2 | Accepted |", IN_FORCE),
         ("# Log\n\n## Use Redis\n\nStatus: rejected", IN_FORCE),
+        ("# Queue\n## Status\nThis ADR has been superseded by ADR 7.", NO_LONGER_IN_FORCE),
+        (
+            "# Queue\n## Status\n- 2020-01-02: Accepted\n- 2021-03-01: Deprecated",
+            NO_LONGER_IN_FORCE,
+        ),
+        ("# Queue\n## Status\n- [ ] Accepted\n- [x] Superseded", NO_LONGER_IN_FORCE),
+        ("# Queue\n## Status\n- [x] Accepted\n- [ ] Deprecated", IN_FORCE),
+        ("# Queue\n## Status\nAccepted\n\nReplaced the older cron approach", IN_FORCE),
+        ("# Payments\n## Status\n- `rejected`: card declined\n- pending: not yet", IN_FORCE),
         ("# Guide\n\nStatus: proposed, accepted, deprecated or superseded by X", IN_FORCE),
         ("# Tool\n\n## Status\n\nIt mostly works.", IN_FORCE),
     ],
@@ -50,12 +59,13 @@ def test_only_real_comments_and_front_matter_are_left_out():
     text = (
         "---\n\nDeploys freeze on Fridays.\n\n---\n# A\nOpen with `<!--`.\n# B\nKept.<!-- no -->\n"
     )
-    text += "\n<!-- nor\n\nthis -->\n\n- an item <!-- nor\n  this -->\n# C\nClose with `-->`.\n# D"
+    text += "\n<!-- nor\n\nthis -->\n\n- an item <!-- nor\n  this -->\n# C\nClose with `-->`.\n\n"
+    text += "[//]: # (no)\n[guide]: docs/guide.md\n# D"
     assert bodies(text) == [
         ("", "Deploys freeze on Fridays."),
         ("A", "Open with `<!--`."),
         ("B", "Kept.\n- an item "),
-        ("C", "Close with `-->`."),
+        ("C", "Close with `-->`.\n[guide]: docs/guide.md"),
         ("D", ""),
     ]
 

@@ -119,7 +119,8 @@ def test_jira(run, client, tmp_path):
     write(tmp_path, {"Jira.csv": (header + row.format("Open")).encode("utf-8-sig")})
     assert counts(run("import", "Jira.csv", token="ann")) == {"added": 1}
     write(tmp_path, {"Jira (1).csv": header + row.format("Closed")})
-    assert counts(run("import", "Jira (1).csv", token="bob")) == {"changed": 1}
+    assert counts(run("import", "Jira (1).csv", token="bob")) == {"refused": 1}
+    assert counts(run("import", "Jira (1).csv", token="ann")) == {"changed": 1}
     issue = client.get(key="OPS-12345")
     assert (issue.tags, issue.occurred_at) == (["db", "slow"], MARCH_4)
     assert issue.data == (

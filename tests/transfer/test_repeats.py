@@ -176,3 +176,96 @@ def test_what_the_first_release_imported_is_taken_over(run, client, repo):
     assert set(found) == {"Pinned\nNew.", "Edited\nBy hand."}
     assert (found["Pinned\nNew."].id, found["Pinned\nNew."].pinned) == (pinned, True)
     assert counts(run("import", repo)) == {"unchanged": 3, "skipped": 2}
+
+
+def test_an_erased_text_stays_out_wherever_it_moves_in_its_file(run, client, tmp_path):
+    secret = "Log in with tulip-42.\n\nThen ask for the pager."
+    filler = "Some other words. " * 64  # so that a cut falls between the two lines
+    write(tmp_path, {"notes/a.md": f"# Access\n{secret}", "notes/a.csv": "text\nUse daisy-17."})
+    run("import", "notes")
+    for memory in client.search():
+        client.call("erase", id=memory.id)
+    write(tmp_path, {"notes/a.csv": "text,owner\nUse daisy-17.,ops"})
+    for text in (
+        f"# Signing in\n{secret}",
+        f"---\nstatus: deprecated\n---\n# Access\nNew.\n# Access\n{secret}",
+        f"# Access\n{filler}\n\n{secret}",
+    ):
+        write(tmp_path, {"notes/a.md": text})
+        assert "its text was deleted or erased here" in reasons(run("import", "notes"), "skipped")
+        assert not [
+            each for each in client.search() if "tulip" in each.data or "daisy" in each.data
+        ]
+    write(tmp_path, {"notes/a.md": "# Access\nUse the vault.\n\nThen ask for the pager."})
+    run("import", "notes")
+    assert list(current(client)) == ["Access\nUse the vault.\nThen ask for the pager."]
+
+
+def test_a_pin_stays_with_its_text(run, client, tmp_path):
+    write(tmp_path, {"a.md": "# Note\nAlpha"})
+    run("import", "a.md")
+    client.update(client.search()[0].id, pinned=True)
+    write(tmp_path, {"a.md": "# Note\nZero\n# Note\nAlpha"})
+    assert counts(run("import", "a.md")) == {"added": 1, "unchanged": 1}
+    (tmp_path / "a.md").unlink()
+    write(tmp_path, {"b.md": "# Note\nZero\n# Hint\nAlpha"})
+    assert counts(run("import", "b.md")) == {"changed": 2}
+    write(tmp_path, {"b.md": "# Note\nZero\n# Hint\nBeta"})
+    run("import", "b.md")
+    pins = {text: each.pinned for text, each in current(client).items()}
+    assert pins == {"Hint\nBeta": True, "Note\nZero": False}
+
+
+def test_all_of_a_private_file_stays_private(run, stored, client, tmp_path):
+    files = {"a.csv": "text\nOne", "a.md": "# A\nOne"}
+    write(tmp_path, files | {".notes/own.csv": "text\nIn a hidden folder"})
+    run("import", *files, "--private")
+    write(tmp_path, {"a.csv": "text\nTwo", "a.md": "# A\nOne\n# B\nTwo"})
+    assert counts(run("import", *files, ".notes", rehearsed=True))["added"] == 3
+    assert stored("bob") == []
+
+
+def test_a_hosts_worktree_is_the_teams_repository(run, stored, repo):
+    commit(repo, {"a.md": "For the team."})
+    run("import", repo)
+    git(repo, "worktree", "add", ".claude/worktrees/w")
+    assert counts(run("import", repo / ".claude/worktrees/w"))["unchanged"] == 1
+    assert stored("bob") == ["For the team."]
+
+
+def test_a_side_branch_undoes_nothing_and_never_locks_main_out(run, client, repo, monkeypatch):
+    def commit_in(year, files):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"{year}-01-01T00:00:00Z")
+        commit(repo, files)
+
+    git(repo, "checkout", "-b", "main")
+    commit_in(2020, {"a.md": "# One\nOld."})
+    git(repo, "branch", "side")
+    commit_in(2021, {"a.md": "# One\nOld.\n# Two\nNew."})
+    run("import", repo)
+    git(repo, "checkout", "side")
+    commit_in(2022, {"code.py": ""})
+    assert "pull first" in run("import", repo)["faults"][0]
+    assert set(current(client)) == {"One\nOld.", "Two\nNew."}
+
+    commit_in(2023, {"a.md": "# One\nOn the side."})
+    assert run("import", repo)["ok"]
+    git(repo, "checkout", "main")
+    assert run("import", repo)["ok"]
+    assert set(current(client)) == {"One\nOld.", "Two\nNew."}
+
+
+def test_a_shallow_clone_retires_and_an_untracked_file_is_not_gone(run, client, repo, tmp_path):
+    commit(repo, {"a.md": "Stays.", "b.md": "Goes."})
+    write(repo, {"draft.md": "A draft."})
+    run("import", repo / "draft.md")
+    assert "retired" not in counts(run("import", repo))
+    git(repo, "rm", "b.md")
+    git(repo, "commit", "-m", "wip")
+    git(repo, "remote", "add", "origin", "https://example.com/acme/shop")
+    git(tmp_path, "clone", "--depth", "1", f"file://{repo}", "shallow")
+    git(tmp_path / "shallow", "remote", "set-url", "origin", "https://example.com/acme/shop")
+    write(repo, {"a.md": "Stays, edited."})
+    run("import", repo / "a.md")  # which records the repository's name
+    run("import", "shallow")
+    assert set(current(client)) == {"Stays.", "A draft."}

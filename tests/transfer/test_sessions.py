@@ -11,11 +11,11 @@ def test_past_sessions_are_captured_as_the_hook_would(run, start, stored):
     (session := start("root")).say(
         user("We decided to use SQS for exports."), assistant("Understood.")
     )
-    assert counts(run("import", session.transcript, "--dry-run")) == {"added": 2}
+    assert counts(run("import", session.transcript, "--dry-run")) == {"added": 2, "skipped": 1}
     assert stored() == []
-    assert counts(run("import", session.transcript)) == {"added": 2}
+    assert counts(run("import", session.transcript)) == {"added": 2, "skipped": 1}
     session.fire("Stop")
-    assert counts(run("import", session.transcript)) == {"unchanged": 2}
+    assert counts(run("import", session.transcript)) == {"unchanged": 2, "skipped": 1}
     assert stored("bob") == ["We decided to use SQS for exports."]
 
 

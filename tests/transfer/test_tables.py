@@ -1,6 +1,7 @@
 """Importing CSV, Excel and JSON rows."""
 
 import json
+import os
 from datetime import datetime
 
 import openpyxl
@@ -162,3 +163,11 @@ def test_a_workbook_is_the_same_table_as_its_csv(run, tmp_path):
     reply = run("import", "a.csv", "a.xlsx", "broken.xlsx", rehearsed=True)
     assert counts(reply) == {"added": 2, "unchanged": 2, "skipped": 1, "refused": 2}
     assert [fault.split(": ")[0] for fault in reply["faults"]] == ["a.xlsx, Notes:6", "broken.xlsx"]
+
+
+def test_a_stray_quote_or_a_clash_of_keys_costs_one_row(run, client, tmp_path):
+    files = {"a.csv": 'key,text\n1,One\n2,"Two\n3,Three\n4,Four\n', "b.csv": "key,text\n1,Other\n"}
+    write(tmp_path, files | {os.fsdecode(b"caf\xe9.md"): "Five"})
+    reply = run("import", ".", rehearsed=True)
+    assert [fault.split(": ")[0] for fault in reply["faults"]] == ["a.csv:3", "b.csv:2"]
+    assert list(current(client)) == ["One", "Three", "Four", "Five"]

@@ -40,6 +40,12 @@ def details_of(memory: Memory) -> dict[str, Any]:
     return details if isinstance(details, dict) else {}
 
 
+def imported_of(memory: Memory) -> dict[str, Any]:
+    """Give `metadata.imported`, in which `loredb import` says where a memory came from."""
+    imported = metadata_of(memory).get("imported") if '"imported"' in memory.metadata else None
+    return imported if isinstance(imported, dict) else {}
+
+
 def is_captured(memory: Memory) -> bool:
     """Say whether it came from a session through capture or distilling, which make its key."""
     if memory.HasField("captured"):

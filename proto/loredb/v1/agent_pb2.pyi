@@ -77,14 +77,16 @@ class CitedFile(_message.Message):
     def __init__(self, path: _Optional[str] = ..., hash: _Optional[str] = ...) -> None: ...
 
 class CaptureResponse(_message.Message):
-    __slots__ = ("ids", "new_exchanges", "new_facts")
+    __slots__ = ("ids", "new_exchanges", "new_facts", "turns_left_out")
     IDS_FIELD_NUMBER: _ClassVar[int]
     NEW_EXCHANGES_FIELD_NUMBER: _ClassVar[int]
     NEW_FACTS_FIELD_NUMBER: _ClassVar[int]
+    TURNS_LEFT_OUT_FIELD_NUMBER: _ClassVar[int]
     ids: _containers.RepeatedScalarFieldContainer[int]
     new_exchanges: int
     new_facts: int
-    def __init__(self, ids: _Optional[_Iterable[int]] = ..., new_exchanges: _Optional[int] = ..., new_facts: _Optional[int] = ...) -> None: ...
+    turns_left_out: int
+    def __init__(self, ids: _Optional[_Iterable[int]] = ..., new_exchanges: _Optional[int] = ..., new_facts: _Optional[int] = ..., turns_left_out: _Optional[int] = ...) -> None: ...
 
 class BriefingRequest(_message.Message):
     __slots__ = ("namespace", "namespaces", "budget_tokens", "exclude_ids", "track_usage", "as_of")

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from loredb.v1 import record_pb2 as loredb_dot_v1_dot_record__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16loredb/v1/ingest.proto\x12\tloredb.v1\x1a\x16loredb/v1/record.proto\"l\n\rIngestRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12$\n\x05items\x18\x02 \x03(\x0b\x32\x15.loredb.v1.IngestItem\x12\x0f\n\x07\x64ry_run\x18\x03 \x01(\x08\x42\x0c\n\n_namespace\"\xae\x04\n\nIngestItem\x12\x0e\n\x06origin\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\x12)\n\x05steps\x18\x03 \x03(\x0b\x32\x1a.loredb.v1.IngestItem.Step\x12\x13\n\x0b\x66ingerprint\x18\x04 \x01(\t\x12,\n\x06mirror\x18\x05 \x01(\x0b\x32\x1c.loredb.v1.IngestItem.Mirror\x1a\xae\x01\n\x04Step\x12\x11\n\x04time\x18\x01 \x01(\x03H\x01\x88\x01\x01\x12\x13\n\x06\x65\x64itor\x18\x05 \x01(\tH\x02\x88\x01\x01\x12$\n\x07\x63ontent\x18\x02 \x01(\x0b\x32\x11.loredb.v1.MemoryH\x00\x12*\n\x04link\x18\x03 \x01(\x0b\x32\x1a.loredb.v1.IngestItem.LinkH\x00\x12\x10\n\x06\x64\x65lete\x18\x04 \x01(\x08H\x00\x42\x06\n\x04kindB\x07\n\x05_timeB\t\n\x07_editor\x1a\xa7\x01\n\x04Link\x12\x0e\n\x06origin\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x12\n\nif_present\x18\x03 \x01(\x08\x12\x18\n\x0boccurred_at\x18\x04 \x01(\x03H\x00\x88\x01\x01\x12\x15\n\x08\x65nded_at\x18\x05 \x01(\x03H\x01\x88\x01\x01\x12\x0e\n\x06remove\x18\x06 \x01(\x08\x12\x0f\n\x07rewords\x18\x07 \x01(\x08\x42\x0e\n\x0c_occurred_atB\x0b\n\t_ended_at\x1a\x33\n\x06Mirror\x12\x16\n\x0e\x66ormer_origins\x18\x01 \x03(\t\x12\x11\n\tis_common\x18\x02 \x01(\x08\"z\n\x0eIngestResponse\x12\x31\n\x07results\x18\x01 \x03(\x0b\x32 .loredb.v1.IngestResponse.Result\x1a\x35\n\x06Result\x12\x0f\n\x07outcome\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\x04\x12\x0e\n\x06reason\x18\x03 \x01(\tB/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16loredb/v1/ingest.proto\x12\tloredb.v1\x1a\x16loredb/v1/record.proto\"l\n\rIngestRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12$\n\x05items\x18\x02 \x03(\x0b\x32\x15.loredb.v1.IngestItem\x12\x0f\n\x07\x64ry_run\x18\x03 \x01(\x08\x42\x0c\n\n_namespace\"\xc4\x04\n\nIngestItem\x12\x0e\n\x06origin\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\x12)\n\x05steps\x18\x03 \x03(\x0b\x32\x1a.loredb.v1.IngestItem.Step\x12\x13\n\x0b\x66ingerprint\x18\x04 \x01(\t\x12,\n\x06mirror\x18\x05 \x01(\x0b\x32\x1c.loredb.v1.IngestItem.Mirror\x1a\xae\x01\n\x04Step\x12\x11\n\x04time\x18\x01 \x01(\x03H\x01\x88\x01\x01\x12\x13\n\x06\x65\x64itor\x18\x05 \x01(\tH\x02\x88\x01\x01\x12$\n\x07\x63ontent\x18\x02 \x01(\x0b\x32\x11.loredb.v1.MemoryH\x00\x12*\n\x04link\x18\x03 \x01(\x0b\x32\x1a.loredb.v1.IngestItem.LinkH\x00\x12\x10\n\x06\x64\x65lete\x18\x04 \x01(\x08H\x00\x42\x06\n\x04kindB\x07\n\x05_timeB\t\n\x07_editor\x1a\xa7\x01\n\x04Link\x12\x0e\n\x06origin\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x12\n\nif_present\x18\x03 \x01(\x08\x12\x18\n\x0boccurred_at\x18\x04 \x01(\x03H\x00\x88\x01\x01\x12\x15\n\x08\x65nded_at\x18\x05 \x01(\x03H\x01\x88\x01\x01\x12\x0e\n\x06remove\x18\x06 \x01(\x08\x12\x0f\n\x07rewords\x18\x07 \x01(\x08\x42\x0e\n\x0c_occurred_atB\x0b\n\t_ended_at\x1aI\n\x06Mirror\x12\x16\n\x0e\x66ormer_origins\x18\x01 \x03(\t\x12\x11\n\tis_common\x18\x02 \x01(\x08\x12\x14\n\x0csurroundings\x18\x03 \x01(\t\"z\n\x0eIngestResponse\x12\x31\n\x07results\x18\x01 \x03(\x0b\x32 .loredb.v1.IngestResponse.Result\x1a\x35\n\x06Result\x12\x0f\n\x07outcome\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\x04\x12\x0e\n\x06reason\x18\x03 \x01(\tB/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,15 +36,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_INGESTREQUEST']._serialized_start=61
   _globals['_INGESTREQUEST']._serialized_end=169
   _globals['_INGESTITEM']._serialized_start=172
-  _globals['_INGESTITEM']._serialized_end=730
+  _globals['_INGESTITEM']._serialized_end=752
   _globals['_INGESTITEM_STEP']._serialized_start=333
   _globals['_INGESTITEM_STEP']._serialized_end=507
   _globals['_INGESTITEM_LINK']._serialized_start=510
   _globals['_INGESTITEM_LINK']._serialized_end=677
   _globals['_INGESTITEM_MIRROR']._serialized_start=679
-  _globals['_INGESTITEM_MIRROR']._serialized_end=730
-  _globals['_INGESTRESPONSE']._serialized_start=732
-  _globals['_INGESTRESPONSE']._serialized_end=854
-  _globals['_INGESTRESPONSE_RESULT']._serialized_start=801
-  _globals['_INGESTRESPONSE_RESULT']._serialized_end=854
+  _globals['_INGESTITEM_MIRROR']._serialized_end=752
+  _globals['_INGESTRESPONSE']._serialized_start=754
+  _globals['_INGESTRESPONSE']._serialized_end=876
+  _globals['_INGESTRESPONSE_RESULT']._serialized_start=823
+  _globals['_INGESTRESPONSE_RESULT']._serialized_end=876
 # @@protoc_insertion_point(module_scope)

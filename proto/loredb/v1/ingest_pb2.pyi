@@ -50,12 +50,14 @@ class IngestItem(_message.Message):
         rewords: bool
         def __init__(self, origin: _Optional[str] = ..., kind: _Optional[str] = ..., if_present: _Optional[bool] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., remove: _Optional[bool] = ..., rewords: _Optional[bool] = ...) -> None: ...
     class Mirror(_message.Message):
-        __slots__ = ("former_origins", "is_common")
+        __slots__ = ("former_origins", "is_common", "surroundings")
         FORMER_ORIGINS_FIELD_NUMBER: _ClassVar[int]
         IS_COMMON_FIELD_NUMBER: _ClassVar[int]
+        SURROUNDINGS_FIELD_NUMBER: _ClassVar[int]
         former_origins: _containers.RepeatedScalarFieldContainer[str]
         is_common: bool
-        def __init__(self, former_origins: _Optional[_Iterable[str]] = ..., is_common: _Optional[bool] = ...) -> None: ...
+        surroundings: str
+        def __init__(self, former_origins: _Optional[_Iterable[str]] = ..., is_common: _Optional[bool] = ..., surroundings: _Optional[str] = ...) -> None: ...
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]

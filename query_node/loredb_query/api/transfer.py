@@ -155,6 +155,7 @@ async def _check(item: IngestItem, caller: Caller, max_payload: int, pacer: Pace
 def _check_mirror(item: IngestItem) -> None:
     if not all(step.HasField("link") for step in item.steps[1:]):
         raise invalid("steps", "with mirror, only links may follow the content")
+    rules.check_size("surroundings", item.mirror.surroundings, limits.MAX_QUERY_BYTES)
     rules.check_count("former_origins", item.mirror.former_origins, limits.MAX_FORMER_ORIGINS)
     for origin in item.mirror.former_origins:
         rules.check_size("former_origins", origin, limits.MAX_KEY_BYTES)

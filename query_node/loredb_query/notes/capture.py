@@ -59,6 +59,7 @@ class Capturer:
             language.turns_to_keep, _as_values(request.turns), _as_values(request.earlier)
         )
         response = await self._store(kept, request, caller) if kept else CaptureResponse()
+        response.turns_left_out = len(request.turns) - len(kept)
         if request.undone and not request.dry_run:
             for turn_id in request.undone:
                 await self._take_back(turn_id, request.namespace, caller)

@@ -54,6 +54,7 @@ class Importer:
     # The memories that this run has met, and the namespaces and collections that it has sent to.
     met_ids: set[int] = field(default_factory=set)
     collections: set[tuple[str | None, str]] = field(default_factory=set, init=False)
+    _keys: dict[int, int] = field(default_factory=dict)  # as hashes, with their contents'
     # A dry run stores nothing, so it must itself remember what it has sent, as hashes.
     _rehearsed: dict[int, int] = field(default_factory=dict)
     _waiting: list[_Waiting] = field(default_factory=list, init=False)
@@ -90,16 +91,27 @@ class Importer:
             content = mended(
                 {name: each for name, each in item.content.items() if each is not None}
             )
-            if self.is_private:
+            if self.is_private or (item.home and item.home.is_private):
                 content["visibility"] = "private"
             clean = redacted(content)
             ingested = as_ingested(item, clean, self.user)
         except (ValueError, orjson.JSONEncodeError, RecursionError) as error:
             self.account.refuse(item.place, error)
             return
+        if "key" in content and self._is_key_taken(ingested, item):
+            self.account.refuse(item.place, "an earlier row of this import has its key")
+            return
         if clean != content:
             self.account.remark("redacted", item.place, REDACTION)
         self.add_verbatim(item.place, ingested, item.on_stored)
+
+    def _is_key_taken(self, ingested: Json, item: Item) -> bool:
+        """Tell whether an earlier item had this key and other content, which it would replace."""
+        key = hash(
+            (self.namespace, ingested["collection"], item.origin, item.content.get("visibility"))
+        )
+        content = hash(ingested["fingerprint"])
+        return self._keys.setdefault(key, content) != content
 
     def add_verbatim(
         self, place: str, item: Json, on_stored: Callable[[int], object] | None = None
@@ -129,6 +141,7 @@ class Importer:
         """Send some of a session's turns, which are redacted already, and count each memory."""
         reply = self.call("capture", dry_run=self.account.is_dry_run, **request)
         total = len(reply["ids"])
+        self.account.skip(place, "a turn that says too little to keep", reply["turns_left_out"])
         if self.account.is_dry_run:
             reply = self._without_rehearsed(request, reply)
         added = reply["new_exchanges"] + reply["new_facts"]

@@ -18,10 +18,11 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Home(NamedTuple):
-    """The file, or the server, whose contents a memory follows; see provenance.py."""
+    """The file, or the server, whose contents a memory follows; see marks.py."""
 
     mark: str
     is_common: bool = False  # to the team, so that anyone's import may bring it up to date
+    is_private: bool = False  # and so is whatever it comes to have
 
 
 @dataclass
@@ -37,6 +38,7 @@ class Item:
     circumstances: Json = field(default_factory=dict)
     links: Sequence[Json] = ()  # as IngestItem.Link
     former_origins: Sequence[str] = ()
+    surroundings: str = ""  # as in IngestItem.Mirror, and redacted
     time: int | None = None  # when the source last changed it, if that is to be its `updated`
     on_stored: Callable[[int], object] | None = None  # is given the memory's id
 
@@ -92,6 +94,7 @@ def as_ingested(item: Item, content: Json, user: str) -> Json:
         "mirror": {
             "former_origins": former_origins,
             "is_common": item.home is None or item.home.is_common,
+            "surroundings": item.surroundings,
         },
         "steps": [{"content": whole, "time": item.time}, *links],
     }
@@ -106,6 +109,8 @@ def _with_circumstances(content: Json, item: Item) -> Json:
     metadata = content.get("metadata", {}) | circumstances.get("metadata", {})
     if item.home:
         own = {"file": item.home.mark, "text": text_digest(content.get("data", ""))}
+        if item.home.is_private:
+            own["private"] = "file"
         metadata["imported"] = circumstances.get("metadata", {}).get("imported", {}) | own
     whole["metadata"] = metadata or None
     return whole

@@ -1,9 +1,4 @@
-"""How a file is known from one import to the next, without its path reaching the server.
-
-A file's mark is a digest for each part of its path, so the marks of a folder's files all begin with
-the folder's. A tracked file's path starts at its repository, and is the same in every clone. Any
-other starts at its user and the root of the machine.
-"""
+"""Where each file of an import belongs, and what a namespace already has from it."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -14,24 +9,10 @@ from loredb_agent.git.project import Project, find_project
 from loredb_agent.state import digest
 from loredb_transfer.destination.importer import Importer
 from loredb_transfer.destination.items import Home
+from loredb_transfer.destination.marks import mark_of
 from loredb_transfer.destination.stored import Stored, stored_where
 from loredb_transfer.files.git import Repository
 from loredb_transfer.files.kinds import FOLLOWED_PATTERNS
-
-_CHARS_A_PART = 10
-
-
-def mark_of(root: str, path: PurePath) -> str:
-    """Give the mark of a file or a folder."""
-    mark = ""
-    for part in (root, *path.parts):
-        mark += digest(mark, part)[:_CHARS_A_PART] + "/"
-    return mark
-
-
-def document_digests(identity: str, user: str) -> tuple[str, str]:
-    """Give `metadata.document` of a shared section, and of a private one, as 0.1.0 made it."""
-    return digest(identity, "False")[:16], digest(identity, user)[:16]
 
 
 @dataclass
@@ -61,6 +42,32 @@ class Provenance:
             if str(name) in repository.tracked:
                 return Home(self.common_mark(repository, name), is_common=True)
         return Home(self.own_mark(location))
+
+    def is_personal(self, location: Path) -> bool:
+        """Tell whether a file is one of the user's own, even if their home is a repository."""
+        if ".local." in location.name:
+            return True
+        project = self.project_of(location.parent)
+        home = Path.home().resolve()
+        if not location.is_relative_to(home) or location == home:
+            return ".claude" in location.parts and not project.git
+        top = home / location.relative_to(home).parts[0]
+        # Hosts keep worktrees deep in their own folders, and those are the team's repository.
+        is_in_a_project = project.git and not top.is_relative_to(project.root)
+        return top.name.startswith(".") and not is_in_a_project
+
+    def was_private(self, home: Home) -> bool:
+        """Tell whether the user has imported a file as private, so that its new rows are too."""
+        conditions = {"imported.file": home.mark, "imported.private": {"$exists": True}}
+        earlier = stored_where(self.importer, conditions, self.namespace, page_size=10)
+        return any(memory.is_of_a_private_file for memory in earlier)
+
+    def names_imported_from(self, repository: Repository) -> set[str]:
+        """Give the documents that the namespace has from the branch that is checked out."""
+        wanted = (self.repository_id(repository), repository.project.head()[1])
+        return {
+            each.source for each in self.sections if (each.repository, each.stamp.branch) == wanted
+        }
 
     def own_mark(self, location: PurePath) -> str:
         return mark_of(f"user {self.importer.user}", location)
@@ -111,11 +118,3 @@ class Provenance:
         for section in self.sections:
             grouped[section.body].append(section)
         return dict(grouped)
-
-    @cached_property
-    def checkout_times(self) -> dict[str, int]:
-        """Give the time of the newest checkout that each repository was imported from."""
-        times: dict[str, int] = {}
-        for section in self.sections:
-            times[section.repository] = max(times.get(section.repository, 0), section.checkout_time)
-        return times

@@ -4,15 +4,18 @@ It is done last, so that what has only moved to another file is met before it is
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from loredb.model.errors import Code, LoreError
+from loredb_transfer.destination.checkouts import Stamp, is_up_to_date
 from loredb_transfer.destination.importer import Importer
 from loredb_transfer.destination.items import Home
-from loredb_transfer.destination.provenance import Provenance, document_digests
+from loredb_transfer.destination.marks import MarkFinder, document_digests
+from loredb_transfer.destination.provenance import Provenance
 from loredb_transfer.destination.stored import Stored, stored_where
+from loredb_transfer.files.git import Repository
 
 
 @dataclass
@@ -24,58 +27,55 @@ class Retirement:
     # By mark, or `document` digest: the name of each file that was read with nothing refused.
     _read: dict[str, str] = field(default_factory=dict)
     _deleted: dict[str, str] = field(default_factory=dict)  # likewise, as git knows
-    _present: set[str] = field(default_factory=set)
     _spared: set[str] = field(default_factory=set)
-    _is_listing_whole: bool = True
-    _own_folder: str | None = None  # the mark below which all that is not present is gone
     _searched: list[str] = field(default_factory=list)  # marks, of folders or files
-    _checkout_time: int = 0
+    _own_files: MarkFinder | None = None  # those of the folder that are in no repository's care
+    _repository: Repository | None = None
 
-    def note_folder(self, folder: Path, files: list[Path]) -> None:
-        """Note all the files that a folder has, whether or not they are imported."""
-        self._own_folder = self.provenance.own_mark(folder)
-        self._searched.append(self._own_folder)
-        self._present = set(map(self.provenance.own_mark, files))
+    def note_folder(self, folder: Path, members: Sequence[Path] | None = None) -> None:
+        """Note that a whole folder is imported, or an archive that has these members."""
+        self._own_files = MarkFinder(folder, self.provenance.own_mark(folder), members)
+        self._searched.append(self._own_files.mark)
         repository = self.provenance.repository_of(folder)
         if repository is None:
             return
+        self._repository = repository
         root = repository.project.root
         self._searched.append(self.provenance.common_mark(repository, folder.relative_to(root)))
-        self._checkout_time = repository.checkout_time
-        history = repository.file_history
         # A file that this checkout has never had may be on another branch, and is left alone.
-        for name in {*history.changed_ms, *history.renamed_from} - repository.tracked:
+        known = set(repository.file_history.committed_s)
+        if repository.is_shallow:  # which lacks that history, and goes by the branch's name
+            known |= self.provenance.names_imported_from(repository)
+        for name in known - repository.tracked:
             if (root / name).is_relative_to(folder):
                 mark = self.provenance.common_mark(repository, PurePath(name))
                 names = (mark, *document_digests(name, self.importer.user))
                 self._deleted |= dict.fromkeys(names, name)
 
-    def note_read(self, name: str, mark: str, checkout_time: int = 0, *digests: str) -> None:
+    def note_read(
+        self, name: str, home: Home, repository: Repository | None, digests: Sequence[str]
+    ) -> None:
         """Note that a file was read to its end, so that whatever it did not give is gone."""
-        self._read |= dict.fromkeys((mark, *digests), name)
-        self._checkout_time = max(self._checkout_time, checkout_time)
-        if not mark.startswith(tuple(self._searched)):
-            self._searched.append(mark)
+        self._read |= dict.fromkeys((home.mark, *digests), name)
+        self._repository = self._repository or repository
+        if not home.mark.startswith(tuple(self._searched)):
+            self._searched.append(home.mark)
 
     def spare(self, home: Home | None) -> None:
-        """Retire nothing of a source, as some of what it still has was passed over."""
+        """Retire nothing of a source, as only a part of it has been read."""
         if home:
             self._spared.add(home.mark)
 
-    def spare_folder(self) -> None:
-        """Take no file for gone by its absence, as a part of the folder could not be listed."""
-        self._is_listing_whole = False
-
     def is_gone(self, mark: str) -> bool:
         """Tell whether the file with this mark is known to be no longer there."""
-        if self._own_folder and mark.startswith(self._own_folder):
-            return self._is_listing_whole and mark not in self._present
+        if self._own_files and mark.startswith(self._own_files.mark):
+            return not self._own_files.may_exist(mark)
         return mark in self._deleted
 
     def retire(self) -> None:
         """End each memory that the import has not met, unless a person has made it their own."""
         account = self.importer.account
-        for memory in self._unmet():
+        for memory in filter(self._is_missed, self._candidates()):
             file = memory.file or memory.document
             name = self._read.get(file) or self._deleted.get(file) or memory.source
             place = f"#{memory.id} of {name}" if name else f"#{memory.id}"
@@ -86,28 +86,23 @@ class Retirement:
                 account.remark("retired", place, cause)
             self.importer.met_ids.add(memory.id)
 
-    def _unmet(self) -> Iterator[Stored]:
-        for memory in self._candidates():
-            file = memory.file or memory.document
-            is_missed = memory.is_current and memory.id not in self.importer.met_ids
-            if (
-                not is_missed
-                or file in self._spared
-                or not (file in self._read or self.is_gone(file))
-            ):
-                continue
-            if file in self._read or memory.checkout_time <= self._checkout_time:
-                yield memory
+    def _is_missed(self, memory: Stored) -> bool:
+        file = memory.file or memory.document
+        if not memory.is_current or memory.id in self.importer.met_ids or file in self._spared:
+            return False
+        if self._repository and file in self._deleted:
+            return is_up_to_date(self._repository, self._deleted[file], memory.stamp)
+        return file in self._read or self.is_gone(file)
 
     def _candidates(self) -> Iterator[Stored]:
-        if not (self._read or self._own_folder):
-            return
         places = {(self.provenance.namespace, ""), *self.importer.collections}
         for mark in self._searched:
             below = {"imported.file": {"$gte": mark, "$lt": f"{mark}~"}}
             for namespace, collection in places:
                 yield from stored_where(self.importer, below, namespace, collection)
-        yield from (section for section in self.provenance.sections if not section.file)
+        for digest in (*self._read, *self._deleted):  # what release 0.1.0 imported has no mark
+            if not digest.endswith("/"):
+                yield from self.provenance.sections_by_file.get(digest, ())
 
     def _end(self, memory: Stored) -> bool:
         """End a memory as `IngestItem.Mirror` describes, and tell whether it was still there."""
@@ -118,7 +113,10 @@ class Retirement:
             now = time.time_ns() // 1_000_000
             edits = {"ended_at": max(now, record.get("occurred_at", now))}
             if record["type"] != "episodic":  # whose metadata cannot be changed
-                retired = {"at": edits["ended_at"], "checkout_time": self._checkout_time}
+                retired = {
+                    "at": edits["ended_at"],
+                    "checkout": Stamp.of(self._repository)._asdict(),
+                }
                 edits["metadata"] = record.get("metadata", {}) | {"retired": retired}
             call("update", expected_version=record["version"], **address, **edits)
         except LoreError as error:

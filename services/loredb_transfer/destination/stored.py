@@ -1,10 +1,11 @@
 """What earlier imports have stored, and what each of those memories says of where it came from.
 
-{"imported": {"file": MARK, "text": DIGEST}}
+{"imported": {"file": MARK, "text": DIGEST}}, with `private` if the whole file is.
 
-A section of a document also has `document` and `checkout_time`, which keep it from being a note,
-and within `imported`, its `part` and any `repository` and `repository_name`. A retired memory has
-`retired`, with the time `at` and the `checkout_time` that lacked it.
+A section of a document also has `document` and `checkout_time`, which keep it from being a note.
+Within `imported` it has its `part`, digests of its `title` and `body`, and if it is tracked, its
+`repository`, `repository_name`, `commit` and `branch`. A retired memory has `retired`, with the
+time `at` and the `checkout` that lacked it.
 """
 
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import MAX_BATCH, MAX_TIME
 from loredb_client.results import Json
+from loredb_transfer.destination.checkouts import Stamp
 from loredb_transfer.destination.importer import Importer
 from loredb_transfer.destination.items import text_digest
 from loredb_transfer.exports.histories import default_namespace
@@ -31,8 +33,10 @@ class Stored(NamedTuple):
     part: str
     repository: str
     repository_name: str
-    checkout_time: int
-    body: str  # a digest of the text below its first line
+    stamp: Stamp
+    title: str  # a digest, as the source had it
+    body: str  # likewise
+    is_of_a_private_file: bool
     is_current: bool  # it has no end, and has not been brought back from retirement by hand
     is_held: bool  # a person has pinned it or edited its text
 
@@ -41,9 +45,6 @@ class Stored(NamedTuple):
         """Read a record. Anyone can write metadata, so its values may be of any type."""
         metadata = record.get("metadata", {})
         imported = object_of(metadata.get("imported"))
-        times = (
-            each.get("checkout_time") for each in (metadata, object_of(metadata.get("retired")))
-        )
         is_edited = imported.get("text") not in (None, text_digest(record["data"]))
         return cls(
             id=record["id"],
@@ -55,21 +56,30 @@ class Stored(NamedTuple):
             part=text_of(imported.get("part")),
             repository=text_of(imported.get("repository")),
             repository_name=text_of(imported.get("repository_name")),
-            checkout_time=max((time for time in times if type(time) is int), default=0),
-            body=body_digest(record["data"]),
+            stamp=_stamp_in(metadata),
+            title=text_of(imported.get("title")),
+            body=text_of(imported.get("body")),
+            is_of_a_private_file="private" in imported and record["visibility"] == "private",
             is_current=record.get("ended_at", MAX_TIME) == MAX_TIME and "retired" not in metadata,
             is_held=bool(record.get("pinned")) or is_edited,
         )
 
 
-def body_digest(text: str) -> str:
-    """Digest a section without its headings, by which it is known again under others."""
-    heading, _, body = text.partition("\n")
-    return text_digest(body or heading)
+def _stamp_in(metadata: Json) -> Stamp:
+    """Give the checkout that retired a memory, or else the one that last changed it."""
+    imported = object_of(metadata.get("imported")) | {"time": metadata.get("checkout_time")}
+    checkout = object_of(object_of(metadata.get("retired")).get("checkout")) or imported
+    time = checkout.get("time")
+    names = (text_of(checkout.get(name)) for name in ("commit", "branch"))
+    return Stamp(time if type(time) is int else 0, *names)
 
 
 def stored_where(
-    importer: Importer, conditions: Json, namespace: str | None, collection: str = ""
+    importer: Importer,
+    conditions: Json,
+    namespace: str | None,
+    collection: str = "",
+    page_size: int = MAX_BATCH,
 ) -> Iterator[Stored]:
     """Give the shared memories, and the user's own, whose metadata meets the conditions."""
     if namespace is None:  # which would read every namespace, though it writes to one
@@ -78,7 +88,7 @@ def stored_where(
         "namespace": namespace,
         "collection": collection,
         "metadata": conditions,
-        "limit": MAX_BATCH,
+        "limit": page_size,
     }
     cursor = ""
     while True:

@@ -33,7 +33,7 @@ class Block(NamedTuple):
 def markdown_blocks(text: str) -> Iterator[Block]:
     """Give the blocks of Markdown or plain text, without comments."""
     lines = [line.rstrip() for line in text.split("\n")]
-    tokens = MarkdownIt().enable("table").parse(text)
+    tokens = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table").parse(text)
     starts = [index for index, token in enumerate(tokens) if _starts_a_block(token)]
     for start, end in zip(starts, [*starts[1:], len(tokens)], strict=False):
         token = tokens[start]
@@ -43,7 +43,7 @@ def markdown_blocks(text: str) -> Iterator[Block]:
             source = tokens[start + 1].content
         if "<!--" in source:
             source = _without_comments(source, tokens[start:end])
-        if source.strip() and token.type != "hr":
+        if source.strip() and token.type != "hr" and not source.startswith("[//]:"):
             yield _markdown_block(token, source.strip("\n"))
 
 

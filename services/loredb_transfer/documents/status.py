@@ -9,7 +9,7 @@ IN_FORCE = "in force"
 NO_LONGER_IN_FORCE = "no longer in force"
 MAX_CHARS = 300  # of a line that states either
 
-_ENDED = r"super[sc]e+ded|deprecated|rejected|withdrawn|obsoleted?|retired|replaced|abandoned"
+_ENDED = r"super[sc]e+ded|deprecated|rejected|withdrawn|obsoleted?|retired|replaced by|abandoned"
 _UNDECIDED = (
     r"proposed|proposal|draft|on[ -]hold|pending|deferred|postponed"
     r"|under (?:review|discussion)|in review"
@@ -17,22 +17,28 @@ _UNDECIDED = (
 _ACCEPTED = r"accepted|approved|adopted|active|final|decided|implemented|done|published|stable"
 _STATUS = re.compile(rf"(?:(?P<ended>{_ENDED})|(?P<undecided>{_UNDECIDED})|{_ACCEPTED})\b")
 _CHOICE = re.compile(rf"[,|/] ?(?:{_ENDED}|{_UNDECIDED}|{_ACCEPTED})\b")
-_SUPERSEDED_BY = re.compile(r"(?<!partially )(?<!partly )(?<!not )super[sc]e+ded by\b")
+_SUPERSEDED_BY = re.compile(r"(?<!partially )(?<!partly )(?<!not )(?<! be )super[sc]e+ded by\b")
 _STRUCK_OUT = re.compile(r"~~[^~]{1,100}~~|<(?:s|del)>[^<]{1,100}</(?:s|del)>")
-_DECORATION = re.compile(r"[\W_]{0,20}")
+_DECORATION = re.compile(r"(?:\[x\]|[\W_\d]){0,40}")  # such as a bullet, a tick or a date
+# A box that is not ticked, or a list that explains the values of something else's status.
+_NOT_ITS_STATUS = re.compile(
+    r"[-*+ ]{0,6}\[ \]|[-*+ ]{1,6}(?:`|[*_]{0,2}[a-z]{1,20}[*_]{0,2}: [a-z])"
+)
 _FIELD = re.compile(r"[\W_]{0,8}([A-Za-z]{1,20})[*_ ]{0,4}:[*_ ]{0,4}(.*)")
 
 
 def status_in(line: str) -> str | None:
-    """Give IN_FORCE, NO_LONGER_IN_FORCE or a word such as "proposed", if the line starts so."""
+    """Give IN_FORCE, NO_LONGER_IN_FORCE or a word such as "proposed", if the line says so."""
     text = _STRUCK_OUT.sub("", line[:MAX_CHARS].lower())
+    if _NOT_ITS_STATUS.match(text) or len(_CHOICE.findall(text)) >= 2:  # a template lists them all
+        return None
+    if _SUPERSEDED_BY.search(text):
+        return NO_LONGER_IN_FORCE
     decoration = _DECORATION.match(text)
     status = _STATUS.match(text, decoration.end() if decoration else 0)
-    if status is None or len(_CHOICE.findall(text)) >= 2:  # a template lists them all
+    if status is None:
         return None
-    if status["ended"] or _SUPERSEDED_BY.search(text):
-        return NO_LONGER_IN_FORCE
-    return status["undecided"] or IN_FORCE
+    return NO_LONGER_IN_FORCE if status["ended"] else status["undecided"] or IN_FORCE
 
 
 def status_of(lines: list[str]) -> str | None:

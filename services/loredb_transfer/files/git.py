@@ -37,6 +37,7 @@ class FileHistory(NamedTuple):
     """What the commits up to HEAD have done, by path."""
 
     changed_ms: dict[str, int]  # when its content last changed under that name
+    committed_s: dict[str, int]  # when a commit last did anything to it, even delete it
     renamed_from: dict[str, str]
 
 
@@ -48,6 +49,7 @@ class Repository:
 
     def __init__(self, project: Project, followed: Sequence[str]) -> None:
         self.project = project
+        self._ancestors: dict[str, bool] = {}
         self._followed = [f":(icase){pattern}" for pattern in followed]
 
     @cached_property
@@ -87,8 +89,23 @@ class Repository:
         return list(self._fields("ls-files", *options, "--", f":(literal){folder}"))
 
     def ignores(self, folder: str) -> bool:
-        command = [*self._command(), "check-ignore", "--quiet", "--", folder]
-        return subprocess.run(command, capture_output=True).returncode == 0
+        return self._says_yes("check-ignore", "--quiet", "--", folder)
+
+    def descends_from(self, commit: str) -> bool:
+        """Tell whether HEAD has a commit in its history. The id may be anything that was stored."""
+        if commit not in self._ancestors:
+            question = ("merge-base", "--is-ancestor", commit, "HEAD")
+            self._ancestors[commit] = commit.isalnum() and self._says_yes(*question)
+        return self._ancestors[commit]
+
+    @cached_property
+    def is_on_main_branch(self) -> bool:
+        """Tell whether the branch is the remote's default, or without one, has a usual name."""
+        _, branch = self.project.head()
+        default = self._output("for-each-ref", "--format=%(symref)", "refs/remotes/origin/HEAD")
+        if default:
+            return branch == default.removeprefix("refs/remotes/origin/")
+        return branch in ("main", "master", "trunk")
 
     def marked(self, attribute: str) -> set[str]:
         """Give the tracked files for which .gitattributes sets an attribute."""
@@ -110,23 +127,25 @@ class Repository:
 
     @cached_property
     def file_history(self) -> FileHistory:
-        history = FileHistory({}, {})
+        history = FileHistory({}, {}, {})
         if not self.has_commits:
             return history
-        options = ("--name-status", "--find-renames", "-z", "--format=%at")
+        options = ("--name-status", "--find-renames", "-z", "--format=%at %ct")
         fields = self._fields("log", *options, "HEAD", "--", *self._followed)
-        time_ms = 0
-        for status in map(str.strip, fields):  # newest first
-            if status.isdecimal():
-                time_ms = 1000 * int(status)
-            elif status.startswith("R"):
-                old_name = next(fields)
-                new_name = next(fields)
-                history.renamed_from.setdefault(new_name, old_name)
-                if status != "R100":
-                    history.changed_ms.setdefault(new_name, time_ms)
-            elif status:
-                history.changed_ms.setdefault(next(fields), time_ms)
+        authored_s = committed_s = 0
+        for status in filter(None, map(str.strip, fields)):  # newest first
+            if status[0].isdecimal():
+                authored_s, committed_s = map(int, status.split())
+                continue
+            name = next(fields)
+            history.committed_s.setdefault(name, committed_s)
+            if status.startswith("R"):
+                old_name = name
+                name = next(fields)
+                history.committed_s.setdefault(name, committed_s)
+                history.renamed_from.setdefault(name, old_name)
+            if status != "R100":
+                history.changed_ms.setdefault(name, 1000 * authored_s)
         return history
 
     def commits(self) -> Iterator[Commit]:
@@ -139,12 +158,12 @@ class Repository:
         for text in chain(fields, [""]):
             if text.lstrip().startswith(":"):
                 *_, blob, status = text.split()
-                path = _legible(next(fields))
+                path = legible(next(fields))
                 if status != "D" and len(files) < MAX_FILES:
                     files[path] = blob
                 continue
             if entry:
-                heading, _, message = _legible(entry).partition("\n")
+                heading, _, message = legible(entry).partition("\n")
                 commit_id, seconds, author = heading.split(" ", 2)
                 yield Commit(commit_id, 1000 * int(seconds or 0), author, message, files)
             entry = text
@@ -153,6 +172,9 @@ class Repository:
     def _command(self) -> list[str | Path]:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         return ["git", "-C", self.project.root, *settings]
+
+    def _says_yes(self, *arguments: str) -> bool:
+        return subprocess.run([*self._command(), *arguments], capture_output=True).returncode == 0
 
     def _output(self, *arguments: str) -> str:
         done = subprocess.run([*self._command(), *arguments], capture_output=True, errors="replace")
@@ -173,5 +195,6 @@ class Repository:
             raise ValueError(f"`git {arguments[0]}` failed")
 
 
-def _legible(text: str) -> str:
+def legible(text: str) -> str:
+    """Replace the bytes of a name or a message that are not UTF-8."""
     return os.fsencode(text).decode(errors="replace")

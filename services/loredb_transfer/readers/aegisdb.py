@@ -18,7 +18,7 @@ from loredb_client.ndjson.pools import Pool
 from loredb_client.results import Json
 from loredb_transfer.destination.importer import patiently
 from loredb_transfer.destination.items import Home, Item
-from loredb_transfer.destination.provenance import mark_of
+from loredb_transfer.destination.marks import mark_of
 from loredb_transfer.files.json_values import object_of, objects_in
 from loredb_transfer.readers.context import Context
 

@@ -48,6 +48,7 @@ def read(file: JsonFile, context: Context) -> None:
         context.account.skip(place, "an observation of a tool's use", len(objects_in(observations)))
     if any(file.values_at("pagination.hasMore")):
         context.account.remark("note", file.file.name, "agentmemory has more pages than this one")
+        context.retirement.spare(home)
 
 
 class _Successions:

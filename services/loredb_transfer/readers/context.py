@@ -1,6 +1,6 @@
 """What every reader is given beside its file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from loredb_agent.config.settings import Settings
@@ -10,6 +10,7 @@ from loredb_transfer.destination.importer import Importer
 from loredb_transfer.destination.items import Home
 from loredb_transfer.destination.provenance import Provenance
 from loredb_transfer.destination.retirement import Retirement
+from loredb_transfer.files.git import Repository
 from loredb_transfer.files.input_file import Fault, InputFile
 from loredb_transfer.files.json_file import Entries
 from loredb_transfer.options import Options
@@ -18,11 +19,13 @@ from loredb_transfer.options import Options
 class Context:
     """The import of one path: where it goes, and what has been learnt of it."""
 
-    def __init__(self, importer: Importer, settings: Settings, options: Options) -> None:
+    def __init__(
+        self, importer: Importer, settings: Settings, options: Options, provenance: Provenance
+    ) -> None:
         self.importer = importer
         self.settings = settings
         self.options = options
-        self.provenance = Provenance(importer, importer.namespace)
+        self.provenance = provenance
         self.retirement = Retirement(importer, self.provenance)
 
     @property
@@ -30,15 +33,29 @@ class Context:
         return self.importer.account
 
     @contextmanager
-    def following(self, file: InputFile) -> Iterator[Home]:
+    def following(self, file: InputFile, is_personal: bool = False) -> Iterator[Home]:
         """Have a file's earlier items retired, unless they are given again within this block."""
         home = self.provenance.home_of(file.location)
+        home = self.with_privacy(file, home, is_personal, self.provenance.was_private(home))
         with self.reading_whole(file.name, home):
             yield home
 
+    def with_privacy(
+        self, file: InputFile, home: Home, is_personal: bool, was_private: bool
+    ) -> Home:
+        """Make a file private if the user says so, if its place does, or if it has been before."""
+        is_private = self.importer.is_private or is_personal
+        if was_private and not is_private:
+            self.account.remark("note", file.name, "kept private, as it was imported so before")
+        return home._replace(is_private=is_private or was_private)
+
     @contextmanager
     def reading_whole(
-        self, name: str, home: Home, checkout_time: int = 0, *digests: str
+        self,
+        name: str,
+        home: Home,
+        repository: Repository | None = None,
+        digests: Sequence[str] = (),
     ) -> Iterator[None]:
         """Note a source as read, unless something is refused, which may be an edit of a memory."""
         self.importer.flush()
@@ -46,7 +63,7 @@ class Context:
         yield
         self.importer.flush()
         if self.account.counts["refused"] == refused:
-            self.retirement.note_read(name, home.mark, checkout_time, *digests)
+            self.retirement.note_read(name, home, repository, digests)
 
     def objects(self, entries: Entries) -> Iterator[tuple[str, Json]]:
         """Give the entries that are objects, and refuse each of the others."""

@@ -1,27 +1,27 @@
 """Documents and the hosts' rule files: a memory for each section."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from loredb.model.citations import RULE_FOR_FILES
 from loredb_agent.git.checkout import Checkout
-from loredb_agent.redaction import without_passages
-from loredb_agent.state import digest
+from loredb_agent.redaction import redact, without_passages
 from loredb_client.results import Json
+from loredb_transfer.destination.checkouts import Stamp
 from loredb_transfer.destination.importer import REDACTION
-from loredb_transfer.destination.items import Item, as_tags
-from loredb_transfer.destination.provenance import document_digests
-from loredb_transfer.destination.stored import Stored, body_digest
+from loredb_transfer.destination.items import Item, as_tags, text_digest
 from loredb_transfer.documents.front_matter import FrontMatter
+from loredb_transfer.documents.matching import Outline
 from loredb_transfer.documents.sections import Section, read_document
 from loredb_transfer.documents.status import IN_FORCE, NO_LONGER_IN_FORCE
 from loredb_transfer.files import kinds
+from loredb_transfer.files.git import legible
 from loredb_transfer.files.input_file import InputFile
 from loredb_transfer.readers.context import Context
+from loredb_transfer.readers.document_history import DocumentHistory
 from loredb_transfer.tables.dates import parse_time
 
 IMPORTANCE = 0.45  # below what someone said, so that an answer is not all documentation
@@ -45,15 +45,30 @@ def read(file: InputFile, context: Context) -> None:
         raise ValueError("it is not text, or needs --encoding")
     text = without_passages(written)
     front_matter, sections = read_document(text, is_restructured=file.suffix == ".rst")
-    document = _Document(file, front_matter, context)
-    document.require_fresh_checkout()
+    history = DocumentHistory(file.location, context)
+    outlines = list(map(_outline_of, sections))
+    history.require_up_to_date(outlines)
     if text != written:
         context.account.remark("redacted", file.name, REDACTION)
     if not sections:
         context.account.skip(file.name, "it has no text")
-    with context.reading_whole(file.name, document.home, document.checkout_time, *document.digests):
-        for item in document.items(sections):
+    document = _Document(file, front_matter, history, context)
+    with context.reading_whole(file.name, document.home, history.repository, history.digests):
+        for item in document.items(sections, outlines):
             context.importer.add(item)
+
+
+def _outline_of(section: Section) -> Outline:
+    """Digest a section as it will be stored, so that no digest is of a secret."""
+    title = text_digest(redact(section.title)) if section.title else ""
+    return Outline(title, text_digest(redact(section.body or section.title)))
+
+
+def _surroundings(sections: list[Section], index: int) -> str:
+    """Give the parts before and after this one, if it was cut from a long section."""
+    title = sections[index].title
+    neighbours = sections[max(index - 1, 0) : index] + sections[index + 1 : index + 2]
+    return redact("\n".join(each.body for each in neighbours if each.title == title))
 
 
 def _without_links(title: str) -> str:
@@ -64,49 +79,32 @@ def _without_links(title: str) -> str:
 class _Document:
     """One file, with all that its sections have in common."""
 
-    def __init__(self, file: InputFile, front_matter: FrontMatter, context: Context) -> None:
+    def __init__(
+        self, file: InputFile, front_matter: FrontMatter, history: DocumentHistory, context: Context
+    ) -> None:
         self._file = file
         self._front_matter = front_matter
+        self._history = history
         self._context = context
-        self._provenance = context.provenance
-        self._project = context.provenance.project_of(file.location.parent)
-        self._repository = context.provenance.repository_of(file.location.parent)
-        self._name = str(file.location.relative_to(self._project.root))
-        # Outside a repository, two files of one name are different files.
-        self._identity = self._name if self._repository else str(file.location)
-        self.home = context.provenance.home_of(file.location)
-        self.digests = document_digests(self._identity, context.importer.user)
-        self.checkout_time = self._repository.checkout_time if self._repository else 0
+        self._stamp = Stamp.of(history.repository)
+        is_personal = context.provenance.is_personal(file.location)
+        was_private = any(section.is_of_a_private_file for section in history.earlier)
+        self.home = context.with_privacy(file, history.home, is_personal, was_private)
 
-    def require_fresh_checkout(self) -> None:
-        """Refuse a file that would undo a teammate's import, or that has been deleted since."""
-        if not (self._repository and self.home.is_common):
-            return
-        if self._earlier:
-            newest = max(section.checkout_time for section in self._earlier)
-        else:
-            repository_id = self._provenance.repository_id(self._repository)
-            newest = self._provenance.checkout_times.get(repository_id, 0)
-        if self.checkout_time < newest:
-            raise ValueError("its repository has been imported from a newer checkout: pull first")
-
-    def items(self, sections: list[Section]) -> Iterator[Item]:
-        numbers = Counter[str]()
-        parts = []
-        for section in sections:
-            numbers[section.title] += 1
-            parts.append(digest(section.title, numbers[section.title]))
-        standing = set(parts)
-        checkout = Checkout(self._project)
-        for section, part in zip(sections, parts, strict=True):
-            content = self._content(section)
+    def items(self, sections: list[Section], outlines: list[Outline]) -> Iterator[Item]:
+        parts = self._history.parts_for(outlines, [section.title for section in sections])
+        checkout = Checkout(self._history.project)
+        for index, (section, outline, part) in enumerate(
+            zip(sections, outlines, parts, strict=True)
+        ):
             yield Item(
-                place=f"{self._file.name} ({section.title or 'the top'})",
+                place=f"{self._file.name} ({_without_links(section.title) or 'the top'})",
                 origin=f"{self.home.mark}#{part}",
-                content=content,
+                content=self._content(section),
                 home=self.home,
-                circumstances=self._circumstances(checkout.cite(section.body), part),
-                former_origins=self._former_origins(part, content["data"], standing),
+                circumstances=self._circumstances(checkout.cite(section.body), part, outline),
+                former_origins=self._history.former_origins(part, outline),
+                surroundings=_surroundings(sections, index).encode(errors="replace").decode(),
             )
 
     def _content(self, section: Section) -> Json:
@@ -123,48 +121,28 @@ class _Document:
         return {
             "type": "semantic",
             "data": f"{heading}\n{section.body}".strip(),
-            "source": self._name,
+            "source": legible(self._history.name),
             "tags": as_tags(tags),
             "metadata": metadata,
             "occurred_at": self._stated_time(section.date),
             "importance": IMPORTANCE / 2 if section.status == NO_LONGER_IN_FORCE else IMPORTANCE,
-            "visibility": "private" if self._is_private else None,
         }
 
-    def _circumstances(self, citation: Json, part: str) -> Json:
-        imported = {"part": part}
-        if self._repository and self.home.is_common:
-            imported["repository"] = self._provenance.repository_id(self._repository)
-            imported["repository_name"] = self._provenance.repository_name(self._repository)
-        shared_digest, private_digest = self.digests
-        document = private_digest if self._is_private else shared_digest
-        metadata = as_reference(document, self.checkout_time)["metadata"] | citation["metadata"]
+    def _circumstances(self, citation: Json, part: str, outline: Outline) -> Json:
+        imported = {"part": part} | outline._asdict()
+        repository = self._history.repository
+        if repository and self.home.is_common:
+            imported["repository"] = self._context.provenance.repository_id(repository)
+            imported["repository_name"] = self._context.provenance.repository_name(repository)
+            imported |= {"commit": self._stamp.commit, "branch": self._stamp.branch}
+        shared_digest, private_digest = self._history.digests
+        document = private_digest if self.home.is_private else shared_digest
+        metadata = as_reference(document, self._stamp.time)["metadata"] | citation["metadata"]
         return {
             "occurred_at": self._changed_ms,
             "tags": citation["tags"],
             "metadata": metadata | {"imported": imported},
         }
-
-    def _former_origins(self, part: str, text: str, standing: set[str]) -> list[str]:
-        """List what a section may have been known by, before a rename or an upgrade."""
-        user = self._context.importer.user
-        origins = []
-        if part not in self._stored_parts and (twin := self._claim_orphan(text, standing)):
-            origins.append(f"{twin.file}#{twin.part}")
-        origins += [f"{mark}#{part}" for mark in self._former_marks]
-        for identity in (self._identity, *self._former_names[:1]):  # as release 0.1.0 had them
-            origins += [f"{identity}#{part}", f"{user} {identity}#{part}"]
-        return origins
-
-    def _claim_orphan(self, text: str, standing: set[str]) -> Stored | None:
-        """Find a stored section with the same body, whose own heading or file is gone."""
-        twins = self._provenance.sections_by_body.get(body_digest(text), [])
-        for twin in twins:
-            is_renamed_here = twin.file == self.home.mark and twin.part not in standing
-            if twin.part and (is_renamed_here or self._context.retirement.is_gone(twin.file)):
-                twins.remove(twin)
-                return twin
-        return None
 
     def _stated_time(self, date: str) -> int | None:
         """Read a stated date. One that is unclear, or only a placeholder, is left to git."""
@@ -173,50 +151,17 @@ class _Document:
         return None
 
     @cached_property
-    def _earlier(self) -> list[Stored]:
-        by_file = self._provenance.sections_by_file
-        return [each for name in (self.home.mark, *self.digests) for each in by_file.get(name, ())]
-
-    @cached_property
-    def _stored_parts(self) -> set[str]:
-        return {section.part for section in self._earlier}
-
-    @cached_property
-    def _former_names(self) -> list[str]:
-        return self._repository.former_names(self._name) if self._repository else []
-
-    @cached_property
-    def _former_marks(self) -> list[str]:
-        """List the file's marks before it was renamed, and before it was committed."""
-        if not (self._repository and self.home.is_common):
-            return []
-        names = map(PurePath, self._former_names)
-        marks = [self._provenance.common_mark(self._repository, name) for name in names]
-        return [*marks, self._provenance.own_mark(self._file.location)]
-
-    @cached_property
     def _changed_ms(self) -> int:
-        committed = self._repository.changed_ms(self._name) if self._repository else None
+        repository = self._history.repository
+        committed = repository.changed_ms(self._history.name) if repository else None
         return committed or self._file.path.stat().st_mtime_ns // 1_000_000
-
-    @cached_property
-    def _is_private(self) -> bool:
-        """Tell whether this is one of the user's own files, even if their home is a repository."""
-        root = self._project.root
-        if self._context.importer.is_private or ".local." in self._name or ".claude" in root.parts:
-            return True
-        home = Path.home().resolve()
-        is_in_a_project = self._repository is not None and not home.is_relative_to(root)
-        if is_in_a_project or not self._file.location.is_relative_to(home):
-            return False
-        return self._file.location.relative_to(home).parts[0].startswith(".")
 
     @cached_property
     def _globs(self) -> list[str]:
         """Give the patterns of the files that a rule is for, from the root of the project."""
         if not kinds.is_rule(self._file.location):
             return []
-        parts = PurePath(self._name).parts
+        parts = PurePath(self._history.name).parts
         base = next((parts[:end] for end, part in enumerate(parts) if part in _RULE_FOLDERS), ())
         globs = []
         for glob in self._front_matter.globs():

@@ -43,9 +43,7 @@ def item_of(place: str, row: Row, order: DateOrder | None, home: Home) -> Item:
         "importance": IMPORTANCE,
         "metadata": metadata,
     }
-    # Whoever exports an issue, it is the same issue.
-    common = home._replace(is_common=True)
-    return Item(place, f"jira {digest(key)}", content, common, as_reference(digest("jira", key)))
+    return Item(place, f"jira {digest(key)}", content, home, as_reference(digest("jira", key)))
 
 
 def _created(values: list[str], order: DateOrder | None) -> int | None:

@@ -5,6 +5,7 @@ Observations and relations have an "about" edge to their entities, and two relat
 edge of the relation's kind.
 """
 
+import json
 from collections import defaultdict
 
 from loredb.model.limits import MAX_EDGES, MAX_KIND_BYTES
@@ -73,11 +74,22 @@ def _entity(place: str, entry: Json, links: list[Json], home: Home) -> list[Item
     common["tags"] = as_tags([kind])
     content = common | {"data": f"{name} ({kind or 'entity'})", "importance": ENTITY_IMPORTANCE}
     items = [Item(place, _origin("entity", name), content, home, links=links)]
-    for observation in texts_in(entry.get("observations")):
+    for observation in texts_in(list(map(_as_text, _listed(entry.get("observations"))))):
         origin = _origin("observation", name, observation)
         content = common | {"data": f"{name}: {observation}"}
         items.append(Item(place, origin, content, home, links=[_link(name, ABOUT)]))
     return items
+
+
+def _listed(observations: object) -> list[object]:
+    return observations if isinstance(observations, list) else [observations]
+
+
+def _as_text(observation: object) -> object:
+    """Keep an observation that a model has given as an object, as its JSON."""
+    if isinstance(observation, dict | list | float | bool):
+        return json.dumps(observation, ensure_ascii=False)
+    return observation
 
 
 def _relation(place: str, entry: Json, entities: set[str], home: Home) -> Item:

@@ -30,8 +30,9 @@ def read(file: JsonFile, context: Context) -> None:
                 context.account.skip(place, "it has expired")
             else:
                 context.importer.add(_item(place, entry, expires_at, home))
-    if file.members.get("next") == "string":
-        context.account.remark("note", file.file.name, "mem0 has more pages than this file holds")
+        if "string" in (file.members.get("next"), file.members.get("previous")):
+            context.account.remark("note", file.file.name, "mem0 has more pages than this one")
+            context.retirement.spare(home)
 
 
 def _entries(file: JsonFile) -> Entries:
@@ -56,4 +57,4 @@ def _item(place: str, entry: Json, expires_at: int | None, home: Home) -> Item:
     if entry.get("replaced_by"):
         content["ended_at"] = time_of(entry.get("updated_at")) or created or 1
     name = digest(entry["id"]) if entry.get("id") else digest(text, owners)
-    return Item(place, f"mem0 {name}", content, home._replace(is_common=bool(entry.get("id"))))
+    return Item(place, f"mem0 {name}", content, home)

@@ -35,8 +35,13 @@ def read(file: InputFile, read_rows: ReadRows, context: Context) -> None:
     if not (survey.has_text or file.is_named):
         raise NoMemoriesError("none of its entries has a text")
     order = context.options.date_order or survey.date_order
-    with context.following(file) as home:
-        for number, (place, row) in enumerate(read_rows(context.account.skip)):
+    with context.following(file, context.provenance.is_personal(file.location)) as home:
+
+        def skip_part(place: str, cause: str) -> None:
+            context.account.skip(place, f"{cause}, so no row of its file is retired")
+            context.retirement.spare(home)
+
+        for number, (place, row) in enumerate(read_rows(skip_part)):
             if isinstance(row, Fault):
                 context.account.refuse(place, row.cause)
             elif number in survey.replaced:

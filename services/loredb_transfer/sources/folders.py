@@ -178,7 +178,6 @@ class Folder:
     def _walk(self) -> Iterator[Path]:
         def refuse(error: OSError) -> None:
             self._context.account.refuse(error.filename, error)
-            self._context.retirement.spare_folder()
 
         for name, folders, files in os.walk(self.path, onerror=refuse):
             parent = Path(name)

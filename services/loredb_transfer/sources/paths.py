@@ -65,7 +65,7 @@ def _jobs_in(path: Path, context: Context) -> Iterator[Job]:
     if (repository := folder.as_repository) and (count := repository.count_commits()):
         run = partial(commits.read, repository, count, context.importer)
         yield Job(str(path), count * commits.BYTES_A_COMMIT, run)
-    context.retirement.note_folder(folder.path, folder.paths)
+    context.retirement.note_folder(folder.path)
     for location, cause in folder.listed():
         name = str(path / location.relative_to(folder.path))
         if cause:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -25,32 +26,62 @@ def csv_rows(file: InputFile) -> Rows:
     csv.field_size_limit(MAX_LINE_CHARS)
     header = _find_header(file)
     with file.open() as text:
-        last_line = ""
-
-        def lines() -> Iterator[str]:
-            nonlocal last_line
-            for line in islice(text, header.line_number, None):
-                last_line = line
-                yield line
-
-        reader = csv.reader(lines(), delimiter=header.delimiter, skipinitialspace=True, strict=True)
+        lines = _Lines(islice(text, header.line_number, None), header.line_number)
+        reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
         while True:
-            place = f"{file.name}:{header.line_number + reader.line_num + 1}"
+            place = f"{file.name}:{lines.begin_row()}"
             try:
                 cells = next(reader)
             except StopIteration:
                 return
             except csv.Error as error:
                 yield place, Fault(f"its quotes do not match, or it is cut off ({error})")
+                lines.give_back_all_but_the_first()
                 continue
             if any(map(str.strip, cells)) and cells not in (header.cells, ["```"]):
-                yield place, _row(header.cells, cells, is_ended=last_line.endswith("\n"))
+                yield place, _row(header.cells, cells, may_be_short=lines.is_row_sound)
 
 
-def _row(header: list[str], cells: list[str], is_ended: bool) -> Row | Fault:
+class _Lines:
+    """A file's lines, of which those that a stray quote has swallowed can be read again."""
+
+    def __init__(self, lines: Iterator[str], number: int) -> None:
+        self._lines = lines
+        self._number = number  # of the last that was given
+        self._of_the_row: list[str] = []
+        self._given_back: deque[str] = deque()
+        self._is_read_again = False
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        line = self._given_back.popleft() if self._given_back else next(self._lines)
+        self._of_the_row.append(line)
+        self._number += 1
+        return line
+
+    def begin_row(self) -> int:
+        """Give the number of the line at which the next row starts."""
+        self._of_the_row = []
+        self._is_read_again = bool(self._given_back)
+        return self._number + 1
+
+    def give_back_all_but_the_first(self) -> None:
+        swallowed = self._of_the_row[1:]
+        self._given_back.extendleft(reversed(swallowed))
+        self._number -= len(swallowed)
+
+    @property
+    def is_row_sound(self) -> bool:
+        """Tell whether the row has its line break, and cannot be a piece of a broken row's cell."""
+        return self._of_the_row[-1].endswith("\n") and not self._is_read_again
+
+
+def _row(header: list[str], cells: list[str], may_be_short: bool) -> Row | Fault:
     if any(map(str.strip, cells[len(header) :])):
         return Fault(f"it has {len(cells)} cells, and the header {len(header)}")
-    if len(cells) < len(header) and not is_ended:
+    if len(cells) < len(header) and not may_be_short:
         return Fault("it is cut off")
     return under(header, list(map(_unescaped, cells)))
 

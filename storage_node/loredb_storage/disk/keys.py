@@ -28,6 +28,7 @@ EDGES_IN = b"i"  # to id, from id, the version that added it -> Edge
 USAGE = b"u"  # id -> RECALLS
 TALLIES = b"t"  # the start of a day -> Tally
 USER_KEYS = b"k"  # digest of a key -> ID
+ERASED_LINES = b"l"  # digest of an erased line -> those of its passage; see erased_passages.py
 ORIGINS = b"g"  # digest of an imported item's origin -> a record, which origins.py describes
 
 HEAD = Struct(">IQ")  # collection, latest row

@@ -14,7 +14,7 @@ from loredb.runtime.tasks import Pacer
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.format_pb2 import Change, Row
-from loredb_storage.ledger import erased_sessions, supersession
+from loredb_storage.ledger import erased_passages, erased_sessions, supersession
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.removal import remove_memory
 from loredb_storage.ledger.transaction import Transaction
@@ -104,6 +104,7 @@ async def _remove_some(transaction: Transaction, ids: list[int]) -> None:
         content = version.content
         if content.session_id:
             sessions[version.collection.namespace.name, content.author].add(content.session_id)
+        erased_passages.note_erasure(transaction, version)
         remove_memory(transaction, transaction.current(version), Change.KIND_ERASE)
         transaction.state(version.collection).erasures += 1
         transaction.mark_erasure(version.collection)

@@ -12,17 +12,19 @@ import orjson
 from loredb.model import limits
 from loredb.model.errors import Code, LoreError, refused
 from loredb.model.memories import owner_of
+from loredb.model.notes import imported_of
 from loredb.model.vectors import to_bytes
 from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, VISIBILITY_PRIVATE
 from loredb_storage.disk.format_pb2 import Baseline
-from loredb_storage.ledger import merge, revision
+from loredb_storage.ledger import erased_passages, merge, revision
 from loredb_storage.ledger.mutations import stamp
 from loredb_storage.ledger.origins import Origin
 from loredb_storage.ledger.replay import FIXED_IN_AN_EPISODE, Replay, Result
 from loredb_storage.ledger.view import Version
 
 REMEMBERED_TEXTS = 32
+_WITHDRAWN = "its text was deleted or erased here"
 
 
 class Mirror(Replay):
@@ -42,7 +44,16 @@ class Mirror(Replay):
             if latest.content.data != self._contents[0].data:
                 raise _in_the_way(latest, f"was imported by {latest.content.author}")
             return Result(outcome="unchanged", id=known.memory_id)
+        if latest.content.pinned and self._comes_from_another_file(latest):
+            raise _in_the_way(latest, "has this key, and is pinned")
         return await self._update(known, latest, self._baseline_of(known, latest), pacer)
+
+    def _comes_from_another_file(self, latest: Version) -> bool:
+        """Tell whether the item has only its key in common with a memory."""
+        content = self._contents[0]
+        if not content.key or content.data == latest.content.data:
+            return False
+        return imported_of(content).get("file") != imported_of(latest.content).get("file")
 
     def _find_origin(self) -> Origin | None:
         """Find the item under its present origin, or else under a former one."""
@@ -131,6 +142,8 @@ class Mirror(Replay):
     async def _add(self, known: Origin | None, baseline: Baseline, pacer: Pacer) -> Result:
         """Store the item as a new memory, under the id that was promised to it, if any."""
         content = self._contents[0]
+        if self._has_erased_passage():
+            return Result(outcome="kept", reason=_WITHDRAWN)
         self._check(content, None)
         self._former_holder = self._holder(content)
         promised_id = known.memory_id if known and not known.digest else 0
@@ -142,9 +155,9 @@ class Mirror(Replay):
         self, known: Origin | None, before: Version, baseline: Baseline, pacer: Pacer
     ) -> Result:
         text = self._contents[0].data
-        if self._digest_part(text) in baseline.withdrawn:
-            reason = "its text was deleted or erased here"
-            return Result(outcome="kept", id=before.content.id, reason=reason)
+        is_withdrawn = self._digest_part(text) in baseline.withdrawn
+        if is_withdrawn or (text != before.content.data and self._has_erased_passage()):
+            return Result(outcome="kept", id=before.content.id, reason=_WITHDRAWN)
         is_new_text = baseline.parts.get(self._digest_part(merge.TEXT)) != self._digest_part(text)
         latest = self._merge(before, baseline)
         for step in self._item.steps[1:]:
@@ -184,6 +197,15 @@ class Mirror(Replay):
         self._check(content, before)
         revision.drop_false_support(content, self._caller, [before])
         return revision.revise(self._transaction, before, content, vectors, self._caller.user)
+
+    def _has_erased_passage(self) -> bool:
+        return erased_passages.has_erased_passage(
+            self._transaction,
+            self._collection,
+            self._contents[0],
+            self._item.mirror.surroundings,
+            self._caller.user,
+        )
 
     def _was_ever_linked(self, source: Version, origin: str, kind: str) -> bool:
         target = self._known(origin, self._caller.user)

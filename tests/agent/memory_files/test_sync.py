@@ -373,7 +373,7 @@ def test_an_import_gives_the_hooks_notes_in_each_projects_namespace(machine, tea
     assert current(ann) == imported
     (laptop.memory / "testing.md").unlink()
     again = laptop.run_import(laptop.memory)
-    assert (again["unchanged"], again["ended"]) == (4, 1)
+    assert (again["unchanged"], again["retired"]) == (4, 1)
 
 
 def test_an_import_asks_for_a_namespace_if_the_project_is_gone(machine, ann, project):
