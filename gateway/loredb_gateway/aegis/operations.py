@@ -35,15 +35,15 @@ def failure(error: LoreError) -> Json:
     return {"ok": False, "error": {"code": error.code.value, "message": message}}
 
 
-async def answer(gateway: Gateway, call: Call, pin: bool) -> Json:
+async def answer(gateway: Gateway, call: Call, token_wins: bool) -> Json:
     """Give the reply to a request, which reports any error, so this never raises.
 
-    `pin` lets a one-namespace token override the request's `agent_id`.
+    `token_wins` lets a one-namespace token override the request's `agent_id`.
     """
     started = begin_request(call.request_id)
     code = None
     try:
-        running = _run(gateway, call, pin and not call.strict_namespace)
+        running = _run(gateway, call, token_wins and not call.strict_namespace)
         if call.operation == "recall":
             done = await within_deadline(call.deadline_ms, running) or to_json(late_answer())
         else:
@@ -55,11 +55,11 @@ async def answer(gateway: Gateway, call: Call, pin: bool) -> Json:
     return _with_request_id(reply, call)
 
 
-async def stream(gateway: Gateway, call: Call, pin: bool) -> AsyncGenerator[Json, None]:
+async def stream(gateway: Gateway, call: Call, token_wins: bool) -> AsyncGenerator[Json, None]:
     """Yield the replies to a `watch`, as `answer` would give them. Only a failure ends it."""
     started = begin_request(call.request_id)
-    pin = pin and not call.strict_namespace
-    responses = gateway.watch(call.token, call.namespace, call.message, pin)
+    token_wins = token_wins and not call.strict_namespace
+    responses = gateway.watch(call.token, call.namespace, call.message, token_wins)
     try:
         async with aclosing(responses):
             async for response in responses:
@@ -67,7 +67,7 @@ async def stream(gateway: Gateway, call: Call, pin: bool) -> AsyncGenerator[Json
     except Exception as error:
         code, reply = _failed("watch", error)
         gateway.counters.count_request("watch", started, code)
-        await gateway.turns.take(None)
+        await gateway.round_robin.wait_for_turn(None)
         yield _with_request_id(reply, call)
 
 
@@ -87,7 +87,7 @@ def _with_request_id(reply: Json, call: Call) -> Json:
     return reply
 
 
-async def _run(gateway: Gateway, call: Call, pin: bool) -> Json:
+async def _run(gateway: Gateway, call: Call, token_wins: bool) -> Json:
     """Carry out a request, and give the fields of its reply."""
     operation = call.operation
     try:
@@ -97,18 +97,20 @@ async def _run(gateway: Gateway, call: Call, pin: bool) -> Json:
         if method.streams:
             raise invalid("operation", "is a stream, which cannot be had here: use changes")
         if operation == "ping":
-            await gateway.turns.take("ping")
+            await gateway.round_robin.wait_for_turn("ping")
             return to_json(await gateway.ping())
         caller = await gateway.keyring.authenticate(call.token)
     except LoreError:
-        await gateway.turns.take(None)  # all who are refused share one turn
+        await gateway.round_robin.wait_for_turn(None)  # all who are refused share one turn
         raise
 
     if operation not in methods.PUBLIC:
         await gateway.admit(method, caller, call.namespace)
         return _FIXED_REPLIES[operation]
 
-    response = await gateway.call(method, caller, call.namespace, lambda: call.message(caller), pin)
+    response = await gateway.call(
+        method, caller, call.namespace, lambda: call.message(caller), token_wins
+    )
     if operation == "insert" and not call.is_batch:
         return {"record": record_json(response.records[0])}
     reply = await reply_json(response)

@@ -139,7 +139,7 @@ class Keyring:
             entry = _entry(token.digest, text)
             if in_file:
                 entry.source = ALSO_IN_FILE
-            # The audit reads what was done, and to which token, from these.
+            # The query node's `insert` takes these for the audit's action and subject.
             action = "token_revoke" if text == REVOKED else "token_add"
             entry.tags.extend((action, token.id))
             request = api.InsertRequest(records=[entry, _entry(REVISION, REVISION)])

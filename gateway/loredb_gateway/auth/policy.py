@@ -37,10 +37,10 @@ def check_admin(method: Method, caller: Caller, config: GatewayConfig) -> None:
         raise LoreError(Code.FORBIDDEN, f"{method.name} needs an admin token")
 
 
-def bind_namespace(method: Method, request: Any, caller: Caller, pin: bool) -> Caller:
+def bind_namespace(method: Method, request: Any, caller: Caller, token_wins: bool) -> Caller:
     """Settle where a tenant's request applies, and return the caller to pass inward.
 
-    With `pin`, a token that has one namespace overrides the request's, as AegisDB's do. That
+    With `token_wins`, a token that has one namespace overrides the request's, as AegisDB's do. That
     never turns an erasure of one namespace into that of another.
     """
     inserting = method.name == "insert"  # then each record names its own
@@ -52,12 +52,12 @@ def bind_namespace(method: Method, request: Any, caller: Caller, pin: bool) -> C
 
     home = caller.home
     removal = method.gateway.removal
-    pin = pin and removal != REMOVAL_ERASES
+    token_wins = token_wins and removal != REMOVAL_ERASES
     writes = method.scope == SCOPE_RW
     is_granted = caller.may_write if writes else caller.may_read
     for target in request.records if inserting else [request]:
         named = (target.namespace or None) if inserting else namespace_of(target)
-        if home is not None and (pin or named is None):
+        if home is not None and (token_wins or named is None):
             target.namespace = home
         elif named is None:
             if method.gateway.one_namespace and not caller.may_write(""):

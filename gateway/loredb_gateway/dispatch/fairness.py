@@ -48,7 +48,7 @@ class RateLimiter:
         return min(self._burst, units + (now - since) * self._qps)
 
 
-class Turns:
+class RoundRobin:
     """Starts one request for each tenant in each round of the event loop.
 
     A tenant with a thousand requests waiting then delays another by one request, not a thousand.
@@ -57,7 +57,7 @@ class Turns:
     def __init__(self) -> None:
         self._queues: dict[Hashable, deque[asyncio.Future[None]]] = {}
 
-    async def take(self, tenant: Hashable) -> None:
+    async def wait_for_turn(self, tenant: Hashable) -> None:
         """Wait for the tenant's turn. Its first request in a round does not wait."""
         loop = asyncio.get_running_loop()
         queue = self._queues.get(tenant)

@@ -26,7 +26,7 @@ from loredb_gateway.dispatch.fairness import (
     ByteBudget,
     OpenCount,
     RateLimiter,
-    Turns,
+    RoundRobin,
     slots_by_tenant,
 )
 
@@ -55,7 +55,7 @@ class Gateway:
         self.config = config
         self.keyring = Keyring(config, query)
         self.counters = Counters()
-        self.turns = Turns()
+        self.round_robin = RoundRobin()
         self.worker = Worker()  # which reads the largest JSON requests
         self.budget = ByteBudget(max(config.max_buffered_bytes, 2 * config.max_request_bytes))
         self._query = query
@@ -88,7 +88,7 @@ class Gateway:
         The order of the checks is AegisDB's, which decides the error when several would fail.
         """
         tenant = caller.user or ("namespace", namespace)
-        await self.turns.take(tenant)
+        await self.round_robin.wait_for_turn(tenant)
         policy.check_write(method, caller, self.config)
         if self._rates and not caller.admin:
             # Naming someone else's namespace must not spend that one's budget.
@@ -103,17 +103,17 @@ class Gateway:
         caller: Caller,
         namespace: str | None,
         build_request: Callable[[], Message],
-        pin: bool = False,
+        token_wins: bool = False,
     ) -> Any:
         """Answer a request of an authenticated caller.
 
         `namespace` is the one that it names at the top. `build_request` gives its message, or
-        raises what is wrong with that, and is called only once the request is admitted. `pin` is
-        as in `policy.bind_namespace`.
+        raises what is wrong with that, and is called only once the request is admitted.
+        `token_wins` is as in `policy.bind_namespace`.
         """
         tenant = await self.admit(method, caller, namespace)
         request: Any = build_request()
-        caller = policy.bind_namespace(method, request, caller, pin)
+        caller = policy.bind_namespace(method, request, caller, token_wins)
         if method.name == "changes" and request.wait_ms:  # it must not hold a slot as it waits
             with self._watchers.counting(tenant):
                 return await self._query.changes(request, caller)
@@ -144,7 +144,7 @@ class Gateway:
         secret: str | None,
         namespace: str | None,
         build_request: Callable[[], Message],
-        pin: bool = False,
+        token_wins: bool = False,
     ) -> AsyncGenerator[ChangesResponse, None]:
         """Yield changes until the token ends. The other arguments are as in `call`.
 
@@ -154,7 +154,7 @@ class Gateway:
         caller = await self.keyring.authenticate(secret)
         tenant = await self.admit(method, caller, namespace)
         request: Any = build_request()
-        caller = policy.bind_namespace(method, request, caller, pin)
+        caller = policy.bind_namespace(method, request, caller, token_wins)
         request.wait_ms = 0  # the first response comes at once
         with self._watchers.counting(tenant):
             while True:
@@ -165,7 +165,7 @@ class Gateway:
                 request.after = response.position
                 request.wait_ms = HEARTBEAT_MS
                 if response.has_more:
-                    await self.turns.take(tenant)
+                    await self.round_robin.wait_for_turn(tenant)
 
     def _complete_stats(self, stats: StatsResponse) -> None:
         """Add what only the gateway knows to the other roles' figures."""

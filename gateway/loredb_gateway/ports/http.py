@@ -63,7 +63,7 @@ class _Mounted:
         async def call(operation: str, fields: Json) -> Json:
             asked = call_of(fields | {"operation": operation, "token": token})
             # Parts of a reply may be encoded already, or be arrays, so it is read back.
-            encoded = encode(await answer(gateway, asked, pin=False))
+            encoded = encode(await answer(gateway, asked, token_wins=False))
             reply: Json = orjson.loads(encoded)
             if not reply["ok"]:
                 raise LoreError(Code(reply["error"]["code"]), reply["error"]["message"])
@@ -97,8 +97,8 @@ def http_port(
         except ClientDisconnect:
             return Response(status_code=400)
         if call.operation != "watch":
-            return _respond(gateway, await answer(gateway, call, pin=False))
-        replies = stream(gateway, call, pin=False)
+            return _respond(gateway, await answer(gateway, call, token_wins=False))
+        replies = stream(gateway, call, token_wins=False)
         first = await anext(replies)
         if not first["ok"]:  # so that a refusal has its own status
             return _respond(gateway, first)

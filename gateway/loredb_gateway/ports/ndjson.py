@@ -144,18 +144,18 @@ class Connection(asyncio.Protocol):
         try:
             call = await read_call(self._gateway.worker, line, {}, {})
         except LoreError as error:
-            await self._gateway.turns.take(None)
+            await self._gateway.round_robin.wait_for_turn(None)
             self._send(encode(failure(error)))
             return
         if call.operation != "watch":
-            self._send(encode(await answer(self._gateway, call, pin=True)))
+            self._send(encode(await answer(self._gateway, call, token_wins=True)))
             return
         self._watching = asyncio.create_task(self._watch(call))
         await asyncio.wait([self._watching])
 
     async def _watch(self, call: Call) -> None:
         """Stream changes. The connection does nothing else, unless the watch fails."""
-        async with aclosing(stream(self._gateway, call, pin=True)) as replies:
+        async with aclosing(stream(self._gateway, call, token_wins=True)) as replies:
             async for reply in replies:
                 self._send(encode(reply))
                 while self._write_blocked:

@@ -30,7 +30,8 @@ class MemoryRpcs(RpcGroup):
         write = WriteRequest(
             idempotency_key=request.idempotency_key, include_embeddings=request.include_embeddings
         )
-        if caller.system and records[0].tags:  # the gateway, saying what it is doing
+        # The gateway's Keyring changes a token by an insert, whose two tags are for the audit.
+        if caller.system and records[0].tags:
             write.action, write.subject = records[0].tags
         pacer = Pacer()
         for position, memory in enumerate(records):

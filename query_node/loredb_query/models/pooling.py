@@ -31,7 +31,8 @@ _SWITCHES = {
     "pooling_mode_weightedmean_tokens": "weightedmean",
     "pooling_mode_lasttoken": "lasttoken",
 }
-# Stored vectors know these two by other names. To change one would embed everything again.
+# Release 0.1.0 named a space by whether it pooled on CLS, and stored vectors carry that name.
+# To change one would embed everything again.
 _STORED_NAMES = {"mean": "False", "cls": "True"}
 
 

@@ -34,8 +34,8 @@ from loredb_query.notes.progress import (
     LEASE_MS,
     MAX_ATTEMPTS,
     Progress,
-    Turns,
     Waiting,
+    Window,
     place_of,
     turns_of,
     waiting_sessions,
@@ -268,7 +268,7 @@ def _is_due(session: Waiting, request: api.DistilNextRequest) -> bool:
     return age_ms >= request.idle_ms or progress.session == request.ended_session_id
 
 
-def _turns_of_task(turns: Turns, progress: Progress) -> list[rec.Memory]:
+def _turns_of_task(turns: Window, progress: Progress) -> list[rec.Memory]:
     until = progress.task_until
     return [turn for turn in turns.pending if until and place_of(turn) <= until]
 

@@ -100,7 +100,7 @@ class Waiting:
 
 
 @dataclass(frozen=True)
-class Turns:
+class Window:
     """A session's turns, as far as its next task concerns them."""
 
     earlier: list[rec.Memory]  # the last few that have been distilled
@@ -132,7 +132,7 @@ async def waiting_sessions(reader: Reader) -> list[Waiting]:
     return sorted(waiting, key=lambda each: each.last_time)
 
 
-async def turns_of(reader: Reader, progress: Progress) -> Turns:
+async def turns_of(reader: Reader, progress: Progress) -> Window:
     """Read the turns of the session's current window, or of the next."""
     where = rec.Filter(type=rec.MEMORY_TYPE_EPISODIC, session_id=progress.session)
     later = await reader.matching(where, WINDOW_TURNS, after_id=progress.done_id)
@@ -140,11 +140,11 @@ async def turns_of(reader: Reader, progress: Progress) -> Turns:
     window = _standing([turn for turn in later if turn.id <= window_id], reader.caller.user)
     if done_until := progress.done_until:
         earlier = [turn for turn in window if place_of(turn) <= done_until]
-        return Turns(earlier[-CONTEXT_TURNS:], window[len(earlier) :], window_id)
+        return Window(earlier[-CONTEXT_TURNS:], window[len(earlier) :], window_id)
     earlier = await reader.matching(
         where, CONTEXT_TURNS, after_id=progress.done_id + 1, descending=True
     )
-    return Turns(_standing(earlier, reader.caller.user), window, window_id)
+    return Window(_standing(earlier, reader.caller.user), window, window_id)
 
 
 def _standing(turns: Sequence[rec.Memory], user: str) -> list[rec.Memory]:

@@ -102,11 +102,19 @@ def check_background(setting: str) -> None:
 
 def usual_runner(among: Sequence[str] = ()) -> str | None:
     """Name an installed host that can distil with no tools, and one `among` these if possible."""
-    for name in (*among, *NAMES):
-        one_shot = host_named(name).one_shot()
-        if one_shot and not one_shot.has_tools and shutil.which(one_shot.command[0]):
+    commands = toolless_commands()
+    for name in (*among, *commands):
+        if name in commands and shutil.which(commands[name]):
             return name
     return None
+
+
+def toolless_commands() -> dict[str, str]:
+    """Give the program of each host that can distil with no tools, by the host's name."""
+    one_shots = {name: host_named(name).one_shot() for name in NAMES}
+    return {
+        name: each.command[0] for name, each in one_shots.items() if each and not each.has_tools
+    }
 
 
 def distillers_folder() -> Path:

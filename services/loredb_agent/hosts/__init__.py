@@ -1,11 +1,7 @@
 """The coding agents that LoreDB works with. Each has an adapter here, which exports `HOST`.
 
-To add a host:
-
-1. Write `NAME.py` with a subclass of `host.Host`, which overrides whatever differs from the usual.
-   `windsurf.py` shows a host that has only the MCP tools, and `cursor.py` one with hooks.
-2. Add the name to NAMES, below. Every command's `--agent` takes it from there.
-3. If it has hooks, write its fixture in `tests/agent/hosts`, and list that in `test_adapters.py`.
+To add a host, write `NAME.py` with a subclass of `host.Host`, and add the name to NAMES, below.
+"Adding a host" in docs/hosts.md has the details, and the tests that it needs.
 
 Beside the adapters are what they are made of: `host.py` is the contract, `events.py` the common
 form of a hook's event, `parts.py` what `loredb init` can put in a host's files, and `slugs.py` the

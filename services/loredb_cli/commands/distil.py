@@ -14,7 +14,13 @@ from loredb.model.errors import StartupError, invalid
 from loredb.model.limits import MAX_TURN_BYTES
 from loredb_agent.config.settings import DISTIL_OFF, Settings
 from loredb_agent.distiller.background import PROBLEM, distil_in_background
-from loredb_agent.distiller.runners import Runner, check_background, runner_for, usual_runner
+from loredb_agent.distiller.runners import (
+    Runner,
+    check_background,
+    runner_for,
+    toolless_commands,
+    usual_runner,
+)
 from loredb_agent.distiller.tasks import Outcome, Tasks
 from loredb_agent.hosts import NAMES
 from loredb_agent.setup import profiles
@@ -49,7 +55,7 @@ def distil(
     ] = None,
     agent: Annotated[
         str | None,
-        _option("--agent", "Use claude, codex, gemini, copilot, opencode or cursor."),
+        _option("--agent", "Use the model of this agent, such as claude or codex."),
     ] = None,
     llm: Annotated[bool, _option("--llm", "Have the server's own model answer.")] = False,
     print_next: Annotated[
@@ -112,10 +118,8 @@ def installed_runner(among: Sequence[str] = ()) -> str:
     """Name the host that would distil, or raise StartupError if none is installed."""
     if runner := usual_runner(among):
         return runner
-    raise StartupError(
-        "none of claude, codex, gemini, copilot and opencode is on the PATH: install one, or give "
-        "--command"
-    )
+    names = ", ".join(toolless_commands())
+    raise StartupError(f"none of {names} is on the PATH: install one, or give --command")
 
 
 def cost_of_distilling(settings: Settings, runner: str | None) -> str:

@@ -68,8 +68,8 @@ class InputFile:
         found = chardet.detect(sample, encoding_era=era, max_bytes=len(sample) + 1)
         return found["encoding"] or "utf-8"
 
-    def as_a_program_wrote_it(self) -> "InputFile":
-        """Give the file as standard JSON, so that one damaged byte spoils only its own entry."""
+    def with_json_encoding(self) -> "InputFile":
+        """Give the file in the encoding that JSON prescribes, where a bad byte spoils one entry."""
         with self.path.open("rb") as file:
             standard = json.detect_encoding(file.read(4))
         return replace(self, given_encoding=self.given_encoding or standard)

@@ -2,6 +2,7 @@
 
 To import another program's JSON, write a module with `recognises` and `read`, as mem0.py has, and
 add it to EXPORTS. For a new kind of file, add its suffix to files/kinds.py and to `read_file`.
+Either way, give it a row in docs/importing.md and a test in tests/transfer.
 """
 
 from collections.abc import Callable
@@ -69,7 +70,7 @@ def read_file(file: InputFile, context: Context) -> None:
 
 
 def _read_json(file: InputFile, context: Context) -> None:
-    written = JsonFile(file.as_a_program_wrote_it())
+    written = JsonFile(file.with_json_encoding())
     for export in EXPORTS:
         if export.recognises(written):
             export.read(written, context)

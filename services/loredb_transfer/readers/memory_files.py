@@ -59,7 +59,7 @@ def _project_of(folder: Path) -> Path | None:
     """Find the project that one of Claude Code's folders is for, whose transcripts may be gone."""
     for transcript in sorted(folder.glob("*.jsonl"))[:MAX_TRANSCRIPTS]:
         with suppress(OSError, ValueError):
-            head = head_of(InputFile.at(transcript).as_a_program_wrote_it())
+            head = head_of(InputFile.at(transcript).with_json_encoding())
             named = (entry.get("cwd") for entry in head)
             first = next((each for each in named if isinstance(each, str)), None)
             if first and Path(first).is_dir():

@@ -32,7 +32,7 @@ class Histories:
 
     def _read(self, file: InputFile) -> None:
         with self.context.importer.progress.part(file.size, file.share_read):
-            found = sessions.recognise(file.as_a_program_wrote_it())
+            found = sessions.recognise(file.with_json_encoding())
             if found is None:
                 return
             held = list(filter(sessions.was_held_by_a_person, found.sessions))

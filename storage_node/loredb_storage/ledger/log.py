@@ -1,8 +1,9 @@
 """The log, and group commit.
 
 A write goes to RocksDB at once, in order, under one lock. It is *committed* (acknowledged and
-shown to readers) only after a sync that began after it. Writes that arrive during a sync share
-the next one. On a shard's leader, a write is committed only once its replicas hold it too.
+shown to readers) only after a sync that began after it, unless --durability asks for less. Writes
+that arrive during a sync share the next one. On a shard's leader, a write is committed only once
+its replicas hold it too.
 
 After a failed write or sync nobody knows what the disk holds, so writes stop.
 """

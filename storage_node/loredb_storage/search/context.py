@@ -22,7 +22,7 @@ from loredb_storage.index.text import K1, Statistics, TextQuery
 from loredb_storage.index.vectors import VectorSpace, unit
 from loredb_storage.ledger.log import Log
 from loredb_storage.search.streams import Search
-from loredb_storage.search.turns import Turns, facts_beside, session_bm25
+from loredb_storage.search.turns import TurnOrder, facts_beside, session_bm25
 from loredb_storage.search.walk import Scope, Walk
 
 MAX_TERMS = 64  # of a long prompt, the rarest are used
@@ -30,6 +30,7 @@ BY_NAMES = 20  # candidates that match by their tags, source or key
 IN_SPAN = 20  # candidates from each stream that occurred in the request's span
 SEEDS_OF_WALK = 3  # from each stream
 SPEAKER_SAMPLE = 256  # turns that show what is typical of a speaker
+_COLLECTION_BITS = 21  # what 31 bits leave beside the 10 of a shard's number
 MAX_NAMES_SCORE = 2
 
 
@@ -76,7 +77,7 @@ class ContextSearch(Search):
 
         rankings = self._rankings(index, query, allowed)
         positions = np.unique(np.concatenate(rankings))
-        turns = Turns(index, positions, visible)
+        turns = TurnOrder(index, positions, visible)
         if self._context.turns and index.conversations:
             around = np.concatenate([turns.around(best) for best in rankings])
             positions = np.union1d(positions, around[allowed[around]])
@@ -89,7 +90,7 @@ class ContextSearch(Search):
 
         self._identify(index, positions, self._select(index, allowed), into)
         self._describe_matches(index, positions, query, into)
-        _describe_turns(index, positions, turns, query.spoken, current, into)
+        _describe_circumstances(index, positions, turns, query.spoken, current, into)
         into.session_bm25.extend(session_bm25(index, query.words, visible, positions).tolist())
         into.records = self._records
 
@@ -182,10 +183,10 @@ class ContextSearch(Search):
             into.similarities.extend([np.nan] * len(positions))
 
 
-def _describe_turns(
+def _describe_circumstances(
     index: Index,
     positions: Positions,
-    turns: Turns,
+    turns: TurnOrder,
     spoken: Mask | None,
     current: Mask,
     into: st.CandidatesResponse,
@@ -194,11 +195,13 @@ def _describe_turns(
     columns = index.table.columns
     traits = view(index.conversations.traits)[positions]
     if spoken is not None:
-        traits[(traits > 0) & ~spoken[positions]] += st.TRAIT_OTHER_SPEAKER
+        is_turn = (traits & st.TRAIT_TURN) > 0
+        traits[is_turn & ~spoken[positions]] += st.TRAIT_OTHER_SPEAKER
     traits[~current[positions]] += st.TRAIT_ENDED
     # A session's number is its table's own, so the upper half tells tables apart.
     sessions = view(columns.session)[positions].astype(np.int64)
-    sessions[sessions > 0] += (index.shard << 21 ^ index.collection.number) << 32
+    table_number = (index.shard << _COLLECTION_BITS) ^ index.collection.number
+    sessions[sessions > 0] += table_number << 32
     into.times.extend(view(columns.true_from)[positions].tolist())
     into.sessions.extend(sessions.tolist())
     into.turns.extend(turns.numbers(positions).tolist())

@@ -20,7 +20,7 @@ COMMON_POSTINGS = 20_000  # such a word is in most sessions, and tells them apar
 SESSION_B = 0.75  # BM25's length normalisation
 
 
-class Turns:
+class TurnOrder:
     """The turns of the candidates' sessions, in order. A *place* is an index into that order."""
 
     def __init__(self, index: Index, candidates: Positions, mask: Mask) -> None:

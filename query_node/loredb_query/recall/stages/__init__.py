@@ -7,6 +7,9 @@ were tuned coarsely on the sets in docs/recall.md, whose ablation shows what eac
 To add a stage, write its function in this folder, list it below, and give it a row in
 docs/recall.md. `explain` then shows whatever part it adds. If a request is to be able to turn it
 off, also add a value to `RecallRequest.Stage` in memory.proto.
+
+A stage before reading sees only the pool. If that lacks a fact about a memory, add a `Trait` or a
+column to `CandidatesResponse` in storage.proto, and fill it in storage's search/context.py.
 """
 
 from collections.abc import Callable

@@ -3,6 +3,7 @@
 from itertools import product
 
 from loredb.model.edge_kinds import AMENDS, REVERTS
+from loredb.model.memories import true_from
 from loredb.v1.record_pb2 import Memory
 from loredb_query.language.replacement import mentions, replaced_names
 from loredb_query.recall.ranking import Ranking, Shortlist
@@ -37,7 +38,7 @@ def follow_wording(ranking: Ranking, shortlist: Shortlist) -> None:
 
 def is_older(one: Memory, other: Memory) -> bool:
     """Say whether one memory is from before the other. At equal times, the ids decide."""
-    return (one.occurred_at or one.created, one.id) < (other.occurred_at or other.created, other.id)
+    return (true_from(one), one.id) < (true_from(other), other.id)
 
 
 def _put_before(ranking: Ranking, newer: int, older: int) -> None:

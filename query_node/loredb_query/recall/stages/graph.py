@@ -25,7 +25,10 @@ def mark_superseded(ranking: Ranking) -> None:
 
 
 def add_names(ranking: Ranking) -> None:
-    """Reward a match between the question and a memory's tags, source or key."""
+    """Reward a match between the question and a memory's tags, source or key.
+
+    It is part of "graph", as those names are what ties a memory to files and entities.
+    """
     ranking.add("graph", NAMES_GAIN * ranking.pool.column("names") ** 2)
 
 
