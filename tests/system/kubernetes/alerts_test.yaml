@@ -1,4 +1,4 @@
-rule_files: [../../charts/loredb/files/alerts.yaml]
+rule_files: [../../../charts/loredb/files/alerts.yaml]
 tests:
   - name: a healthy deployment raises nothing
     interval: 1m
