@@ -67,15 +67,22 @@ def backup(
     if to.suffix in _COMPRESSED:
         raise invalid("TO", "is not compressed for you: pipe `loredb backup -` into a compressor")
 
-    target = to
-    if keep:
-        target = to / time.strftime("backup-%Y%m%dT%H%M%SZ", time.gmtime())
+    target = _dated_folder_in(to) if keep else to
     shards = shards_of(session.client) if shard is None else [shard]
     download = download_tar if is_tar else download_folder
     manifests = download(session.client, target, shards)
     if keep:
         _remove_old_backups(to, keep)
     _report_backup(session, target, manifests)
+
+
+def _dated_folder_in(folder: Path) -> Path:
+    """Name a backup by the present second, and wait for the next if a quick one has taken it."""
+    while True:
+        dated = folder / time.strftime("backup-%Y%m%dT%H%M%SZ", time.gmtime())
+        if not dated.exists():
+            return dated
+        time.sleep(0.1)
 
 
 def _remove_old_backups(folder: Path, keep: int) -> None:

@@ -96,6 +96,17 @@ def test_old_backups_are_pruned_and_a_damaged_one_is_refused(launch, tmp_path):
     assert wire.code("backup_read", backup=held, file="../../../loredb.lock") == "NOT_FOUND"
 
 
+def test_a_backup_in_the_same_second_as_the_last_gets_its_own_name(launch, tmp_path):
+    port = launch().port
+    for second in range(3):
+        name = time.strftime("backup-%Y%m%dT%H%M%SZ", time.gmtime(time.time() + second))
+        (tmp_path / "all" / name).mkdir(parents=True, exist_ok=True)
+        (tmp_path / "all" / name / "manifest.json").touch()
+    assert loredb("backup", tmp_path / "all", "--keep", 1, "--port", port).returncode == 0
+    (backup,) = (tmp_path / "all").iterdir()
+    assert loredb("verify", backup).returncode == 0
+
+
 def test_a_restore_to_a_point_in_time(launch, restored):
     wire = Wire(launch().port)
     wire.ok("token_add", new_token="root")
