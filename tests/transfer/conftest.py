@@ -6,6 +6,7 @@ import pytest
 from bench.harness.deployment import LOREDB
 from bench.harness.host import user_environment
 from loredb_client import Client
+from tests.support import git
 from tests.team import project, start, stored, team
 
 __all__ = ["project", "start", "stored", "team"]
@@ -45,3 +46,9 @@ def run(team, project, tmp_path):
 @pytest.fixture
 def client(team, project):
     return Client(port=team.port, token="root", namespace=project)
+
+
+@pytest.fixture
+def repo(tmp_path):
+    git(tmp_path / "repo", "init")
+    return tmp_path / "repo"

@@ -1,5 +1,7 @@
 """What the tests of importing look at."""
 
+from tests.support import git
+
 MARCH_4 = 1_772_582_400_000  # of 2026
 OUTCOMES = ("added", "changed", "unchanged", "skipped", "refused")
 
@@ -28,3 +30,9 @@ def write(folder, files):
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def commit(repo, files=None):
+    write(repo, files or {})
+    git(repo, "add", "--all")
+    git(repo, "commit", "-m", "wip")

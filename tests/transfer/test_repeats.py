@@ -5,19 +5,7 @@ import pytest
 from loredb_agent.state import digest
 from loredb_client import Client
 from tests.support import git
-from tests.transfer.running import counts, current, reasons, write
-
-
-@pytest.fixture
-def repo(tmp_path):
-    git(tmp_path / "repo", "init")
-    return tmp_path / "repo"
-
-
-def commit(repo, files=None):
-    write(repo, files or {})
-    git(repo, "add", "--all")
-    git(repo, "commit", "-m", "wip")
+from tests.transfer.running import commit, counts, current, reasons, write
 
 
 def test_a_removed_or_untracked_file_ends_and_can_come_back(run, client, repo):

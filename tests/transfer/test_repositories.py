@@ -3,10 +3,8 @@
 import json
 import zipfile
 
-import pytest
-
 from tests.support import git, wait_for_model
-from tests.transfer.running import MARCH_4, counts, current, reasons, write
+from tests.transfer.running import MARCH_4, commit, counts, current, reasons, write
 
 
 def test_a_repository_gives_its_reasons_and_docs_and_later_only_what_is_new(
@@ -80,18 +78,6 @@ def test_a_moved_file_is_followed_and_an_older_clone_undoes_nothing(
     git(repo, "commit", "-m", "three")
     assert counts(run("import", repo)) == {"changed": 1, "skipped": 3}
     assert [each.data[-6:] for each in client.search() if not each.ended_at] == ["Max 50"]
-
-
-@pytest.fixture
-def repo(tmp_path):
-    git(tmp_path / "repo", "init")
-    return tmp_path / "repo"
-
-
-def commit(repo, files):
-    write(repo, files)
-    git(repo, "add", "--all")
-    git(repo, "commit", "-m", "wip")
 
 
 def sources(client):

@@ -13,12 +13,13 @@ from typing import NamedTuple
 
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import MAX_BATCH, MAX_TIME
+from loredb_agent.transcripts.lines import as_object
 from loredb_client.results import Json
 from loredb_transfer.destination.checkouts import Stamp
 from loredb_transfer.destination.importer import Importer
 from loredb_transfer.destination.items import text_digest
 from loredb_transfer.exports.histories import default_namespace
-from loredb_transfer.files.json_values import object_of, text_of
+from loredb_transfer.files.json_values import text_of
 
 
 class Stored(NamedTuple):
@@ -44,7 +45,7 @@ class Stored(NamedTuple):
     def of(cls, record: Json) -> "Stored":
         """Read a record. Anyone can write metadata, so its values may be of any type."""
         metadata = record.get("metadata", {})
-        imported = object_of(metadata.get("imported"))
+        imported = as_object(metadata.get("imported"))
         is_edited = imported.get("text") not in (None, text_digest(record["data"]))
         return cls(
             id=record["id"],
@@ -67,8 +68,8 @@ class Stored(NamedTuple):
 
 def _stamp_in(metadata: Json) -> Stamp:
     """Give the checkout that retired a memory, or else the one that last changed it."""
-    imported = object_of(metadata.get("imported")) | {"time": metadata.get("checkout_time")}
-    checkout = object_of(object_of(metadata.get("retired")).get("checkout")) or imported
+    imported = as_object(metadata.get("imported")) | {"time": metadata.get("checkout_time")}
+    checkout = as_object(as_object(metadata.get("retired")).get("checkout")) or imported
     time = checkout.get("time")
     names = (text_of(checkout.get(name)) for name in ("commit", "branch"))
     return Stamp(time if type(time) is int else 0, *names)

@@ -4,9 +4,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from loredb.model.limits import MAX_TIME
-from loredb_client.results import Json
 
-_LATEST_IN_SECONDS = 1e11  # the year 5138; a larger number is in milliseconds
+LATEST_IN_SECONDS = 1e11  # the year 5138; a larger number is in milliseconds
 
 
 def text_of(value: object) -> str:
@@ -14,16 +13,6 @@ def text_of(value: object) -> str:
     if type(value) is int:
         return str(value)
     return value.strip() if isinstance(value, str) else ""
-
-
-def object_of(value: object) -> Json:
-    """Give the object, or an empty one."""
-    return value if isinstance(value, dict) else {}
-
-
-def objects_in(value: object) -> list[Json]:
-    """Give the objects in a list."""
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
 def texts_in(value: object) -> list[str]:
@@ -40,7 +29,7 @@ def time_of(*values: object) -> int | None:
                 time = datetime.fromisoformat(value)
                 milliseconds = 1000 * time.replace(tzinfo=time.tzinfo or UTC).timestamp()
         elif isinstance(value, int | float):
-            milliseconds = value * 1000 if value < _LATEST_IN_SECONDS else value
+            milliseconds = value * 1000 if value < LATEST_IN_SECONDS else value
         if 1 < milliseconds <= MAX_TIME:
             return round(milliseconds)
     return None

@@ -11,6 +11,7 @@ from typing import IO
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import MAX_BATCH
 from loredb.runtime.network import address_of
+from loredb_agent.transcripts.lines import as_object, as_objects
 from loredb_client import calls
 from loredb_client.endpoint import Endpoint
 from loredb_client.ndjson.codec import decode, encode, unavailable
@@ -19,7 +20,6 @@ from loredb_client.results import Json
 from loredb_transfer.destination.importer import patiently
 from loredb_transfer.destination.items import Home, Item
 from loredb_transfer.destination.marks import mark_of
-from loredb_transfer.files.json_values import object_of, objects_in
 from loredb_transfer.readers.context import Context
 
 Mapped = Callable[[str, int, str, int], object]  # the old namespace and id, then the new
@@ -99,7 +99,7 @@ class _Migration:
     def take(self, record: Json) -> None:
         print(json.dumps(record), file=self._spool)
         self._namespaces[record["id"]] = record.get("agent_id", "")
-        self._targets.update(edge["to_id"] for edge in objects_in(record.get("relationships")))
+        self._targets.update(edge["to_id"] for edge in as_objects(record.get("relationships")))
 
     def send(self, mapped: Mapped) -> None:
         importer = self._context.importer
@@ -138,7 +138,7 @@ class _Migration:
         return arriving
 
     def _links(self, record: Json, arriving: set[int]) -> Iterator[Json]:
-        for edge in objects_in(record.get("relationships")):
+        for edge in as_objects(record.get("relationships")):
             target = edge["to_id"]
             if target not in arriving:
                 cause = "a link was left out, as its target is deleted or has not come along"
@@ -154,7 +154,7 @@ class _Migration:
         content["importance"] = record.get("importance") or None  # its 0 may mean never set
         # What has no field here, such as a typed `fact`, is not lost.
         others = {name: each for name, each in record.items() if name not in (*_KEPT, *_READ_APART)}
-        content["metadata"] = object_of(record.get("metadata")) | others
+        content["metadata"] = as_object(record.get("metadata")) | others
         return Item(
             place=f"#{record['id']}",
             origin=self._origin(record["id"]),

@@ -6,17 +6,11 @@ from collections.abc import Callable
 from loredb.model.citations import MAX_FILES, file_tag
 from loredb.model.edge_kinds import SUPERSEDES
 from loredb_agent.state import digest
+from loredb_agent.transcripts.lines import as_object, as_objects
 from loredb_client.results import Json
 from loredb_transfer.destination.items import Home, Item, as_tags
 from loredb_transfer.files.json_file import JsonFile
-from loredb_transfer.files.json_values import (
-    lines_of,
-    object_of,
-    objects_in,
-    text_of,
-    texts_in,
-    time_of,
-)
+from loredb_transfer.files.json_values import lines_of, text_of, texts_in, time_of
 from loredb_transfer.readers.context import Context
 from loredb_transfer.readers.projects import ByProject
 
@@ -45,7 +39,7 @@ def read(file: JsonFile, context: Context) -> None:
                     by_project.add(text_of(entry.get("project")), item)
     for session, observations in file.pairs_of("observations"):
         place = f"{file.file.name}, observations of {session}"
-        context.account.skip(place, "an observation of a tool's use", len(objects_in(observations)))
+        context.account.skip(place, "an observation of a tool's use", len(as_objects(observations)))
     if any(file.values_at("pagination.hasMore")):
         context.account.remark("note", file.file.name, "agentmemory has more pages than this one")
         context.retirement.spare(home)
@@ -56,7 +50,7 @@ class _Successions:
 
     def __init__(self, file: JsonFile) -> None:
         self._replaced_at: dict[str, int | None] = {}
-        for entry in (object_of(entry) for _, entry in file.elements_of("memories")):
+        for entry in (as_object(entry) for _, entry in file.elements_of("memories")):
             for replaced in texts_in(entry.get("supersedes")):
                 self._replaced_at[replaced] = time_of(entry.get("createdAt"))
 

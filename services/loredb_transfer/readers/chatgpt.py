@@ -1,10 +1,11 @@
 """ChatGPT's conversations.json."""
 
 from loredb_agent.state import digest
+from loredb_agent.transcripts.lines import as_object
 from loredb_client.results import Json
 from loredb_transfer.destination.items import Item
 from loredb_transfer.files.json_file import JsonFile
-from loredb_transfer.files.json_values import lines_of, object_of, text_of, time_of
+from loredb_transfer.files.json_values import lines_of, text_of, time_of
 from loredb_transfer.readers import chats
 from loredb_transfer.readers.chats import Message
 from loredb_transfer.readers.context import Context
@@ -24,7 +25,7 @@ def read(file: JsonFile, context: Context) -> None:
     instructions: set[str] = set()
     for place, conversation in context.objects(file.entries()):
         nodes = {
-            name: object_of(node) for name, node in object_of(conversation.get("mapping")).items()
+            name: as_object(node) for name, node in as_object(conversation.get("mapping")).items()
         }
         count = sum(bool(node.get("message")) for node in nodes.values())
         if not count:
@@ -42,11 +43,11 @@ def _current_branch(conversation: Json, nodes: dict[str, Json]) -> list[Json]:
     leaf = text_of(conversation.get("current_node"))
     if leaf not in nodes:
         times = {
-            name: object_of(node.get("message")).get("create_time") for name, node in nodes.items()
+            name: as_object(node.get("message")).get("create_time") for name, node in nodes.items()
         }
         leaf = max(reversed(nodes), key=lambda name: time_of(times[name]) or 0)
     branch = chats.branch_to(leaf, nodes, "parent")
-    return [object_of(node["message"]) for node in branch if node.get("message")]
+    return [as_object(node["message"]) for node in branch if node.get("message")]
 
 
 def _read_conversation(
@@ -55,7 +56,7 @@ def _read_conversation(
     began = time_of(conversation.get("create_time"), conversation.get("update_time"))
     messages = []
     for entry in _current_branch(conversation, nodes):
-        content = object_of(entry.get("content"))
+        content = as_object(entry.get("content"))
         custom = lines_of(
             *(text_of(content.get(name)) for name in ("user_profile", "user_instructions"))
         )
@@ -73,9 +74,9 @@ def _read_conversation(
 
 def _message(entry: Json) -> Message | None:
     """Give what the person saw of a message, if anything."""
-    role = object_of(entry.get("author")).get("role")
-    content = object_of(entry.get("content"))
-    is_hidden = object_of(entry.get("metadata")).get("is_visually_hidden_from_conversation")
+    role = as_object(entry.get("author")).get("role")
+    content = as_object(entry.get("content"))
+    is_hidden = as_object(entry.get("metadata")).get("is_visually_hidden_from_conversation")
     is_for_a_tool = entry.get("recipient") not in (None, "all")
     is_said = content.get("content_type") in (None, *_SAID)
     if role not in ("user", "assistant") or is_hidden or is_for_a_tool or not is_said:
@@ -84,7 +85,7 @@ def _message(entry: Json) -> Message | None:
     if not isinstance(parts, list):
         parts = [content.get("text")]
     # An object among the parts is a picture, or speech with its text.
-    text = lines_of(*(text_of(part) or text_of(object_of(part).get("text")) for part in parts))
+    text = lines_of(*(text_of(part) or text_of(as_object(part).get("text")) for part in parts))
     return Message(text_of(entry.get("id")), role, text, time_of(entry.get("create_time")))
 
 

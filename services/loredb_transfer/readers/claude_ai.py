@@ -4,12 +4,13 @@ from collections import Counter
 
 from loredb_agent.redaction import without_passages
 from loredb_agent.state import digest
+from loredb_agent.transcripts.lines import as_object, as_objects
 from loredb_client.results import Json
 from loredb_transfer.destination.importer import REDACTION
 from loredb_transfer.destination.items import Home, Item
 from loredb_transfer.documents.sections import read_document
 from loredb_transfer.files.json_file import JsonFile
-from loredb_transfer.files.json_values import lines_of, object_of, objects_in, text_of, time_of
+from loredb_transfer.files.json_values import lines_of, text_of, time_of
 from loredb_transfer.readers import chats
 from loredb_transfer.readers.chats import Message
 from loredb_transfer.readers.context import Context
@@ -36,7 +37,7 @@ def has_projects(file: JsonFile) -> bool:
 def read_chats(file: JsonFile, context: Context) -> None:
     """Capture each conversation as its user last saw it."""
     for place, conversation in context.objects(file.entries()):
-        entries = objects_in(conversation.get("chat_messages"))
+        entries = as_objects(conversation.get("chat_messages"))
         if not entries:
             context.account.skip(place, "a conversation without messages")
             continue
@@ -63,12 +64,12 @@ def _message(entry: Json) -> Message | None:
     sender = entry.get("sender")
     if sender not in ("human", "assistant"):
         return None
-    blocks = objects_in(entry.get("content"))
+    blocks = as_objects(entry.get("content"))
     # Where there are blocks, `text` may have the reasoning and stand-ins for the tools too.
     texts = [block.get("text") for block in blocks if block.get("type") == "text"]
     if not any(block.get("type") != "text" or block.get("text") for block in blocks):
         texts = [entry.get("text")]
-    attached = (each.get("extracted_content") for each in objects_in(entry.get("attachments")))
+    attached = (each.get("extracted_content") for each in as_objects(entry.get("attachments")))
     return Message(
         id=text_of(entry.get("uuid")),
         speaker="user" if sender == "human" else "assistant",
@@ -83,7 +84,7 @@ def read_memories(file: JsonFile, context: Context) -> None:
     with context.following(file.file) as home:
         for place, entry in context.objects(file.entries()):
             texts = {"conversations": entry.get("conversations_memory")}
-            texts |= object_of(entry.get("project_memories"))
+            texts |= as_object(entry.get("project_memories"))
             for name, text in texts.items():
                 fields = {"source": "Claude.ai's memory"}
                 _add_sections(f"{place}, {name}", f"memory {name}", text, fields, home, context)
@@ -95,7 +96,7 @@ def read_projects(file: JsonFile, context: Context) -> None:
         for place, project in context.objects(file.entries()):
             title = text_of(project.get("name"))[:200]
             texts = {"instructions": project.get("prompt_template")}
-            for number, document in enumerate(objects_in(project.get("docs")), 1):
+            for number, document in enumerate(as_objects(project.get("docs")), 1):
                 name = text_of(document.get("filename"))[:200] or "document"
                 texts[f"{name} {number}" if name in texts else name] = document.get("content")
             for name, text in texts.items():

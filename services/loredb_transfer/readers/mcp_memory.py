@@ -10,10 +10,11 @@ from collections import defaultdict
 
 from loredb.model.limits import MAX_EDGES, MAX_KIND_BYTES
 from loredb_agent.state import digest
+from loredb_agent.transcripts.lines import as_object
 from loredb_client.results import Json
 from loredb_transfer.destination.items import Home, Item, as_tags
 from loredb_transfer.files.json_file import JsonFile
-from loredb_transfer.files.json_values import object_of, text_of, texts_in
+from loredb_transfer.files.json_values import text_of, texts_in
 from loredb_transfer.readers.context import Context
 
 ABOUT = "about"
@@ -31,7 +32,7 @@ def read(file: JsonFile, context: Context) -> None:
     """Import the graph. It is read twice, as a relation may name an entity that comes later."""
     entities = set()
     relations = defaultdict(list)
-    for entry in (object_of(entry) for _, entry in file.entries()):
+    for entry in (as_object(entry) for _, entry in file.entries()):
         if entry.get("type") == "entity":
             entities.add(text_of(entry.get("name")))
         elif entry.get("type") == "relation" and all(_ends_of(entry)):

@@ -3,10 +3,11 @@
 import time
 
 from loredb_agent.state import digest
+from loredb_agent.transcripts.lines import as_object
 from loredb_client.results import Json
 from loredb_transfer.destination.items import Home, Item, as_tags
 from loredb_transfer.files.json_file import Entries, JsonFile
-from loredb_transfer.files.json_values import object_of, text_of, texts_in, time_of
+from loredb_transfer.files.json_values import text_of, texts_in, time_of
 from loredb_transfer.readers.context import Context
 from loredb_transfer.tables.columns import field_of
 
@@ -52,7 +53,7 @@ def _item(place: str, entry: Json, expires_at: int | None, home: Home) -> Item:
         "tags": as_tags(texts_in(entry.get("categories"))),
         "occurred_at": created,
         "expires_at": expires_at,
-        "metadata": object_of(entry.get("metadata")) | owners,
+        "metadata": as_object(entry.get("metadata")) | owners,
     }
     if entry.get("replaced_by"):
         content["ended_at"] = time_of(entry.get("updated_at")) or created or 1

@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 
 from dateutil import parser
 
+from loredb_transfer.files.json_values import LATEST_IN_SECONDS
 from loredb_transfer.options import DateOrder
 
 _NUMERIC_DATE = re.compile(r"(?<![\d/.:-])(\d{1,2})([/.-])(\d{1,2})\2\d{2,4}\b")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_LATEST_IN_SECONDS = 1e11  # a larger Unix time is in milliseconds
 # A date that comes out the same with either default has its own day, month and year.
 _DEFAULTS = (datetime(2001, 1, 1), datetime(2003, 3, 3))
 
@@ -38,7 +38,7 @@ def _datetime(text: str, order: DateOrder | None) -> datetime:
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):
         return _SPREADSHEET_EPOCH + timedelta(days=float(text.replace(",", ".")))
     if re.fullmatch(r"\d{9,13}(\.\d+)?", text):
-        if float(text) < _LATEST_IN_SECONDS:
+        if float(text) < LATEST_IN_SECONDS:
             return _UNIX_EPOCH + timedelta(seconds=float(text))
         return _UNIX_EPOCH + timedelta(milliseconds=float(text))
     is_day_first = _is_day_first(text, order)
