@@ -129,3 +129,18 @@ def test_jira(run, client, tmp_path):
         "Comment (dev2, 06/Mar/26 1:00 PM): Done"
     )
     assert not notes(client)
+
+
+def test_agentmemorys_other_projects_stay_out_and_stop_no_deletion(run, client, project, tmp_path):
+    git(shop := tmp_path / "shop", "init")
+    write(shop, {".loredb.toml": f'namespace = "{project}"'})
+    export = {
+        "exportedAt": "2026",
+        "sessions": [{"id": "s", "project": "blog"}],
+        "summaries": [{"sessionId": "s", "title": "Of the blog"}],
+    }
+    for is_deleted, expected in ((False, ["Pin the SDK"]), (True, [])):
+        lessons = [{"content": "Pin the SDK", "project": "shop", "deleted": is_deleted}]
+        write(tmp_path, {"a.json": json.dumps(export | {"lessons": lessons})})
+        run("import", "../a.json", cwd=shop, namespace=None)
+        assert list(current(client)) == expected

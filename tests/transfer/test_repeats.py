@@ -257,3 +257,42 @@ def test_a_shallow_clone_retires_and_an_untracked_file_is_not_gone(run, client, 
     run("import", repo / "a.md")  # which records the repository's name
     run("import", "shallow")
     assert set(current(client)) == {"Stays.", "A draft."}
+
+
+def test_a_renamed_private_file_is_still_private(run, stored, tmp_path):
+    write(tmp_path, {"a.csv": "text\nOne", "a.md": "# A\nOne"})
+    run("import", "a.csv", "a.md", "--private")
+    for name in ("a.csv", "a.md"):
+        (tmp_path / name).unlink()
+    write(tmp_path, {"b.csv": "text\nOne\nTwo", "b.md": "# A\nOne\n# B\nTwo"})
+    assert counts(run("import", "b.csv", "b.md"))["added"] == 2
+    assert stored("bob") == []
+
+
+def test_an_erased_text_stays_out_of_another_file_unless_it_is_a_mere_word(run, client, tmp_path):
+    write(tmp_path, {"a.md": "# Login\nLog in with tulip-fortytwo.\n# Status\nOpen"})
+    run("import", "a.md")
+    for memory in client.search():
+        client.call("erase", id=memory.id)
+    write(tmp_path, {"b.md": "# Access\nLog in with tulip-fortytwo.\n# Status\nOpen"})
+    assert counts(run("import", "b.md")) == {"added": 1, "skipped": 1}
+    assert list(current(client)) == ["Status\nOpen"]
+
+
+def test_a_clone_that_has_not_pulled_undoes_nothing(run, client, repo, tmp_path, monkeypatch):
+    commit(repo, {"a.md": "Tuesdays.", "a.csv": "key,text\nport,80"})
+    git(tmp_path, "clone", repo, "stale")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2080-01-01T00:00:00Z")
+    commit(repo, {"a.md": "Fridays.", "a.csv": "key,text\nport,443\nhost,db"})
+    run("import", repo, "--include", "*.csv", token="ann")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2081-01-01T00:00:00Z")
+    commit(tmp_path / "stale", {"code.py": ""})
+    assert counts(run("import", "stale", "--include", "*.csv", token="bob"))["refused"] == 2
+    assert set(current(client)) == {"Fridays.", "443", "db"}
+
+
+def test_a_private_import_leaves_a_teammates_shared_one_alone(run, repo):
+    commit(repo, {"a.md": "For both."})
+    run("import", repo / "a.md", "--private", token="ann")
+    run("import", repo / "a.md", token="bob")
+    assert counts(run("import", repo / "a.md", token="ann")) == {"unchanged": 1}

@@ -1,22 +1,26 @@
 """Which checkout an import came from, and whether another may overwrite what that one said."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from loredb_transfer.files.git import Repository
 
 
 class Stamp(NamedTuple):
-    """A checkout. Release 0.1.0 recorded only its time."""
+    """The state of a tracked file: the last commit that touched it, and the branch checked out.
 
-    time: int = 0  # of its commit, in Unix seconds
+    Release 0.1.0 recorded only the time of the checkout's own commit.
+    """
+
+    time: int = 0  # in Unix seconds
     commit: str = ""
     branch: str = ""
 
     @classmethod
-    def of(cls, repository: Repository | None) -> "Stamp":
-        if repository is None:
-            return cls()
-        return cls(repository.checkout_time, *repository.project.head())
+    def of(cls, repository: Repository, name: str) -> "Stamp":
+        head, branch = repository.project.head()
+        last = repository.file_history.last_commits.get(name, (repository.checkout_time, head))
+        return cls(*last, branch)
 
 
 def is_up_to_date(repository: Repository, name: str, earlier: Stamp) -> bool:
@@ -24,13 +28,15 @@ def is_up_to_date(repository: Repository, name: str, earlier: Stamp) -> bool:
 
     Ancestry alone cannot tell, as branches are squashed and rebased.
     """
-    _, branch = repository.project.head()
-    is_later = repository.checkout_time >= earlier.time
     if not earlier.commit:
-        return is_later
-    if branch == earlier.branch and is_later:
-        return True
-    if earlier.branch not in ("", branch) and repository.is_on_main_branch:
+        return repository.checkout_time >= earlier.time
+    present = Stamp.of(repository, name)
+    if earlier.branch not in ("", present.branch) and repository.is_on_main_branch:
         return True  # a side branch never locks the team out
-    was_committed_since = repository.file_history.committed_s.get(name, 0) > earlier.time
-    return was_committed_since or repository.descends_from(earlier.commit)
+    return present.time > earlier.time or repository.descends_from(earlier.commit)
+
+
+def require_up_to_date(repository: Repository, name: str, earlier: Iterable[Stamp]) -> None:
+    """Refuse a file that would undo a teammate's import. Raises ValueError."""
+    if not all(is_up_to_date(repository, name, stamp) for stamp in set(earlier)):
+        raise ValueError("it has been imported from a newer checkout: pull first")

@@ -11,6 +11,7 @@ from loredb.model.limits import MAX_FORMER_ORIGINS, MAX_TAG_BYTES, MAX_TAGS
 from loredb_agent.redaction import redact, redact_fields
 from loredb_agent.state import digest
 from loredb_client.results import Json
+from loredb_transfer.destination.checkouts import Stamp
 
 TEXT_DIGEST_CHARS = 12
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
@@ -23,6 +24,7 @@ class Home(NamedTuple):
     mark: str
     is_common: bool = False  # to the team, so that anyone's import may bring it up to date
     is_private: bool = False  # and so is whatever it comes to have
+    stamp: Stamp | None = None  # if it is tracked
 
 
 @dataclass
@@ -108,9 +110,11 @@ def _with_circumstances(content: Json, item: Item) -> Json:
         whole["tags"] = list(dict.fromkeys(tags))[:MAX_TAGS]
     metadata = content.get("metadata", {}) | circumstances.get("metadata", {})
     if item.home:
-        own = {"file": item.home.mark, "text": text_digest(content.get("data", ""))}
+        own: Json = {"file": item.home.mark, "text": text_digest(content.get("data", ""))}
         if item.home.is_private:
-            own["private"] = "file"
+            own["private"] = True
+        if item.home.stamp:
+            own["checkout"] = item.home.stamp._asdict()
         metadata["imported"] = circumstances.get("metadata", {}).get("imported", {}) | own
     whole["metadata"] = metadata or None
     return whole

@@ -7,6 +7,8 @@ from pathlib import Path, PurePath
 
 from loredb_agent.git.project import Project, find_project
 from loredb_agent.state import digest
+from loredb_client.results import Json
+from loredb_transfer.destination.checkouts import Stamp
 from loredb_transfer.destination.importer import Importer
 from loredb_transfer.destination.items import Home
 from loredb_transfer.destination.marks import mark_of
@@ -40,7 +42,8 @@ class Provenance:
         if repository := self.repository_of(location.parent):
             name = location.relative_to(repository.project.root)
             if str(name) in repository.tracked:
-                return Home(self.common_mark(repository, name), is_common=True)
+                stamp = Stamp.of(repository, str(name))
+                return Home(self.common_mark(repository, name), is_common=True, stamp=stamp)
         return Home(self.own_mark(location))
 
     def is_personal(self, location: Path) -> bool:
@@ -56,9 +59,11 @@ class Provenance:
         is_in_a_project = project.git and not top.is_relative_to(project.root)
         return top.name.startswith(".") and not is_in_a_project
 
-    def was_private(self, home: Home) -> bool:
-        """Tell whether the user has imported a file as private, so that its new rows are too."""
-        conditions = {"imported.file": home.mark, "imported.private": {"$exists": True}}
+    def was_private(self, home: Home | None = None) -> bool:
+        """Tell whether the user has imported this file, or else any, as private."""
+        conditions: Json = {"imported.private": True}
+        if home:
+            conditions["imported.file"] = home.mark
         earlier = stored_where(self.importer, conditions, self.namespace, page_size=10)
         return any(memory.is_of_a_private_file for memory in earlier)
 

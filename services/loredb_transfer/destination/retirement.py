@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from loredb.model.errors import Code, LoreError
 from loredb_transfer.destination.checkouts import Stamp, is_up_to_date
@@ -18,16 +19,23 @@ from loredb_transfer.destination.stored import Stored, stored_where
 from loredb_transfer.files.git import Repository
 
 
+class _Read(NamedTuple):
+    name: str
+    home: Home
+    parts: frozenset[str]  # those that a document has now
+
+
 @dataclass
 class Retirement:
     """Gathers what one path's import has learnt of its files, and then acts on it."""
 
     importer: Importer
     provenance: Provenance
-    # By mark, or `document` digest: the name of each file that was read with nothing refused.
-    _read: dict[str, str] = field(default_factory=dict)
-    _deleted: dict[str, str] = field(default_factory=dict)  # likewise, as git knows
+    # By mark, or `document` digest: each file that was read with nothing refused.
+    _read: dict[str, _Read] = field(default_factory=dict)
+    _deleted: dict[str, str] = field(default_factory=dict)  # likewise, the names that git has lost
     _spared: set[str] = field(default_factory=set)
+    _spared_projects: set[str] = field(default_factory=set)
     _searched: list[str] = field(default_factory=list)  # marks, of folders or files
     _own_files: MarkFinder | None = None  # those of the folder that are in no repository's care
     _repository: Repository | None = None
@@ -43,7 +51,7 @@ class Retirement:
         root = repository.project.root
         self._searched.append(self.provenance.common_mark(repository, folder.relative_to(root)))
         # A file that this checkout has never had may be on another branch, and is left alone.
-        known = set(repository.file_history.committed_s)
+        known = set(repository.file_history.last_commits)
         if repository.is_shallow:  # which lacks that history, and goes by the branch's name
             known |= self.provenance.names_imported_from(repository)
         for name in known - repository.tracked:
@@ -53,18 +61,21 @@ class Retirement:
                 self._deleted |= dict.fromkeys(names, name)
 
     def note_read(
-        self, name: str, home: Home, repository: Repository | None, digests: Sequence[str]
+        self, name: str, home: Home, digests: Sequence[str], parts: Sequence[str]
     ) -> None:
         """Note that a file was read to its end, so that whatever it did not give is gone."""
-        self._read |= dict.fromkeys((home.mark, *digests), name)
-        self._repository = self._repository or repository
+        read = _Read(name, home, frozenset(parts))
+        self._read |= dict.fromkeys((home.mark, *digests), read)
         if not home.mark.startswith(tuple(self._searched)):
             self._searched.append(home.mark)
 
-    def spare(self, home: Home | None) -> None:
+    def spare(self, home: Home) -> None:
         """Retire nothing of a source, as only a part of it has been read."""
-        if home:
-            self._spared.add(home.mark)
+        self._spared.add(home.mark)
+
+    def spare_project(self, name: str) -> None:
+        """Retire nothing of one of another product's projects, as it has been passed over."""
+        self._spared_projects.add(name)
 
     def is_gone(self, mark: str) -> bool:
         """Tell whether the file with this mark is known to be no longer there."""
@@ -77,7 +88,9 @@ class Retirement:
         account = self.importer.account
         for memory in filter(self._is_missed, self._candidates()):
             file = memory.file or memory.document
-            name = self._read.get(file) or self._deleted.get(file) or memory.source
+            name = self._deleted.get(file) or memory.source
+            if file in self._read:
+                name = self._read[file].name
             place = f"#{memory.id} of {name}" if name else f"#{memory.id}"
             if memory.is_held:
                 account.remark("note", place, "gone from its source, and kept as pinned or edited")
@@ -88,11 +101,25 @@ class Retirement:
 
     def _is_missed(self, memory: Stored) -> bool:
         file = memory.file or memory.document
-        if not memory.is_current or memory.id in self.importer.met_ids or file in self._spared:
+        if not memory.is_current or memory.id in self.importer.met_ids:
             return False
+        if file in self._spared or memory.project in self._spared_projects:
+            return False
+        if read := self._read.get(file):
+            # What the user holds privately, a teammate may have imported for everyone as well.
+            may_be_a_copy = read.home.is_private or memory.part in read.parts
+            return not may_be_a_copy or memory.author in ("", self.importer.user)
         if self._repository and file in self._deleted:
             return is_up_to_date(self._repository, self._deleted[file], memory.stamp)
-        return file in self._read or self.is_gone(file)
+        return self.is_gone(file)
+
+    def _stamp_for(self, memory: Stored) -> Stamp:
+        """Give the state of the file that no longer has a memory."""
+        file = memory.file or memory.document
+        if self._repository and file in self._deleted:
+            return Stamp.of(self._repository, self._deleted[file])
+        read = self._read.get(file)
+        return (read and read.home.stamp) or Stamp()
 
     def _candidates(self) -> Iterator[Stored]:
         places = {(self.provenance.namespace, ""), *self.importer.collections}
@@ -115,7 +142,7 @@ class Retirement:
             if record["type"] != "episodic":  # whose metadata cannot be changed
                 retired = {
                     "at": edits["ended_at"],
-                    "checkout": Stamp.of(self._repository)._asdict(),
+                    "checkout": self._stamp_for(memory)._asdict(),
                 }
                 edits["metadata"] = record.get("metadata", {}) | {"retired": retired}
             call("update", expected_version=record["version"], **address, **edits)

@@ -1,11 +1,12 @@
 """What earlier imports have stored, and what each of those memories says of where it came from.
 
-{"imported": {"file": MARK, "text": DIGEST}}, with `private` if the whole file is.
+{"imported": {"file": MARK, "text": DIGEST}}, with `private` if the whole file is, and the stamp
+of its `checkout` if it is tracked.
 
 A section of a document also has `document` and `checkout_time`, which keep it from being a note.
 Within `imported` it has its `part`, digests of its `title` and `body`, and if it is tracked, its
-`repository`, `repository_name`, `commit` and `branch`. A retired memory has `retired`, with the
-time `at` and the `checkout` that lacked it.
+`repository` and `repository_name`. A retired memory has `retired`, with the time `at` and the
+`checkout` that lacked it.
 """
 
 from collections.abc import Iterator
@@ -28,7 +29,9 @@ class Stored(NamedTuple):
     id: int
     namespace: str
     collection: str
+    author: str
     source: str
+    project: str  # in a product that keeps several together
     file: str  # the mark; release 0.1.0 wrote none
     document: str
     part: str
@@ -51,6 +54,8 @@ class Stored(NamedTuple):
             id=record["id"],
             namespace=record.get("agent_id", ""),
             collection=record.get("collection", ""),
+            author=record.get("author", ""),
+            project=text_of(metadata.get("project")),
             source=record.get("source", ""),
             file=text_of(imported.get("file")),
             document=text_of(metadata.get("document")),
@@ -68,8 +73,8 @@ class Stored(NamedTuple):
 
 def _stamp_in(metadata: Json) -> Stamp:
     """Give the checkout that retired a memory, or else the one that last changed it."""
-    imported = as_object(metadata.get("imported")) | {"time": metadata.get("checkout_time")}
-    checkout = as_object(as_object(metadata.get("retired")).get("checkout")) or imported
+    recorded = (as_object(metadata.get(name)).get("checkout") for name in ("retired", "imported"))
+    checkout = as_object(next(filter(None, recorded), {"time": metadata.get("checkout_time")}))
     time = checkout.get("time")
     names = (text_of(checkout.get(name)) for name in ("commit", "branch"))
     return Stamp(time if type(time) is int else 0, *names)

@@ -37,7 +37,8 @@ class FileHistory(NamedTuple):
     """What the commits up to HEAD have done, by path."""
 
     changed_ms: dict[str, int]  # when its content last changed under that name
-    committed_s: dict[str, int]  # when a commit last did anything to it, even delete it
+    # The last commit that did anything to it, even delete it: its Unix time in seconds, and its id.
+    last_commits: dict[str, tuple[int, str]]
     renamed_from: dict[str, str]
 
 
@@ -130,19 +131,22 @@ class Repository:
         history = FileHistory({}, {}, {})
         if not self.has_commits:
             return history
-        options = ("--name-status", "--find-renames", "-z", "--format=%at %ct")
+        options = ("--name-status", "--find-renames", "-z", "--format=%at %ct %H")
         fields = self._fields("log", *options, "HEAD", "--", *self._followed)
-        authored_s = committed_s = 0
+        authored_s = 0
+        commit = (0, "")
         for status in filter(None, map(str.strip, fields)):  # newest first
             if status[0].isdecimal():
-                authored_s, committed_s = map(int, status.split())
+                authored, committed, commit_id = status.split()
+                authored_s = int(authored)
+                commit = (int(committed), commit_id)
                 continue
             name = next(fields)
-            history.committed_s.setdefault(name, committed_s)
+            history.last_commits.setdefault(name, commit)
             if status.startswith("R"):
                 old_name = name
                 name = next(fields)
-                history.committed_s.setdefault(name, committed_s)
+                history.last_commits.setdefault(name, commit)
                 history.renamed_from.setdefault(name, old_name)
             if status != "R100":
                 history.changed_ms.setdefault(name, 1000 * authored_s)

@@ -27,6 +27,9 @@ def read(file: JsonFile, context: Context) -> None:
     """Import all but its observations, which are a record of tools' calls."""
     by_project = ByProject(context)
     successions = _Successions(file)
+    sessions = (as_object(session) for _, session in file.elements_of("sessions"))
+    projects = {text_of(each.get("id")): text_of(each.get("project")) for each in sessions}
+    projects.pop("", None)
     with context.following(file.file) as home:
         for name, content_of in _KINDS.items():
             for place, entry in context.objects(file.elements_of(name)):
@@ -36,7 +39,8 @@ def read(file: JsonFile, context: Context) -> None:
                 if cause := _why_left_out(entry, item):
                     context.account.skip(place, cause)
                 else:
-                    by_project.add(text_of(entry.get("project")), item)
+                    of_its_session = projects.get(text_of(entry.get("sessionId")), "")
+                    by_project.add(text_of(entry.get("project")) or of_its_session, item)
     for session, observations in file.pairs_of("observations"):
         place = f"{file.file.name}, observations of {session}"
         context.account.skip(place, "an observation of a tool's use", len(as_objects(observations)))

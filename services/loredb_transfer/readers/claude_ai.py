@@ -131,4 +131,6 @@ def _add_sections(
         data = lines_of(section.title, section.body)
         content = fields | {"type": "semantic", "data": data, "visibility": "private"}
         circumstances = as_reference(digest(identity)) if is_reference else {}
+        if section.title:
+            circumstances.setdefault("metadata", {})["imported"] = {"title": "yes"}
         context.importer.add(Item(place, origin, content, home, circumstances))

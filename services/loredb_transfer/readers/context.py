@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from loredb_agent.config.settings import Settings
 from loredb_client.results import Json
 from loredb_transfer.destination.account import Account
+from loredb_transfer.destination.checkouts import require_up_to_date
 from loredb_transfer.destination.importer import Importer
 from loredb_transfer.destination.items import Home
 from loredb_transfer.destination.provenance import Provenance
 from loredb_transfer.destination.retirement import Retirement
-from loredb_transfer.files.git import Repository
+from loredb_transfer.destination.stored import stored_where
 from loredb_transfer.files.input_file import Fault, InputFile
 from loredb_transfer.files.json_file import Entries
 from loredb_transfer.options import Options
@@ -33,10 +34,19 @@ class Context:
         return self.importer.account
 
     @contextmanager
-    def following(self, file: InputFile, is_personal: bool = False) -> Iterator[Home]:
+    def following(
+        self, file: InputFile, is_personal: bool = False, has_private_rows: bool = False
+    ) -> Iterator[Home]:
         """Have a file's earlier items retired, unless they are given again within this block."""
         home = self.provenance.home_of(file.location)
-        home = self.with_privacy(file, home, is_personal, self.provenance.was_private(home))
+        if home.stamp and (repository := self.provenance.repository_of(file.location.parent)):
+            name = str(file.location.relative_to(repository.project.root))
+            earlier = stored_where(
+                self.importer, {"imported.file": home.mark}, self.provenance.namespace
+            )
+            require_up_to_date(repository, name, (memory.stamp for memory in earlier))
+        was_private = has_private_rows or self.provenance.was_private(home)
+        home = self.with_privacy(file, home, is_personal, was_private)
         with self.reading_whole(file.name, home):
             yield home
 
@@ -51,11 +61,7 @@ class Context:
 
     @contextmanager
     def reading_whole(
-        self,
-        name: str,
-        home: Home,
-        repository: Repository | None = None,
-        digests: Sequence[str] = (),
+        self, name: str, home: Home, digests: Sequence[str] = (), parts: Sequence[str] = ()
     ) -> Iterator[None]:
         """Note a source as read, unless something is refused, which may be an edit of a memory."""
         self.importer.flush()
@@ -63,7 +69,7 @@ class Context:
         yield
         self.importer.flush()
         if self.account.counts["refused"] == refused:
-            self.retirement.note_read(name, home, repository, digests)
+            self.retirement.note_read(name, home, digests, parts)
 
     def objects(self, entries: Entries) -> Iterator[tuple[str, Json]]:
         """Give the entries that are objects, and refuse each of the others."""

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path, PurePath
 
 from loredb_agent.state import digest
-from loredb_transfer.destination.checkouts import is_up_to_date
+from loredb_transfer.destination.checkouts import require_up_to_date
 from loredb_transfer.destination.marks import document_digests
 from loredb_transfer.destination.stored import Stored
 from loredb_transfer.documents.matching import Outline, match
@@ -42,9 +42,16 @@ class DocumentHistory:
         current = [section for section in self.earlier if section.is_current]
         if Counter(outlines) == Counter(Outline(each.title, each.body) for each in current):
             return
-        stamps = {section.stamp for section in self.earlier or self._renamed_since(outlines)}
-        if not all(is_up_to_date(self.repository, self.name, stamp) for stamp in stamps):
-            raise ValueError("it has been imported from a newer checkout: pull first")
+        earlier = self.earlier or self._renamed_since(outlines)
+        require_up_to_date(self.repository, self.name, (section.stamp for section in earlier))
+
+    def was_private(self, outlines: Sequence[Outline]) -> bool:
+        """Tell whether the user has imported this file as private, under whichever name."""
+        by_body = self._provenance.sections_by_body
+        twins = (twin for outline in outlines for twin in by_body.get(outline.body, ()))
+        private_twins = (twin for twin in twins if twin.is_of_a_private_file)
+        is_known_so = any(section.is_of_a_private_file for section in self.earlier)
+        return is_known_so or any(map(self._is_orphan, private_twins))
 
     def parts_for(self, outlines: Sequence[Outline], titles: Sequence[str]) -> list[str]:
         """Name each section within the file: as before, or else by its title and a number."""
@@ -81,10 +88,15 @@ class DocumentHistory:
         """Find a stored section with the same body, whose own file is gone."""
         twins = self._provenance.sections_by_body.get(outline.body, [])
         for twin in twins:
-            if self._context.retirement.is_gone(twin.file) or self._was_moved_from_nearby(twin):
+            if self._is_orphan(twin):
                 twins.remove(twin)
                 return twin
         return None
+
+    def _is_orphan(self, section: Stored) -> bool:
+        return self._context.retirement.is_gone(section.file) or self._was_moved_from_nearby(
+            section
+        )
 
     def _was_moved_from_nearby(self, section: Stored) -> bool:
         """Tell whether a section's file was the user's own, beside this one, and is not there."""
@@ -99,7 +111,7 @@ class DocumentHistory:
         repository_id = self._provenance.repository_id(self.repository)
         by_body = self._provenance.sections_by_body
         twins = (twin for outline in outlines for twin in by_body.get(outline.body, ()))
-        known_names = self.repository.file_history.committed_s
+        known_names = self.repository.file_history.last_commits
         return [
             twin
             for twin in twins

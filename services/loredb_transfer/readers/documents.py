@@ -10,9 +10,8 @@ from loredb.model.citations import RULE_FOR_FILES
 from loredb_agent.git.checkout import Checkout
 from loredb_agent.redaction import redact, without_passages
 from loredb_client.results import Json
-from loredb_transfer.destination.checkouts import Stamp
 from loredb_transfer.destination.importer import REDACTION
-from loredb_transfer.destination.items import Item, as_tags, text_digest
+from loredb_transfer.destination.items import Home, Item, as_tags, text_digest
 from loredb_transfer.documents.front_matter import FrontMatter
 from loredb_transfer.documents.matching import Outline
 from loredb_transfer.documents.sections import Section, read_document
@@ -52,9 +51,12 @@ def read(file: InputFile, context: Context) -> None:
         context.account.remark("redacted", file.name, REDACTION)
     if not sections:
         context.account.skip(file.name, "it has no text")
-    document = _Document(file, front_matter, history, context)
-    with context.reading_whole(file.name, document.home, history.repository, history.digests):
-        for item in document.items(sections, outlines):
+    is_personal = context.provenance.is_personal(file.location)
+    home = context.with_privacy(file, history.home, is_personal, history.was_private(outlines))
+    parts = history.parts_for(outlines, [section.title for section in sections])
+    document = _Document(file, home, front_matter, history, context)
+    with context.reading_whole(file.name, home, history.digests, parts):
+        for item in document.items(sections, outlines, parts):
             context.importer.add(item)
 
 
@@ -80,28 +82,31 @@ class _Document:
     """One file, with all that its sections have in common."""
 
     def __init__(
-        self, file: InputFile, front_matter: FrontMatter, history: DocumentHistory, context: Context
+        self,
+        file: InputFile,
+        home: Home,
+        front_matter: FrontMatter,
+        history: DocumentHistory,
+        context: Context,
     ) -> None:
         self._file = file
         self._front_matter = front_matter
         self._history = history
         self._context = context
-        self._stamp = Stamp.of(history.repository)
-        is_personal = context.provenance.is_personal(file.location)
-        was_private = any(section.is_of_a_private_file for section in history.earlier)
-        self.home = context.with_privacy(file, history.home, is_personal, was_private)
+        self._home = home
 
-    def items(self, sections: list[Section], outlines: list[Outline]) -> Iterator[Item]:
-        parts = self._history.parts_for(outlines, [section.title for section in sections])
+    def items(
+        self, sections: list[Section], outlines: list[Outline], parts: list[str]
+    ) -> Iterator[Item]:
         checkout = Checkout(self._history.project)
         for index, (section, outline, part) in enumerate(
             zip(sections, outlines, parts, strict=True)
         ):
             yield Item(
                 place=f"{self._file.name} ({_without_links(section.title) or 'the top'})",
-                origin=f"{self.home.mark}#{part}",
+                origin=f"{self._home.mark}#{part}",
                 content=self._content(section),
-                home=self.home,
+                home=self._home,
                 circumstances=self._circumstances(checkout.cite(section.body), part, outline),
                 former_origins=self._history.former_origins(part, outline),
                 surroundings=_surroundings(sections, index).encode(errors="replace").decode(),
@@ -131,13 +136,13 @@ class _Document:
     def _circumstances(self, citation: Json, part: str, outline: Outline) -> Json:
         imported = {"part": part} | outline._asdict()
         repository = self._history.repository
-        if repository and self.home.is_common:
+        if repository and self._home.is_common:
             imported["repository"] = self._context.provenance.repository_id(repository)
             imported["repository_name"] = self._context.provenance.repository_name(repository)
-            imported |= {"commit": self._stamp.commit, "branch": self._stamp.branch}
         shared_digest, private_digest = self._history.digests
-        document = private_digest if self.home.is_private else shared_digest
-        metadata = as_reference(document, self._stamp.time)["metadata"] | citation["metadata"]
+        document = private_digest if self._home.is_private else shared_digest
+        checkout_time = self._home.stamp.time if self._home.stamp else 0
+        metadata = as_reference(document, checkout_time)["metadata"] | citation["metadata"]
         return {
             "occurred_at": self._changed_ms,
             "tags": citation["tags"],

@@ -35,7 +35,7 @@ class ByProject:
         else:
             cause = f"of the project {name}: import from there, or pass --rename {name}=NAMESPACE"
             self._context.account.skip(item.place, cause)
-            self._context.retirement.spare(item.home)
+            self._context.retirement.spare_project(name)
             return
         self._context.importer.move_to(namespace)
         self._context.importer.add(item)

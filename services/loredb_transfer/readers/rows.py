@@ -1,11 +1,15 @@
 """Tables: a memory for each row."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
+from loredb.model.errors import LoreError
 from loredb_agent.state import digest
 from loredb_client.results import Json
 from loredb_transfer.destination.items import Home, Item
+from loredb_transfer.destination.stored import Stored
 from loredb_transfer.files.input_file import Fault, InputFile
 from loredb_transfer.options import DateOrder
 from loredb_transfer.readers import jira
@@ -17,6 +21,7 @@ from loredb_transfer.tables.headers import NoMemoriesError, is_of_jira
 # Reads the table from its start. It is given a function to tell of any part that is passed over.
 ReadRows = Callable[[Callable[[str, str], None]], Rows]
 
+SAMPLED_ROWS = 50
 _WHAT_MAKES_A_ROW = ("data", "occurred_at", "session_id", "source", "tags", "metadata")
 _WHAT_SCOPES_A_KEY = ("key", "collection", "visibility")
 
@@ -35,7 +40,9 @@ def read(file: InputFile, read_rows: ReadRows, context: Context) -> None:
     if not (survey.has_text or file.is_named):
         raise NoMemoriesError("none of its entries has a text")
     order = context.options.date_order or survey.date_order
-    with context.following(file, context.provenance.is_personal(file.location)) as home:
+    is_personal = context.provenance.is_personal(file.location)
+    has_private_rows = _has_private_rows(read_rows, order, context)
+    with context.following(file, is_personal, has_private_rows) as home:
 
         def skip_part(place: str, cause: str) -> None:
             context.account.skip(place, f"{cause}, so no row of its file is retired")
@@ -51,6 +58,24 @@ def read(file: InputFile, read_rows: ReadRows, context: Context) -> None:
                     context.importer.add(_item(place, row, order, home))
                 except ValueError as error:
                     context.account.refuse(place, error)
+
+
+def _has_private_rows(read_rows: ReadRows, order: DateOrder | None, context: Context) -> bool:
+    """Tell whether a table begins with rows from a private file, as a renamed one does."""
+    if not context.provenance.was_private():
+        return False
+    rehearsal = context.importer.rehearsal()
+    for place, row in islice(read_rows(lambda place, cause: None), SAMPLED_ROWS):
+        with suppress(ValueError):
+            if not isinstance(row, Fault):
+                rehearsal.add(_item(place, row, order, Home("")))
+    rehearsal.flush()
+    for memory_id in rehearsal.met_ids - {0}:
+        with suppress(LoreError):  # it is deleted, or in another collection
+            record = rehearsal.call("get", id=memory_id, namespace=rehearsal.namespace)["record"]
+            if Stored.of(record).is_of_a_private_file:
+                return True
+    return False
 
 
 def _item(place: str, row: Row, order: DateOrder | None, home: Home) -> Item:

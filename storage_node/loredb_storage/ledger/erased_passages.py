@@ -1,9 +1,11 @@
-"""Keeping an erased text out when its file is imported again, wherever in the file it has moved to.
+"""Keeping an erased text out of later imports, wherever in their files it has moved to.
 
-Erasing a mirrored memory leaves a salted digest of each of its lines, scoped by its file and by who
-could see it. Only the whole passage is kept out, as nobody knows which line was the reason: once
-that line is taken out of the file, the others may come back.
+Erasing a mirrored memory leaves a salted digest of each of its lines, scoped by who could see it.
+Only the whole passage is kept out, as nobody knows which line was the reason: once that line is
+taken out of the file, the others may come back.
 """
+
+from itertools import product
 
 from loredb.model.memories import owner_of
 from loredb.model.notes import imported_of
@@ -15,12 +17,16 @@ from loredb_storage.ledger.view import Version
 
 MAX_LINES = 32  # the longest of a passage stand for it
 MAX_LINES_CHECKED = 2000
+MIN_TELLING_CHARS = 16  # a shorter passage, such as "Accepted", is kept out of its own file only
+_ANY_FILE = ""
 _DIGEST_BYTES = 8
 
 
 def note_erasure(transaction: Transaction, version: Version) -> None:
     """Record the passage of a memory that is being erased, if it was imported from a file."""
     file, lines = _passage_of(version.content)
+    if sum(map(len, lines)) >= MIN_TELLING_CHARS:
+        file = _ANY_FILE
     scope = (file, owner_of(version.content))
     longest = sorted(lines, key=len, reverse=True)[:MAX_LINES]
     digests = [_digest(transaction, scope, line) for line in longest]
@@ -35,7 +41,7 @@ def has_erased_passage(
     if not collection.state.erasures:
         return False
     file, lines = _passage_of(content)
-    for scope in ((file, None), (file, user)):
+    for scope in product((_ANY_FILE, file), (None, user)):
         own = {_digest(transaction, scope, line) for line in lines[:MAX_LINES_CHECKED]}
         passages = {transaction.get(_place(collection, digest)) for digest in own}
         for passage in filter(None, passages):
