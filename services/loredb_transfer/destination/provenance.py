@@ -111,10 +111,9 @@ class Provenance:
 
     @cached_property
     def sections_by_file(self) -> dict[str, list[Stored]]:
-        """Group them by their file's mark, or if release 0.1.0 stored them, by `document`."""
         grouped = defaultdict(list)
         for section in self.sections:
-            grouped[section.file or section.document].append(section)
+            grouped[section.known_by].append(section)
         return dict(grouped)
 
     @cached_property

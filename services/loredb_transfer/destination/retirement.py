@@ -87,7 +87,7 @@ class Retirement:
         """End each memory that the import has not met, unless a person has made it their own."""
         account = self.importer.account
         for memory in filter(self._is_missed, self._candidates()):
-            file = memory.file or memory.document
+            file = memory.known_by
             name = self._deleted.get(file) or memory.source
             if file in self._read:
                 name = self._read[file].name
@@ -100,7 +100,7 @@ class Retirement:
             self.importer.met_ids.add(memory.id)
 
     def _is_missed(self, memory: Stored) -> bool:
-        file = memory.file or memory.document
+        file = memory.known_by
         if not memory.is_current or memory.id in self.importer.met_ids:
             return False
         if file in self._spared or memory.project in self._spared_projects:
@@ -115,7 +115,7 @@ class Retirement:
 
     def _stamp_for(self, memory: Stored) -> Stamp:
         """Give the state of the file that no longer has a memory."""
-        file = memory.file or memory.document
+        file = memory.known_by
         if self._repository and file in self._deleted:
             return Stamp.of(self._repository, self._deleted[file])
         read = self._read.get(file)

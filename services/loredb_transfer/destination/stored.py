@@ -44,6 +44,11 @@ class Stored(NamedTuple):
     is_current: bool  # it has no end, and has not been brought back from retirement by hand
     is_held: bool  # a person has pinned it or edited its text
 
+    @property
+    def known_by(self) -> str:
+        """Give its file's mark, or if release 0.1.0 stored it, its `document`."""
+        return self.file or self.document
+
     @classmethod
     def of(cls, record: Json) -> "Stored":
         """Read a record. Anyone can write metadata, so its values may be of any type."""

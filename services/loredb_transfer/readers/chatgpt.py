@@ -33,9 +33,11 @@ def read(file: JsonFile, context: Context) -> None:
         elif conversation.get("is_do_not_remember"):
             context.account.skip(place, "a message of a chat marked not to be remembered", count)
         else:
-            _read_conversation(place, conversation, nodes, instructions, context)
-            branch_count = len(_current_branch(conversation, nodes))
-            context.account.skip(place, chats.ABANDONED, count - branch_count)
+            branch = _current_branch(conversation, nodes)
+            began = time_of(conversation.get("create_time"), conversation.get("update_time"))
+            messages = _messages_in(place, branch, began, instructions, context)
+            chats.capture(place, _chat_id(conversation, nodes, began), began, messages, context)
+            context.account.skip(place, chats.ABANDONED, count - len(branch))
 
 
 def _current_branch(conversation: Json, nodes: dict[str, Json]) -> list[Json]:
@@ -50,12 +52,12 @@ def _current_branch(conversation: Json, nodes: dict[str, Json]) -> list[Json]:
     return [as_object(node["message"]) for node in branch if node.get("message")]
 
 
-def _read_conversation(
-    place: str, conversation: Json, nodes: dict[str, Json], instructions: set[str], context: Context
-) -> None:
-    began = time_of(conversation.get("create_time"), conversation.get("update_time"))
+def _messages_in(
+    place: str, branch: list[Json], began: int | None, instructions: set[str], context: Context
+) -> list[Message]:
+    """List what was said, and import any custom instructions that have not been seen yet."""
     messages = []
-    for entry in _current_branch(conversation, nodes):
+    for entry in branch:
         content = as_object(entry.get("content"))
         custom = lines_of(
             *(text_of(content.get(name)) for name in ("user_profile", "user_instructions"))
@@ -67,9 +69,15 @@ def _read_conversation(
             messages.append(message)
         else:
             context.account.skip(place, chats.NOT_SAID)
+    return messages
+
+
+def _chat_id(conversation: Json, nodes: dict[str, Json], began: int | None) -> str:
+    """Know a conversation by its id, or without one, by its last node and its time."""
     name = text_of(conversation.get("id")) or text_of(conversation.get("conversation_id"))
-    chat_id = f"chatgpt-{digest(name or next(reversed(nodes)), '' if name else began)}"
-    chats.capture(place, chat_id, began, messages, context)
+    if name:
+        return f"chatgpt-{digest(name, '')}"
+    return f"chatgpt-{digest(next(reversed(nodes)), began)}"
 
 
 def _message(entry: Json) -> Message | None:

@@ -1,7 +1,7 @@
 """What a namespace has from a document already, under its present name and its former ones."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path, PurePath
 
@@ -47,8 +47,7 @@ class DocumentHistory:
 
     def was_private(self, outlines: Sequence[Outline]) -> bool:
         """Tell whether the user has imported this file as private, under whichever name."""
-        by_body = self._provenance.sections_by_body
-        twins = (twin for outline in outlines for twin in by_body.get(outline.body, ()))
+        twins = self._twins_of(outlines)
         private_twins = (twin for twin in twins if twin.is_of_a_private_file)
         is_known_so = any(section.is_of_a_private_file for section in self.earlier)
         return is_known_so or any(map(self._is_orphan, private_twins))
@@ -84,6 +83,11 @@ class DocumentHistory:
             origins += [f"{identity}#{part}", f"{user} {identity}#{part}"]
         return origins
 
+    def _twins_of(self, outlines: Sequence[Outline]) -> Iterator[Stored]:
+        """Give the stored sections, of any file, that have one of these bodies."""
+        for outline in outlines:
+            yield from self._provenance.sections_by_body.get(outline.body, ())
+
     def _claim_orphan(self, outline: Outline) -> Stored | None:
         """Find a stored section with the same body, whose own file is gone."""
         twins = self._provenance.sections_by_body.get(outline.body, [])
@@ -109,8 +113,7 @@ class DocumentHistory:
         """List the repository's sections like these, in a file that this checkout lacks."""
         assert self.repository
         repository_id = self._provenance.repository_id(self.repository)
-        by_body = self._provenance.sections_by_body
-        twins = (twin for outline in outlines for twin in by_body.get(outline.body, ()))
+        twins = self._twins_of(outlines)
         known_names = self.repository.file_history.last_commits
         return [
             twin

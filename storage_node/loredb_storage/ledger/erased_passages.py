@@ -43,10 +43,13 @@ def has_erased_passage(
     file, lines = _passage_of(content)
     for scope in product((_ANY_FILE, file), (None, user)):
         own = {_digest(transaction, scope, line) for line in lines[:MAX_LINES_CHECKED]}
-        passages = {transaction.get(_place(collection, digest)) for digest in own}
-        for passage in filter(None, passages):
-            around = _lines_of(surroundings)[:MAX_LINES_CHECKED]
-            present = own | {_digest(transaction, scope, line) for line in around}
+        found = (transaction.get(_place(collection, digest)) for digest in own)
+        passages = set(filter(None, found))
+        if not passages:
+            continue
+        around = _lines_of(surroundings)[:MAX_LINES_CHECKED]
+        present = own | {_digest(transaction, scope, line) for line in around}
+        for passage in passages:
             starts = range(0, len(passage), _DIGEST_BYTES)
             if all(passage[start : start + _DIGEST_BYTES] in present for start in starts):
                 return True
