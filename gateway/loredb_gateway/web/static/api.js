@@ -2,6 +2,8 @@
 
 const TOKEN = "loredb.token";
 const RETRY_MS = 2000;
+const WRITE_TIMEOUT_MS = 20_000;
+const OUTCOME_UNKNOWN = ["UNAVAILABLE", "INTERNAL"];
 const BESIDE_THE_API = ["preview", "redact"];
 
 export class ApiError extends Error {
@@ -35,13 +37,48 @@ async function send(path, fields, signal) {
   });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
-  throw new ApiError(error?.code, error?.message ?? `The server answered ${response.status}.`);
+  throw new ApiError(
+    error?.code ?? "UNAVAILABLE",
+    error?.message ?? `The server answered ${response.status}.`,
+  );
 }
 
 /** Nothing asked through here counts as a recall. @param {string} operation @param {Json} fields @param {AbortSignal} [signal] @returns {Promise<Json>} */
 export async function call(operation, fields = {}, signal) {
   const path = BESIDE_THE_API.includes(operation) ? operation : `v1/${operation}`;
   return (await send(path, fields, signal)).json();
+}
+
+/** The idempotency keys of the writes whose outcome is unknown, by request. @type {Map<string, string>} */
+const unsettled = new Map();
+
+/**
+ * Sends a write that happens once, however often it is tried.
+ *
+ * Until the server has said what became of it, the same request goes with the same key.
+ *
+ * @param {"insert" | "update" | "delete" | "transact"} operation
+ * @param {Json} fields
+ */
+export async function write(operation, fields) {
+  const request = JSON.stringify([operation, fields]);
+  const key = unsettled.get(request) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  unsettled.set(request, key);
+  const timeout = AbortSignal.timeout(WRITE_TIMEOUT_MS);
+  try {
+    const reply = await call(operation, { ...fields, idempotency_key: key }, timeout);
+    unsettled.delete(request);
+    return reply;
+  } catch (error) {
+    if (error instanceof ApiError && !OUTCOME_UNKNOWN.includes(error.code)) {
+      unsettled.delete(request);
+      throw error;
+    }
+    throw new ApiError(
+      "UNAVAILABLE",
+      "The server did not say whether that was saved. Try again: it will not happen twice.",
+    );
+  }
 }
 
 /** Batches of changes, with no gap across reconnections; null while cut off. @param {Json} fields @param {AbortSignal} signal @returns {AsyncGenerator<Json[] | null>} */

@@ -2,9 +2,10 @@
 
 import { call, hasCode } from "./api.js";
 import { fill, h } from "./dom.js";
+import { ignoreDoubleClicks } from "./parts/actions.js";
 import { listenForKeys } from "./parts/keys.js";
 import { problem } from "./parts/notices.js";
-import { current, note } from "./route.js";
+import { current, kept, note } from "./route.js";
 import { shell } from "./shell.js";
 import { VIEWS } from "./views/all.js";
 import { signIn } from "./views/sign-in.js";
@@ -12,8 +13,11 @@ import { signIn } from "./views/sign-in.js";
 const LAST_NAMESPACE = "loredb.namespace";
 const app = /** @type {HTMLElement} */ (document.getElementById("app"));
 let leaving = new AbortController();
+/** What is kept for the view on the screen. @type {Map<string, any> | undefined} */
+let shown;
 
 async function draw() {
+  shown?.set("scroll", scrollY);
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
@@ -29,10 +33,12 @@ async function draw() {
   }
   if (signal.aborted) return;
   fill(app, page).removeAttribute("aria-busy");
+  shown = kept();
+  scrollTo(0, shown.get("scroll") ?? 0);
   document.title = `${app.querySelector("h1")?.textContent ?? view?.title} · LoreDB`;
-  const kept = focused && focused !== "main" && document.getElementById(focused);
+  const same = focused && focused !== "main" && document.getElementById(focused);
   /** @type {HTMLElement | null} */
-  const next = kept || app.querySelector("[autofocus]") || app.querySelector("#main");
+  const next = same || app.querySelector("[autofocus]") || app.querySelector("#main");
   next?.focus({ preventScroll: true });
 }
 
@@ -49,7 +55,7 @@ async function findPlace(signal) {
     localStorage.setItem(LAST_NAMESPACE, namespace);
   }
   return {
-    ...{ params, namespace, namespaces, at, whoami, signal, redraw: draw },
+    ...{ params, namespace, namespaces, at, whoami, signal, redraw: draw, kept: kept() },
     read: (operation, fields) => call(operation, { namespace, as_of: at, ...fields }, signal),
     mayWrite: (name = namespace) => !at && (whoami.admin || whoami.grants.some(writesTo(name))),
   };
@@ -69,6 +75,8 @@ function writesTo(name) {
     (namespace.endsWith("*") ? name.startsWith(namespace.slice(0, -1)) : name === namespace);
 }
 
-addEventListener("hashchange", () => draw().then(() => scrollTo(0, 0)));
+history.scrollRestoration = "manual";
+addEventListener("hashchange", draw);
+ignoreDoubleClicks();
 listenForKeys();
 draw();

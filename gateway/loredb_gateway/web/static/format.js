@@ -45,3 +45,7 @@ export const commaList = (text) =>
     .split(",")
     .map((each) => each.trim())
     .filter(Boolean);
+
+/** Gives text a capital and a full stop. @param {string} text */
+export const sentence = (text) =>
+  text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");

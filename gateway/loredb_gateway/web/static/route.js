@@ -1,5 +1,7 @@
 // All that a view shows is in its address, such as #/search?ns=shop&q=redis, so it can be shared.
 
+const MOST_ENTRIES = 50; // as many as a browser can go back through
+
 export function current() {
   const [path, ...query] = location.hash.replace(/^#\/?/, "").split("?");
   return { view: path || "search", params: new URLSearchParams(query.join("?")) };
@@ -26,4 +28,18 @@ export function changed(changes) {
 }
 
 /** Changes the address without drawing again, or adding to the history. @param {Params} changes */
-export const note = (changes) => history.replaceState(null, "", changed(changes));
+export const note = (changes) => history.replaceState(history.state, "", changed(changes));
+
+/** @type {Map<number, Map<string, any>>} */
+const keptByEntry = new Map();
+
+/** Gives what this entry of the browser's history keeps while the tab is open. */
+export function kept() {
+  if (!history.state) history.replaceState({ entry: Math.random() }, "");
+  const { entry } = history.state;
+  const state = keptByEntry.get(entry) ?? new Map();
+  keptByEntry.delete(entry); // so that the map stays in order of use
+  keptByEntry.set(entry, state);
+  if (keptByEntry.size > MOST_ENTRIES) keptByEntry.delete([...keptByEntry.keys()][0]);
+  return state;
+}

@@ -14,6 +14,8 @@ interface Place {
   whoami: Json;
   /** Aborted when the view is left. */
   signal: AbortSignal;
+  /** State that outlasts a redraw, and is there again after Back. */
+  kept: Map<string, any>;
   /** Calls an operation in this namespace, as of `at`. */
   read(operation: string, fields?: Json): Promise<Json>;
   mayWrite(namespace?: string): boolean;

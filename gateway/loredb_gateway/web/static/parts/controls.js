@@ -1,21 +1,12 @@
 // Buttons, fields, tables and dialogs.
 
 import { fill, h } from "../dom.js";
-import { messageOf, toast } from "./notices.js";
+import { once } from "./actions.js";
 
-/** It takes no second click while its action runs, and reports a failure. @param {string} label @param {() => unknown} action */
+/** Makes a button that runs its action once for a click. @param {Child} label @param {() => unknown} action */
 export function button(label, action, style = "", id = "") {
   const element = h("button", { type: "button", class: style || null, id: id || null }, label);
-  element.onclick = async () => {
-    if (element.ariaBusy) return;
-    element.ariaBusy = "true";
-    try {
-      await action();
-    } catch (error) {
-      toast(messageOf(error));
-    }
-    element.ariaBusy = null;
-  };
+  element.onclick = () => once(element, action);
   return element;
 }
 
@@ -97,33 +88,15 @@ export function ask(title, fields, verb, submit) {
   );
   /** @type {HTMLDialogElement} */
   const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
-  form.onsubmit = async (event) => {
+  const send = async () => {
+    await submit(valuesOf(form));
+    dialog.close();
+  };
+  form.onsubmit = (event) => {
     event.preventDefault();
-    confirm.disabled = true;
-    try {
-      await submit(valuesOf(form));
-      dialog.close();
-    } catch (error) {
-      fill(failure, messageOf(error));
-    }
-    confirm.disabled = false;
+    once(confirm, send, (message) => fill(failure, message));
   };
   document.body.appendChild(dialog).showModal();
-}
-
-/** Loads a first page now, and each further one on request. @param {(cursor: any) => Promise<unknown>} load gives the next cursor, if any */
-export async function paged(load) {
-  let cursor = await load(undefined);
-  const more = button(
-    "Show more",
-    async () => {
-      cursor = await load(cursor);
-      more.hidden = !cursor;
-    },
-    "more",
-  );
-  more.hidden = !cursor;
-  return more;
 }
 
 /** Shows only the newest result, and waits for a pause in typing. @param {HTMLElement} into @param {() => Promise<Child>} work */

@@ -1,14 +1,31 @@
 // Telling the user what happened, or why there is nothing to see.
 
-import { hasCode } from "../api.js";
+import { ApiError, hasCode } from "../api.js";
 import { fill, h } from "../dom.js";
+import { sentence } from "../format.js";
 import { changed } from "../route.js";
 
 const TOAST_MS = 12_000;
 let timer = 0;
 
-/** @param {unknown} error */
-export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+// What to say in place of the server's message, which is written for programs.
+const PLAIN_WORDS = new Map([
+  ["expected_version", "Someone has changed this since you opened it. Reload to see how."],
+  ["id", "That memory is gone: someone has deleted it, or made it private."],
+]);
+
+/** Says what went wrong, as a sentence. @param {unknown} error */
+export function messageOf(error) {
+  if (!(error instanceof ApiError)) return error instanceof Error ? error.message : String(error);
+  if (error.code === "UNAUTHORIZED")
+    return "Your token has expired or been revoked. Sign in again.";
+  // The server's message starts with the field at fault, as in "records[0].data: is required".
+  const [, field = "", rest = error.message] = /^([\w.[\]]+): (.*)/s.exec(error.message) ?? [];
+  const name = field.split(".").at(-1) ?? "";
+  const isStale = error.code === "CONFLICT" || error.code === "NOT_FOUND";
+  const known = isStale && PLAIN_WORDS.get(name);
+  return known || sentence(name ? `${name.replaceAll("_", " ")}: ${rest}` : rest);
+}
 
 /** @param {string} text @param {Child} [action] */
 export function toast(text, action) {

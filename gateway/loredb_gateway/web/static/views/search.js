@@ -3,9 +3,10 @@
 import { h } from "../dom.js";
 import { commaList, counted } from "../format.js";
 import { TYPES, card, rankedCards } from "../parts/cards.js";
-import { button, field, heading, liveResults, paged, select, valuesOf } from "../parts/controls.js";
+import { button, field, heading, liveResults, select, valuesOf } from "../parts/controls.js";
 import { add } from "../parts/editing.js";
 import { caution, empty, problem } from "../parts/notices.js";
+import { paged } from "../parts/paging.js";
 import { note } from "../route.js";
 
 const PAGE = 30;
@@ -112,7 +113,7 @@ async function newest(place, filter) {
   const list = h("div", "results");
   const [{ count }, more] = await Promise.all([
     place.read("count", filter),
-    paged(async (cursor) => {
+    paged(place, JSON.stringify(filter), async (cursor) => {
       const page = await place.read("list_memories", {
         ...filter,
         descending: true,

@@ -3,8 +3,9 @@
 import { fill, h } from "../dom.js";
 import { brief, clock, counted, date, moment } from "../format.js";
 import { card, timeOf } from "../parts/cards.js";
-import { heading, paged } from "../parts/controls.js";
+import { heading } from "../parts/controls.js";
 import { empty } from "../parts/notices.js";
+import { paged } from "../parts/paging.js";
 import { link } from "../route.js";
 
 const PAGE = 200;
@@ -16,7 +17,7 @@ export async function timeline(place) {
   const list = h("ol", "thread");
   /** @type {Memory[]} */
   const memories = [];
-  const more = await paged(async (cursor) => {
+  const more = await paged(place, "timeline", async (cursor) => {
     const page = await place.read("list_memories", {
       session_id: session,
       descending: !session,
