@@ -16,6 +16,7 @@ from loredb_query.api.namespaces import NamespaceRpcs
 from loredb_query.api.notes import NoteRpcs
 from loredb_query.api.operations import OperationRpcs
 from loredb_query.api.recall import RecallRpcs
+from loredb_query.api.review import ReviewRpcs
 from loredb_query.api.search import SearchRpcs
 from loredb_query.api.transactions import TransactionRpcs
 from loredb_query.config import QueryConfig
@@ -39,6 +40,7 @@ class QueryNode(
     NoteRpcs,
     OperationRpcs,
     RecallRpcs,
+    ReviewRpcs,
     SearchRpcs,
     TransactionRpcs,
 ):

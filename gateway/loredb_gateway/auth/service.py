@@ -89,6 +89,47 @@ class TokenService:
             persisted = await self._keyring.revoke(token, caller)
         return api.TokenRevokeResponse(revoked=True, persisted=persisted)
 
+    async def own_token_list(
+        self, request: api.OwnTokenListRequest, caller: Caller
+    ) -> api.OwnTokenListResponse:
+        own = self._tokens_of(caller)
+        return api.OwnTokenListResponse(
+            tokens=map(_describe, own),
+            current=next((token.id for token in own if token.caller is caller), ""),
+            revocable=[token.id for token in own if _allows_no_more(token, caller)],
+        )
+
+    async def own_token_revoke(
+        self, request: api.OwnTokenRevokeRequest, caller: Caller
+    ) -> api.OwnTokenRevokeResponse:
+        await self._keyring.refresh()
+        token = next((each for each in self._tokens_of(caller) if each.id == request.id), None)
+        if token is None:
+            raise refused(Code.NOT_FOUND, "id", "you have no such token")
+        if not _allows_no_more(token, caller):
+            rule = "allows more than the token that you are using: use that one, or ask an admin"
+            raise refused(Code.FORBIDDEN, "id", rule)
+        await self.token_revoke(api.TokenRevokeRequest(id=token.id), caller)
+        return api.OwnTokenRevokeResponse()
+
+    def _tokens_of(self, caller: Caller) -> list[Token]:
+        in_force = self._keyring.in_force.values()
+        return [token for token in in_force if token.caller.user == caller.user]
+
+
+def _allows_no_more(token: Token, caller: Caller) -> bool:
+    """Say whether the caller may do all that a token may, so that a weak one ends no stronger."""
+    if caller.admin:
+        return True
+    return bool(token.grants) and all(
+        any(_includes(held, grant) for held in caller.grants) for grant in token.grants
+    )
+
+
+def _includes(held: Grant, grant: Grant) -> bool:
+    reaches_as_far = held.covers(grant.namespace) and (held.is_prefix or not grant.is_prefix)
+    return reaches_as_far and (held.writable or not grant.writable)
+
 
 def _is_live_admin(token: Token) -> bool:
     return not token.grants and not token.has_expired

@@ -35,3 +35,8 @@ def whole_session(where: Filter) -> str:
     """Give the id of the session that a filter chooses all of, or else nothing."""
     fields = [field.name for field, _ in where.ListFields()]
     return where.session_id if fields == ["session_id"] else ""
+
+
+def written_at(memory: Memory) -> int:
+    """Give when a memory's text was written. Pinning, sharing and linking leave that alone."""
+    return memory.written_at or memory.updated

@@ -67,6 +67,14 @@ def is_note(memory: Memory) -> bool:
     return not is_section
 
 
+def needs_review(note: Memory) -> bool:
+    """Say whether a note has yet to be looked at. The host's own files and turns never are."""
+    if note.type not in (MEMORY_TYPE_SEMANTIC, MEMORY_TYPE_PROCEDURAL):
+        return False
+    details = details_of(note) if '"note"' in note.metadata else {}
+    return "reviewed" not in details and details.get("origin") != HOST
+
+
 def is_guess(memory: Memory) -> bool:
     """Say whether release 0.1.0 picked this fact out of sessions by itself. Few of those last."""
     if memory.type not in (MEMORY_TYPE_SEMANTIC, MEMORY_TYPE_PROCEDURAL):

@@ -17,8 +17,14 @@ from loredb.v1 import distil_pb2 as distil
 from loredb.v1 import memory_pb2 as memory
 from loredb.v1 import safety_pb2 as safety
 from loredb.v1 import storage_pb2 as storage
-from loredb.v1.changes_pb2 import ChangesRequest, ChangesResponse
+from loredb.v1.changes_pb2 import (
+    ChangesRequest,
+    ChangesResponse,
+    ListVersionsRequest,
+    ListVersionsResponse,
+)
 from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
+from loredb.v1.review_pb2 import ReviewRequest, ReviewResponse
 from loredb.v1.stats_pb2 import StatsRequest, StatsResponse
 
 
@@ -98,6 +104,10 @@ class MemoryService(_Shared, Protocol):
     async def wiki(
         self, request: curation.WikiRequest, caller: Caller
     ) -> curation.WikiResponse: ...
+    async def review(self, request: ReviewRequest, caller: Caller) -> ReviewResponse: ...
+    async def list_versions(
+        self, request: ListVersionsRequest, caller: Caller
+    ) -> ListVersionsResponse: ...
     async def get(self, request: memory.GetRequest, caller: Caller) -> memory.GetResponse: ...
     async def update(
         self, request: memory.UpdateRequest, caller: Caller

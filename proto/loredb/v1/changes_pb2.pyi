@@ -77,3 +77,25 @@ class Change(_message.Message):
     id: int
     record: _record_pb2.Memory
     def __init__(self, kind: _Optional[_Union[Change.Kind, str]] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., user: _Optional[str] = ..., namespace: _Optional[str] = ..., id: _Optional[int] = ..., record: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ...) -> None: ...
+
+class ListVersionsRequest(_message.Message):
+    __slots__ = ("namespace", "filter", "deleted", "cursor", "limit")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    DELETED_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    filter: _record_pb2.Filter
+    deleted: bool
+    cursor: int
+    limit: int
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., deleted: _Optional[bool] = ..., cursor: _Optional[int] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class ListVersionsResponse(_message.Message):
+    __slots__ = ("versions", "cursor")
+    VERSIONS_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    versions: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    cursor: int
+    def __init__(self, versions: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., cursor: _Optional[int] = ...) -> None: ...

@@ -6,6 +6,7 @@ from loredb.v1 import distil_pb2 as _distil_pb2
 from loredb.v1 import ingest_pb2 as _ingest_pb2
 from loredb.v1 import options_pb2 as _options_pb2
 from loredb.v1 import record_pb2 as _record_pb2
+from loredb.v1 import review_pb2 as _review_pb2
 from loredb.v1 import safety_pb2 as _safety_pb2
 from loredb.v1 import stats_pb2 as _stats_pb2
 from google.protobuf.internal import containers as _containers

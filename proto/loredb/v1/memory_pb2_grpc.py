@@ -10,6 +10,7 @@ from loredb.v1 import curation_pb2 as loredb_dot_v1_dot_curation__pb2
 from loredb.v1 import distil_pb2 as loredb_dot_v1_dot_distil__pb2
 from loredb.v1 import ingest_pb2 as loredb_dot_v1_dot_ingest__pb2
 from loredb.v1 import memory_pb2 as loredb_dot_v1_dot_memory__pb2
+from loredb.v1 import review_pb2 as loredb_dot_v1_dot_review__pb2
 from loredb.v1 import safety_pb2 as loredb_dot_v1_dot_safety__pb2
 from loredb.v1 import stats_pb2 as loredb_dot_v1_dot_stats__pb2
 
@@ -91,6 +92,16 @@ class MemoryServiceStub:
                 '/loredb.v1.MemoryService/ListMemories',
                 request_serializer=loredb_dot_v1_dot_memory__pb2.ListMemoriesRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_memory__pb2.ListMemoriesResponse.FromString,
+                _registered_method=True)
+        self.ListVersions = channel.unary_unary(
+                '/loredb.v1.MemoryService/ListVersions',
+                request_serializer=loredb_dot_v1_dot_changes__pb2.ListVersionsRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_changes__pb2.ListVersionsResponse.FromString,
+                _registered_method=True)
+        self.Review = channel.unary_unary(
+                '/loredb.v1.MemoryService/Review',
+                request_serializer=loredb_dot_v1_dot_review__pb2.ReviewRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_review__pb2.ReviewResponse.FromString,
                 _registered_method=True)
         self.Changes = channel.unary_unary(
                 '/loredb.v1.MemoryService/Changes',
@@ -352,6 +363,20 @@ class MemoryServiceServicer:
 
     def ListMemories(self, request, context):
         """Pages through what matches a filter, by id or by key.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListVersions(self, request, context):
+        """Pages back through what was written and deleted in a namespace.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Review(self, request, context):
+        """Pages through the notes that await review, each with its evidence.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -680,6 +705,16 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.ListMemories,
                     request_deserializer=loredb_dot_v1_dot_memory__pb2.ListMemoriesRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_memory__pb2.ListMemoriesResponse.SerializeToString,
+            ),
+            'ListVersions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListVersions,
+                    request_deserializer=loredb_dot_v1_dot_changes__pb2.ListVersionsRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_changes__pb2.ListVersionsResponse.SerializeToString,
+            ),
+            'Review': grpc.unary_unary_rpc_method_handler(
+                    servicer.Review,
+                    request_deserializer=loredb_dot_v1_dot_review__pb2.ReviewRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_review__pb2.ReviewResponse.SerializeToString,
             ),
             'Changes': grpc.unary_unary_rpc_method_handler(
                     servicer.Changes,
@@ -1142,6 +1177,60 @@ class MemoryService:
             '/loredb.v1.MemoryService/ListMemories',
             loredb_dot_v1_dot_memory__pb2.ListMemoriesRequest.SerializeToString,
             loredb_dot_v1_dot_memory__pb2.ListMemoriesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListVersions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/ListVersions',
+            loredb_dot_v1_dot_changes__pb2.ListVersionsRequest.SerializeToString,
+            loredb_dot_v1_dot_changes__pb2.ListVersionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Review(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Review',
+            loredb_dot_v1_dot_review__pb2.ReviewRequest.SerializeToString,
+            loredb_dot_v1_dot_review__pb2.ReviewResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -59,7 +59,7 @@ STRICT_FIELD_NUMBER: _ClassVar[int]
 strict: _descriptor.FieldDescriptor
 
 class Memory(_message.Message):
-    __slots__ = ("type", "data", "namespace", "tags", "importance", "confidence", "embeddings", "session_id", "source", "metadata", "visibility", "collection", "key", "occurred_at", "ended_at", "ttl_ms", "pinned", "indexed_text", "supersedes", "supersedes_key", "trim_history", "id", "version", "created", "updated", "expires_at", "author", "editor", "rewritten_by", "captured", "relationships", "recall_count", "last_recalled", "score", "explain", "traversal", "valid_to", "deleted", "relevance", "helpful", "unhelpful", "derived_by", "archived", "conflicts_with", "abridged")
+    __slots__ = ("type", "data", "namespace", "tags", "importance", "confidence", "embeddings", "session_id", "source", "metadata", "visibility", "collection", "key", "occurred_at", "ended_at", "ttl_ms", "pinned", "indexed_text", "supersedes", "supersedes_key", "trim_history", "id", "version", "created", "updated", "expires_at", "author", "editor", "rewritten_by", "captured", "relationships", "recall_count", "last_recalled", "score", "explain", "traversal", "valid_to", "deleted", "relevance", "helpful", "unhelpful", "derived_by", "archived", "conflicts_with", "abridged", "written_at")
     TYPE_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
@@ -105,6 +105,7 @@ class Memory(_message.Message):
     ARCHIVED_FIELD_NUMBER: _ClassVar[int]
     CONFLICTS_WITH_FIELD_NUMBER: _ClassVar[int]
     ABRIDGED_FIELD_NUMBER: _ClassVar[int]
+    WRITTEN_AT_FIELD_NUMBER: _ClassVar[int]
     type: MemoryType
     data: str
     namespace: str
@@ -150,7 +151,8 @@ class Memory(_message.Message):
     archived: bool
     conflicts_with: _containers.RepeatedScalarFieldContainer[int]
     abridged: bool
-    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., data: _Optional[str] = ..., namespace: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[Vector, _Mapping]]] = ..., session_id: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[Visibility, str]] = ..., collection: _Optional[str] = ..., key: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., pinned: _Optional[bool] = ..., indexed_text: _Optional[str] = ..., supersedes: _Optional[_Iterable[int]] = ..., supersedes_key: _Optional[str] = ..., trim_history: _Optional[bool] = ..., id: _Optional[int] = ..., version: _Optional[int] = ..., created: _Optional[int] = ..., updated: _Optional[int] = ..., expires_at: _Optional[int] = ..., author: _Optional[str] = ..., editor: _Optional[str] = ..., rewritten_by: _Optional[str] = ..., captured: _Optional[bool] = ..., relationships: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., recall_count: _Optional[int] = ..., last_recalled: _Optional[int] = ..., score: _Optional[float] = ..., explain: _Optional[_Union[Explanation, _Mapping]] = ..., traversal: _Optional[_Union[Traversal, _Mapping]] = ..., valid_to: _Optional[int] = ..., deleted: _Optional[bool] = ..., relevance: _Optional[float] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., derived_by: _Optional[str] = ..., archived: _Optional[bool] = ..., conflicts_with: _Optional[_Iterable[int]] = ..., abridged: _Optional[bool] = ...) -> None: ...
+    written_at: int
+    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., data: _Optional[str] = ..., namespace: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., importance: _Optional[float] = ..., confidence: _Optional[float] = ..., embeddings: _Optional[_Iterable[_Union[Vector, _Mapping]]] = ..., session_id: _Optional[str] = ..., source: _Optional[str] = ..., metadata: _Optional[str] = ..., visibility: _Optional[_Union[Visibility, str]] = ..., collection: _Optional[str] = ..., key: _Optional[str] = ..., occurred_at: _Optional[int] = ..., ended_at: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., pinned: _Optional[bool] = ..., indexed_text: _Optional[str] = ..., supersedes: _Optional[_Iterable[int]] = ..., supersedes_key: _Optional[str] = ..., trim_history: _Optional[bool] = ..., id: _Optional[int] = ..., version: _Optional[int] = ..., created: _Optional[int] = ..., updated: _Optional[int] = ..., expires_at: _Optional[int] = ..., author: _Optional[str] = ..., editor: _Optional[str] = ..., rewritten_by: _Optional[str] = ..., captured: _Optional[bool] = ..., relationships: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., recall_count: _Optional[int] = ..., last_recalled: _Optional[int] = ..., score: _Optional[float] = ..., explain: _Optional[_Union[Explanation, _Mapping]] = ..., traversal: _Optional[_Union[Traversal, _Mapping]] = ..., valid_to: _Optional[int] = ..., deleted: _Optional[bool] = ..., relevance: _Optional[float] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., derived_by: _Optional[str] = ..., archived: _Optional[bool] = ..., conflicts_with: _Optional[_Iterable[int]] = ..., abridged: _Optional[bool] = ..., written_at: _Optional[int] = ...) -> None: ...
 
 class Vector(_message.Message):
     __slots__ = ("values",)
@@ -237,7 +239,7 @@ class Traversal(_message.Message):
     def __init__(self, depth: _Optional[int] = ..., via_id: _Optional[int] = ..., via_kind: _Optional[str] = ..., via_direction: _Optional[_Union[Direction, str]] = ...) -> None: ...
 
 class Filter(_message.Message):
-    __slots__ = ("type", "tags", "match", "start_time", "end_time", "max_importance", "session_id", "collection", "as_of", "valid_at", "key_prefix", "metadata", "notes")
+    __slots__ = ("type", "tags", "match", "start_time", "end_time", "max_importance", "session_id", "collection", "as_of", "valid_at", "key_prefix", "metadata", "notes", "unreviewed")
     class Match(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         MATCH_UNSPECIFIED: _ClassVar[Filter.Match]
@@ -259,6 +261,7 @@ class Filter(_message.Message):
     KEY_PREFIX_FIELD_NUMBER: _ClassVar[int]
     METADATA_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
+    UNREVIEWED_FIELD_NUMBER: _ClassVar[int]
     type: MemoryType
     tags: _containers.RepeatedScalarFieldContainer[str]
     match: Filter.Match
@@ -272,7 +275,8 @@ class Filter(_message.Message):
     key_prefix: str
     metadata: str
     notes: bool
-    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., tags: _Optional[_Iterable[str]] = ..., match: _Optional[_Union[Filter.Match, str]] = ..., start_time: _Optional[int] = ..., end_time: _Optional[int] = ..., max_importance: _Optional[float] = ..., session_id: _Optional[str] = ..., collection: _Optional[str] = ..., as_of: _Optional[int] = ..., valid_at: _Optional[int] = ..., key_prefix: _Optional[str] = ..., metadata: _Optional[str] = ..., notes: _Optional[bool] = ...) -> None: ...
+    unreviewed: bool
+    def __init__(self, type: _Optional[_Union[MemoryType, str]] = ..., tags: _Optional[_Iterable[str]] = ..., match: _Optional[_Union[Filter.Match, str]] = ..., start_time: _Optional[int] = ..., end_time: _Optional[int] = ..., max_importance: _Optional[float] = ..., session_id: _Optional[str] = ..., collection: _Optional[str] = ..., as_of: _Optional[int] = ..., valid_at: _Optional[int] = ..., key_prefix: _Optional[str] = ..., metadata: _Optional[str] = ..., notes: _Optional[bool] = ..., unreviewed: _Optional[bool] = ...) -> None: ...
 
 class TagList(_message.Message):
     __slots__ = ("values",)

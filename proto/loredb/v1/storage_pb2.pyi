@@ -281,7 +281,7 @@ class Link(_message.Message):
     def __init__(self, origin: _Optional[int] = ..., reached: _Optional[int] = ..., kind: _Optional[str] = ...) -> None: ...
 
 class ScanRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "order", "after_id", "after_key", "limit", "with_deleted", "descending", "last_of_sessions")
+    __slots__ = ("namespace", "filter", "order", "after_id", "after_key", "limit", "with_deleted", "descending", "last_of_sessions", "before_row")
     class Order(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         ORDER_UNSPECIFIED: _ClassVar[ScanRequest.Order]
@@ -289,11 +289,15 @@ class ScanRequest(_message.Message):
         ORDER_NEWEST: _ClassVar[ScanRequest.Order]
         ORDER_WEIGHTIEST: _ClassVar[ScanRequest.Order]
         ORDER_KEY: _ClassVar[ScanRequest.Order]
+        ORDER_VERSIONS: _ClassVar[ScanRequest.Order]
+        ORDER_DELETIONS: _ClassVar[ScanRequest.Order]
     ORDER_UNSPECIFIED: ScanRequest.Order
     ORDER_OLDEST: ScanRequest.Order
     ORDER_NEWEST: ScanRequest.Order
     ORDER_WEIGHTIEST: ScanRequest.Order
     ORDER_KEY: ScanRequest.Order
+    ORDER_VERSIONS: ScanRequest.Order
+    ORDER_DELETIONS: ScanRequest.Order
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     ORDER_FIELD_NUMBER: _ClassVar[int]
@@ -303,6 +307,7 @@ class ScanRequest(_message.Message):
     WITH_DELETED_FIELD_NUMBER: _ClassVar[int]
     DESCENDING_FIELD_NUMBER: _ClassVar[int]
     LAST_OF_SESSIONS_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_ROW_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     order: ScanRequest.Order
@@ -312,7 +317,8 @@ class ScanRequest(_message.Message):
     with_deleted: bool
     descending: bool
     last_of_sessions: bool
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ScanRequest.Order, str]] = ..., after_id: _Optional[int] = ..., after_key: _Optional[str] = ..., limit: _Optional[int] = ..., with_deleted: _Optional[bool] = ..., descending: _Optional[bool] = ..., last_of_sessions: _Optional[bool] = ...) -> None: ...
+    before_row: int
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ScanRequest.Order, str]] = ..., after_id: _Optional[int] = ..., after_key: _Optional[str] = ..., limit: _Optional[int] = ..., with_deleted: _Optional[bool] = ..., descending: _Optional[bool] = ..., last_of_sessions: _Optional[bool] = ..., before_row: _Optional[int] = ...) -> None: ...
 
 class ScanResponse(_message.Message):
     __slots__ = ("locators", "ids", "collections", "ranks", "keys", "id_sign", "now")

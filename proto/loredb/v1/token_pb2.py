@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from loredb.v1 import record_pb2 as loredb_dot_v1_dot_record__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15loredb/v1/token.proto\x12\tloredb.v1\x1a\x16loredb/v1/record.proto\";\n\x05Grant\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.loredb.v1.Scope\"\xc0\x01\n\x05Token\x12\n\n\x02id\x18\x01 \x01(\t\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.loredb.v1.Scope\x12\x16\n\tnamespace\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04name\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x17\n\nexpires_at\x18\x05 \x01(\x03H\x02\x88\x01\x01\x12 \n\x06grants\x18\x06 \x03(\x0b\x32\x10.loredb.v1.GrantB\x0c\n\n_namespaceB\x07\n\x05_nameB\r\n\x0b_expires_at\"\x0f\n\rWhoamiRequest\"O\n\x0eWhoamiResponse\x12\x0c\n\x04user\x18\x01 \x01(\t\x12\r\n\x05\x61\x64min\x18\x02 \x01(\x08\x12 \n\x06grants\x18\x03 \x03(\x0b\x32\x10.loredb.v1.Grant\"\x12\n\x10TokenListRequest\"5\n\x11TokenListResponse\x12 \n\x06tokens\x18\x01 \x03(\x0b\x32\x10.loredb.v1.Token\"\xc2\x01\n\x0fTokenAddRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.loredb.v1.Scope\x12\x16\n\tnew_token\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x12\n\nexpires_at\x18\x05 \x01(\x03\x12 \n\x06grants\x18\x06 \x03(\x0b\x32\x10.loredb.v1.GrantB\x0c\n\n_namespaceB\x0c\n\n_new_token\"q\n\x10TokenAddResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tpersisted\x18\x02 \x01(\x08\x12\x12\n\x05token\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x07unowned\x18\x04 \x01(\x04H\x01\x88\x01\x01\x42\x08\n\x06_tokenB\n\n\x08_unowned\"/\n\x12TokenRevokeRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05\x66orce\x18\x02 \x01(\x08\"9\n\x13TokenRevokeResponse\x12\x0f\n\x07revoked\x18\x01 \x01(\x08\x12\x11\n\tpersisted\x18\x02 \x01(\x08\x32\xc8\x02\n\x0cTokenService\x12\x43\n\x06Whoami\x12\x18.loredb.v1.WhoamiRequest\x1a\x19.loredb.v1.WhoamiResponse\"\x04\x98\xf0\x18\x02\x12L\n\tTokenList\x12\x1b.loredb.v1.TokenListRequest\x1a\x1c.loredb.v1.TokenListResponse\"\x04\x98\xf0\x18\x04\x12M\n\x08TokenAdd\x12\x1a.loredb.v1.TokenAddRequest\x1a\x1b.loredb.v1.TokenAddResponse\"\x08\x98\xf0\x18\x04\xa0\xf0\x18\x01\x12V\n\x0bTokenRevoke\x12\x1d.loredb.v1.TokenRevokeRequest\x1a\x1e.loredb.v1.TokenRevokeResponse\"\x08\x98\xf0\x18\x04\xa0\xf0\x18\x01\x42/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15loredb/v1/token.proto\x12\tloredb.v1\x1a\x16loredb/v1/record.proto\";\n\x05Grant\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.loredb.v1.Scope\"\xc0\x01\n\x05Token\x12\n\n\x02id\x18\x01 \x01(\t\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.loredb.v1.Scope\x12\x16\n\tnamespace\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04name\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x17\n\nexpires_at\x18\x05 \x01(\x03H\x02\x88\x01\x01\x12 \n\x06grants\x18\x06 \x03(\x0b\x32\x10.loredb.v1.GrantB\x0c\n\n_namespaceB\x07\n\x05_nameB\r\n\x0b_expires_at\"\x0f\n\rWhoamiRequest\"O\n\x0eWhoamiResponse\x12\x0c\n\x04user\x18\x01 \x01(\t\x12\r\n\x05\x61\x64min\x18\x02 \x01(\x08\x12 \n\x06grants\x18\x03 \x03(\x0b\x32\x10.loredb.v1.Grant\"\x12\n\x10TokenListRequest\"5\n\x11TokenListResponse\x12 \n\x06tokens\x18\x01 \x03(\x0b\x32\x10.loredb.v1.Token\"\xc2\x01\n\x0fTokenAddRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x1f\n\x05scope\x18\x02 \x01(\x0e\x32\x10.loredb.v1.Scope\x12\x16\n\tnew_token\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x12\n\nexpires_at\x18\x05 \x01(\x03\x12 \n\x06grants\x18\x06 \x03(\x0b\x32\x10.loredb.v1.GrantB\x0c\n\n_namespaceB\x0c\n\n_new_token\"q\n\x10TokenAddResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tpersisted\x18\x02 \x01(\x08\x12\x12\n\x05token\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x14\n\x07unowned\x18\x04 \x01(\x04H\x01\x88\x01\x01\x42\x08\n\x06_tokenB\n\n\x08_unowned\"/\n\x12TokenRevokeRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05\x66orce\x18\x02 \x01(\x08\"9\n\x13TokenRevokeResponse\x12\x0f\n\x07revoked\x18\x01 \x01(\x08\x12\x11\n\tpersisted\x18\x02 \x01(\x08\"\x15\n\x13OwnTokenListRequest\"\\\n\x14OwnTokenListResponse\x12 \n\x06tokens\x18\x01 \x03(\x0b\x32\x10.loredb.v1.Token\x12\x0f\n\x07\x63urrent\x18\x02 \x01(\t\x12\x11\n\trevocable\x18\x03 \x03(\t\"#\n\x15OwnTokenRevokeRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x18\n\x16OwnTokenRevokeResponse2\x80\x04\n\x0cTokenService\x12\x43\n\x06Whoami\x12\x18.loredb.v1.WhoamiRequest\x1a\x19.loredb.v1.WhoamiResponse\"\x04\x98\xf0\x18\x02\x12L\n\tTokenList\x12\x1b.loredb.v1.TokenListRequest\x1a\x1c.loredb.v1.TokenListResponse\"\x04\x98\xf0\x18\x04\x12M\n\x08TokenAdd\x12\x1a.loredb.v1.TokenAddRequest\x1a\x1b.loredb.v1.TokenAddResponse\"\x08\x98\xf0\x18\x04\xa0\xf0\x18\x01\x12V\n\x0bTokenRevoke\x12\x1d.loredb.v1.TokenRevokeRequest\x1a\x1e.loredb.v1.TokenRevokeResponse\"\x08\x98\xf0\x18\x04\xa0\xf0\x18\x01\x12U\n\x0cOwnTokenList\x12\x1e.loredb.v1.OwnTokenListRequest\x1a\x1f.loredb.v1.OwnTokenListResponse\"\x04\x98\xf0\x18\x02\x12_\n\x0eOwnTokenRevoke\x12 .loredb.v1.OwnTokenRevokeRequest\x1a!.loredb.v1.OwnTokenRevokeResponse\"\x08\x98\xf0\x18\x02\xa0\xf0\x18\x01\x42/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,6 +41,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TOKENSERVICE'].methods_by_name['TokenAdd']._serialized_options = b'\230\360\030\004\240\360\030\001'
   _globals['_TOKENSERVICE'].methods_by_name['TokenRevoke']._loaded_options = None
   _globals['_TOKENSERVICE'].methods_by_name['TokenRevoke']._serialized_options = b'\230\360\030\004\240\360\030\001'
+  _globals['_TOKENSERVICE'].methods_by_name['OwnTokenList']._loaded_options = None
+  _globals['_TOKENSERVICE'].methods_by_name['OwnTokenList']._serialized_options = b'\230\360\030\002'
+  _globals['_TOKENSERVICE'].methods_by_name['OwnTokenRevoke']._loaded_options = None
+  _globals['_TOKENSERVICE'].methods_by_name['OwnTokenRevoke']._serialized_options = b'\230\360\030\002\240\360\030\001'
   _globals['_GRANT']._serialized_start=60
   _globals['_GRANT']._serialized_end=119
   _globals['_TOKEN']._serialized_start=122
@@ -61,6 +65,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TOKENREVOKEREQUEST']._serialized_end=848
   _globals['_TOKENREVOKERESPONSE']._serialized_start=850
   _globals['_TOKENREVOKERESPONSE']._serialized_end=907
-  _globals['_TOKENSERVICE']._serialized_start=910
-  _globals['_TOKENSERVICE']._serialized_end=1238
+  _globals['_OWNTOKENLISTREQUEST']._serialized_start=909
+  _globals['_OWNTOKENLISTREQUEST']._serialized_end=930
+  _globals['_OWNTOKENLISTRESPONSE']._serialized_start=932
+  _globals['_OWNTOKENLISTRESPONSE']._serialized_end=1024
+  _globals['_OWNTOKENREVOKEREQUEST']._serialized_start=1026
+  _globals['_OWNTOKENREVOKEREQUEST']._serialized_end=1061
+  _globals['_OWNTOKENREVOKERESPONSE']._serialized_start=1063
+  _globals['_OWNTOKENREVOKERESPONSE']._serialized_end=1087
+  _globals['_TOKENSERVICE']._serialized_start=1090
+  _globals['_TOKENSERVICE']._serialized_end=1602
 # @@protoc_insertion_point(module_scope)

@@ -98,3 +98,27 @@ class TokenRevokeResponse(_message.Message):
     revoked: bool
     persisted: bool
     def __init__(self, revoked: _Optional[bool] = ..., persisted: _Optional[bool] = ...) -> None: ...
+
+class OwnTokenListRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class OwnTokenListResponse(_message.Message):
+    __slots__ = ("tokens", "current", "revocable")
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    CURRENT_FIELD_NUMBER: _ClassVar[int]
+    REVOCABLE_FIELD_NUMBER: _ClassVar[int]
+    tokens: _containers.RepeatedCompositeFieldContainer[Token]
+    current: str
+    revocable: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, tokens: _Optional[_Iterable[_Union[Token, _Mapping]]] = ..., current: _Optional[str] = ..., revocable: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class OwnTokenRevokeRequest(_message.Message):
+    __slots__ = ("id",)
+    ID_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    def __init__(self, id: _Optional[str] = ...) -> None: ...
+
+class OwnTokenRevokeResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...

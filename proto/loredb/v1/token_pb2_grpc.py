@@ -54,6 +54,16 @@ class TokenServiceStub:
                 request_serializer=loredb_dot_v1_dot_token__pb2.TokenRevokeRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_token__pb2.TokenRevokeResponse.FromString,
                 _registered_method=True)
+        self.OwnTokenList = channel.unary_unary(
+                '/loredb.v1.TokenService/OwnTokenList',
+                request_serializer=loredb_dot_v1_dot_token__pb2.OwnTokenListRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_token__pb2.OwnTokenListResponse.FromString,
+                _registered_method=True)
+        self.OwnTokenRevoke = channel.unary_unary(
+                '/loredb.v1.TokenService/OwnTokenRevoke',
+                request_serializer=loredb_dot_v1_dot_token__pb2.OwnTokenRevokeRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_token__pb2.OwnTokenRevokeResponse.FromString,
+                _registered_method=True)
 
 
 class TokenServiceServicer:
@@ -87,6 +97,20 @@ class TokenServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def OwnTokenList(self, request, context):
+        """Lists the tokens of the caller's own user.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def OwnTokenRevoke(self, request, context):
+        """Ends one of those, as TokenRevoke does, unless it allows more than the caller's.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_TokenServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -109,6 +133,16 @@ def add_TokenServiceServicer_to_server(servicer, server):
                     servicer.TokenRevoke,
                     request_deserializer=loredb_dot_v1_dot_token__pb2.TokenRevokeRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_token__pb2.TokenRevokeResponse.SerializeToString,
+            ),
+            'OwnTokenList': grpc.unary_unary_rpc_method_handler(
+                    servicer.OwnTokenList,
+                    request_deserializer=loredb_dot_v1_dot_token__pb2.OwnTokenListRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_token__pb2.OwnTokenListResponse.SerializeToString,
+            ),
+            'OwnTokenRevoke': grpc.unary_unary_rpc_method_handler(
+                    servicer.OwnTokenRevoke,
+                    request_deserializer=loredb_dot_v1_dot_token__pb2.OwnTokenRevokeRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_token__pb2.OwnTokenRevokeResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -219,6 +253,60 @@ class TokenService:
             '/loredb.v1.TokenService/TokenRevoke',
             loredb_dot_v1_dot_token__pb2.TokenRevokeRequest.SerializeToString,
             loredb_dot_v1_dot_token__pb2.TokenRevokeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def OwnTokenList(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.TokenService/OwnTokenList',
+            loredb_dot_v1_dot_token__pb2.OwnTokenListRequest.SerializeToString,
+            loredb_dot_v1_dot_token__pb2.OwnTokenListResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def OwnTokenRevoke(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.TokenService/OwnTokenRevoke',
+            loredb_dot_v1_dot_token__pb2.OwnTokenRevokeRequest.SerializeToString,
+            loredb_dot_v1_dot_token__pb2.OwnTokenRevokeResponse.FromString,
             options,
             channel_credentials,
             insecure,

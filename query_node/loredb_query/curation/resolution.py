@@ -7,7 +7,7 @@ from loredb.model.memories import owner_of, true_from
 from loredb.rpc.interfaces import StorageService
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import ResolveRequest, ResolveResponse, Tally
-from loredb.v1.memory_pb2 import RelateRequest
+from loredb.v1.memory_pb2 import Condition, RelateRequest
 from loredb_query.records.usage import note_usage
 
 
@@ -25,6 +25,11 @@ async def resolve(
             raise refused(Code.NOT_FOUND, field, rule)
     kept, other = found
     write = st.WriteRequest()
+    expected = {kept.id: request.expected_version, other.id: request.other_expected_version}
+    for memory_id, version in expected.items():
+        if version:
+            write.namespace = kept.namespace
+            write.mutations.add(check=Condition(id=memory_id, version=version))
     if request.keep_both:
         older, newer = sorted(found, key=lambda memory: (true_from(memory), memory.id))
         for start, end in ((older, newer), (newer, older)):

@@ -1,6 +1,7 @@
 """Memories as lines for a prompt."""
 
 from loredb.model.labels import labelled
+from loredb.model.memories import written_at
 from loredb.v1.record_pb2 import Memory
 from loredb_query.language.dates import date_of
 from loredb_query.records.kinds import is_flagged
@@ -11,7 +12,7 @@ def line_of(memory: Memory, reader: str | None = None) -> str:
 
     For a given `reader` the label is shorter: it has only the month, and not their own name.
     """
-    time = memory.occurred_at if memory.HasField("occurred_at") else memory.updated
+    time = memory.occurred_at if memory.HasField("occurred_at") else written_at(memory)
     date = date_of(time).isoformat()
     if reader is not None:
         date = date.rpartition("-")[0]

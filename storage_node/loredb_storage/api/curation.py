@@ -75,7 +75,11 @@ class CurationCalls(Calls):
         limit = DEFAULT_CONFLICTS
         if request.HasField("limit"):
             limit = min(request.limit, MAX_CONFLICTS)
-        response = api.ConflictsResponse(total=len(pairs), capped=len(pairs) > limit)
+        response = api.ConflictsResponse(total=len(pairs))
+        if request.after_a:
+            after = request.after_a, request.after_b
+            pairs = [(a, b) for a, b in pairs if (a.content.id, b.content.id) < after]
+        response.capped = len(pairs) > limit
         size = 0
         for newer, older in pairs[:limit]:
             size += newer.row.size + older.row.size

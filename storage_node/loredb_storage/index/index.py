@@ -213,7 +213,7 @@ class Index:
         if memory.id in self._forgotten:
             return
         if memory.deleted:
-            self.table.end(row.ended_row, memory.updated)
+            self.table.delete(row.ended_row, row_number, memory.updated)
             return
         edge = self._database.get(keys.edge_out(self.collection.number, memory.id, memory.version))
         if edge:

@@ -14,7 +14,7 @@ import numpy as np
 
 from loredb.model.limits import MAX_TIME
 from loredb.model.memories import searched_text, true_from
-from loredb.model.notes import is_guess, is_note
+from loredb.model.notes import is_guess, is_note, needs_review
 from loredb.model.weights import recall_weight, search_weight
 from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Filter, Memory
 from loredb_storage.index.arrays import Mask, size_bytes, view
@@ -23,6 +23,7 @@ from loredb_storage.index.state_file import State
 
 NEVER = MAX_TIME + 1
 ERASED = -1  # as `known_until`: it was never there
+NOT_A_NOTE, UNREVIEWED_NOTE, OTHER_NOTE = range(3)  # the values of the column `note`
 SHARED = 0  # the owner of a memory that is not private
 
 
@@ -57,6 +58,14 @@ class Columns:
 
 
 @dataclass
+class Deletions:
+    """One entry for each deletion, even if undone: the position that it ended, and its row."""
+
+    position: "array[int]" = _column("q")
+    row: "array[int]" = _column("q")
+
+
+@dataclass
 class Summary:
     """What lets a query skip whole columns."""
 
@@ -75,6 +84,7 @@ class Table:
 
     def __init__(self) -> None:
         self.columns = Columns()
+        self.deletions = Deletions()
         self.summary = Summary()
         self.tags = Postings()
         self.generation = 0  # rises whenever the live set changes
@@ -113,7 +123,7 @@ class Table:
         columns.type.append(memory.type)
         columns.searched.append(searched)
         columns.pinned.append(memory.pinned)
-        columns.note.append(is_note(memory) or (is_guess(memory) and memory.id in summary.vouched))
+        columns.note.append(self._standing_as_a_note(memory))
         columns.owner.append(owner)
         columns.latest_owner.append(owner)
         columns.session.append(session)
@@ -136,6 +146,11 @@ class Table:
         self.generation += 1
         return position
 
+    def _standing_as_a_note(self, memory: Memory) -> int:
+        if is_note(memory) or (is_guess(memory) and memory.id in self.summary.vouched):
+            return UNREVIEWED_NOTE if needs_review(memory) else OTHER_NOTE
+        return NOT_A_NOTE
+
     def _note_latest_owner(self, memory_id: int, owner: int, ended_row: int) -> None:
         """Tell a memory's earlier positions of its next version's owner, if that may be news."""
         columns = self.columns
@@ -156,6 +171,13 @@ class Table:
             self.columns.live[position] = False
             self.columns.known_until[position] = min(self.columns.known_until[position], time)
             self.generation += 1
+
+    def delete(self, content_row: int, row: int, time: int) -> None:
+        """Note that the content in one row was deleted by another."""
+        self.end(content_row, time)
+        if (position := self.position_of(content_row)) is not None:
+            self.deletions.position.append(position)
+            self.deletions.row.append(row)
 
     def end_all(self, memory_id: int, time: int) -> None:
         """End whichever of a memory's versions is live."""
@@ -228,7 +250,9 @@ class Table:
                 case "session_id":
                     mask = mask & (view(columns.session) == self.summary.sessions.get(value, -1))
                 case "notes":
-                    mask = mask & (view(columns.note) > 0)
+                    mask = mask & (view(columns.note) != NOT_A_NOTE)
+                case "unreviewed":
+                    mask = mask & (view(columns.note) == UNREVIEWED_NOTE)
                 case "valid_at":
                     mask = mask & (view(columns.true_from) <= value)
                     mask = self.not_ended(mask, value)
@@ -260,11 +284,13 @@ class Table:
         return np.equal(hits, 1 if any_will_do else len(tags))
 
     def size_bytes(self) -> int:
-        return sum(map(size_bytes, vars(self.columns).values()))
+        columns = (*vars(self.columns).values(), *vars(self.deletions).values())
+        return sum(map(size_bytes, columns))
 
     def dump(self) -> State:
         return {
             "columns": vars(self.columns),
+            "deletions": vars(self.deletions),
             "summary": vars(self.summary),
             "tags": self.tags.dump(),
         }
@@ -272,5 +298,6 @@ class Table:
     def restore(self, state: State) -> Iterator[None]:
         """Take over what `dump` gave, pausing after each tag."""
         self.columns = Columns(**state["columns"])
+        self.deletions = Deletions(**state.get("deletions", {}))
         self.summary = Summary(**state["summary"])
         yield from self.tags.restore(state["tags"])

@@ -2,6 +2,7 @@
 
 from loredb.model import limits, vectors
 from loredb.model.access import Caller
+from loredb.model.memories import written_at
 from loredb.v1.record_pb2 import Memory
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.view import Version, is_visible
@@ -38,6 +39,7 @@ class Records:
         if row.content_row != version.row_number:
             into.MergeFrom(row.memory)
             into.editor = row.memory.editor  # also if it is empty
+            into.written_at = written_at(version.content)
         into.namespace = collection.namespace.name
         if collection.name:
             into.collection = collection.name

@@ -50,6 +50,8 @@ def revise(
         content.rewritten_by = ""
     else:
         content.rewritten_by = writer
+    if is_rewritten:
+        _drop_stale_review(content, old.content)
     version = transaction.put(old.collection, content, vectors, old)
 
     if old.row.memory.deleted:
@@ -77,6 +79,15 @@ def drop_false_support(note: Memory, caller: Caller, predecessors: Iterable[Vers
     details["people"] = [each for each in _listed(details, "people") if str(each) in known]
     details["support"] = [each for each in _listed(details, "support") if _user_of(each) in known]
     note.metadata = orjson.dumps(metadata).decode()
+
+
+def _drop_stale_review(note: Memory, before: Memory) -> None:
+    """Send a rewritten note back to review, unless this very write marks it as reviewed."""
+    details = details_of(note) if '"reviewed"' in note.metadata else {}
+    if "reviewed" in details and details["reviewed"] == details_of(before).get("reviewed"):
+        metadata = metadata_of(note)
+        del metadata["note"]["reviewed"]
+        note.metadata = orjson.dumps(metadata).decode()
 
 
 def _supporters(note: Memory) -> set[str]:

@@ -7,7 +7,7 @@ from copy import copy
 from itertools import chain
 
 from loredb.model.limits import DAY_MS
-from loredb.model.memories import owner_of
+from loredb.model.memories import owner_of, written_at
 from loredb.rpc.messages import altered
 from loredb.v1.record_pb2 import Edge, Memory
 from loredb_storage.config import StorageConfig
@@ -65,6 +65,8 @@ class Transaction(Staging):
         else:
             self._number_after(previous, memory)
             memory.created = previous.content.created
+            is_rewritten = memory.data != previous.content.data
+            memory.written_at = 0 if is_rewritten else written_at(previous.content)
             self._end_content(previous, row)
         row.content_row = state.rows + 1
         row.vectors = len(vectors) // (4 * self.config.embedding_dim)

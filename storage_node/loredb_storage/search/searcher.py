@@ -24,6 +24,7 @@ from loredb_storage.index.pool import IndexPool
 from loredb_storage.ledger.backlog import Backlog, unembedded
 from loredb_storage.ledger.catalog import Collection, require_history
 from loredb_storage.ledger.log import Log
+from loredb_storage.search import versions
 from loredb_storage.search.context import ContextSearch
 from loredb_storage.search.scan import Listed, first_of, id_sign
 from loredb_storage.search.streams import Search, viewer_of
@@ -83,6 +84,8 @@ class Searcher:
         by_key = request.order == st.ScanRequest.ORDER_KEY
 
         def first(index: Index) -> list[Listed]:
+            if request.order in versions.ORDERS:
+                return versions.latest_versions(index, viewer_of(caller), request)
             if request.with_deleted:
                 last = index.table.last_versions(viewer_of(caller))
                 mask = index.matching(last, where)

@@ -186,6 +186,8 @@ REQUESTS = {
     "resolve": lambda machine, user: {"id": live_id(machine), "other_id": live_id(machine)},
     "count": reading(),
     "list_memories": reading(),
+    "list_versions": lambda machine, user: reading(agent_id="team")(machine, user),
+    "review": in_team(all=True),
     "search": asking,
     "recall": asking,
     "briefing": in_team(),
@@ -220,4 +222,6 @@ REQUESTS = {
     "token_list": nothing,
     "token_add": lambda machine, user: {"namespace": "team"},
     "token_revoke": revoke,
+    "own_token_list": nothing,
+    "own_token_revoke": lambda machine, user: {"id": "none"},
 }
