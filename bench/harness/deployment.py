@@ -91,6 +91,7 @@ class Deployment:
         self.grpc_port = free_port()
         self.http_port = free_port()
         self.program = LOREDB
+        self.process_group: int | None = None  # as for Popen: 0 gives each process its own
         self.environment = as_variables(settings)
 
         # These four are by the name of the process.
@@ -130,7 +131,11 @@ class Deployment:
             command.append(f"--metrics-port={metrics_port}")
             with self.log.open("ab") as log:
                 self.processes[name] = subprocess.Popen(
-                    command, stdout=log, stderr=log, env=clean_environment(self.environment)
+                    command,
+                    stdout=log,
+                    stderr=log,
+                    env=clean_environment(self.environment),
+                    process_group=self.process_group,
                 )
         for name in names:
             wait_for_port(self.ports[name], self.processes[name], self.log)

@@ -1,11 +1,12 @@
-"""Without a server named, checks the speed targets and rewrites docs/benchmarks.md.
+"""Without a server named, measures LoreDB beside its last release, for docs/benchmarks.md.
 
 With any, loads them with the same records and runs one mix of requests. Use empty servers:
 nothing is cleaned up.
 """
 
 import argparse
-from collections.abc import Iterable
+import signal
+import traceback
 from pathlib import Path
 from typing import get_args
 
@@ -13,48 +14,75 @@ from bench.datasets.workload import DIMENSIONS, KINDS
 from bench.harness.deployment import Wiring
 from bench.harness.tables import rewrite_section, show
 from bench.speed.adhoc import run_adhoc
+from bench.speed.builds import CHECKOUT, LAST_RELEASE, BuildError, unpack
 from bench.speed.drivers.base import RefusedError
 from bench.speed.drivers.peer import DEFAULT_EF
+from bench.speed.lab import FULL_RECORDS, Lab
+from bench.speed.loading import BATCH
+from bench.speed.progress import step
 from bench.speed.report import Results, save
-from bench.speed.runner import BATCH, Mix
+from bench.speed.runner import Mix
 from bench.speed.sections import core, encryption, namespaces, peers, recall, replicas, scale
 
-RECORDS = 100_000
+# They run in this order. The peers join the shared load, and `core` then writes to its servers.
 SECTIONS = {
-    "core": core.measure,
     "peers": peers.measure,
+    "core": core.measure,
     "recall": recall.measure,
     "scale": scale.measure,
-    "namespaces": namespaces.measure,
     "encryption": encryption.measure,
     "replicas": replicas.measure,
+    "namespaces": namespaces.measure,
 }
+NO_BASELINE = "none"
 _MIX_SYNTAX = f"KIND[=SHARE],... from {', '.join(KINDS)}"
 
 
 def main() -> None:
     """Run what the flags ask for, and save the results."""
     flags = _parser().parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # or the servers would be left behind
     try:
+        CHECKOUT.prepare()
         if flags.start or flags.ndjson or flags.grpc or flags.redis or flags.postgres:
-            results = run_adhoc(flags)
+            save(flags.out, run_adhoc(flags))
+            failed = []
         else:
-            results = _run_sections(flags.only or SECTIONS, flags.records)
+            failed = _run_sections(flags)
+    except BuildError as error:
+        raise SystemExit(str(error)) from None
     except (RefusedError, ConnectionError) as error:
         raise SystemExit(f"a server refused: {error}") from None
-    save(flags.out, results)
+    print(f"Wrote speed.json and speed.png in {flags.out}")
+    if failed:
+        raise SystemExit(f"these sections failed: {', '.join(failed)}")
 
 
-def _run_sections(names: Iterable[str], records: int) -> Results:
+def _run_sections(flags: argparse.Namespace) -> list[str]:
+    """Run the sections, write each one's results as it ends, and list those that failed."""
+    builds = [CHECKOUT]
+    if flags.baseline != NO_BASELINE:
+        builds.append(unpack(flags.baseline))
+    is_for_docs = flags.records == FULL_RECORDS and flags.baseline == LAST_RELEASE
+    names = [name for name in SECTIONS if name in flags.only]
     results = Results()
-    for name in names:
-        section = SECTIONS[name](records)
-        results.timings |= section.timings
-        results.figures[name] = section.markdown
-        show(f"## {name}\n\n{section.markdown}")
-        if records == RECORDS:
-            rewrite_section("benchmarks.md", name, section.markdown)
-    return results
+    failed = []
+    with step("The run"), Lab(flags.records, builds) as lab:
+        for name in names:
+            try:
+                with step(f"Section {name}"):
+                    section = SECTIONS[name](lab)
+            except Exception:
+                traceback.print_exc()
+                failed.append(name)
+            else:
+                results.timings |= section.timings
+                results.figures[name] = section.markdown
+                show(f"## {name}\n\n{section.markdown}")
+                if is_for_docs:
+                    rewrite_section("benchmarks.md", name, section.markdown)
+            save(flags.out, results)
+    return failed
 
 
 def _parse_mix(text: str) -> Mix:
@@ -70,8 +98,20 @@ def _parse_mix(text: str) -> Mix:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m bench.speed", description=__doc__)
     add = parser.add_argument
-    add("--records", type=int, default=RECORDS, help="the docs are rewritten only at the default")
-    add("--only", nargs="+", choices=SECTIONS, help="these sections of the targets")
+    add("--only", nargs="+", default=SECTIONS, choices=SECTIONS, help="run just these sections")
+    add(
+        "--records",
+        type=int,
+        default=FULL_RECORDS,
+        help="fewer also means fewer requests; the docs are rewritten only at the default",
+    )
+    add(
+        "--baseline",
+        default=LAST_RELEASE,
+        metavar="REVISION",
+        help=f'a git revision to compare with, or "{NO_BASELINE}"; the docs are rewritten only at '
+        "the default, which is the last release",
+    )
     add("--out", type=Path, default=Path("bench-results"), help="where the JSON and plot go")
 
     add = parser.add_argument_group("servers").add_argument

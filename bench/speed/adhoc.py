@@ -14,8 +14,9 @@ from bench.speed.drivers.grpc import GrpcDriver
 from bench.speed.drivers.ndjson import NdjsonDriver
 from bench.speed.drivers.postgres import PostgresDriver
 from bench.speed.drivers.redis import RedisDriver
+from bench.speed.loading import load
 from bench.speed.report import Results
-from bench.speed.runner import Connect, Mix, check_recall, load, run
+from bench.speed.runner import Connect, Mix, check_recall, run_for
 from bench.speed.servers import LocalServer, local_postgres, local_redis, local_server
 
 HEADINGS = ("Server", "Work", "p50 ms", "p99", "p99.9", "A second", "Errors", "Recall@10")
@@ -72,7 +73,8 @@ def _measure(target: _Target, flags: Namespace, results: Results) -> list[Row]:
 
     rows: list[Row] = []
     if mix:
-        timings = run(target.connect, workload, mix, flags.seconds, flags.connections, flags.rate)
+        drivers = [target.connect() for _ in range(flags.connections)]
+        timings = run_for(drivers, workload, mix, flags.seconds, flags.rate)
         for kind, timing in timings.items():
             results.timings[f"{target.name}: {kind}"] = timing
             rows.append((target.name, kind, *timing.summary().values(), recalls.get(kind, "")))

@@ -10,28 +10,50 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
 
-import psutil
-
 from bench.harness.deployment import Deployment, Wiring, free_port, wait_for_port
+from bench.speed import processes
+from bench.speed.builds import CHECKOUT, PROGRAM, Build
 from bench.speed.drivers.base import RefusedError
 from bench.speed.drivers.ndjson import NdjsonDriver
 from loredb_client.results import Json
 
 PEER_PROGRAMS = ("redis-server", "initdb", "postgres")
 RESTART_TIMEOUT_S = 600
+SHOWN_LOG_CHARS = 2000
 
 
 class LocalServer(Deployment):
-    """A LoreDB whose memory and recovery can be measured too."""
+    """A build of LoreDB whose memory and recovery can be measured too.
 
-    def connect(self) -> NdjsonDriver:
+    Its settings are the defaults and those given, except that it leaves idle connections open.
+    """
+
+    def __init__(self, folder: Path, wiring: Wiring, build: Build, **settings: object) -> None:
+        super().__init__(folder, wiring, idle_timeout_sec=0, **settings)
+        self.build = build
+        self.program = PROGRAM
+        # In ours, the shell's job control would wake a paused server, or hang up on it.
+        self.process_group = 0
+        self.environment |= build.environment
+        if wiring == "flags":
+            self.commands["flags"].append(f"--grpc-port={self.grpc_port}")
+
+    def connect(self, *, compact: bool = False) -> NdjsonDriver:
         """Open a new connection."""
-        return NdjsonDriver(f"127.0.0.1:{self.port}")
+        return NdjsonDriver(f"127.0.0.1:{self.port}", compact=compact)
+
+    @property
+    def pids(self) -> list[int]:
+        """The ids of the roles' processes."""
+        return [process.pid for process in self.processes.values()]
 
     def resident_mb(self) -> float:
-        """Add up the resident memory of the roles' processes."""
-        processes = (psutil.Process(process.pid) for process in self.processes.values())
-        return sum(process.memory_info().rss for process in processes) / 2**20
+        """Add up the resident memory of the roles and their workers."""
+        return processes.resident_mb(self.pids)
+
+    def settle(self) -> float:
+        """Wait until the background work is done, and return how many seconds it went on."""
+        return processes.wait_until_idle(self.pids)
 
     def restart_s(self, request: Json) -> float:
         """Kill the server, and time it from its next start until it answers a request."""
@@ -42,20 +64,30 @@ class LocalServer(Deployment):
         while perf_counter() < started + RESTART_TIMEOUT_S:
             try:
                 driver.send(driver.encode(request))
-                break
             except RefusedError:
                 sleep(0.02)
-        return perf_counter() - started
+            else:
+                return perf_counter() - started
+        raise RuntimeError("the server gave no answer after its restart")
 
 
 @contextmanager
-def local_server(wiring: Wiring, **settings: object) -> Iterator[LocalServer]:
-    """Run a LoreDB that leaves idle connections open."""
-    with (
-        TemporaryDirectory() as folder,
-        LocalServer(Path(folder), wiring, idle_timeout_sec=0, **settings).running() as server,
-    ):
-        yield server
+def local_server(
+    wiring: Wiring, build: Build = CHECKOUT, data: Path | None = None, **settings: object
+) -> Iterator[LocalServer]:
+    """Run a LoreDB that is empty, or that has a copy of a data directory."""
+    with TemporaryDirectory() as folder:
+        server = LocalServer(Path(folder), wiring, build, **settings)
+        if data:
+            shutil.copytree(data, server.data_dir)
+        with server.running():
+            try:
+                yield server
+            except Exception as error:
+                if any(process.poll() is not None for process in server.processes.values()):
+                    log = server.log.read_text()[-SHOWN_LOG_CHARS:]
+                    error.add_note(f"A server of {build.name} has exited. Its log ends:\n{log}")
+                raise
 
 
 @contextmanager

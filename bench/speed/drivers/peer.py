@@ -2,13 +2,34 @@
 
 from abc import ABC, abstractmethod
 from itertools import count
+from time import time_ns
 
 from loredb_client.results import Json
 
 TABLE = "loredb_bench"
 DEFAULT_EF = 100
 
-new_ids = count(1)  # a peer gives a record no id of its own
+_new_ids = count(1)  # a peer gives a record no id of its own
+
+
+def stored_fields(record: Json) -> Json:
+    """Give a new record an id, and the other fields with which LoreDB's searches return it."""
+    now_ms = time_ns() // 1_000_000
+    return {
+        "tags": record["tags"],  # first, as Redis reads up to them for every record that it filters
+        "id": next(_new_ids),
+        "agent_id": record["agent_id"],
+        "type": record["type"],
+        "data": record["data"],
+        "importance": record["importance"],
+        "confidence": 1.0,
+        "visibility": "shared",
+        "version": 1,
+        "created": now_ms,
+        "updated": now_ms,
+        "last_recalled": now_ms,
+        "recall_count": 0,
+    }
 
 
 class PeerDriver(ABC):

@@ -6,12 +6,27 @@ import psycopg
 from pgvector.psycopg import register_vector
 
 from bench.datasets.workload import TOP_K
-from bench.speed.drivers.peer import DEFAULT_EF, TABLE, PeerDriver, new_ids
+from bench.speed.drivers.peer import DEFAULT_EF, TABLE, PeerDriver, stored_fields
 from loredb_client.results import Json
 
+_FIELDS = {
+    "id": "int8",
+    "agent_id": "text",
+    "tags": "text[]",
+    "type": "text",
+    "data": "text",
+    "importance": "float8",
+    "confidence": "float8",
+    "visibility": "text",
+    "version": "int4",
+    "created": "int8",
+    "updated": "int8",
+    "last_recalled": "int8",
+    "recall_count": "int4",
+}
 _INDEXES = (
     "hnsw (embedding vector_ip_ops) WITH (m = 16, ef_construction = 100)",
-    "btree (tenant)",
+    "btree (agent_id)",
     "gin (tags)",
 )
 
@@ -25,7 +40,8 @@ class PostgresDriver(PeerDriver):
         self._db: Any = psycopg.connect(address, autocommit=True, prepare_threshold=0)
         self._db.execute("CREATE EXTENSION IF NOT EXISTS vector")
         register_vector(self._db)
-        columns = f"id bigint, tenant text, tags text[], data text, embedding vector({dimensions})"
+        columns = ", ".join(f"{name} {kind}" for name, kind in _FIELDS.items())
+        columns += f", embedding vector({dimensions})"
         self._db.execute(f"CREATE TABLE IF NOT EXISTS {TABLE} ({columns})")
         self._db.execute("SET hnsw.iterative_scan = relaxed_order")
 
@@ -38,11 +54,12 @@ class PostgresDriver(PeerDriver):
         return [row[0] for row in reply]
 
     def finish_indexing(self) -> None:
-        """Build the indexes."""
+        """Build the indexes, and do now what the server would otherwise do during the searches."""
         self._db.execute("SET maintenance_work_mem = '1GB'")
         for index in _INDEXES:
             self._db.execute(f"CREATE INDEX ON {TABLE} USING {index}")
-        self._db.execute(f"ANALYZE {TABLE}")
+        self._db.execute(f"VACUUM ANALYZE {TABLE}")
+        self._db.execute("CHECKPOINT")
 
     def _ping(self) -> tuple[object, ...]:
         return "SELECT 1", ()
@@ -51,23 +68,23 @@ class PostgresDriver(PeerDriver):
         if self.ef != self._ef_in_force:
             self._db.execute(f"SET hnsw.ef_search = {self.ef:d}")
             self._ef_in_force = self.ef
-        where = "tenant = %s"
+        where = "agent_id = %s"
         parameters = [request["agent_id"]]
         if "tags" in request:
             where += " AND tags @> %s"
             parameters.append(request["tags"])
         nearest = f"ORDER BY embedding <#> %b LIMIT {TOP_K}"
-        query = f"SELECT id, data, tags FROM {TABLE} WHERE {where} {nearest}"
+        query = f"SELECT {', '.join(_FIELDS)} FROM {TABLE} WHERE {where} {nearest}"
         return query, (*parameters, request["embedding"])
 
     def _insert(self, records: list[Json]) -> list[tuple[object, ...]]:
         """Copy records into the table, and return their rows."""
-        rows: list[tuple[object, ...]] = [
-            (next(new_ids), record["agent_id"], record["tags"], record["data"], record["embedding"])
-            for record in records
-        ]
+        rows = []
+        for record in records:
+            fields = stored_fields(record)
+            rows.append((*(fields[name] for name in _FIELDS), record["embedding"]))
         with self._db.cursor().copy(f"COPY {TABLE} FROM STDIN (FORMAT BINARY)") as copy:
-            copy.set_types(["int8", "text", "text[]", "text", "vector"])
+            copy.set_types([*_FIELDS.values(), "vector"])
             for row in rows:
                 copy.write_row(row)
         return rows

@@ -6,7 +6,7 @@ import orjson
 import redis
 
 from bench.datasets.workload import TOP_K
-from bench.speed.drivers.peer import DEFAULT_EF, TABLE, PeerDriver, new_ids
+from bench.speed.drivers.peer import DEFAULT_EF, TABLE, PeerDriver, stored_fields
 from loredb_client.results import Json
 
 
@@ -18,14 +18,15 @@ class RedisDriver(PeerDriver):
         self._redis: Any = redis.Redis.from_url(f"redis://{address}", protocol=2)
 
     def send(self, encoded: Any) -> Any:
-        if isinstance(encoded, tuple):
-            return self._redis.execute_command(*encoded)
-        return self._insert(encoded)
+        if not isinstance(encoded, tuple):
+            return self._insert(encoded)
+        reply = self._redis.execute_command(*encoded)
+        if encoded[0] != "VSIM":
+            return []
+        return [orjson.loads(attributes) for attributes in reply[1::2]]
 
     def ids(self, reply: Any) -> list[int]:
-        if not isinstance(reply, list):
-            return []
-        return [int(record_id) for record_id in reply[::2]]
+        return [record["id"] for record in reply]
 
     def finish_indexing(self) -> None:
         """Return at once, as VADD itself links the vector into the graph."""
@@ -40,18 +41,16 @@ class RedisDriver(PeerDriver):
             options += ("FILTER", f'"{request["tags"][0]}" in .tags', "FILTER-EF", 10**6)
         return command + options
 
-    def _insert(self, records: list[Json]) -> list[int | None]:
-        """Add records, and answer in the form of a search: each id, then its attributes."""
+    def _insert(self, records: list[Json]) -> list[Json]:
+        """Add records, and return them as they are stored."""
         pipeline = self._redis.pipeline(transaction=False)
-        reply: list[int | None] = []
-        for record in records:
-            record_id = next(new_ids)
-            attributes = orjson.dumps({"data": record["data"], "tags": record["tags"]})
-            command = ("VADD", _key(record), "FP32", record["embedding"].tobytes(), record_id)
-            pipeline.execute_command(*command, "NOQUANT", "EF", 100, "SETATTR", attributes)
-            reply += [record_id, None]
+        stored = [stored_fields(record) for record in records]
+        for record, fields in zip(records, stored, strict=True):
+            command = ("VADD", _key(record), "FP32", record["embedding"].tobytes(), fields["id"])
+            options = ("NOQUANT", "EF", 100, "SETATTR", orjson.dumps(fields))
+            pipeline.execute_command(*command, *options)
         pipeline.execute()
-        return reply
+        return stored
 
 
 def _key(request: Json) -> str:

@@ -1,1 +1,1 @@
-"""One module for each timed section of docs/benchmarks.md, with a function `measure(records)`."""
+"""One module for each timed section of docs/benchmarks.md, with a function `measure(lab)`."""

@@ -1,86 +1,108 @@
-"""Each kind of request on one process, beside AegisDB's stated figures."""
+"""Each kind of request on one process, beside the baseline and AegisDB's stated figures."""
 
+from statistics import median
 from typing import NamedTuple
 
-from bench.datasets.workload import Workload
 from bench.harness.tables import Row, table
-from bench.speed.runner import PERCENTILES, Timing, check_recall, load, time_kind
-from bench.speed.servers import local_server
-from bench.speed.targets import (
-    TARGET_RECALL,
-    Section,
-    ceiling_row,
-    floor_row,
-    targets_table,
-    verdict,
-)
+from bench.speed.lab import Lab, Loaded
+from bench.speed.progress import step
+from bench.speed.report import Section, compared, comparison_table, figure, ratio
+from bench.speed.runner import Timing
+from bench.speed.turns import LocalSubject, take_turns, time_inserts, time_reads
 
 
-class Baseline(NamedTuple):
-    """What one kind of request is compared with."""
+class Work(NamedTuple):
+    """A kind of request, as the table shows it."""
 
     name: str
     aegisdb_ms: float  # the median of AegisDB 0.7.0
-    speed_up: float  # how many times faster we mean to be
 
 
-AEGISDB_PING_MS = 0.079
-BASELINES = {
-    "vector": Baseline("vector, top 10", 1.22, 2.5),
-    "vector_tenant": Baseline("vector, a tenant with 1%", 21.5, 30),
-    "vector_tag": Baseline("vector, a tag on 1%", 21.5, 30),
-    "text": Baseline("text, six words", 15.6, 10),
-    "hybrid": Baseline("text and vector", 17.0, 10),
-    "tag": Baseline("tag", 14.2, 30),
-    "time_range": Baseline("time range", 784, 100),
-    "count": Baseline("count", 632, 100),
-    "get": Baseline("get, with its vector", 0.36, 2),
-    "insert": Baseline("insert, synced (AegisDB: not synced)", 0.89, 1),
+READS = {
+    "ping": Work("ping", 0.079),
+    "vector": Work("vector, top 10", 1.22),
+    "vector_tenant": Work("vector, a tenant with 1%", 21.5),
+    "vector_tag": Work("vector, a tag on 1%", 21.5),
+    "text": Work("text, six words", 15.6),
+    "hybrid": Work("text and vector", 17.0),
+    "tag": Work("tag", 14.2),
+    "time_range": Work("time range", 784),
+    "count": Work("count", 632),
+    "get": Work("get, with its vector", 0.36),
 }
-HEADINGS = ("Work", "p50", "p99", "p99.9", "Recall@10", "AegisDB", "Faster by", "Target", "Met")
+INSERT = Work("insert, synced", 0.89)
+REQUESTS = 3000
+WRITERS = 16
+WRITERS_REQUESTS = 30_000
+RESTARTS = 3
 
 
-def measure(records: int) -> Section:
-    """Time each kind of request, then a restart, then many writers at once."""
-    workload = Workload(records)
+def measure(lab: Lab) -> Section:
+    """Time each kind of request, then restarts, then many writers at once."""
+    loaded = lab.loaded()
+    subjects = loaded.builds
+    rows = []
     timings = {}
-    with local_server("flags") as server:
-        loading = load(server.connect(), workload)
-        ping = time_kind(server.connect, workload, "ping")
-        rows: list[Row] = [("ping", *_percentiles(ping), "", AEGISDB_PING_MS, "", "", "")]
-        for kind, baseline in BASELINES.items():
-            if kind == "insert":  # after all of the reads, and before there are more records
-                resident_mb = server.resident_mb()
-            recall = check_recall(server.connect(), workload, kind) if "vector" in kind else None
-            timing = time_kind(server.connect, workload, kind)
-            timings[baseline.name] = timing
-            rows.append(_row(baseline, timing, recall))
-        restart_s = server.restart_s(next(workload.requests("vector")))
-        server.connect().finish_indexing()
-        writers = time_kind(server.connect, workload, "insert", connections=16, seconds=5)
-    targets = targets_table(
-        floor_row("16 writers, synced", writers.per_second, 5000, "a second"),
-        floor_row("Bulk load, batches of 100", loading.per_second, 10_000, "a second"),
-        ceiling_row("Fully indexed after", loading.index_s, 30, "s"),
-        ceiling_row("Resident memory", resident_mb, 550, "MB"),
-        ceiling_row("First answer after `kill -9`", restart_s, 3, "s"),
+    for kind, work in READS.items():
+        timings[work] = time_reads(subjects, kind, lab.scaled(REQUESTS))
+        rows.append(_row(work, subjects, timings[work], is_scored="vector" in kind))
+    resident_mb = [subject.server.resident_mb() for subject in subjects]  # before there are more
+    timings[INSERT] = time_inserts(subjects, lab.scaled(REQUESTS))
+    rows.append(_row(INSERT, subjects, timings[INSERT], is_scored=False))
+    restart_s = _time_restarts(subjects)
+    writers = time_inserts(subjects, lab.scaled(WRITERS_REQUESTS), WRITERS)
+
+    figures = comparison_table(
+        lab.builds,
+        compared(f"{WRITERS} synced writers, a second", [each.per_second for each in writers]),
+        *_load_rows(loaded),
+        compared("Resident memory, MB", resident_mb),
+        compared("First answer after `kill -9`, s", restart_s),
     )
-    return Section(f"{table(HEADINGS, rows)}\n\n{targets}", timings)
+    named = {
+        f"{work.name} ({subject.name})": timing
+        for work, each in timings.items()
+        for subject, timing in zip(subjects, each, strict=True)
+    }
+    return Section(f"{table(_headings(subjects), rows)}\n\n{figures}", named)
 
 
-def _row(baseline: Baseline, timing: Timing, recall: float | None) -> Row:
-    speed_up = baseline.aegisdb_ms / timing.median
-    is_accurate = recall is None or recall >= TARGET_RECALL
-    return (
-        baseline.name,
-        *_percentiles(timing),
-        "" if recall is None else f"{recall:.3f}",
-        baseline.aegisdb_ms,
-        f"{speed_up:.1f}×",
-        f"{baseline.speed_up}×",
-        verdict(speed_up >= baseline.speed_up and is_accurate),
-    )
+def _headings(subjects: list[LocalSubject]) -> Row:
+    headings = ["Work", "p50", "p99", "Recall@10"]
+    for baseline in subjects[1:]:
+        headings += [f"{baseline.name}: p50", "p99", "Recall@10", "Faster by"]
+    return [*headings, "AegisDB: p50"]
 
 
-def _percentiles(timing: Timing) -> list[str]:
-    return [f"{timing.percentile(percent):.2f}" for percent in PERCENTILES]
+def _row(
+    work: Work, subjects: list[LocalSubject], timings: list[Timing], *, is_scored: bool
+) -> Row:
+    row = [work.name]
+    for subject, timing in zip(subjects, timings, strict=True):
+        row += [figure(timing.median), figure(timing.percentile(99))]
+        row.append(f"{subject.recall_at_10(timing):.3f}" if is_scored else "")
+    row += [ratio(baseline.median, timings[0].median) for baseline in timings[1:]]
+    return [*row, work.aegisdb_ms]
+
+
+def _load_rows(loaded: Loaded) -> list[Row]:
+    """Make the rows of the bulk load. Both of its forms stand beside the baseline's JSON."""
+    rates = [subject.loading.per_second for subject in loaded.builds]
+    compact_rates = [loaded.compact.loading.per_second, *rates[1:]]
+    index_s = [subject.loading.index_s for subject in loaded.builds]
+    return [
+        compared("Bulk load as JSON numbers, a second", rates),
+        compared("Bulk load as base64 with ids only, a second", compact_rates),
+        compared("Indexing after the load, s", index_s),
+    ]
+
+
+def _time_restarts(subjects: list[LocalSubject]) -> list[float]:
+    seconds: dict[LocalSubject, list[float]] = {subject: [] for subject in subjects}
+    with step("Timing restarts"):
+        for subject in take_turns(subjects, RESTARTS):
+            search = next(subject.workload.requests("vector"))
+            seconds[subject].append(subject.server.restart_s(search))
+            subject.driver = subject.server.connect()
+            subject.settle()
+    return [median(each) for each in seconds.values()]

@@ -1,48 +1,40 @@
 """What encryption at rest adds to each kind of request."""
 
 from secrets import token_hex
-from statistics import median
 from tempfile import NamedTemporaryFile
 
-from bench.datasets.workload import Workload
 from bench.harness.tables import Row, table
-from bench.speed.runner import load, time_kind
-from bench.speed.servers import LocalServer, local_server
-from bench.speed.targets import Section, verdict
+from bench.speed.lab import Lab
+from bench.speed.report import Section, figure
+from bench.speed.servers import local_server
+from bench.speed.turns import LocalSubject, load_in_turns, time_inserts, time_reads
 
-KINDS = ("vector", "text", "tag", "get", "insert")
-ROUNDS = 11
-ROUND_S = 0.5
-MAX_COST = 0.15
-HEADINGS = ("Work", "Plain", "Encrypted", "Cost", f"Under {MAX_COST:.0%}")
+READS = ("vector", "text", "tag", "get")
+REQUESTS = 2000
+HEADINGS = ("Work", "Plain", "Encrypted", "Cost")
 
 
-def measure(records: int) -> Section:
+def measure(lab: Lab) -> Section:
     """Give a plain server and an encrypted one the same work."""
-    workload = Workload(records)
+    requests = lab.scaled(REQUESTS)
     with NamedTemporaryFile("w") as key:
         print(token_hex(32), file=key, flush=True)
         with (
             local_server("flags") as plain,
             local_server("flags", encryption_key_file=key.name) as encrypted,
         ):
-            plain_ms = 1000 / load(plain.connect(), workload).per_second
-            encrypted_ms = 1000 / load(encrypted.connect(), workload).per_second
-            rows = [_row("bulk load, a record", plain_ms, encrypted_ms)]
-            rows += [_compare(plain, encrypted, workload, kind) for kind in KINDS]
+            subjects = [
+                LocalSubject("plain", plain.connect(), lab.workload(), plain),
+                LocalSubject("encrypted", encrypted.connect(), lab.workload(), encrypted),
+            ]
+            load_in_turns(subjects)
+            timings = {kind: time_reads(subjects, kind, requests) for kind in READS}
+            timings["insert"] = time_inserts(subjects, requests)
+    rows = [_row("bulk load, a record", *(1000 / each.loading.per_second for each in subjects))]
+    for kind, (plain_timing, encrypted_timing) in timings.items():
+        rows.append(_row(kind, plain_timing.median, encrypted_timing.median))
     return Section(table(HEADINGS, rows))
 
 
-def _compare(plain: LocalServer, encrypted: LocalServer, workload: Workload, kind: str) -> Row:
-    """Time the servers by turns, so that any drift in the machine's speed falls on both."""
-    plain_ms = []
-    encrypted_ms = []
-    for _ in range(ROUNDS):
-        plain_ms.append(time_kind(plain.connect, workload, kind, seconds=ROUND_S).median)
-        encrypted_ms.append(time_kind(encrypted.connect, workload, kind, seconds=ROUND_S).median)
-    return _row(kind, median(plain_ms), median(encrypted_ms))
-
-
 def _row(name: str, plain_ms: float, encrypted_ms: float) -> Row:
-    cost = encrypted_ms / plain_ms - 1
-    return name, f"{plain_ms:.3f}", f"{encrypted_ms:.3f}", f"{cost:+.0%}", verdict(cost < MAX_COST)
+    return name, figure(plain_ms), figure(encrypted_ms), f"{encrypted_ms / plain_ms - 1:+.0%}"

@@ -2,33 +2,39 @@
 
 from bench.datasets.workload import Workload
 from bench.harness.stopwatch import seconds_taken
-from bench.speed.runner import Timing, load
+from bench.harness.tables import table
+from bench.speed.lab import Lab, _has_compact_form
+from bench.speed.loading import load
+from bench.speed.progress import step
+from bench.speed.report import Section, figure
+from bench.speed.runner import Timing
 from bench.speed.servers import local_server
-from bench.speed.targets import Section, ceiling_row, plain_row, targets_table
 
 MAX_SEARCHED = 2000
 
 
-def measure(records: int) -> Section:
+def measure(lab: Lab) -> Section:
     """Store ten times the records, 100 to a namespace, and search some namespaces once each."""
-    workload = Workload(10 * records, tenants=records // 10)
-    step = max(len(workload.tenants) // MAX_SEARCHED, 1)
-    searched = workload.tenants[::step][:MAX_SEARCHED]
+    workload = Workload(10 * lab.records, tenants=max(lab.records // 10, 1))
+    stride = max(len(workload.tenants) // MAX_SEARCHED, 1)
+    searched = workload.tenants[::stride][:MAX_SEARCHED]
     cold = Timing()
     with local_server("flags") as server:
-        load(server.connect(), workload)
+        with step(f"Loading {len(workload.tenants):,} namespaces"):
+            load(server.connect(compact=_has_compact_form()), workload)
         server.stop()
         server.start()
         driver = server.connect()
         unused_mb = server.resident_mb()
-        for tenant, request in zip(searched, workload.requests("hybrid"), strict=False):
-            encoded = driver.encode(request | {"agent_id": tenant})
-            cold.latencies_ms.append(1000 * seconds_taken(driver.send, encoded))
+        with step(f"Searching {len(searched):,} of them"):
+            for tenant, request in zip(searched, workload.requests("hybrid"), strict=False):
+                encoded = driver.encode(request | {"agent_id": tenant})
+                cold.latencies_ms.append(1000 * seconds_taken(driver.send, encoded))
         used_mb = server.resident_mb()
-    targets = targets_table(
-        ceiling_row("First search of a cold namespace, median", cold.median, 50, "ms"),
-        ceiling_row("The same, p99", cold.percentile(99), 50, "ms"),
-        plain_row(f"Resident memory with {len(workload.tenants):,} unused", unused_mb, "MB"),
-        plain_row(f"After searching {len(searched):,} of them", used_mb, "MB"),
-    )
-    return Section(targets)
+    rows = [
+        ("First search of a cold namespace, p50", figure(cold.median)),
+        ("The same, p99", figure(cold.percentile(99))),
+        (f"Resident memory with {len(workload.tenants):,} unused, MB", figure(unused_mb)),
+        (f"After searching {len(searched):,} of them, MB", figure(used_mb)),
+    ]
+    return Section(table(("Figure", "Measured"), rows))

@@ -2,69 +2,102 @@
 
 import shutil
 
-from bench.datasets.workload import Workload
 from bench.harness.tables import Row, table
-from bench.speed.drivers.base import Driver
+from bench.speed.drivers.client import ClientDriver
 from bench.speed.drivers.grpc import GrpcDriver
 from bench.speed.drivers.peer import PeerDriver
 from bench.speed.drivers.postgres import PostgresDriver
 from bench.speed.drivers.redis import RedisDriver
-from bench.speed.runner import LoadTiming, check_recall, load, time_kind
-from bench.speed.servers import PEER_PROGRAMS, local_postgres, local_redis, local_server
-from bench.speed.targets import TARGET_RECALL, Section
+from bench.speed.lab import Lab, Loaded, _has_compact_form
+from bench.speed.progress import step
+from bench.speed.report import Section, figure, ratio
+from bench.speed.runner import CHECKED_SEARCHES, check_recall
+from bench.speed.servers import PEER_PROGRAMS, local_postgres, local_redis
+from bench.speed.turns import LocalSubject, Subject, time_reads
 
-SEARCH_WIDTHS = (10, 15, 20, 30, 40, 60, 100, 200, 400)
-SEARCHES = {"vector": "Vector", "vector_tenant": "1% tenant", "vector_tag": "1% tag"}
-HEADINGS = ("Server", "Loaded a second", "Then indexing, s", "Ping", *SEARCHES.values())
+PEERS_RECALL = 0.99
+SEARCH_WIDTHS = (10, 15, 20, 25, 30, 40, 50, 60, 100, 200, 400)
+# Each kind's name, and how many are timed. Redis takes 20 times as long over a tag.
+SEARCHES = {
+    "vector": ("Vector, top 10", 2000),
+    "vector_tenant": ("A tenant with 1%", 2000),
+    "vector_tag": ("A tag on 1%", 500),
+}
+PINGS = 1000
+SEARCH_HEADINGS = ("Work", "Server", "p50", "Recall@10", "Of Redis's time", "Of pgvector's")
+LOAD_HEADINGS = ("Server", "Loaded a second", "Then indexing, s", "Ping")
 
 
-def measure(records: int) -> Section:
-    """Load each server in turn with the same records, and time the same kinds of search."""
+def measure(lab: Lab) -> Section:
+    """Load every server with the same records, and time the same kinds of search on all."""
     if missing := [program for program in PEER_PROGRAMS if not shutil.which(program)]:
-        raise SystemExit(f"the peers need {', '.join(missing)} on PATH; see docs/benchmarks.md")
-    workload = Workload(records)
-    rows = []
-    with local_server("serve", embedder="none") as server:
-        loading = load(server.connect(), workload)
-        rows.append(_row("LoreDB, NDJSON", server.connect(), workload, loading))
-        rows.append(_row("LoreDB, gRPC", GrpcDriver(f"127.0.0.1:{server.grpc_port}"), workload))
-    with local_redis() as address:
-        redis = RedisDriver(address)
-        loading = load(redis, workload)
-        rows.append(_row("Redis vector sets", redis, workload, loading))
-    with local_postgres() as address:
-        postgres = PostgresDriver(address, workload.dimensions)
-        loading = load(postgres, workload)
-        rows.append(_row("PostgreSQL, pgvector", postgres, workload, loading))
-    return Section(table(HEADINGS, rows))
+        raise RuntimeError(f"the peers need {', '.join(missing)} on PATH; see docs/benchmarks.md")
+    with local_redis() as redis_address, local_postgres() as postgres_address:
+        workload = lab.workload()
+        peers = [
+            Subject("Redis vector sets", RedisDriver(redis_address), lab.workload()),
+            Subject("pgvector", PostgresDriver(postgres_address, workload.dimensions), workload),
+        ]
+        ours = _loredb_subjects(lab.loaded(guests=peers))
+        pings = time_reads([*ours, *peers], "ping", lab.scaled(PINGS), with_client=True)
+        search_rows = [row for kind in SEARCHES for row in _search_rows(lab, ours, peers, kind)]
+    load_rows = [
+        (subject.name, *_load_cells(subject), figure(ping.median))
+        for subject, ping in zip([*ours, *peers], pings, strict=True)
+    ]
+    return Section(f"{table(SEARCH_HEADINGS, search_rows)}\n\n{table(LOAD_HEADINGS, load_rows)}")
 
 
-def _row(name: str, driver: Driver, workload: Workload, loading: LoadTiming | None = None) -> Row:
-    def median_ms(kind: str) -> float:
-        return time_kind(lambda: driver, workload, kind, with_client=True).median
-
-    row = [name]
-    if loading:
-        row += [f"{loading.per_second:,.0f}", f"{loading.index_s:.0f}"]
-    else:
-        row += ["", ""]
-    row.append(f"{median_ms('ping'):.3f}")
-    for kind in SEARCHES:
-        accuracy = _tune(driver, workload, kind)
-        row.append(f"{median_ms(kind):.2f} ({accuracy})")
-    return row
+def _loredb_subjects(loaded: Loaded) -> list[Subject]:
+    """Reach the shared servers in each of the ways that a user can."""
+    current, *baselines = loaded.builds
+    compact = loaded.compact
+    grpc = GrpcDriver(f"127.0.0.1:{compact.server.grpc_port}")
+    return [
+        _through_client("LoreDB, JSON numbers", current),
+        _through_client("LoreDB, base64 and ids only", compact, compact=_has_compact_form()),
+        Subject("LoreDB, gRPC", grpc, compact.workload),
+        *(_through_client(f"LoreDB {each.name}, JSON numbers", each) for each in baselines),
+    ]
 
 
-def _tune(driver: Driver, workload: Workload, kind: str) -> str:
-    """Give a peer the narrowest search that reaches the target, and say what recall that has.
+def _through_client(name: str, bare: LocalSubject, *, compact: bool = False) -> Subject:
+    driver = ClientDriver(bare.server.port, compact=compact)
+    return Subject(name, driver, bare.workload, loading=bare.loading)
 
-    LoreDB keeps its default.
-    """
-    if not isinstance(driver, PeerDriver):
-        return f"{check_recall(driver, workload, kind):.3f}"
+
+def _search_rows(lab: Lab, ours: list[Subject], peers: list[Subject], kind: str) -> list[Row]:
+    """Time one kind of search. LoreDB keeps its default width."""
+    name, requests = SEARCHES[kind]
+    with step(f"Choosing the peers' widths for {kind}"):
+        widths = {peer: _narrow(peer, kind, lab.scaled(CHECKED_SEARCHES)) for peer in peers}
+    subjects = [*ours, *peers]
+    timings = time_reads(subjects, kind, lab.scaled(requests), with_client=True)
+    peers_ms = [timing.median for timing in timings[len(ours) :]]
+    rows: list[Row] = []
+    for subject, timing in zip(subjects, timings, strict=True):
+        work = "" if rows else name
+        cells = (figure(timing.median), f"{subject.recall_at_10(timing):.3f}")
+        if subject in peers:
+            rows.append((work, f"{subject.name}, ef {widths[subject]}", *cells, "", ""))
+        else:
+            ratios = [ratio(timing.median, peer_ms) for peer_ms in peers_ms]
+            rows.append((work, subject.name, *cells, *ratios))
+    return rows
+
+
+def _narrow(peer: Subject, kind: str, searches: int) -> int:
+    """Give a peer the narrowest search that reaches PEERS_RECALL, and return its width."""
+    assert isinstance(peer.driver, PeerDriver)
     for width in SEARCH_WIDTHS:
-        driver.ef = width
-        recall = check_recall(driver, workload, kind)
-        if recall >= TARGET_RECALL:
+        peer.driver.ef = width
+        if check_recall(peer.driver, peer.workload, kind, searches) >= PEERS_RECALL:
             break
-    return f"{recall:.3f}, ef {driver.ef}"
+    return peer.driver.ef
+
+
+def _load_cells(subject: Subject) -> tuple[str, str]:
+    loading = subject.loading
+    if not loading.records:
+        return "", ""
+    return figure(loading.per_second_with_client), f"{loading.index_s:.0f}"
