@@ -18,15 +18,21 @@ from loredb_query.api.operations import OperationRpcs
 from loredb_query.api.recall import RecallRpcs
 from loredb_query.api.review import ReviewRpcs
 from loredb_query.api.search import SearchRpcs
+from loredb_query.api.sessions import SessionRpcs
 from loredb_query.api.transactions import TransactionRpcs
+from loredb_query.api.wiki import WikiRpcs
 from loredb_query.config import QueryConfig
 from loredb_query.curation.curator import Curator
 from loredb_query.models.embedder import Embedder
 from loredb_query.models.reranker import Reranker
 from loredb_query.notes.capture import Capturer
 from loredb_query.notes.distiller import Distiller
-from loredb_query.notes.own_model import OwnModel
 from loredb_query.recall.recaller import Recaller
+from loredb_query.tasks.own_model import OwnModel
+from loredb_query.tasks.queue import Tasks
+from loredb_query.wiki.areas import CardIndex
+from loredb_query.wiki.pages import Pages
+from loredb_query.wiki.writer import OverviewWriter
 
 
 class QueryNode(
@@ -42,7 +48,9 @@ class QueryNode(
     RecallRpcs,
     ReviewRpcs,
     SearchRpcs,
+    SessionRpcs,
     TransactionRpcs,
+    WikiRpcs,
 ):
     """The whole of MemoryService. Each RPC is a method of one of the groups in api/."""
 
@@ -65,8 +73,13 @@ async def open_query(config: QueryConfig, storage: StorageService) -> AsyncItera
     worker = Worker()
     background_worker = Worker()
     distiller = Distiller(config, recaller, background_worker)
-    own_model = OwnModel(config, storage, distiller)
-    curator = Curator(config, recaller, background_worker, own_model.wake)
+    cards = CardIndex()
+    writer = OverviewWriter(storage, cards, background_worker)
+    tasks = Tasks(distiller, writer, background_worker)
+    own_model = OwnModel(config, storage, tasks)
+    curator = Curator(
+        config, recaller, background_worker, own_model.wake, own_model.wake_for_overviews
+    )
     node = QueryNode(
         config=config,
         storage=storage,
@@ -74,9 +87,10 @@ async def open_query(config: QueryConfig, storage: StorageService) -> AsyncItera
         embedder=embedder,
         recaller=recaller,
         capturer=Capturer(storage, worker, config.max_payload),
-        distiller=distiller,
+        tasks=tasks,
         own_model=own_model,
         curator=curator,
+        pages=Pages(storage, cards, worker),
     )
 
     jobs = []
@@ -84,7 +98,7 @@ async def open_query(config: QueryConfig, storage: StorageService) -> AsyncItera
         jobs.append(embedder.work)
     if reranker:
         jobs.append(reranker.work)
-    if config.distils:
+    if config.llm:
         jobs.append(own_model.work)
     if config.curate_sec:
         jobs.append(curator.work)

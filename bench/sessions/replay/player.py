@@ -114,7 +114,7 @@ class Player:
         position = 0
         refusal = ""
         for _ in range(MAX_TASKS_A_SESSION):
-            text = self._product.run(developer, "distil", "--next").stdout
+            text = self._product.run(developer, "distil", "--next", "--no-overviews").stdout
             if not text.strip():
                 return
             answer = answerer(Task(recording.name, position, text, refusal))

@@ -18,6 +18,7 @@ from loredb.model.limits import MAX_BATCH
 from loredb.rpc.interfaces import MemoryService
 from loredb.v1 import memory_pb2 as api
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
+from loredb.v1.safety_pb2 import AuditAction
 from loredb_gateway.auth import tokens
 from loredb_gateway.auth.tokens import Token
 from loredb_gateway.config import GatewayConfig
@@ -139,10 +140,9 @@ class Keyring:
             entry = _entry(token.digest, text)
             if in_file:
                 entry.source = ALSO_IN_FILE
-            # The query node's `insert` takes these for the audit's action and subject.
             action = "token_revoke" if text == REVOKED else "token_add"
-            entry.tags.extend((action, token.id))
-            request = api.InsertRequest(records=[entry, _entry(REVISION, REVISION)])
+            audit = AuditAction(action=action, subject=token.id, subject_user=token.name)
+            request = api.InsertRequest(records=[entry, _entry(REVISION, REVISION)], audit=audit)
             await self._query.insert(request, replace(SYSTEM, user=by.user))
             await self._load()
         return in_file

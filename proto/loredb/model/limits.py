@@ -54,6 +54,8 @@ MAX_FORMER_ORIGINS = 8
 MAX_CITED = 64  # the files that one request names
 MAX_TURNS = 200
 MAX_TURN_BYTES = 64 * KIB
+MAX_INJECTIONS = 100  # that are recorded of one session
+MAX_INJECTED = 100  # memories, in one of those
 # The sessions that are distilled unasked: those idle for this long, and no older than that.
 DISTIL_IDLE_MS = 30 * 60_000
 DISTIL_MAX_AGE_MS = 7 * DAY_MS

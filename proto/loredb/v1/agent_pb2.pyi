@@ -43,7 +43,7 @@ class Turn(_message.Message):
     def __init__(self, id: _Optional[str] = ..., kind: _Optional[_Union[Turn.Kind, str]] = ..., text: _Optional[str] = ..., failed: _Optional[bool] = ..., time: _Optional[int] = ..., about: _Optional[str] = ...) -> None: ...
 
 class CaptureRequest(_message.Message):
-    __slots__ = ("namespace", "session_id", "turns", "earlier", "visibility", "personal_namespace", "files", "commit", "branch", "dry_run", "undone")
+    __slots__ = ("namespace", "session_id", "turns", "earlier", "visibility", "personal_namespace", "files", "commit", "branch", "dry_run", "undone", "injections")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     TURNS_FIELD_NUMBER: _ClassVar[int]
@@ -55,6 +55,7 @@ class CaptureRequest(_message.Message):
     BRANCH_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     UNDONE_FIELD_NUMBER: _ClassVar[int]
+    INJECTIONS_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     session_id: str
     turns: _containers.RepeatedCompositeFieldContainer[Turn]
@@ -66,7 +67,27 @@ class CaptureRequest(_message.Message):
     branch: str
     dry_run: bool
     undone: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, namespace: _Optional[str] = ..., session_id: _Optional[str] = ..., turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., earlier: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., personal_namespace: _Optional[str] = ..., files: _Optional[_Iterable[_Union[CitedFile, _Mapping]]] = ..., commit: _Optional[str] = ..., branch: _Optional[str] = ..., dry_run: _Optional[bool] = ..., undone: _Optional[_Iterable[str]] = ...) -> None: ...
+    injections: _containers.RepeatedCompositeFieldContainer[Injection]
+    def __init__(self, namespace: _Optional[str] = ..., session_id: _Optional[str] = ..., turns: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., earlier: _Optional[_Iterable[_Union[Turn, _Mapping]]] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., personal_namespace: _Optional[str] = ..., files: _Optional[_Iterable[_Union[CitedFile, _Mapping]]] = ..., commit: _Optional[str] = ..., branch: _Optional[str] = ..., dry_run: _Optional[bool] = ..., undone: _Optional[_Iterable[str]] = ..., injections: _Optional[_Iterable[_Union[Injection, _Mapping]]] = ...) -> None: ...
+
+class Injection(_message.Message):
+    __slots__ = ("time", "occasion", "memories", "tokens")
+    class Version(_message.Message):
+        __slots__ = ("id", "updated")
+        ID_FIELD_NUMBER: _ClassVar[int]
+        UPDATED_FIELD_NUMBER: _ClassVar[int]
+        id: int
+        updated: int
+        def __init__(self, id: _Optional[int] = ..., updated: _Optional[int] = ...) -> None: ...
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    OCCASION_FIELD_NUMBER: _ClassVar[int]
+    MEMORIES_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    time: int
+    occasion: str
+    memories: _containers.RepeatedCompositeFieldContainer[Injection.Version]
+    tokens: int
+    def __init__(self, time: _Optional[int] = ..., occasion: _Optional[str] = ..., memories: _Optional[_Iterable[_Union[Injection.Version, _Mapping]]] = ..., tokens: _Optional[int] = ...) -> None: ...
 
 class CitedFile(_message.Message):
     __slots__ = ("path", "hash")
@@ -89,32 +110,56 @@ class CaptureResponse(_message.Message):
     def __init__(self, ids: _Optional[_Iterable[int]] = ..., new_exchanges: _Optional[int] = ..., new_facts: _Optional[int] = ..., turns_left_out: _Optional[int] = ...) -> None: ...
 
 class BriefingRequest(_message.Message):
-    __slots__ = ("namespace", "namespaces", "budget_tokens", "exclude_ids", "track_usage", "as_of")
+    __slots__ = ("namespace", "namespaces", "budget_tokens", "exclude_ids", "track_usage", "as_of", "explain")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     NAMESPACES_FIELD_NUMBER: _ClassVar[int]
     BUDGET_TOKENS_FIELD_NUMBER: _ClassVar[int]
     EXCLUDE_IDS_FIELD_NUMBER: _ClassVar[int]
     TRACK_USAGE_FIELD_NUMBER: _ClassVar[int]
     AS_OF_FIELD_NUMBER: _ClassVar[int]
+    EXPLAIN_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     namespaces: _containers.RepeatedScalarFieldContainer[str]
     budget_tokens: int
     exclude_ids: _containers.RepeatedScalarFieldContainer[int]
     track_usage: bool
     as_of: int
-    def __init__(self, namespace: _Optional[str] = ..., namespaces: _Optional[_Iterable[str]] = ..., budget_tokens: _Optional[int] = ..., exclude_ids: _Optional[_Iterable[int]] = ..., track_usage: _Optional[bool] = ..., as_of: _Optional[int] = ...) -> None: ...
+    explain: bool
+    def __init__(self, namespace: _Optional[str] = ..., namespaces: _Optional[_Iterable[str]] = ..., budget_tokens: _Optional[int] = ..., exclude_ids: _Optional[_Iterable[int]] = ..., track_usage: _Optional[bool] = ..., as_of: _Optional[int] = ..., explain: _Optional[bool] = ...) -> None: ...
 
 class BriefingResponse(_message.Message):
-    __slots__ = ("records", "context", "tokens", "warnings")
+    __slots__ = ("records", "context", "tokens", "warnings", "missed")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
     TOKENS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    MISSED_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
     context: str
     tokens: int
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., context: _Optional[str] = ..., tokens: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    missed: _containers.RepeatedCompositeFieldContainer[MissedNote]
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., context: _Optional[str] = ..., tokens: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., missed: _Optional[_Iterable[_Union[MissedNote, _Mapping]]] = ...) -> None: ...
+
+class MissedNote(_message.Message):
+    __slots__ = ("record", "reason", "rank")
+    class Reason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        REASON_UNSPECIFIED: _ClassVar[MissedNote.Reason]
+        REASON_BUDGET: _ClassVar[MissedNote.Reason]
+        REASON_DUPLICATE: _ClassVar[MissedNote.Reason]
+        REASON_SUPERSEDED: _ClassVar[MissedNote.Reason]
+    REASON_UNSPECIFIED: MissedNote.Reason
+    REASON_BUDGET: MissedNote.Reason
+    REASON_DUPLICATE: MissedNote.Reason
+    REASON_SUPERSEDED: MissedNote.Reason
+    RECORD_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    RANK_FIELD_NUMBER: _ClassVar[int]
+    record: _record_pb2.Memory
+    reason: MissedNote.Reason
+    rank: int
+    def __init__(self, record: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., reason: _Optional[_Union[MissedNote.Reason, str]] = ..., rank: _Optional[int] = ...) -> None: ...
 
 class FeedbackRequest(_message.Message):
     __slots__ = ("namespace", "collection", "id", "helpful", "idempotency_key")

@@ -161,14 +161,16 @@ class WikiRequest(_message.Message):
 class WikiResponse(_message.Message):
     __slots__ = ("pages", "profile", "capped")
     class Page(_message.Message):
-        __slots__ = ("area", "file", "sections")
+        __slots__ = ("area", "file", "sections", "overview")
         AREA_FIELD_NUMBER: _ClassVar[int]
         FILE_FIELD_NUMBER: _ClassVar[int]
         SECTIONS_FIELD_NUMBER: _ClassVar[int]
+        OVERVIEW_FIELD_NUMBER: _ClassVar[int]
         area: str
         file: str
         sections: _containers.RepeatedCompositeFieldContainer[WikiResponse.Section]
-        def __init__(self, area: _Optional[str] = ..., file: _Optional[str] = ..., sections: _Optional[_Iterable[_Union[WikiResponse.Section, _Mapping]]] = ...) -> None: ...
+        overview: Overview
+        def __init__(self, area: _Optional[str] = ..., file: _Optional[str] = ..., sections: _Optional[_Iterable[_Union[WikiResponse.Section, _Mapping]]] = ..., overview: _Optional[_Union[Overview, _Mapping]] = ...) -> None: ...
     class Section(_message.Message):
         __slots__ = ("title", "records")
         TITLE_FIELD_NUMBER: _ClassVar[int]
@@ -184,13 +186,34 @@ class WikiResponse(_message.Message):
     capped: bool
     def __init__(self, pages: _Optional[_Iterable[_Union[WikiResponse.Page, _Mapping]]] = ..., profile: _Optional[str] = ..., capped: _Optional[bool] = ...) -> None: ...
 
+class Overview(_message.Message):
+    __slots__ = ("sentences", "runner", "time", "is_behind")
+    class Sentence(_message.Message):
+        __slots__ = ("text", "notes")
+        TEXT_FIELD_NUMBER: _ClassVar[int]
+        NOTES_FIELD_NUMBER: _ClassVar[int]
+        text: str
+        notes: _containers.RepeatedScalarFieldContainer[int]
+        def __init__(self, text: _Optional[str] = ..., notes: _Optional[_Iterable[int]] = ...) -> None: ...
+    SENTENCES_FIELD_NUMBER: _ClassVar[int]
+    RUNNER_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    IS_BEHIND_FIELD_NUMBER: _ClassVar[int]
+    sentences: _containers.RepeatedCompositeFieldContainer[Overview.Sentence]
+    runner: str
+    time: int
+    is_behind: bool
+    def __init__(self, sentences: _Optional[_Iterable[_Union[Overview.Sentence, _Mapping]]] = ..., runner: _Optional[str] = ..., time: _Optional[int] = ..., is_behind: _Optional[bool] = ...) -> None: ...
+
 class ReportRequest(_message.Message):
-    __slots__ = ("namespace", "days")
+    __slots__ = ("namespace", "days", "size_every_days")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     DAYS_FIELD_NUMBER: _ClassVar[int]
+    SIZE_EVERY_DAYS_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     days: int
-    def __init__(self, namespace: _Optional[str] = ..., days: _Optional[int] = ...) -> None: ...
+    size_every_days: int
+    def __init__(self, namespace: _Optional[str] = ..., days: _Optional[int] = ..., size_every_days: _Optional[int] = ...) -> None: ...
 
 class ReportResponse(_message.Message):
     __slots__ = ("days", "total")
@@ -201,7 +224,7 @@ class ReportResponse(_message.Message):
     def __init__(self, days: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., total: _Optional[_Union[Tally, _Mapping]] = ...) -> None: ...
 
 class Tally(_message.Message):
-    __slots__ = ("day", "captured_exchanges", "captured_facts", "recalls", "recall_micros", "answered", "injected_memories", "injected_tokens", "helpful", "unhelpful", "retired", "merged", "conflict", "archived", "derived", "flagged", "skipped", "undone", "llm_tokens", "distilled", "distil_failures", "distil_tokens", "notes_added", "notes_supported", "repeated")
+    __slots__ = ("day", "captured_exchanges", "captured_facts", "recalls", "recall_micros", "answered", "injected_memories", "injected_tokens", "helpful", "unhelpful", "retired", "merged", "conflict", "archived", "derived", "flagged", "skipped", "undone", "llm_tokens", "distilled", "distil_failures", "distil_tokens", "notes_added", "notes_supported", "overviews", "repeated", "sessions_read", "memories")
     DAY_FIELD_NUMBER: _ClassVar[int]
     CAPTURED_EXCHANGES_FIELD_NUMBER: _ClassVar[int]
     CAPTURED_FACTS_FIELD_NUMBER: _ClassVar[int]
@@ -226,7 +249,10 @@ class Tally(_message.Message):
     DISTIL_TOKENS_FIELD_NUMBER: _ClassVar[int]
     NOTES_ADDED_FIELD_NUMBER: _ClassVar[int]
     NOTES_SUPPORTED_FIELD_NUMBER: _ClassVar[int]
+    OVERVIEWS_FIELD_NUMBER: _ClassVar[int]
     REPEATED_FIELD_NUMBER: _ClassVar[int]
+    SESSIONS_READ_FIELD_NUMBER: _ClassVar[int]
+    MEMORIES_FIELD_NUMBER: _ClassVar[int]
     day: int
     captured_exchanges: int
     captured_facts: int
@@ -251,5 +277,8 @@ class Tally(_message.Message):
     distil_tokens: int
     notes_added: int
     notes_supported: int
+    overviews: int
     repeated: int
-    def __init__(self, day: _Optional[int] = ..., captured_exchanges: _Optional[int] = ..., captured_facts: _Optional[int] = ..., recalls: _Optional[int] = ..., recall_micros: _Optional[int] = ..., answered: _Optional[int] = ..., injected_memories: _Optional[int] = ..., injected_tokens: _Optional[int] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., retired: _Optional[int] = ..., merged: _Optional[int] = ..., conflict: _Optional[int] = ..., archived: _Optional[int] = ..., derived: _Optional[int] = ..., flagged: _Optional[int] = ..., skipped: _Optional[int] = ..., undone: _Optional[int] = ..., llm_tokens: _Optional[int] = ..., distilled: _Optional[int] = ..., distil_failures: _Optional[int] = ..., distil_tokens: _Optional[int] = ..., notes_added: _Optional[int] = ..., notes_supported: _Optional[int] = ..., repeated: _Optional[int] = ...) -> None: ...
+    sessions_read: int
+    memories: int
+    def __init__(self, day: _Optional[int] = ..., captured_exchanges: _Optional[int] = ..., captured_facts: _Optional[int] = ..., recalls: _Optional[int] = ..., recall_micros: _Optional[int] = ..., answered: _Optional[int] = ..., injected_memories: _Optional[int] = ..., injected_tokens: _Optional[int] = ..., helpful: _Optional[int] = ..., unhelpful: _Optional[int] = ..., retired: _Optional[int] = ..., merged: _Optional[int] = ..., conflict: _Optional[int] = ..., archived: _Optional[int] = ..., derived: _Optional[int] = ..., flagged: _Optional[int] = ..., skipped: _Optional[int] = ..., undone: _Optional[int] = ..., llm_tokens: _Optional[int] = ..., distilled: _Optional[int] = ..., distil_failures: _Optional[int] = ..., distil_tokens: _Optional[int] = ..., notes_added: _Optional[int] = ..., notes_supported: _Optional[int] = ..., overviews: _Optional[int] = ..., repeated: _Optional[int] = ..., sessions_read: _Optional[int] = ..., memories: _Optional[int] = ...) -> None: ...

@@ -8,7 +8,9 @@ from loredb.v1 import options_pb2 as _options_pb2
 from loredb.v1 import record_pb2 as _record_pb2
 from loredb.v1 import review_pb2 as _review_pb2
 from loredb.v1 import safety_pb2 as _safety_pb2
+from loredb.v1 import sessions_pb2 as _sessions_pb2
 from loredb.v1 import stats_pb2 as _stats_pb2
+from loredb.v1 import wiki_pb2 as _wiki_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -33,14 +35,16 @@ class PingResponse(_message.Message):
     def __init__(self, version: _Optional[str] = ..., phase: _Optional[int] = ..., embedding_dimensions: _Optional[int] = ...) -> None: ...
 
 class InsertRequest(_message.Message):
-    __slots__ = ("records", "idempotency_key", "include_embeddings")
+    __slots__ = ("records", "idempotency_key", "include_embeddings", "audit")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    AUDIT_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
     idempotency_key: str
     include_embeddings: bool
-    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+    audit: _safety_pb2.AuditAction
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ..., audit: _Optional[_Union[_safety_pb2.AuditAction, _Mapping]] = ...) -> None: ...
 
 class InsertResponse(_message.Message):
     __slots__ = ("records",)

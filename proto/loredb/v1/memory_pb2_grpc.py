@@ -12,7 +12,9 @@ from loredb.v1 import ingest_pb2 as loredb_dot_v1_dot_ingest__pb2
 from loredb.v1 import memory_pb2 as loredb_dot_v1_dot_memory__pb2
 from loredb.v1 import review_pb2 as loredb_dot_v1_dot_review__pb2
 from loredb.v1 import safety_pb2 as loredb_dot_v1_dot_safety__pb2
+from loredb.v1 import sessions_pb2 as loredb_dot_v1_dot_sessions__pb2
 from loredb.v1 import stats_pb2 as loredb_dot_v1_dot_stats__pb2
+from loredb.v1 import wiki_pb2 as loredb_dot_v1_dot_wiki__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -197,6 +199,21 @@ class MemoryServiceStub:
                 '/loredb.v1.MemoryService/Wiki',
                 request_serializer=loredb_dot_v1_dot_curation__pb2.WikiRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_curation__pb2.WikiResponse.FromString,
+                _registered_method=True)
+        self.WikiPage = channel.unary_unary(
+                '/loredb.v1.MemoryService/WikiPage',
+                request_serializer=loredb_dot_v1_dot_wiki__pb2.WikiPageRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_wiki__pb2.WikiPageResponse.FromString,
+                _registered_method=True)
+        self.Sessions = channel.unary_unary(
+                '/loredb.v1.MemoryService/Sessions',
+                request_serializer=loredb_dot_v1_dot_sessions__pb2.SessionsRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_sessions__pb2.SessionsResponse.FromString,
+                _registered_method=True)
+        self.Shown = channel.unary_unary(
+                '/loredb.v1.MemoryService/Shown',
+                request_serializer=loredb_dot_v1_dot_sessions__pb2.ShownRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_sessions__pb2.ShownResponse.FromString,
                 _registered_method=True)
         self.Report = channel.unary_unary(
                 '/loredb.v1.MemoryService/Report',
@@ -516,6 +533,27 @@ class MemoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def WikiPage(self, request, context):
+        """Lists the wiki's pages, imported documents among them, and gives one, parsed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Sessions(self, request, context):
+        """Pages through the sessions that have memories, and counts those of each.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Shown(self, request, context):
+        """Says what the hook put into one of the caller's sessions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Report(self, request, context):
         """Says what was captured, injected, found useful and curated, day by day.
         """
@@ -584,7 +622,7 @@ class MemoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Audit(self, request, context):
-        """Says who did what, as far back as the retention period. It gives no content.
+        """Says who did what, as far back as the retention period.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -810,6 +848,21 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Wiki,
                     request_deserializer=loredb_dot_v1_dot_curation__pb2.WikiRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_curation__pb2.WikiResponse.SerializeToString,
+            ),
+            'WikiPage': grpc.unary_unary_rpc_method_handler(
+                    servicer.WikiPage,
+                    request_deserializer=loredb_dot_v1_dot_wiki__pb2.WikiPageRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_wiki__pb2.WikiPageResponse.SerializeToString,
+            ),
+            'Sessions': grpc.unary_unary_rpc_method_handler(
+                    servicer.Sessions,
+                    request_deserializer=loredb_dot_v1_dot_sessions__pb2.SessionsRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_sessions__pb2.SessionsResponse.SerializeToString,
+            ),
+            'Shown': grpc.unary_unary_rpc_method_handler(
+                    servicer.Shown,
+                    request_deserializer=loredb_dot_v1_dot_sessions__pb2.ShownRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_sessions__pb2.ShownResponse.SerializeToString,
             ),
             'Report': grpc.unary_unary_rpc_method_handler(
                     servicer.Report,
@@ -1744,6 +1797,87 @@ class MemoryService:
             '/loredb.v1.MemoryService/Wiki',
             loredb_dot_v1_dot_curation__pb2.WikiRequest.SerializeToString,
             loredb_dot_v1_dot_curation__pb2.WikiResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WikiPage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/WikiPage',
+            loredb_dot_v1_dot_wiki__pb2.WikiPageRequest.SerializeToString,
+            loredb_dot_v1_dot_wiki__pb2.WikiPageResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Sessions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Sessions',
+            loredb_dot_v1_dot_sessions__pb2.SessionsRequest.SerializeToString,
+            loredb_dot_v1_dot_sessions__pb2.SessionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Shown(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Shown',
+            loredb_dot_v1_dot_sessions__pb2.ShownRequest.SerializeToString,
+            loredb_dot_v1_dot_sessions__pb2.ShownResponse.FromString,
             options,
             channel_credentials,
             insecure,

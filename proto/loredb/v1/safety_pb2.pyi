@@ -149,20 +149,24 @@ class AdoptResponse(_message.Message):
     def __init__(self, adopted: _Optional[int] = ..., skipped: _Optional[int] = ..., dry_run: _Optional[bool] = ...) -> None: ...
 
 class AuditRequest(_message.Message):
-    __slots__ = ("namespace", "user", "start_time", "end_time", "cursor", "limit")
+    __slots__ = ("namespace", "user", "start_time", "end_time", "cursor", "limit", "describe", "without_upkeep")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     USER_FIELD_NUMBER: _ClassVar[int]
     START_TIME_FIELD_NUMBER: _ClassVar[int]
     END_TIME_FIELD_NUMBER: _ClassVar[int]
     CURSOR_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
+    DESCRIBE_FIELD_NUMBER: _ClassVar[int]
+    WITHOUT_UPKEEP_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     user: str
     start_time: int
     end_time: int
     cursor: int
     limit: int
-    def __init__(self, namespace: _Optional[str] = ..., user: _Optional[str] = ..., start_time: _Optional[int] = ..., end_time: _Optional[int] = ..., cursor: _Optional[int] = ..., limit: _Optional[int] = ...) -> None: ...
+    describe: bool
+    without_upkeep: bool
+    def __init__(self, namespace: _Optional[str] = ..., user: _Optional[str] = ..., start_time: _Optional[int] = ..., end_time: _Optional[int] = ..., cursor: _Optional[int] = ..., limit: _Optional[int] = ..., describe: _Optional[bool] = ..., without_upkeep: _Optional[bool] = ...) -> None: ...
 
 class AuditResponse(_message.Message):
     __slots__ = ("events", "cursor", "missing_shards")
@@ -175,7 +179,7 @@ class AuditResponse(_message.Message):
     def __init__(self, events: _Optional[_Iterable[_Union[AuditEvent, _Mapping]]] = ..., cursor: _Optional[int] = ..., missing_shards: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class AuditEvent(_message.Message):
-    __slots__ = ("seq", "time", "user", "action", "namespace", "collection", "ids", "subject")
+    __slots__ = ("seq", "time", "user", "action", "namespace", "collection", "ids", "subject", "subject_user", "targets")
     SEQ_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
     USER_FIELD_NUMBER: _ClassVar[int]
@@ -184,6 +188,8 @@ class AuditEvent(_message.Message):
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_USER_FIELD_NUMBER: _ClassVar[int]
+    TARGETS_FIELD_NUMBER: _ClassVar[int]
     seq: int
     time: int
     user: str
@@ -192,4 +198,28 @@ class AuditEvent(_message.Message):
     collection: str
     ids: _containers.RepeatedScalarFieldContainer[int]
     subject: str
-    def __init__(self, seq: _Optional[int] = ..., time: _Optional[int] = ..., user: _Optional[str] = ..., action: _Optional[str] = ..., namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., subject: _Optional[str] = ...) -> None: ...
+    subject_user: str
+    targets: _containers.RepeatedCompositeFieldContainer[AuditTarget]
+    def __init__(self, seq: _Optional[int] = ..., time: _Optional[int] = ..., user: _Optional[str] = ..., action: _Optional[str] = ..., namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., subject: _Optional[str] = ..., subject_user: _Optional[str] = ..., targets: _Optional[_Iterable[_Union[AuditTarget, _Mapping]]] = ...) -> None: ...
+
+class AuditTarget(_message.Message):
+    __slots__ = ("id", "kind", "text", "changes")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    kind: str
+    text: str
+    changes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[int] = ..., kind: _Optional[str] = ..., text: _Optional[str] = ..., changes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class AuditAction(_message.Message):
+    __slots__ = ("action", "subject", "subject_user")
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_USER_FIELD_NUMBER: _ClassVar[int]
+    action: str
+    subject: str
+    subject_user: str
+    def __init__(self, action: _Optional[str] = ..., subject: _Optional[str] = ..., subject_user: _Optional[str] = ...) -> None: ...

@@ -7,6 +7,7 @@ from loredb.v1 import memory_pb2 as _memory_pb2
 from loredb.v1 import options_pb2 as _options_pb2
 from loredb.v1 import record_pb2 as _record_pb2
 from loredb.v1 import safety_pb2 as _safety_pb2
+from loredb.v1 import sessions_pb2 as _sessions_pb2
 from loredb.v1 import stats_pb2 as _stats_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -95,12 +96,13 @@ class Mentions(_message.Message):
     def __init__(self, id: _Optional[int] = ..., entities: _Optional[_Mapping[str, str]] = ..., text: _Optional[str] = ...) -> None: ...
 
 class WriteRequest(_message.Message):
-    __slots__ = ("mutations", "idempotency_key", "include_embeddings", "action", "subject", "dry_run", "namespace")
+    __slots__ = ("mutations", "idempotency_key", "include_embeddings", "action", "subject", "subject_user", "dry_run", "namespace")
     MUTATIONS_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
     ACTION_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_USER_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     mutations: _containers.RepeatedCompositeFieldContainer[Mutation]
@@ -108,9 +110,10 @@ class WriteRequest(_message.Message):
     include_embeddings: bool
     action: str
     subject: str
+    subject_user: str
     dry_run: bool
     namespace: str
-    def __init__(self, mutations: _Optional[_Iterable[_Union[Mutation, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ..., action: _Optional[str] = ..., subject: _Optional[str] = ..., dry_run: _Optional[bool] = ..., namespace: _Optional[str] = ...) -> None: ...
+    def __init__(self, mutations: _Optional[_Iterable[_Union[Mutation, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ..., action: _Optional[str] = ..., subject: _Optional[str] = ..., subject_user: _Optional[str] = ..., dry_run: _Optional[bool] = ..., namespace: _Optional[str] = ...) -> None: ...
 
 class WriteResponse(_message.Message):
     __slots__ = ("records", "deleted", "existing", "seq")
@@ -125,7 +128,7 @@ class WriteResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ..., existing: _Optional[_Iterable[int]] = ..., seq: _Optional[int] = ...) -> None: ...
 
 class ReadRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage", "exporting", "valid_at", "with_entities", "with_deleted", "max_bytes")
+    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage", "exporting", "valid_at", "with_entities", "with_deleted", "max_bytes", "without_edges")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
@@ -140,6 +143,7 @@ class ReadRequest(_message.Message):
     WITH_ENTITIES_FIELD_NUMBER: _ClassVar[int]
     WITH_DELETED_FIELD_NUMBER: _ClassVar[int]
     MAX_BYTES_FIELD_NUMBER: _ClassVar[int]
+    WITHOUT_EDGES_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     ids: _containers.RepeatedScalarFieldContainer[int]
@@ -154,7 +158,8 @@ class ReadRequest(_message.Message):
     with_entities: bool
     with_deleted: bool
     max_bytes: int
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ..., exporting: _Optional[bool] = ..., valid_at: _Optional[int] = ..., with_entities: _Optional[bool] = ..., with_deleted: _Optional[bool] = ..., max_bytes: _Optional[int] = ...) -> None: ...
+    without_edges: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ..., exporting: _Optional[bool] = ..., valid_at: _Optional[int] = ..., with_entities: _Optional[bool] = ..., with_deleted: _Optional[bool] = ..., max_bytes: _Optional[int] = ..., without_edges: _Optional[bool] = ...) -> None: ...
 
 class ReadResponse(_message.Message):
     __slots__ = ("records", "truncated")
@@ -337,6 +342,52 @@ class ScanResponse(_message.Message):
     id_sign: int
     now: int
     def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., collections: _Optional[_Iterable[str]] = ..., ranks: _Optional[_Iterable[int]] = ..., keys: _Optional[_Iterable[str]] = ..., id_sign: _Optional[int] = ..., now: _Optional[int] = ...) -> None: ...
+
+class ScanSessionsResponse(_message.Message):
+    __slots__ = ("page", "locators")
+    class Locators(_message.Message):
+        __slots__ = ("opening", "first_notes")
+        OPENING_FIELD_NUMBER: _ClassVar[int]
+        FIRST_NOTES_FIELD_NUMBER: _ClassVar[int]
+        opening: int
+        first_notes: _containers.RepeatedScalarFieldContainer[int]
+        def __init__(self, opening: _Optional[int] = ..., first_notes: _Optional[_Iterable[int]] = ...) -> None: ...
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    LOCATORS_FIELD_NUMBER: _ClassVar[int]
+    page: _sessions_pb2.SessionsResponse
+    locators: _containers.RepeatedCompositeFieldContainer[ScanSessionsResponse.Locators]
+    def __init__(self, page: _Optional[_Union[_sessions_pb2.SessionsResponse, _Mapping]] = ..., locators: _Optional[_Iterable[_Union[ScanSessionsResponse.Locators, _Mapping]]] = ...) -> None: ...
+
+class ScanDocumentsRequest(_message.Message):
+    __slots__ = ("namespace", "as_of", "document", "limit")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENT_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    as_of: int
+    document: str
+    limit: int
+    def __init__(self, namespace: _Optional[str] = ..., as_of: _Optional[int] = ..., document: _Optional[str] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class ScanDocumentsResponse(_message.Message):
+    __slots__ = ("documents", "capped", "locators")
+    class Document(_message.Message):
+        __slots__ = ("name", "source", "sections")
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        SOURCE_FIELD_NUMBER: _ClassVar[int]
+        SECTIONS_FIELD_NUMBER: _ClassVar[int]
+        name: str
+        source: str
+        sections: int
+        def __init__(self, name: _Optional[str] = ..., source: _Optional[str] = ..., sections: _Optional[int] = ...) -> None: ...
+    DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+    CAPPED_FIELD_NUMBER: _ClassVar[int]
+    LOCATORS_FIELD_NUMBER: _ClassVar[int]
+    documents: _containers.RepeatedCompositeFieldContainer[ScanDocumentsResponse.Document]
+    capped: bool
+    locators: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, documents: _Optional[_Iterable[_Union[ScanDocumentsResponse.Document, _Mapping]]] = ..., capped: _Optional[bool] = ..., locators: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class EdgesRequest(_message.Message):
     __slots__ = ("namespace", "collection", "ids", "direction", "kinds", "visited", "limit", "as_of", "valid_at", "from_deleted")

@@ -6,7 +6,6 @@ from loredb.v1.storage_pb2 import Mutation
 from loredb_query.api import validation
 from loredb_query.api.group import RpcGroup
 from loredb_query.curation.resolution import resolve
-from loredb_query.curation.wiki import wiki
 from loredb_query.records.usage import note_usage
 
 
@@ -31,9 +30,6 @@ class CurationRpcs(RpcGroup):
         record = (await self._write_one(Mutation(undo=request), caller)).records[0]
         note_usage(self.storage, caller, record.namespace, api.Tally(undone=1))
         return api.UndoResponse(record=record)
-
-    async def wiki(self, request: api.WikiRequest, caller: Caller) -> api.WikiResponse:
-        return await wiki(self.storage, self.worker, request, caller)
 
     async def report(self, request: api.ReportRequest, caller: Caller) -> api.ReportResponse:
         return await self.storage.report(request, caller)

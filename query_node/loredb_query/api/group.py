@@ -11,9 +11,10 @@ from loredb_query.config import QueryConfig
 from loredb_query.curation.curator import Curator
 from loredb_query.models.embedder import Embedder
 from loredb_query.notes.capture import Capturer
-from loredb_query.notes.distiller import Distiller
-from loredb_query.notes.own_model import OwnModel
 from loredb_query.recall.recaller import Recaller
+from loredb_query.tasks.own_model import OwnModel
+from loredb_query.tasks.queue import Tasks
+from loredb_query.wiki.pages import Pages
 
 
 @dataclass(eq=False)
@@ -26,9 +27,10 @@ class RpcGroup:
     embedder: Embedder
     recaller: Recaller
     capturer: Capturer
-    distiller: Distiller
+    tasks: Tasks
     own_model: OwnModel
     curator: Curator
+    pages: Pages
 
     async def _write_one(
         self, mutation: Mutation, caller: Caller, include_embeddings: bool = False

@@ -30,9 +30,12 @@ class MemoryRpcs(RpcGroup):
         write = WriteRequest(
             idempotency_key=request.idempotency_key, include_embeddings=request.include_embeddings
         )
-        # The gateway's Keyring changes a token by an insert, whose two tags are for the audit.
-        if caller.system and records[0].tags:
-            write.action, write.subject = records[0].tags
+        if request.HasField("audit"):
+            if not caller.system:
+                raise invalid("audit", "is for the gateway alone")
+            write.action = request.audit.action
+            write.subject = request.audit.subject
+            write.subject_user = request.audit.subject_user
         pacer = Pacer()
         for position, memory in enumerate(records):
             try:

@@ -4,9 +4,11 @@ from loredb.model import limits
 from loredb.model.access import Caller
 from loredb.model.errors import invalid
 from loredb.v1 import distil_pb2 as distil
-from loredb.v1.agent_pb2 import CaptureRequest, CaptureResponse, Turn
+from loredb.v1.agent_pb2 import CaptureRequest, CaptureResponse, Injection, Turn
 from loredb_query.api import validation
 from loredb_query.api.group import RpcGroup
+from loredb_query.notes.shown import record_injections
+from loredb_query.records.reader import Reader
 
 MAX_HASH_BYTES = 64  # of a cited file
 
@@ -16,20 +18,25 @@ class NoteRpcs(RpcGroup):
 
     async def capture(self, request: CaptureRequest, caller: Caller) -> CaptureResponse:
         _check_capture(request, caller)
-        return await self.capturer.capture(request, caller)
+        response = await self.capturer.capture(request, caller)
+        # Only a session that has memories gets a record, so that quotas bound these too.
+        if request.injections and response.ids and not request.dry_run:
+            reader = Reader(self.storage, request.namespace, caller)
+            await record_injections(reader, request.session_id, request.injections)
+        return response
 
     async def distil_status(
         self, request: distil.DistilStatusRequest, caller: Caller
     ) -> distil.DistilStatusResponse:
         validation.check_namespace(request.namespace, caller)
-        return await self.distiller.status(request, caller.as_a_person())
+        return await self.tasks.status(request, caller.as_a_person())
 
     async def distil_next(
         self, request: distil.DistilNextRequest, caller: Caller
     ) -> distil.DistilNextResponse:
         validation.check_namespace(request.namespace, caller)
         validation.check_size("instructions", request.instructions, limits.MAX_QUERY_BYTES)
-        return await self.distiller.next(request, caller.as_a_person())
+        return await self.tasks.next(request, caller.as_a_person())
 
     async def distil_submit(
         self, request: distil.DistilSubmitRequest, caller: Caller
@@ -37,7 +44,7 @@ class NoteRpcs(RpcGroup):
         _check_submission(request, caller)
         if request.use_llm:
             return await self.own_model.answer(request, caller.as_a_person())
-        return await self.distiller.submit(request, caller.as_a_person())
+        return await self.tasks.submit(request, caller.as_a_person())
 
 
 def _check_capture(request: CaptureRequest, caller: Caller) -> None:
@@ -54,6 +61,18 @@ def _check_capture(request: CaptureRequest, caller: Caller) -> None:
         validation.check_count(field, turns, limits.MAX_TURNS)
         for position, turn in enumerate(turns):
             _check_turn(f"{field}[{position}]", turn)
+    validation.check_count("injections", request.injections, limits.MAX_INJECTIONS)
+    for position, injection in enumerate(request.injections):
+        _check_injection(f"injections[{position}]", injection)
+
+
+def _check_injection(field: str, injection: Injection) -> None:
+    validation.check_time(f"{field}.time", injection.time)
+    validation.check_label(f"{field}.occasion", injection.occasion, limits.MAX_KIND_BYTES)
+    validation.check_number(f"{field}.tokens", injection.tokens, 0, limits.MAX_BUDGET_TOKENS)
+    validation.check_count(f"{field}.memories", injection.memories, limits.MAX_INJECTED)
+    for version in injection.memories:
+        validation.check_time(f"{field}.memories", version.updated)
 
 
 def _check_turn(field: str, turn: Turn) -> None:

@@ -22,6 +22,7 @@ LEASE_RETRIES = 400
 CATCH_UP_PAUSE_S = 2 * LEASE_RETRY_S  # long enough for a request to get the lease
 
 OnIdle = Callable[[str, str], None]  # is told the namespace and the user of an idle session
+OnChange = Callable[[str], None]  # is told of a namespace in which something was written
 
 log = logging.getLogger(__name__)
 
@@ -30,13 +31,19 @@ class Curator:
     """Starts the cycles. A namespace has one at a time, whichever query node runs it."""
 
     def __init__(
-        self, config: QueryConfig, recaller: Recaller, worker: Worker, on_idle: OnIdle
+        self,
+        config: QueryConfig,
+        recaller: Recaller,
+        worker: Worker,
+        on_idle: OnIdle,
+        on_change: OnChange,
     ) -> None:
         self._interval_s = config.curate_sec
         self._recaller = recaller
         self._storage = recaller.storage
         self._worker = worker
         self._on_idle = on_idle
+        self._on_change = on_change
         self._advisor = Advisor(config)
         self._is_behind = False
         failures()  # so that it is exported while it is still zero
@@ -68,6 +75,8 @@ class Curator:
             self._on_idle(namespace, user)
         if cycle.response.examined >= MAX_BACKGROUND_ROWS:
             self._is_behind = True
+        elif cycle.response.examined:
+            self._on_change(namespace)
 
     async def curate(self, request: CurateRequest, caller: Caller) -> CurateResponse:
         """Turn a namespace's curation on or off, or else run a whole cycle there now."""

@@ -54,17 +54,22 @@ class Change:
         return max(quotation.episode.time for quotation in self.quotations)
 
 
-def object_in(answer: str) -> dict[str, Any]:
-    """Find the answer's JSON object. Models often put a fence or a remark around it."""
+def object_in(answer: str, listing: str) -> dict[str, Any]:
+    """Find the JSON object with a list of this name. Models often put a remark around it."""
     decoder = json.JSONDecoder(strict=False)
     for opening in list(re.finditer(r'\{\s*"', answer))[:MAX_OBJECTS_TRIED]:
         try:
             found: dict[str, Any] = decoder.raw_decode(answer, opening.start())[0]
         except (ValueError, RecursionError):
             continue
-        if isinstance(found.get("changes"), list):
+        if isinstance(found.get(listing), list):
             return found
-    raise BadAnswerError('it holds no JSON object with a list of "changes"')
+    raise BadAnswerError(f'it holds no JSON object with a list of "{listing}"')
+
+
+def is_printable(text: str) -> bool:
+    """Say whether a text is free of control characters."""
+    return text.translate(_JOINERS).isprintable()
 
 
 def task_named_in(answer: str) -> str:
@@ -77,7 +82,7 @@ def changes_in(
     answer: str, episodes: Sequence[Episode], notes: Sequence[Note], kinds: Sequence[str]
 ) -> list[Change]:
     """Check the whole answer, and give its changes. One fault refuses them all."""
-    listed = object_in(answer)["changes"]
+    listed = object_in(answer, "changes")["changes"]
     if len(listed) > MAX_CHANGES:
         raise BadAnswerError(f"it has {len(listed)} changes, and the most is {MAX_CHANGES}")
     checker = _Checker(episodes, notes, kinds)
@@ -151,7 +156,7 @@ class _Checker:
         text = on_one_line(given["text"]) if isinstance(given.get("text"), str) else ""
         if not 0 < len(text) <= MAX_TEXT_CHARS:
             raise BadAnswerError(f'needs "text", of at most {MAX_TEXT_CHARS} characters')
-        if not text.translate(_JOINERS).isprintable():
+        if not is_printable(text):
             raise BadAnswerError("has control characters in its text")
         if kind == "rule" and any(quotation.is_pasted for quotation in change.quotations):
             raise BadAnswerError("is a rule, and quotes pasted text")

@@ -46,7 +46,7 @@ def fitting(notes: Iterable[Note]) -> list[Note]:
     chosen = []
     room = MAX_NOTES_CHARS
     for note in notes:
-        size = len(_line(note))
+        size = len(line_of(note))
         if size <= room:
             chosen.append(note)
             room -= size
@@ -59,7 +59,7 @@ def task_text(material: Material) -> str:
     date = date_of(material.time)
     notes = sorted(material.notes, key=lambda note: note.id)
     sections = {
-        "NOTES SO FAR": [_line(note) for note in notes] or ["(none)"],
+        "NOTES SO FAR": [line_of(note) for note in notes] or ["(none)"],
         "DROPPED BY A PERSON; DO NOT NOTE AGAIN": _nearest(
             material.dropped, subjects, MIN_SHARED_WITH_DROPPED, MAX_DROPPED_CHARS
         ),
@@ -83,7 +83,8 @@ def _instructions() -> Template:
     return Template(files("loredb_query.language").joinpath("task.txt").read_text("utf-8"))
 
 
-def _line(note: Note) -> str:
+def line_of(note: Note) -> str:
+    """Write a note as a task lists it."""
     return f"#{note.id} ({', '.join((note.kind, *note.remarks))}) {_short_line(note.text)}"
 
 

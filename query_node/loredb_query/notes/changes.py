@@ -72,6 +72,7 @@ class Changes:
         self.mutations: list[Mutation] = []
         self.supported: list[int] = []
         self.retired: list[int] = []
+        self.repeated = 0  # how often the person had to say what a note said already
         self.tally = Tally()
 
     async def stage(
@@ -227,7 +228,7 @@ class Changes:
         is_another_session = not details.has_support_of(self._session.id)
         if change.is_the_persons and is_another_session and true_from(note) < change.time:
             details.repeats += 1
-            self.tally.repeated += 1
+            self.repeated += 1
         details.add(self._support_by(change))
 
     def _support_by(self, change: Change) -> Support:

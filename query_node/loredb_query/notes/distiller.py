@@ -13,7 +13,8 @@ from secrets import token_hex
 from loredb.model import limits
 from loredb.model.access import Caller
 from loredb.model.collections import DISTILLED
-from loredb.model.errors import Code, LoreError, invalid, refused
+from loredb.model.errors import Code, LoreError, refused
+from loredb.model.memories import true_from
 from loredb.model.notes import KINDS, metadata_of
 from loredb.rpc.messages import optional
 from loredb.runtime.worker import Worker
@@ -123,9 +124,6 @@ class Distiller:
         self, request: api.DistilSubmitRequest, caller: Caller
     ) -> api.DistilSubmitResponse:
         """Take in a task's answer, or the word that its model failed to give one."""
-        request.task = request.task or await self._worker.run(answers.task_named_in, request.answer)
-        if not request.task:
-            raise invalid("answer", 'must be a JSON object with "task", as the task shows')
         reader = Reader(self._storage, request.namespace, caller)
         for _ in range(WRITE_TRIES):
             progress = await self._leased(reader, request.task)
@@ -207,6 +205,11 @@ class Distiller:
         changed = {*response.supported, *response.retired}
         written = done.records[1:]  # the first is the progress
         response.added.extend(note for note in written if note.id not in changed)
+        # These belong to the day of the session, so that a backlog shows as the history that it is.
+        of_its_day = Tally(day=true_from(shown_turns[-1]) if shown_turns else 0)
+        of_its_day.repeated = changes.repeated
+        of_its_day.sessions_read = int(is_window_done and not progress.done_id)
+        self._add_to_tally(reader, of_its_day)
         changes.tally.distilled = 1
         changes.tally.retired = len(response.retired)
         changes.tally.distil_tokens = estimate_tokens(request.answer[:MAX_COUNTED_ANSWER_CHARS])

@@ -53,7 +53,7 @@ async def bearing_on(recaller: Recaller, reader: Reader, queries: Sequence[str])
     current = [note for note in await current_notes(reader) if _concerns_distilling(note)]
     if not current:
         return []
-    leading = await in_order_of_worth(current)
+    leading, _ = await in_order_of_worth(current)
     found = []
     for query in filter(str.strip, queries[:MAX_QUERIES]):
         found += await nearest(recaller, reader.namespace or "", reader.caller, query, PER_QUERY)

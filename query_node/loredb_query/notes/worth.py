@@ -1,7 +1,7 @@
 """Which notes matter most to a session of which nothing is known yet."""
 
 from collections import Counter
-from math import log2, sqrt
+from math import log2, prod, sqrt
 
 from loredb.model.limits import DAY_MS
 from loredb.model.memories import true_from
@@ -28,6 +28,8 @@ LEAST_FRESHNESS = 0.2
 BATCH_MS = 3_600_000
 SMALL_BATCH = 15
 
+Factors = dict[str, float]  # a note's worth is their product
+
 
 async def current_notes(reader: Reader, as_of: int | None = None) -> list[Memory]:
     """Read the notes that could lead a briefing: the pinned and weightiest, and the newest."""
@@ -38,8 +40,11 @@ async def current_notes(reader: Reader, as_of: int | None = None) -> list[Memory
     return await reader.at(dict.fromkeys((*weightiest.locators, *newest.locators)), as_of)
 
 
-async def in_order_of_worth(notes: list[Memory]) -> list[Memory]:
-    """Put the pinned first, and then the most general, best supported and most recently said."""
+async def in_order_of_worth(notes: list[Memory]) -> tuple[list[Memory], dict[int, Factors]]:
+    """Put the pinned first, and then the most general, best supported and most recently said.
+
+    With the notes come the factors of each one's worth, by its id.
+    """
     pacer = Pacer()
     details = {}
     for note in notes:
@@ -49,30 +54,32 @@ async def in_order_of_worth(notes: list[Memory]) -> list[Memory]:
     # Age counts from the latest session's notes, so a project that has lain idle is as it was left.
     of_sessions = [said[note.id] for note in notes if details[note.id].support]
     latest = min(max(of_sessions or said.values(), default=0), now_ms())
-    worth = {}
+    factors = {}
     batches = {}
     for note in notes:
         age_ms = max(latest - said[note.id], 0)
-        worth[note.id] = _worth(note, details[note.id], age_ms)
+        factors[note.id] = _factors(note, details[note.id], age_ms)
         if not details[note.id].support:
             batches[note.id] = (note.author, note.created // BATCH_MS)
     # What is stored by the hundred is a reference to search, and not a hundred things to know.
     sizes = Counter(batches.values())
     for note_id, batch in batches.items():
-        worth[note_id] /= sqrt(max(sizes[batch] / SMALL_BATCH, 1))
-    return sorted(notes, key=lambda note: (not note.pinned, -worth[note.id], -note.id))
+        factors[note_id]["batch"] = 1 / sqrt(max(sizes[batch] / SMALL_BATCH, 1))
+    worth = {note_id: prod(each.values()) for note_id, each in factors.items()}
+    return sorted(notes, key=lambda note: (not note.pinned, -worth[note.id], -note.id)), factors
 
 
-def _worth(note: Memory, details: Details, age_ms: int) -> float:
+def _factors(note: Memory, details: Details, age_ms: int) -> Factors:
     """Weigh a note by its importance, its support, how widely it holds, and its age."""
-    worth = importance_of(note) * note.confidence
-    worth *= 1 + log2(details.sessions) / 2 + REPEAT_GAIN * log2(1 + details.repeats)
-    if metadata_of(note).get("kind") == "rule":
-        worth *= RULE_GAIN
     # Of a note that someone stored by hand, it is not known how widely it holds.
     is_local = details.origin and not details.general
-    if is_local:
-        worth *= AREA_SHARE
     half_life_ms = AREA_HALF_LIFE_MS if is_local else GENERAL_HALF_LIFE_MS
-    freshness: float = 0.5 ** (age_ms / half_life_ms)
-    return worth * (LEAST_FRESHNESS + (1 - LEAST_FRESHNESS) * freshness)
+    freshness = 0.5 ** (age_ms / half_life_ms)
+    return {
+        "importance": importance_of(note) * note.confidence,
+        "support": 1 + log2(details.sessions) / 2 + REPEAT_GAIN * log2(1 + details.repeats),
+        "kind": RULE_GAIN if metadata_of(note).get("kind") == "rule" else 1,
+        "scope": AREA_SHARE if is_local else 1,
+        "age": LEAST_FRESHNESS + (1 - LEAST_FRESHNESS) * freshness,
+        "batch": 1,
+    }

@@ -98,14 +98,15 @@ def _merged_scans(
     backwards = request.order == st.ScanRequest.ORDER_KEY and request.descending
     rows = heapq.merge(*map(_sortable_rows, answers), reverse=backwards)
     whole = st.ScanResponse(collections=collections, now=min(answer.now for answer in answers))
-    for _, key, signed_id, locator in islice(rows, request.limit):
+    for rank, key, signed_id, locator in islice(rows, request.limit):
+        whole.ranks.append(rank)
         whole.keys.append(key)
         whole.ids.append(abs(signed_id))
         whole.locators.append(locator)
     return whole
 
 
-def _sortable_rows(answer: st.ScanResponse) -> Iterator[tuple[float, str, int, int]]:
+def _sortable_rows(answer: st.ScanResponse) -> Iterator[tuple[int, str, int, int]]:
     """Give each row as its rank, key, signed id and locator, which sort as the scan is ordered."""
     signed_ids = (answer.id_sign * each for each in answer.ids)
     return zip(answer.ranks, answer.keys or repeat(""), signed_ids, answer.locators, strict=False)

@@ -38,17 +38,21 @@ class Tasks:
 
     client: Client
     settings: Settings
+    overviews: bool = True  # whether the wiki's overviews are tasks too
 
     def status(self, **fields: object) -> Json:
-        """Ask how many sessions wait. `fields` are those of DistilStatusRequest."""
-        return self.client.call("distil_status", namespace=self.settings.namespace, **fields)
+        """Ask how many tasks wait. `fields` are those of DistilStatusRequest."""
+        return self.client.call(
+            "distil_status", namespace=self.settings.namespace, overviews=self.overviews, **fields
+        )
 
     def next(self, **fields: object) -> Json | None:
-        """Take the next task, if a session waits. `fields` are those of DistilNextRequest."""
+        """Take the next task, if one waits. `fields` are those of DistilNextRequest."""
         task = self.client.call(
             "distil_next",
             namespace=self.settings.namespace,
             instructions=self._instructions,
+            overviews=self.overviews,
             **fields,
         )
         if task["capped"]:
@@ -71,7 +75,7 @@ class Tasks:
     ) -> Iterator[Outcome]:
         """Answer tasks until none waits or the runner fails. None stands for the server's model."""
         while task := self.next(retry=retry, **which):
-            retry = False  # or a session that always fails would be taken for ever
+            retry = False  # or a task that always fails would be taken for ever
             outcome = self._answer(task, runner)
             yield outcome
             if not outcome.answered:

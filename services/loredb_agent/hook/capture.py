@@ -106,7 +106,7 @@ def _spool(session: Session, batch: Json, cursor: Json) -> None:
     """Spool a capture before saving the cursor, so that a crash repeats it and cannot lose it."""
     cited = cited_by(batch, Checkout(session.settings.project))
     owner = {"session_id": session.id, "visibility": session.settings.capture}
-    session.spool.add(batch | cited | owner)
+    session.spool.add(batch | cited | owner | {"injections": session.take_injections()})
     state.write(session.file("cursor"), cursor)
 
 

@@ -22,7 +22,7 @@ from loredb_agent.hook.injection import (
     records_in,
 )
 from loredb_agent.hook.last_runs import note_run
-from loredb_agent.hook.session import Session, note_shown, settings_for
+from loredb_agent.hook.session import Session, settings_for
 from loredb_agent.hosts import sender_of
 from loredb_agent.hosts.events import Event, Moment
 from loredb_agent.hosts.host import Host
@@ -259,10 +259,10 @@ def _framed(session: Session, reply: Json, is_briefing: bool) -> str:
 def _inject(session: Session, reply: Json, occasion: str) -> str:
     """Frame a reply, and record which of its notes the session is shown."""
     block = _framed(session, reply, is_briefing=occasion == SESSION_START)
-    ids = [record["id"] for record in records_in(block, reply["records"])]
-    if ids:
+    records = records_in(block, reply["records"])
+    if ids := [record["id"] for record in records]:
         with suppress(OSError):  # better shown twice than never
-            note_shown(session.id, ids)
+            session.note_injection(records, reply["tokens"], occasion)
         session.activity.note("injected", ids=ids, tokens=reply["tokens"], occasion=occasion)
     return block
 

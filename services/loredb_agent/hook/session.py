@@ -2,7 +2,8 @@
 
 In the session's `shown` file, `ids` has the memories that it has, `files` has the files whose
 notes were looked up, and `briefing_due_s` says from when a prompt should bring a briefing. Under
-a moment's name are a digest and the time of its latest event.
+a moment's name are a digest and the time of its latest event. `injections` has those that no
+capture has yet told the server of.
 """
 
 import time
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from loredb.model.errors import Code
-from loredb.model.limits import MAX_EXCLUDED
+from loredb.model.limits import MAX_EXCLUDED, MAX_INJECTED, MAX_INJECTIONS
 from loredb_agent import Json, state
 from loredb_agent.config.identity import personal_namespace
 from loredb_agent.config.settings import Settings, load_settings
@@ -66,6 +67,28 @@ class Session:
         ids: list[int] = state.read(self.file("shown")).get("ids", [])
         return ids
 
+    def note_injection(self, records: list[Json], tokens: int, occasion: str) -> None:
+        """Record that the session has been given these memories, for its next capture to report."""
+        injection = {
+            "time": time.time_ns() // 1_000_000,
+            "occasion": occasion,
+            "tokens": tokens,
+            "memories": [
+                {"id": record["id"], "updated": record["updated"]}
+                for record in records[:MAX_INJECTED]
+            ],
+        }
+        with state.locked(self.file("shown")) as shown:
+            _add_ids(shown, (record["id"] for record in records))
+            if self.is_capturing:
+                shown["injections"] = [*shown.get("injections", ()), injection][:MAX_INJECTIONS]
+
+    def take_injections(self) -> list[Json]:
+        """Give the injections that have not been reported, and count them as reported."""
+        with state.locked(self.file("shown")) as shown:
+            injections: list[Json] = shown.pop("injections", [])
+        return injections
+
     def needs_briefing(self) -> bool:
         """Tell whether the session's briefing failed, or was lost to a compaction."""
         due_s: float = state.read(self.file("shown")).get("briefing_due_s", float("inf"))
@@ -94,7 +117,10 @@ class Session:
 
     def note_compaction(self) -> None:
         """Forget what the session was shown, as it has lost that, and owe it a briefing."""
-        state.write(self.file("shown"), {"briefing_due_s": 0})
+        with state.locked(self.file("shown")) as shown:
+            for name in shown.keys() - {"injections"}:
+                del shown[name]
+            shown["briefing_due_s"] = 0
 
     def is_duplicate_run(self) -> bool:
         """Tell whether another run of the hook has just taken this very event.
@@ -132,8 +158,12 @@ def stored_id(session_id: str) -> str:
 def note_shown(session_id: str, ids: Iterable[int]) -> None:
     """Add to the memories that a session has, so that they are not injected again."""
     with state.locked(state.session_file(session_id, "shown")) as shown:
-        distinct = dict.fromkeys([*shown.get("ids", ()), *ids])
-        shown["ids"] = list(distinct)[-MAX_EXCLUDED:]
+        _add_ids(shown, ids)
+
+
+def _add_ids(shown: Json, ids: Iterable[int]) -> None:
+    distinct = dict.fromkeys([*shown.get("ids", ()), *ids])
+    shown["ids"] = list(distinct)[-MAX_EXCLUDED:]
 
 
 def settings_for(folder: Path, deadline: float, is_start: bool) -> tuple[Settings, str]:

@@ -63,6 +63,9 @@ def distil(
     ] = False,
     submit: Annotated[bool, _option("--submit", "Read its answer from standard input.")] = False,
     retry: Annotated[bool, _option("--retry", "Also take sessions that were given up.")] = False,
+    overviews: Annotated[
+        bool, _option("--overviews/--no-overviews", "Also bring the wiki's overviews up to date.")
+    ] = True,
     automatic: Annotated[
         bool | None, _option("--on/--off", "Distil each session in the background as it ends.")
     ] = None,
@@ -76,7 +79,7 @@ def distil(
         rule = "give only one of --command, --agent, --llm, --next and --submit"
         raise invalid("--command", rule)
     _check_options(agent, llm, print_next or submit, automatic is not None, dry_run)
-    tasks = Tasks(session.client, session.settings)
+    tasks = Tasks(session.client, session.settings, overviews)
     if background:
         distil_in_background(tasks, ended)
     elif automatic:
@@ -89,14 +92,14 @@ def distil(
         _submit(session, tasks)
     else:
         status = tasks.status(estimate=not shell_command or dry_run, retry=retry)
-        if not status["waiting"] or dry_run:
+        if not _waiting(status) or dry_run:
             session.exit_if_json(status)
             print(_outlook(status))
             return
         runner = _runner(session.settings, shell_command or agent, llm, status)
         if not (shell_command or yes):
             _confirm(status, runner.name if runner else status["llm"], session.as_json)
-        _work_through(session, tasks, runner, status["waiting"], retry)
+        _work_through(session, tasks, runner, _waiting(status), retry)
 
 
 def _check_options(
@@ -169,13 +172,21 @@ def _runner(settings: Settings, chosen: str | None, llm: bool, status: Json) -> 
     return runner_for(installed_runner())
 
 
+def _waiting(status: Json) -> int:
+    return int(status["waiting"] + status["overviews_waiting"])
+
+
 def _outlook(status: Json) -> str:
     """Say what distilling would take now, or why there is nothing to distil."""
+    sessions = counted(status["waiting"], "session")
+    overviews = f"{counted(status['overviews_waiting'], 'overview')} for the wiki"
+    cost = f"would take about {round(status['estimated_tokens'], -2):,} tokens."
+    if status["waiting"] and status["overviews_waiting"]:
+        return f"Distilling {sessions}, and writing {overviews}, {cost}"
     if status["waiting"]:
-        return (
-            f"Distilling {counted(status['waiting'], 'session')} would take about "
-            f"{round(status['estimated_tokens'], -2):,} tokens."
-        )
+        return f"Distilling {sessions} {cost}"
+    if status["overviews_waiting"]:
+        return f"No session waits. Writing {overviews} {cost}"
     if status["given_up"]:
         given_up = counted(status["given_up"], "session")
         return f"No session waits. {given_up} failed too often: --retry takes them again."
@@ -203,7 +214,7 @@ def _work_through(
             progress.update(bar, completed=max(waiting - last.task["waiting"] + 1, 0))
             _add_to(totals, last)
             if not session.as_json:
-                _print_reply(last.reply)
+                _print_reply(last.reply, last.task["area"])
     status = tasks.status()
     has_failed = totals["given_up"] > 0 or (last is not None and not last.answered)
     if last is not None and last.answered:
@@ -217,6 +228,7 @@ def _add_to(totals: Counter[str], outcome: Outcome) -> None:
     reply = outcome.reply
     for name in ("added", "supported", "retired"):
         totals[name] += len(reply[name])
+    totals["overviews"] += int(reply["accepted"] and reply["is_overview"])
     totals["tokens"] += outcome.task["tokens"]
     totals["refused"] += int(not reply["accepted"])  # --json shows it even when it is zero
     if not (reply["accepted"] or reply["attempts_left"]):
@@ -249,13 +261,17 @@ def _submit(session: Session, tasks: Tasks) -> None:
     _print_reply(reply)
     if not reply["accepted"]:
         raise typer.Exit(1)
-    if not (reply["added"] or reply["supported"] or reply["retired"]):
+    if reply["is_overview"]:
+        print("Accepted. The wiki has the overview.")
+    elif not (reply["added"] or reply["supported"] or reply["retired"]):
         print("Accepted, with nothing to note.")
 
 
-def _print_reply(reply: Json) -> None:
+def _print_reply(reply: Json, area: str = "") -> None:
     if not reply["accepted"]:
         print(plain(f"Nothing changed, as {reply['problem']}."), file=sys.stderr)
+    elif area:
+        print_line(plain(f"  wrote the overview of {area}", "dim"))
     for note in reply["added"]:
         facts = note["metadata"]["kind"].replace("_", " ")
         if note["visibility"] == "private":

@@ -103,8 +103,13 @@ def _event_row(event: Json) -> tuple[str, ...]:
         event["user"] or "-",
         event["action"],
         event.get("namespace", "-") or "(default)",
-        event["subject"] or _ids(event["ids"]),
+        _subject(event) or _ids(event["ids"]),
     )
+
+
+def _subject(event: Json) -> str:
+    owner = event["subject_user"]
+    return f"{event['subject']} ({owner})" if owner else str(event["subject"])
 
 
 def _erase(session: Session, operation: str, which: Json, dry_run: bool, yes: bool) -> None:

@@ -12,6 +12,7 @@ Within `imported` it has its `part`, digests of its `title` and `body`, and if i
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from loredb.model.documents import place_of
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import MAX_BATCH, MAX_TIME
 from loredb_agent.transcripts.lines import as_object
@@ -35,6 +36,7 @@ class Stored(NamedTuple):
     file: str  # the mark; release 0.1.0 wrote none
     document: str
     part: str
+    place: float | None  # among its document's sections
     repository: str
     repository_name: str
     stamp: Stamp
@@ -65,6 +67,7 @@ class Stored(NamedTuple):
             file=text_of(imported.get("file")),
             document=text_of(metadata.get("document")),
             part=text_of(imported.get("part")),
+            place=place_of(metadata),
             repository=text_of(imported.get("repository")),
             repository_name=text_of(imported.get("repository_name")),
             stamp=_stamp_in(metadata),

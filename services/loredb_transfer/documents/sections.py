@@ -22,6 +22,8 @@ class Section(NamedTuple):
     body: str
     status: str  # IN_FORCE, NO_LONGER_IN_FORCE, or its own words, such as "proposed"
     date: str  # as it is written, if it is
+    blocks: tuple[int, ...] = ()  # these two are as in Part
+    continues: bool = False
 
 
 @dataclass
@@ -85,7 +87,7 @@ def _sections(heading: _Heading, parent: Section) -> Iterator[Section]:
         date=dates[0] if dates else parent.date,
     )
     for part in parts_of(heading.blocks):
-        yield section._replace(body=part)
+        yield section._replace(body=part.text, blocks=part.blocks, continues=part.continues)
     if heading.text and not (heading.blocks or heading.children):
         yield section  # the heading says it all
     for child in heading.children:

@@ -52,6 +52,8 @@ def _index(wiki: dict[str, Any], title: str) -> list[str]:
 
 def _page(page: dict[str, Any]) -> list[str]:
     lines = [f"# {_text(page['area'])}"]
+    if "overview" in page:
+        lines += ["", *map(_sentence, page["overview"]["sentences"])]
     for section in page["sections"]:
         lines += ["", f"## {section['title']}", ""]
         for record in section["records"]:
@@ -63,6 +65,11 @@ def _page(page: dict[str, Any]) -> list[str]:
             ]
             lines.append(f"- {_text(record['data'])} ({_text(', '.join(filter(None, cited)))})")
     return lines
+
+
+def _sentence(sentence: dict[str, Any]) -> str:
+    noun = "memory" if len(sentence["notes"]) == 1 else "memories"
+    return f"{_text(sentence['text'])} ({noun} {', '.join(map(str, sentence['notes']))})"
 
 
 def _text(text: str) -> str:

@@ -10,6 +10,7 @@ from loredb_transfer.destination.checkouts import require_up_to_date
 from loredb_transfer.destination.marks import document_digests
 from loredb_transfer.destination.stored import Stored
 from loredb_transfer.documents.matching import Outline, match
+from loredb_transfer.documents.places import places_for
 from loredb_transfer.files.git import legible
 from loredb_transfer.readers.context import Context
 
@@ -71,6 +72,11 @@ class DocumentHistory:
                 numbers[title] += 1
             parts.append(digest(title, numbers[title]))
         return parts
+
+    def places_of(self, parts: Sequence[str]) -> list[float]:
+        """Give the sections of these names rising numbers, as before where that will do."""
+        earlier = {each.part: each.place for each in self.earlier}
+        return places_for([earlier.get(part) for part in parts])
 
     def former_origins(self, part: str, outline: Outline) -> list[str]:
         """List what a section may have been known by, before a rename or an upgrade."""

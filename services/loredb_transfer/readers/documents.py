@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import PurePath
 
 from loredb.model.citations import RULE_FOR_FILES
+from loredb.model.documents import LAYOUT
 from loredb_agent.git.checkout import Checkout
 from loredb_agent.redaction import redact, without_passages
 from loredb_client.results import Json
@@ -99,23 +100,25 @@ class _Document:
         self, sections: list[Section], outlines: list[Outline], parts: list[str]
     ) -> Iterator[Item]:
         checkout = Checkout(self._history.project)
+        places = self._history.places_of(parts)
         for index, (section, outline, part) in enumerate(
             zip(sections, outlines, parts, strict=True)
         ):
             yield Item(
                 place=f"{self._file.name} ({_without_links(section.title) or 'the top'})",
                 origin=f"{self._home.mark}#{part}",
-                content=self._content(section),
+                content=self._content(section, places[index]),
                 home=self._home,
                 circumstances=self._circumstances(checkout.cite(section.body), part, outline),
                 former_origins=self._history.former_origins(part, outline),
                 surroundings=_surroundings(sections, index).encode(errors="replace").decode(),
             )
 
-    def _content(self, section: Section) -> Json:
+    def _content(self, section: Section, place: float) -> Json:
         remarks = [] if section.status == IN_FORCE else [section.status]
         tags = self._front_matter.words("tags", "keywords")
-        metadata: Json = {}
+        layout = {"place": place, "blocks": [*section.blocks], "continues": section.continues}
+        metadata: Json = {LAYOUT: layout}
         if self._globs:
             remarks.append(f"for {', '.join(self._globs[:MAX_SHOWN_GLOBS])}")
             tags.insert(0, RULE_FOR_FILES)

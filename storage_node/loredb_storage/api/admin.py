@@ -48,4 +48,4 @@ class AdminCalls(Calls):
 
     async def audit(self, request: safety.AuditRequest, caller: Caller) -> safety.AuditResponse:
         require(caller.admin)
-        return await read_audit(self.log, request)
+        return await read_audit(self.log, request, caller)

@@ -1,5 +1,7 @@
 """ListDue, ClaimRows and PutProgress for curators, and Conflicts and Report for people."""
 
+import asyncio
+
 from loredb.model import limits
 from loredb.model.access import ANYONE, SYSTEM, Caller, namespace_of
 from loredb.model.ids import locator_base
@@ -8,6 +10,7 @@ from loredb.rpc.messages import add_up, optional
 from loredb.runtime.tasks import Pacer
 from loredb.v1 import curation_pb2 as api
 from loredb.v1 import storage_pb2 as st
+from loredb.v1.record_pb2 import Filter
 from loredb_storage.api.base import Calls, require
 from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.transaction import Transaction
@@ -18,6 +21,7 @@ DEFAULT_CONFLICTS = 100
 MAX_CONFLICTS = 500
 DEFAULT_DAYS = 30
 MAX_DAYS = 1000
+MAX_SIZES = 100  # in one report
 
 
 class CurationCalls(Calls):
@@ -102,6 +106,13 @@ class CurationCalls(Calls):
             for tally in self._usage.tallies(collection.number, since):
                 add_up(by_day.setdefault(tally.day, api.Tally(day=tally.day)), tally)
                 add_up(response.total, tally)
+            if request.size_every_days:
+                for day in range(today, since - 1, -request.size_every_days * DAY_MS)[:MAX_SIZES]:
+                    as_of = None if day == today else day + DAY_MS - 1
+                    if as_of is None or as_of >= collection.state.complete_from:
+                        size = await self._searcher.count(collection, Filter(as_of=as_of), caller)
+                        by_day.setdefault(day, api.Tally(day=day)).memories += size
+                        await asyncio.sleep(0)
         response.days.extend(by_day[day] for day in sorted(by_day))
         return response
 

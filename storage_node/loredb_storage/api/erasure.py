@@ -6,7 +6,7 @@ It cannot be undone, so only an admin's takes a memory of another user.
 from collections.abc import AsyncIterator, Iterable
 
 from loredb.model.access import Caller, is_internal, namespace_of
-from loredb.model.collections import ARCHIVE, DISTILLED
+from loredb.model.collections import ARCHIVE, DISTILLED, SHOWN
 from loredb.model.errors import Code, not_found, refused
 from loredb.model.ids import ARCHIVED, FIRST_INTERNAL_ID, SHARD_SHIFT
 from loredb.model.limits import MAX_BATCH
@@ -45,15 +45,15 @@ class ErasureCalls(Calls):
         if not request.dry_run:
             for memory in own_working:
                 self._working.remove(memory)
-            distilling_records = []
+            session_records = []
             if session_id := whole_session(request.filter):
                 namespace = namespace_of(request)
-                distilling_records = await self._erase_session(namespace, session_id, caller)
+                session_records = await self._erase_session(namespace, session_id, caller)
             if reach.kept:
                 await _retract_kept_turns(self.log, public, caller)
             archived_copies = [ARCHIVED + memory_id for memory_id in public]
             # The derived first: were this cut short, a repeat would still find its way to them.
-            ids = [*distilling_records, *reversed(reach.doomed), *archived_copies]
+            ids = [*session_records, *reversed(reach.doomed), *archived_copies]
             await _open_indexes(self._view, self._pool, ids)
             await self._eraser.remove(ids, caller.user)
             await self._eraser.scrub()
@@ -102,7 +102,7 @@ class ErasureCalls(Calls):
     async def _erase_session(
         self, namespace: str | None, session_id: str, caller: Caller
     ) -> list[int]:
-        """Record that a session is erased whole, and list the records of its being distilled."""
+        """Record that a session is erased whole, and list the server's own records of it."""
         catalog = self._view.catalog
         where = Filter(session_id=session_id)
         owners = set()
@@ -120,8 +120,9 @@ class ErasureCalls(Calls):
                 named = None if namespace is None else catalog.namespaces.get(namespace)
                 transaction.note("erase_session", named)
         records = []
-        for collection in catalog.select(caller, namespace, DISTILLED):
-            records += await self._searcher.ever_matching(collection, where, caller)
+        for name in (DISTILLED, SHOWN):
+            for collection in catalog.select(caller, namespace, name):
+                records += await self._searcher.ever_matching(collection, where, caller)
         return records
 
 

@@ -6,7 +6,7 @@ It cannot be undone, so only an admin's takes a memory of another user.
 from collections.abc import Iterator
 
 from loredb.model.access import Caller
-from loredb.model.collections import DISTILLED, ENTITIES
+from loredb.model.collections import DISTILLED, ENTITIES, OVERVIEWS, SHOWN
 from loredb.model.errors import Code, refused
 from loredb.runtime.tasks import Pacer
 from loredb.v1.memory_pb2 import PurgeRequest, PurgeResponse
@@ -71,4 +71,5 @@ def _of_people(view: View, name: str) -> list[Collection]:
     """List a namespace's collections, but for those that only describe the others."""
     namespace = view.catalog.namespaces.get(name)
     collections = namespace.collections.values() if namespace else ()
-    return [each for each in collections if each.name not in (ENTITIES, DISTILLED)]
+    describing = (ENTITIES, DISTILLED, SHOWN, OVERVIEWS)
+    return [each for each in collections if each.name not in describing]

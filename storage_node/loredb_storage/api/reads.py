@@ -28,7 +28,10 @@ class ReadCalls(Calls):
                 response.truncated = True
                 break
             record = add_record()
-            records.render(version, caller, record, embeddings)
+            if request.without_edges:
+                records.render_content(version, record, embeddings)
+            else:
+                records.render(version, caller, record, embeddings)
             if with_usage:
                 recalls = self._usage.recalls(version.collection.number, record.id, recalled_at)
                 record.recall_count, record.last_recalled = recalls

@@ -1,8 +1,9 @@
-"""Candidates, Scan, Count and Edges."""
+"""Candidates, the scans, Count and Edges."""
 
 from loredb.model.access import Caller, namespace_of
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
+from loredb.v1.sessions_pb2 import SessionsRequest
 from loredb_storage.api.base import Calls
 from loredb_storage.search.traversal import follow_edges
 
@@ -17,6 +18,20 @@ class SearchCalls(Calls):
 
     async def scan(self, request: st.ScanRequest, caller: Caller) -> st.ScanResponse:
         return await self._searcher.scan(request, caller)
+
+    async def scan_sessions(
+        self, request: SessionsRequest, caller: Caller
+    ) -> st.ScanSessionsResponse:
+        for collection in self._view.catalog.select(caller, request.namespace, ""):
+            return await self._searcher.sessions(collection, request, caller)
+        return st.ScanSessionsResponse()
+
+    async def scan_documents(
+        self, request: st.ScanDocumentsRequest, caller: Caller
+    ) -> st.ScanDocumentsResponse:
+        for collection in self._view.catalog.select(caller, request.namespace, ""):
+            return await self._searcher.documents(collection, request, caller)
+        return st.ScanDocumentsResponse()
 
     async def count(self, request: api.CountRequest, caller: Caller) -> api.CountResponse:
         where = request.filter

@@ -91,6 +91,7 @@ class _Write:
         request = self._request
         if request.action and self._caller.system:
             transaction.note(request.action, subject=request.subject)
+            transaction.entry.subject_user = request.subject_user
         if not request.idempotency_key:
             await self._stage_mutations(transaction)
             return

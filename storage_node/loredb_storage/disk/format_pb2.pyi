@@ -46,7 +46,7 @@ class Counters(_message.Message):
     def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., id: _Optional[int] = ..., internal_id: _Optional[int] = ..., number: _Optional[int] = ..., trimmed_seq: _Optional[int] = ..., trimmed_time: _Optional[int] = ..., writes: _Optional[int] = ..., run: _Optional[int] = ..., lineage: _Optional[int] = ...) -> None: ...
 
 class LogEntry(_message.Message):
-    __slots__ = ("epoch", "seq", "time", "actor", "changes", "action", "namespace", "subject", "name_digest", "idempotency_key", "request", "answers", "deleted")
+    __slots__ = ("epoch", "seq", "time", "actor", "changes", "action", "namespace", "subject", "subject_user", "name_digest", "idempotency_key", "request", "answers", "deleted")
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SEQ_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
@@ -55,6 +55,7 @@ class LogEntry(_message.Message):
     ACTION_FIELD_NUMBER: _ClassVar[int]
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_USER_FIELD_NUMBER: _ClassVar[int]
     NAME_DIGEST_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     REQUEST_FIELD_NUMBER: _ClassVar[int]
@@ -68,12 +69,13 @@ class LogEntry(_message.Message):
     action: str
     namespace: int
     subject: str
+    subject_user: str
     name_digest: bytes
     idempotency_key: bytes
     request: bytes
     answers: _containers.RepeatedCompositeFieldContainer[Change]
     deleted: int
-    def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., actor: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., action: _Optional[str] = ..., namespace: _Optional[int] = ..., subject: _Optional[str] = ..., name_digest: _Optional[bytes] = ..., idempotency_key: _Optional[bytes] = ..., request: _Optional[bytes] = ..., answers: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., deleted: _Optional[int] = ...) -> None: ...
+    def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., actor: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., action: _Optional[str] = ..., namespace: _Optional[int] = ..., subject: _Optional[str] = ..., subject_user: _Optional[str] = ..., name_digest: _Optional[bytes] = ..., idempotency_key: _Optional[bytes] = ..., request: _Optional[bytes] = ..., answers: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., deleted: _Optional[int] = ...) -> None: ...
 
 class Change(_message.Message):
     __slots__ = ("kind", "collection", "row", "id", "owner")

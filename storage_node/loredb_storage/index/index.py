@@ -21,6 +21,7 @@ from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import CollectionState, Row
 from loredb_storage.index.arrays import Mask
 from loredb_storage.index.conversations import Conversations
+from loredb_storage.index.documents import Documents
 from loredb_storage.index.fields import Fields
 from loredb_storage.index.links import Links
 from loredb_storage.index.state_file import State
@@ -58,6 +59,7 @@ class Index:
 
         self.table = Table()
         self.fields = Fields(self.table, self._content_at)
+        self.documents = Documents(self.table, self._content_at)
         self.text = TextIndex()
         self.names = TextIndex()  # tags, sources and keys
         self.conversations = Conversations(config.language)

@@ -3,21 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from loredb.model.access import SYSTEM_NAMESPACE, namespace_of
+from loredb.model.access import SYSTEM_NAMESPACE, Caller, is_internal, namespace_of
 from loredb.model.limits import DAY_MS, MAX_BATCH
 from loredb.runtime.tasks import Pacer
 from loredb.v1.safety_pb2 import AuditEvent, AuditRequest, AuditResponse
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Change, LogEntry
+from loredb_storage.ledger.audit_targets import target_of
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.view import View
 
 DEFAULT_LIMIT = 100
 MAX_READ = 50_000  # entries for one page, however few of them match
+MAX_TARGETS = 3
 TRIM_EVERY_MS = DAY_MS // 24
 
 
-async def read_audit(log: Log, request: AuditRequest) -> AuditResponse:
+async def read_audit(log: Log, request: AuditRequest, caller: Caller) -> AuditResponse:
     """List a page of the events that the request asks for, newest first."""
     response = AuditResponse()
     pacer = Pacer()
@@ -33,9 +35,13 @@ async def read_audit(log: Log, request: AuditRequest) -> AuditResponse:
             break
         entry = log.entry(seq)
         if not request.HasField("user") or request.user == entry.actor:
-            for event in _events(log.view, entry, namespace):
-                if namespace in (None, namespace_of(event)):
-                    response.events.append(event)
+            for event, changes in _events(log.view, entry, namespace):
+                if not _is_wanted(event, request):
+                    continue
+                if request.describe:
+                    targets = (target_of(log.view, each, caller) for each in changes[:MAX_TARGETS])
+                    event.targets.extend(filter(None, targets))
+                response.events.append(event)
         await pacer.yield_if_due()
     return response
 
@@ -53,8 +59,19 @@ async def trim_log(log: Log) -> None:
             transaction.deleted_ranges.append((keys.entry(0), keys.entry(last + 1)))
 
 
-def _events(view: View, entry: LogEntry, asked_namespace: str | None) -> Iterator[AuditEvent]:
-    """Yield an event for the entry's action, and one for each kind of change in each collection."""
+def _is_wanted(event: AuditEvent, request: AuditRequest) -> bool:
+    if request.without_upkeep and is_internal(event.collection):
+        return False
+    return namespace_of(request) in (None, namespace_of(event))
+
+
+def _events(
+    view: View, entry: LogEntry, asked_namespace: str | None
+) -> Iterator[tuple[AuditEvent, list[Change]]]:
+    """Yield an event for the entry's action, and one for each kind of change in each collection.
+
+    Each comes with the changes that it stands for.
+    """
 
     def new_event(action: str) -> AuditEvent:
         return AuditEvent(seq=entry.seq, time=entry.time, user=entry.actor, action=action)
@@ -62,19 +79,20 @@ def _events(view: View, entry: LogEntry, asked_namespace: str | None) -> Iterato
     if entry.action:
         event = new_event(entry.action)
         event.subject = entry.subject
+        event.subject_user = entry.subject_user
         if namespace := view.catalog.by_number.get(entry.namespace):
             event.namespace = namespace.name
         elif asked_namespace is not None and entry.name_digest == view.digest(asked_namespace):
             event.namespace = asked_namespace  # a purged name is gone, but who knows it can ask
-        yield event
-    grouped: dict[tuple[Change.Kind, int], list[int]] = defaultdict(list)
+        yield event, []
+    grouped: dict[tuple[Change.Kind, int], list[Change]] = defaultdict(list)
     for change in entry.changes:
-        grouped[change.kind, change.collection].append(change.id)
-    for (kind, number), ids in grouped.items():
+        grouped[change.kind, change.collection].append(change)
+    for (kind, number), changes in grouped.items():
         event = new_event(Change.Kind.Name(kind).removeprefix("KIND_").lower())
-        event.ids.extend(ids)
+        event.ids.extend(change.id for change in changes)
         if collection := view.collection(number):
             event.namespace = collection.namespace.name
             event.collection = collection.name
         if event.namespace != SYSTEM_NAMESPACE:
-            yield event
+            yield event, changes

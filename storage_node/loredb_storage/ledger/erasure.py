@@ -15,9 +15,12 @@ from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.format_pb2 import Change, Row
 from loredb_storage.ledger import erased_passages, erased_sessions, supersession
+from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.overviews import overviews_of
 from loredb_storage.ledger.removal import remove_memory
 from loredb_storage.ledger.transaction import Transaction
+from loredb_storage.ledger.view import Version
 
 IDS_PER_WRITE = 256
 
@@ -95,6 +98,7 @@ class Eraser:
 async def _remove_some(transaction: Transaction, ids: list[int]) -> None:
     pacer = Pacer()
     sessions: dict[tuple[str, str], set[str]] = defaultdict(set)  # by namespace and author
+    homes: set[Collection] = set()
     for memory_id in ids:
         version = transaction.latest(memory_id)
         if version is None:
@@ -105,9 +109,17 @@ async def _remove_some(transaction: Transaction, ids: list[int]) -> None:
         if content.session_id:
             sessions[version.collection.namespace.name, content.author].add(content.session_id)
         erased_passages.note_erasure(transaction, version)
-        remove_memory(transaction, transaction.current(version), Change.KIND_ERASE)
-        transaction.state(version.collection).erasures += 1
-        transaction.mark_erasure(version.collection)
+        _erase(transaction, transaction.current(version))
+        homes.add(version.collection)
         await pacer.yield_if_due()
+    for home in homes:
+        for overview in overviews_of(transaction, home, set(ids)):
+            _erase(transaction, overview)
     for (namespace, author), session_ids in sessions.items():
         erased_sessions.note_sessions(transaction, namespace, author, session_ids, whole=False)
+
+
+def _erase(transaction: Transaction, latest: Version) -> None:
+    remove_memory(transaction, latest, Change.KIND_ERASE)
+    transaction.state(latest.collection).erasures += 1
+    transaction.mark_erasure(latest.collection)

@@ -7,11 +7,13 @@ from collections.abc import Awaitable, Callable
 from itertools import islice
 
 from loredb.model.limits import DAY_MS, MAX_TIME
+from loredb.model.notes import is_note
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Change
 from loredb_storage.ledger import deletion
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log
+from loredb_storage.ledger.overviews import overviews_of
 from loredb_storage.ledger.removal import remove_memory
 from loredb_storage.ledger.transaction import Transaction
 
@@ -56,5 +58,8 @@ def _fire(transaction: Transaction, timer: bytes) -> None:
         due = version.row.memory.updated + days * DAY_MS
         if due <= transaction.now:
             remove_memory(transaction, version, Change.KIND_RETIRE)
+            if is_note(version.content):
+                for overview in overviews_of(transaction, version.collection, {version.content.id}):
+                    remove_memory(transaction, overview, Change.KIND_RETIRE)
         else:  # deleted again since, or the retention has been raised
             transaction.set_timer(due, kind, subject)

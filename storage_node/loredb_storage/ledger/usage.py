@@ -40,9 +40,11 @@ class Usage:
         return recalls
 
     def add_to_tally(self, collection: int, counts: Tally) -> None:
-        """Add to a collection's tally for today."""
-        now = self._log.now()
-        day = now - now % DAY_MS
+        """Add to a collection's tally for today, or for the earlier day that the counts name."""
+        time = self._log.now()
+        if 0 < counts.day < time:
+            time = counts.day
+        day = time - time % DAY_MS
         key = keys.item(collection, keys.TALLIES, day)
         if key not in self._tallies:
             self._tallies[key] = Tally.FromString(self._database.get(key) or b"")

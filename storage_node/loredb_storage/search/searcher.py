@@ -18,6 +18,7 @@ from loredb.rpc.messages import optional
 from loredb.runtime.tasks import Pacer
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Filter
+from loredb.v1.sessions_pb2 import SessionsRequest
 from loredb_storage.index.arrays import Mask, view
 from loredb_storage.index.index import Index
 from loredb_storage.index.pool import IndexPool
@@ -26,6 +27,7 @@ from loredb_storage.ledger.catalog import Collection, require_history
 from loredb_storage.ledger.log import Log
 from loredb_storage.search import versions
 from loredb_storage.search.context import ContextSearch
+from loredb_storage.search.groups import documents_in, sessions_in
 from loredb_storage.search.scan import Listed, first_of, id_sign
 from loredb_storage.search.streams import Search, viewer_of
 
@@ -112,6 +114,33 @@ class Searcher:
                 name for name in namespace.collections if not is_internal(name)
             )
         return response
+
+    async def sessions(
+        self, collection: Collection, request: SessionsRequest, caller: Caller
+    ) -> st.ScanSessionsResponse:
+        """Describe a page of the sessions of which the caller can see something."""
+        where = Filter(as_of=optional(request, "as_of"), session_id=request.session_id)
+
+        def page(index: Index) -> st.ScanSessionsResponse:
+            return sessions_in(index, self._mask(index, where, caller), request, caller.user)
+
+        return await self._read(collection, where, page)
+
+    async def documents(
+        self, collection: Collection, request: st.ScanDocumentsRequest, caller: Caller
+    ) -> st.ScanDocumentsResponse:
+        """List the documents that have a section which the caller can see, and has not ended."""
+        where = Filter(as_of=optional(request, "as_of"))
+        now = request.as_of if request.HasField("as_of") else self._log.now()
+
+        def listed(index: Index) -> st.ScanDocumentsResponse:
+            current = index.table.not_ended(self._mask(index, where, caller), now)
+            return documents_in(index, current, request)
+
+        index = await self._pool.open(collection)
+        await index.catch_up()
+        await index.documents.prepare()
+        return await self._read(collection, where, listed)
 
     async def candidates(
         self, request: st.CandidatesRequest, caller: Caller

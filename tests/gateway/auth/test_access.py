@@ -29,6 +29,7 @@ READS = {"get", "history", "count", "search", "recall", "list_working", "travers
 READS |= {"predicates", "conflicts", "briefing", "whoami", "distil_status", "erasures"}
 READS |= {"list_memories", "changes", "watch", "wiki", "report", "namespace_list"}
 READS |= {"review", "list_versions", "own_token_list", "own_token_revoke"}
+READS |= {"wiki_page", "sessions", "shown"}
 ADMIN = {"stats", "snapshot", "namespace_rename", "adopt"}
 ADMIN |= {"cluster_status", "switchover"}
 ADMIN |= {"audit", "backup_start", "backup_read", "backup_end"}
@@ -48,6 +49,8 @@ def target(team):
     ann = Wire(team.port, token="ann")
     first, second = ann.put_many([{"data": SECRET, "embedding": [1, 0, 0, 0], "importance": 0}] * 2)
     fields = {"id": first, "from_id": first, "to_id": second, "query": "launch", "data": "defaced"}
+    ann.put(SECRET, session_id="s")
+    fields |= {"area": "General"}
     fields |= {"session_id": "s", "working_id": ann.put(SECRET, type="working", session_id="s")}
     return fields | {"old_name": "acme/api", "new_name": "stolen", "type": "semantic", "since": 0}
 
@@ -71,7 +74,7 @@ def attempt(request, team, target):
 
     def call(operation, token, namespace):
         fields = target | ({"namespace": namespace} if namespace else {})
-        if operation not in ("list_working", "promote"):
+        if operation not in ("list_working", "promote", "shown"):
             del fields["session_id"]
         if OPERATIONS[operation].strict:  # or it would be refused before it came to the guard
             known = PUBLIC[operation].request.DESCRIPTOR.fields_by_name
@@ -124,6 +127,7 @@ def test_those_attempts_do_reveal_the_text_to_someone_who_may_see_it(attempt):
         "erasures",
         "own_token_list",
         "own_token_revoke",
+        "shown",
     }:
         assert SECRET in attempt(operation, "reader", "acme/api")[1], operation
 

@@ -142,7 +142,9 @@ def llm():
             server.asked.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
             self.send_response(200)
             self.end_headers()
-            content = json.dumps({"changes": [add()]})
+            cited = re.findall(r"#(\d+) \(", server.asked[-1])[:1]
+            sentences = [{"text": "Tags are signed.", "notes": cited}]
+            content = json.dumps({"changes": [add()], "sentences": sentences})
             self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
 
         def log_message(self, *_):
@@ -166,6 +168,37 @@ def test_the_servers_model_distils_idle_sessions_and_old_ones_when_asked(launch,
     assert (len(llm.asked), me.ok("distil_status")["waiting"]) == (1, 1)
     assert run(host, "distil", "--llm", "--yes", port=server.port, namespace="shop").returncode == 0
     assert "long ago" in llm.asked[1]
+
+
+def put_an_areas_notes(person):
+    for what in ("by the release job", "with one key", "before a push", "even for patches"):
+        person.put(f"Tags are signed {what}")
+
+
+def overview(person):
+    return person.ok("wiki_page", area="General").get("overview")
+
+
+def test_the_servers_model_writes_overviews_and_needs_no_private_text(launch, llm):
+    me = Person(launch(curate_sec=1, embedder="none", **llm.settings).port, agent_id="shop")
+    me.say(CORRECTION, time=1)
+    put_an_areas_notes(me)
+    assert eventually(lambda: overview(me))["runner"] == "openai:m"
+    assert CORRECTION not in str(llm.asked)
+
+
+def test_distil_writes_overviews_and_the_wikis_files_have_them(me, host, tmp_path):
+    put_an_areas_notes(me)
+    assert "Writing 1 overview" in run(host, "distil", "--dry-run").stdout
+    assert run(host, "distil", "--next", "--no-overviews").stdout == ""
+    task = run(host, "distil", "--next").stdout
+    first = re.search(r"(?m)^#(\d+)", task)[1]
+    sentences = [{"text": "Tags are signed.", "notes": [first]}]
+    answer = {"task": re.search(r'"task": "(.+?)"', task)[1], "sentences": sentences}
+    assert run(host, "distil", "--submit", stdin=json.dumps(answer)).returncode == 0
+    assert "No session waits. `loredb import" in run(host, "distil", "--dry-run").stdout
+    run(host, "wiki", tmp_path / "wiki")
+    assert f"Tags are signed. (memory {first})" in (tmp_path / "wiki/general.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ from loredb_query.language.tokens import estimate_tokens
 from loredb_query.models.account import Account
 from loredb_query.models.llm import THINKING_TOKENS, LlmError, ask
 from loredb_query.models.loader import in_background
-from loredb_query.notes.distiller import Distiller
 from loredb_query.records.clock import now_ms
+from loredb_query.tasks.queue import Tasks
 
 SYSTEM_PROMPT = "You keep a software project's notes. Answer with one JSON object."
 MAX_ANSWER_TOKENS = 2000 + THINKING_TOKENS
@@ -27,14 +27,14 @@ log = logging.getLogger(__name__)
 
 
 class OwnModel:
-    """Takes tasks from the distiller as any runner does, and answers them with `--llm`."""
+    """Takes tasks as any runner does, and answers them with `--llm`."""
 
-    def __init__(self, config: QueryConfig, storage: StorageService, distiller: Distiller) -> None:
+    def __init__(self, config: QueryConfig, storage: StorageService, tasks: Tasks) -> None:
         self._config = config
         self._storage = storage
-        self._distiller = distiller
+        self._tasks = tasks
         # Only a hint of where to look: the sessions wait in storage, whatever becomes of it.
-        self._woken: set[tuple[str, str]] = set()
+        self._woken: set[tuple[str, str | None]] = set()  # with no user, for overviews
         self._has_work = asyncio.Event()
 
     def wake(self, namespace: str, user: str) -> None:
@@ -43,21 +43,28 @@ class OwnModel:
             self._woken.add((namespace, user))
             self._has_work.set()
 
+    def wake_for_overviews(self, namespace: str) -> None:
+        """Say that a namespace's notes may have changed. No overview needs `--llm-private`."""
+        if self._config.llm:
+            self._woken.add((namespace, None))
+            self._has_work.set()
+
     async def work(self) -> None:
-        """Distil one user's idle sessions, until an answer fails or the day's tokens are spent."""
+        """Answer one user's or namespace's tasks, until one fails or the day's tokens are spent."""
         await self._has_work.wait()
         namespace, user = self._woken.pop()
         if not self._woken:
             self._has_work.clear()
-        caller = Caller(user, grants=(Grant(namespace, writable=True),))
+        caller = Caller(user or "", grants=(Grant(namespace, writable=True),))
         request = DistilNextRequest(
             namespace=namespace,
             idle_ms=DISTIL_IDLE_MS,
             max_age_ms=DISTIL_MAX_AGE_MS,
             daily_tokens=max(self._config.llm_daily_tokens - MAX_ANSWER_TOKENS, 0),
         )
+        next_task = self._tasks.overviews.next if user is None else self._tasks.next
         while True:
-            given = await self._distiller.next(request, caller, self._account())
+            given = await next_task(request, caller, self._account())
             if not given.task:
                 return
             await self._account().set_aside(MAX_ANSWER_TOKENS)
@@ -69,11 +76,11 @@ class OwnModel:
         """Answer a task that a user has taken."""
         if not self._config.distils:
             raise refused(Code.NOT_READY, "use_llm", "needs a server with --llm and --llm-private")
-        text = await self._distiller.text_of(request.namespace, request.task, caller)
+        text = await self._tasks.text_of(request.namespace, request.task, caller)
         max_cost = estimate_tokens(text) + MAX_ANSWER_TOKENS
         if not await self._account().set_aside(max_cost, self._config.llm_daily_tokens):
             request.failure = "the server's --llm-daily-tokens are spent"
-            await self._distiller.submit(request, caller)
+            await self._tasks.submit(request, caller)
             raise LoreError(Code.RATE_LIMITED, request.failure)
         return await self._submit(request, text, caller)
 
@@ -87,12 +94,12 @@ class OwnModel:
         try:
             answer = await in_background(call)
         except LlmError as error:
-            log.warning("the LLM did not distil a session: %s", error)
+            log.warning("the LLM did not answer a task: %s", error)
             request.failure = f"the server's model failed: {error}"
         else:
             request.answer = orjson.dumps(answer.content).decode()
             await account.give_back(answer.unused_tokens)
-        return await self._distiller.submit(request, caller)
+        return await self._tasks.submit(request, caller)
 
     def _account(self) -> Account:
         return Account(self._storage, None, now_ms())
