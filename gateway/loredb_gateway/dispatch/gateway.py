@@ -12,6 +12,7 @@ from loredb.model.limits import MAX_WATCHERS
 from loredb.rpc import methods
 from loredb.rpc.interfaces import MemoryService
 from loredb.rpc.methods import Method
+from loredb.rpc.priority import prioritised
 from loredb.runtime.worker import Worker
 from loredb.v1.changes_pb2 import ChangesResponse
 from loredb.v1.memory_pb2 import PingRequest, PingResponse
@@ -66,7 +67,10 @@ class Gateway:
         self._watchers = OpenCount(MAX_WATCHERS, "watches")
         self._identity: PingResponse | None = None
         tokens = TokenService(self.keyring, query)
-        self._handlers = {name: getattr(query, name) for name in methods.MEMORY}
+        self._handlers = {
+            name: prioritised(method, getattr(query, name))
+            for name, method in methods.MEMORY.items()
+        }
         self._handlers |= {name: getattr(tokens, name) for name in methods.TOKENS}
 
     def check_site(self, headers: Mapping[str, str]) -> None:

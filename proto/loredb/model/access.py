@@ -33,6 +33,7 @@ class Caller:
     grants: tuple[Grant, ...] = ()
     system: bool = False  # the server acting for itself
     fresh: bool = False  # a replica that is behind must refuse, not answer
+    background: bool = False  # nobody waits for the call, so it gives way to requests
 
     def may_read(self, namespace: str) -> bool:
         if namespace == SYSTEM_NAMESPACE:

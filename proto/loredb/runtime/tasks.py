@@ -3,12 +3,22 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from time import perf_counter
+from typing import TypeVar, TypeVarTuple
+
+from loredb.runtime.scheduling import never_preempt
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 SLICE_S = 0.001
 LONG_STEP_S = 0.02
 RETRY_S = 1.0
+MAX_BACKGROUND_THREADS = 32  # more than the jobs use at once, so that none queues behind another
+
+_background_threads = ThreadPoolExecutor(MAX_BACKGROUND_THREADS, "background", never_preempt)
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +63,24 @@ class Interruptions:
         for timeout in self._waits:
             if not timeout.expired():
                 timeout.reschedule(0)
+
+
+def in_background_thread(
+    function: Callable[[*Arguments], T], *arguments: *Arguments
+) -> "asyncio.Future[T]":
+    """Make a background job's blocking call, which must release the GIL, in another thread."""
+    return asyncio.wrap_future(_background_threads.submit(function, *arguments))
+
+
+async def finish_in_background_thread(
+    function: Callable[[*Arguments], T], *arguments: *Arguments
+) -> T:
+    """Do the same, but wait for the call even when cancelled, so that a lock is kept until then."""
+    call = in_background_thread(function, *arguments)
+    try:
+        return await asyncio.shield(call)
+    finally:
+        await asyncio.wait([call])
 
 
 async def wait_for_event(event: asyncio.Event, seconds: float) -> bool:

@@ -1,18 +1,18 @@
 """The worker process. It runs the calls that arrive on its socket, and ends when that closes."""
 
-import os
 import pickle
 import signal
 import socket
 import sys
 
+from loredb.runtime.scheduling import lower_process_priority
+
 LENGTH_BYTES = 8
-NICENESS = 10
 
 
 def serve(connection: socket.socket) -> None:
     """Answer each pickled call with whether it succeeded, and its result or its exception."""
-    os.nice(NICENESS)
+    lower_process_priority()
     calls = connection.makefile("rb")
     while header := calls.read(LENGTH_BYTES):
         length = int.from_bytes(header)

@@ -50,14 +50,16 @@ STORAGE_FIELD_NUMBER: _ClassVar[int]
 storage: _descriptor.FieldDescriptor
 
 class CallOptions(_message.Message):
-    __slots__ = ("repeatable", "long_running", "long_poll")
+    __slots__ = ("repeatable", "long_running", "long_poll", "background")
     REPEATABLE_FIELD_NUMBER: _ClassVar[int]
     LONG_RUNNING_FIELD_NUMBER: _ClassVar[int]
     LONG_POLL_FIELD_NUMBER: _ClassVar[int]
+    BACKGROUND_FIELD_NUMBER: _ClassVar[int]
     repeatable: bool
     long_running: bool
     long_poll: bool
-    def __init__(self, repeatable: _Optional[bool] = ..., long_running: _Optional[bool] = ..., long_poll: _Optional[bool] = ...) -> None: ...
+    background: bool
+    def __init__(self, repeatable: _Optional[bool] = ..., long_running: _Optional[bool] = ..., long_poll: _Optional[bool] = ..., background: _Optional[bool] = ...) -> None: ...
 
 class GatewayOptions(_message.Message):
     __slots__ = ("phase", "removal", "bulk", "one_namespace", "spans_namespaces", "filtered", "lenient", "counted", "timed")

@@ -1,16 +1,15 @@
 """One cycle's way to storage. It gives way to requests, and in a dry run only keeps count."""
 
-import asyncio
 import logging
 from collections.abc import Iterable, Sequence
 from math import nan
-from time import monotonic
 from uuid import uuid4
 
 from loredb.model import limits
 from loredb.model.access import SYSTEM, Caller, Grant
 from loredb.model.errors import Code, LoreError
 from loredb.model.memories import owner_of
+from loredb.rpc.priority import giving_way
 from loredb.runtime.worker import Worker
 from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import CurateResponse, CurationAction, Tally
@@ -25,8 +24,6 @@ RULES = "rules"  # the author of an action that no LLM had a part in
 DERIVED_CONFIDENCE = 0.8
 SHOWN_CHARS = 200
 BM25_B = 0.75
-MAX_GIVING_WAY_S = 0.05  # so that a busy server is curated too
-POLL_S = 0.002
 _NOBODY = "\0"  # no user has this name
 _OVERTAKEN = (Code.CONFLICT, Code.NOT_FOUND)
 _AT_A_LIMIT = (Code.QUOTA_EXCEEDED, Code.PAYLOAD_TOO_LARGE)
@@ -41,7 +38,7 @@ class Cycle:
     def __init__(
         self, recaller: Recaller, worker: Worker, namespace: str, caller: Caller, dry_run: bool
     ) -> None:
-        self.storage = recaller.storage
+        self.storage = giving_way(recaller.storage)
         self.worker = worker
         self.namespace = namespace
         self.dry_run = dry_run
@@ -52,18 +49,10 @@ class Cycle:
         # The ids and texts of the pairs that were acted on or asked about. Each can come up twice.
         self.judged: set[tuple[int, str, int, str]] = set()
         self._gone: set[int] = set()  # what a dry run would have taken out by now
-        self._recaller = recaller
         self._caller = caller
         self._holder = uuid4().hex  # this cycle's name on the lease
         space = recaller.embedder.loader.model
         self._model_id = space.id if space else ""
-
-    async def give_way(self) -> None:
-        """Let other tasks run, and wait a moment for the recalls that are under way."""
-        await asyncio.sleep(0)
-        give_up = monotonic() + MAX_GIVING_WAY_S
-        while self._recaller.under_way and monotonic() < give_up:
-            await asyncio.sleep(POLL_S)
 
     async def take_lease(self) -> st.ClaimRowsResponse:
         """Take or renew the namespace's lease. While another cycle has it, this is a CONFLICT."""
@@ -133,7 +122,6 @@ class Cycle:
             similar_to=locator,
             below_id=below_id,
         )
-        await self.give_way()
         try:
             found = await self.storage.candidates(search, caller)
         except LoreError as error:
@@ -159,7 +147,6 @@ class Cycle:
         if by != RULES:
             write.action = "llm_verdict"
             write.subject = by
-        await self.give_way()
         try:
             return await self.storage.write(write, SYSTEM)
         except LoreError as error:

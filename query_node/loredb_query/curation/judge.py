@@ -18,7 +18,7 @@ from loredb_query.curation.advisor import Advisor
 from loredb_query.curation.batches import read_each
 from loredb_query.curation.cycle import RULES, Cycle
 from loredb_query.curation.duplicates import merge
-from loredb_query.language.verdicts import Comparison, Verdict, compare
+from loredb_query.language.verdicts import Comparison, Verdict, compare, is_certain
 from loredb_query.records.kinds import is_held, is_statement
 
 CANDIDATES = 12  # by words, and as many by meaning
@@ -53,7 +53,7 @@ class _Pair:
 
 async def judge_statement(cycle: Cycle, advisor: Advisor, memory: Memory, locator: int) -> None:
     """Settle what a new or edited statement does to the notes near it, if it is a note itself."""
-    pairs = await _pairs(cycle, memory, locator)
+    pairs = await _pairs(cycle, advisor, memory, locator)
     duplicates = [pair for pair in pairs if pair.comparison.verdict is Verdict.DUPLICATE]
     different = [pair for pair in pairs if pair.comparison.verdict is not Verdict.DUPLICATE]
     for pair in duplicates:
@@ -77,8 +77,11 @@ async def judge_statement(cycle: Cycle, advisor: Advisor, memory: Memory, locato
             await _merge(cycle, pair, different, advisor.name)
 
 
-async def _pairs(cycle: Cycle, memory: Memory, locator: int) -> list[_Pair]:
-    """Compare a note with those like it about which nothing has been settled."""
+async def _pairs(cycle: Cycle, advisor: Advisor, memory: Memory, locator: int) -> list[_Pair]:
+    """Compare a note with those like it about which nothing has been settled.
+
+    There are no pairs if neither their words nor the LLM could decide any, as with most notes.
+    """
     cosines = await _similar_notes(cycle, memory, locator)
     if not cosines:
         return []
@@ -90,6 +93,9 @@ async def _pairs(cycle: Cycle, memory: Memory, locator: int) -> list[_Pair]:
     others = [other for other in statements.values() if not _is_settled(latest, other)]
     ordered = [sorted((latest, other), key=_order) for other in others]
     texts = [(older.data, newer.data) for older, newer in ordered]
+    may_ask = any(map(advisor.may_read, ordered))
+    if not (may_ask or any(await read_each(cycle.worker, is_certain, texts))):
+        return []
     comparisons = await read_each(cycle.worker, compare, texts)
     return [
         _Pair(older, newer, comparison, cosines[other.id])

@@ -84,7 +84,6 @@ class Steps:
             cycle.response.examined += last_row - progress.judged_row
             progress.judged_row = last_row
             await cycle.save(progress)
-            await cycle.give_way()
             if last_row < claimed.last_row:
                 return
 
@@ -127,7 +126,5 @@ class Steps:
             for turn in last_turns.values():
                 cycle.idle_users.add(turn.author)
                 await summarise_session(cycle, turn)
-                await cycle.give_way()
             progress.promoted_row = last_row
             await cycle.save(progress)
-            await cycle.give_way()

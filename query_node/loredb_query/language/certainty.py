@@ -24,6 +24,8 @@ _OF_CHANGE = frozenset(map(stem, _WORDS_OF_CHANGE))
 
 def says_it_replaces(older: Statement, newer: Statement) -> bool:
     """Say whether the newer names what it replaces, and the older states that and little else."""
+    if not newer.replaces:
+        return False
     named = {name for name in newer.replaces - older.replaces if mentions(older.text, name)}
     if not named:
         return False

@@ -6,9 +6,13 @@ resembles some other, and very few of those pairs disagree.
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 
 from loredb_query.language.certainty import differ_in_substance, says_it_replaces
 from loredb_query.language.statements import Statement
+
+# A note is compared with one neighbour after another, and need be read only once.
+_read = lru_cache(maxsize=4)(Statement)
 
 
 class Verdict(Enum):
@@ -31,13 +35,19 @@ class Comparison:
 
 def compare(texts: tuple[str, str]) -> Comparison:
     """Compare two statements, of which the older is given first."""
-    older, newer = map(Statement, texts)
+    older, newer = map(_read, texts)
     return Comparison(
         verdict=_verdict(older, newer),
         overlap=_overlap(set(older.words), set(newer.words)),
         differs_in_substance=differ_in_substance(older, newer),
         older_gist=older.gist,
     )
+
+
+def is_certain(texts: tuple[str, str]) -> bool:
+    """Say whether `compare` would give a verdict. It takes a fraction of the time."""
+    older, newer = map(_read, texts)
+    return _verdict(older, newer) is not Verdict.UNKNOWN
 
 
 def _verdict(older: Statement, newer: Statement) -> Verdict:

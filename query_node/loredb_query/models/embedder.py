@@ -5,12 +5,10 @@ Nothing waits for the model but the vectors themselves. Writes and word search g
 
 import asyncio
 import logging
-import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from itertools import chain
 from math import ceil
-from time import monotonic
 
 from prometheus_client import Gauge
 
@@ -18,7 +16,8 @@ from loredb.model.access import SYSTEM
 from loredb.model.errors import Code, LoreError
 from loredb.model.vectors import Floats
 from loredb.rpc.interfaces import StorageService
-from loredb.runtime.tasks import RETRY_S
+from loredb.runtime.priority import foreground
+from loredb.runtime.tasks import RETRY_S, in_background_thread
 from loredb.v1.storage_pb2 import ClaimTextsRequest, PutVectorsRequest
 from loredb_query.config import NO_EMBEDDER, QueryConfig
 from loredb_query.models.loader import Loader, in_background
@@ -30,7 +29,6 @@ MAX_TEXT_CHARS = 65_536  # beyond this, a text is found by its words alone
 MAX_QUESTION_CHARS = 1000  # half from its start and half from its end
 CLAIM_WAIT_MS = 20_000
 MAX_THREADS = 4  # for the backlog
-QUIET_S = 2.0  # after a question, more are expected for this long
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +41,6 @@ class Embedder:
         self.loader = Loader("embedding model", self.name, Prober(config).attempt)
         self._storage = storage
         self._question_threads = ThreadPoolExecutor(2, "embed-question")
-        self._asked_at = 0.0
         _missing_gauge().set_function(lambda: bool(self.name) and not self.loader.model)
 
     async def embed_question(self, question: str) -> Embedding:
@@ -51,7 +48,6 @@ class Embedder:
         space = await self.loader.soon()
         if space is None:
             raise EmbeddingError(self.loader.status)
-        self._asked_at = monotonic()
         if len(question) > MAX_QUESTION_CHARS:
             half = MAX_QUESTION_CHARS // 2
             question = f"{question[:half]} {question[-half:]}"
@@ -83,24 +79,27 @@ class Embedder:
         work = await self._storage.claim_texts(request, SYSTEM)
         if not work.HasField("claim"):
             return
-        texts = work.texts[:]
-        share = max(ceil(len(texts) / self._backlog_threads(space)), 1)
-        parts = (texts[start : start + share] for start in range(0, len(texts), share))
-        jobs = [in_background(partial(space.model.embed_texts, part)) for part in parts]
         done = PutVectorsRequest(claim=work.claim, dimensions=space.dimensions)
-        for vectors in chain.from_iterable(await asyncio.gather(*jobs)):
+        for vectors in await _embed_texts(space, work.texts[:]):
             _check_width(space, vectors)
             done.vectors.append(vectors.tobytes())
         await self._storage.put_vectors(done, SYSTEM)
 
-    def _backlog_threads(self, space: Space) -> int:
-        """Choose how many threads share a claim. While questions come, they keep a core."""
-        if space.model.is_remote:
-            return 1
-        threads = min(os.cpu_count() or 1, MAX_THREADS)
-        if monotonic() - self._asked_at < QUIET_S:
-            threads -= 1
-        return max(threads, 1)
+
+async def _embed_texts(space: Space, texts: list[str]) -> list[Floats]:
+    """Embed texts on the cores that requests can spare.
+
+    This never waits for a gap between requests, as a recall may be waiting for these vectors.
+    """
+    embed = space.model.embed_texts
+    if not texts:
+        return []
+    if space.model.is_remote:
+        return await in_background(partial(embed, texts))
+    share = ceil(len(texts) / foreground.spare_cores(MAX_THREADS))
+    parts = (texts[start : start + share] for start in range(0, len(texts), share))
+    embedded = await asyncio.gather(*(in_background_thread(embed, part) for part in parts))
+    return list(chain.from_iterable(embedded))
 
 
 @cache  # made on first use, so that other roles do not export it

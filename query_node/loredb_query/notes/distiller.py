@@ -17,6 +17,7 @@ from loredb.model.errors import Code, LoreError, refused
 from loredb.model.memories import true_from
 from loredb.model.notes import KINDS, metadata_of
 from loredb.rpc.messages import optional
+from loredb.rpc.priority import giving_way
 from loredb.runtime.worker import Worker
 from loredb.v1 import distil_pb2 as api
 from loredb.v1 import record_pb2 as rec
@@ -59,7 +60,7 @@ class Distiller:
     def __init__(self, config: QueryConfig, recaller: Recaller, worker: Worker) -> None:
         self._config = config
         self._recaller = recaller
-        self._storage = recaller.storage
+        self._storage = giving_way(recaller.storage)
         self._worker = worker
         self._drafter = Drafter(recaller, worker)
 
@@ -258,7 +259,7 @@ class Distiller:
         return await self._storage.write(write, reader.caller)
 
     def _add_to_tally(self, reader: Reader, tally: Tally) -> None:
-        note_usage(self._storage, reader.caller, reader.namespace or "", tally)
+        note_usage(self._recaller.storage, reader.caller, reader.namespace or "", tally)
 
 
 def _is_due(session: Waiting, request: api.DistilNextRequest) -> bool:

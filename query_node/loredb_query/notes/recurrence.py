@@ -6,6 +6,7 @@ any request. It is told only a count, so nothing of another session can reach a 
 
 from collections.abc import Sequence
 
+from loredb.runtime.priority import foreground
 from loredb.v1.memory_pb2 import RecallRequest
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
 from loredb_query.language.digest import Episode
@@ -51,6 +52,7 @@ async def other_sessions(
             explain=True,
             without=_STAGES_LEFT_OUT,
         )
+        await foreground.give_way()
         found = (await recaller.recall(request, reader.caller)).records
         sessions = {turn.session_id for turn in found if _is_alike(turn, reader.caller.user)}
         counts[episode.id] = len(sessions - {session_id})

@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 
 from loredb.model.access import Caller
 from loredb.model.notes import HOST, KINDS, details_of, metadata_of
+from loredb.runtime.priority import foreground
 from loredb.v1.memory_pb2 import RecallRequest
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb_query.language.task import Note
@@ -44,6 +45,7 @@ async def nearest(
         track_usage=False,
         without=[RecallRequest.STAGE_DATES],
     )
+    await foreground.give_way()
     found = (await recaller.recall(request, caller)).records
     return [note for note in found if _concerns_distilling(note)]
 

@@ -65,7 +65,6 @@ class Recaller:
         self.storage = storage
         self.embedder = embedder
         self.reranker = reranker
-        self.under_way = 0  # recalls, to which curation gives way
         self._metrics = metrics()
 
     async def recall(self, request: RecallRequest, caller: Caller) -> RecallResponse:
@@ -74,11 +73,7 @@ class Recaller:
         pacer = Pacer()
         recall = _Recall(self, request, caller)
         await pacer.yield_if_due()  # a long question takes a while to read
-        self.under_way += 1
-        try:
-            await recall.run()
-        finally:
-            self.under_way -= 1
+        await recall.run()
 
         response = recall.response
         note_answer(self.storage, caller, request, response, started, recall.locators)

@@ -14,6 +14,7 @@ from rich.filesize import decimal
 from loredb.model.errors import StartupError, invalid
 from loredb.runtime import manifest
 from loredb.runtime.manifest import Manifest
+from loredb.runtime.scheduling import lower_process_priority
 from loredb_cli.backups.download import download_folder, download_tar
 from loredb_cli.backups.remote import shards_of
 from loredb_cli.backups.sources import STANDARD_STREAM, unpacked
@@ -67,6 +68,7 @@ def backup(
     if to.suffix in _COMPRESSED:
         raise invalid("TO", "is not compressed for you: pipe `loredb backup -` into a compressor")
 
+    lower_process_priority()  # the server may well be on this machine
     target = _dated_folder_in(to) if keep else to
     shards = shards_of(session.client) if shard is None else [shard]
     download = download_tar if is_tar else download_folder

@@ -13,6 +13,7 @@ import grpc
 from loredb.model.errors import Code, LoreError, StartupError
 from loredb.rpc.grpc_server import Context, abort, grpc_server
 from loredb.rpc.methods import Method
+from loredb.rpc.priority import prioritised
 from loredb.rpc.telemetry import begin_request, end_request
 from loredb.runtime.network import address_of, is_loopback
 from loredb.runtime.renewal import Renewable
@@ -32,7 +33,7 @@ def serve_role(
         )
 
     def handler_for(method: Method) -> "grpc.RpcMethodHandler[Any, Any]":
-        implementation = getattr(role, method.name)
+        implementation = prioritised(method, getattr(role, method.name))
 
         async def handle(request: Any, context: Context) -> Any:
             metadata: dict[str, Any] = dict(context.invocation_metadata() or ())

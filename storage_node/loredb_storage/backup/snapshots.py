@@ -14,16 +14,17 @@ from uuid import uuid4
 
 from loredb.model.access import SYSTEM_NAMESPACE
 from loredb.model.errors import Code, LoreError, StartupError, refused
-from loredb.model.limits import MIB
+from loredb.model.limits import KIB
 from loredb.runtime import manifest
 from loredb.runtime.manifest import Manifest
+from loredb.runtime.tasks import in_background_thread
 from loredb.v1 import safety_pb2 as api
 from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.directory import Directory, rename_durably
 from loredb_storage.disk.snapshot import STAGING, copy_database, write_manifest
 from loredb_storage.ledger.log import Log
 
-CHUNK_BYTES = MIB
+CHUNK_BYTES = 256 * KIB  # putting one into JSON takes the gateway about half a millisecond
 MAX_DOWNLOADS = 4
 SENT = ".sent"  # the folder with a manifest for each backup that has been downloaded
 REPLACED = ".replaced"  # where a snapshot waits while a newer one takes its name
@@ -54,7 +55,7 @@ class Snapshots:
         """Keep a snapshot under a name, in place of any that has it."""
         async with self._lock:
             staged, made = await self._stage()
-            await asyncio.to_thread(self._install, staged, name)
+            await in_background_thread(self._install, staged, name)
         return api.SnapshotResponse(
             snapshot=str(self._folder / name),
             log_size=made.log_size,
@@ -92,12 +93,12 @@ class Snapshots:
                 file.seek(min(request.offset, size))
                 return file.read(CHUNK_BYTES)
 
-        return api.BackupReadResponse(content=await asyncio.to_thread(read_chunk))
+        return api.BackupReadResponse(content=await in_background_thread(read_chunk))
 
     async def end_download(self, backup: str) -> None:
         """Remove a download's files, unless it has ended already."""
         if self._downloads.pop(backup, None):
-            await asyncio.to_thread(shutil.rmtree, self._folder / STAGING / backup)
+            await in_background_thread(shutil.rmtree, self._folder / STAGING / backup)
 
     async def end_downloads(self, idle_s: float = 0) -> None:
         """End every download that has gone unread for this long."""
@@ -127,14 +128,14 @@ class Snapshots:
         staged = self._folder / STAGING / uuid4().hex
         try:
             # The copy flushes too, but holds the GIL meanwhile, so leave it little to flush.
-            await asyncio.to_thread(view.database.flush)
+            await in_background_thread(view.database.flush)
             records = sum(
                 collection.state.records
                 for collection in view.catalog.default_collections()
                 if collection.namespace.name != SYSTEM_NAMESPACE
             )
             made = copy_database(self._directory, view.database, staged, self._log.now(), records)
-            await asyncio.to_thread(write_manifest, staged, made)
+            await in_background_thread(write_manifest, staged, made)
         except Exception as error:  # rocksdict raises nothing narrower
             shutil.rmtree(staged, ignore_errors=True)
             raise LoreError(Code.INTERNAL, f"the snapshot could not be written: {error}") from error

@@ -3,9 +3,12 @@
 import asyncio
 import logging
 import os
+from functools import partial
 from pathlib import Path
 from time import monotonic
 
+from loredb.runtime.priority import foreground
+from loredb.runtime.tasks import finish_in_background_thread
 from loredb_storage.disk.codec import DamagedError
 from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.index import state_file
@@ -49,6 +52,7 @@ class Checkpoints:
         """Replace an index's checkpoint, unless it holds something that has been erased."""
         path = self._path(index.collection.number)
         unfinished = path.with_suffix(f".{os.getpid()}.tmp")
+        await foreground.give_way()  # forking a large process takes some milliseconds
         async with self._lock:
             collection = self._log.view.collection(index.collection.number)
             if collection is None or collection.state.erasures != index.erasures:
@@ -61,7 +65,8 @@ class Checkpoints:
                 await state_file.finish_saving(child)
                 await self._log.sync()  # a checkpoint must never hold what the log can lose
                 crash_point("checkpoint:written")
-                unfinished.replace(path)
+                # In a thread, as it waits for the disk to free the old file and take the new.
+                await finish_in_background_thread(unfinished.replace, path)
                 crash_point("checkpoint:installed")
             finally:
                 unfinished.unlink(missing_ok=True)
@@ -70,7 +75,7 @@ class Checkpoints:
     async def remove(self, number: int) -> None:
         """Delete a collection's checkpoint, once any that is being written is in place."""
         async with self._lock:
-            self._path(number).unlink(missing_ok=True)
+            await finish_in_background_thread(partial(self._path(number).unlink, missing_ok=True))
 
     def _path(self, number: int) -> Path:
         return self._folder / f"{number}.index"

@@ -2,13 +2,13 @@
 
 import asyncio
 import heapq
-import os
 from collections import defaultdict
 from math import inf
 from time import monotonic
 
 from loredb.model.access import is_internal
-from loredb.runtime.tasks import wait_for_event
+from loredb.runtime.priority import foreground
+from loredb.runtime.tasks import finish_in_background_thread, wait_for_event
 from loredb_storage.disk.format_pb2 import Change
 from loredb_storage.index.checkpoints import Checkpoints
 from loredb_storage.index.graph import Graph
@@ -23,13 +23,15 @@ WARMED_AT_START = 4
 IDLE_S = 1800.0
 QUIET_S = 1.0
 GATHER_S = 0.02  # lets writes pile up, so that they are indexed together
-ROWS_PER_ROUND = 1000
+ROWS_PER_STEP = 32  # about two milliseconds of work
+FEW_ROWS = 1000  # a request may as well wait for so many
 BURST_ROWS = 100  # this many in a burst are a bulk load
 BURST_GAP_S = 0.05  # a longer pause between commits ends a burst
 MAX_LAG_ROWS = 100_000  # the first read after a bulk load waits for these
 # A search waits for the batch that is being linked, so batches shrink while searches come.
-LINK_BATCH_BUSY = 16
-LINK_BATCH_QUIET = 512
+LINK_BATCH_BUSY = 8
+LINK_BATCH_QUIET = 64  # for each thread
+FEW_UNLINKED = 1000  # scanning so many adds a twentieth of a millisecond to a search
 MAX_LINK_THREADS = 8
 # The share of an index that must be unsaved for a checkpoint: once it is quiet, and once overdue.
 SETTLED_SHARE = 0.1
@@ -87,7 +89,7 @@ class IndexPool:
         for collection in list(self._written):
             index = self.loaded.get(collection.number)
             lag = collection.committed_rows - (index.applied_row if index else 0)
-            if lag <= ROWS_PER_ROUND and self._is_wanted(collection):
+            if lag <= FEW_ROWS and self._is_wanted(collection):
                 await self.level(collection)
 
     async def erase(self, number: int) -> None:
@@ -104,7 +106,7 @@ class IndexPool:
                 continue
             new = self._rebuilding = self._empty_index(old.collection)
             try:
-                await new.catch_up()
+                await self._build(new)
                 await new.catch_up()  # with what was written meanwhile
             finally:
                 self._rebuilding = None
@@ -129,7 +131,9 @@ class IndexPool:
                 self._written[collection] = None
                 postponed = True
                 continue
-            await index.catch_up(ROWS_PER_ROUND)
+            if self._may_lag(index):
+                await foreground.give_way()
+            await index.catch_up(ROWS_PER_STEP)
             if not index.is_level:
                 self._written[collection] = None
             if any(map(self._needs_linking, index.spaces)):
@@ -209,29 +213,44 @@ class IndexPool:
         if small:
             del self.loaded[min(small, key=_used_at).collection.number]
 
+    async def _build(self, index: Index) -> None:
+        """Fill an index that nobody reads yet, graphs and all, with what is committed now."""
+        last_row = index.collection.committed_rows
+        while index.applied_row < last_row:
+            await foreground.give_way()
+            await index.catch_up(ROWS_PER_STEP)
+        for space in index.spaces:
+            while self._needs_linking(space):
+                await self._link(index, space)
+
     async def _link(self, index: Index, space: VectorSpace) -> None:
-        busy = monotonic() - index.read_at < QUIET_S
-        writing = monotonic() - index.changed_at < QUIET_S
-        threads = min(os.cpu_count() or 1, MAX_LINK_THREADS)
-        if (busy or writing) and threads > 1:
-            threads -= 1  # leave one to the event loop
+        """Add one batch to a graph.
+
+        That is done in threads, so it gives way only where searches would wait for its lock. Even
+        there it does not while the graph lacks many vectors, as scanning those costs them more.
+        """
+        threads = foreground.spare_cores(MAX_LINK_THREADS)
+        batch = LINK_BATCH_QUIET * threads
+        if monotonic() - index.read_at < QUIET_S:
+            batch = LINK_BATCH_BUSY
+            if len(space) - space.in_graph < FEW_UNLINKED:
+                await foreground.give_way()
         async with index.graph_lock:
             space.graph = space.graph or Graph(space.dimensions)
-            vectors = space.unlinked(LINK_BATCH_BUSY if busy else LINK_BATCH_QUIET)
-            linking = asyncio.ensure_future(asyncio.to_thread(space.graph.add, vectors, threads))
-            try:
-                await asyncio.shield(linking)
-            finally:
-                await linking  # even when cancelled, keep the lock until the thread is done
+            await finish_in_background_thread(space.graph.add, space.unlinked(batch), threads)
 
     def _is_bulk_loading(self, index: Index) -> bool:
         """Say whether writes pour in and nobody reads, so that indexing would only slow them."""
         last_at, rows = self._bursts.get(index.collection.number, _NO_BURST)
         pouring = rows >= BURST_ROWS and monotonic() - last_at < BURST_GAP_S
         unread = monotonic() - index.read_at > QUIET_S
+        return pouring and unread and self._may_lag(index)
+
+    def _may_lag(self, index: Index) -> bool:
+        """Say whether an index may fall further behind, so that requests can go first."""
         lag = index.collection.committed_rows - index.applied_row
         # A limit on the indexes' size needs their true size.
-        return pouring and unread and lag < MAX_LAG_ROWS and not self._config.max_index_bytes
+        return lag < MAX_LAG_ROWS and not self._config.max_index_bytes
 
     def _is_large(self, collection: Collection) -> bool:
         return collection.committed_rows >= self._config.checkpoint_min_rows

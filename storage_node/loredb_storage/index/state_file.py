@@ -21,6 +21,8 @@ import numpy as np
 import orjson
 
 from loredb.model.limits import MIB
+from loredb.runtime.scheduling import lower_process_priority
+from loredb.runtime.tasks import in_background_thread
 from loredb_storage.disk.codec import Codec, DamagedError
 
 State = dict[str, Any]
@@ -40,7 +42,7 @@ def start_saving(path: Path, codec: Codec, dump: Callable[[], State]) -> int:
             gc.disable()
             # Holding the parent's sockets or directory lock would block its successor.
             os.closerange(0, os.sysconf("SC_OPEN_MAX"))
-            os.nice(10)
+            lower_process_priority()
             with path.open("wb") as file:
                 _write(file, codec, dump())
             os._exit(0)
@@ -52,7 +54,7 @@ def start_saving(path: Path, codec: Codec, dump: Callable[[], State]) -> int:
 async def finish_saving(child: int) -> None:
     """Wait for the child to write the file, and kill it if the wait is cancelled."""
     try:
-        _, status = await asyncio.to_thread(os.waitpid, child, 0)
+        _, status = await in_background_thread(os.waitpid, child, 0)
     except asyncio.CancelledError:
         with suppress(ProcessLookupError):
             os.kill(child, signal.SIGKILL)

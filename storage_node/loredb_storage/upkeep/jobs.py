@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
+from loredb.runtime.priority import foreground
 from loredb.runtime.tasks import Pacer, repeating, wait_for_event
 from loredb.v1.stats_pb2 import IndexMemory
 from loredb_storage.backup.snapshots import Snapshots
@@ -103,7 +104,7 @@ class Upkeep:
 
     async def _flush_usage(self) -> None:
         while await self.usage.flush():
-            await asyncio.sleep(0)
+            await foreground.give_way()
 
     def index_memory(self) -> IndexMemory:
         """Estimate the memory that the loaded indexes and the unflushed counts take."""

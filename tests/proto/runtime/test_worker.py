@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 from loredb.model.errors import Code, LoreError
+from loredb.runtime.scheduling import NICENESS
 from loredb.runtime.worker import Worker
-from loredb.runtime.worker_process import NICENESS
 from loredb_query.curation.batches import BATCH, read_each
 
 backtrack = partial(re.findall, "^(a+)+$")

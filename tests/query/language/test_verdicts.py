@@ -2,7 +2,7 @@
 
 import pytest
 
-from loredb_query.language.verdicts import Verdict, compare
+from loredb_query.language.verdicts import Verdict, compare, is_certain
 
 QUEUE = "Use Redis for the job queue"
 
@@ -18,6 +18,7 @@ QUEUE = "Use Redis for the job queue"
 )
 def test_a_statement_replaces_what_it_names(texts):
     assert compare(texts).verdict is Verdict.REPLACES
+    assert is_certain(texts)
 
 
 @pytest.mark.parametrize(
@@ -30,6 +31,7 @@ def test_a_statement_replaces_what_it_names(texts):
 )
 def test_a_duplicate_differs_only_in_form(texts):
     assert compare(texts).verdict is Verdict.DUPLICATE
+    assert is_certain(texts)
 
 
 @pytest.mark.parametrize(
@@ -48,3 +50,4 @@ def test_a_duplicate_differs_only_in_form(texts):
 )
 def test_anything_else_is_left_open(texts):
     assert compare(texts).verdict is Verdict.UNKNOWN
+    assert not is_certain(texts)

@@ -1,7 +1,14 @@
 """Indexes are loaded when they are needed, and freed when they are not."""
 
+import asyncio
 import gc
 import weakref
+
+import numpy as np
+
+from loredb.model.vectors import from_bytes
+from loredb.runtime.priority import foreground
+from loredb.v1.safety_pb2 import EraseRequest
 
 
 def test_cold_namespaces_hold_no_index(open_store):
@@ -36,3 +43,35 @@ def test_a_dropped_index_is_freed_without_a_garbage_collection(open_store, monke
         assert index() is None
     finally:
         gc.enable()
+
+
+def _with_vectors(count):
+    vectors = np.random.default_rng(1).normal(size=(count, 4))
+    return [{"embeddings": [from_bytes(each.astype("<f4").tobytes())]} for each in vectors]
+
+
+def test_an_index_and_its_graph_are_built_though_requests_never_pause(open_store):
+    store = open_store(ann_threshold=10)
+    pool = store.node.upkeep.pool
+    store.insert(*_with_vectors(1))
+    store.candidates(text="x", limit=1)
+    (index,) = pool.loaded.values()
+    with foreground:
+        store.insert(*_with_vectors(99))
+        store.until(lambda: index.caller_vectors.in_graph == 100)
+
+
+def test_after_an_erasure_searches_never_go_without_a_graph(open_store):
+    store = open_store(ann_threshold=10)
+    pool = store.node.upkeep.pool
+    ids = store.insert(*_with_vectors(300))
+    store.until(lambda: store.stats().indexes.hnsw == 300)
+    ((number, old),) = pool.loaded.items()
+    store.call("erase", EraseRequest(id=ids[0]))
+
+    async def first_size_of_the_new_graph():
+        while pool.loaded[number] is old:
+            await asyncio.sleep(0)
+        return pool.loaded[number].caller_vectors.in_graph
+
+    assert store.run(first_size_of_the_new_graph()) == 299

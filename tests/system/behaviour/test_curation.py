@@ -1,5 +1,8 @@
 """Curation through the public API. tests/query/curation/test_ageing.py has what needs a clock."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from loredb.model.notes import KINDS
@@ -317,6 +320,28 @@ def test_the_server_curates_by_itself(launch):
     after = wire.ok("changes", after=start)["position"]
     changes = wire.ok("changes", after=after, wait_ms=20_000)["changes"]
     assert (changes[-1]["id"], changes[-1]["record"]["archived"]) == (copy, True)
+
+
+@pytest.mark.parametrize("wiring", ["serve", "apart"])
+def test_requests_that_never_pause_do_not_stop_curation(launch, wiring):
+    port = launch(wiring=wiring).port
+    wire = Wire(port)
+    wire.put_many([{"data": "Tags are signed"}] * 3)
+    done = threading.Event()
+
+    def keep_asking():
+        asker = Wire(port)
+        while not done.is_set():
+            asker.ok("recall", query="signed tags")
+
+    with ThreadPoolExecutor() as threads:
+        askers = [threads.submit(keep_asking) for _ in range(4)]
+        try:
+            assert wire.ok("curate")["counts"] == {"merged": 2}
+        finally:
+            done.set()
+    for asker in askers:
+        asker.result()
 
 
 def test_the_commands(server, wire, namespace, embedded, tmp_path):

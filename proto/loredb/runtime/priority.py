@@ -1,0 +1,74 @@
+"""Requests come first: background work takes short turns in the gaps between them.
+
+A background job calls `foreground.give_way` between small steps, and while it holds no lock that a
+request could wait for. In an idle process that costs next to nothing. While requests come, the jobs
+share a turn and then rest, so that few requests meet a step. If requests leave no gap, a turn comes
+all the same, so the jobs slow down but never stop.
+"""
+
+import asyncio
+import os
+from collections.abc import Callable
+from math import inf
+from time import monotonic
+
+IDLE_S = 0.25  # for this long after a request, another is expected
+GAP_S = 0.002  # a client that sends one request after another pauses for less
+TURN_S = 0.005
+REST_S = 0.015
+MAX_WAIT_S = 0.045
+POLL_S = 0.002
+# From its socket to its handler, a request takes this many rounds of the event loop.
+ARRIVAL_ROUNDS = 3
+
+
+class Foreground:
+    """The requests that a process is answering. Each is counted for the length of a `with`."""
+
+    def __init__(self, clock: Callable[[], float] = monotonic) -> None:
+        self._clock = clock
+        self._under_way = 0
+        self._answered_at = -inf
+        self._turn_ends_at = -inf
+        self._is_turn_forced = False  # it is not in a gap, so requests do not interrupt it
+
+    def __enter__(self) -> None:
+        self._under_way += 1
+
+    def __exit__(self, *_: object) -> None:
+        self._under_way -= 1
+        self._answered_at = self._clock()
+
+    def spare_cores(self, limit: int) -> int:
+        """Say how many threads a job may keep busy. While requests come, they keep a core."""
+        cores = min(os.cpu_count() or 1, limit)
+        if not self._is_quiet_for(IDLE_S):
+            cores -= 1
+        return max(cores, 1)
+
+    async def give_way(self) -> None:
+        """Wait until background work may take a step, which is at most MAX_WAIT_S away."""
+        give_up = self._clock() + MAX_WAIT_S
+        for _ in range(ARRIVAL_ROUNDS):
+            await asyncio.sleep(0)
+        while not self._may_step():
+            now = self._clock()
+            is_rested = now >= self._turn_ends_at + REST_S
+            is_gap = self._is_quiet_for(GAP_S)
+            if (is_rested and is_gap) or now >= give_up:
+                self._turn_ends_at = now + TURN_S
+                self._is_turn_forced = not is_gap
+                return
+            await asyncio.sleep(POLL_S)
+
+    def _may_step(self) -> bool:
+        if self._clock() < self._turn_ends_at:
+            return self._is_turn_forced or not self._under_way
+        return self._is_quiet_for(IDLE_S)
+
+    def _is_quiet_for(self, seconds: float) -> bool:
+        return not self._under_way and self._clock() >= self._answered_at + seconds
+
+
+# One for the process, as its roles share one event loop.
+foreground = Foreground()
