@@ -54,15 +54,15 @@ class Testimony(_message.Message):
     def __init__(self, user: _Optional[str] = ..., time: _Optional[int] = ..., quotations: _Optional[_Iterable[_Union[Quotation, _Mapping]]] = ...) -> None: ...
 
 class Quotation(_message.Message):
-    __slots__ = ("id", "speaker", "text", "before", "after")
+    __slots__ = ("id", "by_agent", "text", "before", "after")
     ID_FIELD_NUMBER: _ClassVar[int]
-    SPEAKER_FIELD_NUMBER: _ClassVar[int]
+    BY_AGENT_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     BEFORE_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
     id: int
-    speaker: str
+    by_agent: bool
     text: str
     before: str
     after: str
-    def __init__(self, id: _Optional[int] = ..., speaker: _Optional[str] = ..., text: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., by_agent: _Optional[bool] = ..., text: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ...) -> None: ...

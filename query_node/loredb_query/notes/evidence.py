@@ -4,7 +4,6 @@ Any writer can set a note's metadata, so none of its types is trusted. Every tur
 caller, which is what keeps another person's words private.
 """
 
-import re
 from typing import Any
 
 from loredb.model.edge_kinds import SUPERSEDES
@@ -15,6 +14,7 @@ from loredb.v1.record_pb2 import Memory
 from loredb.v1.review_pb2 import Quotation, ReviewedNote, Testimony
 from loredb.v1.storage_pb2 import ReadRequest
 from loredb_query.notes.details import Details
+from loredb_query.notes.episodes import episode_of
 from loredb_query.records.reader import Reader
 
 LATEST_SESSIONS = 2  # that are shown beside the first
@@ -23,7 +23,6 @@ MAX_QUOTED_CHARS = 400
 CONTEXT_CHARS = 80  # on each side of a quotation
 MAX_EARLIER_CHARS = 2000
 HISTORY_BYTES = 64 * KIB  # how far back an earlier text is looked for
-_SPEAKER = re.compile(r"(\w{1,20}): ")
 
 
 async def with_evidence(note: Memory, reader: Reader) -> ReviewedNote:
@@ -36,11 +35,11 @@ async def with_evidence(note: Memory, reader: Reader) -> ReviewedNote:
     return shown
 
 
-def quotation(turn: Memory, start: int, end: int) -> Quotation:
+def _quotation(turn: Memory, start: int, end: int) -> Quotation:
     """Cut a span out of a turn, with a few whole words on each side."""
     text = turn.data
-    speaker = _SPEAKER.match(text, endpos=start)
-    before = text[speaker.end() if speaker else 0 : start]
+    episode = episode_of(turn)
+    before = text[max(episode.start, 0) : start]
     if len(before) > CONTEXT_CHARS:
         before = "…" + before[-CONTEXT_CHARS:].split(" ", 1)[-1]
     end = min(end, start + MAX_QUOTED_CHARS)
@@ -49,7 +48,7 @@ def quotation(turn: Memory, start: int, end: int) -> Quotation:
         after = after[:CONTEXT_CHARS].rsplit(" ", 1)[0] + "…"
     return Quotation(
         id=turn.id,
-        speaker=speaker[1] if speaker else "",
+        by_agent=not episode.is_the_persons,
         text=text[start:end],
         before=before,
         after=after,
@@ -82,7 +81,7 @@ async def _testimony(session: dict[str, Any], note: Memory, reader: Reader) -> T
         if turn is None and testimony.user == reader.caller.user:
             turn = await _turn(key, None, reader)  # a personal note's turns stay in their project
         if turn and testimony.user in ("", turn.author) and end <= len(turn.data):
-            testimony.quotations.append(quotation(turn, start, end))
+            testimony.quotations.append(_quotation(turn, start, end))
     return testimony
 
 

@@ -29,8 +29,8 @@ def test_only_the_person_who_said_it_is_shown_the_quotation(ann):
     ann.note()
     (testimony,) = ann.ok("review")["notes"][0]["support"]
     (quoted,) = testimony["quotations"]
-    assert [quoted[part] for part in ("speaker", "before", "text", "after")] == [
-        "user",
+    assert [quoted[part] for part in ("by_agent", "before", "text", "after")] == [
+        False,
         "why did you start a server? ",
         "these tests need no server",
         "",

@@ -1,7 +1,9 @@
 // The HTTP API, with this browser's token. Paths are relative, so a proxy may add a prefix.
 
-const TOKEN = "loredb.token";
-const RETRY_MS = 2000;
+import { token } from "./session.js";
+
+const POLL_MS = 1000;
+const HIDDEN_POLL_MS = 5000;
 const WRITE_TIMEOUT_MS = 20_000;
 const OUTCOME_UNKNOWN = ["UNAVAILABLE", "INTERNAL"];
 const BESIDE_THE_API = ["preview", "redact"];
@@ -14,16 +16,8 @@ export class ApiError extends Error {
   }
 }
 
-/** @param {unknown} error @param {string} code */
-export const hasCode = (error, code) => error instanceof ApiError && error.code === code;
-
-export const token = () => sessionStorage.getItem(TOKEN) ?? localStorage.getItem(TOKEN);
-
-/** @param {string | null} secret */
-export function keepToken(secret, beyondThisTab = false) {
-  for (const store of [sessionStorage, localStorage]) store.removeItem(TOKEN);
-  if (secret) (beyondThisTab ? localStorage : sessionStorage).setItem(TOKEN, secret);
-}
+/** @param {unknown} error @param {string[]} codes any of which will do */
+export const hasCode = (error, ...codes) => error instanceof ApiError && codes.includes(error.code);
 
 /** @param {string} path @param {Json} fields @param {AbortSignal} [signal] */
 async function send(path, fields, signal) {
@@ -66,7 +60,7 @@ export async function write(operation, fields) {
   unsettled.set(request, key);
   const timeout = AbortSignal.timeout(WRITE_TIMEOUT_MS);
   try {
-    const reply = await call(operation, { ...fields, idempotency_key: key }, timeout);
+    const reply = await call(operation, { idempotency_key: key, ...fields }, timeout);
     unsettled.delete(request);
     return reply;
   } catch (error) {
@@ -81,35 +75,32 @@ export async function write(operation, fields) {
   }
 }
 
-/** Batches of changes, with no gap across reconnections; null while cut off. @param {Json} fields @param {AbortSignal} signal @returns {AsyncGenerator<Json[] | null>} */
+/**
+ * Yields batches of changes, with no gap across an outage, and null while cut off.
+ *
+ * It polls, because a browser opens at most six connections to a server, for all of its tabs
+ * together. Were each tab to hold one open, the sixth would stop them all.
+ *
+ * @param {Json} fields
+ * @param {AbortSignal} signal
+ * @returns {AsyncGenerator<Json[] | null>}
+ */
 export async function* watch(fields, signal) {
   let after;
   while (!signal.aborted) {
+    /** @type {Json | null} */
+    let reply = null;
     try {
-      for await (const reply of events(await send("v1/watch", { ...fields, after }, signal))) {
-        if (!reply.ok) throw new ApiError(reply.error.code, reply.error.message);
-        after = reply.position;
-        yield reply.changes;
-      }
+      reply = await call("changes", { ...fields, after }, signal);
+      after = reply.position;
     } catch (error) {
-      if (error instanceof ApiError && error.code !== "UNAVAILABLE") throw error;
+      if (signal.aborted) return;
+      if (!hasCode(error, "UNAVAILABLE", "RATE_LIMITED")) throw error;
     }
-    yield null;
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-  }
-}
-
-/** EventSource would parse these, but it cannot send a token. @param {Response} response */
-async function* events(response) {
-  const reader = /** @type {ReadableStream} */ (response.body)
-    .pipeThrough(new TextDecoderStream())
-    .getReader();
-  let rest = "";
-  while (true) {
-    const piece = await reader.read();
-    if (piece.done) return;
-    const lines = (rest + piece.value).split("\n");
-    rest = lines.pop() ?? "";
-    for (const line of lines) if (line.startsWith("data: ")) yield JSON.parse(line.slice(6));
+    yield reply?.changes ?? null;
+    if (!reply?.has_more)
+      await new Promise((resolve) =>
+        setTimeout(resolve, document.hidden ? HIDDEN_POLL_MS : POLL_MS),
+      );
   }
 }

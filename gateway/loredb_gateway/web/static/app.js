@@ -5,7 +5,9 @@ import { fill, h } from "./dom.js";
 import { ignoreDoubleClicks } from "./parts/actions.js";
 import { listenForKeys } from "./parts/keys.js";
 import { problem } from "./parts/notices.js";
+import { isPersonal } from "./parts/projects.js";
 import { current, kept, note } from "./route.js";
+import { followOtherTabs } from "./session.js";
 import { shell } from "./shell.js";
 import { VIEWS } from "./views/all.js";
 import { signIn } from "./views/sign-in.js";
@@ -17,12 +19,10 @@ let leaving = new AbortController();
 let shown;
 
 async function draw() {
-  shown?.set("scroll", scrollY);
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
   const view = VIEWS.get(current().view) ?? VIEWS.values().next().value;
-  const focused = document.activeElement?.id;
   app.setAttribute("aria-busy", "true");
   let page;
   try {
@@ -32,11 +32,24 @@ async function draw() {
     page = h("main", "alone", hasCode(error, "UNAUTHORIZED") ? signIn(draw) : problem(error));
   }
   if (signal.aborted) return;
+  show(page);
+  document.title = `${app.querySelector("h1")?.textContent ?? view?.title} · LoreDB`;
+}
+
+/** Puts a page on the screen, scrolled and focused as it was when last shown. @param {HTMLElement} page */
+function show(page) {
+  const focused = document.activeElement?.closest("[id]:not(#main, #app, #toast)");
+  const successor =
+    focused?.matches(".note") && (focused.nextElementSibling ?? focused.previousElementSibling);
+  shown?.set("scroll", scrollY);
+  shown?.set("focus", [focused?.id, successor && successor.id]);
   fill(app, page).removeAttribute("aria-busy");
   shown = kept();
   scrollTo(0, shown.get("scroll") ?? 0);
-  document.title = `${app.querySelector("h1")?.textContent ?? view?.title} · LoreDB`;
-  const same = focused && focused !== "main" && document.getElementById(focused);
+
+  // A control of the shell keeps the focus from one view to the next.
+  const ids = [focused?.closest("header") && focused.id, ...(shown.get("focus") ?? [])];
+  const same = ids.map((id) => id && document.getElementById(id)).find(Boolean);
   /** @type {HTMLElement | null} */
   const next = same || app.querySelector("[autofocus]") || app.querySelector("#main");
   next?.focus({ preventScroll: true });
@@ -64,8 +77,13 @@ async function findPlace(signal) {
 /** @param {Json[]} namespaces @param {Json} whoami @returns {string} */
 function likeliest(namespaces, whoami) {
   const last = namespaces.find((each) => each.namespace === localStorage.getItem(LAST_NAMESPACE));
-  const largest = namespaces.toSorted((a, b) => b.records - a.records)[0];
-  return (last ?? largest)?.namespace ?? whoami.grants[0]?.namespace.replace(/\*$/, "") ?? "";
+  const largestFirst = namespaces.toSorted((a, b) => b.records - a.records);
+  const project = largestFirst.find((each) => !isPersonal(each.namespace));
+  return (
+    (last ?? project ?? largestFirst[0])?.namespace ??
+    whoami.grants[0]?.namespace.replace(/\*$/, "") ??
+    ""
+  );
 }
 
 /** @param {string} name @returns {(grant: Json) => boolean} */
@@ -79,4 +97,5 @@ history.scrollRestoration = "manual";
 addEventListener("hashchange", draw);
 ignoreDoubleClicks();
 listenForKeys();
+followOtherTabs();
 draw();

@@ -49,3 +49,6 @@ export const commaList = (text) =>
 /** Gives text a capital and a full stop. @param {string} text */
 export const sentence = (text) =>
   text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
+
+/** Joins names as in "a, b and c". @param {string[]} names */
+export const listed = (names) => new Intl.ListFormat("en-GB").format(names);

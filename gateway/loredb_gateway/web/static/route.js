@@ -4,7 +4,7 @@ const MOST_ENTRIES = 50; // as many as a browser can go back through
 
 export function current() {
   const [path, ...query] = location.hash.replace(/^#\/?/, "").split("?");
-  return { view: path || "search", params: new URLSearchParams(query.join("?")) };
+  return { view: path || "review", params: new URLSearchParams(query.join("?")) };
 }
 
 /** @param {string} view @param {Params} params those that are null or empty are left out */

@@ -1,10 +1,10 @@
 // What surrounds every view: navigation, the namespace, the date control and the theme.
 
-import { keepToken, token } from "./api.js";
 import { h, svg } from "./dom.js";
 import { localIso, moment, namespaceName } from "./format.js";
 import { button, field, select } from "./parts/controls.js";
 import { changed, current, link } from "./route.js";
+import { signOut, token } from "./session.js";
 import { VIEWS } from "./views/all.js";
 
 const THEME = "loredb.theme";
@@ -32,7 +32,7 @@ export function shell(place, content) {
 }
 
 /** @param {Place} place */
-function sidebar({ whoami, redraw }) {
+function sidebar({ whoami }) {
   const listed = [...VIEWS].filter(
     ([name, view]) => view.icon && (name !== "admin" || whoami.admin),
   );
@@ -44,28 +44,33 @@ function sidebar({ whoami, redraw }) {
       title,
     ),
   );
-  const signOut = () => {
-    keepToken(null);
-    return redraw();
-  };
   return h(
     "aside",
     "",
     h(
       "a",
-      { class: "brand", href: link("search") },
+      { class: "brand", href: link("review") },
       h("img", { src: "static/icon.svg", alt: "" }),
       "LoreDB",
     ),
+    menuButton(),
     h("nav", { "aria-label": "Views" }, links),
     h(
       "div",
       "account",
       h("span", "", whoami.user ? `Signed in as ${whoami.user}` : "Tokens are off"),
+      whoami.user && h("a", { href: link("tokens") }, "Your tokens"),
       button("Light or dark", switchTheme, "quiet"),
       token() && button("Sign out", signOut, "quiet"),
     ),
   );
+}
+
+/** Makes the button that unfolds the navigation on a narrow screen. */
+function menuButton() {
+  const menu = h("button", { class: "menu", "aria-expanded": "false" }, "Menu");
+  menu.onclick = () => (menu.ariaExpanded = String(menu.ariaExpanded === "false"));
+  return menu;
 }
 
 /** @param {Place} place */
@@ -78,7 +83,7 @@ function toolbar({ namespace, namespaces, at }) {
   );
   chooser.onchange = () => {
     const { view } = current();
-    location.hash = link(view === "memory" ? "search" : view, { ns: chooser.value });
+    location.hash = link(view === "memory" ? "review" : view, { ns: chooser.value });
   };
   const time = h("input", {
     id: "as-of",
@@ -96,7 +101,7 @@ function toolbar({ namespace, namespaces, at }) {
   return h(
     "div",
     "toolbar",
-    field("Namespace", chooser),
+    (namespaces.length > 0 || namespace) && field("Namespace", chooser),
     h("form", { onsubmit: travel }, field("As of", time), h("button", "", "Go")),
   );
 }

@@ -50,6 +50,10 @@ export function badges(memory, place) {
   ];
 }
 
+/** Shows what stands between backticks as code, and all else as it is. @param {string} text */
+export const withCode = (text) =>
+  text.split(/`([^`\n]{1,200})`/).map((part, index) => (index % 2 ? h("code", "", part) : part));
+
 /** @param {string} tag */
 export const tagLink = (tag) => h("a", { class: "tag", href: link("search", { tag }) }, tag);
 
@@ -72,10 +76,11 @@ export function card(memory, place, aside) {
       h("span", "badge conflict", memoryLink(other, `may contradict #${other}`)),
     ),
   );
+  const shown = brief(memory.data, CARD_CHARS);
   const text = h(
     "a",
     { class: "text", dir: "auto", href: link("memory", { id }) },
-    brief(memory.data, CARD_CHARS),
+    memory.type === "episodic" ? shown : withCode(shown),
   );
   return h("article", "card", h("div", "", text, details), aside);
 }

@@ -36,6 +36,14 @@ export function heading(title, about, ...actions) {
   );
 }
 
+/** @param {string} label @param {[string, Child, boolean][]} choices each an address, a label and whether it is open */
+export function tabs(label, choices) {
+  const links = choices.map(([href, text, isOpen]) =>
+    h("a", { href, "aria-current": isOpen && "page" }, text),
+  );
+  return h("nav", { class: "tabs", "aria-label": label }, links);
+}
+
 /** @param {string} title @param {Child[]} content */
 export const panel = (title, ...content) => h("section", "panel", h("h2", "", title), content);
 
@@ -69,7 +77,15 @@ export function table(headings, rows) {
 export const valuesOf = (form) =>
   Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value)]));
 
-/** A form that stays open, with what was typed, until `submit` succeeds. @param {string} title @param {Child} fields @param {string} verb @param {(values: Record<string, string>) => unknown} submit */
+/**
+ * Opens a form that stays open, with what was typed, until `submit` succeeds.
+ *
+ * @param {string} title
+ * @param {Child} fields
+ * @param {string} verb
+ * @param {(values: Record<string, string>) => unknown} submit may give a function, which runs once
+ *   the dialog has closed and the page can take the focus again
+ */
 export function ask(title, fields, verb, submit) {
   const failure = h("p", { class: "failure", role: "alert" });
   const confirm = h("button", "primary", verb);
@@ -89,8 +105,13 @@ export function ask(title, fields, verb, submit) {
   /** @type {HTMLDialogElement} */
   const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
   const send = async () => {
-    await submit(valuesOf(form));
+    const afterwards = await submit(valuesOf(form));
     dialog.close();
+    if (afterwards instanceof Function) await afterwards();
+  };
+  // Enter alone starts a new line in a text area.
+  form.onkeydown = (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   };
   form.onsubmit = (event) => {
     event.preventDefault();

@@ -6,13 +6,13 @@ import { sentence } from "../format.js";
 import { changed } from "../route.js";
 
 const TOAST_MS = 12_000;
-let timer = 0;
-
-// What to say in place of the server's message, which is written for programs.
-const PLAIN_WORDS = new Map([
-  ["expected_version", "Someone has changed this since you opened it. Reload to see how."],
-  ["id", "That memory is gone: someone has deleted it, or made it private."],
+// What the page calls the fields that the server names.
+const SUBJECTS = new Map([
+  ["id", "that"],
+  ["data", "the text"],
+  ["namespace", "the name"],
 ]);
+let timer = 0;
 
 /** Says what went wrong, as a sentence. @param {unknown} error */
 export function messageOf(error) {
@@ -22,9 +22,13 @@ export function messageOf(error) {
   // The server's message starts with the field at fault, as in "records[0].data: is required".
   const [, field = "", rest = error.message] = /^([\w.[\]]+): (.*)/s.exec(error.message) ?? [];
   const name = field.split(".").at(-1) ?? "";
-  const isStale = error.code === "CONFLICT" || error.code === "NOT_FOUND";
-  const known = isStale && PLAIN_WORDS.get(name);
-  return known || sentence(name ? `${name.replaceAll("_", " ")}: ${rest}` : rest);
+  if (name === "expected_version")
+    return "Someone has changed this since you opened it, so nothing was done.";
+  if (error.code === "NOT_FOUND" && rest.startsWith("no such memory"))
+    return "That memory is gone: someone has deleted it, or made it private.";
+  if (!name) return sentence(rest);
+  const subject = SUBJECTS.get(name) ?? `“${name.replaceAll("_", " ")}”`;
+  return sentence(/^(is|are|has|must|may|needs|allows) /.test(rest) ? `${subject} ${rest}` : rest);
 }
 
 /** @param {string} text @param {Child} [action] */

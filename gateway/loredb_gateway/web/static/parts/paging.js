@@ -1,9 +1,10 @@
 // Lists that come a page at a time.
 
 import { h } from "../dom.js";
-import { button } from "./controls.js";
+import { button, row, table } from "./controls.js";
 
 const MOST_PAGES_RESTORED = 20;
+const ROWS = 50;
 
 /**
  * Loads a list's first page, and gives the button that loads each further one.
@@ -30,4 +31,23 @@ export async function paged(place, name, load, label = "Show older") {
   const holder = h("div", "more", more);
   more.hidden = !cursor;
   return holder;
+}
+
+/**
+ * Makes a table of items that are all at hand, and draws it a page at a time.
+ *
+ * @template T
+ * @param {Place} place
+ * @param {string[]} headings
+ * @param {T[]} items
+ * @param {(item: T) => Child[]} cells
+ */
+export async function pagedTable(place, headings, items, cells) {
+  const list = table(headings, []);
+  const load = async (start = 0) => {
+    const end = start + ROWS;
+    list.querySelector("tbody")?.append(...items.slice(start, end).map((item) => row(cells(item))));
+    return end < items.length && end;
+  };
+  return [list, await paged(place, headings.join(), load, "Show more")];
 }

@@ -1,23 +1,46 @@
 // A memory's versions, newest first, each with what it changed.
 
+import { call } from "../api.js";
 import { h } from "../dom.js";
 import { brief, edgeName, moment } from "../format.js";
 import { memoryLink } from "./cards.js";
+import { importanceOf, update } from "./changes.js";
 import { button } from "./controls.js";
 import { difference } from "./diff.js";
-import { change, importanceOf } from "./editing.js";
+import { detailsOf } from "./evidence.js";
+import { paged } from "./paging.js";
+import { done } from "./undo.js";
 
-const SHOWN = 50;
+const PAGE = 20;
 
-/** @param {Place} place @param {Memory[]} versions oldest first @param {boolean} mayWrite */
-export function versionList(place, versions, mayWrite) {
+/** @param {Place} place @param {Memory[]} versions oldest first @param {number | undefined} cursor of the history, if there are earlier ones @param {boolean} mayWrite */
+export async function versionList(place, versions, cursor, mayWrite) {
+  const unshown = [...versions];
   const latest = versions[versions.length - 1];
-  const first = Math.max(versions.length - SHOWN, 0);
-  const items = versions.slice(first).map((version, offset) => {
-    const before = versions[first + offset - 1];
-    const rewritten = version.data !== before?.data;
-    const restore = () =>
-      change(place, latest, { data: version.data }, `Restored version ${version.version}.`);
+  const list = h("ol", "thread");
+  const more = await paged(place, "versions", async () => {
+    // One more than a page is needed, as each version is compared with the one before.
+    while (cursor && unshown.length <= PAGE) {
+      const earlier = await call("history", { id: latest.id, cursor }, place.signal);
+      unshown.unshift(...earlier.versions);
+      cursor = earlier.cursor;
+    }
+    for (let count = 0; count < PAGE && unshown.length; count++) {
+      const version = /** @type {Memory} */ (unshown.pop());
+      list.append(item(version, unshown.at(-1)));
+    }
+    return unshown.length;
+  });
+  return [list, more];
+
+  /** @param {Memory} version @param {Memory | undefined} before */
+  function item(version, before) {
+    const isRewritten = version.data !== before?.data;
+    const mayRestore = mayWrite && isRewritten && !latest.deleted && version.data !== latest.data;
+    const restore = async () => {
+      const undo = await update([latest], () => ({ data: version.data }));
+      await done(place, `Restored version ${version.version}.`, undo);
+    };
     return h(
       "li",
       "",
@@ -27,22 +50,12 @@ export function versionList(place, versions, mayWrite) {
         h("strong", "", `v${version.version}`),
         h("time", "", moment(version.updated)),
         changes(before, version).map((each) => each && h("span", "", each)),
-        mayWrite &&
-          rewritten &&
-          !latest.deleted &&
-          version.data !== latest.data &&
-          button("Restore this text", restore, "quiet"),
+        mayRestore && button("Restore this text", restore, "quiet"),
       ),
-      rewritten &&
-        (before
-          ? difference(before.data, version.data)
-          : version !== latest && h("p", "prose", brief(version.data, 600))),
+      isRewritten && before && difference(before.data, version.data),
+      !before && version.data !== latest.data && h("p", "prose", brief(version.data, 600)),
     );
-  });
-  return [
-    h("ol", "thread", items.reverse()),
-    first > 0 && h("p", "muted", `And ${first} earlier: see loredb history ${latest.id}.`),
-  ];
+  }
 }
 
 /** @param {Memory | undefined} before @param {Memory} now @returns {Child[]} */
@@ -62,7 +75,7 @@ function changes(before, now) {
     differs("visibility") && `made ${now.visibility}`,
     differs("pinned") && (now.pinned ? "pinned" : "unpinned"),
     differs("ended_at") && (now.ended_at ? "retired" : "current again"),
-    differs("metadata") && "new metadata",
+    differs("metadata") && metadataChange(before, now),
     ...edgesOnlyIn(now, before).map((edge) => [`${edgeName(edge.kind)} `, memoryLink(edge.to_id)]),
     ...edgesOnlyIn(before, now).map((edge) => [
       `no longer ${edgeName(edge.kind)} `,
@@ -70,6 +83,14 @@ function changes(before, now) {
     ]),
     !differs("data") && by.trim(),
   ];
+}
+
+/** @param {Memory} before @param {Memory} now */
+function metadataChange(before, now) {
+  const [was, is] = [before, now].map(detailsOf);
+  if (is.sessions > was.sessions) return "said again";
+  if (is.reviewed?.time !== was.reviewed?.time) return is.reviewed ? "reviewed" : "back in review";
+  return "new metadata";
 }
 
 /** @param {Memory} one @param {Memory} other */

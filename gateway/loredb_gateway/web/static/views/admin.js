@@ -3,8 +3,9 @@
 import { call } from "../api.js";
 import { h } from "../dom.js";
 import { bytes, namespaceName, number } from "../format.js";
-import { ask, button, field, heading, panel, table } from "../parts/controls.js";
+import { ask, button, field, heading, panel, table, tabs } from "../parts/controls.js";
 import { caution } from "../parts/notices.js";
+import { pagedTable } from "../parts/paging.js";
 import { tokens } from "../parts/tokens.js";
 import { changed, link } from "../route.js";
 import { audit } from "./audit.js";
@@ -18,12 +19,15 @@ const TABS = new Map([
 /** @param {Place} place */
 export async function admin(place) {
   const open = [...TABS.keys()].find((name) => name === place.params.get("tab")) ?? "namespaces";
-  const tabs = [...TABS.keys()].map((tab) =>
-    h("a", { href: link("admin", { tab }), "aria-current": tab === open && "page" }, tab),
-  );
+  /** @type {Parameters<typeof tabs>[1]} */
+  const choices = [...TABS.keys()].map((tab) => [
+    link("admin", { tab }),
+    tab[0].toUpperCase() + tab.slice(1),
+    tab === open,
+  ]);
   return [
     heading("Admin", "The whole server."),
-    h("nav", { class: "tabs", "aria-label": "Admin" }, tabs),
+    tabs("Admin", choices),
     place.at &&
       open !== "audit" &&
       caution("These have no history, so they are shown as they are now."),
@@ -35,8 +39,9 @@ export async function admin(place) {
 async function namespaces(place) {
   const stats = await call("stats");
   const { max_records, max_bytes, rate_qps } = stats.tenant_limits ?? {};
-  const rows = place.namespaces.map(({ namespace, ...used }) => [
-    h("a", { href: link("search", { ns: namespace }) }, namespaceName(namespace)),
+  /** @param {Json} usage */
+  const cells = ({ namespace, ...used }) => [
+    h("a", { href: link("review", { ns: namespace }) }, namespaceName(namespace)),
     share(used.records, max_records, number),
     share(used.bytes, max_bytes, bytes),
     namespace &&
@@ -47,14 +52,14 @@ async function namespaces(place) {
         button("Rename", () => rename(place, namespace), "quiet"),
         button("Purge", () => purge(place, namespace), "quiet danger"),
       ),
-  ]);
+  ];
   return [
     stats.missing_shards.length > 0 &&
       caution(`These shards did not answer: ${stats.missing_shards.join(", ")}.`),
     panel(
       "Namespaces",
-      rows.length
-        ? table(["Name", "Memories", "Size", "Actions"], rows)
+      place.namespaces.length
+        ? await pagedTable(place, ["Name", "Memories", "Size", "Actions"], place.namespaces, cells)
         : h("p", "muted", "A namespace appears with its first memory."),
     ),
     panel(

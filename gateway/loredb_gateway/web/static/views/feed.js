@@ -1,57 +1,67 @@
-// Changes as they are committed, above the latest memories.
+// Changes as they are committed, above all the earlier ones.
 
 import { watch } from "../api.js";
 import { fill, h } from "../dom.js";
 import { clock, date } from "../format.js";
 import { card } from "../parts/cards.js";
 import { heading } from "../parts/controls.js";
+import { detailsOf } from "../parts/evidence.js";
 import { caution, empty, messageOf } from "../parts/notices.js";
+import { paged } from "../parts/paging.js";
 
-const EARLIER = 20; // memories that the feed opens with
-const KEPT = 100;
-/** @type {Record<string, string>} */
-const VERBS = {
-  insert: "learned",
-  update: "changed",
-  relate: "linked",
-  delete: "deleted",
-  expire: "expired",
-  erase: "erased",
-  purge: "purged",
-};
+const PAGE = 50;
+const MOST_ARRIVALS = 500; // with more, the feed starts again from its first page
 
 /** @param {Place} place */
 export async function feed(place) {
+  const { kept } = place;
+  if (!kept.has("arrivals")) kept.set("arrivals", 0);
   const list = h("div", { class: "results feed", role: "log" });
   const state = h("span", { class: "badge", role: "status" }, place.at ? "Paused" : "Live");
+  /** The versions on the screen, as one may be both listed and watched. @type {Set<string>} */
+  const shown = new Set();
+  /** @param {Memory} version */
+  const isNew = ({ id, version }) =>
+    !shown.has(`${id}.${version}`) && shown.add(`${id}.${version}`);
+
   const batches = watch({ namespace: place.namespace }, place.signal);
   // The watch starts first, so that nothing falls between it and the list.
   if (!place.at) await batches.next();
-  const { records } = await place.read("list_memories", { descending: true, limit: EARLIER });
-  for (const record of records)
-    list.append(
-      entry(place, {
-        kind: "insert",
-        id: record.id,
-        time: record.created,
-        user: record.editor ?? record.author,
-        record,
-      }),
-    );
+  const more = await paged(place, "changes", async (cursor) => {
+    // After Back, the first page also holds what had arrived above it.
+    const limit = cursor ? PAGE : PAGE + kept.get("arrivals");
+    const page = await place.read("list_versions", { limit, cursor });
+    for (const version of page.versions) if (isNew(version)) list.append(entry(place, version));
+    return page.cursor;
+  });
+
+  /** @param {Json} change */
+  function show({ kind, id, record }) {
+    // What is erased must leave the screen too.
+    if (kind === "purge") fill(list);
+    if (kind === "erase")
+      for (const each of list.querySelectorAll(`[data-id="${id}"]`)) each.remove();
+    if (!record || kind === "relate" || !isNew(record)) return;
+    list.prepend(entry(place, { ...record, deleted: kind === "delete" || kind === "expire" }));
+    kept.set("arrivals", kept.get("arrivals") + 1);
+  }
 
   async function follow() {
     state.className = "badge live";
     for await (const changes of batches) {
-      fill(state, changes ? "Live" : "Reconnecting").classList.toggle("live", Boolean(changes));
-      for (const change of changes ?? []) forget(list, change);
-      for (const change of changes?.slice(-KEPT) ?? []) list.prepend(entry(place, change));
-      while (list.children.length > KEPT) list.lastChild?.remove();
+      if (state.classList.contains("live") !== Boolean(changes))
+        fill(state, changes ? "Live" : "Reconnecting").classList.toggle("live");
+      if (kept.get("arrivals") + (changes?.length ?? 0) > MOST_ARRIVALS) {
+        kept.set("arrivals", 0);
+        return place.redraw();
+      }
+      changes?.forEach(show);
     }
   }
   if (!place.at)
     follow().catch((error) => {
       state.remove();
-      list.before(caution(`The feed has stopped: ${messageOf(error)}`));
+      list.before(caution(`The feed has stopped. ${messageOf(error)}`));
     });
   return [
     heading("Live feed", "What the team’s agents learn, as they learn it.", state),
@@ -61,26 +71,33 @@ export async function feed(place) {
       "Leave this open, and try:",
       'loredb remember "We ship on Tuesdays"',
     ),
+    more,
   ];
 }
 
-/** What is erased must leave the screen too. @param {HTMLElement} list @param {Json} change */
-function forget(list, { kind, id }) {
-  if (kind === "purge") fill(list);
-  if (kind === "erase")
-    for (const each of list.querySelectorAll(`[data-id="${id}"]`)) each.remove();
-}
-
-/** @param {Place} place @param {Json} change */
-function entry(place, { kind, id, time, user, record }) {
-  let verb = VERBS[kind];
-  if (record?.archived) verb = "archived";
-  else if (kind === "update" && record?.ended_at) verb = "retired";
-  const when = date(time) === date(Date.now()) ? clock(time) : date(time);
+/** @param {Place} place @param {Memory} version */
+function entry(place, version) {
+  const { id, updated, editor } = version;
+  const when = date(updated) === date(Date.now()) ? clock(updated) : date(updated);
   return h(
     "div",
     { class: "entry", "data-id": id },
-    h("div", "event", h("strong", "", verb), h("time", "", when), user && h("span", "", user)),
-    record ? card(record, place) : h("p", "card muted", id ? `#${id}` : "The whole namespace"),
+    h(
+      "div",
+      "event",
+      h("strong", "", verbOf(version)),
+      h("time", "", when),
+      editor && h("span", "", editor),
+    ),
+    card(version, place),
   );
+}
+
+/** @param {Memory} version */
+function verbOf(version) {
+  if (version.archived) return "archived";
+  if (version.deleted) return version.expires_at <= version.updated ? "expired" : "deleted";
+  if (version.version === 1) return version.type === "episodic" ? "recorded" : "learned";
+  if (detailsOf(version).reviewed?.version === version.version) return "reviewed";
+  return version.ended_at ? "retired" : "changed";
 }

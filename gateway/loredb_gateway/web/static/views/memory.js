@@ -4,12 +4,17 @@ import { call, hasCode } from "../api.js";
 import { h } from "../dom.js";
 import { brief, counted, moment, namespaceName } from "../format.js";
 import { ARCHIVED, badges, hasEnded, memoryLink, tagLink } from "../parts/cards.js";
+import { importanceOf, namespaceOf, remove, restore, update } from "../parts/changes.js";
 import { button, heading, panel } from "../parts/controls.js";
-import { change, done, edit, importanceOf } from "../parts/editing.js";
+import { edit } from "../parts/editing.js";
+import { quotations, support } from "../parts/evidence.js";
 import { graph } from "../parts/graph.js";
+import { withKey } from "../parts/keys.js";
 import { caution, empty, toast } from "../parts/notices.js";
+import { canShare, controls, share } from "../parts/sharing.js";
+import { done } from "../parts/undo.js";
 import { versionList } from "../parts/versions.js";
-import { link } from "../route.js";
+import { current, link, note } from "../route.js";
 
 const TEXT_CHARS = 20_000;
 // Why a turn is no longer given to agents, by the kind of its edge to a note.
@@ -26,10 +31,11 @@ export async function memory(place) {
     place
       .read(operation, { ...where, ...fields })
       .catch((error) => (hasCode(error, "NOT_FOUND") ? null : Promise.reject(error)));
-  const [history, got, walk] = await Promise.all([
+  const [history, got, walk, reviewed] = await Promise.all([
     ifFound("history"),
     ifFound("get"),
     ifFound("traverse", { direction: "both" }),
+    where.id && ifFound("review"),
   ]);
   // The archive's copy outlasts the history.
   const copy =
@@ -54,7 +60,9 @@ export async function memory(place) {
 
   /** @type {Memory[]} */
   const neighbours = walk?.records.slice(1) ?? [];
-  const mayWrite = place.mayWrite(shown.agent_id ?? "");
+  /** @type {Json[]} */
+  const testimonies = (reviewed && reviewed.notes[0]?.support) || [];
+  const mayWrite = place.mayWrite(namespaceOf(shown));
   const text = h("p", { class: "prose statement", dir: "auto" }, brief(shown.data, TEXT_CHARS));
   const whole = button("Show all of it", () => {
     text.replaceChildren(shown.data);
@@ -74,6 +82,8 @@ export async function memory(place) {
         "div",
         "stack",
         h("div", "panel", text, shown.data.length > TEXT_CHARS && whole),
+        testimonies.length > 0 &&
+          panel("Evidence", quotations(testimonies, place), support(shown, place)),
         panel(
           "Neighbours",
           neighbours.length
@@ -84,7 +94,7 @@ export async function memory(place) {
                 "Nothing is linked to it. Replacements, evidence and conflicts appear here.",
               ),
         ),
-        panel("Versions", versionList(place, versions, mayWrite)),
+        panel("Versions", await versionList(place, versions, history?.cursor, mayWrite)),
       ),
       h("div", "stack", provenance(shown, got?.record), citedCode(shown), otherMetadata(shown)),
     ),
@@ -94,55 +104,45 @@ export async function memory(place) {
 /** @param {Place} place @param {Memory} memory */
 function actions(place, memory) {
   const { id, pinned } = memory;
-  const bringBack = button(
-    "Bring back",
-    async () => {
-      await call("undo", { id });
-      await place.redraw();
-      toast(`#${id} is current again.`);
-    },
-    "primary",
-  );
-  if (memory.deleted) return bringBack;
-  const isPrivate = memory.visibility === "private";
-  const mayShare = place.whoami.admin || memory.author === place.whoami.user;
+  /** Makes a button that also shows the memory afresh if it has changed. @param {string} label @param {() => unknown} action */
+  const offer = (label, action, style = "", name = "") => {
+    const attempt = async () => {
+      try {
+        await action();
+      } catch (error) {
+        if (hasCode(error, "CONFLICT", "NOT_FOUND")) await place.redraw();
+        throw error;
+      }
+    };
+    return button(label, attempt, style, name);
+  };
+  /** @param {Json} fields @param {string} news */
+  const set = async (fields, news) => done(place, news, await update([memory], () => fields));
+  const bringBack = async () => {
+    await (memory.deleted ? restore(memory) : call("undo", { id }));
+    toast(`#${id} is current again.`);
+    await place.redraw();
+  };
+  /** @param {number} id @param {string} ns */
+  const follow = (id, ns) => current().view === "memory" && note({ id, ns });
+  const pin = () =>
+    set({ pinned: !pinned }, pinned ? "Unpinned." : "Pinned: it comes first in every briefing.");
+  const hide = () => set({ visibility: "private" }, "Made private.");
+  const discard = async () => done(place, `Deleted #${id}.`, await remove([memory]));
+
+  if (memory.deleted) return offer("Bring back", bringBack, "primary");
   return [
-    hasEnded(memory, Date.now()) && bringBack,
-    memory.type !== "episodic" && button("Edit", () => edit(place, memory), "", "edit"),
-    button(
-      pinned ? "Unpin" : "Pin",
-      () =>
-        change(
-          place,
-          memory,
-          { pinned: !pinned },
-          pinned ? "Unpinned." : "Pinned: curation leaves it alone.",
-        ),
-      "",
-      "pin",
-    ),
-    mayShare &&
-      (isPrivate || memory.author) &&
-      button(
-        isPrivate ? "Share" : "Make private",
-        () =>
-          change(
-            place,
-            memory,
-            { visibility: isPrivate ? "shared" : "private" },
-            isPrivate ? "Shared with the team." : "Made private.",
-          ),
-        "",
-        "share",
+    hasEnded(memory, Date.now()) && offer("Bring back", bringBack, "primary"),
+    memory.type !== "episodic" &&
+      withKey(
+        "e",
+        offer("Edit", () => edit(place, memory), "", "edit"),
       ),
-    button(
-      "Delete",
-      async () => {
-        await call("delete", { id, expected_version: memory.version });
-        await done(place, `Deleted #${id}.`, () => call("undo", { id }));
-      },
-      "danger",
-    ),
+    offer(pinned ? "Unpin" : "Pin", pin, "", "pin"),
+    canShare(place, memory)
+      ? offer("Share", () => share(place, [memory], () => ({}), follow), "", "share")
+      : memory.author && controls(place, memory) && offer("Make private", hide, "", "share"),
+    offer("Delete", discard, "danger"),
   ];
 }
 
@@ -242,6 +242,12 @@ function otherMetadata({ metadata }) {
   const { code, ...rest } = metadata ?? {};
   const shown = code?.files ? rest : (metadata ?? {});
   return (
-    Object.keys(shown).length > 0 && panel("Metadata", h("pre", "", JSON.stringify(shown, null, 2)))
+    Object.keys(shown).length > 0 &&
+    h(
+      "details",
+      "panel",
+      h("summary", "", "Metadata"),
+      h("pre", "", JSON.stringify(shown, null, 2)),
+    )
   );
 }

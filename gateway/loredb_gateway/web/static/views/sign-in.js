@@ -1,8 +1,8 @@
 // Asking for a token.
 
-import { keepToken, token } from "../api.js";
 import { h } from "../dom.js";
 import { checkbox, field, valuesOf } from "../parts/controls.js";
+import { forgetToken, keepToken, token } from "../session.js";
 
 /** @param {() => unknown} redraw */
 export function signIn(redraw) {
@@ -34,7 +34,7 @@ export function signIn(redraw) {
       h("p", { class: "failure", role: "alert" }, "That token is unknown, expired or revoked."),
     h("button", "primary", "Sign in"),
   );
-  keepToken(null);
+  forgetToken();
   form.onsubmit = (event) => {
     event.preventDefault();
     const values = valuesOf(form);
