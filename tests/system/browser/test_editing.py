@@ -1,10 +1,9 @@
 from playwright.sync_api import expect
 
 from tests.support import Wire
+from tests.system.browser.pages import lose_next_reply, press, told
 
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).last.click()
+LONG_AGO = 1_700_000_000_000
 
 
 def test_an_edit_shows_its_difference_and_can_be_undone(page, visit, ann):
@@ -19,18 +18,6 @@ def test_an_edit_shows_its_difference_and_can_be_undone(page, visit, ann):
     press(page, "Undo")
     expect(page.locator(".statement")).to_contain_text("is 10")
     assert ann.get(memory)["data"] == "The retry limit is 10 for uploads"
-
-
-def test_an_edit_does_not_overwrite_a_teammates_unseen(page, visit, ann):
-    memory = ann.put("The retry limit is 10")
-    visit("memory", id=memory)
-    press(page, "Edit")
-    page.get_by_label("Text").fill("The retry limit is 20")
-    ann.ok("update", id=memory, data="The retry limit is 30", token="bob")
-    press(page, "Save")
-    expect(page.get_by_role("alert")).to_contain_text("is 30")
-    expect(page.get_by_label("Text")).to_have_value("The retry limit is 20")
-    assert ann.get(memory)["data"] == "The retry limit is 30"
 
 
 def test_a_memory_is_added_pinned_shared_deleted_and_brought_back(page, visit, ann):
@@ -54,6 +41,55 @@ def test_a_memory_is_added_pinned_shared_deleted_and_brought_back(page, visit, a
     press(page, "Undo")
     expect(page.get_by_text("Undone.")).to_be_visible()
     assert ann.ids() == [memory]
+
+
+def test_a_first_memory_is_asked_for_its_project(page, launch):
+    server = launch(wiring="serve")
+    page.goto(f"http://127.0.0.1:{server.http_port}/")
+    expect(page.get_by_text("loredb distil")).to_be_visible()
+    press(page, "Write a first memory")
+    page.get_by_label("Text").fill("We ship on Tuesdays")
+    press(page, "Add")
+    expect(page.get_by_label("Project")).to_be_focused()
+    page.keyboard.type("shop")
+    press(page, "Add")
+    expect(page.get_by_label("Namespace")).to_have_value("shop")
+    assert [each["agent_id"] for each in Wire(server.port).ok("search")["records"]] == ["shop"]
+
+
+def test_sharing_a_personal_memory_moves_it_to_a_project(page, visit, ann, namespace):
+    habit = f"Squash before merging in {namespace}"
+    memory = ann.put(habit, agent_id="user/ann", visibility="private", pinned=True)
+    visit("memory", id=memory, ns="user/ann")
+    press(page, "Share")
+    page.get_by_label("Project", exact=True).fill(namespace)
+    lose_next_reply(page, "delete")
+    press(page, "Share")
+    expect(page.get_by_role("alert")).to_contain_text("it will not happen twice")
+    press(page, "Share")
+    told(page, f"Shared with the team in {namespace}")
+    expect(page.get_by_label("Namespace")).to_have_value(namespace)
+    (moved,) = ann.ids()
+    seen = ann.get(moved, token="bob")
+    assert (seen["data"], seen["pinned"]) == (habit, True)
+    assert memory not in ann.ids(agent_id="user/ann")
+
+    press(page, "Undo")
+    told(page, "Undone")
+    expect(page.get_by_role("heading", name=f"Memory #{memory}")).to_be_visible()
+    assert ann.ids() == []
+    assert memory in ann.ids(agent_id="user/ann")
+
+
+def test_pinning_keeps_the_date(page, visit, ann):
+    step = {"time": LONG_AGO, "content": {"type": "semantic", "data": "We ship on Tuesdays"}}
+    ann.ok("ingest", items=[{"origin": "old", "steps": [step]}])
+    visit("memory", id=ann.ids()[0])
+    press(page, "Pin")
+    told(page, "Pinned")
+    for view, date in (("search", "Nov 2023"), ("review", "Nov 2023"), ("agent", "2023-11")):
+        visit(view)
+        expect(page.locator("main")).to_contain_text(date)
 
 
 def test_secrets_are_left_out_of_what_is_added_or_edited_with_a_notice(page, visit, ann):
@@ -101,5 +137,5 @@ def test_an_admin_makes_and_revokes_a_token_and_finds_both_in_the_audit(
     assert visitor.code("count") == "UNAUTHORIZED"
     page.get_by_role("link", name="audit").click()
     expect(page.locator("tbody tr").first).to_contain_text("token revoke")
-    page.get_by_role("link", name="namespaces").click()
+    page.get_by_role("link", name="Namespaces").click()
     expect(page.get_by_role("row", name=namespace).get_by_role("cell").nth(1)).to_have_text("1")

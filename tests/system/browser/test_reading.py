@@ -29,7 +29,7 @@ def test_search_answers_while_typing_says_why_and_can_be_shared(page, visit, ann
         assert bar.locator(".bar").bounding_box()["width"] > 0
 
     page.get_by_label("Tags").fill("nothing")
-    expect(page.get_by_text("Nothing matches")).to_be_visible()
+    expect(page.get_by_text("Nothing relevant")).to_be_visible()
     page.get_by_label("Tags").fill("data")
     page.reload()
     expect(page.locator(".card .text")).to_have_text([ORDERS])

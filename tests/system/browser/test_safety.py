@@ -2,13 +2,15 @@ import pytest
 from playwright.sync_api import expect
 
 from bench.harness.browser import wait_until_drawn
+from tests.query.notes.people import Person
 from tests.support import ROOT, Wire, post, wait_for_model
+from tests.system.browser.pages import press, told
 
 AXE = ROOT / ".tools/web/node_modules/axe-core/axe.min.js"
 MARKUP = (
     '<img src=x onerror="document.title=1"><script>document.title=1</script><b>cookie</b> &amp;'
 )
-VIEWS = "search", "agent", "memory", "feed", "timeline", "conflicts", "wiki"
+VIEWS = "review", "deleted", "search", "agent", "memory", "feed", "timeline", "conflicts", "wiki"
 
 
 @pytest.fixture
@@ -19,8 +21,9 @@ def marked_up(ann, team):
         ann.put(
             f"The session cookie lasts {days} days {MARKUP}", metadata={"<a>": MARKUP}, **fields
         )
-        for days in (14, 30)
+        for days in (14, 30, 14)
     ]
+    ann.ok("delete", id=ids[2])
     ann.ok("relate", from_id=ids[1], to_id=ids[0], kind="conflicts")
     wait_for_model(team, "root")
     return {"id": ids[0], "q": MARKUP}
@@ -36,7 +39,6 @@ def test_signing_in_keeps_the_link_and_signing_out_forgets_the_token(page, visit
         ).to_be_visible()
     expect(page.get_by_role("link", name="Admin")).to_have_count(0)
     page.get_by_role("button", name="Sign out").click()
-    page.reload()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
@@ -69,11 +71,45 @@ def test_every_view_has_labels_and_contrast_and_fits_its_screen(
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})
     page.add_init_script(path=AXE)
-    for view in ("sign-in", *VIEWS, "overview", "admin"):
+    for view in ("sign-in", *VIEWS, "overview", "admin", "tokens"):
         visit(view, token="" if view == "sign-in" else "root", **marked_up)
-        found = page.evaluate("axe.run({preload: false})")["violations"]
-        assert [(view, each["id"], each["nodes"][0]["html"]) for each in found] == []
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, view
+        check_accessibility(page, view)
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("dark", 1280), ("light", 375)])
+def test_evidence_selections_notices_and_dialogs_are_accessible_too(
+    page, visit, team, namespace, scheme, width
+):
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 800})
+    page.add_init_script(path=AXE)
+    visit("review")
+    check_accessibility(page, "how to begin")
+    ann = Person(team.port, token="ann", agent_id=namespace)
+    note = ann.note()
+    ann.ok("update", id=note, data="Run `pytest` without a server.")
+    ann.put("Lunch is at noon")
+    visit("review")
+    page.keyboard.press("y")
+    told(page, "Kept")
+    page.keyboard.press("x")
+    check_accessibility(page, "a selection")
+    page.keyboard.press("Escape")
+    page.keyboard.press("e")
+    page.get_by_label("Text").fill("Mine")
+    ann.ok("update", id=note, data="Theirs")
+    press(page, "Save")
+    page.locator(".theirs blockquote").wait_for()
+    wait_until_drawn(page)
+    check_accessibility(page, "a dialog")
+    visit("memory", id=note)
+    check_accessibility(page, "evidence")
+
+
+def check_accessibility(page, name):
+    found = page.evaluate("axe.run({preload: false})")["violations"]
+    assert [(name, each["id"], each["nodes"][0]["html"]) for each in found] == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
 
 
 def test_without_tokens_no_other_site_reads_or_writes(browser, launch):

@@ -77,7 +77,7 @@ function menuButton() {
 function toolbar({ namespace, namespaces, at }) {
   const names = new Set([...namespaces.map((each) => each.namespace), namespace]);
   const chooser = select(
-    { id: "namespace" },
+    { id: "namespace", "aria-label": "Namespace" },
     [...names].map((name) => [name, namespaceName(name)]),
     namespace,
   );
