@@ -180,6 +180,7 @@ SETTINGS = (
     Setting("fsync_batch", _positive, "with batch: sync after this many writes"),
     Setting("fsync_interval_ms", _positive, "with interval: sync this often"),
     Setting("checkpoint_sec", _count, "save a busy index this often; 0 is never"),
+    Setting("record_cache_mb", _count, "keep this many MiB of records ready for replies"),
     Setting("ann_threshold", _count, "build an HNSW graph from this many vectors"),
     Setting("ann_ef_search", number(1, 100_000), "how widely to search that graph"),
     Setting("read_only", switch, "refuse writes"),

@@ -35,6 +35,7 @@ class StorageConfig:
     no_lexical_index: bool = False
     no_usage_feedback: bool = False
     checkpoint_sec: int = 60
+    record_cache_mb: int = 64
     ann_threshold: int = 10_000
     ann_ef_search: int = 50
     feeds_replicas: bool = False  # it keeps its latest writes in memory, for followers

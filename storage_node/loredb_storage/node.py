@@ -31,6 +31,7 @@ from loredb_storage.ledger.leases import Leases
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.lookup import Lookup
 from loredb_storage.ledger.records import Records
+from loredb_storage.ledger.shared_writes import SharedWrites
 from loredb_storage.ledger.usage import Usage
 from loredb_storage.ledger.watchers import Watchers
 from loredb_storage.ledger.working_memory import WorkingMemory
@@ -72,6 +73,7 @@ class StorageNode(
         self._view = log.view
         self._records = Records(log)
         self._lookup = Lookup(log, self._records)
+        self._shared_writes = SharedWrites(log)
         self._usage = Usage(log)
         self._backlog = Backlog(log)
         self._working = WorkingMemory(log.config.working_capacity)

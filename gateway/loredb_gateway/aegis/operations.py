@@ -8,12 +8,13 @@ from dataclasses import replace
 from loredb.model.errors import Code, LoreError, internal, invalid
 from loredb.rpc import methods
 from loredb.rpc.telemetry import begin_request
+from loredb.v1.memory_pb2 import InsertResponse
 from loredb_gateway.aegis.calls import Call
 from loredb_gateway.dispatch.counters import BUCKET_NAMES
 from loredb_gateway.dispatch.deadline import late_answer, within_deadline
 from loredb_gateway.dispatch.gateway import Gateway
 from loredb_gateway.json.parsing import Json
-from loredb_gateway.json.replies import record_json, reply_json, to_json
+from loredb_gateway.json.replies import records_json, reply_json, to_json
 
 # AegisDB's operations that no RPC stands behind. There are no typed facts to list.
 _FIXED_REPLIES: dict[str, Json] = {
@@ -111,14 +112,22 @@ async def _run(gateway: Gateway, call: Call, token_wins: bool) -> Json:
     response = await gateway.call(
         method, caller, call.namespace, lambda: call.message(caller), token_wins
     )
-    if operation == "insert" and not call.is_batch:
-        return {"record": record_json(response.records[0])}
-    reply = await reply_json(response)
     if operation == "insert":
-        reply["count"] = len(response.records)
-    elif operation == "stats":
+        return await _insert_reply(response, call.is_batch)
+    reply = await reply_json(response)
+    if operation == "stats":
         _tidy_stats(reply)
     return reply
+
+
+async def _insert_reply(response: InsertResponse, is_batch: bool) -> Json:
+    """Give an insert's ids if it asked for no more, or else its record or records."""
+    if ids := response.ids[:]:
+        return {"ids": ids, "count": len(ids)}
+    records = await records_json(response)
+    if not is_batch:
+        return {"record": records[0]}
+    return {"records": records, "count": len(response.records_json or response.records)}
 
 
 def _tidy_stats(reply: Json) -> None:

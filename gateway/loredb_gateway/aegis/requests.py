@@ -32,6 +32,7 @@ _FILTER_FIELDS = frozenset(Filter.DESCRIPTOR.fields_by_name) - {"collection"}
 # Beside `records`, these are defaults for each record.
 _BATCH_DEFAULTS = ("agent_id", "namespace", "session_id", "ttl_ms", "collection", "visibility")
 _WITH_EMBEDDINGS = {name for name, method in PUBLIC.items() if method.takes("include_embeddings")}
+_AS_JSON = {name for name, method in PUBLIC.items() if method.takes("as_json")}
 
 
 def _decoder(method: Method) -> Decoder:
@@ -82,6 +83,8 @@ def decode_request(operation: str, body: Json) -> Any:
         decode = _EXACT_UPDATE
     defaults = {"include_embeddings": True} if operation in _WITH_EMBEDDINGS else {}
     request = decode(body, **defaults)
+    if operation in _AS_JSON:
+        request.as_json = True
     if operation == "insert":
         if type(body.get("records")) is list:
             _add_batch(request, body)

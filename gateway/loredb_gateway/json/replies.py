@@ -1,60 +1,25 @@
 """Response messages to JSON.
 
 Every field is present, empty or not, except one that the .proto lets be unset and that is.
-Records are the hot path and AegisDB fixed their shape, so they are written out by hand.
+Records have a shape of their own. Those that storage has encoded go into the reply as they are.
 A repeated field is sliced with `[:]`, which is quicker than iterating over it.
 """
 
 from base64 import b64encode
 from collections.abc import Callable, Container
 from functools import cache
-from itertools import compress
-from operator import attrgetter
 from typing import Any
 
 import orjson
 
-from loredb.model.vectors import to_array
+from loredb.model.record_json import edge_json, enum_names, record_json
 from loredb.runtime.tasks import Pacer
-from loredb.v1.record_pb2 import Edge, Memory, MemoryType, Visibility
+from loredb.v1.record_pb2 import Edge, Memory
 from loredb_gateway.json.parsing import Json
-from loredb_gateway.json.values import enum_names
 
-_TYPES = enum_names(MemoryType.DESCRIPTOR)
-_VISIBILITIES = enum_names(Visibility.DESCRIPTOR)
-# A record's fields that are shown unless they are zero or empty.
-_IF_SET = (
-    "author",
-    "editor",
-    "rewritten_by",
-    "session_id",
-    "source",
-    "collection",
-    "key",
-    "expires_at",
-    "last_recalled",
-    "helpful",
-    "unhelpful",
-    "pinned",
-    "derived_by",
-    "archived",
-)
-_read_if_set = attrgetter(*_IF_SET)
-# Those that are shown whenever they are present, even as zero.
-_OPTIONAL = (
-    "recall_count",
-    "occurred_at",
-    "ended_at",
-    "score",
-    "relevance",
-    "explain",
-    "traversal",
-    "valid_to",
-    "indexed_text",
-    "captured",
-)
 # The lists that make a response long, and which no envelope looks into.
 _LONG_LISTS = frozenset(("records", "versions", "changes"))
+_ENCODED_RECORDS = "records_json"  # shown as `records`
 
 
 def encode(reply: Json) -> bytes:
@@ -67,19 +32,33 @@ async def reply_json(response: Any) -> Json:
     long_lists = _long_lists(response.DESCRIPTOR)
     reply = to_json(response, but=long_lists)
     for name, convert in long_lists.items():
-        pacer = Pacer()
-        encoded = []
-        pending = []
-        for each in getattr(response, name)[:]:
-            pending.append(convert(each))
-            if pacer.is_due():
-                # The items alone, without the brackets of their list.
-                items = orjson.dumps(pending, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
-                encoded.append(orjson.Fragment(items))
-                pending = []
-                await pacer.yield_if_due()
-        reply[name] = [*encoded, *pending]
+        if name == "records":
+            reply[name] = await records_json(response)
+        else:
+            reply[name] = await _converted(getattr(response, name)[:], convert)
     return reply
+
+
+async def records_json(response: Any) -> list[Any]:
+    """Give a response's records, in whichever form they came, as parts of a list for `encode`."""
+    if encoded := getattr(response, _ENCODED_RECORDS, None):
+        return list(map(orjson.Fragment, encoded[:]))
+    return await _converted(response.records[:], _record_json)
+
+
+async def _converted(items: list[Any], convert: Callable[[Any], Json]) -> list[Any]:
+    """Convert a list, and encode each slice of it but the last."""
+    pacer = Pacer()
+    encoded = []
+    pending = []
+    for each in items:
+        pending.append(convert(each))
+        if pacer.is_due():
+            unbracketed = orjson.dumps(pending, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+            encoded.append(orjson.Fragment(unbracketed))
+            pending = []
+            await pacer.yield_if_due()
+    return [*encoded, *pending]
 
 
 def to_json(message: Any, but: Container[str] = ()) -> Json:
@@ -94,56 +73,21 @@ def to_json(message: Any, but: Container[str] = ()) -> Json:
     return result
 
 
-def record_json(memory: Memory) -> Json:
-    """Convert a memory to a record in AegisDB's shape."""
-    record = {
-        "id": memory.id,
-        "type": _TYPES[memory.type],
-        "created": memory.created,
-        "updated": memory.updated,
-        "importance": memory.importance,
-        "confidence": memory.confidence,
-        "tags": memory.tags[:],
-        "data": memory.data,
-        "version": memory.version,
-        "visibility": _VISIBILITIES[memory.visibility],
-    }
-    values = _read_if_set(memory)
-    record.update(compress(zip(_IF_SET, values, strict=True), values))
-    if namespace := memory.namespace:
-        record["agent_id"] = namespace
-    if metadata := memory.metadata:
-        record["metadata"] = orjson.loads(metadata)
-    if edges := memory.relationships:
-        record["relationships"] = list(map(_edge_json, edges))
-    if others := memory.conflicts_with:
-        record["conflicts_with"] = others[:]
-    if vectors := memory.embeddings[:]:
-        arrays = list(map(to_array, vectors))
-        if len(arrays) == 1:
-            record["embedding"] = arrays[0]
-        else:
-            record["embeddings"] = arrays
-    for name in filter(memory.HasField, _OPTIONAL):
-        value = getattr(memory, name)
-        record[name] = to_json(value) if name in ("explain", "traversal") else value
-    if "valid_to" in record:  # a version in a history
-        record["valid_from"] = memory.updated
-        record["deleted"] = memory.deleted
-        if not memory.HasField("importance"):
-            record["importance_unset"] = True
+def _record_json(memory: Memory) -> Json:
+    record = record_json(memory)
+    for name in filter(memory.HasField, ("explain", "traversal")):
+        record[name] = to_json(getattr(memory, name))
     return record
-
-
-def _edge_json(edge: Edge) -> Json:
-    ends = {"from_id": edge.from_id, "to_id": edge.to_id}
-    return ends | {field.name: value for field, value in edge.ListFields()}
 
 
 @cache
 def _plan(descriptor: Any) -> list[tuple[str, bool, Callable[[Any], Any] | None]]:
     """Give each field's name, whether it may be unset, and its converter."""
-    return [(field.name, field.has_presence, _converter(field)) for field in descriptor.fields]
+    return [
+        (field.name, field.has_presence, _converter(field))
+        for field in descriptor.fields
+        if field.name != _ENCODED_RECORDS
+    ]
 
 
 @cache
@@ -158,9 +102,9 @@ def _long_lists(descriptor: Any) -> dict[str, Callable[[Any], Json]]:
 
 def _message_converter(descriptor: Any) -> Callable[[Any], Json]:
     if descriptor is Memory.DESCRIPTOR:
-        return record_json
+        return _record_json
     if descriptor is Edge.DESCRIPTOR:
-        return _edge_json
+        return edge_json
     return to_json
 
 

@@ -4,15 +4,16 @@ A converter raises WrongTypeError for a value of the wrong JSON type, and ValueE
 for one of the right type that is not allowed.
 """
 
+import binascii
 import struct
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import orjson
 from google.protobuf.descriptor import EnumDescriptor, FieldDescriptor
 
 from loredb.model import limits, vectors
+from loredb.model.record_json import enum_names
 from loredb.v1.record_pb2 import Vector
 
 Convert = Callable[[Any], Any]
@@ -24,17 +25,11 @@ INTEGER_RANGES = {
 }
 _PACKED_ONE = struct.pack("<f", 1)
 _PACKED_ZERO = struct.pack("<f", 0)
+_BASE64_RULE = "must be a list of numbers, or base64 of little-endian 32-bit floats"
 
 
 class WrongTypeError(Exception):
     """A value is of the wrong JSON type. The message says what was expected."""
-
-
-@cache
-def enum_names(enum: EnumDescriptor) -> dict[int, str]:
-    """Give an enum's JSON names by number: in lower case, without their prefix or UNSPECIFIED."""
-    prefix_length = len(enum.values[0].name) - len("UNSPECIFIED")
-    return {value.number: value.name[prefix_length:].lower() for value in enum.values[1:]}
 
 
 def enum_numbers(enum: EnumDescriptor) -> dict[str, int]:
@@ -93,7 +88,9 @@ def to_metadata(value: Any) -> str:
 
 
 def to_vector(value: Any) -> Vector | None:
-    """Convert a list of numbers. An empty one is no vector."""
+    """Convert a list of numbers, or base64 of their 32-bit floats. An empty one is no vector."""
+    if type(value) is str:
+        return _from_base64(value)
     if not of_type(list, "a list of numbers", value):
         return None
     try:
@@ -106,8 +103,18 @@ def to_vector(value: Any) -> Vector | None:
     return vectors.from_bytes(raw)
 
 
+def _from_base64(text: str) -> Vector | None:
+    try:
+        raw = binascii.a2b_base64(text, strict_mode=True)
+    except ValueError as error:
+        raise ValueError(f"{_BASE64_RULE}: {error}") from None
+    if len(raw) % len(_PACKED_ONE):
+        raise ValueError(f"{_BASE64_RULE}: it holds {len(raw)} bytes")
+    return vectors.from_bytes(raw) if raw else None
+
+
 def to_lone_vector(value: Any) -> list[Vector]:
-    """Convert one list of numbers for a field that holds several vectors."""
+    """Convert one vector for a field that holds several vectors."""
     vector = to_vector(value)
     return [] if vector is None else [vector]
 
@@ -115,7 +122,7 @@ def to_lone_vector(value: Any) -> list[Vector]:
 def to_vectors(value: Any) -> list[Vector | None]:
     """Convert a list of vectors, none of which may be empty."""
     count = len(of_type(list, "a list of vectors", value))
-    is_fit = 0 < count <= limits.MAX_VECTORS and all(type(each) is list and each for each in value)
-    if not is_fit:
+    all_filled = all(type(each) in (list, str) and each for each in value)
+    if not (0 < count <= limits.MAX_VECTORS and all_filled):
         raise ValueError(f"must hold 1 to {limits.MAX_VECTORS} lists of numbers")
     return [to_vector(each) for each in value]

@@ -125,6 +125,8 @@ def _parse(method: Method, raw: object) -> Any:
         if request.ByteSize() != size:
             rule = f"{method.rpc} has no such field as the request holds, or it is of another type"
             raise LoreError(Code.INVALID_REQUEST, rule)
+    if method.takes("as_json"):
+        request.ClearField("as_json")
     return request
 
 

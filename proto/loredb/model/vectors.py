@@ -40,6 +40,16 @@ def to_array(vector: Vector) -> Floats:
     return np.frombuffer(to_bytes(vector), np.float32)
 
 
+def is_finite(vector: Vector) -> bool:
+    """Say whether a message holds neither NaN nor an infinity."""
+    raw = to_bytes(vector)
+    # The last byte of those is one of two, which otherwise only a number over 1e38 has.
+    last_bytes = raw[3::4]
+    if 0x7F not in last_bytes and 0xFF not in last_bytes:
+        return True
+    return bool(np.isfinite(np.frombuffer(raw, np.float32)).all())
+
+
 def check_width(vectors: Iterable[Vector], width: int) -> None:
     """Refuse a vector that has not `width` numbers."""
     for vector in vectors:

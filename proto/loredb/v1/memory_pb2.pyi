@@ -35,22 +35,30 @@ class PingResponse(_message.Message):
     def __init__(self, version: _Optional[str] = ..., phase: _Optional[int] = ..., embedding_dimensions: _Optional[int] = ...) -> None: ...
 
 class InsertRequest(_message.Message):
-    __slots__ = ("records", "idempotency_key", "include_embeddings", "audit")
+    __slots__ = ("records", "idempotency_key", "include_embeddings", "audit", "ids_only", "as_json")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
     AUDIT_FIELD_NUMBER: _ClassVar[int]
+    IDS_ONLY_FIELD_NUMBER: _ClassVar[int]
+    AS_JSON_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
     idempotency_key: str
     include_embeddings: bool
     audit: _safety_pb2.AuditAction
-    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ..., audit: _Optional[_Union[_safety_pb2.AuditAction, _Mapping]] = ...) -> None: ...
+    ids_only: bool
+    as_json: bool
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ..., audit: _Optional[_Union[_safety_pb2.AuditAction, _Mapping]] = ..., ids_only: _Optional[bool] = ..., as_json: _Optional[bool] = ...) -> None: ...
 
 class InsertResponse(_message.Message):
-    __slots__ = ("records",)
+    __slots__ = ("records", "ids", "records_json")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_JSON_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
-    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ...) -> None: ...
+    ids: _containers.RepeatedScalarFieldContainer[int]
+    records_json: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., ids: _Optional[_Iterable[int]] = ..., records_json: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class TransactRequest(_message.Message):
     __slots__ = ("namespace", "conditions", "writes", "idempotency_key")
@@ -291,7 +299,7 @@ class CountResponse(_message.Message):
     def __init__(self, count: _Optional[int] = ..., capped: _Optional[bool] = ...) -> None: ...
 
 class SearchRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "query", "embedding", "top_k", "offset", "min_score", "half_life_ms", "order", "track_usage", "explain", "include_embeddings")
+    __slots__ = ("namespace", "filter", "query", "embedding", "top_k", "offset", "min_score", "half_life_ms", "order", "track_usage", "explain", "include_embeddings", "as_json")
     class Order(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         ORDER_UNSPECIFIED: _ClassVar[SearchRequest.Order]
@@ -312,6 +320,7 @@ class SearchRequest(_message.Message):
     TRACK_USAGE_FIELD_NUMBER: _ClassVar[int]
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    AS_JSON_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     query: str
@@ -324,15 +333,18 @@ class SearchRequest(_message.Message):
     track_usage: bool
     explain: bool
     include_embeddings: bool
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., query: _Optional[str] = ..., embedding: _Optional[_Union[_record_pb2.Vector, _Mapping]] = ..., top_k: _Optional[int] = ..., offset: _Optional[int] = ..., min_score: _Optional[float] = ..., half_life_ms: _Optional[int] = ..., order: _Optional[_Union[SearchRequest.Order, str]] = ..., track_usage: _Optional[bool] = ..., explain: _Optional[bool] = ..., include_embeddings: _Optional[bool] = ...) -> None: ...
+    as_json: bool
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., query: _Optional[str] = ..., embedding: _Optional[_Union[_record_pb2.Vector, _Mapping]] = ..., top_k: _Optional[int] = ..., offset: _Optional[int] = ..., min_score: _Optional[float] = ..., half_life_ms: _Optional[int] = ..., order: _Optional[_Union[SearchRequest.Order, str]] = ..., track_usage: _Optional[bool] = ..., explain: _Optional[bool] = ..., include_embeddings: _Optional[bool] = ..., as_json: _Optional[bool] = ...) -> None: ...
 
 class SearchResponse(_message.Message):
-    __slots__ = ("records", "total")
+    __slots__ = ("records", "total", "records_json")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_JSON_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
     total: int
-    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., total: _Optional[int] = ...) -> None: ...
+    records_json: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., total: _Optional[int] = ..., records_json: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class RecallRequest(_message.Message):
     __slots__ = ("namespace", "filter", "query", "top_k", "budget_tokens", "deadline_ms", "track_usage", "explain", "include_embeddings", "namespaces", "unprompted", "exclude_ids", "max_per_session", "asked_at", "fusion", "without")

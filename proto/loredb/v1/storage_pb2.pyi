@@ -96,7 +96,7 @@ class Mentions(_message.Message):
     def __init__(self, id: _Optional[int] = ..., entities: _Optional[_Mapping[str, str]] = ..., text: _Optional[str] = ...) -> None: ...
 
 class WriteRequest(_message.Message):
-    __slots__ = ("mutations", "idempotency_key", "include_embeddings", "action", "subject", "subject_user", "dry_run", "namespace")
+    __slots__ = ("mutations", "idempotency_key", "include_embeddings", "action", "subject", "subject_user", "dry_run", "namespace", "ids_only", "as_json")
     MUTATIONS_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
@@ -105,6 +105,8 @@ class WriteRequest(_message.Message):
     SUBJECT_USER_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    IDS_ONLY_FIELD_NUMBER: _ClassVar[int]
+    AS_JSON_FIELD_NUMBER: _ClassVar[int]
     mutations: _containers.RepeatedCompositeFieldContainer[Mutation]
     idempotency_key: str
     include_embeddings: bool
@@ -113,22 +115,28 @@ class WriteRequest(_message.Message):
     subject_user: str
     dry_run: bool
     namespace: str
-    def __init__(self, mutations: _Optional[_Iterable[_Union[Mutation, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ..., action: _Optional[str] = ..., subject: _Optional[str] = ..., subject_user: _Optional[str] = ..., dry_run: _Optional[bool] = ..., namespace: _Optional[str] = ...) -> None: ...
+    ids_only: bool
+    as_json: bool
+    def __init__(self, mutations: _Optional[_Iterable[_Union[Mutation, _Mapping]]] = ..., idempotency_key: _Optional[str] = ..., include_embeddings: _Optional[bool] = ..., action: _Optional[str] = ..., subject: _Optional[str] = ..., subject_user: _Optional[str] = ..., dry_run: _Optional[bool] = ..., namespace: _Optional[str] = ..., ids_only: _Optional[bool] = ..., as_json: _Optional[bool] = ...) -> None: ...
 
 class WriteResponse(_message.Message):
-    __slots__ = ("records", "deleted", "existing", "seq")
+    __slots__ = ("records", "deleted", "existing", "seq", "ids", "records_json")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     DELETED_FIELD_NUMBER: _ClassVar[int]
     EXISTING_FIELD_NUMBER: _ClassVar[int]
     SEQ_FIELD_NUMBER: _ClassVar[int]
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_JSON_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
     deleted: int
     existing: _containers.RepeatedScalarFieldContainer[int]
     seq: int
-    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ..., existing: _Optional[_Iterable[int]] = ..., seq: _Optional[int] = ...) -> None: ...
+    ids: _containers.RepeatedScalarFieldContainer[int]
+    records_json: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ..., existing: _Optional[_Iterable[int]] = ..., seq: _Optional[int] = ..., ids: _Optional[_Iterable[int]] = ..., records_json: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class ReadRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage", "exporting", "valid_at", "with_entities", "with_deleted", "max_bytes", "without_edges")
+    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage", "exporting", "valid_at", "with_entities", "with_deleted", "max_bytes", "without_edges", "as_json")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
@@ -144,6 +152,7 @@ class ReadRequest(_message.Message):
     WITH_DELETED_FIELD_NUMBER: _ClassVar[int]
     MAX_BYTES_FIELD_NUMBER: _ClassVar[int]
     WITHOUT_EDGES_FIELD_NUMBER: _ClassVar[int]
+    AS_JSON_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     ids: _containers.RepeatedScalarFieldContainer[int]
@@ -159,15 +168,18 @@ class ReadRequest(_message.Message):
     with_deleted: bool
     max_bytes: int
     without_edges: bool
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ..., exporting: _Optional[bool] = ..., valid_at: _Optional[int] = ..., with_entities: _Optional[bool] = ..., with_deleted: _Optional[bool] = ..., max_bytes: _Optional[int] = ..., without_edges: _Optional[bool] = ...) -> None: ...
+    as_json: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ..., exporting: _Optional[bool] = ..., valid_at: _Optional[int] = ..., with_entities: _Optional[bool] = ..., with_deleted: _Optional[bool] = ..., max_bytes: _Optional[int] = ..., without_edges: _Optional[bool] = ..., as_json: _Optional[bool] = ...) -> None: ...
 
 class ReadResponse(_message.Message):
-    __slots__ = ("records", "truncated")
+    __slots__ = ("records", "truncated", "records_json")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_JSON_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
     truncated: bool
-    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., truncated: _Optional[bool] = ...) -> None: ...
+    records_json: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., truncated: _Optional[bool] = ..., records_json: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class NoteUsageRequest(_message.Message):
     __slots__ = ("locators", "namespace", "tally")

@@ -28,7 +28,10 @@ class MemoryRpcs(RpcGroup):
             raise invalid("records", f"must hold 1 to {limits.MAX_BATCH} records")
         validation.check_label("idempotency_key", request.idempotency_key)
         write = WriteRequest(
-            idempotency_key=request.idempotency_key, include_embeddings=request.include_embeddings
+            idempotency_key=request.idempotency_key,
+            include_embeddings=request.include_embeddings,
+            ids_only=request.ids_only,
+            as_json=request.as_json,
         )
         if request.HasField("audit"):
             if not caller.system:

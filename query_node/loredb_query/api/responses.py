@@ -11,6 +11,6 @@ Response = TypeVar("Response", InsertResponse, SearchResponse)
 def with_records_of(found: ReadResponse | WriteResponse, kind: type[Response]) -> Response:
     """Make a response of this kind that holds the records which storage gave.
 
-    All four messages keep `records` in field 1, and one parse is quicker than copying each record.
+    The four messages number these fields alike, and one parse is quicker than copying each record.
     """
     return kind.FromString(found.SerializeToString())

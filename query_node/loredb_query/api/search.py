@@ -3,7 +3,7 @@
 Unlike recall, a search uses no model of the server's: only words, and the caller's own vectors.
 """
 
-from math import nan
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +14,15 @@ from loredb.model.access import Caller, namespace_of
 from loredb.model.errors import Code, refused
 from loredb.model.weights import search_weight
 from loredb.rpc.interfaces import StorageService
-from loredb.runtime.tasks import Pacer
 from loredb.v1.memory_pb2 import CountRequest, CountResponse, SearchRequest, SearchResponse
 from loredb.v1.record_pb2 import Filter, Memory
-from loredb.v1.storage_pb2 import WEIGHTING_SEARCH, CandidatesRequest, ReadRequest, ScanRequest
+from loredb.v1.storage_pb2 import (
+    WEIGHTING_SEARCH,
+    CandidatesRequest,
+    CandidatesResponse,
+    ReadRequest,
+    ScanRequest,
+)
 from loredb_query.api import validation
 from loredb_query.api.group import RpcGroup
 from loredb_query.api.responses import with_records_of
@@ -29,39 +34,18 @@ MIN_HALF_LIFE_MS = 1000
 BM25_B = 0.75
 
 
-class _Hit(NamedTuple):
-    """A memory on the page that was asked for, and how it came by its score."""
+class _Ranked(NamedTuple):
+    """Storage's candidates in order. A row is a candidate's place in every column."""
 
-    id: int
-    locator: int
-    weight: float = 1.0
-    bm25: float = 0.0
-    similarity: float = nan
-    score: float = 0.0
-    lexical_rank: int = 0
-    semantic_rank: int = 0
+    found: CandidatesResponse
+    rows: list[int]  # of the page that was asked for, best first
+    scores: list[float]
+    lexical_ranks: NDArray[np.int64] | None = None  # these two, if two lists were fused
+    semantic_ranks: NDArray[np.int64] | None = None
 
-
-class _Columns(NamedTuple):
-    """Storage's candidates, with a list for each of the first five fields of a hit."""
-
-    ids: list[int]
-    locators: list[int]
-    weights: list[float]
-    bm25: list[float]
-    similarities: list[float]
-
-    def hit(self, row: int, score: float, lexical_rank: int = 0, semantic_rank: int = 0) -> _Hit:
-        return _Hit(
-            self.ids[row],
-            self.locators[row],
-            self.weights[row],
-            self.bm25[row],
-            self.similarities[row],
-            score,
-            lexical_rank,
-            semantic_rank,
-        )
+    def locators(self) -> list[int]:
+        locators = self.found.locators
+        return [locators[row] for row in self.rows]
 
 
 class SearchRpcs(RpcGroup):
@@ -76,13 +60,17 @@ class SearchRpcs(RpcGroup):
 
         offset = min(request.offset, limits.MAX_OFFSET)
         page = slice(offset, offset + min(request.top_k or DEFAULT_TOP_K, limits.MAX_TOP_K))
+        ranked = None
         if request.query or request.HasField("embedding"):
-            hits = await _ranked(self.storage, request, caller, page)
+            ranked = await _ranked(self.storage, request, caller, page)
+            locators = ranked.locators()
         else:
-            hits = await _listed(self.storage, request, caller, page, self.config.query_scan_cap)
+            scan_cap = self.config.query_scan_cap
+            locators = await _listed(self.storage, request, caller, page, scan_cap)
 
         read = ReadRequest(
-            locators=[hit.locator for hit in hits],
+            locators=locators,
+            as_json=request.as_json and not request.explain,
             include_embeddings=request.include_embeddings,
             include_usage=True,
             track_usage=request.track_usage or not request.HasField("track_usage"),
@@ -94,11 +82,9 @@ class SearchRpcs(RpcGroup):
             rule = f"these records exceed the {limits.MAX_REPLY_BYTES} bytes of a reply"
             raise refused(Code.PAYLOAD_TOO_LARGE, "top_k", f"{rule}: ask for fewer")
         if request.explain:
-            by_id = {hit.id: hit for hit in hits}
-            for record in found.records:
-                _explain(record, by_id[record.id])
+            _explain(found.records[:], ranked)
         response = with_records_of(found, SearchResponse)
-        response.total = len(found.records)
+        response.total = len(found.records_json or found.records)
         return response
 
     async def count(self, request: CountRequest, caller: Caller) -> CountResponse:
@@ -117,8 +103,8 @@ def _is_capped(where: Filter) -> bool:
 
 async def _listed(
     storage: StorageService, request: SearchRequest, caller: Caller, page: slice, scan_cap: int
-) -> list[_Hit]:
-    """Give a page of a search that has neither words nor a vector, in order of time."""
+) -> list[int]:
+    """Give a page of locators for a search with neither words nor a vector, in order of time."""
     is_capped = scan_cap > 0 and _is_capped(request.filter)
     # Under a cap only the newest are considered, unless the oldest are asked for by name.
     is_scanned_backwards = is_capped and not request.order
@@ -130,16 +116,15 @@ async def _listed(
         newest_first = request.order == SearchRequest.ORDER_NEWEST
         scan.order = ScanRequest.ORDER_NEWEST if newest_first else ScanRequest.ORDER_OLDEST
         scan.limit = min(page.stop, scan_cap) if is_capped else page.stop
-    found = await storage.scan(scan, caller)
-    rows = list(zip(found.ids[:], found.locators[:], strict=True))
+    locators = (await storage.scan(scan, caller)).locators[:]
     if is_scanned_backwards:
-        rows.reverse()
-    return [_Hit(memory_id, locator) for memory_id, locator in rows[page]]
+        locators.reverse()
+    return locators[page]
 
 
 async def _ranked(
     storage: StorageService, request: SearchRequest, caller: Caller, page: slice
-) -> list[_Hit]:
+) -> _Ranked:
     """Give a page of a search by words, by a vector or by both, best first."""
     search = CandidatesRequest(
         namespace=namespace_of(request), filter=request.filter, text=request.query, bm25_b=BM25_B
@@ -157,38 +142,29 @@ async def _ranked(
         if request.half_life_ms:
             search.half_life_ms = max(request.half_life_ms, MIN_HALF_LIFE_MS)
     found = await storage.candidates(search, caller)
-
-    pacer = Pacer()
-    lists = []
-    for column in (found.ids, found.locators, found.weights, found.bm25, found.similarities):
-        lists.append(column[:])
-        if pacer.is_due():  # a deep page has very many candidates
-            await pacer.yield_if_due()
-    columns = _Columns._make(lists)
-    return _by_reciprocal_rank(columns, page) if is_fused else _by_score(columns, page)
+    if is_fused:
+        return _by_reciprocal_rank(found, page)
+    raw_scores = found.bm25 if request.query else found.similarities
+    return _by_score(found, raw_scores[:], page)
 
 
-def _by_score(columns: _Columns, page: slice) -> list[_Hit]:
+def _by_score(found: CandidatesResponse, raw_scores: list[float], page: slice) -> _Ranked:
     """Rank by the one raw score that the search has, times the weight. Ties go by id."""
-    rows = zip(columns.weights, columns.bm25, columns.similarities, strict=True)
-    scores = [weight * (bm25 or similarity) for weight, bm25, similarity in rows]
-    best_first = sorted(range(len(scores)), key=columns.ids.__getitem__)
-    best_first.sort(key=scores.__getitem__, reverse=True)
-    return [columns.hit(row, scores[row]) for row in best_first[page]]
+    scores = list(map(mul, raw_scores, found.weights[:]))
+    rows = sorted(range(len(scores)), key=found.ids[:].__getitem__)
+    rows.sort(key=scores.__getitem__, reverse=True)
+    return _Ranked(found, rows[page], scores)
 
 
-def _by_reciprocal_rank(columns: _Columns, page: slice) -> list[_Hit]:
+def _by_reciprocal_rank(found: CandidatesResponse, page: slice) -> _Ranked:
     """Rank by each memory's places in the list by words and the list by vector. Ties go by id."""
-    ids = np.array(columns.ids, np.uint64)
-    bm25 = np.array(columns.bm25)
+    ids = np.asarray(found.ids)
+    bm25 = np.asarray(found.bm25)
     lexical = _ranks(np.where(bm25 == 0, np.nan, bm25), ids)
-    semantic = _ranks(np.array(columns.similarities), ids)
-    scores = np.where(lexical > 0, 1 / (RRF_K + lexical), 0)
-    scores += np.where(semantic > 0, 1 / (RRF_K + semantic), 0)
-    return [
-        columns.hit(row, float(scores[row]), int(lexical[row]), int(semantic[row]))
-        for row in np.lexsort((ids, -scores))[page].tolist()
-    ]
+    semantic = _ranks(np.asarray(found.similarities), ids)
+    scores = (lexical > 0) / (RRF_K + lexical) + (semantic > 0) / (RRF_K + semantic)
+    rows = np.lexsort((ids, -scores))[page]
+    return _Ranked(found, rows.tolist(), scores.tolist(), lexical, semantic)
 
 
 def _ranks(scores: NDArray[np.float64], ids: NDArray[np.uint64]) -> NDArray[np.int64]:
@@ -199,20 +175,29 @@ def _ranks(scores: NDArray[np.float64], ids: NDArray[np.uint64]) -> NDArray[np.i
     return ranks
 
 
-def _explain(record: Memory, hit: _Hit) -> None:
-    explain = record.explain
-    explain.score = hit.score
-    explain.importance = record.importance
-    explain.confidence = record.confidence
-    explain_match(explain, hit.bm25, hit.similarity)
-    explain.weight = 1.0
-    explain.recency_factor = 1.0
-    if hit.lexical_rank or hit.semantic_rank:
-        explain.rrf = explain.score
-        explain.lexical_rank = hit.lexical_rank
-        explain.semantic_rank = hit.semantic_rank
-    elif explain.lexical or explain.semantic:
-        explain.weight = search_weight(record)
-        explain.recency_factor = hit.weight / explain.weight
-    else:
+def _explain(records: list[Memory], ranked: _Ranked | None) -> None:
+    """Say on each record how it came by its place."""
+    row_of = {ranked.found.ids[row]: row for row in ranked.rows} if ranked else {}
+    for record in records:
+        explain = record.explain
+        explain.importance = record.importance
+        explain.confidence = record.confidence
         explain.weight = record.importance * record.confidence
+        explain.recency_factor = 1.0
+        if ranked:
+            _explain_score(record, ranked, row_of[record.id])
+
+
+def _explain_score(record: Memory, ranked: _Ranked, row: int) -> None:
+    explain = record.explain
+    found = ranked.found
+    explain.score = ranked.scores[row]
+    explain_match(explain, found.bm25[row], found.similarities[row])
+    if ranked.lexical_ranks is None or ranked.semantic_ranks is None:
+        explain.weight = search_weight(record)
+        explain.recency_factor = found.weights[row] / explain.weight
+        return
+    explain.weight = 1.0
+    explain.rrf = explain.score
+    explain.lexical_rank = ranked.lexical_ranks[row]
+    explain.semantic_rank = ranked.semantic_ranks[row]

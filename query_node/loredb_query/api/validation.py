@@ -6,14 +6,13 @@ from itertools import chain
 from math import inf
 from typing import Any
 
-import numpy as np
 import orjson
 
 from loredb.model import limits
 from loredb.model.access import Caller
 from loredb.model.errors import Code, invalid, refused
 from loredb.model.metadata_filters import conditions_of
-from loredb.model.vectors import to_array
+from loredb.model.vectors import is_finite
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.memory_pb2 import UpdateRequest
 
@@ -119,10 +118,8 @@ def check_visibility(field: str, visibility: int) -> None:
 def check_vectors(field: str, vectors: Sequence[rec.Vector]) -> None:
     """Refuse too many vectors, or one that holds NaN or an infinity."""
     check_count(field, vectors, limits.MAX_VECTORS)
-    for vector in vectors[:]:
-        values = to_array(vector)
-        if np.count_nonzero(np.isfinite(values)) < len(values):
-            raise invalid("embedding", "must hold finite numbers")
+    if not all(map(is_finite, vectors[:])):
+        raise invalid("embedding", "must hold finite numbers")
 
 
 def check_content(content: rec.Memory | UpdateRequest, max_payload: int) -> None:

@@ -44,7 +44,7 @@ class Pool:
 
     def column(self, name: str) -> NDArray[Any]:
         """Make an array of one of the response's columns."""
-        return np.array(getattr(self.found, name)[:])
+        return np.asarray(getattr(self.found, name))
 
     def having(self, trait: int) -> Mask:
         """Say which candidates have a Trait."""

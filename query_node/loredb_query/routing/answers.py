@@ -79,13 +79,14 @@ def merged_reads(
     """
     by_locator = bool(request.locators)
     shard_in = shard_of_locator if by_locator else shard_of
-    remaining = {number: answer.records[::-1] for number, answer in answers.items()}
+    field = "records_json" if request.as_json else "records"
+    remaining = {number: getattr(answer, field)[::-1] for number, answer in answers.items()}
     whole = st.ReadResponse()
     for reference in request.locators or request.ids:
         number = shard_in(reference)
         records = remaining.get(number)
         if records and (by_locator or records[-1].id == reference):
-            whole.records.append(records.pop())
+            getattr(whole, field).append(records.pop())
         elif not records and number in answers and answers[number].truncated:
             whole.truncated = True
             break

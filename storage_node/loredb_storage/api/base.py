@@ -11,6 +11,7 @@ from loredb_storage.ledger.leases import Leases
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.lookup import Lookup
 from loredb_storage.ledger.records import Records
+from loredb_storage.ledger.shared_writes import SharedWrites
 from loredb_storage.ledger.usage import Usage
 from loredb_storage.ledger.view import View
 from loredb_storage.ledger.watchers import Watchers
@@ -28,6 +29,7 @@ class Calls:
     _view: View
     _records: Records
     _lookup: Lookup
+    _shared_writes: SharedWrites
     _usage: Usage
     _backlog: Backlog
     _working: WorkingMemory

@@ -5,7 +5,7 @@ from loredb.runtime.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import storage_pb2 as st
 from loredb_storage.api.base import Calls
-from loredb_storage.ledger.records import page_bytes
+from loredb_storage.ledger.records import Form, Page, page_bytes
 
 
 class ReadCalls(Calls):
@@ -14,27 +14,22 @@ class ReadCalls(Calls):
     async def read(self, request: st.ReadRequest, caller: Caller) -> st.ReadResponse:
         if request.exporting:
             await self._note_export(caller, "export", request.namespace)
-        records = self._records
-        embeddings = request.include_embeddings
+        form = Form(request.as_json, request.include_embeddings, not request.without_edges)
         with_usage = request.include_usage and not self.log.config.no_usage_feedback
         recalled_at = self.log.now() if request.track_usage else 0
         room_bytes = page_bytes(request.max_bytes)
         response = st.ReadResponse()
-        add_record = response.records.add
+        page = Page(response, form)
         pacer = Pacer()
-        for version in self._lookup.versions(request, caller):
-            room_bytes -= records.reply_bytes(version, embeddings)
-            if room_bytes < 0 and response.records:
+        for number, (collection, record) in enumerate(self._lookup.records(request, caller, form)):
+            room_bytes -= record.size
+            if room_bytes < 0 and number > 0:
                 response.truncated = True
                 break
-            record = add_record()
-            if request.without_edges:
-                records.render_content(version, record, embeddings)
-            else:
-                records.render(version, caller, record, embeddings)
+            recalls = None
             if with_usage:
-                recalls = self._usage.recalls(version.collection.number, record.id, recalled_at)
-                record.recall_count, record.last_recalled = recalls
+                recalls = self._usage.recalls(collection.number, record.id, recalled_at)
+            page.add(record.value, recalls)
             if pacer.is_due():
                 await pacer.yield_if_due()
         return response
@@ -44,8 +39,11 @@ class ReadCalls(Calls):
     ) -> st.NoteUsageResponse:
         if not self.log.config.no_usage_feedback:
             now = self.log.now()
-            for version in self._lookup.versions(st.ReadRequest(locators=request.locators), caller):
-                self._usage.recalls(version.collection.number, version.content.id, add_at=now)
+            read = st.ReadRequest(locators=request.locators)
+            pacer = Pacer()
+            for collection, record in self._lookup.records(read, caller, Form()):
+                self._usage.recalls(collection.number, record.id, add_at=now)
+                await pacer.yield_if_due()
         if request.HasField("tally") and caller.may_read(request.namespace):
             for collection in self._view.catalog.select(caller, request.namespace, ""):
                 self._usage.add_to_tally(collection.number, request.tally)

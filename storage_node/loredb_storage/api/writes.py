@@ -5,7 +5,7 @@ from functools import cached_property
 
 from loredb.model.access import SYSTEM, Caller, namespace_of
 from loredb.model.errors import Code, LoreError, not_found, refused
-from loredb.model.limits import MAX_WRITE_GROWTH_BYTES
+from loredb.model.limits import KIB, MAX_WRITE_GROWTH_BYTES
 from loredb.model.memories import owner_of
 from loredb.model.vectors import check_width
 from loredb.runtime.tasks import Pacer
@@ -19,15 +19,17 @@ from loredb_storage.disk.format_pb2 import LogEntry
 from loredb_storage.ledger.catalog import require_grant
 from loredb_storage.ledger.idempotency import Idempotency
 from loredb_storage.ledger.ingest import ingest
-from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.mutations import Mutations, edits_of
 from loredb_storage.ledger.quotas import check_history_quota, check_quotas, indexes_full
-from loredb_storage.ledger.records import Records
+from loredb_storage.ledger.records import Form, Page, Records
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version
 from loredb_storage.ledger.working_memory import WorkingMemory
 
 EDGE_WEIGHT_BYTES = 256  # an edge is small, but costs a look-up and an object in every reply
+# The most that a write may hold, and still share its transaction.
+MAX_SHARED_MUTATIONS = 16
+MAX_SHARED_BYTES = 64 * KIB
 
 
 class WriteCalls(Calls):
@@ -35,8 +37,15 @@ class WriteCalls(Calls):
 
     async def write(self, request: WriteRequest, caller: Caller) -> WriteResponse:
         self._require_writable(caller)
-        write = _Write(request, caller, self._working, self.upkeep.indexes_full)
-        return await write.run(self.log, self._records)
+        write = _Write(request, caller, self._records, self._working, self.upkeep.indexes_full)
+        if _may_share(request):
+            await self._shared_writes.write(caller, write.stage)
+        else:
+            async with self.log.transaction(caller.user, request.dry_run) as transaction:
+                await write.stage(transaction)
+            write.remove_promoted()
+            await self.log.commit()
+        return await write.answer(self.log.now())
 
     async def ingest(self, request: IngestRequest, caller: Caller) -> IngestResponse:
         self._require_writable(caller)
@@ -49,10 +58,17 @@ class _Write:
     """One Write request. Working memory cannot be rolled back, so it is changed only at the end."""
 
     def __init__(
-        self, request: WriteRequest, caller: Caller, working: WorkingMemory, indexes_full: bool
+        self,
+        request: WriteRequest,
+        caller: Caller,
+        records: Records,
+        working: WorkingMemory,
+        indexes_full: bool,
     ) -> None:
         self._request = request
         self._caller = caller
+        self._records = records
+        self._removals = 0  # the cache's count of them when the write was staged
         self._working = working
         self._indexes_full = indexes_full
         self._response = WriteResponse()
@@ -62,32 +78,49 @@ class _Write:
         self._weighed = 0  # how many of the results are in `_reply_bytes`
         self._reply_bytes = 0
 
-    async def run(self, log: Log, records: Records) -> WriteResponse:
-        async with log.transaction(self._caller.user, self._request.dry_run) as transaction:
-            await self._stage_request(transaction)
+    def remove_promoted(self) -> None:
+        """Take out of working memory what the write, which has been made, stored from it."""
         for memory in self._promoted:
             self._working.remove(memory)
-        await log.commit()
 
-        embeddings = self._request.include_embeddings
+    async def answer(self, now: int) -> WriteResponse:
+        """Give the response to a write that has been committed."""
+        request = self._request
+        response = self._response
+        records = self._records
+        form = Form(request.as_json, request.include_embeddings)
+        page = Page(response, form)
         pacer = Pacer()
-        for result in self._results:
-            record = self._response.records.add()
-            if isinstance(result, Version):
-                records.render(result, self._caller, record, embeddings)
-            elif result.type != rec.MEMORY_TYPE_WORKING:
-                record.CopyFrom(result)
+        for position, result in enumerate(self._results):
+            if not isinstance(result, Version):
+                memory = self._unstored(result, position, now)
+                if request.ids_only:
+                    response.ids.append(memory.id)
+                else:
+                    page.add(form.encode(memory))
+            elif request.ids_only:
+                response.ids.append(result.content.id)
             else:
-                mark = self._mark and (self._mark, len(self._response.records))
-                record.CopyFrom(self._working.add(result, self._caller, log.now(), mark))
-                if not embeddings:
-                    record.ClearField("embeddings")
+                # Since it was staged, an erasure may have taken the row away.
+                is_stored = not request.dry_run and records.cache.removals == self._removals
+                page.add(records.encode(result, self._caller, form, keep=is_stored).value)
             if pacer.is_due():
                 await pacer.yield_if_due()
-        return self._response
+        return response
 
-    async def _stage_request(self, transaction: Transaction) -> None:
+    def _unstored(self, result: Memory, position: int, now: int) -> Memory:
+        """Give the record of a result that has no row, adding it to working memory if it is one."""
+        if result.type != rec.MEMORY_TYPE_WORKING:
+            return result
+        mark = self._mark and (self._mark, position + 1)
+        record = copy(self._working.add(result, self._caller, now, mark))
+        if not self._request.include_embeddings:
+            record.ClearField("embeddings")
+        return record
+
+    async def stage(self, transaction: Transaction) -> None:
         """Stage the request, or if it repeats an earlier one, take up that one's answer."""
+        self._removals = self._records.cache.removals
         request = self._request
         if request.action and self._caller.system:
             transaction.note(request.action, subject=request.subject)
@@ -234,6 +267,18 @@ class _Write:
         promoted = copy(original)
         promoted.type = request.to_type or rec.MEMORY_TYPE_EPISODIC
         return promoted
+
+
+def _may_share(request: WriteRequest) -> bool:
+    """Say whether a write is small and only adds new memories, so that it is easily taken back."""
+    if request.dry_run or request.action or len(request.mutations) > MAX_SHARED_MUTATIONS:
+        return False
+    for mutation in request.mutations:
+        memory = mutation.insert
+        touches_another = memory.key or memory.supersedes or memory.supersedes_key
+        if touches_another or not mutation.HasField("insert"):
+            return False
+    return request.ByteSize() <= MAX_SHARED_BYTES
 
 
 def _withdraws(mutation: Mutation, transaction: Transaction) -> bool:

@@ -4,6 +4,7 @@ Numbers are big-endian, so byte order is numeric order. All that belongs to one 
 shares a prefix, so erasing it is one range.
 """
 
+from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from struct import Struct
 
@@ -86,6 +87,16 @@ def kind_of(key: bytes) -> bytes:
 def item(collection: int, kind: bytes, row_or_id: int) -> bytes:
     """Make the key of one of a collection's items. For edges, it is the prefix of a memory's."""
     return _ITEM.pack(COLLECTIONS, collection, kind, row_or_id)
+
+
+def items_among(
+    changes: Mapping[bytes, bytes | None], kind: bytes
+) -> Iterator[tuple[int, int, bytes | None]]:
+    """Give the collection, the row or id, and the new value of a write's items of one kind."""
+    for key, value in changes.items():
+        if key[5:6] == kind and key.startswith(COLLECTIONS):
+            _, collection, _, row_or_id = _ITEM.unpack(key)
+            yield collection, row_or_id, value
 
 
 def row_of(key: bytes) -> int:

@@ -27,6 +27,13 @@ def size_bytes(column: "array[Any]") -> int:
     return len(column) * column.itemsize
 
 
+def kth_highest(keys: NDArray[Any], k: int) -> Any:
+    """Return the lowest of the `k` highest keys, of which there must be that many."""
+    parted = keys.copy()
+    parted.partition(-k)
+    return parted[-k]
+
+
 def best(keys: NDArray[Any], positions: Positions, ids: NDArray[Any], limit: int) -> Positions:
     """Return the indices of the `limit` highest keys, best first. Ties go to the lower id.
 
@@ -34,5 +41,5 @@ def best(keys: NDArray[Any], positions: Positions, ids: NDArray[Any], limit: int
     """
     if len(keys) <= 4 * limit + 64:  # too few for partitioning to pay
         return np.lexsort((ids[positions], -keys))[:limit]
-    near = np.flatnonzero(keys >= np.partition(keys, -limit)[-limit])
+    near: Positions = (keys >= kth_highest(keys, limit)).nonzero()[0]
     return near[np.lexsort((ids[positions[near]], -keys[near]))[:limit]]

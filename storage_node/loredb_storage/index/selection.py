@@ -1,6 +1,6 @@
 """What one query may return, and what each position weighs: filter first, then rank."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -31,6 +31,10 @@ class Selection:
     weighting: Weighting
     half_life_ms: int
     now: int
+    count: int = field(init=False)  # of the positions in the mask
+
+    def __post_init__(self) -> None:
+        self.count = int(np.count_nonzero(self.mask))
 
     @property
     def max_weight(self) -> float:
@@ -40,6 +44,13 @@ class Selection:
         if self.weighting == WEIGHTING_RECALL:
             return self.table.summary.max_recall_weight
         return 1.0
+
+    def among(self, positions: Positions, scores: Scores) -> tuple[Positions, Scores]:
+        """Keep those of these positions that the stream may return, with their scores."""
+        if self.count == len(self.mask):
+            return positions, scores
+        allowed = self.mask[positions]
+        return positions[allowed], scores[allowed]
 
     def weights(self, positions: Positions) -> Scores:
         """Return what multiplies each position's raw score: its weight, lessened by its age."""

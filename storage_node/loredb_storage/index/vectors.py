@@ -5,6 +5,7 @@ A slot is one vector. A position has any number of them, side by side, and the b
 
 from array import array
 from collections import Counter
+from math import sqrt
 
 import numpy as np
 
@@ -25,7 +26,8 @@ def unit(vectors: Floats) -> Floats:
     """Scale a vector, or each row of a matrix, to length 1. A zero vector stays zero."""
     wide = vectors.astype(np.float64)  # squares can overflow 32 bits
     if wide.ndim == 1:
-        return (wide / (float(wide @ wide) ** 0.5 or 1.0)).astype(np.float32)
+        wide /= sqrt(wide.dot(wide)) or 1.0
+        return wide.astype(np.float32)
     lengths = np.sqrt(np.einsum("ij,ij->i", wide, wide))
     return (wide / np.where(lengths, lengths, 1)[:, None]).astype(np.float32)
 
@@ -99,10 +101,9 @@ class VectorSpace:
         The graph is searched, ever more widely, while that costs less than an exact scan. `plans`
         counts which of the two gave the answer.
         """
-        allowed = int(np.count_nonzero(selection.mask))
-        share = allowed / max(len(selection.mask), 1)
+        share = selection.count / max(len(selection.mask), 1)
         exact_cost = len(self) * min(1.0, share * GATHER_COST)
-        if self.graph and allowed:
+        if self.graph and share:
             wanted = max(ef, selection.limit + ef // 2)
             width = int(wanted / share)
             while width * GRAPH_COST_PER_RESULT + len(self) - self.in_graph < exact_cost:
@@ -112,9 +113,8 @@ class VectorSpace:
                 width *= 4
         plans["exact"] += 1
         if share * GATHER_COST < 1:
-            positions = np.flatnonzero(selection.mask)
-            return _rank(selection, positions, self.similarities(query, positions), floor)
-        cosines = (self._matrix() @ query).astype(np.float64)
+            return self._by_gathering(query, selection, selection.mask.nonzero()[0], floor)
+        cosines = self._matrix().dot(query).astype(np.float64)
         positions, cosines = self._best_of_each(view(self._positions), cosines)
         return _rank(selection, positions, cosines, floor)
 
@@ -129,7 +129,7 @@ class VectorSpace:
         horizon = float(cosines[-1])  # nothing unseen is nearer than this
         positions = view(self._positions)[slots]
         # The far end of the list is its least reliable part, so a filter must leave plenty.
-        if horizon >= floor and np.count_nonzero(selection.mask[positions]) < enough:
+        if horizon >= floor and len(selection.among(positions, cosines)[0]) < enough:
             return None
         if self.in_graph < len(self):
             positions = np.concatenate((positions, view(self._positions)[self.in_graph :]))
@@ -148,8 +148,15 @@ class VectorSpace:
         rivals = rivals[selection.weights(rivals) * horizon > ranking.cutoff]
         if len(rivals) * GATHER_COST > 4 * width * GRAPH_COST_PER_RESULT:
             return None
-        rivals = np.union1d(rivals, ranking.positions)
-        return _rank(selection, rivals, self.similarities(query, rivals), floor)
+        return self._by_gathering(query, selection, np.union1d(rivals, ranking.positions), floor)
+
+    def _by_gathering(
+        self, query: Floats, selection: Selection, positions: Positions, floor: float
+    ) -> Ranking:
+        """Rank some of the selection's positions by their exact cosines."""
+        cosines = self.similarities(query, positions)
+        keep = cosines >= floor  # false for NaN too
+        return selection.rank(positions[keep], cosines[keep])
 
     def _best_of_each(self, positions: Positions, cosines: Scores) -> tuple[Positions, Scores]:
         """Keep the highest cosine of each position. The positions must be in order."""
@@ -203,5 +210,10 @@ class VectorSpace:
 
 
 def _rank(selection: Selection, positions: Positions, cosines: Scores, floor: float) -> Ranking:
-    keep = selection.mask[positions] & (cosines >= floor)  # false for NaN too
-    return selection.rank(positions[keep], cosines[keep])
+    """Rank those of these positions that are in the selection and reach the floor."""
+    positions, cosines = selection.among(positions, cosines)
+    if floor > -np.inf:
+        keep = cosines >= floor
+        positions = positions[keep]
+        cosines = cosines[keep]
+    return selection.rank(positions, cosines)

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable
 from itertools import islice
 
 from loredb.model.access import Caller
-from loredb.runtime.tasks import Pacer, in_background_thread
+from loredb.runtime.tasks import Pacer, finish_in_background_thread
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.format_pb2 import Change, Row
@@ -80,7 +80,7 @@ class Eraser:
                     await self._delete_heads(number)
                     self._database.write({}, [whole_collection])
             crash_point("erasure:before-compaction")
-            await in_background_thread(self._database.compact, ranges)
+            await finish_in_background_thread(self._database.compact, ranges)
             crash_point("erasure:compacted")
             self._database.write(dict.fromkeys(markers))
 

@@ -104,6 +104,7 @@ class Log:
         self._uncommitted: dict[Collection, int] = {}  # last rows, for the next group
         self._waiters: list[asyncio.Future[None]] = []  # for the next sync
         self._syncing_for: list[asyncio.Future[None]] = []  # empty while no sync is under way
+        self._sync_ended = asyncio.Event()
         self._held: deque[_Group] = deque()  # on this disk, and waiting for replicas
         self._thread = ThreadPoolExecutor(1, "fsync")
         database.sync()  # what a killed process left in the page cache is about to be served
@@ -178,6 +179,11 @@ class Log:
         """Return once everything written so far is on disk."""
         await self._join_next_sync()
 
+    async def end_of_sync(self) -> None:
+        """Return once the sync that is under way has ended, well or not, or at once if none is."""
+        if self._syncing_for:
+            await self._sync_ended.wait()
+
     def release(self) -> None:
         """Commit what the replicas now hold."""
         while self._held and self._held[0].writes <= self.replicated():
@@ -221,16 +227,9 @@ class Log:
 
     def _complete(self, transaction: Transaction) -> bool:
         """Stage the log entry, states and counters, and say whether there is anything to write."""
-        entry = transaction.entry
         counters = transaction.counters
         changes = transaction.changes
-        if entry.changes or entry.action:
-            counters.seq += 1
-            counters.time = transaction.now
-            entry.epoch = counters.epoch
-            entry.seq = counters.seq
-            entry.time = transaction.now
-            changes[keys.entry(entry.seq)] = entry.SerializeToString()
+        transaction.stage_entry()
         for collection, state in transaction.states.items():
             changes[keys.numbered(keys.STATES, collection.number)] = state.SerializeToString()
         if not (changes or transaction.deleted_ranges):
@@ -289,6 +288,7 @@ class Log:
     def _start_sync(self) -> None:
         group = _Group(self.counters.writes, self.counters.seq, self._uncommitted, self._waiters)
         self._syncing_for = group.waiters
+        self._sync_ended.clear()
         self._waiters = []
         self._uncommitted = {}
         self._thread.submit(self._sync_in_thread, group, asyncio.get_running_loop())
@@ -307,6 +307,7 @@ class Log:
 
     def _finish_sync(self, group: _Group, error: Exception | None) -> None:
         self._syncing_for = []
+        self._sync_ended.set()
         # A sync can succeed after an earlier one failed and lost its pages.
         if error or self.failure:
             refusal = self._fail(error)

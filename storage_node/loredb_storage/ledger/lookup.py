@@ -1,7 +1,6 @@
-"""Finding the versions that a Read names, by locator, by id or by key."""
+"""Finding the records that a Read names, by locator, by id or by key."""
 
-from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
 from loredb.model import ids, limits
@@ -13,50 +12,51 @@ from loredb.rpc.messages import optional
 from loredb.v1.storage_pb2 import ReadRequest
 from loredb_storage.ledger.catalog import Collection, require_history
 from loredb_storage.ledger.log import Log
-from loredb_storage.ledger.records import Records
-from loredb_storage.ledger.view import Version, is_visible
-
-MAX_RECENT = 4096
-MAX_RECENT_BYTES = 2048  # of each
+from loredb_storage.ledger.record_cache import Encoded
+from loredb_storage.ledger.records import Form, Records
+from loredb_storage.ledger.view import Version
 
 
 class Lookup:
-    """Finds versions for a caller, and keeps the small ones that locators have lately named."""
+    """Finds records for a caller."""
 
     def __init__(self, log: Log, records: Records) -> None:
         self._log = log
         self._view = log.view
         self._records = records
-        # Agents ask for the same memories again and again, and a row never changes.
-        self._recent: OrderedDict[int, Version] = OrderedDict()  # by locator
-        log.on_erasure.append(lambda _: self._recent.clear())
 
-    def versions(self, request: ReadRequest, caller: Caller) -> Iterator[Version]:
-        """Yield those of the request's versions that the caller can see, in the order asked for."""
-        view = self._view
-        as_of = request.as_of if request.HasField("as_of") else None
+    def records(
+        self, request: ReadRequest, caller: Caller, form: Form
+    ) -> Iterator[tuple[Collection, Encoded]]:
+        """Yield those of the request's records that the caller can see, in the order asked for."""
+        records = self._records
+        as_of = optional(request, "as_of")
         for number, locators in groupby(request.locators[:], ids.collection_of):
-            collection = view.collection(number)
+            collection = self._view.collection(number)
             if collection is None or not caller.may_read(collection.namespace.name):
                 continue
-            for locator in locators:
-                version = self._recent.get(locator) or self._fetch(collection, locator)
-                if version and as_of is not None:
-                    version = view.as_of(version, as_of)
-                if version and is_visible(version.content, caller):
-                    yield version
+            for locator in self._as_of(collection, locators, as_of):
+                if record := records.at(collection, locator, caller, form):
+                    yield collection, record
         if request.ids:
-            yield from self._by_ids(request, caller, as_of)
-        if request.key and (version := self._by_key(request, caller, as_of)):
-            yield version
+            for version in self._by_ids(request, caller, as_of):
+                yield version.collection, records.encode(version, caller, form)
+        if request.key and (holder := self._by_key(request, caller, as_of)):
+            yield holder.collection, records.encode(holder, caller, form)
 
-    def _fetch(self, collection: Collection, locator: int) -> Version | None:
-        version = self._view.at(collection, ids.row_of(locator))
-        if version and self._records.reply_bytes(version, embeddings=False) <= MAX_RECENT_BYTES:
-            if len(self._recent) >= MAX_RECENT:
-                self._recent.popitem(last=False)
-            self._recent[locator] = version
-        return version
+    def _as_of(
+        self, collection: Collection, locators: Iterable[int], time: int | None
+    ) -> Iterable[int]:
+        """Step each locator back to its memory's version at a time, if there is a time."""
+        if time is None:
+            return locators
+        view = self._view
+        return (
+            locator - version.row_number + earlier.row_number
+            for locator in locators
+            if (version := view.at(collection, ids.row_of(locator)))
+            and (earlier := view.as_of(version, time))
+        )
 
     def _by_ids(self, request: ReadRequest, caller: Caller, as_of: int | None) -> Iterator[Version]:
         view = self._view

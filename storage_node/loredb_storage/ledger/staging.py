@@ -3,6 +3,8 @@
 Nothing changes until the log takes it, so a refused write just drops it.
 """
 
+from typing import NamedTuple
+
 from loredb.model.access import is_internal
 from loredb.model.errors import Code, LoreError
 from loredb.model.ids import COLLECTION_BITS, FIRST_INTERNAL_ID, SHARD_SHIFT
@@ -14,6 +16,15 @@ from loredb_storage.ledger.catalog import Collection, Namespace
 from loredb_storage.ledger.view import Version, View
 
 MAX_NUMBER = (1 << COLLECTION_BITS) - 1  # a locator has no room for a larger one
+
+
+class Savepoint(NamedTuple):
+    """How far a transaction had got. Its messages are kept encoded, which is the quickest copy."""
+
+    changes: int
+    created: int
+    counters: bytes
+    states: dict[Collection, bytes]
 
 
 class Staging(View):
@@ -97,6 +108,42 @@ class Staging(View):
         self.entry.action = action
         self.entry.subject = subject
         self.entry.namespace = namespace.number if namespace else 0
+
+    def stage_entry(self) -> None:
+        """Give the log entry its sequence and stage it, unless it has nothing to tell."""
+        entry = self.entry
+        if not (entry.changes or entry.action):
+            return
+        counters = self.counters
+        counters.seq += 1
+        counters.time = self.now
+        entry.epoch = counters.epoch
+        entry.seq = counters.seq
+        entry.time = self.now
+        self.changes[keys.entry(entry.seq)] = entry.SerializeToString()
+
+    def next_entry(self) -> None:
+        """Stage the log entry, and begin another for the same actor's next write."""
+        self.stage_entry()
+        self.entry = LogEntry(actor=self.entry.actor)
+
+    def savepoint(self) -> Savepoint:
+        """Mark the start of a log entry, for `roll_back_to`."""
+        states = {each: state.SerializeToString() for each, state in self.states.items()}
+        counters = self.counters.SerializeToString()
+        return Savepoint(len(self.changes), len(self.created), counters, states)
+
+    def roll_back_to(self, savepoint: Savepoint) -> None:
+        """Take back what was staged since a savepoint, which must have changed no earlier key."""
+        while len(self.changes) > savepoint.changes:
+            self.changes.popitem()
+        while len(self.created) > savepoint.created:
+            self.created.popitem()
+        self.counters.ParseFromString(savepoint.counters)
+        self.states = {
+            each: CollectionState.FromString(state) for each, state in savepoint.states.items()
+        }
+        self.entry = LogEntry(actor=self.entry.actor)
 
     def _open_namespace(self, name: str) -> Namespace:
         if namespace := self.catalog.namespaces.get(name):
