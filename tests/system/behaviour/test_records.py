@@ -1,6 +1,8 @@
 """Writing and reading single memories, through both wirings."""
 
+import base64
 import json
+import struct
 import time
 
 import pytest
@@ -209,3 +211,42 @@ def test_naming_a_namespace_leaves_the_others_untouched(wire, server, namespace)
     assert wire.code("relate", from_id=ours[0], to_id=theirs[0], agent_id=None) == "INVALID_REQUEST"
     assert wire.ok("consolidate")["merged"] == wire.ok("forget", type="semantic")["forgotten"] == 1
     assert (wire.ids(), other.ids()) == ([], theirs)
+
+
+def packed(*values):
+    return base64.b64encode(struct.pack(f"<{len(values)}f", *values)).decode()
+
+
+def test_a_vector_may_be_sent_as_base64(wire):
+    one = wire.put("one", embedding=packed(0.5, 0, 0, -2))
+    two = wire.put("two", embeddings=[packed(0, 1, 0, 0), [0, 0, 1, 0]])
+    assert wire.ok("get", id=one)["record"]["embedding"] == [0.5, 0, 0, -2]
+    found = wire.ok("search", embedding=packed(0, 1, 0, 0), top_k=1)["records"]
+    assert [record["id"] for record in found] == [two]
+
+
+@pytest.mark.parametrize(
+    ("vector", "cause"),
+    [
+        ("[1, 0, 0, 0]", "base64"),
+        ("é", "base64"),
+        ("AAAAAAA=", "5 bytes"),
+        (packed(1, 0, 0), "3 numbers"),
+        (packed(1, 0, 0, float("nan")), "finite"),
+        (packed(1, 0, 0, float("-inf")), "finite"),
+    ],
+)
+def test_a_bad_base64_vector_is_refused_with_its_cause(wire, vector, cause):
+    for operation in ("insert", "search"):
+        reply = wire.send(operation, type="semantic", data="x", embedding=vector)
+        assert cause in reply["error"]["message"]
+    assert wire.ok("count")["count"] == 0
+
+
+def test_an_insert_may_ask_for_ids_alone(wire):
+    records = [{"type": "semantic", "data": text} for text in ("a", "b")]
+    batch = wire.ok("insert", records=records, ids_only=True)
+    lone = wire.ok("insert", type="semantic", data="c", ids_only=True)
+    assert (set(batch), batch["count"]) == ({"ok", "ids", "count"}, 2)
+    texts = [wire.ok("get", id=each)["record"]["data"] for each in batch["ids"] + lone["ids"]]
+    assert texts == ["a", "b", "c"]
