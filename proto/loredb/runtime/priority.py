@@ -39,6 +39,11 @@ class Foreground:
         self._under_way -= 1
         self._answered_at = self._clock()
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether a request is under way. Any thread may ask."""
+        return self._under_way > 0
+
     def spare_cores(self, limit: int) -> int:
         """Say how many threads a job may keep busy. While requests come, they keep a core."""
         cores = min(os.cpu_count() or 1, limit)
@@ -63,11 +68,11 @@ class Foreground:
 
     def _may_step(self) -> bool:
         if self._clock() < self._turn_ends_at:
-            return self._is_turn_forced or not self._under_way
+            return self._is_turn_forced or not self.is_busy
         return self._is_quiet_for(IDLE_S)
 
     def _is_quiet_for(self, seconds: float) -> bool:
-        return not self._under_way and self._clock() >= self._answered_at + seconds
+        return not self.is_busy and self._clock() >= self._answered_at + seconds
 
 
 # One for the process, as its roles share one event loop.

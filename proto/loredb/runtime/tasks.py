@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from time import perf_counter
-from typing import TypeVar, TypeVarTuple
+from typing import Literal, TypeVar, TypeVarTuple
 
 from loredb.runtime.scheduling import never_preempt
 
@@ -40,6 +40,21 @@ class Pacer:
             # A request takes several rounds of the loop, and must not meet a long step in each.
             await asyncio.sleep(SLICE_S if overrun_s > LONG_STEP_S else 0)
             self._until = perf_counter() + SLICE_S
+
+
+class WatchedLock(asyncio.Lock):
+    """A lock whose holder can see, from any thread, that it keeps another task waiting."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.waiting = 0
+
+    async def acquire(self) -> Literal[True]:
+        self.waiting += 1
+        try:
+            return await super().acquire()
+        finally:
+            self.waiting -= 1
 
 
 class Interruptions:

@@ -14,7 +14,7 @@ from time import monotonic
 
 from loredb.model.memories import searched_text
 from loredb.model.notes import is_guess, vouches_for
-from loredb.runtime.tasks import Pacer
+from loredb.runtime.tasks import Pacer, WatchedLock
 from loredb.v1.record_pb2 import Edge, Filter, Memory
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
@@ -55,7 +55,7 @@ class Index:
         # Held while rows are applied. Readers need not take it, as each row is applied whole.
         self._lock = asyncio.Lock()
         # Held to search, save or grow the graphs, which grow in another thread.
-        self.graph_lock = asyncio.Lock()
+        self.graph_lock = WatchedLock()
 
         self.table = Table()
         self.fields = Fields(self.table, self._content_at)

@@ -8,11 +8,11 @@ from time import monotonic
 
 from loredb.model.access import is_internal
 from loredb.runtime.priority import foreground
-from loredb.runtime.tasks import finish_in_background_thread, wait_for_event
+from loredb.runtime.tasks import wait_for_event
 from loredb_storage.disk.format_pb2 import Change
 from loredb_storage.index.checkpoints import Checkpoints
-from loredb_storage.index.graph import Graph
 from loredb_storage.index.index import Index
+from loredb_storage.index.linking import link_batch
 from loredb_storage.index.vectors import VectorSpace
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log
@@ -28,11 +28,6 @@ FEW_ROWS = 1000  # a request may as well wait for so many
 BURST_ROWS = 100  # this many in a burst are a bulk load
 BURST_GAP_S = 0.05  # a longer pause between commits ends a burst
 MAX_LAG_ROWS = 100_000  # the first read after a bulk load waits for these
-# A search waits for the batch that is being linked, so batches shrink while searches come.
-LINK_BATCH_BUSY = 8
-LINK_BATCH_QUIET = 64  # for each thread
-FEW_UNLINKED = 1000  # scanning so many adds a twentieth of a millisecond to a search
-MAX_LINK_THREADS = 8
 # The share of an index that must be unsaved for a checkpoint: once it is quiet, and once overdue.
 SETTLED_SHARE = 0.1
 OVERDUE_SHARE = 0.01
@@ -146,7 +141,7 @@ class IndexPool:
         self._unlinked.clear()
         for index in list(self.loaded.values()):
             for space in filter(self._needs_linking, index.spaces):
-                await self._link(index, space)
+                await link_batch(index, space)
                 self._unlinked.set()
 
     async def tidy(self) -> None:
@@ -221,23 +216,7 @@ class IndexPool:
             await index.catch_up(ROWS_PER_STEP)
         for space in index.spaces:
             while self._needs_linking(space):
-                await self._link(index, space)
-
-    async def _link(self, index: Index, space: VectorSpace) -> None:
-        """Add one batch to a graph.
-
-        That is done in threads, so it gives way only where searches would wait for its lock. Even
-        there it does not while the graph lacks many vectors, as scanning those costs them more.
-        """
-        threads = foreground.spare_cores(MAX_LINK_THREADS)
-        batch = LINK_BATCH_QUIET * threads
-        if monotonic() - index.read_at < QUIET_S:
-            batch = LINK_BATCH_BUSY
-            if len(space) - space.in_graph < FEW_UNLINKED:
-                await foreground.give_way()
-        async with index.graph_lock:
-            space.graph = space.graph or Graph(space.dimensions)
-            await finish_in_background_thread(space.graph.add, space.unlinked(batch), threads)
+                await link_batch(index, space)
 
     def _is_bulk_loading(self, index: Index) -> bool:
         """Say whether writes pour in and nobody reads, so that indexing would only slow them."""

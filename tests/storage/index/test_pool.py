@@ -3,12 +3,14 @@
 import asyncio
 import gc
 import weakref
+from math import inf
 
 import numpy as np
 
 from loredb.model.vectors import from_bytes
 from loredb.runtime.priority import foreground
 from loredb.v1.safety_pb2 import EraseRequest
+from loredb_storage.index.linking import link_batch
 
 
 def test_cold_namespaces_hold_no_index(open_store):
@@ -59,6 +61,29 @@ def test_an_index_and_its_graph_are_built_though_requests_never_pause(open_store
     with foreground:
         store.insert(*_with_vectors(99))
         store.until(lambda: index.caller_vectors.in_graph == 100)
+
+
+def test_linking_stops_for_a_search_that_waits_and_still_makes_progress(open_store):
+    store = open_store()  # whose graph would begin only at many more vectors
+    store.insert(*_with_vectors(300))
+    store.candidates(text="x", limit=1)
+    (index,) = store.node.upkeep.pool.loaded.values()
+    index.read_at = -inf
+    space = index.caller_vectors
+
+    async def search():
+        async with index.graph_lock:
+            return space.in_graph
+
+    async def link_with_a_search_behind():
+        async with index.graph_lock:
+            both = asyncio.gather(link_batch(index, space), search())
+            await asyncio.sleep(0)
+        return (await both)[1]
+
+    assert 0 < store.run(link_with_a_search_behind()) < 300
+    store.run(link_batch(index, space))
+    assert space.in_graph == 300
 
 
 def test_after_an_erasure_searches_never_go_without_a_graph(open_store):
