@@ -10,13 +10,14 @@ import asyncio
 import os
 from collections.abc import Callable
 from math import inf
-from time import monotonic
+from time import monotonic, sleep
 
 IDLE_S = 0.25  # for this long after a request, another is expected
 GAP_S = 0.002  # a client that sends one request after another pauses for less
 TURN_S = 0.005
 REST_S = 0.015
 MAX_WAIT_S = 0.045
+MAX_THREAD_WAIT_S = 0.01  # most requests are answered sooner
 POLL_S = 0.002
 # From its socket to its handler, a request takes this many rounds of the event loop.
 ARRIVAL_ROUNDS = 3
@@ -28,11 +29,14 @@ class Foreground:
     def __init__(self, clock: Callable[[], float] = monotonic) -> None:
         self._clock = clock
         self._under_way = 0
+        self._busy_since = -inf
         self._answered_at = -inf
         self._turn_ends_at = -inf
         self._is_turn_forced = False  # it is not in a gap, so requests do not interrupt it
 
     def __enter__(self) -> None:
+        if not self._under_way:
+            self._busy_since = self._clock()
         self._under_way += 1
 
     def __exit__(self, *_: object) -> None:
@@ -65,6 +69,15 @@ class Foreground:
                 self._is_turn_forced = not is_gap
                 return
             await asyncio.sleep(POLL_S)
+
+    def give_way_in_thread(self) -> None:
+        """Block a background thread while a request that has only just begun is under way.
+
+        One that takes longer may be waiting for this very thread, so it holds nothing up.
+        """
+        give_up = self._busy_since + MAX_THREAD_WAIT_S
+        while self.is_busy and self._clock() < give_up:
+            sleep(POLL_S)
 
     def _may_step(self) -> bool:
         if self._clock() < self._turn_ends_at:

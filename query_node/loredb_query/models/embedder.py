@@ -87,19 +87,23 @@ class Embedder:
 
 
 async def _embed_texts(space: Space, texts: list[str]) -> list[Floats]:
-    """Embed texts on the cores that requests can spare.
-
-    This never waits for a gap between requests, as a recall may be waiting for these vectors.
-    """
-    embed = space.model.embed_texts
+    """Embed texts on the cores that requests can spare."""
     if not texts:
         return []
     if space.model.is_remote:
-        return await in_background(partial(embed, texts))
+        return await in_background(partial(space.model.embed_texts, texts))
     share = ceil(len(texts) / foreground.spare_cores(MAX_THREADS))
     parts = (texts[start : start + share] for start in range(0, len(texts), share))
-    embedded = await asyncio.gather(*(in_background_thread(embed, part) for part in parts))
-    return list(chain.from_iterable(embedded))
+    jobs = [in_background_thread(_embed_between_requests, space, part) for part in parts]
+    return list(chain.from_iterable(await asyncio.gather(*jobs)))
+
+
+def _embed_between_requests(space: Space, texts: list[str]) -> list[Floats]:
+    vectors = []
+    for text in texts:
+        foreground.give_way_in_thread()
+        vectors += space.model.embed_texts([text])
+    return vectors
 
 
 @cache  # made on first use, so that other roles do not export it

@@ -93,6 +93,19 @@ def test_a_request_that_fails_is_over(process):
     assert process.steps_after(GAP_S)
 
 
+def test_a_thread_waits_for_a_new_request_but_not_for_one_that_lasts(monkeypatch):
+    pauses = []
+    monkeypatch.setattr(priority, "sleep", pauses.append)
+    foreground = Foreground(lambda: sum(pauses))
+    foreground.give_way_in_thread()
+    assert not pauses
+    with foreground:
+        foreground.give_way_in_thread()
+        so_far = len(pauses)
+        foreground.give_way_in_thread()
+    assert len(pauses) == so_far > 0
+
+
 @pytest.mark.parametrize(("cores", "idle", "busy"), [(1, 1, 1), (2, 2, 1), (16, 4, 3)])
 def test_requests_keep_a_core(process, monkeypatch, cores, idle, busy):
     monkeypatch.setattr(os, "cpu_count", lambda: cores)
