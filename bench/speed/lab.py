@@ -1,32 +1,19 @@
 """What the sections of one run share: its size, the builds, and servers loaded with vectors."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Self
 
 from bench.datasets.workload import Workload
 from bench.speed.builds import CHECKOUT, Build
-from bench.speed.drivers.base import RefusedError
 from bench.speed.servers import local_server
 from bench.speed.turns import LocalSubject, Subject, load_in_turns
 from loredb_client import Client
 
 FULL_RECORDS = 100_000
 MIN_SHARE = 0.05
-
-
-@cache
-def _has_compact_form() -> bool:
-    with local_server("flags") as server:
-        driver = server.connect(compact=True)
-        with suppress(RefusedError):
-            driver.send(driver.encode(next(Workload(1).requests("insert"))))
-        if Client(port=server.port).stats()["indexes"]["semantic"]:
-            return True
-    print("This checkout takes no base64 vectors, so those rows repeat JSON numbers.")
-    return False
 
 
 @dataclass(frozen=True)
@@ -72,7 +59,7 @@ class Lab:
         if not self._loaded:
             with ExitStack() as servers:
                 builds = [self._start(servers, build, compact=False) for build in self.builds]
-                compact = self._start(servers, CHECKOUT, compact=_has_compact_form())
+                compact = self._start(servers, CHECKOUT, compact=True)
                 load_in_turns([*builds, compact, *guests])
                 for subject in [*builds, compact]:
                     _require_vectors(subject)

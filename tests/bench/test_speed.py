@@ -65,10 +65,11 @@ def test_a_pause_reaches_a_child_in_another_session():
         assert wait_until(lambda: not is_stopped(), "the child runs again")
 
 
-def test_loaded_records_are_found_by_every_kind_of_search():
+@pytest.mark.parametrize("compact", [False, True])
+def test_loaded_records_are_found_by_every_kind_of_search(compact):
     workload = Workload(1000, dimensions=8)
     with local_server("flags", embedding_dim=8) as server:
-        driver = server.connect()
+        driver = server.connect(compact=compact)
         load(driver, workload)
         for kind in ("vector", "vector_tenant", "vector_tag"):
             assert check_recall(driver, workload, kind, searches=20) == 1

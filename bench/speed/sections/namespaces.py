@@ -3,7 +3,7 @@
 from bench.datasets.workload import Workload
 from bench.harness.stopwatch import seconds_taken
 from bench.harness.tables import table
-from bench.speed.lab import Lab, _has_compact_form
+from bench.speed.lab import Lab
 from bench.speed.loading import load
 from bench.speed.progress import step
 from bench.speed.report import Section, figure
@@ -21,7 +21,7 @@ def measure(lab: Lab) -> Section:
     cold = Timing()
     with local_server("flags") as server:
         with step(f"Loading {len(workload.tenants):,} namespaces"):
-            load(server.connect(compact=_has_compact_form()), workload)
+            load(server.connect(compact=True), workload)
         server.stop()
         server.start()
         driver = server.connect()

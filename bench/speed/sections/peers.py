@@ -8,7 +8,7 @@ from bench.speed.drivers.grpc import GrpcDriver
 from bench.speed.drivers.peer import PeerDriver
 from bench.speed.drivers.postgres import PostgresDriver
 from bench.speed.drivers.redis import RedisDriver
-from bench.speed.lab import Lab, Loaded, _has_compact_form
+from bench.speed.lab import Lab, Loaded
 from bench.speed.progress import step
 from bench.speed.report import Section, figure, ratio
 from bench.speed.runner import CHECKED_SEARCHES, check_recall
@@ -55,7 +55,7 @@ def _loredb_subjects(loaded: Loaded) -> list[Subject]:
     grpc = GrpcDriver(f"127.0.0.1:{compact.server.grpc_port}")
     return [
         _through_client("LoreDB, JSON numbers", current),
-        _through_client("LoreDB, base64 and ids only", compact, compact=_has_compact_form()),
+        _through_client("LoreDB, base64 and ids only", compact, compact=True),
         Subject("LoreDB, gRPC", grpc, compact.workload),
         *(_through_client(f"LoreDB {each.name}, JSON numbers", each) for each in baselines),
     ]

@@ -36,7 +36,7 @@ def _replica_rows(workload: Workload) -> list[Row]:
     records = workload.size
     port = free_port()
     with local_server("flags", replication_port=port, replication_token="t") as primary:
-        load(primary.connect(), workload)
+        load(primary.connect(compact=True), workload)
         primary.settle()
         started = perf_counter()
         with local_server(

@@ -2,7 +2,7 @@
 
 from bench.datasets.workload import Workload
 from bench.harness.tables import Row, table
-from bench.speed.lab import Lab, _has_compact_form
+from bench.speed.lab import Lab
 from bench.speed.loading import load
 from bench.speed.progress import step
 from bench.speed.report import Section, figure, ratio
@@ -17,7 +17,7 @@ def measure(lab: Lab) -> Section:
     small = lab.loaded().compact
     with local_server("flags") as server:
         with step(f"Loading and indexing {10 * lab.records:,} records"):
-            driver = server.connect(compact=_has_compact_form())
+            driver = server.connect(compact=True)
             large = LocalSubject("large", server.connect(), Workload(10 * lab.records), server)
             large.loading = load(driver, large.workload)
             large.loading.index_s += large.settle()
