@@ -15,7 +15,7 @@ from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
 from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
 from loredb_client import Client, Code, LoreError
 from loredb_server.links.config import ClusterConfig
-from loredb_server.links.protocol import OPTIONS, metadata_of
+from loredb_server.links.protocol import OPTIONS, headers_of, metadata_of
 
 WRITERS = 2  # through the gateway
 PAUSE_S = 0.05
@@ -81,7 +81,8 @@ class ShardClients:
 
     def _write_directly(self, node: str) -> None:
         """Write as a query node would that took this node for the leader, whether or not it is."""
-        metadata = metadata_of(ANYONE, ClusterConfig(secret=SECRET).proof)
+        proof = ClusterConfig(secret=SECRET).proof
+        metadata = headers_of(metadata_of(ANYONE, proof, DIRECT_TIMEOUT_S))
         with grpc.insecure_channel(f"{self._lab.hosts[node]}:{STORAGE_PORT}", OPTIONS) as channel:
             write = channel.unary_unary(
                 "/loredb.v1.StorageService/Write",

@@ -2,18 +2,16 @@
 
 import asyncio
 import socket
-from collections.abc import Mapping
 from itertools import count
 from time import monotonic
-from typing import Any
 
 import grpc
 
 from loredb.model.errors import StartupError
-from loredb.rpc.methods import Method
 from loredb.runtime.network import address_of
 from loredb_server.links.config import ClusterConfig
 from loredb_server.links.protocol import OPTIONS
+from loredb_server.links.streams import Streams
 from loredb_server.links.tls import LinkTls
 
 LOOKUP_S = 2.0
@@ -21,30 +19,35 @@ DEADLINE_S = 120.0  # of a usual call, and so the longest that a closing channel
 
 
 class Peer:
-    """A channel to one address, with a callable for each method."""
+    """A channel to one address, with its streams."""
 
-    def __init__(
-        self, host: str, address: str, methods: Mapping[str, Method], tls: LinkTls | None
-    ) -> None:
+    def __init__(self, host: str, address: str, tls: LinkTls | None) -> None:
         self.tls = tls
         if tls:
             options = [*OPTIONS, ("grpc.ssl_target_name_override", tls.peer_name or host)]
             credentials = grpc.ssl_channel_credentials(tls.authority, tls.key, tls.certificate)
-            self.channel = grpc.aio.secure_channel(address, credentials, options)
+            self._channel = grpc.aio.secure_channel(address, credentials, options)
         else:
-            self.channel = grpc.aio.insecure_channel(address, OPTIONS)
-        self.calls: dict[str, Any] = {
-            name: self.channel.unary_unary(
-                f"/{method.service}/{method.rpc}",
-                method.request.SerializeToString,
-                method.response.FromString,
-            )
-            for name, method in methods.items()
-        }
+            self._channel = grpc.aio.insecure_channel(address, OPTIONS)
+        self.streams = Streams(self._channel)
+        self._watcher = asyncio.create_task(self._watch_connection())
 
     def is_ready(self) -> bool:
         """Say whether it is connected, and start connecting if it is not."""
-        return self.channel.get_state(try_to_connect=True) is grpc.ChannelConnectivity.READY
+        return self._channel.get_state(try_to_connect=True) is grpc.ChannelConnectivity.READY
+
+    async def close(self, grace_s: float | None = None) -> None:
+        """Close the channel, and cancel any calls that have not ended within `grace_s`."""
+        self._watcher.cancel()
+        self.streams.retire()
+        await self._channel.close(grace_s)
+
+    async def _watch_connection(self) -> None:
+        """Let go of a connection's streams once it is closing: a stopping peer waits for that."""
+        while True:
+            state = self._channel.get_state()
+            self.streams.retire()
+            await self._channel.wait_for_state_change(state)
 
 
 class Peers:
@@ -53,10 +56,7 @@ class Peers:
     gRPC's own balancer looks a name up again only when a connection fails.
     """
 
-    def __init__(
-        self, addresses: str, methods: Mapping[str, Method], cluster: ClusterConfig
-    ) -> None:
-        self._methods = methods
+    def __init__(self, addresses: str, cluster: ClusterConfig) -> None:
         self._tls = cluster.tls
         self._by_name: dict[tuple[str, int], dict[str, Peer]] = {}
         for address in addresses.split(","):
@@ -78,11 +78,11 @@ class Peers:
                 if not peer.is_ready() and (address not in listed or peer.tls is not tls):
                     self._close_when_idle(known.pop(address))
             for address in listed - known.keys():
-                known[address] = Peer(host, address, self._methods, tls)
+                known[address] = Peer(host, address, tls)
         await asyncio.sleep(LOOKUP_S if self._ready() else LOOKUP_S / 10)
 
     def _close_when_idle(self, peer: Peer) -> None:
-        task = asyncio.create_task(peer.channel.close(DEADLINE_S))
+        task = asyncio.create_task(peer.close(DEADLINE_S))
         self._closing.add(task)
         task.add_done_callback(self._closing.discard)
 
@@ -101,14 +101,14 @@ class Peers:
 
     async def close(self) -> None:
         """Close every channel."""
-        for known in self._by_name.values():
-            for peer in known.values():
-                await peer.channel.close()
+        for peer in self._all():
+            await peer.close()
+
+    def _all(self) -> list[Peer]:
+        return [peer for known in self._by_name.values() for peer in known.values()]
 
     def _ready(self) -> list[Peer]:
-        return [
-            peer for known in self._by_name.values() for peer in known.values() if peer.is_ready()
-        ]
+        return [peer for peer in self._all() if peer.is_ready()]
 
 
 async def _addresses_of(host: str, port: int) -> set[str]:
