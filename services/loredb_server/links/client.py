@@ -1,7 +1,7 @@
 """Calling a role that runs in other processes, and trying another if a call is lost."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 from typing import Any
@@ -41,7 +41,7 @@ async def remote_role(
     """
     peers = Peers(addresses, cluster)
     stubs = {
-        method.name: _stub(name, method, peers, cluster, wait_s) for method in methods.values()
+        method.name: _Stub(name, method, peers, cluster, wait_s).call for method in methods.values()
     }
     try:
         async with repeating(peers.look_up):
@@ -50,51 +50,66 @@ async def remote_role(
         await peers.close()
 
 
-def _stub(
-    role_name: str, method: Method, peers: Peers, cluster: ClusterConfig, wait_s: float
-) -> Callable[[Any, Caller], Awaitable[Any]]:
-    """Make the function that calls one method. It tries again only where a repeat does no harm."""
-    deadline_s = LONG_DEADLINE_S if method.call.long_running else DEADLINE_S
-    is_keyed = bool(method.scope) and "idempotency_key" in method.request.DESCRIPTOR.fields_by_name
-    is_repeatable = is_keyed or method.scope in (SCOPE_OPEN, SCOPE_RO) or method.call.repeatable
-    proof = cluster.proof
-    unreachable = "it cannot be reached"
-    if cluster.secret:  # a handshake fails without saying why
-        unreachable += ", or has another --replication-token"
+class _Stub:
+    """Calls one method of a role. It tries again only where a repeat does no harm."""
 
-    async def call(request: Any, caller: Caller) -> Any:
-        if is_keyed and not request.idempotency_key:
+    def __init__(
+        self, role_name: str, method: Method, peers: Peers, cluster: ClusterConfig, wait_s: float
+    ) -> None:
+        self._role_name = role_name
+        self._method = method
+        self._peers = peers
+        self._wait_s = wait_s
+        self._proof = cluster.proof
+        self._deadline_s = LONG_DEADLINE_S if method.call.long_running else DEADLINE_S
+        self._is_keyed = bool(method.scope) and method.takes("idempotency_key")
+        only_reads = method.scope in (SCOPE_OPEN, SCOPE_RO)
+        self._is_repeatable = self._is_keyed or only_reads or method.call.repeatable
+        self._unreachable = "it cannot be reached"
+        if cluster.secret:  # a handshake fails without saying why
+            self._unreachable += ", or has another --replication-token"
+
+    async def call(self, request: Any, caller: Caller) -> Any:
+        """Give a peer's response, or raise its error. After UNAVAILABLE, it may have acted."""
+        if self._is_keyed and not request.idempotency_key:
             request.idempotency_key = uuid4().hex
         message = request.SerializeToString()
-        metadata = metadata_of(caller, proof, deadline_s)
+        metadata = metadata_of(caller, self._proof, self._deadline_s)
         tried: list[Peer] = []
-        cause: object = unreachable
+        cause: object = self._unreachable
         while len(tried) < ATTEMPTS:
-            peer = await peers.choose(tried, wait_s)
+            peer = await self._peers.choose(tried, self._wait_s)
             if peer is None:
                 break
             tried.append(peer)
             try:
-                async with asyncio.timeout(deadline_s):
-                    reply = await peer.streams.call(method, message, metadata)
-                return method.response.FromString(reply)
-            except TimeoutError:
-                cause = "the call's deadline passed"
-                break
+                reply = await self._attempt(peer, message, metadata)
             except NotSentError as reason:
                 cause = reason
             except LostReplyError as reason:
                 cause = reason
-                if not is_repeatable:
+                if not self._is_repeatable:
                     break
-            except grpc.aio.AioRpcError as failure:
-                error = error_of(failure)
-                # UNAUTHORIZED is about the link's secret, and so is not the user's to mend.
-                if error and error.code is not Code.UNAUTHORIZED:
-                    raise error from None
-                cause = error or failure.code().name.lower()
-                if not (is_repeatable and failure.code() in _LOST):
-                    break
-        raise LoreError(Code.UNAVAILABLE, f"no answer from the {role_name}: {cause}")
+            else:
+                return self._method.response.FromString(reply)
+        raise self._no_answer(cause)
 
-    return call
+    async def _attempt(self, peer: Peer, message: bytes, metadata: Mapping[str, str]) -> bytes:
+        """Ask one peer. A failure that asking another would not mend is a LoreError."""
+        try:
+            async with asyncio.timeout(self._deadline_s):
+                return await peer.streams.call(self._method, message, metadata)
+        except TimeoutError:
+            raise self._no_answer("the call's deadline passed") from None
+        except grpc.aio.AioRpcError as failure:
+            error = error_of(failure)
+            # UNAUTHORIZED is about the link's secret, and so is not the user's to mend.
+            if error and error.code is not Code.UNAUTHORIZED:
+                raise error from None
+            cause = error or failure.code().name.lower()
+            if failure.code() in _LOST:
+                raise LostReplyError(cause) from None
+            raise self._no_answer(cause) from None
+
+    def _no_answer(self, cause: object) -> LoreError:
+        return LoreError(Code.UNAVAILABLE, f"no answer from the {self._role_name}: {cause}")

@@ -16,6 +16,7 @@ from loredb_server.links.tls import LinkTls
 
 LOOKUP_S = 2.0
 DEADLINE_S = 120.0  # of a usual call, and so the longest that a closing channel waits for one
+_READY = grpc.ChannelConnectivity.READY
 
 
 class Peer:
@@ -34,7 +35,7 @@ class Peer:
 
     def is_ready(self) -> bool:
         """Say whether it is connected, and start connecting if it is not."""
-        return self._channel.get_state(try_to_connect=True) is grpc.ChannelConnectivity.READY
+        return self._channel.get_state(try_to_connect=True) is _READY
 
     async def close(self, grace_s: float | None = None) -> None:
         """Close the channel, and cancel any calls that have not ended within `grace_s`."""
@@ -44,10 +45,13 @@ class Peer:
 
     async def _watch_connection(self) -> None:
         """Let go of a connection's streams once it is closing: a stopping peer waits for that."""
+        state = self._channel.get_state()
         while True:
-            state = self._channel.get_state()
-            self.streams.retire()
             await self._channel.wait_for_state_change(state)
+            was_ready = state is _READY
+            state = self._channel.get_state()
+            if was_ready or state is not _READY:
+                self.streams.retire()
 
 
 class Peers:
