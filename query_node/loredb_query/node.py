@@ -30,7 +30,7 @@ from loredb_query.notes.distiller import Distiller
 from loredb_query.recall.recaller import Recaller
 from loredb_query.tasks.own_model import OwnModel
 from loredb_query.tasks.queue import Tasks
-from loredb_query.wiki.areas import CardIndex
+from loredb_query.wiki.cards import CardIndex
 from loredb_query.wiki.pages import Pages
 from loredb_query.wiki.writer import OverviewWriter
 

@@ -23,10 +23,9 @@ class WikiPageRequest(_message.Message):
     def __init__(self, namespace: _Optional[str] = ..., as_of: _Optional[int] = ..., area: _Optional[str] = ..., document: _Optional[str] = ..., offset: _Optional[int] = ...) -> None: ...
 
 class WikiPageResponse(_message.Message):
-    __slots__ = ("areas", "documents", "profile", "capped", "page", "overview", "entries", "next_offset")
+    __slots__ = ("areas", "documents", "capped", "page", "overview", "entries", "next_offset")
     AREAS_FIELD_NUMBER: _ClassVar[int]
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
-    PROFILE_FIELD_NUMBER: _ClassVar[int]
     CAPPED_FIELD_NUMBER: _ClassVar[int]
     PAGE_FIELD_NUMBER: _ClassVar[int]
     OVERVIEW_FIELD_NUMBER: _ClassVar[int]
@@ -34,13 +33,12 @@ class WikiPageResponse(_message.Message):
     NEXT_OFFSET_FIELD_NUMBER: _ClassVar[int]
     areas: _containers.RepeatedCompositeFieldContainer[WikiLink]
     documents: _containers.RepeatedCompositeFieldContainer[WikiLink]
-    profile: str
     capped: bool
     page: WikiLink
     overview: _curation_pb2.Overview
     entries: _containers.RepeatedCompositeFieldContainer[WikiEntry]
     next_offset: int
-    def __init__(self, areas: _Optional[_Iterable[_Union[WikiLink, _Mapping]]] = ..., documents: _Optional[_Iterable[_Union[WikiLink, _Mapping]]] = ..., profile: _Optional[str] = ..., capped: _Optional[bool] = ..., page: _Optional[_Union[WikiLink, _Mapping]] = ..., overview: _Optional[_Union[_curation_pb2.Overview, _Mapping]] = ..., entries: _Optional[_Iterable[_Union[WikiEntry, _Mapping]]] = ..., next_offset: _Optional[int] = ...) -> None: ...
+    def __init__(self, areas: _Optional[_Iterable[_Union[WikiLink, _Mapping]]] = ..., documents: _Optional[_Iterable[_Union[WikiLink, _Mapping]]] = ..., capped: _Optional[bool] = ..., page: _Optional[_Union[WikiLink, _Mapping]] = ..., overview: _Optional[_Union[_curation_pb2.Overview, _Mapping]] = ..., entries: _Optional[_Iterable[_Union[WikiEntry, _Mapping]]] = ..., next_offset: _Optional[int] = ...) -> None: ...
 
 class WikiLink(_message.Message):
     __slots__ = ("name", "title", "memories")

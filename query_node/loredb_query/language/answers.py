@@ -10,6 +10,7 @@ from loredb_query.language.digest import Episode
 from loredb_query.language.own_words import own_words
 from loredb_query.language.quotations import Quotation, invented_in, locate
 from loredb_query.language.task import Note
+from loredb_query.language.topics import area_named
 from loredb_query.language.words import on_one_line
 
 ACTIONS = ("add", "support", "rewrite", "retire")
@@ -38,6 +39,7 @@ class Change:
     kind: str = ""
     text: str = ""
     when: str = ""  # the tasks in which it matters; it is searched, but never shown to an agent
+    area: str = ""  # its page of the wiki
     general: bool = False
     personal: bool = False
     reverses: bool = False
@@ -169,6 +171,7 @@ class _Checker:
             kind=kind,
             text=text,
             when=on_one_line("; ".join(_texts(given.get("when"))))[:MAX_WHEN_CHARS],
+            area=area_named(given.get("area")),
             general=given.get("general") is True,
             personal=given.get("personal") is True,
             reverses=given.get("reverses") is True,

@@ -26,7 +26,7 @@ from loredb.v1.storage_pb2 import Mutation
 from loredb_query.language import likeness
 from loredb_query.language.answers import Change
 from loredb_query.language.task import MAX_NOTE_CHARS
-from loredb_query.notes.details import Details, Support, cited_in, more_important
+from loredb_query.notes.details import Details, Support, area_of, cited_in, more_important
 from loredb_query.notes.episodes import key_of
 from loredb_query.notes.related import Withdrawn, nearest
 from loredb_query.recall.recaller import Recaller
@@ -196,6 +196,8 @@ class Changes:
         command_tags = list(filter(None, map(command_tag, change.commands)))
         recorded = details.as_json() | {"by": request.runner, "when": change.when}
         recorded["commands"] = [tag.removeprefix(COMMAND) for tag in command_tags]
+        if area := change.area or (area_of(replaced) if replaced else ""):
+            recorded["area"] = area
         if details.personal and not self._session.is_private:
             recorded["shareable"] = True  # it may count as the first of two who say the same
 

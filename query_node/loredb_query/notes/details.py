@@ -9,6 +9,7 @@ from loredb.model.notes import details_of
 from loredb.v1.agent_pb2 import CitedFile
 from loredb.v1.record_pb2 import Memory
 from loredb_query.language.replacement import mentions
+from loredb_query.language.topics import area_named
 
 MAX_SUPPORT = 12  # the first, and the latest; `sessions` counts them all
 MAX_PEOPLE = 20
@@ -74,6 +75,11 @@ class Details:
     def as_json(self) -> dict[str, Any]:
         """Give the fields as they are stored."""
         return asdict(self)
+
+
+def area_of(note: Memory) -> str:
+    """Give the page of the wiki that a note's writer has named for it, or else nothing."""
+    return area_named(details_of(note).get("area"))
 
 
 def first_and_latest(support: list[dict[str, Any]]) -> list[dict[str, Any]]:

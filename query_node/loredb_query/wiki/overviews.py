@@ -18,9 +18,10 @@ from loredb.v1.curation_pb2 import Overview
 from loredb.v1.memory_pb2 import Condition
 from loredb.v1.storage_pb2 import Mutation, ReadRequest
 from loredb_query.language.overviews import Sentence
+from loredb_query.language.topics import area_key
 from loredb_query.notes.episodes import key_of
 from loredb_query.records.reader import Reader
-from loredb_query.wiki.areas import Card, Filing
+from loredb_query.wiki.cards import Card, Filing
 
 MIN_NOTES = 4  # fewer are as quickly read as their overview
 MAX_NOTES = 40
@@ -87,7 +88,7 @@ def digests_of(cards: Sequence[Card]) -> Digests:
 
 def key_of_area(area: str) -> str:
     """Give the key of an area's record. It is a digest, as the name may be from one note alone."""
-    return key_of("overview", area)
+    return key_of("overview", area_key(area))
 
 
 async def read_stored(reader: Reader, key: str) -> Stored:

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from loredb.model.access import Caller, namespace_of
@@ -16,7 +15,8 @@ from loredb.v1.wiki_pb2 import WikiPageRequest, WikiPageResponse
 from loredb_query.language.topics import profile
 from loredb_query.records.reader import Reader
 from loredb_query.wiki import entries
-from loredb_query.wiki.areas import GENERAL, SECTIONS, Card, CardIndex, Filing, by_area
+from loredb_query.wiki.areas import GENERAL, by_area
+from loredb_query.wiki.cards import SECTIONS, Card, CardIndex, Filing
 from loredb_query.wiki.overviews import standing_overview
 
 MAX_NAME_CHARS = 60
@@ -42,7 +42,8 @@ class Pages:
         found = await self._storage.read(read, caller)
         records = {record.id: record for record in found.records}
 
-        response = WikiResponse(capped=filing.capped or found.truncated, profile=_profile(cards))
+        response = WikiResponse(capped=filing.capped or found.truncated)
+        response.profile = profile([card.topic.entities for card in cards])
         names = Counter(["readme"])  # the index's name
         for area, on_page in by_area([card for card in cards if card.id in records]).items():
             page = response.pages.add(area=area, file=_file_name(area, names))
@@ -79,8 +80,6 @@ class Pages:
         if request.offset:
             response.ClearField("areas")
             response.ClearField("documents")
-        else:
-            response.profile = _profile(filing.cards)
         return response
 
     async def _add_area(
@@ -126,10 +125,6 @@ class Pages:
             into.next_offset = end
         names = {each.source: each.name for each in documents.documents}
         into.entries.extend(await entries.of_sections(self._worker, sections, names))
-
-
-def _profile(cards: Sequence[Card]) -> str:
-    return profile([card.topic.entities for card in cards])
 
 
 def _reading_order(source: str) -> tuple[tuple[str, ...], bool, str]:

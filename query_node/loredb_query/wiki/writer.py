@@ -20,7 +20,8 @@ from loredb_query.notes.progress import LEASE_MS, MAX_ATTEMPTS, MAX_FAILURES
 from loredb_query.records.clock import now_ms
 from loredb_query.records.reader import Reader
 from loredb_query.records.usage import note_usage
-from loredb_query.wiki.areas import Card, CardIndex, by_area
+from loredb_query.wiki.areas import by_area
+from loredb_query.wiki.cards import Card, CardIndex
 from loredb_query.wiki.overviews import Stored, digests_of, key_of_area, read_stored, sources_among
 
 PREFIX = "overview-"  # of a task's id; its area's key and a random mark follow
