@@ -206,22 +206,28 @@ class Overview(_message.Message):
     def __init__(self, sentences: _Optional[_Iterable[_Union[Overview.Sentence, _Mapping]]] = ..., runner: _Optional[str] = ..., time: _Optional[int] = ..., is_behind: _Optional[bool] = ...) -> None: ...
 
 class ReportRequest(_message.Message):
-    __slots__ = ("namespace", "days", "size_every_days")
+    __slots__ = ("namespace", "days", "size_every_days", "as_of", "with_notes")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     DAYS_FIELD_NUMBER: _ClassVar[int]
     SIZE_EVERY_DAYS_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
+    WITH_NOTES_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     days: int
     size_every_days: int
-    def __init__(self, namespace: _Optional[str] = ..., days: _Optional[int] = ..., size_every_days: _Optional[int] = ...) -> None: ...
+    as_of: int
+    with_notes: bool
+    def __init__(self, namespace: _Optional[str] = ..., days: _Optional[int] = ..., size_every_days: _Optional[int] = ..., as_of: _Optional[int] = ..., with_notes: _Optional[bool] = ...) -> None: ...
 
 class ReportResponse(_message.Message):
-    __slots__ = ("days", "total")
+    __slots__ = ("days", "total", "most_repeated")
     DAYS_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
+    MOST_REPEATED_FIELD_NUMBER: _ClassVar[int]
     days: _containers.RepeatedCompositeFieldContainer[Tally]
     total: Tally
-    def __init__(self, days: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., total: _Optional[_Union[Tally, _Mapping]] = ...) -> None: ...
+    most_repeated: _containers.RepeatedCompositeFieldContainer[_record_pb2.Memory]
+    def __init__(self, days: _Optional[_Iterable[_Union[Tally, _Mapping]]] = ..., total: _Optional[_Union[Tally, _Mapping]] = ..., most_repeated: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ...) -> None: ...
 
 class Tally(_message.Message):
     __slots__ = ("day", "captured_exchanges", "captured_facts", "recalls", "recall_micros", "answered", "injected_memories", "injected_tokens", "helpful", "unhelpful", "retired", "merged", "conflict", "archived", "derived", "flagged", "skipped", "undone", "llm_tokens", "distilled", "distil_failures", "distil_tokens", "notes_added", "notes_supported", "overviews", "repeated", "sessions_read", "memories")

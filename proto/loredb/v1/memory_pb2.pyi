@@ -283,12 +283,14 @@ class DeleteMatchingResponse(_message.Message):
     def __init__(self, deleted: _Optional[int] = ...) -> None: ...
 
 class CountRequest(_message.Message):
-    __slots__ = ("namespace", "filter")
+    __slots__ = ("namespace", "filter", "deleted")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
+    DELETED_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ...) -> None: ...
+    deleted: bool
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., deleted: _Optional[bool] = ...) -> None: ...
 
 class CountResponse(_message.Message):
     __slots__ = ("count", "capped")

@@ -1,6 +1,7 @@
 """Running curation, seeing what it did, and overruling it."""
 
 from loredb.model.access import Caller
+from loredb.model.limits import MAX_TIME
 from loredb.v1 import curation_pb2 as api
 from loredb.v1.storage_pb2 import Mutation
 from loredb_query.api import validation
@@ -32,4 +33,9 @@ class CurationRpcs(RpcGroup):
         return api.UndoResponse(record=record)
 
     async def report(self, request: api.ReportRequest, caller: Caller) -> api.ReportResponse:
-        return await self.storage.report(request, caller)
+        validation.check_number("as_of", request.as_of, 0, MAX_TIME)
+        response = await self.storage.report(request, caller)
+        if request.with_notes:
+            notes = await self.pages.most_repeated(request, caller.as_a_person())
+            response.most_repeated.extend(notes)
+        return response

@@ -10,7 +10,7 @@ from loredb.runtime.priority import foreground
 from loredb.v1.memory_pb2 import RecallRequest
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb_query.language.task import Note
-from loredb_query.notes.details import Details
+from loredb_query.notes.details import Details, area_of
 from loredb_query.notes.worth import current_notes, in_order_of_worth
 from loredb_query.recall.recaller import Recaller
 from loredb_query.records.clock import now_ms
@@ -91,6 +91,8 @@ def as_shown(memory: Memory) -> Note:
     details = Details.of(memory)
     kind = metadata_of(memory).get("kind")
     remarks = []
+    if area := area_of(memory):
+        remarks.append(f"area {area}")
     if details.sessions > 1:
         remarks.append(f"{details.sessions} sessions")
     if details.personal:

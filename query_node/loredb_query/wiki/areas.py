@@ -51,9 +51,8 @@ def _divided(cards: Sequence[Card]) -> dict[str, list[Card]]:
     favourites = ([term] for term in _first_among(terms, telling).values())
     chosen |= _first_among(terms, _large(favourites, MIN_TERM_NOTES) | large)
 
-    names = {
-        keys[name]: name for name in sorted(spellings, key=lambda name: (spellings[name], name))
-    }
+    commonest_last = sorted(spellings, key=lambda name: (spellings[name], name))
+    names = {keys[name]: name for name in commonest_last}
     names[area_key(GENERAL)] = GENERAL
     pages = defaultdict(list)
     for card in cards:

@@ -49,6 +49,7 @@ class Card:
     topic: Topic
     pinned: bool
     sessions: int
+    repeats: int
     time: int
 
     @property
@@ -152,6 +153,7 @@ def _card(note: Memory, locator: int, topic: Topic) -> Card:
         topic=topic,
         pinned=note.pinned,
         sessions=details.sessions,
+        repeats=details.repeats,
         time=true_from(note),
     )
 

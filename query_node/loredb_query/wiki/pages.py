@@ -9,7 +9,8 @@ from loredb.model.limits import MAX_TIME
 from loredb.rpc.interfaces import StorageService
 from loredb.rpc.messages import optional
 from loredb.runtime.worker import Worker
-from loredb.v1.curation_pb2 import WikiRequest, WikiResponse
+from loredb.v1.curation_pb2 import ReportRequest, WikiRequest, WikiResponse
+from loredb.v1.record_pb2 import Memory
 from loredb.v1.storage_pb2 import ReadRequest, ScanDocumentsRequest, ScanDocumentsResponse
 from loredb.v1.wiki_pb2 import WikiPageRequest, WikiPageResponse
 from loredb_query.language.topics import profile
@@ -22,6 +23,7 @@ from loredb_query.wiki.overviews import standing_overview
 MAX_NAME_CHARS = 60
 MAX_DOCUMENTS = 5000
 PAGE_MEMORIES = 50
+MOST_REPEATED = 5
 
 
 class Pages:
@@ -81,6 +83,15 @@ class Pages:
             response.ClearField("areas")
             response.ClearField("documents")
         return response
+
+    async def most_repeated(self, request: ReportRequest, caller: Caller) -> list[Memory]:
+        """Read the current notes that people have most often had to say again."""
+        reader = Reader(self._storage, namespace_of(request), caller)
+        as_of = optional(request, "as_of")
+        filing = await self._cards.filing(reader, self._worker, as_of)
+        repeated = [card for card in filing.cards if card.repeats]
+        repeated.sort(key=lambda card: (-card.repeats, card.standing))
+        return await reader.at([card.locator for card in repeated[:MOST_REPEATED]], as_of)
 
     async def _add_area(
         self,

@@ -97,24 +97,34 @@ class CurationCalls(Calls):
 
     async def report(self, request: api.ReportRequest, caller: Caller) -> api.ReportResponse:
         now = self.log.now()
+        if request.HasField("as_of"):
+            now = min(request.as_of, now)
         today = now - now % DAY_MS
         days = min(request.days or DEFAULT_DAYS, MAX_DAYS)
         since = today - (days - 1) * DAY_MS
+        step_ms = request.size_every_days * DAY_MS
+        sized_days = range(today, since - 1, -step_ms)[:MAX_SIZES] if step_ms else ()
         response = api.ReportResponse(total=api.Tally(day=since))
         by_day: dict[int, api.Tally] = {}
         for collection in self._view.catalog.select(caller, namespace_of(request), ""):
             for tally in self._usage.tallies(collection.number, since):
+                if tally.day > today:
+                    continue
                 add_up(by_day.setdefault(tally.day, api.Tally(day=tally.day)), tally)
                 add_up(response.total, tally)
-            if request.size_every_days:
-                for day in range(today, since - 1, -request.size_every_days * DAY_MS)[:MAX_SIZES]:
-                    as_of = None if day == today else day + DAY_MS - 1
-                    if as_of is None or as_of >= collection.state.complete_from:
-                        size = await self._searcher.count(collection, Filter(as_of=as_of), caller)
-                        by_day.setdefault(day, api.Tally(day=day)).memories += size
-                        await asyncio.sleep(0)
+            for day in sized_days:
+                size = await self._size_at(collection, min(day + DAY_MS - 1, now), caller)
+                if size is not None:
+                    by_day.setdefault(day, api.Tally(day=day)).memories += size
         response.days.extend(by_day[day] for day in sorted(by_day))
         return response
+
+    async def _size_at(self, collection: Collection, time: int, caller: Caller) -> int | None:
+        """Count the memories that the caller could see at a time, if that is still known."""
+        if collection.state.complete_from > max(time, 0):
+            return None
+        await asyncio.sleep(0)
+        return await self._searcher.count(collection, Filter(as_of=time), caller)
 
     async def _add_claimed_rows(
         self, collection: Collection, after_row: int, into: st.ClaimRowsResponse

@@ -36,7 +36,8 @@ class SearchCalls(Calls):
     async def count(self, request: api.CountRequest, caller: Caller) -> api.CountResponse:
         where = request.filter
         collections = self._view.catalog.select(caller, namespace_of(request), where.collection)
-        counts = [await self._searcher.count(each, where, caller) for each in collections]
+        count = self._searcher.count_deleted if request.deleted else self._searcher.count
+        counts = [await count(each, where, caller) for each in collections]
         return api.CountResponse(count=sum(counts))
 
     async def edges(self, request: st.EdgesRequest, caller: Caller) -> st.EdgesResponse:

@@ -57,6 +57,15 @@ class Searcher:
 
         return await self._read(collection, where, count)
 
+    async def count_deleted(self, collection: Collection, where: Filter, caller: Caller) -> int:
+        """Count the deletions that have not been undone, of memories that pass a filter."""
+
+        def count(index: Index) -> int:
+            _, rows = versions.versions_in(index, viewer_of(caller), where, only_deletions=True)
+            return len(rows)
+
+        return await self._read(collection, where, count)
+
     async def ever_matching(
         self, collection: Collection, where: Filter, caller: Caller
     ) -> list[int]:
