@@ -42,7 +42,8 @@ def test_sections_keep_their_order_through_edits_that_change_few(run, client, re
 
 def test_a_long_section_is_whole_with_its_blocks_apart(run, client, repo):
     code = "\n".join(f"step_{number}()  # a line of code" for number in range(120))
-    body = f"One.\n\nTwo.\n\n| a |\n|---|\n| b |\n\nThree.\n\n- item\n\nFour.\n\n```\n{code}\n```\n"
+    rows = "| a row of a long table |\n" * 100
+    body = f"One.\n\nTwo.\n\n| a |\n|---|\n{rows}\nThree.\n\n- item\n\nFour.\n\n```\n{code}\n```\n"
     links = "See [the index](../README.md#top), [code](../main.py) and [us](https://shop.test)."
     filler = "".join(f"## Part {number}\n\nText.\n\n" for number in range(48))
     commit(repo, {"docs/a.md": f"{links}\n\n{filler}## Long\n\n{body}", "README.md": "# Shop"})

@@ -29,7 +29,17 @@ class Element:
 
 def parse_document(text: str) -> list[Element | str]:
     """Parse a document's Markdown. Of its HTML, only the text is kept."""
-    return _Tree(is_note=False).grown_from(_parser(is_note=False).parse(text))
+    nodes: list[Element | str] = []
+    for node in _Tree(is_note=False).grown_from(_parser(is_note=False).parse(text)):
+        match nodes[-1:], node:
+            # Importing cuts a long table into several, and repeats its header.
+            case [Element("table", [head, Element() as rows])], Element(
+                "table", [same_head, Element() as more]
+            ) if head == same_head:
+                rows.children += more.children
+            case _:
+                nodes.append(node)
+    return nodes
 
 
 def parse_note(text: str) -> list[Element | str]:

@@ -17,9 +17,9 @@ _NO_TERMS = word_set(
     """add added always avoid before between called calls cannot case cases default defaults
     dropped during either every existing fails field fields first following given goes holds inside
     itself keeps kept lives local makes missing must name named names needs none numbers only
-    otherwise pass passes per prefer project rather read reads real removed return returns running runs
-    same sets shared shown since single skip takes tool tools under unknown unless until used user
-    users uses using value values via wants were without write writes written"""
+    otherwise pass passes per prefer project rather read reads real removed return returns running
+    runs same sets shared shown since single skip takes tool tools under unknown unless until used
+    user users uses using value values via wants were without write writes written"""
 )
 _CODE = re.compile(r"`[^`]*`")
 _WORD = re.compile(r"(?<![\w./-])[^\W\d_][^\W_]{2,23}(?![\w/]|\.\w)")
@@ -37,7 +37,6 @@ class Entry:
     tags: Sequence[str]
     source: str
     area: str = ""  # as its writer has named it
-    is_general: bool = False  # it holds throughout the project
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +52,7 @@ class Topic:
 def topic_of(note: Entry) -> Topic:
     """Read what a note is about."""
     entities = entities_in(note.text)
-    terms = [] if note.is_general else _terms(note.text)
-    return Topic(_areas(note, entities), terms, entities, _apparent_kind(note.text))
+    return Topic(_areas(note, entities), _terms(note.text), entities, _apparent_kind(note.text))
 
 
 def area_named(given: object) -> str:

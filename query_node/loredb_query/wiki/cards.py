@@ -7,7 +7,7 @@ from functools import cached_property
 from hashlib import blake2b
 
 from loredb.model.memories import owner_of, true_from
-from loredb.model.notes import STATED, details_of
+from loredb.model.notes import STATED
 from loredb.runtime.tasks import Pacer
 from loredb.runtime.worker import Worker
 from loredb.v1.record_pb2 import MEMORY_TYPE_PROCEDURAL, MEMORY_TYPE_SEMANTIC, Filter, Memory
@@ -137,9 +137,7 @@ async def _cards_of(
 
 
 def _entry(note: Memory) -> Entry:
-    details = details_of(note)
-    is_general = details.get("general") is True
-    return Entry(note.data[:MAX_CHARS], note.tags[:], note.source, area_of(note), is_general)
+    return Entry(note.data[:MAX_CHARS], note.tags[:], note.source, area_of(note))
 
 
 def _card(note: Memory, locator: int, topic: Topic) -> Card:

@@ -23,7 +23,7 @@ from loredb_query.wiki.overviews import standing_overview
 MAX_NAME_CHARS = 60
 MAX_DOCUMENTS = 5000
 PAGE_MEMORIES = 50
-MOST_REPEATED = 5
+MOST_REPEATED = 3
 
 
 class Pages:

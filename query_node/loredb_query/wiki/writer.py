@@ -7,6 +7,7 @@ from loredb.model.access import Caller
 from loredb.model.errors import Code, LoreError, refused
 from loredb.rpc.interfaces import StorageService
 from loredb.rpc.messages import optional
+from loredb.rpc.priority import giving_way
 from loredb.runtime.worker import Worker
 from loredb.v1 import distil_pb2 as api
 from loredb.v1.curation_pb2 import Tally
@@ -41,7 +42,7 @@ class OverviewWriter:
     """The server's side of writing overviews, whichever model answers the tasks."""
 
     def __init__(self, storage: StorageService, cards: CardIndex, worker: Worker) -> None:
-        self._storage = storage
+        self._storage = giving_way(storage)
         self._cards = cards
         self._worker = worker
 

@@ -81,7 +81,7 @@ def _repetition(total: Counter[str], most_repeated: list[Json]) -> list[Row]:
     if total["repeated"]:
         times = counted(total["repeated"], "time")
         rows.append(("repeated", f"{times}, someone had to say what was already a note"))
-    elif total["distilled"]:  # only distilling can tell
+    elif total["sessions_read"]:  # only distilling can tell
         rows.append(("repeated", "nobody had to say what was already a note"))
     for position, note in enumerate(most_repeated):
         remarks = f"{counted(note['repeats'], 'time')} in all"

@@ -9,13 +9,12 @@ from loredb.runtime.tasks import Pacer
 from loredb.v1.safety_pb2 import AuditEvent, AuditRequest, AuditResponse
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Change, LogEntry
-from loredb_storage.ledger.audit_targets import target_of
+from loredb_storage.ledger.audit_targets import targets_of
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.view import View
 
 DEFAULT_LIMIT = 100
 MAX_READ = 50_000  # entries for one page, however few of them match
-MAX_TARGETS = 3
 TRIM_EVERY_MS = DAY_MS // 24
 
 
@@ -39,8 +38,7 @@ async def read_audit(log: Log, request: AuditRequest, caller: Caller) -> AuditRe
                 if not _is_wanted(event, request):
                     continue
                 if request.describe:
-                    targets = (target_of(log.view, each, caller) for each in changes[:MAX_TARGETS])
-                    event.targets.extend(filter(None, targets))
+                    event.targets.extend(targets_of(log.view, changes, caller))
                 response.events.append(event)
         await pacer.yield_if_due()
     return response

@@ -1,5 +1,7 @@
 """What a change in the audit trail did to its memory, told by comparing two versions."""
 
+from collections.abc import Iterable
+
 from loredb.model.access import Caller
 from loredb.model.documents import document_of
 from loredb.model.memories import owner_of
@@ -9,10 +11,21 @@ from loredb.v1.safety_pb2 import AuditTarget
 from loredb_storage.disk.format_pb2 import Change
 from loredb_storage.ledger.view import Version, View
 
+MAX_TARGETS = 3
 TEXT_CHARS = 160
 
 
-def target_of(view: View, change: Change, caller: Caller) -> AuditTarget | None:
+def targets_of(view: View, changes: Iterable[Change], caller: Caller) -> list[AuditTarget]:
+    """Describe the first few memories that these changes concern, each by its first change."""
+    firsts: dict[int, Change] = {}
+    for change in changes:
+        firsts.setdefault(change.id, change)
+        if len(firsts) == MAX_TARGETS:
+            break
+    return list(filter(None, (_target(view, change, caller) for change in firsts.values())))
+
+
+def _target(view: View, change: Change, caller: Caller) -> AuditTarget | None:
     """Describe the version that a change wrote, unless that has been removed."""
     collection = view.collection(change.collection)
     version = view.at(collection, change.row) if collection else None

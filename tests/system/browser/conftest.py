@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from bench.harness.browser import chromium, wait_until_drawn
 from tests.support import Wire, wait_for_model
+from tests.system.browser.pages import AXE
 from tests.team import team_server
 
 TOKENS = "root admin name=ops\nann * rw name=ann\nbob * rw name=bob\nreader * ro name=reader\n"
@@ -59,3 +60,12 @@ def visit(page, team, namespace):
             page.locator("#main").wait_for()
 
     return go
+
+
+@pytest.fixture(params=[("light", 1280), ("dark", 375)], ids=["wide-light", "narrow-dark"])
+def screen(request, page):
+    """Sets the page up for `check_accessibility`, on each of two screens."""
+    scheme, width = request.param
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 800})
+    page.add_init_script(path=AXE)

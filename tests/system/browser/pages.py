@@ -3,6 +3,9 @@
 from playwright.sync_api import expect
 
 from bench.harness.browser import wait_until_drawn
+from tests.support import ROOT
+
+AXE = ROOT / ".tools/web/node_modules/axe-core/axe.min.js"
 
 
 def press(page, name):
@@ -31,3 +34,9 @@ def show_all(page, label="Show older"):
     while more.count():
         more.click()
         wait_until_drawn(page)
+
+
+def check_accessibility(page, name):
+    found = page.evaluate("axe.run({preload: false})")["violations"]
+    assert [(name, each["id"], each["nodes"][0]["html"]) for each in found] == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name

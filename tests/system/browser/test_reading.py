@@ -62,11 +62,11 @@ def test_the_agents_view_is_what_the_hook_injects(page, visit, ann, team, namesp
 
 
 def test_the_date_control_takes_every_view_back(page, visit, ann):
-    memory = ann.put("The retry limit is 10")
+    memory = ann.put("The retry limit is 10", session_id="monday")
     then = datetime.fromtimestamp(ann.get(memory)["created"] // 1000, ZoneInfo("Asia/Kolkata"))
     time.sleep(1.05)  # the control counts seconds
     ann.ok("update", id=memory, data="The retry limit is 20")
-    ann.put(SHIPPING)
+    ann.put(SHIPPING, session_id="monday")
     visit()
     page.get_by_label("As of").fill(then.strftime("%Y-%m-%dT%H:%M:%S").removesuffix(":00"))
     page.get_by_role("button", name="Go").click()
@@ -111,7 +111,7 @@ def test_a_session_leads_to_its_notes_and_a_note_to_its_neighbours(page, visit, 
     new = ann.put("Use SQS for the job queue", supersedes=[old], metadata=code)
     visit("timeline")
     page.get_by_role("heading", name="From now on").get_by_role("link").click()
-    expect(page.get_by_role("heading", name="Session monday")).to_be_visible()
+    expect(page.get_by_role("heading", name="From now on", level=1)).to_be_visible()
     expect(page.locator("main")).to_contain_text("I added ruff to the commit hook.")
 
     visit("memory", id=new)

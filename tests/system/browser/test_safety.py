@@ -3,10 +3,9 @@ from playwright.sync_api import expect
 
 from bench.harness.browser import wait_until_drawn
 from tests.query.notes.people import Person
-from tests.support import ROOT, Wire, post, wait_for_model
-from tests.system.browser.pages import press, told
+from tests.support import Wire, post, wait_for_model
+from tests.system.browser.pages import AXE, check_accessibility, press, told
 
-AXE = ROOT / ".tools/web/node_modules/axe-core/axe.min.js"
 MARKUP = (
     '<img src=x onerror="document.title=1"><script>document.title=1</script><b>cookie</b> &amp;'
 )
@@ -104,12 +103,6 @@ def test_evidence_selections_notices_and_dialogs_are_accessible_too(
     check_accessibility(page, "a dialog")
     visit("memory", id=note)
     check_accessibility(page, "evidence")
-
-
-def check_accessibility(page, name):
-    found = page.evaluate("axe.run({preload: false})")["violations"]
-    assert [(name, each["id"], each["nodes"][0]["html"]) for each in found] == []
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
 
 
 def test_without_tokens_no_other_site_reads_or_writes(browser, launch):

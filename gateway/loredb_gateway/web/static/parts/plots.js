@@ -1,4 +1,4 @@
-// Plots of values by day.
+// Plots of values by day or by week.
 
 import { h, svg } from "../dom.js";
 import { number } from "../format.js";
@@ -11,13 +11,14 @@ const TOP = 8;
 const BOTTOM = 146;
 
 /** @typedef {{ name: string, values: (number | null)[] }} Series null where there is no figure */
+/** @typedef {{ starts: number[], last: number, unit: string }} Axis when each day or week starts, and the last day, in UTC */
 
 /** @param {number} day */
 const dayName = (day) =>
-  new Date(day).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
+  new Date(day).toLocaleDateString(undefined, { dateStyle: "medium", timeZone: "UTC" });
 
-/** @param {"line" | "bars"} shape @param {number[]} days @param {Series[]} series */
-export function plot(shape, days, ...series) {
+/** @param {"line" | "bars"} shape @param {Axis} axis @param {Series[]} series */
+export function plot(shape, { starts: days, last, unit }, ...series) {
   const ceiling = roundedUp(Math.max(...series.flatMap((each) => each.values.map(Number)), 2));
   const step = (WIDTH - LEFT) / days.length;
   const x = (/** @type {number} */ place) => LEFT + step * (place + 0.5);
@@ -33,7 +34,7 @@ export function plot(shape, days, ...series) {
   ]);
   const ends = [
     svg("text", { x: LEFT, y: HEIGHT - 6 }, dayName(days[0])),
-    svg("text", { x: WIDTH, y: HEIGHT - 6, "text-anchor": "end" }, dayName(days[days.length - 1])),
+    svg("text", { x: WIDTH, y: HEIGHT - 6, "text-anchor": "end" }, dayName(last)),
   ];
   const marks = series.map(({ name, values }, order) => {
     const points = values.flatMap((value, place) => (value === null ? [] : [{ value, place }]));
@@ -46,7 +47,8 @@ export function plot(shape, days, ...series) {
           points: points.map(({ value, place }) => `${x(place)},${y(value)}`).join(" "),
         }),
       points.map(({ value, place }) => {
-        const tip = svg("title", {}, `${dayName(days[place])}: ${number(value)} ${name}`);
+        const when = `${unit === "day" ? "" : "Week of "}${dayName(days[place])}`;
+        const tip = svg("title", {}, `${when}: ${number(value)} ${name}`);
         return shape === "line"
           ? svg("circle", { cx: x(place), cy: y(value), r: 2.5 }, tip)
           : svg(
@@ -63,12 +65,7 @@ export function plot(shape, days, ...series) {
       }),
     );
   });
-  const summary = series
-    .map(
-      ({ name, values }) =>
-        `${name}: ${number(values.findLast((value) => value !== null) ?? 0)} at the latest`,
-    )
-    .join("; ");
+  const summary = series.map((each) => summaryOf(each, shape)).join("; ");
   return [
     svg(
       "svg",
@@ -81,8 +78,16 @@ export function plot(shape, days, ...series) {
       "p",
       "legend",
       series.map(({ name }, order) => h("span", `series-${order}`, name)),
+      h("span", "unit", `by ${unit}`),
     ),
   ];
+}
+
+/** Gives a screen reader the total of some bars, or where a line ends. @param {Series} series @param {string} shape */
+function summaryOf({ name, values }, shape) {
+  const figures = values.filter((value) => value !== null);
+  if (shape === "line") return `${name}: ${number(figures.at(-1) ?? 0)} at the latest`;
+  return `${name}: ${number(figures.reduce((a, b) => a + b, 0))} in all`;
 }
 
 /** To a figure whose half is round too. @param {number} value */
