@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from loredb.model.edge_kinds import SUPERSEDES
-from loredb.model.limits import MAX_KEY_BYTES, MAX_TIME
+from loredb.model.limits import MAX_TIME
 from loredb.model.notes import DISTILLED, KINDS, SAVED, STATED
 from loredb_cli.notes.reader import Reader, count_in, details_of, is_private, namespace_of
 from loredb_cli.terminal.output import (
@@ -22,9 +22,7 @@ from loredb_cli.terminal.output import (
 from loredb_client.results import Json
 
 MAX_TEXT_CHARS = 2000
-MAX_QUOTE_CHARS = 400
-CONTEXT_CHARS = 80  # on each side of a quotation
-SHOWN = 3  # of sessions, of quotations from each, and of replaced notes
+SHOWN = 3  # of replaced notes
 HIGHLIGHT = "bold yellow"
 _ORIGINS = {DISTILLED: "distilled", STATED: "in their own words", SAVED: "saved by their agent"}
 
@@ -135,53 +133,29 @@ def _on_day(time: object) -> str:
 
 def _evidence(note: Json, reader: Reader) -> Iterator[Text]:
     """Give the words of the first session that said it, and of the latest ones."""
-    supports = [each for each in _list_in(details_of(note), "support") if isinstance(each, dict)]
-    later = supports[1:]
-    shown = supports[:1] + later[-(SHOWN - 1) :]
-    # A personal note's turns stay in the project where it was said.
-    namespace = reader.project if reader.is_personal(note) else namespace_of(note)
+    found = reader.client.call("review", namespace=namespace_of(note), id=note["id"])["notes"]
+    shown = found[0]["support"] if found else []
     for support in shown:
-        name = _name(support.get("user"), reader)
-        when = _on_day(support.get("time"))
-        spans = _list_in(support, "evidence")[:SHOWN]
-        quotations = [_quotation(span, support.get("user"), namespace, reader) for span in spans]
+        name = _name(support["user"], reader)
+        when = _on_day(support["time"])
         whose = "your" if name == "you" else f"{name}'s"
-        if any(quotations):
+        if support["quotations"]:
             yield plain(f"From {whose} session{when}:", "dim")
-            yield from filter(None, quotations)
+            yield from map(_quotation, support["quotations"])
         elif name != "you":
             yield plain(f"It is in {whose} private session{when}.", "dim")
-        elif spans:
-            yield plain(f"Your session{when} is in another project, or has been deleted.", "dim")
         else:
-            yield plain(f"Nothing is quoted from your session{when}.", "dim")
-    if len(supports) > len(shown):
-        yield plain(f"And {counted(len(supports) - len(shown), 'other')}.", "dim")
+            yield plain(f"Your session{when} has been deleted, or is not quoted.", "dim")
+    others = len(_list_in(details_of(note), "support")) - len(shown)
+    if shown and others > 0:
+        yield plain(f"And {counted(others, 'other')}.", "dim")
 
 
-def _quotation(span: object, user: object, namespace: str | None, reader: Reader) -> Text | None:
-    """Give the quoted words amid a little of their turn, if the reader may see that."""
-    if not (isinstance(span, list) and list(map(type, span)) == [str, int, int]):
-        return None
-    key, start, end = span
-    if not (key.isprintable() and 0 < len(key.encode()) <= MAX_KEY_BYTES):
-        return None
-    turn = reader.get(namespace, key=key)
-    if turn is None or turn.get("author", "") != user:
-        return None
-    text = turn["data"]
-    if not 0 <= start < end <= len(text):
-        return None
-
-    before = text[max(start - CONTEXT_CHARS, 0) : start]
-    if start > CONTEXT_CHARS:
-        speaker = re.match(r"\w+: ", text)
-        before = f"{speaker[0] if speaker else ''}…{before.split(' ', 1)[-1]}"
-    after = text[end : end + CONTEXT_CHARS]
-    if end + CONTEXT_CHARS < len(text):
-        after = f"{after.rsplit(' ', 1)[0]}…"
-    quoted = f"«{brief(text[start:end], MAX_QUOTE_CHARS)}»"  # the marks are for want of colour
-    return Text.assemble(_flat(before), plain(quoted, HIGHLIGHT), _flat(after))
+def _quotation(quoted: Json) -> Text:
+    """Give the quoted words amid a little of their turn."""
+    speaker = "agent: " if quoted["by_agent"] else "user: "
+    words = plain(f"«{quoted['text']}»", HIGHLIGHT)  # the marks are for want of colour
+    return Text.assemble(_flat(speaker + quoted["before"]), words, _flat(quoted["after"]))
 
 
 def _flat(text: str) -> Text:

@@ -15,7 +15,7 @@ def test_a_search_for_what_is_not_there_gives_no_answers(page, visit, ann, team)
         visit("search", q=absent)
         expect(page.get_by_role("heading", name="Nothing relevant")).to_be_visible()
         expect(page.locator(".card")).to_have_count(0)
-    press(page, "Show the nearest of the rest")
+    press(page, "Show the nearest anyway")
     expect(page.locator(".card")).to_have_count(2)
     for present in ("postgres", "which database do we use for orders?"):
         visit("search", q=present)

@@ -96,7 +96,9 @@ export async function move(memory, project, fieldsFor) {
   try {
     await write("delete", { ...seen(memory), idempotency_key: keyOf("away") });
   } catch (error) {
-    if (!hasCode(error, "UNAVAILABLE")) await remove([copy]);
+    // After any other failure the copy stays, unseen by the team, for a retry to go on with.
+    if (hasCode(error, "CONFLICT", "NOT_FOUND"))
+      await write("delete", { id: copy.id, if_present: true });
     throw error;
   }
   const { record: shared } = await write("update", {

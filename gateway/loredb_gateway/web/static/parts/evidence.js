@@ -50,7 +50,7 @@ export function support(note, place) {
       h(
         "span",
         "badge repeated",
-        `Had to be repeated ${repeats === 1 ? "once" : `${repeats} times`}`,
+        `Had to be repeated ${["once", "twice"][repeats - 1] ?? `${repeats} times`}`,
       ),
     how &&
       h(

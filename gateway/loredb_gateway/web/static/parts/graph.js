@@ -75,7 +75,7 @@ function box(memory, x, y) {
       "svg",
       { x: x + 10, y: y - BOX_HEIGHT / 2, width: BOX - 16, height: BOX_HEIGHT },
       svg("text", { class: "kind", y: 18 }, `${kind} · #${memory.id}`),
-      svg("text", { y: 35 }, brief(memory.data, 28)),
+      svg("text", { y: 35 }, brief(memory.data, 24)),
     ),
   );
 }

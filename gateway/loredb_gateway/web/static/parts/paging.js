@@ -44,9 +44,16 @@ export async function paged(place, name, load, label = "Show older") {
  */
 export async function pagedTable(place, headings, items, cells) {
   const list = table(headings, []);
+  list.classList.add("stacks");
+  /** A narrow screen shows each row as lines, which need their headings. @param {T} item */
+  const labelledRow = (item) => {
+    const element = row(cells(item));
+    [...element.cells].forEach((cell, index) => (cell.dataset.label = headings[index]));
+    return element;
+  };
   const load = async (start = 0) => {
     const end = start + ROWS;
-    list.querySelector("tbody")?.append(...items.slice(start, end).map((item) => row(cells(item))));
+    list.querySelector("tbody")?.append(...items.slice(start, end).map(labelledRow));
     return end < items.length && end;
   };
   return [list, await paged(place, headings.join(), load, "Show more")];

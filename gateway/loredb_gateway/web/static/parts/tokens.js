@@ -49,7 +49,10 @@ export async function tokens(place) {
 export function reach(token) {
   if (token.scope === "admin") return "Everything, as an admin";
   return [token, ...token.grants]
-    .map(({ namespace, scope }) => `${namespace} (${scope === "ro" ? "read" : "read and write"})`)
+    .map(
+      ({ namespace, scope }) =>
+        `${namespace === "*" ? "Every namespace" : namespace} (${scope === "ro" ? "read" : "read and write"})`,
+    )
     .join(", ");
 }
 

@@ -27,7 +27,9 @@ export async function versionList(place, versions, cursor, mayWrite) {
     }
     for (let count = 0; count < PAGE && unshown.length; count++) {
       const version = /** @type {Memory} */ (unshown.pop());
-      list.append(item(version, unshown.at(-1)));
+      const before = unshown.at(-1);
+      // A link to someone else's private memory makes a version in which nothing shows.
+      if (changes(before, version).some(Boolean)) list.append(item(version, before));
     }
     return unshown.length;
   });
@@ -67,7 +69,7 @@ function changes(before, now) {
   if (!before || before.deleted) return [`${before ? "brought back" : "written"}${by}`];
   const differs = (/** @type {string} */ name) =>
     JSON.stringify(before[name]) !== JSON.stringify(now[name]);
-  return [
+  const found = [
     differs("data") && `rewritten${by}`,
     differs("tags") && `tags: ${now.tags.join(", ") || "none"}`,
     differs("importance") && `importance ${importanceOf(now).toFixed(2)}`,
@@ -75,14 +77,16 @@ function changes(before, now) {
     differs("visibility") && `made ${now.visibility}`,
     differs("pinned") && (now.pinned ? "pinned" : "unpinned"),
     differs("ended_at") && (now.ended_at ? "retired" : "current again"),
+    differs("helpful") && "found helpful",
+    differs("unhelpful") && "found unhelpful",
     differs("metadata") && metadataChange(before, now),
     ...edgesOnlyIn(now, before).map((edge) => [`${edgeName(edge.kind)} `, memoryLink(edge.to_id)]),
     ...edgesOnlyIn(before, now).map((edge) => [
       `no longer ${edgeName(edge.kind)} `,
       memoryLink(edge.to_id),
     ]),
-    !differs("data") && by.trim(),
   ];
+  return [...found, found.some(Boolean) && !differs("data") && by.trim()];
 }
 
 /** @param {Memory} before @param {Memory} now */

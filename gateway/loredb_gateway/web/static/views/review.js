@@ -147,7 +147,7 @@ class Queue {
         "label",
         "check",
         everything,
-        chosen.length ? `${chosen.length} selected` : `Select all ${all.length} shown`,
+        chosen.length ? `${chosen.length} selected` : `Select the ${all.length} shown`,
       ),
       chosen.length ? this.#selectionControls(chosen) : keyHints(),
     );

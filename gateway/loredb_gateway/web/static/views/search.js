@@ -133,7 +133,11 @@ async function answers(place, query, filter) {
   return [
     problems.length > 0 && caution(`This search may be worse than usual: ${problems.join("; ")}.`),
     likely.hasChildNodes() ? [count, likely, more] : nothingRelevant(),
-    unlikely.hasChildNodes() && onRequest("Show the nearest of the rest", unlikely),
+    unlikely.hasChildNodes() &&
+      onRequest(
+        likely.hasChildNodes() ? "Show less likely memories" : "Show the nearest anyway",
+        unlikely,
+      ),
   ];
 }
 
