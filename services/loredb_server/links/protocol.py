@@ -4,6 +4,7 @@ Starting a gRPC call costs more than the messages do, so a stream outlives its c
 an ordinary call of its RPC, with the metadata as headers and the request as the first message. The
 reply is the next message, and the caller may then send a later call of the same RPC, which carries
 its own metadata. A caller that closes its side after the first has simply made a unary call.
+To send more with each call, add a key in `metadata_of`: a peer ignores unknown ones.
 
 A stream has one call at a time. So gRPC itself keeps calls apart, and holds back a large one
 without the rest; and to fail or cancel a call is to end its stream, in gRPC's usual way.
