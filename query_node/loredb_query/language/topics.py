@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from loredb.model.citations import COMMAND
 from loredb_query.language.entities import entities_in
-from loredb_query.language.words import subjects_of, word_set
+from loredb_query.language.words import is_chatter, word_set
 
 IN_PROFILE = 6  # names of each kind
 MAX_TERMS = 12
@@ -96,11 +96,14 @@ def _areas(note: Entry, entities: Mapping[str, str]) -> list[str]:
 def _terms(text: str) -> list[str]:
     """List the words of a text's prose that could name its subject, the most used first."""
     words = _WORD.findall(_CODE.sub(" ", text))
-    subjects = subjects_of(" ".join(words)) - _NO_TERMS
-    terms = [word for word in words if word.lower() in subjects and not word.endswith(("ed", "ly"))]
+    terms = [word for word in words if _could_be_a_term(word.lower())]
     uses = Counter(map(area_key, terms))
     in_order = sorted(dict.fromkeys(terms), key=lambda term: -uses[area_key(term)])
     return [term[0].upper() + term[1:] for term in in_order[:MAX_TERMS]]
+
+
+def _could_be_a_term(word: str) -> bool:
+    return not (word in _NO_TERMS or is_chatter(word) or word.endswith(("ed", "ly")))
 
 
 def _top_folders(path: str) -> str:

@@ -72,6 +72,11 @@ def keywords_of(text: str) -> str:
     return keywords if any(map(str.isalnum, keywords)) else text
 
 
+def is_chatter(word: str) -> bool:
+    """Say whether a word in lower case is a stop word, or only steers a conversation."""
+    return word in _CHATTER
+
+
 def subjects_of(text: str) -> set[str]:
     """Give the distinct words that are not just steering, and each pair of adjacent ideographs."""
     remaining = _without(_CHATTER, text).lower()

@@ -40,6 +40,7 @@ from loredb_client.results import Json
 app = typer.Typer()
 
 USUAL_TOKENS = 4000  # of a session, for stating the cost before there is any
+OVERVIEW_TOKENS = 1500  # of an area's overview, likewise
 
 
 def _option(name: str, help: str) -> object:
@@ -131,7 +132,8 @@ def cost_of_distilling(settings: Settings, runner: str | None) -> str:
     return (
         f"When a session ends, {program} can distil it into notes in the background, in all "
         f"of your projects. That uses your own plan or key: about {USUAL_TOKENS:,} tokens a "
-        f"session, and at most {settings.distil_daily_tokens:,} a day."
+        f"session, {OVERVIEW_TOKENS:,} for each page of the wiki that it changes, and at most "
+        f"{settings.distil_daily_tokens:,} a day."
     )
 
 

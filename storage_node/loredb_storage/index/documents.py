@@ -27,6 +27,7 @@ class Documents:
         self._numbers = {("", ""): NONE}  # by a document's name and source
         self._document = array("i")  # by position
         self._place = array("d")  # likewise
+        self._unread: list[int] = []  # positions
 
     async def prepare(self) -> None:
         """Fill in slices the columns that a query would otherwise fill all at once."""
@@ -55,24 +56,23 @@ class Documents:
 
     def _fill(self) -> Iterator[None]:
         """Bring the columns level with the table, pausing after each row that has to be read."""
-        while (position := len(self._document)) < len(self._table):
-            columns = self._table.columns
-            is_plain_note = columns.note[position] and not columns.pinned[position]
-            if columns.type[position] != MEMORY_TYPE_SEMANTIC or is_plain_note:
-                self._append(NONE, 0)
-                if position % 1024 == 0:
-                    yield
-            else:
-                self._describe(self._read(columns.content_row[position]))
-                yield
+        self._extend()
+        while self._unread:
+            position = self._unread[-1]
+            memory = self._read(self._table.columns.content_row[position])
+            if name := document_of(memory):
+                number = self._numbers.setdefault((name, memory.source), len(self._numbers))
+                self._document[position] = number
+                self._place[position] = place_of(metadata_of(memory)) or 0
+            self._unread.pop()
+            yield
 
-    def _describe(self, memory: Memory) -> None:
-        if name := document_of(memory):
-            number = self._numbers.setdefault((name, memory.source), len(self._numbers))
-            self._append(number, place_of(metadata_of(memory)) or 0)
-        else:
-            self._append(NONE, 0)
-
-    def _append(self, number: int, place: float) -> None:
-        self._document.append(number)
-        self._place.append(place)
+    def _extend(self) -> None:
+        """Add the table's new positions, and list those that only their rows can tell about."""
+        start = len(self._document)
+        columns = self._table.columns
+        is_semantic = view(columns.type)[start:] == MEMORY_TYPE_SEMANTIC
+        is_plain_note = (view(columns.note)[start:] > 0) & (view(columns.pinned)[start:] == 0)
+        self._unread += (start + np.flatnonzero(is_semantic & ~is_plain_note)).tolist()
+        self._document += array("i", [NONE]) * len(is_semantic)
+        self._place += array("d", [0]) * len(is_semantic)

@@ -1,5 +1,6 @@
 // Whether memory helps, what it costs, and what it holds.
 
+import { hasCode } from "../api.js";
 import { h } from "../dom.js";
 import { DAY_MS, brief, counted, number } from "../format.js";
 import { memoryLink, withCode } from "../parts/cards.js";
@@ -69,10 +70,15 @@ async function countsOf(place) {
     deleted: count({ deleted: true }),
     sessions: total("sessions"),
     conflicts: total("conflicts", { limit: 0 }),
-    distilling: !place.at && place.read("distil_status"),
+    distilling: !place.at && place.read("distil_status").catch(unlessOff),
   };
   const values = await Promise.all(Object.values(pending));
   return Object.fromEntries(Object.keys(pending).map((name, index) => [name, values[index]]));
+}
+
+/** Passes over a feature that the server's --phase leaves out. @param {unknown} error */
+function unlessOff(error) {
+  if (!hasCode(error, "NOT_READY")) throw error;
 }
 
 /** Gathers the days' tallies into the period's bars. @param {Json} report @param {Period} period */

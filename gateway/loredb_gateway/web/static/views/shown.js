@@ -97,7 +97,7 @@ function asShown({ id, updated }, { records, edited, withdrawn }) {
   const record = records.find(
     (/** @type {Memory} */ each) => each.id === id && each.updated === updated,
   );
-  if (!record) return h("li", "muted", `#${id} has since been erased, or made private.`);
+  if (!record) return h("li", "muted", `#${id} has since been removed for good, or made private.`);
   return h(
     "li",
     "",
