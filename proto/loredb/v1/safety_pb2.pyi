@@ -169,14 +169,16 @@ class AuditRequest(_message.Message):
     def __init__(self, namespace: _Optional[str] = ..., user: _Optional[str] = ..., start_time: _Optional[int] = ..., end_time: _Optional[int] = ..., cursor: _Optional[int] = ..., limit: _Optional[int] = ..., describe: _Optional[bool] = ..., without_upkeep: _Optional[bool] = ...) -> None: ...
 
 class AuditResponse(_message.Message):
-    __slots__ = ("events", "cursor", "missing_shards")
+    __slots__ = ("events", "cursor", "missing_shards", "reached_time")
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     CURSOR_FIELD_NUMBER: _ClassVar[int]
     MISSING_SHARDS_FIELD_NUMBER: _ClassVar[int]
+    REACHED_TIME_FIELD_NUMBER: _ClassVar[int]
     events: _containers.RepeatedCompositeFieldContainer[AuditEvent]
     cursor: int
     missing_shards: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, events: _Optional[_Iterable[_Union[AuditEvent, _Mapping]]] = ..., cursor: _Optional[int] = ..., missing_shards: _Optional[_Iterable[int]] = ...) -> None: ...
+    reached_time: int
+    def __init__(self, events: _Optional[_Iterable[_Union[AuditEvent, _Mapping]]] = ..., cursor: _Optional[int] = ..., missing_shards: _Optional[_Iterable[int]] = ..., reached_time: _Optional[int] = ...) -> None: ...
 
 class AuditEvent(_message.Message):
     __slots__ = ("seq", "time", "user", "action", "namespace", "collection", "ids", "subject", "subject_user", "targets")

@@ -135,10 +135,11 @@ def _order_events(whole: AuditResponse, answers: Sequence[AuditResponse]) -> Non
     That time is the cursor.
     """
     whole.events.sort(key=lambda event: -event.time)
-    whole.cursor = max((answer.events[-1].time for answer in answers if answer.cursor), default=0)
+    whole.reached_time = max(answer.reached_time for answer in answers)
+    whole.cursor = whole.reached_time
     if not whole.cursor:
         return
-    if whole.events[0].time == whole.cursor:
+    if not whole.events or whole.events[0].time == whole.cursor:
         whole.cursor -= 1  # or the page would be empty, and the next the same
     complete = sum(event.time > whole.cursor for event in whole.events)
     del whole.events[complete:]

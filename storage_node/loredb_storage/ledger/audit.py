@@ -31,6 +31,7 @@ async def read_audit(log: Log, request: AuditRequest, caller: Caller) -> AuditRe
     for seq in range(newest, oldest - 1, -1):
         if len(response.events) >= limit or newest - seq >= MAX_READ:
             response.cursor = seq
+            response.reached_time = log.entry(seq + 1).time
             break
         entry = log.entry(seq)
         if not request.HasField("user") or request.user == entry.actor:

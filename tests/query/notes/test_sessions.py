@@ -3,6 +3,8 @@
 from math import prod
 
 from bench.harness.host import HostSession
+from loredb.v1.safety_pb2 import AuditRequest, AuditResponse
+from loredb_query.routing.answers import merged
 from tests.query.notes.people import CORRECTION, RULE
 from tests.support import Wire, assistant, eventually, user
 
@@ -143,3 +145,10 @@ def test_the_audit_trail_names_users_and_says_what_was_done(ann, team, namespace
         ("token_revoke", "cleo"),
         ("token_add", "cleo"),
     ]
+
+
+def test_a_shard_may_look_far_back_and_find_no_event():
+    found = AuditResponse(events=[{"time": 900}, {"time": 100}])
+    nothing_yet = AuditResponse(cursor=7, reached_time=500)
+    page = merged("audit", AuditRequest(), [found, nothing_yet])
+    assert ([event.time for event in page.events], page.cursor) == ([900], 500)

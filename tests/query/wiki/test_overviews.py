@@ -2,9 +2,15 @@
 
 import json
 import re
+from contextlib import closing
 
 import pytest
 
+from loredb.model.collections import OVERVIEWS
+from loredb.model.limits import DAY_MS
+from loredb.v1.memory_pb2 import CountRequest
+from loredb_query.wiki.overviews import Stored
+from tests.storage.harness import Store
 from tests.support import Wire, files_holding
 
 NOTES = [
@@ -147,3 +153,17 @@ def test_the_task_shows_each_note_on_a_line_of_its_own(ann, notes):
     text = ann.task(overviews=True)["text"]
     assert len(re.findall("(?m)^END OF THE NOTES", text)) == 1
     assert len(re.findall(r"(?m)^#\d+ ", text)) == len(notes) + 1
+
+
+def test_retention_takes_an_overview_with_its_note(tmp_path):
+    def stored():
+        return store.call("count", CountRequest(filter={"collection": OVERVIEWS})).count
+
+    with closing(Store(tmp_path, retention_days=1)) as store:
+        gone, kept = store.insert({}, {})
+        for key, note in (("1", gone), ("2", kept)):
+            store.write(*Stored(key, sources={str(note): ""}).mutations(""))
+        store.write({"delete": {"id": gone}})
+        assert stored() == 2
+        store.now += 2 * DAY_MS
+        store.until(lambda: stored() == 1)

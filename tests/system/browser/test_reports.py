@@ -10,6 +10,7 @@ from bench.harness.host import HostSession
 from tests.query.notes.people import CORRECTION, RULE, Person, add
 from tests.support import Wire, assistant, eventually, loredb, user
 from tests.system.browser.pages import check_accessibility, show_all
+from tests.team import team_server
 
 MARCH_4 = 1_772_582_400_000  # of 2026
 
@@ -203,3 +204,13 @@ def test_the_audit_trail_is_accessible(page, visit, screen, ann):
     ann.ok("delete", id=ann.note())
     visit("admin", token="root", tab="audit")
     check_accessibility(page, "the audit trail")
+
+
+def test_the_overview_opens_under_a_rate_limit(page, tmp_path):
+    with team_server(
+        tmp_path, "ann shop rw name=ann\n", tenant_rate_qps=5, embedder="none"
+    ) as server:
+        Wire(server.port, token="ann").put("Tags are signed")
+        page.add_init_script("sessionStorage.setItem('loredb.token', 'ann')")
+        page.goto(f"http://127.0.0.1:{server.http_port}/#/overview")
+        expect(tile(page, "Notes kept").locator("strong")).to_have_text("1")

@@ -113,6 +113,17 @@ def test_calls_that_span_shards_give_one_answer(lab):
     (note,) = wire.ok("distil_submit", agent_id="late", answer=answer)["added"]
     assert shard_of(note["id"]) == shard_of(captured["ids"][0])
 
+    late = Wire(lab.port, agent_id="late")
+    assert note["id"] in [
+        e["records"][0]["id"] for e in late.ok("wiki_page", area="General")["entries"]
+    ]
+    assert [each["session_id"] for each in late.ok("sessions")["sessions"]] == ["t", "s"]
+    assert "The parser streams." in str(wire.ok("wiki"))
+    versions = [{"id": each, "updated": 1} for each in (2**52 - 1, 2**53 - 1)]
+    versions.append({"id": note["id"], "updated": note["updated"]})
+    late.ok("capture", session_id="t", turns=turns[1:], injections=[{"memories": versions}])
+    assert late.ids("shown", session_id="t") == [note["id"]]
+
 
 def test_a_watch_begun_before_a_namespace_is_placed_follows_it(lab):
     for namespace in ("new-a", "new-b", "new-c", None):

@@ -6,6 +6,7 @@ const POLL_MS = 1000;
 const HIDDEN_POLL_MS = 5000;
 const WRITE_TIMEOUT_MS = 20_000;
 const OUTCOME_UNKNOWN = ["UNAVAILABLE", "INTERNAL"];
+const RATE_LIMIT_PAUSES_MS = [300, 700, 1000, 2000];
 const BESIDE_THE_API = ["preview", "redact"];
 
 export class ApiError extends Error {
@@ -40,6 +41,15 @@ async function send(path, fields, signal) {
 /** Nothing asked through here counts as a recall. @param {string} operation @param {Json} fields @param {AbortSignal} [signal] @returns {Promise<Json>} */
 export async function call(operation, fields = {}, signal) {
   const path = BESIDE_THE_API.includes(operation) ? operation : `v1/${operation}`;
+  // A view asks for several things at once, which can pass a team's rate limit for a moment.
+  for (const pause of RATE_LIMIT_PAUSES_MS) {
+    try {
+      return await (await send(path, fields, signal)).json();
+    } catch (error) {
+      if (!hasCode(error, "RATE_LIMITED")) throw error;
+    }
+    await new Promise((resolve) => setTimeout(resolve, pause));
+  }
   return (await send(path, fields, signal)).json();
 }
 
