@@ -223,8 +223,8 @@ REQUESTS = {
     "cluster_status": nothing,
     "switchover": nothing,
     "token_list": nothing,
-    "token_add": lambda machine, user: {"namespace": "team"},
+    "token_add": lambda machine, user: {"namespace": "team", "name": "root"},
     "token_revoke": revoke,
     "own_token_list": nothing,
-    "own_token_revoke": lambda machine, user: {"id": "none"},
+    "own_token_revoke": revoke,
 }

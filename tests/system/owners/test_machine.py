@@ -28,7 +28,12 @@ FREQUENT = (
     "export",
 )
 # Each of these needs what the one before it gave.
-CHAINS = (("distil_next", "distil_submit"), ("backup_start", "backup_read", "backup_end"))
+CHAINS = (
+    ("distil_next", "distil_submit"),
+    ("backup_start", "backup_read", "backup_end"),
+    ("token_add", "token_revoke"),
+    ("token_add", "own_token_revoke"),
+)
 NEED_A_CLUSTER = {"cluster_status", "switchover"}
 MORE_CHANCES = 60
 
@@ -72,7 +77,8 @@ def play(server, seed, rounds):
 def move(machine, user, chain):
     for operation in chain:
         fields = REQUESTS[operation](machine, user)
-        machine.step(user, operation, fields, writes=PUBLIC[operation].scope != SCOPE_RO)
+        writes = PUBLIC[operation].scope != SCOPE_RO or operation == "own_token_revoke"
+        machine.step(user, operation, fields, writes=writes)
     if chain[0] in ("update", "ingest", "erase"):  # the server's copies must follow at once
         fields = {"history": True, "collection": "_entities"}
         machine.step("reader", "export", fields, writes=False)
