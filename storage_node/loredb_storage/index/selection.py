@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from loredb.v1.storage_pb2 import WEIGHTING_RECALL, WEIGHTING_SEARCH, Weighting
-from loredb_storage.index.arrays import Mask, Positions, Scores, best, view
+from loredb_storage.index.arrays import NO_POSITIONS, NO_SCORES, Mask, Positions, Scores, best, view
 from loredb_storage.index.table import Table
 
 
@@ -19,6 +19,9 @@ class Ranking:
 
     def as_dict(self) -> dict[int, float]:
         return dict(zip(self.positions.tolist(), self.scores.tolist(), strict=True))
+
+
+NOTHING = Ranking(NO_POSITIONS, NO_SCORES, -np.inf)
 
 
 @dataclass(slots=True)

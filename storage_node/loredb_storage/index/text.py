@@ -12,22 +12,31 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from loredb_storage.index.arrays import NO_POSITIONS, NO_SCORES, Mask, Positions, Scores, view
+from loredb_storage.index.arrays import Mask, Positions, Scores, kth_highest, view
 from loredb_storage.index.postings import COUNT_BITS, COUNT_MASK, Postings
-from loredb_storage.index.selection import Ranking, Selection
+from loredb_storage.index.selection import NOTHING, Ranking, Selection
 from loredb_storage.index.state_file import State
 
 K1 = 1.2  # how soon more occurrences of a term stop adding to its score
 FIRST_POSTINGS = 1024  # scoring this many costs about as much as deciding not to
-FEW = 40  # and looking this many up, as pruning them
+GROWTH = 8  # of the postings that have been scored, from one round to the next
+FEW = 400  # looking this many up costs about as much as pruning them
+COLUMN_ONE_IN = 4  # with a posting for so many positions, a whole column is quicker than a sort
 MAX_CORPORA = 8
 ROUNDING = 1 - 1e-9  # lowers a floor, so that rounding prunes no tie
 
-Term = tuple[float, "array[int]"]  # the most that it can add to a score, and its postings
+
+class Term(NamedTuple):
+    """A term of a query, in one index."""
+
+    text: str
+    bound: float  # the most that it can add to a score
+    postings: "array[int]"
 
 
 @dataclass(slots=True)
@@ -99,12 +108,12 @@ class TextIndex:
         lists = self.postings.lists
         frequencies = statistics.frequencies
         held = [
-            (statistics.idf(frequencies[term]) * (K1 + 1), lists[term])
+            Term(term, statistics.idf(frequencies[term]) * (K1 + 1), lists[term])
             for term in terms
-            if frequencies[term] and term in lists
+            if frequencies[term] and lists.get(term)
         ]
-        held.sort(key=lambda term: -term[0])
-        return TextQuery(self.lengths, held, K1 * (1 - b), K1 * b / statistics.mean_length)
+        held.sort(key=lambda term: -term.bound)
+        return TextQuery(self, held, K1 * (1 - b), K1 * b / statistics.mean_length)
 
     def dump(self) -> State:
         return {"lengths": self.lengths, "postings": self.postings.dump()}
@@ -119,101 +128,110 @@ class TextIndex:
 class TextQuery:
     """A query's terms in one index, ready to be scored."""
 
-    lengths: "array[int]"
-    terms: "list[Term]"  # rarest first
+    index: TextIndex
+    terms: list[Term]  # rarest first
     norm_base: float
     norm_per_term: float
 
     def top(self, selection: Selection) -> Ranking:
         """Rank the selection by BM25."""
-        if not self.terms:
-            return selection.rank(NO_POSITIONS, NO_SCORES)
-        # sizes[n] is how many postings the terms up to n have together.
-        sizes = list(accumulate(len(postings) for _, postings in self.terms))
+        # sizes[n] is how many postings the terms before n have together.
+        sizes = list(accumulate((len(term.postings) for term in self.terms), initial=0))
         # rest[n] is the most that the terms from n on can add together.
-        rest = list(accumulate((bound for bound, _ in reversed(self.terms)), initial=0.0))[::-1]
+        rest = list(accumulate((term.bound for term in reversed(self.terms)), initial=0.0))[::-1]
         heaviest = selection.max_weight
+
+        # Each round takes the next few terms, with more postings than the last, and finds the best
+        # of those who hold them. It ends when the others could lift nobody into the top.
+        top = NOTHING
+        start = 0
+        needed = len(self.terms)
+        while start < needed:
+            budget = max(FIRST_POSTINGS, GROWTH * sizes[start])
+            end = min(needed, max(start + 1, bisect_right(sizes, budget) - 1))
+            top = _merged(
+                selection, top, self._best_holders(start, end, rest, selection, top.cutoff)
+            )
+            floor = top.cutoff * ROUNDING
+            needed = next((n for n, most in enumerate(rest) if most * heaviest < floor), needed)
+            start = end
+        return top
+
+    def _best_holders(
+        self, start: int, end: int, rest: list[float], selection: Selection, floor: float
+    ) -> Ranking:
+        """Rank those who hold one of some terms, by these and all later ones.
+
+        Whoever cannot reach the `floor`, a weighted score, may be left out.
+        """
+        positions, scores = selection.among(*self._scan(self.terms[start:end]))
         limit = selection.limit
-
-        # Scan ever more of the rare terms, until the others could not lift a new memory over the
-        # floor, which is the score of the last that is in the top so far.
-        scanned = 0
-        enough = len(self.terms)
-        budget = FIRST_POSTINGS
-        while scanned < enough:
-            scanned = min(enough, max(scanned + 1, bisect_right(sizes, budget)))
-            budget = 8 * sizes[scanned - 1]
-            positions, scores = self._scan(scanned, selection.mask)
-            weights = selection.weights(positions)
-            floor = _kth_highest(scores * weights, limit)
-            enough = next((n for n, most in enumerate(rest) if most * heaviest < floor), enough)
-
-        # Look each other term up, for those that can still reach the floor.
-        for n in range(scanned, len(self.terms)):
+        norms = None
+        for n in range(end, len(self.terms)):
             if len(positions) > limit + FEW:
-                floor = max(floor, _kth_highest(scores * weights, limit))
-                hopeful = np.flatnonzero((scores + rest[n]) * weights >= floor * ROUNDING)
-                positions = positions[hopeful]
-                scores = scores[hopeful]
-                weights = weights[hopeful]
-            bound, postings = self.terms[n]
-            counts = _counts(postings, positions << COUNT_BITS)
-            scores += self._saturate(counts, self._norms(positions)) * bound
+                weights = selection.weights(positions) if selection.weighting else 1.0
+                floor = max(floor, kth_highest(scores * weights, limit))
+                hopeful = ((scores + rest[n]) * weights >= floor * ROUNDING).nonzero()[0]
+                if len(hopeful) < len(positions):
+                    positions = positions[hopeful]
+                    scores = scores[hopeful]
+                    norms = None
+            if norms is None:
+                norms = self._norms(positions)
+            term = self.terms[n]
+            counts = self.index.postings.counts(term.text, positions)
+            scores += _saturate(counts, norms) * term.bound
         return selection.rank(positions, scores)
 
     def scores(self, positions: Positions) -> tuple[Scores, Scores]:
         """Return each position's BM25, and the sum of the idf of the terms that it holds."""
         if not self.terms:
             return np.zeros(len(positions)), np.zeros(len(positions))
-        wanted = positions << COUNT_BITS
-        bounds = np.array([bound for bound, _ in self.terms])
-        counts = np.stack([_counts(postings, wanted) for _, postings in self.terms])
-        bm25 = bounds @ self._saturate(counts, self._norms(positions))
+        bounds = np.array([term.bound for term in self.terms])
+        count = self.index.postings.counts
+        counts = np.array([count(term.text, positions) for term in self.terms], np.float64)
+        bm25 = bounds @ _saturate(counts, self._norms(positions))
         return bm25, bounds @ (counts > 0) / (K1 + 1)
 
-    def _scan(self, count: int, mask: Mask) -> tuple[Positions, Scores]:
-        """Score by the first `count` terms alone every allowed position that holds one of them."""
-        bounds, lists = zip(*self.terms[:count], strict=True)
-        postings = np.frombuffer(b"".join(lists), np.int64)
+    def _scan(self, terms: list[Term]) -> tuple[Positions, Scores]:
+        """Score by these terms alone every position that holds one of them."""
+        postings = np.frombuffer(b"".join(term.postings for term in terms), np.int64)
         positions = postings >> COUNT_BITS
-        parts = self._saturate(postings & COUNT_MASK, self._norms(positions))
-        if count == 1:
-            parts *= bounds[0]
-        else:  # each position's parts must be added up
-            parts *= np.repeat(bounds, [len(each) for each in lists])
-            if len(positions) * 16 > len(
-                mask
-            ):  # so many that a whole column is quicker than a sort
-                sums = np.bincount(positions, parts, len(mask))
-                positions = np.flatnonzero((sums > 0) & mask)
-                return positions, sums[positions].astype(np.float64, copy=False)
-            order = np.argsort(positions, kind="stable")
-            positions = positions[order]
-            is_first = np.concatenate(([True], positions[1:] != positions[:-1]))
-            positions = positions[is_first]
-            parts = np.add.reduceat(parts[order], np.flatnonzero(is_first))
-        allowed = mask[positions]
-        return positions[allowed], parts[allowed]
+        parts = _saturate(postings & COUNT_MASK, self._norms(positions))
+        start = 0
+        for term in terms:
+            parts[start : start + len(term.postings)] *= term.bound
+            start += len(term.postings)
+        if len(terms) == 1:
+            return positions, parts
+        # Each position's parts must be added up.
+        size = len(self.index.lengths)
+        if len(positions) * COLUMN_ONE_IN > size:
+            sums = np.bincount(positions, parts, size).astype(np.float64, copy=False)
+            positions = (sums > 0).nonzero()[0]
+            return positions, sums[positions]
+        order = positions.argsort(kind="stable")
+        positions = positions[order]
+        is_first = np.empty(len(positions), np.bool_)
+        is_first[0] = True
+        np.not_equal(positions[1:], positions[:-1], out=is_first[1:])
+        firsts = is_first.nonzero()[0]
+        return positions[firsts], np.add.reduceat(parts[order], firsts)
 
     def _norms(self, positions: Positions) -> Scores:
-        norms: Scores = view(self.lengths)[positions] * self.norm_per_term + self.norm_base
+        norms: Scores = view(self.index.lengths).take(positions) * self.norm_per_term
+        norms += self.norm_base
         return norms
 
-    @staticmethod
-    def _saturate(counts: NDArray[np.int64], norms: Scores) -> Scores:
-        return counts / (counts + norms)
+
+def _saturate(counts: NDArray[Any], norms: Scores) -> Scores:
+    saturated: Scores = counts / (counts + norms)
+    return saturated
 
 
-def _counts(postings: "array[int]", wanted: Positions) -> NDArray[np.int64]:
-    """Count a term's occurrences at some positions, which are shifted as in a posting.
-
-    The posting of a wanted position then differs from it in the count's bits alone.
-    """
-    listed = view(postings)
-    counts: NDArray[np.int64] = listed.take(listed.searchsorted(wanted), mode="clip") ^ wanted
-    counts[counts > COUNT_MASK] = 0
-    return counts
-
-
-def _kth_highest(scores: Scores, k: int) -> float:
-    return float(np.partition(scores, -k)[-k]) if len(scores) >= k else -np.inf
+def _merged(selection: Selection, earlier: Ranking, later: Ranking) -> Ranking:
+    """Rank the best of two rounds. One who is in both was scored in full only by the earlier."""
+    if not len(earlier.positions):
+        return later
+    scores = later.as_dict() | earlier.as_dict()
+    return selection.rank(np.array(list(scores), np.int64), np.array(list(scores.values())))

@@ -93,7 +93,7 @@ def session_bm25(index: Index, words: TextQuery, visible: Mask, positions: Posit
     lengths[0] = 0  # which stands for no session
     documents = int(np.count_nonzero(lengths)) or 1
     norms = K1 * (1 - SESSION_B + SESSION_B * lengths[wanted] * documents / max(lengths.sum(), 1))
-    for _, postings in words.terms[:SESSION_TERMS]:
+    for _, _, postings in words.terms[:SESSION_TERMS]:
         if len(postings) >= COMMON_POSTINGS:
             continue
         holders = view(postings) >> COUNT_BITS
