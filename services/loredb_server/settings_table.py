@@ -182,7 +182,7 @@ SETTINGS = (
     Setting("checkpoint_sec", _count, "save a busy index this often; 0 is never"),
     Setting("record_cache_mb", _count, "keep this many MiB of records ready for replies"),
     Setting("ann_threshold", _count, "build an HNSW graph from this many vectors"),
-    Setting("ann_ef_search", number(1, 100_000), "how widely to search that graph"),
+    Setting("ann_ef_search", number(0, 100_000), "how widely to search that graph; 0 measures it"),
     Setting("read_only", switch, "refuse writes"),
     Setting("no_lexical_index", switch, "keep no index of words"),
     Setting("no_usage_feedback", switch, "do not count recalls"),

@@ -37,7 +37,7 @@ class StorageConfig:
     checkpoint_sec: int = 60
     record_cache_mb: int = 64
     ann_threshold: int = 10_000
-    ann_ef_search: int = 50
+    ann_ef_search: int = 0
     feeds_replicas: bool = False  # it keeps its latest writes in memory, for followers
     in_cluster: bool = False  # it is a member of a shard, whose leader etcd names
     shard: int = 0

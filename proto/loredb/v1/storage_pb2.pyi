@@ -226,7 +226,7 @@ class CandidatesRequest(_message.Message):
     def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., text: _Optional[str] = ..., bm25_b: _Optional[float] = ..., vector: _Optional[_Union[_record_pb2.Vector, _Mapping]] = ..., model: _Optional[str] = ..., min_similarity: _Optional[float] = ..., limit: _Optional[int] = ..., weighting: _Optional[_Union[Weighting, str]] = ..., half_life_ms: _Optional[int] = ..., context: _Optional[_Union[Context, _Mapping]] = ..., similar_to: _Optional[int] = ..., below_id: _Optional[int] = ...) -> None: ...
 
 class Context(_message.Message):
-    __slots__ = ("namespaces", "current_only", "vector_wait_ms", "index_wait_ms", "names", "speakers", "turns", "span_start", "span_end")
+    __slots__ = ("namespaces", "current_only", "vector_wait_ms", "index_wait_ms", "names", "speakers", "turns", "span_start", "span_end", "words_only", "best_by_words")
     NAMESPACES_FIELD_NUMBER: _ClassVar[int]
     CURRENT_ONLY_FIELD_NUMBER: _ClassVar[int]
     VECTOR_WAIT_MS_FIELD_NUMBER: _ClassVar[int]
@@ -236,6 +236,8 @@ class Context(_message.Message):
     TURNS_FIELD_NUMBER: _ClassVar[int]
     SPAN_START_FIELD_NUMBER: _ClassVar[int]
     SPAN_END_FIELD_NUMBER: _ClassVar[int]
+    WORDS_ONLY_FIELD_NUMBER: _ClassVar[int]
+    BEST_BY_WORDS_FIELD_NUMBER: _ClassVar[int]
     namespaces: _containers.RepeatedScalarFieldContainer[str]
     current_only: bool
     vector_wait_ms: int
@@ -245,10 +247,18 @@ class Context(_message.Message):
     turns: bool
     span_start: int
     span_end: int
-    def __init__(self, namespaces: _Optional[_Iterable[str]] = ..., current_only: _Optional[bool] = ..., vector_wait_ms: _Optional[int] = ..., index_wait_ms: _Optional[int] = ..., names: _Optional[str] = ..., speakers: _Optional[str] = ..., turns: _Optional[bool] = ..., span_start: _Optional[int] = ..., span_end: _Optional[int] = ...) -> None: ...
+    words_only: bool
+    best_by_words: WordRanking
+    def __init__(self, namespaces: _Optional[_Iterable[str]] = ..., current_only: _Optional[bool] = ..., vector_wait_ms: _Optional[int] = ..., index_wait_ms: _Optional[int] = ..., names: _Optional[str] = ..., speakers: _Optional[str] = ..., turns: _Optional[bool] = ..., span_start: _Optional[int] = ..., span_end: _Optional[int] = ..., words_only: _Optional[bool] = ..., best_by_words: _Optional[_Union[WordRanking, _Mapping]] = ...) -> None: ...
+
+class WordRanking(_message.Message):
+    __slots__ = ("locators",)
+    LOCATORS_FIELD_NUMBER: _ClassVar[int]
+    locators: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, locators: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class CandidatesResponse(_message.Message):
-    __slots__ = ("locators", "ids", "weights", "bm25", "similarities", "coverage", "names", "times", "lengths", "sessions", "turns", "session_bm25", "traits", "links", "records", "unembedded", "partial", "missing_shards")
+    __slots__ = ("locators", "ids", "weights", "bm25", "similarities", "coverage", "names", "times", "lengths", "sessions", "turns", "session_bm25", "traits", "links", "records", "unembedded", "partial", "missing_shards", "best_by_words")
     LOCATORS_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
     WEIGHTS_FIELD_NUMBER: _ClassVar[int]
@@ -267,6 +277,7 @@ class CandidatesResponse(_message.Message):
     UNEMBEDDED_FIELD_NUMBER: _ClassVar[int]
     PARTIAL_FIELD_NUMBER: _ClassVar[int]
     MISSING_SHARDS_FIELD_NUMBER: _ClassVar[int]
+    BEST_BY_WORDS_FIELD_NUMBER: _ClassVar[int]
     locators: _containers.RepeatedScalarFieldContainer[int]
     ids: _containers.RepeatedScalarFieldContainer[int]
     weights: _containers.RepeatedScalarFieldContainer[float]
@@ -285,7 +296,8 @@ class CandidatesResponse(_message.Message):
     unembedded: float
     partial: bool
     missing_shards: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., weights: _Optional[_Iterable[float]] = ..., bm25: _Optional[_Iterable[float]] = ..., similarities: _Optional[_Iterable[float]] = ..., coverage: _Optional[_Iterable[float]] = ..., names: _Optional[_Iterable[float]] = ..., times: _Optional[_Iterable[int]] = ..., lengths: _Optional[_Iterable[float]] = ..., sessions: _Optional[_Iterable[int]] = ..., turns: _Optional[_Iterable[int]] = ..., session_bm25: _Optional[_Iterable[float]] = ..., traits: _Optional[_Iterable[int]] = ..., links: _Optional[_Iterable[_Union[Link, _Mapping]]] = ..., records: _Optional[int] = ..., unembedded: _Optional[float] = ..., partial: _Optional[bool] = ..., missing_shards: _Optional[_Iterable[int]] = ...) -> None: ...
+    best_by_words: WordRanking
+    def __init__(self, locators: _Optional[_Iterable[int]] = ..., ids: _Optional[_Iterable[int]] = ..., weights: _Optional[_Iterable[float]] = ..., bm25: _Optional[_Iterable[float]] = ..., similarities: _Optional[_Iterable[float]] = ..., coverage: _Optional[_Iterable[float]] = ..., names: _Optional[_Iterable[float]] = ..., times: _Optional[_Iterable[int]] = ..., lengths: _Optional[_Iterable[float]] = ..., sessions: _Optional[_Iterable[int]] = ..., turns: _Optional[_Iterable[int]] = ..., session_bm25: _Optional[_Iterable[float]] = ..., traits: _Optional[_Iterable[int]] = ..., links: _Optional[_Iterable[_Union[Link, _Mapping]]] = ..., records: _Optional[int] = ..., unembedded: _Optional[float] = ..., partial: _Optional[bool] = ..., missing_shards: _Optional[_Iterable[int]] = ..., best_by_words: _Optional[_Union[WordRanking, _Mapping]] = ...) -> None: ...
 
 class Link(_message.Message):
     __slots__ = ("origin", "reached", "kind")

@@ -42,7 +42,7 @@ def replaced_names(text: str) -> set[str]:
     lowered = text.casefold()
     names: set[str] = set()
     for cues, pattern in _COMPILED.items():
-        if any(cue in lowered for cue in cues):
+        if any(map(lowered.__contains__, cues)):
             for match in pattern.finditer(lowered):
                 names.update(filter(None, match.groups()))
     return {name for name in names if count_subjects(name) or name[0].isdigit()}

@@ -4,23 +4,22 @@ A step that cannot be done in time is done without, and the answer is marked as 
 """
 
 import asyncio
+from copy import copy
 from itertools import islice
 from math import inf
 from time import monotonic, perf_counter
 
 from loredb.model import limits, vectors
-from loredb.model.access import Caller, namespace_of
-from loredb.model.limits import DAY_MS
+from loredb.model.access import Caller
+from loredb.model.errors import LoreError
 from loredb.rpc.interfaces import StorageService
 from loredb.rpc.messages import optional
 from loredb.runtime.tasks import Pacer
 from loredb.v1.memory_pb2 import RecallRequest, RecallResponse
 from loredb.v1.record_pb2 import Memory
 from loredb.v1.storage_pb2 import (
-    WEIGHTING_RECALL,
     CandidatesRequest,
     CandidatesResponse,
-    Context,
     ReadRequest,
 )
 from loredb_query.language.question import read_question
@@ -29,21 +28,19 @@ from loredb_query.models.remote import EmbeddingError
 from loredb_query.models.reranker import Reranker
 from loredb_query.models.space import Embedding
 from loredb_query.recall import selection, stages
+from loredb_query.recall.candidates import add_surroundings, search_by_words
 from loredb_query.recall.explanation import explain_omissions, explain_record
 from loredb_query.recall.metrics import metrics
 from loredb_query.recall.packer import Packer, budget_of
 from loredb_query.recall.pool import Pool
 from loredb_query.recall.ranking import Ranking, Shortlist
-from loredb_query.recall.stages.dates import DAYS_AFTER
 from loredb_query.records.clock import now_ms
 from loredb_query.records.usage import note_answer
 
 DEFAULT_TOP_K = 10
-CANDIDATES_PER_STREAM = 50  # by words, and as many by meaning
 SPARES = 5  # read beyond top_k, to stand in for winners that are left out
 MAX_READS = 4
 MAX_RERANKED = 20
-BM25_B = 0.4  # a longer memory usually says more, so length is held against it only lightly
 NOTICEABLE_BACKLOG = 0.01  # the share of memories that have no vector yet
 
 # How much of the deadline may be gone when each of these gives up.
@@ -53,6 +50,7 @@ RERANK_SHARE = 0.9
 # How long storage may wait for the last few vectors: this share of the deadline, up to a limit.
 VECTOR_WAIT_SHARE = 0.25
 MAX_VECTOR_WAIT_MS = 300
+WORDS_GRACE_S = 0.02  # after the embedding, for the ranking by words that was begun beside it
 READ_GRACE_S = 0.1  # so that a search that ends just in time is not wasted
 
 
@@ -115,10 +113,12 @@ class _Recall:
         """Fill in the response and the locators."""
         if self._request.unprompted and self._question.is_small_talk:
             return
-        embedding = await self._embed()
+        wanted = self._top_k + SPARES + len(self._request.exclude_ids)
+        search = search_by_words(self._request, self._question, wanted)
+        embedding = await self._embed_beside_words(search)
         self._end_step("embed")
 
-        found = await self._search(embedding)
+        found = await self._search(search, embedding)
         if found is None:
             return
         self._end_step("search")
@@ -134,6 +134,32 @@ class _Recall:
             self._explain_omissions(ranking)
         self._end_step("pack")
 
+    async def _embed_beside_words(self, search: CandidatesRequest) -> Embedding | None:
+        """Embed the question. Meanwhile storage ranks by words, which is added to the search."""
+        by_meaning = RecallRequest.STAGE_MEANING not in self._without
+        if not (by_meaning and self._embedder.loader.model and search.text):
+            return await self._embed()
+        ranking = asyncio.create_task(self._rank_by_words(search))
+        try:
+            embedding = await self._embed()
+            if not ranking.done():
+                await asyncio.wait([ranking], timeout=WORDS_GRACE_S)
+        finally:
+            ranking.cancel()
+        return embedding
+
+    async def _rank_by_words(self, search: CandidatesRequest) -> None:
+        """Add to the search its best by words. If they are not whole, the search finds its own."""
+        early = copy(search)
+        early.context.words_only = True
+        early.context.index_wait_ms = self._index_wait_ms()
+        try:
+            found = await self._storage.candidates(early, self._caller)
+        except LoreError:
+            return  # the search will meet the same error, if it lasts
+        if found.HasField("best_by_words") and not (found.partial or found.missing_shards):
+            search.context.best_by_words.CopyFrom(found.best_by_words)
+
     async def _embed(self) -> Embedding | None:
         """Embed the question, or give None if it is to be matched by words alone."""
         if RecallRequest.STAGE_MEANING in self._without:
@@ -146,18 +172,14 @@ class _Recall:
             self._degrade(f"matched by words alone: {cause}")
             return None
 
-    async def _search(self, embedding: Embedding | None) -> CandidatesResponse | None:
+    async def _search(
+        self, search: CandidatesRequest, embedding: Embedding | None
+    ) -> CandidatesResponse | None:
         """Get the candidates and their raw scores from storage, or None if time runs out."""
-        wanted = self._top_k + SPARES + len(self._request.exclude_ids)
-        search = CandidatesRequest(
-            filter=self._request.filter,
-            bm25_b=BM25_B,
-            limit=max(CANDIDATES_PER_STREAM, wanted),
-            weighting=WEIGHTING_RECALL,
-            context=self._search_context(),
-        )
-        if RecallRequest.STAGE_WORDS not in self._without:
-            search.text = self._question.keywords
+        add_surroundings(search, self._request, self._question)
+        vector_wait_ms = round(self._deadline_s * (1000 * VECTOR_WAIT_SHARE))
+        search.context.vector_wait_ms = min(vector_wait_ms, MAX_VECTOR_WAIT_MS)
+        search.context.index_wait_ms = self._index_wait_ms()
         if embedding:
             search.model = embedding.space.id
             search.vector.CopyFrom(vectors.from_bytes(embedding.vector.tobytes()))
@@ -175,31 +197,8 @@ class _Recall:
             self._degrade("some memories are not embedded yet, and were matched by words alone")
         return found
 
-    def _search_context(self) -> Context:
-        """Say where storage is to look, for how long, and what the stages that are on need."""
-        request = self._request
-        question = self._question
-        without = self._without
-        vector_wait_ms = round(self._deadline_s * (1000 * VECTOR_WAIT_SHARE))
-        context = Context(
-            current_only=not request.filter.HasField("valid_at"),
-            vector_wait_ms=min(vector_wait_ms, MAX_VECTOR_WAIT_MS),
-            index_wait_ms=max(round(self._seconds_left(INDEX_SHARE) * 1000), 0),
-            turns=not without >= {RecallRequest.STAGE_NEIGHBOURS, RecallRequest.STAGE_ENDING},
-        )
-        namespace = namespace_of(request)
-        if namespace is not None:
-            context.namespaces.append(namespace)
-        context.namespaces.extend(request.namespaces)
-        if RecallRequest.STAGE_GRAPH not in without:
-            context.names = question.keywords
-        if RecallRequest.STAGE_SPEAKER not in without:
-            context.speakers = question.text
-        if RecallRequest.STAGE_DATES not in without and question.span:
-            start, end = question.span
-            context.span_start = start
-            context.span_end = end + DAYS_AFTER * DAY_MS // 2
-        return context
+    def _index_wait_ms(self) -> int:
+        return max(round(self._seconds_left(INDEX_SHARE) * 1000), 0)
 
     async def _pack(self, ranking: Ranking) -> None:
         """Read the best candidates, run the stages that need their text, and fill the budget."""

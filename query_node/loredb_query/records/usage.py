@@ -1,18 +1,36 @@
-"""Telling storage what was used. No answer waits for it, and a lost count does little harm."""
+"""Telling storage what was used. No answer waits for it, and a lost count does little harm.
+
+The first count goes at once. Those that follow it closely are gathered, and go in one call.
+"""
 
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from time import perf_counter
+from typing import NamedTuple
 
 from loredb.model.access import Caller
 from loredb.model.errors import LoreError
 from loredb.rpc.interfaces import StorageService
+from loredb.rpc.messages import add_up
 from loredb.v1.agent_pb2 import BriefingRequest, BriefingResponse
 from loredb.v1.curation_pb2 import Tally
 from loredb.v1.memory_pb2 import RecallRequest, RecallResponse
 from loredb.v1.storage_pb2 import NoteUsageRequest
 
+GATHER_S = 0.05
+
+
+class _Sender(NamedTuple):
+    """What counts must have in common to go in one call."""
+
+    storage: StorageService
+    caller: Caller
+    namespace: str
+    day: int
+
+
+_gathered: dict[_Sender, NoteUsageRequest] = {}  # for each sender whose task is running
 _under_way: set[asyncio.Task[None]] = set()  # the loop alone would not keep them
 
 
@@ -24,15 +42,28 @@ def note_usage(
     locators: Sequence[int] = (),
 ) -> None:
     """Add to a namespace's tally, and count the memories at `locators` as recalled."""
+    sender = _Sender(storage, caller, namespace, tally.day)
+    if sender not in _gathered:
+        _gathered[sender] = NoteUsageRequest(namespace=namespace)
+        task = asyncio.create_task(_send_gathered(sender))
+        _under_way.add(task)
+        task.add_done_callback(_under_way.discard)
+    note = _gathered[sender]
+    note.tally.day = tally.day
+    add_up(note.tally, tally)
+    note.locators.extend(locators)
 
-    async def send() -> None:
-        with suppress(LoreError):
-            note = NoteUsageRequest(namespace=namespace, tally=tally, locators=locators)
-            await storage.note_usage(note, caller)
 
-    task = asyncio.create_task(send())
-    _under_way.add(task)
-    task.add_done_callback(_under_way.discard)
+async def _send_gathered(sender: _Sender) -> None:
+    """Send what has been gathered, again and again until a pause brings nothing."""
+    try:
+        while (note := _gathered[sender]).HasField("tally"):
+            _gathered[sender] = NoteUsageRequest(namespace=sender.namespace)
+            with suppress(LoreError):
+                await sender.storage.note_usage(note, sender.caller)
+            await asyncio.sleep(GATHER_S)
+    finally:
+        del _gathered[sender]
 
 
 def note_answer(

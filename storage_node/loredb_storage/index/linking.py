@@ -30,12 +30,13 @@ async def link_batch(index: Index, space: VectorSpace) -> None:
         step = 1
         await foreground.give_way()
 
-    def add_until_interrupted(graph: Graph, vectors: Floats) -> None:
+    def add_until_interrupted(graph: Graph, vectors: Floats, total: int) -> None:
         for start in range(0, len(vectors), step):
-            graph.add(vectors[start : start + step], threads)
+            graph.add(vectors[start : start + step], threads, total)
             if index.graph_lock.waiting or (gives_way and foreground.is_busy):
                 return
 
     async with index.graph_lock:
         space.graph = space.graph or Graph(space.dimensions)
-        await finish_in_background_thread(add_until_interrupted, space.graph, space.unlinked(BATCH))
+        vectors = space.unlinked(BATCH)
+        await finish_in_background_thread(add_until_interrupted, space.graph, vectors, len(space))

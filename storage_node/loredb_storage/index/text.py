@@ -149,9 +149,8 @@ class TextQuery:
         while start < needed:
             budget = max(FIRST_POSTINGS, GROWTH * sizes[start])
             end = min(needed, max(start + 1, bisect_right(sizes, budget) - 1))
-            top = _merged(
-                selection, top, self._best_holders(start, end, rest, selection, top.cutoff)
-            )
+            holders = self._best_holders(start, end, rest, selection, top.cutoff)
+            top = _merged(selection, top, holders)
             floor = top.cutoff * ROUNDING
             needed = next((n for n, most in enumerate(rest) if most * heaviest < floor), needed)
             start = end

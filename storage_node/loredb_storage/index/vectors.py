@@ -98,12 +98,14 @@ class VectorSpace:
     ) -> Ranking:
         """Rank by weighted cosine those of the selection whose raw cosine is at least `floor`.
 
-        The graph is searched, ever more widely, while that costs less than an exact scan. `plans`
-        counts which of the two gave the answer.
+        The graph is searched, ever more widely, while that costs less than an exact scan. `ef` is
+        the width to start from, and zero leaves that to the graph. `plans` counts which of the two
+        gave the answer.
         """
         share = selection.count / max(len(selection.mask), 1)
         exact_cost = len(self) * min(1.0, share * GATHER_COST)
         if self.graph and share:
+            ef = ef or self.graph.probes.width(self.graph.size)
             wanted = max(ef, selection.limit + ef // 2)
             width = int(wanted / share)
             while width * GRAPH_COST_PER_RESULT + len(self) - self.in_graph < exact_cost:

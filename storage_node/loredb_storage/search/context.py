@@ -10,6 +10,7 @@ import numpy as np
 
 from loredb.model.access import Caller
 from loredb.model.collections import ENTITIES
+from loredb.model.ids import ROW_BITS, locator_base
 from loredb.model.limits import MAX_TIME
 from loredb.model.vectors import Floats
 from loredb.rpc.messages import optional
@@ -74,6 +75,10 @@ class ContextSearch(Search):
         now = self._log.now() if self._as_of is None else self._as_of
         allowed, current = self._allowed(index, visible, now)
         query = self._query(index, visible)
+        if self._context.words_only:
+            best = query.words.top(self._select(index, allowed)).positions
+            _add_word_ranking(index, best, into.best_by_words)
+            return
 
         rankings = self._rankings(index, query, allowed)
         positions = np.unique(np.concatenate(rankings))
@@ -126,7 +131,10 @@ class ContextSearch(Search):
     def _rankings(self, index: Index, query: _Query, allowed: Mask) -> list[Positions]:
         """List the best by words and by vector, the same within any span, and the best by names."""
         context = self._context
-        rankings = self._streams(query, self._select(index, allowed))
+        by_words = None
+        if context.HasField("best_by_words"):
+            by_words = _positions_in(context.best_by_words, index, allowed)
+        rankings = self._streams(query, self._select(index, allowed), by_words)
         if context.HasField("span_start"):
             times = view(index.table.columns.true_from)
             in_span = allowed & (times >= context.span_start) & (times < context.span_end)
@@ -135,8 +143,12 @@ class ContextSearch(Search):
             rankings.append(query.names.top(self._select(index, allowed, BY_NAMES)).positions)
         return rankings
 
-    def _streams(self, query: _Query, selection: Selection) -> list[Positions]:
-        rankings = [query.words.top(selection).positions]
+    def _streams(
+        self, query: _Query, selection: Selection, by_words: Positions | None = None
+    ) -> list[Positions]:
+        if by_words is None:
+            by_words = query.words.top(selection).positions
+        rankings = [by_words]
         if query.space and query.vector is not None:
             rankings.append(self._nearest(query.space, query.vector, selection).positions)
         return rankings
@@ -181,6 +193,25 @@ class ContextSearch(Search):
             into.similarities.extend(query.space.similarities(query.vector, positions).tolist())
         else:
             into.similarities.extend([np.nan] * len(positions))
+
+
+def _add_word_ranking(index: Index, best: Positions, into: st.WordRanking) -> None:
+    base = locator_base(index.shard, index.collection.number)
+    rows = view(index.table.columns.content_row)[best]
+    into.locators.extend([base | row for row in rows.tolist()])
+
+
+def _positions_in(ranking: st.WordRanking, index: Index, allowed: Mask) -> Positions:
+    """Find, in order, those of a ranking that are in this index and are allowed."""
+    if not len(allowed):
+        return NO_POSITIONS
+    locators = np.asarray(ranking.locators)
+    base = locator_base(index.shard, index.collection.number)
+    wanted = (locators[locators >> ROW_BITS == base >> ROW_BITS] - base).astype(np.int64)
+    rows = view(index.table.columns.content_row)
+    positions = np.minimum(rows.searchsorted(wanted), len(rows) - 1)
+    found: Positions = positions[(rows[positions] == wanted) & allowed[positions]]
+    return found
 
 
 def _describe_circumstances(
