@@ -23,7 +23,7 @@ export function edit(place, memory) {
     max: 1,
     step: "any",
     required: true,
-    value: importanceOf(memory),
+    value: roundedImportance(memory),
   });
   const fields = [textField(memory), tagsField(memory), field("Importance, 0 to 1", importance)];
   askForEdits(place, memory, fields, () => ({}));
@@ -83,10 +83,13 @@ function editsIn({ data, tags, importance }, memory) {
   // A text area turns CR LF into LF, which is no edit.
   if (data !== memory.data.replace(/\r\n?/g, "\n")) edits.data = data;
   if (tags !== undefined && tags !== memory.tags.join(", ")) edits.tags = commaList(tags);
-  if (importance && Number(importance) !== importanceOf(memory))
+  if (importance && Number(importance) !== roundedImportance(memory))
     edits.importance = Number(importance);
   return edits;
 }
+
+/** @param {Memory} memory */
+const roundedImportance = (memory) => Number(importanceOf(memory).toFixed(2));
 
 /** @param {string} name @param {Memory} latest */
 function theirValue(name, latest) {

@@ -34,6 +34,8 @@ export function support(note, place) {
   const others = names.splice(NAMED).length;
   if (others) names.push(counted(others, "other"));
   const inSessions = Number.isInteger(sessions) && sessions > 0;
+  // Only a rule must be in a person’s own words. Their agent may have found anything else.
+  const lead = origin === "stated" || note.metadata?.kind === "rule" ? "Said by " : "From ";
   const how = ORIGINS.get(origin);
   return h(
     "p",
@@ -41,7 +43,7 @@ export function support(note, place) {
     h(
       "span",
       "",
-      inSessions ? "Said by " : "Written by ",
+      inSessions ? lead : "Written by ",
       h("strong", "", listed(names)),
       inSessions && ` in ${counted(sessions, "session")}`,
     ),

@@ -126,7 +126,10 @@ async function answers(place, query, filter) {
         ? `${counted(found, "answer")}, best first`
         : `No close match, but ${counted(found, "memory", "memories")} may be related`,
     );
-    const mayBeMore = reply.records.length === wanted && hits.some((hit) => isRelevant(hit, query));
+    // Once a page ends in nothing of use, the next has none either.
+    const mayBeMore =
+      reply.records.length === wanted &&
+      hits.slice(-PAGE / 3).some((hit) => isRelevant(hit, query));
     return mayBeMore && wanted < MOST_ANSWERS && wanted + PAGE;
   };
   const more = await paged(place, JSON.stringify([query, filter]), load, "Show more");
@@ -135,7 +138,7 @@ async function answers(place, query, filter) {
     likely.hasChildNodes() ? [count, likely, more] : nothingRelevant(),
     unlikely.hasChildNodes() &&
       onRequest(
-        likely.hasChildNodes() ? "Show less likely memories" : "Show the nearest anyway",
+        likely.hasChildNodes() ? "Show the unlikely ones too" : "Show the nearest anyway",
         unlikely,
       ),
   ];
