@@ -2,7 +2,9 @@
 
 import pytest
 
+from loredb_storage.config import StorageConfig
 from tests.query.notes.people import RULE
+from tests.support import Wire, eventually
 
 LONG_AGO = 1_700_000_000_000
 
@@ -125,6 +127,22 @@ def test_versions_include_edits_and_deletions_but_nothing_hidden_or_erased(ann, 
     assert versions(deleted=True) == gone
     ann.ok("undo", id=first)
     assert versions(deleted=True) == gone[1:]
+
+
+def test_reviews_and_deletions_are_listed_from_a_checkpoint_too(launch):
+    server = launch(wiring="serve")
+    wire = Wire(server.port)
+    kept, dropped, new = map(wire.put, ("kept", "dropped", "new"))
+    keep(wire, kept)
+    wire.ok("delete", id=dropped)
+    wire.put_many([{"type": "episodic"}] * StorageConfig.checkpoint_min_rows)
+    assert waiting(wire) == [new]
+    eventually(lambda: list(server.folder.rglob("*.index")))
+    server.stop()
+    server.start()
+    wire = Wire(server.port)
+    assert waiting(wire) == [new]
+    assert [each["id"] for each in wire.ok("list_versions", deleted=True)["versions"]] == [dropped]
 
 
 def test_only_new_text_changes_the_date_that_agents_are_told(ann):

@@ -136,6 +136,6 @@ def test_an_admin_makes_and_revokes_a_token_and_finds_both_in_the_audit(
     expect(page.get_by_role("row", name="visitor")).to_have_count(0)
     assert visitor.code("count") == "UNAUTHORIZED"
     page.get_by_role("link", name="audit").click()
-    expect(page.locator("tbody tr").first).to_contain_text("token revoke")
+    expect(page.locator(".audit li").first).to_contain_text("revoked")
     page.get_by_role("link", name="Namespaces").click()
     expect(page.get_by_role("row", name=namespace).get_by_role("cell").nth(1)).to_have_text("1")
