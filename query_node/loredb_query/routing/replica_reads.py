@@ -1,6 +1,5 @@
 """Storage with replicas: they take the searches, which are the costly calls."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
@@ -8,9 +7,8 @@ from loredb.model.access import Caller
 from loredb.model.errors import LoreError
 from loredb.rpc.interfaces import StorageService
 from loredb.rpc.methods import STORAGE
+from loredb.rpc.priority import Rpc
 from loredb.v1.options_pb2 import ON_REPLICA_PREFERRED
-
-Rpc = Callable[[Any, Caller], Awaitable[Any]]
 
 SEARCHES = {
     name for name, method in STORAGE.items() if method.storage.on_replica == ON_REPLICA_PREFERRED
