@@ -52,6 +52,7 @@ class Curator:
         """Wait, and then run a cycle in each namespace that has something to curate."""
         await asyncio.sleep(CATCH_UP_PAUSE_S if self._is_behind else self._interval_s)
         self._is_behind = False
+        await self._recaller.embedder.loader.soon()  # or notes would be compared by words alone
         try:
             due = await self._storage.list_due(ListDueRequest(), SYSTEM)
         except LoreError as error:
