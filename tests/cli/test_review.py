@@ -288,5 +288,5 @@ def test_the_report_leads_with_repeats_and_leaves_out_empty_rows(ann, variables)
     assert "Odd" not in report and "conflicts" not in report and " 0 " not in report
 
     reply = json.loads(loredb("report", "--json", **variables()).stdout)
-    assert reply.items() >= ann.ok("report").items()
+    assert all(reply[name] == ann.ok("report")[name] for name in ("days", "total"))
     assert (reply["sessions_waiting"], reply["most_repeated"][0]["id"]) == (1, most)

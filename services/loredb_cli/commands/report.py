@@ -7,7 +7,7 @@ import typer
 
 from loredb.model.errors import Code, LoreError
 from loredb_cli.invocation.session import Session, command
-from loredb_cli.notes.reader import Reader, count_in
+from loredb_cli.notes.reader import count_in
 from loredb_cli.terminal.output import (
     Row,
     brief,
@@ -19,16 +19,14 @@ from loredb_client.results import Json
 
 app = typer.Typer()
 
-MOST_REPEATED = 3
-
 
 @command(app)
 def report(
     session: Session, days: Annotated[int, typer.Option(min=1, max=1000, help="How far back.")] = 30
 ) -> None:
     """Show whether memory saves people from repeating themselves, and what it costs."""
-    reply = session.client.call("report", namespace=session.home, days=days)
-    most_repeated = _most_repeated(session)
+    reply = session.client.call("report", namespace=session.home, days=days, with_notes=True)
+    most_repeated = list(map(_in_brief, reply["most_repeated"]))
     sessions_waiting = _sessions_waiting(session)
     session.exit_if_json(
         reply | {"most_repeated": most_repeated, "sessions_waiting": sessions_waiting}
@@ -51,19 +49,13 @@ def report(
         print("Nothing has happened. `loredb doctor` checks that sessions reach the server.")
 
 
-def _most_repeated(session: Session) -> list[Json]:
-    """Give the notes that people have had to say again most often, since each was made."""
-    notes = [
-        {
-            "id": note["id"],
-            "data": note["data"],
-            "repeats": count_in(note, "repeats"),
-            "pinned": note.get("pinned", False),
-        }
-        for note in Reader.of(session).notes({"note.repeats": {"$gt": 0}})
-        if count_in(note, "repeats")
-    ]
-    return sorted(notes, key=lambda note: -note["repeats"])[:MOST_REPEATED]
+def _in_brief(note: Json) -> Json:
+    return {
+        "id": note["id"],
+        "data": note["data"],
+        "repeats": count_in(note, "repeats"),
+        "pinned": note.get("pinned", False),
+    }
 
 
 def _sessions_waiting(session: Session) -> int:
