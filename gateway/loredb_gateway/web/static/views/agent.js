@@ -33,7 +33,10 @@ export async function agent(place) {
   const isPast = Boolean(session) || place.params.get("tab") === "past";
   const content = session ? pastSession(place, session) : (isPast ? pastSessions : now)(place);
   return [
-    heading("What does the agent see?", "The text that the hook gives your agent, word for word."),
+    heading(
+      "What does the agent see?",
+      "What the hook would give your agent now, and what it gave.",
+    ),
     tabs("Sessions", [
       [link("agent"), "A new session", !isPast],
       [link("agent", { tab: "past" }), "Your past sessions", isPast],
