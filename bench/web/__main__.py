@@ -53,6 +53,7 @@ def main() -> None:
 def _rows(browser: Browser, server: Deployment) -> Iterator[Row]:
     """Restart the server, so that each view's first visit pays for whatever it is first to need."""
     views = _views(_client(server, USER))
+    _drawn_ms(browser, server, "tokens?")  # a browser's very first page also loads its fonts
     server.stop()
     server.start()
     time.sleep(SETTLE_S)
