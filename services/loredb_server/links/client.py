@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from types import SimpleNamespace
 from typing import Any
 from uuid import uuid4
 
@@ -40,14 +39,18 @@ async def remote_role(
     of them to be connected. `name` is what errors call the role.
     """
     peers = Peers(addresses, cluster)
-    stubs = {
-        method.name: _Stub(name, method, peers, cluster, wait_s).call for method in methods.values()
-    }
+    role = _RemoteRole()
+    for method in methods.values():
+        setattr(role, method.name, _Stub(name, method, peers, cluster, wait_s).call)
     try:
         async with repeating(peers.look_up):
-            yield SimpleNamespace(**stubs)
+            yield role
     finally:
         await peers.close()
+
+
+class _RemoteRole:
+    """Holds a role's methods. Like a role in this process, it can be the key of a dictionary."""
 
 
 class _Stub:
