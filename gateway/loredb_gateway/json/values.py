@@ -98,7 +98,9 @@ def to_vector(value: Any) -> Vector | None:
     except (struct.error, OverflowError):
         raise ValueError("must hold only numbers that fit a 32-bit float") from None
     # true and false would have been packed as 1 and 0, so only then is it worth looking.
-    if (_PACKED_ONE in raw or _PACKED_ZERO in raw) and bool in set(map(type, value)):
+    last_bytes = raw[3::4]
+    may_hold_either = _PACKED_ONE[-1] in last_bytes or _PACKED_ZERO[-1] in last_bytes
+    if may_hold_either and bool in set(map(type, value)):
         raise ValueError("must hold only numbers")
     return vectors.from_bytes(raw)
 
