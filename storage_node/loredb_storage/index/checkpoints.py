@@ -17,7 +17,7 @@ from loredb_storage.index.state_file import State
 from loredb_storage.ledger.log import Log
 
 # Raise this when an index would hold something else for the same rows: terms, columns, weights.
-INDEX_VERSION = 8
+INDEX_VERSION = 9
 UNSTATED_LANGUAGE_VERSION = 1  # of a checkpoint that names none
 
 logger = logging.getLogger(__name__)

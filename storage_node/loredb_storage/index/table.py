@@ -298,6 +298,6 @@ class Table:
     def restore(self, state: State) -> Iterator[None]:
         """Take over what `dump` gave, pausing after each tag."""
         self.columns = Columns(**state["columns"])
-        self.deletions = Deletions(**state.get("deletions", {}))
+        self.deletions = Deletions(**state["deletions"])
         self.summary = Summary(**state["summary"])
         yield from self.tags.restore(state["tags"])
