@@ -1,9 +1,10 @@
 """Answering a JSON request that has been read."""
 
 import logging
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import replace
+from typing import TypeVar
 
 from loredb.model.errors import Code, LoreError, internal, invalid
 from loredb.rpc import methods
@@ -15,6 +16,8 @@ from loredb_gateway.dispatch.deadline import late_answer, within_deadline
 from loredb_gateway.dispatch.gateway import Gateway
 from loredb_gateway.json.parsing import Json
 from loredb_gateway.json.replies import records_json, reply_json, to_json
+
+T = TypeVar("T")
 
 # AegisDB's operations that no RPC stands behind. There are no typed facts to list.
 _FIXED_REPLIES: dict[str, Json] = {
@@ -36,10 +39,11 @@ def failure(error: LoreError) -> Json:
     return {"ok": False, "error": {"code": error.code.value, "message": message}}
 
 
-async def answer(gateway: Gateway, call: Call, token_wins: bool) -> Json:
-    """Give the reply to a request, which reports any error, so this never raises.
+async def answer(gateway: Gateway, call: Call, deliver: Callable[[Json], T], token_wins: bool) -> T:
+    """Pass `deliver` the reply to a request, which reports any error, and give what that returns.
 
-    `token_wins` lets a one-namespace token override the request's `agent_id`.
+    The request is counted afterwards, so that its client need not wait for that. `token_wins` lets
+    a one-namespace token override the request's `agent_id`.
     """
     started = begin_request(call.request_id)
     code = None
@@ -52,8 +56,9 @@ async def answer(gateway: Gateway, call: Call, token_wins: bool) -> Json:
         reply = {"ok": True} | done
     except Exception as error:
         code, reply = _failed(call.operation, error)
+    delivered = deliver(_with_request_id(reply, call))
     gateway.counters.count_request(call.named_operation, started, code)
-    return _with_request_id(reply, call)
+    return delivered
 
 
 async def stream(gateway: Gateway, call: Call, token_wins: bool) -> AsyncGenerator[Json, None]:

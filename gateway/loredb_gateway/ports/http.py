@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import (
     AbstractAsyncContextManager,
 )
+from functools import partial
 
 import orjson
 from starlette.applications import Starlette
@@ -63,7 +64,7 @@ class _Mounted:
         async def call(operation: str, fields: Json) -> Json:
             asked = call_of(fields | {"operation": operation, "token": token})
             # Parts of a reply may be encoded already, or be arrays, so it is read back.
-            encoded = encode(await answer(gateway, asked, token_wins=False))
+            encoded = await answer(gateway, asked, encode, token_wins=False)
             reply: Json = orjson.loads(encoded)
             if not reply["ok"]:
                 raise LoreError(Code(reply["error"]["code"]), reply["error"]["message"])
@@ -97,7 +98,7 @@ def http_port(
         except ClientDisconnect:
             return Response(status_code=400)
         if call.operation != "watch":
-            return _respond(gateway, await answer(gateway, call, token_wins=False))
+            return await answer(gateway, call, partial(_respond, gateway), token_wins=False)
         replies = stream(gateway, call, token_wins=False)
         first = await anext(replies)
         if not first["ok"]:  # so that a refusal has its own status

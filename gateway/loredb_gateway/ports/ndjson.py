@@ -13,6 +13,7 @@ from loredb_gateway.aegis.calls import Call, read_call
 from loredb_gateway.aegis.framing import Fatal, LineDecoder
 from loredb_gateway.aegis.operations import answer, failure, stream
 from loredb_gateway.dispatch.gateway import Gateway
+from loredb_gateway.json.parsing import Json
 from loredb_gateway.json.replies import encode
 from loredb_gateway.ports.common import listen
 
@@ -145,10 +146,10 @@ class Connection(asyncio.Protocol):
             call = await read_call(self._gateway.worker, line, {}, {})
         except LoreError as error:
             await self._gateway.round_robin.wait_for_turn(None)
-            self._send(encode(failure(error)))
+            self._send(failure(error))
             return
         if call.operation != "watch":
-            self._send(encode(await answer(self._gateway, call, token_wins=True)))
+            await answer(self._gateway, call, self._send, token_wins=True)
             return
         self._watching = asyncio.create_task(self._watch(call))
         await asyncio.wait([self._watching])
@@ -157,17 +158,17 @@ class Connection(asyncio.Protocol):
         """Stream changes. The connection does nothing else, unless the watch fails."""
         async with aclosing(stream(self._gateway, call, token_wins=True)) as replies:
             async for reply in replies:
-                self._send(encode(reply))
+                self._send(reply)
                 while self._write_blocked:
                     await self._wait()
                 if reply["ok"]:
                     self._running_bytes = 1  # waiting for a change is not being idle
 
-    def _send(self, reply: bytes) -> None:
+    def _send(self, reply: Json) -> None:
         self._running_bytes = 0
         self._moved_at = monotonic()
         if not self._transport.is_closing():
-            self._transport.write(reply)
+            self._transport.write(encode(reply))
             self._update_budget()
 
     async def _wait(self) -> None:
@@ -186,7 +187,7 @@ class Connection(asyncio.Protocol):
 
     async def _refuse_long_line(self) -> None:
         rule = f"a line may be at most {self._gateway.config.max_request_bytes} bytes"
-        self._send(encode(failure(LoreError(Code.PAYLOAD_TOO_LARGE, rule))))
+        self._send(failure(LoreError(Code.PAYLOAD_TOO_LARGE, rule)))
         # Closing on unread input resets the connection, and the client could lose the reply.
         if self._transport.can_write_eof() and not self._transport.is_closing():
             self._transport.write_eof()

@@ -281,7 +281,9 @@ class Table:
                 hits[self.tags.positions(tag)] = 1
             else:
                 hits[self.tags.positions(tag)] += 1
-        return np.equal(hits, 1 if any_will_do else len(tags))
+        if any_will_do or len(tags) == 1:
+            return hits.view(np.bool_)
+        return np.equal(hits, len(tags))
 
     def size_bytes(self) -> int:
         columns = (*vars(self.columns).values(), *vars(self.deletions).values())
