@@ -86,8 +86,10 @@ class Records:
             self.reply_bytes(version, form.embeddings),
             has_vectors and not form.embeddings,
         )
-        # Which edges are shown depends on the reader, and vectors would crowd out the rest.
-        if keep and not row.edges and not (has_vectors and form.embeddings):
+        # Which edges are shown depends on the reader. Vectors would crowd out the rest, and so
+        # would a background job that reads everything once.
+        crowds_out = (has_vectors and form.embeddings) or caller.background
+        if keep and not (row.edges or crowds_out):
             locator = ids.locator_base(self._shard, version.collection.number) | version.row_number
             self.cache.keep(locator, form.as_json, record)
         return record
