@@ -3,6 +3,7 @@
 from copy import copy
 
 from loredb.model.access import Caller, is_internal, namespace_of
+from loredb.model.collections import OVERVIEWS
 from loredb.model.memories import owner_of
 from loredb.runtime.tasks import Pacer
 from loredb.v1.safety_pb2 import AdoptRequest, AdoptResponse
@@ -21,6 +22,8 @@ async def adopt(log: Log, request: AdoptRequest, caller: Caller) -> AdoptRespons
     for collection in list(log.view.catalog.collections.values()):
         home = collection.namespace.name
         if namespace_of(request) not in (None, home) or not caller.may_read(home):
+            continue
+        if collection.name == OVERVIEWS:  # private to nobody by design, with or without tokens
             continue
         ids = []
         for version in log.view.memories(collection):
