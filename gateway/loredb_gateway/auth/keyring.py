@@ -134,18 +134,28 @@ class Keyring:
         return self._refreshing
 
     async def _change(self, token: Token, text: str, by: Caller) -> bool:
-        """Store a token's new text, and say whether the token file was rewritten too."""
+        """Store a token's new text, and say whether the token file was rewritten too.
+
+        The database comes first, so that a change which it refuses leaves the file as it was.
+        """
+        is_added = text != REVOKED
+        action = "token_add" if is_added else "token_revoke"
+        audit = AuditAction(action=action, subject=token.id, subject_user=token.name)
+        entry = _entry(token.digest, text)
+        if is_added and self._config.auth_token_file:
+            entry.source = ALSO_IN_FILE
         async with self._lock:
-            in_file = self._rewrite_file(token, keep=text != REVOKED)
-            entry = _entry(token.digest, text)
-            if in_file:
-                entry.source = ALSO_IN_FILE
-            action = "token_revoke" if text == REVOKED else "token_add"
-            audit = AuditAction(action=action, subject=token.id, subject_user=token.name)
-            request = api.InsertRequest(records=[entry, _entry(REVISION, REVISION)], audit=audit)
-            await self._query.insert(request, replace(SYSTEM, user=by.user))
+            await self._store(entry, by, audit)
+            in_file = self._rewrite_file(token, keep=is_added)
+            if entry.source and not in_file:  # or it would pass for a line that was deleted
+                await self._store(_entry(token.digest, text), by)
             await self._load()
         return in_file
+
+    async def _store(self, entry: Memory, by: Caller, audit: AuditAction | None = None) -> None:
+        """Write an entry, along with the marker that makes every gateway read it."""
+        request = api.InsertRequest(records=[entry, _entry(REVISION, REVISION)], audit=audit)
+        await self._query.insert(request, replace(SYSTEM, user=by.user))
 
     def _rewrite_file(self, token: Token, keep: bool) -> bool:
         """Put a token into the token file or take it out, and say whether that could be done."""
