@@ -136,7 +136,7 @@ class WriteResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ..., existing: _Optional[_Iterable[int]] = ..., seq: _Optional[int] = ..., ids: _Optional[_Iterable[int]] = ..., records_json: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class ReadRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage", "exporting", "valid_at", "with_entities", "with_deleted", "max_bytes", "without_edges", "as_json")
+    __slots__ = ("namespace", "collection", "ids", "key", "locators", "as_of", "include_embeddings", "include_usage", "track_usage", "exporting", "valid_at", "with_entities", "with_deleted", "max_bytes", "without_edges", "as_json", "skip_unavailable")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
@@ -153,6 +153,7 @@ class ReadRequest(_message.Message):
     MAX_BYTES_FIELD_NUMBER: _ClassVar[int]
     WITHOUT_EDGES_FIELD_NUMBER: _ClassVar[int]
     AS_JSON_FIELD_NUMBER: _ClassVar[int]
+    SKIP_UNAVAILABLE_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     ids: _containers.RepeatedScalarFieldContainer[int]
@@ -169,7 +170,8 @@ class ReadRequest(_message.Message):
     max_bytes: int
     without_edges: bool
     as_json: bool
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ..., exporting: _Optional[bool] = ..., valid_at: _Optional[int] = ..., with_entities: _Optional[bool] = ..., with_deleted: _Optional[bool] = ..., max_bytes: _Optional[int] = ..., without_edges: _Optional[bool] = ..., as_json: _Optional[bool] = ...) -> None: ...
+    skip_unavailable: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., ids: _Optional[_Iterable[int]] = ..., key: _Optional[str] = ..., locators: _Optional[_Iterable[int]] = ..., as_of: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., include_usage: _Optional[bool] = ..., track_usage: _Optional[bool] = ..., exporting: _Optional[bool] = ..., valid_at: _Optional[int] = ..., with_entities: _Optional[bool] = ..., with_deleted: _Optional[bool] = ..., max_bytes: _Optional[int] = ..., without_edges: _Optional[bool] = ..., as_json: _Optional[bool] = ..., skip_unavailable: _Optional[bool] = ...) -> None: ...
 
 class ReadResponse(_message.Message):
     __slots__ = ("records", "truncated", "records_json")

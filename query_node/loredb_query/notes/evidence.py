@@ -94,8 +94,10 @@ def _is_span(span: Any) -> bool:
 
 
 async def _turn(key: str, namespace: str | None, reader: Reader) -> Memory | None:
+    """Read a turn by its key. With no namespace, look on every shard that is up."""
+    read = ReadRequest(namespace=namespace, key=key, skip_unavailable=True)
     try:
-        found = await reader.storage.read(ReadRequest(namespace=namespace, key=key), reader.caller)
+        found = await reader.storage.read(read, reader.caller)
     except LoreError as error:
         if error.code is not Code.INVALID_REQUEST:  # which says that several namespaces have it
             raise

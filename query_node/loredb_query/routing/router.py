@@ -90,7 +90,8 @@ class Router:
         if len(requests) == 1:
             return await self._leaders.call(number, name, request, caller)
         is_recall = name == "candidates" and request.HasField("context")
-        tolerant = STORAGE[name].storage.partial or is_recall
+        may_skip = name == "read" and request.skip_unavailable
+        tolerant = STORAGE[name].storage.partial or is_recall or may_skip
         answers = await self._leaders.call_each(name, requests, caller, tolerant=tolerant)
         whole = merged(name, request, list(answers.values()))
         if hasattr(whole, "missing_shards"):

@@ -60,7 +60,16 @@ def use_fully(lab, namespace):
     for operation in ("briefing", "count", "export", "curate", "conflicts", "report", "changes"):
         wire.ok(operation)
     wire.ok("erase", id=added)
+    review_a_personal_note(wire, f"{namespace}-personal")
     return shard_of(added)
+
+
+def review_a_personal_note(wire, personal):
+    """Its turn is in a project that it does not name, and so is looked for on every shard."""
+    turns = [{"id": personal, "kind": "user", "text": "I prefer short answers without a summary."}]
+    wire.ok("capture", session_id=personal, turns=turns, personal_namespace=personal)
+    (note,) = wire.ok("review", agent_id=personal)["notes"]
+    assert "short answers" in note["support"][0]["quotations"][0]["text"]
 
 
 @pytest.mark.parametrize(("dead", "living"), [(1, 0), (0, 1)])
