@@ -312,7 +312,7 @@ class Link(_message.Message):
     def __init__(self, origin: _Optional[int] = ..., reached: _Optional[int] = ..., kind: _Optional[str] = ...) -> None: ...
 
 class ScanRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "order", "after_id", "after_key", "limit", "with_deleted", "descending", "last_of_sessions", "before_row")
+    __slots__ = ("namespace", "filter", "order", "after_id", "after_key", "limit", "with_deleted", "descending", "last_of_sessions", "before_row", "visibility")
     class Order(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         ORDER_UNSPECIFIED: _ClassVar[ScanRequest.Order]
@@ -339,6 +339,7 @@ class ScanRequest(_message.Message):
     DESCENDING_FIELD_NUMBER: _ClassVar[int]
     LAST_OF_SESSIONS_FIELD_NUMBER: _ClassVar[int]
     BEFORE_ROW_FIELD_NUMBER: _ClassVar[int]
+    VISIBILITY_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     order: ScanRequest.Order
@@ -349,7 +350,8 @@ class ScanRequest(_message.Message):
     descending: bool
     last_of_sessions: bool
     before_row: int
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ScanRequest.Order, str]] = ..., after_id: _Optional[int] = ..., after_key: _Optional[str] = ..., limit: _Optional[int] = ..., with_deleted: _Optional[bool] = ..., descending: _Optional[bool] = ..., last_of_sessions: _Optional[bool] = ..., before_row: _Optional[int] = ...) -> None: ...
+    visibility: _record_pb2.Visibility
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ScanRequest.Order, str]] = ..., after_id: _Optional[int] = ..., after_key: _Optional[str] = ..., limit: _Optional[int] = ..., with_deleted: _Optional[bool] = ..., descending: _Optional[bool] = ..., last_of_sessions: _Optional[bool] = ..., before_row: _Optional[int] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ...) -> None: ...
 
 class ScanResponse(_message.Message):
     __slots__ = ("locators", "ids", "collections", "ranks", "keys", "id_sign", "now")

@@ -5,12 +5,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
+from itertools import product
 
 from loredb.model.memories import owner_of, true_from
 from loredb.model.notes import STATED
 from loredb.runtime.tasks import Pacer
 from loredb.runtime.worker import Worker
-from loredb.v1.record_pb2 import MEMORY_TYPE_PROCEDURAL, MEMORY_TYPE_SEMANTIC, Filter, Memory
+from loredb.v1.record_pb2 import (
+    MEMORY_TYPE_PROCEDURAL,
+    MEMORY_TYPE_SEMANTIC,
+    VISIBILITY_PRIVATE,
+    VISIBILITY_SHARED,
+    Filter,
+    Memory,
+)
 from loredb.v1.storage_pb2 import ReadRequest, ScanRequest
 from loredb_query.curation.batches import read_each
 from loredb_query.language.entities import MAX_CHARS
@@ -20,7 +28,7 @@ from loredb_query.records.clock import now_ms
 from loredb_query.records.kinds import is_prose, kind_of
 from loredb_query.records.reader import Reader
 
-MAX_OF_TYPE = 2500
+MAX_OF_TYPE = 2500  # shared notes, and as many private ones
 MAX_REMEMBERED = 20_000  # notes, of all namespaces together
 # The title for each kind of note, in the order of a page.
 SECTIONS = {
@@ -84,14 +92,25 @@ class CardIndex:
     def __init__(self) -> None:
         self._cards: OrderedDict[_Version, Card | None] = OrderedDict()  # last used last
 
-    async def filing(self, reader: Reader, worker: Worker, as_of: int | None = None) -> Filing:
-        """Describe the weightiest of the notes that hold now, or held at `as_of`."""
+    async def filing(
+        self, reader: Reader, worker: Worker, as_of: int | None = None, *, with_private: bool = True
+    ) -> Filing:
+        """Describe the weightiest of the notes that hold now, or held at `as_of`.
+
+        Shared notes have a cap of their own and are read first, so every caller gets the same ones.
+        """
+        visibilities = [VISIBILITY_SHARED]
+        if with_private:
+            visibilities.append(VISIBILITY_PRIVATE)
+        types = MEMORY_TYPE_SEMANTIC, MEMORY_TYPE_PROCEDURAL
         now = now_ms() if as_of is None else as_of
         versions: dict[int, _Version] = {}  # by id
         capped = False
-        for memory_type in (MEMORY_TYPE_SEMANTIC, MEMORY_TYPE_PROCEDURAL):
+        for visibility, memory_type in product(visibilities, types):
             where = Filter(type=memory_type, notes=True, valid_at=now, as_of=as_of)
-            found = await reader.scan(where, MAX_OF_TYPE + 1, order=ScanRequest.ORDER_WEIGHTIEST)
+            found = await reader.scan(
+                where, MAX_OF_TYPE + 1, order=ScanRequest.ORDER_WEIGHTIEST, visibility=visibility
+            )
             listed = zip(found.locators[:], found.ranks[:], strict=True)
             versions.update(zip(found.ids[:MAX_OF_TYPE], listed, strict=False))
             capped |= len(found.ids) > MAX_OF_TYPE

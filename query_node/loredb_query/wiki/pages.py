@@ -38,8 +38,10 @@ class Pages:
         """Sort the notes that the caller asks for into pages and sections, newest first."""
         reader = Reader(self._storage, namespace_of(request), caller)
         as_of = min(request.as_of, MAX_TIME) if request.HasField("as_of") else None
-        filing = await self._cards.filing(reader, self._worker, as_of)
-        cards = filing.cards if request.include_private else filing.shared
+        filing = await self._cards.filing(
+            reader, self._worker, as_of, with_private=request.include_private
+        )
+        cards = filing.cards
         read = ReadRequest(locators=[card.locator for card in cards], as_of=as_of)
         found = await self._storage.read(read, caller)
         records = {record.id: record for record in found.records}

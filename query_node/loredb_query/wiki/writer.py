@@ -117,7 +117,7 @@ class OverviewWriter:
 
     async def _waiting(self, reader: Reader, retry: bool) -> list[_Area]:
         """List the areas whose overview was not written from the notes that they have now."""
-        filing = await self._cards.filing(reader, self._worker)
+        filing = await self._cards.filing(reader, self._worker, with_private=False)
         waiting = []
         for name, on_page in by_area(filing.shared).items():
             if not (cards := sources_among(on_page)):
@@ -157,7 +157,7 @@ class OverviewWriter:
 
     async def _area_of(self, reader: Reader, stored: Stored) -> _Area | None:
         """Find a task's area, with the notes that it showed, unless one of those has changed."""
-        filing = await self._cards.filing(reader, self._worker)
+        filing = await self._cards.filing(reader, self._worker, with_private=False)
         names = [name for name in by_area(filing.shared) if key_of_area(name) == stored.key]
         if not names or not stored.shown.items() <= filing.digests.items():
             return None

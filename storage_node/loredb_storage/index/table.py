@@ -16,7 +16,7 @@ from loredb.model.limits import MAX_TIME
 from loredb.model.memories import searched_text, true_from
 from loredb.model.notes import is_guess, is_note, needs_review
 from loredb.model.weights import recall_weight, search_weight
-from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Filter, Memory
+from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Filter, Memory, Visibility
 from loredb_storage.index.arrays import Mask, size_bytes, view
 from loredb_storage.index.postings import Postings
 from loredb_storage.index.state_file import State
@@ -257,6 +257,11 @@ class Table:
                     mask = mask & (view(columns.true_from) <= value)
                     mask = self.not_ended(mask, value)
         return mask
+
+    def with_visibility(self, mask: Mask, visibility: Visibility) -> Mask:
+        """Narrow a mask to the private memories, or to the shared ones."""
+        is_shared: Mask = view(self.columns.owner) == SHARED
+        return mask & (~is_shared if visibility == VISIBILITY_PRIVATE else is_shared)
 
     def last_of_sessions(self, mask: Mask, owner: str) -> Mask:
         """Keep, for each session, the last written of this owner's private memories."""

@@ -102,6 +102,8 @@ class Searcher:
                 mask = index.matching(last, where)
             else:
                 mask = self._mask(index, where, caller)
+            if request.visibility:
+                mask = index.table.with_visibility(mask, request.visibility)
             if request.last_of_sessions:
                 mask = index.table.last_of_sessions(mask, caller.user)
             return first_of(index, mask, request)

@@ -9,6 +9,7 @@ import pytest
 from loredb.model.collections import OVERVIEWS
 from loredb.model.limits import DAY_MS
 from loredb.v1.memory_pb2 import CountRequest
+from loredb_query.wiki.cards import MAX_OF_TYPE
 from loredb_query.wiki.overviews import Stored
 from tests.storage.harness import Store
 from tests.support import Wire, files_holding
@@ -146,6 +147,16 @@ def test_no_agent_is_given_it_and_it_is_no_memory(ann, notes):
     assert PROSE not in ann.ok("briefing")["context"] + ann.recalled(PROSE)
     assert ann.ok("count")["count"] == len(notes)
     assert ann.ok("purge")["purged"] == len(notes)
+
+
+def test_private_notes_push_no_shared_one_out(ann, bob, notes):
+    write(ann, notes)
+    weightier = {"visibility": "private", "importance": 1, "indexed_text": ""}
+    ann.put_many([weightier] * (MAX_OF_TYPE + 1))
+    assert overview(ann)["sentences"] == overview(bob)["sentences"]
+    assert ann.ok("wiki_page")["capped"]
+    assert ann.ok("wiki") == bob.ok("wiki")
+    ann.ok("purge", token="root")  # so that curation has no need to go through them
 
 
 def test_adopting_gives_it_to_nobody(ann, bob, notes):
