@@ -70,6 +70,11 @@ def bind_namespace(method: Method, request: Any, caller: Caller, token_wins: boo
     return caller
 
 
+def reading_as(request: Any, caller: Caller) -> Caller:
+    """Give the caller for whom a request is answered. An admin may ask to see only as users do."""
+    return caller.as_a_person() if getattr(request, "as_person", False) else caller
+
+
 def further_namespaces(method: Method, request: Any) -> set[str]:
     """Give the namespaces that a request reaches besides the one that it names at the top."""
     if method.name == "insert":

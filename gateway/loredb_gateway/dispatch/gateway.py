@@ -120,7 +120,7 @@ class Gateway:
         caller = policy.bind_namespace(method, request, caller, token_wins)
         if method.name == "changes" and request.wait_ms:  # it must not hold a slot as it waits
             with self._watchers.counting(tenant):
-                return await self._query.changes(request, caller)
+                return await self._query.changes(request, policy.reading_as(request, caller))
         if self.config.phase < FULL_PHASE:
             policy.check_phase(method, request, self.config.phase)
         if self._rates and not caller.admin:
@@ -137,7 +137,9 @@ class Gateway:
         else:
             slots = self._writes
         async with slots(tenant):
-            response = await self._handlers[method.name](request, caller)
+            response = await self._handlers[method.name](
+                request, policy.reading_as(request, caller)
+            )
         self.counters.count_outcome(method.name, response)
         if method.name == "stats":
             self._complete_stats(response)
@@ -162,7 +164,7 @@ class Gateway:
         request.wait_ms = 0  # the first response comes at once
         with self._watchers.counting(tenant):
             while True:
-                response = await self._query.changes(request, caller)
+                response = await self._query.changes(request, policy.reading_as(request, caller))
                 if await self.keyring.authenticate(secret) != caller:
                     raise LoreError(Code.UNAUTHORIZED, "the token has changed", "token")
                 yield response

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from loredb.v1 import record_pb2 as loredb_dot_v1_dot_record__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17loredb/v1/changes.proto\x12\tloredb.v1\x1a\x16loredb/v1/record.proto\"\x84\x02\n\x0e\x43hangesRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x0b\n\x03key\x18\x03 \x01(\t\x12\x12\n\nkey_prefix\x18\x04 \x01(\t\x12#\n\x04type\x18\x05 \x01(\x0e\x32\x15.loredb.v1.MemoryType\x12\x0c\n\x04tags\x18\x06 \x03(\t\x12&\n\x05match\x18\x07 \x01(\x0e\x32\x17.loredb.v1.Filter.Match\x12\r\n\x05\x61\x66ter\x18\x08 \x01(\t\x12\x12\n\x05since\x18\t \x01(\x03H\x01\x88\x01\x01\x12\x0f\n\x07wait_ms\x18\n \x01(\rB\x0c\n\n_namespaceB\x08\n\x06_since\"Y\n\x0f\x43hangesResponse\x12\"\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x11.loredb.v1.Change\x12\x10\n\x08position\x18\x02 \x01(\t\x12\x10\n\x08has_more\x18\x03 \x01(\x08\"\xad\x02\n\x06\x43hange\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.loredb.v1.Change.Kind\x12\x0b\n\x03seq\x18\x02 \x01(\x04\x12\x0c\n\x04time\x18\x03 \x01(\x03\x12\x0c\n\x04user\x18\x04 \x01(\t\x12\x11\n\tnamespace\x18\x05 \x01(\t\x12\n\n\x02id\x18\x06 \x01(\x04\x12!\n\x06record\x18\x07 \x01(\x0b\x32\x11.loredb.v1.Memory\"\x91\x01\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x0f\n\x0bKIND_INSERT\x10\x01\x12\x0f\n\x0bKIND_UPDATE\x10\x02\x12\x0f\n\x0bKIND_RELATE\x10\x03\x12\x0f\n\x0bKIND_DELETE\x10\x04\x12\x0f\n\x0bKIND_EXPIRE\x10\x05\x12\x0e\n\nKIND_ERASE\x10\x07\x12\x0e\n\nKIND_PURGE\x10\x08\"\x8e\x01\n\x13ListVersionsRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12!\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x11.loredb.v1.Filter\x12\x0f\n\x07\x64\x65leted\x18\x03 \x01(\x08\x12\x0e\n\x06\x63ursor\x18\x04 \x01(\x04\x12\r\n\x05limit\x18\x05 \x01(\x04\x42\x0c\n\n_namespace\"K\n\x14ListVersionsResponse\x12#\n\x08versions\x18\x01 \x03(\x0b\x32\x11.loredb.v1.Memory\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x04\x42/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17loredb/v1/changes.proto\x12\tloredb.v1\x1a\x16loredb/v1/record.proto\"\x97\x02\n\x0e\x43hangesRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x0b\n\x03key\x18\x03 \x01(\t\x12\x12\n\nkey_prefix\x18\x04 \x01(\t\x12#\n\x04type\x18\x05 \x01(\x0e\x32\x15.loredb.v1.MemoryType\x12\x0c\n\x04tags\x18\x06 \x03(\t\x12&\n\x05match\x18\x07 \x01(\x0e\x32\x17.loredb.v1.Filter.Match\x12\r\n\x05\x61\x66ter\x18\x08 \x01(\t\x12\x12\n\x05since\x18\t \x01(\x03H\x01\x88\x01\x01\x12\x0f\n\x07wait_ms\x18\n \x01(\r\x12\x11\n\tas_person\x18\x0b \x01(\x08\x42\x0c\n\n_namespaceB\x08\n\x06_since\"Y\n\x0f\x43hangesResponse\x12\"\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x11.loredb.v1.Change\x12\x10\n\x08position\x18\x02 \x01(\t\x12\x10\n\x08has_more\x18\x03 \x01(\x08\"\xad\x02\n\x06\x43hange\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.loredb.v1.Change.Kind\x12\x0b\n\x03seq\x18\x02 \x01(\x04\x12\x0c\n\x04time\x18\x03 \x01(\x03\x12\x0c\n\x04user\x18\x04 \x01(\t\x12\x11\n\tnamespace\x18\x05 \x01(\t\x12\n\n\x02id\x18\x06 \x01(\x04\x12!\n\x06record\x18\x07 \x01(\x0b\x32\x11.loredb.v1.Memory\"\x91\x01\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x0f\n\x0bKIND_INSERT\x10\x01\x12\x0f\n\x0bKIND_UPDATE\x10\x02\x12\x0f\n\x0bKIND_RELATE\x10\x03\x12\x0f\n\x0bKIND_DELETE\x10\x04\x12\x0f\n\x0bKIND_EXPIRE\x10\x05\x12\x0e\n\nKIND_ERASE\x10\x07\x12\x0e\n\nKIND_PURGE\x10\x08\"\x8e\x01\n\x13ListVersionsRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12!\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x11.loredb.v1.Filter\x12\x0f\n\x07\x64\x65leted\x18\x03 \x01(\x08\x12\x0e\n\x06\x63ursor\x18\x04 \x01(\x04\x12\r\n\x05limit\x18\x05 \x01(\x04\x42\x0c\n\n_namespace\"K\n\x14ListVersionsResponse\x12#\n\x08versions\x18\x01 \x03(\x0b\x32\x11.loredb.v1.Memory\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x04\x42/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,15 +34,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.loredb.v1P\001Z\035loredb/gen/loredb/v1;loredbv1'
   _globals['_CHANGESREQUEST']._serialized_start=63
-  _globals['_CHANGESREQUEST']._serialized_end=323
-  _globals['_CHANGESRESPONSE']._serialized_start=325
-  _globals['_CHANGESRESPONSE']._serialized_end=414
-  _globals['_CHANGE']._serialized_start=417
-  _globals['_CHANGE']._serialized_end=718
-  _globals['_CHANGE_KIND']._serialized_start=573
-  _globals['_CHANGE_KIND']._serialized_end=718
-  _globals['_LISTVERSIONSREQUEST']._serialized_start=721
-  _globals['_LISTVERSIONSREQUEST']._serialized_end=863
-  _globals['_LISTVERSIONSRESPONSE']._serialized_start=865
-  _globals['_LISTVERSIONSRESPONSE']._serialized_end=940
+  _globals['_CHANGESREQUEST']._serialized_end=342
+  _globals['_CHANGESRESPONSE']._serialized_start=344
+  _globals['_CHANGESRESPONSE']._serialized_end=433
+  _globals['_CHANGE']._serialized_start=436
+  _globals['_CHANGE']._serialized_end=737
+  _globals['_CHANGE_KIND']._serialized_start=592
+  _globals['_CHANGE_KIND']._serialized_end=737
+  _globals['_LISTVERSIONSREQUEST']._serialized_start=740
+  _globals['_LISTVERSIONSREQUEST']._serialized_end=882
+  _globals['_LISTVERSIONSRESPONSE']._serialized_start=884
+  _globals['_LISTVERSIONSRESPONSE']._serialized_end=959
 # @@protoc_insertion_point(module_scope)

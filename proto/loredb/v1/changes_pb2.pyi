@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class ChangesRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "key", "key_prefix", "type", "tags", "match", "after", "since", "wait_ms")
+    __slots__ = ("namespace", "collection", "key", "key_prefix", "type", "tags", "match", "after", "since", "wait_ms", "as_person")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     KEY_FIELD_NUMBER: _ClassVar[int]
@@ -20,6 +20,7 @@ class ChangesRequest(_message.Message):
     AFTER_FIELD_NUMBER: _ClassVar[int]
     SINCE_FIELD_NUMBER: _ClassVar[int]
     WAIT_MS_FIELD_NUMBER: _ClassVar[int]
+    AS_PERSON_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     key: str
@@ -30,7 +31,8 @@ class ChangesRequest(_message.Message):
     after: str
     since: int
     wait_ms: int
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., key: _Optional[str] = ..., key_prefix: _Optional[str] = ..., type: _Optional[_Union[_record_pb2.MemoryType, str]] = ..., tags: _Optional[_Iterable[str]] = ..., match: _Optional[_Union[_record_pb2.Filter.Match, str]] = ..., after: _Optional[str] = ..., since: _Optional[int] = ..., wait_ms: _Optional[int] = ...) -> None: ...
+    as_person: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., key: _Optional[str] = ..., key_prefix: _Optional[str] = ..., type: _Optional[_Union[_record_pb2.MemoryType, str]] = ..., tags: _Optional[_Iterable[str]] = ..., match: _Optional[_Union[_record_pb2.Filter.Match, str]] = ..., after: _Optional[str] = ..., since: _Optional[int] = ..., wait_ms: _Optional[int] = ..., as_person: _Optional[bool] = ...) -> None: ...
 
 class ChangesResponse(_message.Message):
     __slots__ = ("changes", "position", "has_more")

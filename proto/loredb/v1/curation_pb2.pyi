@@ -76,18 +76,20 @@ class CurationAction(_message.Message):
     def __init__(self, kind: _Optional[_Union[CurationAction.Kind, str]] = ..., id: _Optional[int] = ..., other_id: _Optional[int] = ..., text: _Optional[str] = ..., other_text: _Optional[str] = ..., by: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class ConflictsRequest(_message.Message):
-    __slots__ = ("namespace", "limit", "as_of", "after_a", "after_b")
+    __slots__ = ("namespace", "limit", "as_of", "after_a", "after_b", "as_person")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     AS_OF_FIELD_NUMBER: _ClassVar[int]
     AFTER_A_FIELD_NUMBER: _ClassVar[int]
     AFTER_B_FIELD_NUMBER: _ClassVar[int]
+    AS_PERSON_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     limit: int
     as_of: int
     after_a: int
     after_b: int
-    def __init__(self, namespace: _Optional[str] = ..., limit: _Optional[int] = ..., as_of: _Optional[int] = ..., after_a: _Optional[int] = ..., after_b: _Optional[int] = ...) -> None: ...
+    as_person: bool
+    def __init__(self, namespace: _Optional[str] = ..., limit: _Optional[int] = ..., as_of: _Optional[int] = ..., after_a: _Optional[int] = ..., after_b: _Optional[int] = ..., as_person: _Optional[bool] = ...) -> None: ...
 
 class ConflictsResponse(_message.Message):
     __slots__ = ("conflicts", "total", "capped", "truncated")
@@ -206,18 +208,20 @@ class Overview(_message.Message):
     def __init__(self, sentences: _Optional[_Iterable[_Union[Overview.Sentence, _Mapping]]] = ..., runner: _Optional[str] = ..., time: _Optional[int] = ..., is_behind: _Optional[bool] = ...) -> None: ...
 
 class ReportRequest(_message.Message):
-    __slots__ = ("namespace", "days", "size_every_days", "as_of", "with_notes")
+    __slots__ = ("namespace", "days", "size_every_days", "as_of", "with_notes", "as_person")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     DAYS_FIELD_NUMBER: _ClassVar[int]
     SIZE_EVERY_DAYS_FIELD_NUMBER: _ClassVar[int]
     AS_OF_FIELD_NUMBER: _ClassVar[int]
     WITH_NOTES_FIELD_NUMBER: _ClassVar[int]
+    AS_PERSON_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     days: int
     size_every_days: int
     as_of: int
     with_notes: bool
-    def __init__(self, namespace: _Optional[str] = ..., days: _Optional[int] = ..., size_every_days: _Optional[int] = ..., as_of: _Optional[int] = ..., with_notes: _Optional[bool] = ...) -> None: ...
+    as_person: bool
+    def __init__(self, namespace: _Optional[str] = ..., days: _Optional[int] = ..., size_every_days: _Optional[int] = ..., as_of: _Optional[int] = ..., with_notes: _Optional[bool] = ..., as_person: _Optional[bool] = ...) -> None: ...
 
 class ReportResponse(_message.Message):
     __slots__ = ("days", "total", "most_repeated")

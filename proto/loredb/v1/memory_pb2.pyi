@@ -107,7 +107,7 @@ class TransactResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., deleted: _Optional[int] = ..., seq: _Optional[int] = ...) -> None: ...
 
 class ListMemoriesRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "order", "descending", "cursor", "limit", "include_embeddings", "max_bytes")
+    __slots__ = ("namespace", "filter", "order", "descending", "cursor", "limit", "include_embeddings", "max_bytes", "as_person")
     class Order(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         ORDER_UNSPECIFIED: _ClassVar[ListMemoriesRequest.Order]
@@ -124,6 +124,7 @@ class ListMemoriesRequest(_message.Message):
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
     MAX_BYTES_FIELD_NUMBER: _ClassVar[int]
+    AS_PERSON_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     order: ListMemoriesRequest.Order
@@ -132,7 +133,8 @@ class ListMemoriesRequest(_message.Message):
     limit: int
     include_embeddings: bool
     max_bytes: int
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ListMemoriesRequest.Order, str]] = ..., descending: _Optional[bool] = ..., cursor: _Optional[str] = ..., limit: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., max_bytes: _Optional[int] = ...) -> None: ...
+    as_person: bool
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., order: _Optional[_Union[ListMemoriesRequest.Order, str]] = ..., descending: _Optional[bool] = ..., cursor: _Optional[str] = ..., limit: _Optional[int] = ..., include_embeddings: _Optional[bool] = ..., max_bytes: _Optional[int] = ..., as_person: _Optional[bool] = ...) -> None: ...
 
 class ListMemoriesResponse(_message.Message):
     __slots__ = ("records", "cursor")
@@ -283,14 +285,16 @@ class DeleteMatchingResponse(_message.Message):
     def __init__(self, deleted: _Optional[int] = ...) -> None: ...
 
 class CountRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "deleted")
+    __slots__ = ("namespace", "filter", "deleted", "as_person")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     DELETED_FIELD_NUMBER: _ClassVar[int]
+    AS_PERSON_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     deleted: bool
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., deleted: _Optional[bool] = ...) -> None: ...
+    as_person: bool
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., deleted: _Optional[bool] = ..., as_person: _Optional[bool] = ...) -> None: ...
 
 class CountResponse(_message.Message):
     __slots__ = ("count", "capped")
@@ -301,7 +305,7 @@ class CountResponse(_message.Message):
     def __init__(self, count: _Optional[int] = ..., capped: _Optional[bool] = ...) -> None: ...
 
 class SearchRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "query", "embedding", "top_k", "offset", "min_score", "half_life_ms", "order", "track_usage", "explain", "include_embeddings", "as_json")
+    __slots__ = ("namespace", "filter", "query", "embedding", "top_k", "offset", "min_score", "half_life_ms", "order", "track_usage", "explain", "include_embeddings", "as_json", "as_person")
     class Order(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         ORDER_UNSPECIFIED: _ClassVar[SearchRequest.Order]
@@ -323,6 +327,7 @@ class SearchRequest(_message.Message):
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
     AS_JSON_FIELD_NUMBER: _ClassVar[int]
+    AS_PERSON_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     query: str
@@ -336,7 +341,8 @@ class SearchRequest(_message.Message):
     explain: bool
     include_embeddings: bool
     as_json: bool
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., query: _Optional[str] = ..., embedding: _Optional[_Union[_record_pb2.Vector, _Mapping]] = ..., top_k: _Optional[int] = ..., offset: _Optional[int] = ..., min_score: _Optional[float] = ..., half_life_ms: _Optional[int] = ..., order: _Optional[_Union[SearchRequest.Order, str]] = ..., track_usage: _Optional[bool] = ..., explain: _Optional[bool] = ..., include_embeddings: _Optional[bool] = ..., as_json: _Optional[bool] = ...) -> None: ...
+    as_person: bool
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., query: _Optional[str] = ..., embedding: _Optional[_Union[_record_pb2.Vector, _Mapping]] = ..., top_k: _Optional[int] = ..., offset: _Optional[int] = ..., min_score: _Optional[float] = ..., half_life_ms: _Optional[int] = ..., order: _Optional[_Union[SearchRequest.Order, str]] = ..., track_usage: _Optional[bool] = ..., explain: _Optional[bool] = ..., include_embeddings: _Optional[bool] = ..., as_json: _Optional[bool] = ..., as_person: _Optional[bool] = ...) -> None: ...
 
 class SearchResponse(_message.Message):
     __slots__ = ("records", "total", "records_json")
@@ -349,7 +355,7 @@ class SearchResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., total: _Optional[int] = ..., records_json: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class RecallRequest(_message.Message):
-    __slots__ = ("namespace", "filter", "query", "top_k", "budget_tokens", "deadline_ms", "track_usage", "explain", "include_embeddings", "namespaces", "unprompted", "exclude_ids", "max_per_session", "asked_at", "fusion", "without")
+    __slots__ = ("namespace", "filter", "query", "top_k", "budget_tokens", "deadline_ms", "track_usage", "explain", "include_embeddings", "namespaces", "unprompted", "exclude_ids", "max_per_session", "asked_at", "fusion", "without", "as_person")
     class Fusion(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         FUSION_UNSPECIFIED: _ClassVar[RecallRequest.Fusion]
@@ -402,6 +408,7 @@ class RecallRequest(_message.Message):
     ASKED_AT_FIELD_NUMBER: _ClassVar[int]
     FUSION_FIELD_NUMBER: _ClassVar[int]
     WITHOUT_FIELD_NUMBER: _ClassVar[int]
+    AS_PERSON_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     filter: _record_pb2.Filter
     query: str
@@ -418,7 +425,8 @@ class RecallRequest(_message.Message):
     asked_at: int
     fusion: RecallRequest.Fusion
     without: _containers.RepeatedScalarFieldContainer[RecallRequest.Stage]
-    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., query: _Optional[str] = ..., top_k: _Optional[int] = ..., budget_tokens: _Optional[int] = ..., deadline_ms: _Optional[int] = ..., track_usage: _Optional[bool] = ..., explain: _Optional[bool] = ..., include_embeddings: _Optional[bool] = ..., namespaces: _Optional[_Iterable[str]] = ..., unprompted: _Optional[bool] = ..., exclude_ids: _Optional[_Iterable[int]] = ..., max_per_session: _Optional[int] = ..., asked_at: _Optional[int] = ..., fusion: _Optional[_Union[RecallRequest.Fusion, str]] = ..., without: _Optional[_Iterable[_Union[RecallRequest.Stage, str]]] = ...) -> None: ...
+    as_person: bool
+    def __init__(self, namespace: _Optional[str] = ..., filter: _Optional[_Union[_record_pb2.Filter, _Mapping]] = ..., query: _Optional[str] = ..., top_k: _Optional[int] = ..., budget_tokens: _Optional[int] = ..., deadline_ms: _Optional[int] = ..., track_usage: _Optional[bool] = ..., explain: _Optional[bool] = ..., include_embeddings: _Optional[bool] = ..., namespaces: _Optional[_Iterable[str]] = ..., unprompted: _Optional[bool] = ..., exclude_ids: _Optional[_Iterable[int]] = ..., max_per_session: _Optional[int] = ..., asked_at: _Optional[int] = ..., fusion: _Optional[_Union[RecallRequest.Fusion, str]] = ..., without: _Optional[_Iterable[_Union[RecallRequest.Stage, str]]] = ..., as_person: _Optional[bool] = ...) -> None: ...
 
 class RecallResponse(_message.Message):
     __slots__ = ("records", "context", "tokens", "degraded", "degraded_reasons", "left_out")
@@ -529,7 +537,7 @@ class RelateResponse(_message.Message):
     def __init__(self, relationship: _Optional[_Union[_record_pb2.Edge, _Mapping]] = ...) -> None: ...
 
 class TraverseRequest(_message.Message):
-    __slots__ = ("namespace", "collection", "id", "depth", "kinds", "direction", "include_embeddings", "as_of", "valid_at")
+    __slots__ = ("namespace", "collection", "id", "depth", "kinds", "direction", "include_embeddings", "as_of", "valid_at", "as_person")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
@@ -539,6 +547,7 @@ class TraverseRequest(_message.Message):
     INCLUDE_EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
     AS_OF_FIELD_NUMBER: _ClassVar[int]
     VALID_AT_FIELD_NUMBER: _ClassVar[int]
+    AS_PERSON_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     collection: str
     id: int
@@ -548,7 +557,8 @@ class TraverseRequest(_message.Message):
     include_embeddings: bool
     as_of: int
     valid_at: int
-    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., depth: _Optional[int] = ..., kinds: _Optional[_Iterable[str]] = ..., direction: _Optional[_Union[_record_pb2.Direction, str]] = ..., include_embeddings: _Optional[bool] = ..., as_of: _Optional[int] = ..., valid_at: _Optional[int] = ...) -> None: ...
+    as_person: bool
+    def __init__(self, namespace: _Optional[str] = ..., collection: _Optional[str] = ..., id: _Optional[int] = ..., depth: _Optional[int] = ..., kinds: _Optional[_Iterable[str]] = ..., direction: _Optional[_Union[_record_pb2.Direction, str]] = ..., include_embeddings: _Optional[bool] = ..., as_of: _Optional[int] = ..., valid_at: _Optional[int] = ..., as_person: _Optional[bool] = ...) -> None: ...
 
 class TraverseResponse(_message.Message):
     __slots__ = ("records", "total", "capped")

@@ -43,6 +43,7 @@ class ReviewRpcs(RpcGroup):
         self, request: ListVersionsRequest, caller: Caller
     ) -> ListVersionsResponse:
         validation.check_filter(request.filter)
+        caller = caller.as_a_person()
         limit = min(request.limit or DEFAULT_VERSIONS, limits.MAX_BATCH)
         scan = ScanRequest(
             namespace=request.namespace,

@@ -89,6 +89,8 @@ class SearchRpcs(RpcGroup):
 
     async def count(self, request: CountRequest, caller: Caller) -> CountResponse:
         validation.check_filter(request.filter)
+        if request.deleted:
+            caller = caller.as_a_person()  # as for the list of them
         response = await self.storage.count(request, caller)
         scan_cap = self.config.query_scan_cap
         if 0 < scan_cap < response.count and _is_capped(request.filter):

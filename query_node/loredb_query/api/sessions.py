@@ -13,7 +13,10 @@ MAX_TEXT_CHARS = 1000
 
 
 class SessionRpcs(RpcGroup):
-    """The RPCs about past sessions. Each works in one namespace."""
+    """The RPCs about past sessions. Each works in one namespace.
+
+    Even an admin is given nothing that is private to someone else.
+    """
 
     async def sessions(self, request: api.SessionsRequest, caller: Caller) -> api.SessionsResponse:
         validation.check_namespace(request.namespace, caller)
@@ -21,9 +24,9 @@ class SessionRpcs(RpcGroup):
         validation.check_number("as_of", request.as_of, 0, limits.MAX_TIME)
         if not request.HasField("namespace"):
             request.namespace = ""  # the default one, and not every shard
-        reader = Reader(self.storage, request.namespace, caller)
+        reader = Reader(self.storage, request.namespace, caller.as_a_person())
         as_of = optional(request, "as_of")
-        found = await self.storage.scan_sessions(request, caller)
+        found = await self.storage.scan_sessions(request, reader.caller)
         for session, locators in zip(found.page.sessions, found.locators, strict=True):
             for opening in await reader.at([locators.opening], as_of):
                 session.opening.CopyFrom(opening)
@@ -39,4 +42,5 @@ class SessionRpcs(RpcGroup):
         validation.check_namespace(request.namespace, caller)
         validation.require_text("session_id", request.session_id)
         validation.check_label("session_id", request.session_id)
-        return await shown_to(Reader(self.storage, request.namespace, caller), request.session_id)
+        reader = Reader(self.storage, request.namespace, caller.as_a_person())
+        return await shown_to(reader, request.session_id)

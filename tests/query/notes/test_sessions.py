@@ -152,3 +152,40 @@ def test_a_shard_may_look_far_back_and_find_no_event():
     nothing_yet = AuditResponse(cursor=7, reached_time=500)
     page = merged("audit", AuditRequest(), [found, nothing_yet])
     assert ([event.time for event in page.events], page.cursor) == ([900], 500)
+
+
+def test_an_admin_looks_back_as_a_teammate_does(ann):
+    note = ann.note()
+    ann.ok("delete", id=ann.put("My old habit", visibility="private"))
+    habit = ann.put("My habit", visibility="private")
+    ann.ok("relate", from_id=habit, to_id=note, kind="conflicts")
+
+    def seen(token, operation, **fields):
+        reply = ann.ok(operation, token=token, track_usage=False, **fields)
+        return [words for words in ("why did you start", "habit") if words in str(reply)]
+
+    for operation, fields in (
+        ("sessions", {}),
+        ("list_versions", {}),
+        ("list_versions", {"deleted": True}),
+    ):
+        assert seen("ann", operation, **fields)
+        assert not seen("root", operation, **fields)
+    assert [ann.ok("count", deleted=True, token=each)["count"] for each in ("ann", "root")] == [
+        1,
+        0,
+    ]
+
+    for operation, fields in (
+        ("list_memories", {}),
+        ("search", {"query": "habit"}),
+        ("recall", {"query": "habit"}),
+        ("traverse", {"id": note}),
+        ("changes", {"since": 0}),
+        ("conflicts", {}),
+    ):
+        assert seen("root", operation, **fields), operation
+        assert seen("ann", operation, as_person=True, **fields), operation
+        assert not seen("root", operation, as_person=True, **fields), operation
+    assert ann.ok("count", token="root", as_person=True)["count"] == 1
+    assert ann.ok("count", token="root")["count"] > 1

@@ -153,6 +153,32 @@ def test_the_timeline_has_every_session_with_its_counts(page, visit, ann):
     expect(page.locator(".card")).to_have_count(131)
 
 
+def test_an_admin_is_shown_no_private_session_and_counts_none(page, visit, ann):
+    session = ann.say(CORRECTION)
+    ann.distil(add())
+    ann.say("add a retry to the uploader")
+    ann.ok("delete", id=ann.put("My old habit", visibility="private"))
+
+    visit("overview", token="root")
+    expect(page.locator(".holdings a")).to_have_text(
+        ["1 memory", "1 session", "0 conflicts", "0 deleted"]
+    )
+    for view, params, cards in (
+        ("search", {}, 1),
+        ("timeline", {}, 1),
+        ("timeline", {"session": session}, 1),
+        ("deleted", {}, 0),
+        ("feed", {}, 1),
+    ):
+        visit(view, token="root", **params)
+        expect(page.locator(".card")).to_have_count(cards)
+        expect(page.locator("#main")).not_to_contain_text(re.compile("why did|uploader|habit"))
+    ann.say("and a retry to the downloader")
+    ann.put("Tags are signed")
+    expect(page.locator(".card").first).to_contain_text("Tags are signed")
+    expect(page.locator(".card")).to_have_count(2)
+
+
 def test_the_audit_trail_says_who_did_what_to_what(page, visit, ann, root, namespace):
     first = ann.put("The very first")
     for number in range(110):

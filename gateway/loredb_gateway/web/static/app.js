@@ -69,7 +69,8 @@ async function findPlace(signal) {
   }
   return {
     ...{ params, namespace, namespaces, at, whoami, signal, redraw: draw, kept: kept() },
-    read: (operation, fields) => call(operation, { namespace, as_of: at, ...fields }, signal),
+    read: (operation, fields) =>
+      call(operation, { namespace, as_of: at, as_person: true, ...fields }, signal),
     mayWrite: (name = namespace) => !at && (whoami.admin || whoami.grants.some(writesTo(name))),
   };
 }

@@ -24,7 +24,7 @@ export async function feed(place) {
   const isNew = ({ id, version }) =>
     !shown.has(`${id}.${version}`) && shown.add(`${id}.${version}`);
 
-  const batches = watch({ namespace: place.namespace }, place.signal);
+  const batches = watch({ namespace: place.namespace, as_person: true }, place.signal);
   // The watch starts first, so that nothing falls between it and the list.
   if (!place.at) await batches.next();
   const more = await paged(place, "changes", async (cursor) => {
