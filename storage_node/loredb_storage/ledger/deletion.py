@@ -51,12 +51,13 @@ def supersede(
 
 def clear_conflicts(transaction: Transaction, edited: Version) -> None:
     """Take a memory off the conflict list, as what was listed is its old text."""
+    time = edited.row.memory.updated
     for edge in transaction.edges(edited):
         if edge.kind == CONFLICTS:
-            transaction.unlink(edited, edge.to_id, CONFLICTS)
+            transaction.unlink(edited, edge.to_id, CONFLICTS, edited_at=time)
     for newer in transaction.ever_linked_to(edited, CONFLICTS):
         if newer.is_live(transaction.now):
-            transaction.unlink(newer, edited.content.id, CONFLICTS)
+            transaction.unlink(newer, edited.content.id, CONFLICTS, edited_at=time)
 
 
 def delete(

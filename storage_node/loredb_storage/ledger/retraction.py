@@ -15,17 +15,23 @@ from loredb_storage.ledger.view import Version
 MAX_WORDINGS = 32  # of one note, each rewriting the one before
 
 
-def retract(transaction: Transaction, note: Version, kind: str = RETRACTED_WITH) -> None:
-    """End the note's evidence. `reinstate` reverses that, unless `kind` is CORRECTED_BY."""
+def retract(transaction: Transaction, note: Version, edited_at: int | None = None) -> None:
+    """End the note's evidence, as the note is going, or else was edited at this time.
+
+    `reinstate` reverses the first, and `reinstate_corrected` the second.
+    """
     if not comes_from_a_session(note.content):
         return
+    kind = RETRACTED_WITH if edited_at is None else CORRECTED_BY
     for episode in _saying_the_same(transaction, note):
         has_ended = episode.content.HasField("ended_at")
         has_ended_otherwise = has_ended and not _is_retracted(transaction, episode)
         if has_ended_otherwise or episode.row.edges >= limits.MAX_EDGES:
             continue
         if not transaction.has_edge(episode, note.content.id, kind):
-            edge = Edge(from_id=episode.content.id, to_id=note.content.id, kind=kind)
+            edge = Edge(
+                from_id=episode.content.id, to_id=note.content.id, kind=kind, occurred_at=edited_at
+            )
             transaction.link(episode, edge)
         if not has_ended:
             transaction.set_end(episode, min(true_from(episode.content), transaction.now))
@@ -34,12 +40,23 @@ def retract(transaction: Transaction, note: Version, kind: str = RETRACTED_WITH)
 def reinstate(transaction: Transaction, note: Version) -> None:
     """Let the evidence of a note that has come back stand again."""
     for episode in transaction.ever_linked_to(note, RETRACTED_WITH):
-        if not episode.is_live(transaction.now):
-            continue
-        if transaction.has_edge(episode, note.content.id, RETRACTED_WITH):
-            transaction.unlink(episode, note.content.id, RETRACTED_WITH)
-            if not _is_retracted(transaction, transaction.current(episode)):
-                transaction.set_end(episode, None)
+        _release(transaction, episode, note, RETRACTED_WITH)
+
+
+def reinstate_corrected(transaction: Transaction, note: Version, edited_at: int) -> None:
+    """Let the evidence that one edit of a note ended stand again."""
+    for episode in transaction.ever_linked_to(note, CORRECTED_BY):
+        edge = transaction.last_change(episode, note.content.id, CORRECTED_BY)
+        if edge and edge.occurred_at == edited_at:
+            _release(transaction, episode, note, CORRECTED_BY)
+
+
+def _release(transaction: Transaction, episode: Version, note: Version, kind: str) -> None:
+    """Remove a live episode's edge to a note, and its end too unless another edge holds that."""
+    if episode.is_live(transaction.now) and transaction.has_edge(episode, note.content.id, kind):
+        transaction.unlink(episode, note.content.id, kind)
+        if not _is_retracted(transaction, transaction.current(episode)):
+            transaction.set_end(episode, None)
 
 
 def _is_retracted(transaction: Transaction, episode: Version) -> bool:

@@ -9,12 +9,11 @@ from collections.abc import Iterable
 import orjson
 
 from loredb.model.access import Caller
-from loredb.model.edge_kinds import CORRECTED_BY
 from loredb.model.errors import Code, refused
 from loredb.model.memories import owner_of
 from loredb.model.notes import details_of, metadata_of
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
-from loredb_storage.ledger import deletion, privacy, retraction, supersession
+from loredb_storage.ledger import deletion, privacy, retraction, reversion, supersession
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version
 
@@ -60,8 +59,9 @@ def revise(
         privacy.hide_copies(transaction, version)
         supersession.release(transaction, version)
     if is_rewritten and not old.collection.name:  # only the default collection has notes
-        retraction.retract(transaction, old, CORRECTED_BY)
+        retraction.retract(transaction, old, edited_at=version.row.memory.updated)
         deletion.clear_conflicts(transaction, version)
+        reversion.restore(transaction, version)
     return transaction.current(version)
 
 

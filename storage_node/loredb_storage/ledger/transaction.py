@@ -114,11 +114,23 @@ class Transaction(Staging):
         self.staged_edges.setdefault(edge.from_id, []).append(edge)
         self._append(Change.KIND_RELATE, source.collection, row, source.content)
 
-    def unlink(self, source: Version, to_id: int, kind: str, by_teammate: bool = False) -> None:
-        """Store a version of the source without an edge, if it has that edge."""
+    def unlink(
+        self,
+        source: Version,
+        to_id: int,
+        kind: str,
+        by_teammate: bool = False,
+        edited_at: int | None = None,
+    ) -> None:
+        """Store a version of the source without an edge, if it has that edge.
+
+        If an edit is the cause, its time is kept as the removal's `ended_at`.
+        """
         if self.has_edge(source, to_id, kind):
             removal = Edge(from_id=source.content.id, to_id=to_id, kind=kind, removed=True)
             removal.by_teammate = by_teammate
+            if edited_at is not None:
+                removal.ended_at = edited_at
             self.link(source, removal)
 
     def delete(
@@ -140,6 +152,11 @@ class Transaction(Staging):
         staged = self.staged_edges.get(version.content.id, ())
         edges = {(edge.to_id, edge.kind): edge for edge in (*super().edges(version), *staged)}
         return [edge for edge in edges.values() if not edge.removed]
+
+    def all_edge_changes(self, source: Version) -> list[Edge]:
+        """List every change to a memory's outgoing edges, the staged ones last."""
+        stored = [edge for _, edge in self.edge_changes(source)] if source.row.edges else []
+        return stored + self.staged_edges.get(source.content.id, [])
 
     def last_change(self, source: Version, to_id: int, kind: str) -> Edge | None:
         """Return an edge as it was last written, which may have been to remove it."""

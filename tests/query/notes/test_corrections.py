@@ -57,6 +57,15 @@ def test_an_edit_holds(ann, bob, team, decided):
     assert "Redis" not in ann.task()["text"]
 
 
+def test_an_edit_is_undone_by_going_back_to_the_text(ann, bob, team, decided):
+    for _ in range(2):
+        bob.ok("update", id=decided, data="We decided to use SQS for the export queue.")
+        assert "Redis" not in ann.recalled("export queue")
+        bob.ok("update", id=decided, data=DECISION)
+        assert "goes on Redis" in ann.recalled("export queue")
+        assert all("Redis" in text for text in everything_told(ann, team))
+
+
 @pytest.mark.parametrize("how", ["delete", "supersede", "end"])
 def test_a_removal_holds_until_it_is_undone(ann, bob, team, decided, how):
     if how == "delete":
