@@ -38,7 +38,7 @@ class WriteCalls(Calls):
     async def write(self, request: WriteRequest, caller: Caller) -> WriteResponse:
         self._require_writable(caller)
         write = _Write(request, caller, self._records, self._working, self.upkeep.indexes_full)
-        if _may_share(request):
+        if self.log.delays_writes and _may_share(request):
             await self._shared_writes.write(caller, write.stage)
         else:
             async with self.log.transaction(caller.user, request.dry_run) as transaction:

@@ -29,7 +29,8 @@ async def read_audit(log: Log, request: AuditRequest, caller: Caller) -> AuditRe
     if request.HasField("end_time"):
         newest = min(newest, log.first_from(request.end_time + 1) - 1)
     for seq in range(newest, oldest - 1, -1):
-        if len(response.events) >= limit or newest - seq >= MAX_READ:
+        is_full = len(response.events) >= limit or newest - seq >= MAX_READ
+        if is_full and _may_end_before(log, seq):
             response.cursor = seq
             response.reached_time = log.entry(seq + 1).time
             break
@@ -56,6 +57,11 @@ async def trim_log(log: Log) -> None:
             transaction.counters.trimmed_seq = last
             transaction.counters.trimmed_time = log.entry(last).time
             transaction.deleted_ranges.append((keys.entry(0), keys.entry(last + 1)))
+
+
+def _may_end_before(log: Log, seq: int) -> bool:
+    """Say whether a page may stop short of an entry. Across shards, the next resumes by time."""
+    return not log.config.in_cluster or log.entry(seq).time != log.entry(seq + 1).time
 
 
 def _is_wanted(event: AuditEvent, request: AuditRequest) -> bool:

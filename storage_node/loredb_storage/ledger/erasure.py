@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable
 from itertools import islice
 
 from loredb.model.access import Caller
+from loredb.model.collections import OVERVIEWS
 from loredb.runtime.tasks import Pacer, finish_in_background_thread
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
@@ -115,6 +116,9 @@ async def _remove_some(transaction: Transaction, ids: list[int]) -> None:
     for home in homes:
         for overview in overviews_of(transaction, home, set(ids)):
             _erase(transaction, overview)
+        # An overview's earlier texts have been trimmed, and may still lie in the files.
+        if overviews := home.beside(OVERVIEWS):
+            transaction.mark_erasure(overviews)
     for (namespace, author), session_ids in sessions.items():
         erased_sessions.note_sessions(transaction, namespace, author, session_ids, whole=False)
 

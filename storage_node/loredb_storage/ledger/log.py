@@ -103,7 +103,8 @@ class Log:
         self._lock = asyncio.Lock()
         self._uncommitted: dict[Collection, int] = {}  # last rows, for the next group
         self._waiters: list[asyncio.Future[None]] = []  # for the next sync
-        self._syncing_for: list[asyncio.Future[None]] = []  # empty while no sync is under way
+        self._syncing_for: list[asyncio.Future[None]] = []  # for the one under way
+        self._is_syncing = False
         self._sync_ended = asyncio.Event()
         self._held: deque[_Group] = deque()  # on this disk, and waiting for replicas
         self._thread = ThreadPoolExecutor(1, "fsync")
@@ -180,8 +181,8 @@ class Log:
         await self._join_next_sync()
 
     async def end_of_sync(self) -> None:
-        """Return once the sync that is under way has ended, well or not, or at once if none is."""
-        if self._syncing_for:
+        """Wait out any sync that is under way. What the caller then writes is in the next one."""
+        if self._is_syncing:
             await self._sync_ended.wait()
 
     def release(self) -> None:
@@ -201,6 +202,11 @@ class Log:
             if not waiter.done():
                 error = LoreError(Code.UNAVAILABLE, f"{reason}; this write may be lost")
                 waiter.set_exception(error)
+
+    @property
+    def delays_writes(self) -> bool:
+        """Whether a write made now must wait for a sync to end before its own can begin."""
+        return self._is_syncing and self.config.durability == "sync"
 
     @property
     def can_write(self) -> bool:
@@ -281,13 +287,14 @@ class Log:
         """Join the next group, and start its sync unless one is under way."""
         waiter = asyncio.get_running_loop().create_future()
         self._waiters.append(waiter)
-        if not self._syncing_for:
+        if not self._is_syncing:
             self._start_sync()
         return waiter
 
     def _start_sync(self) -> None:
         group = _Group(self.counters.writes, self.counters.seq, self._uncommitted, self._waiters)
         self._syncing_for = group.waiters
+        self._is_syncing = True
         self._sync_ended.clear()
         self._waiters = []
         self._uncommitted = {}
@@ -307,7 +314,9 @@ class Log:
 
     def _finish_sync(self, group: _Group, error: Exception | None) -> None:
         self._syncing_for = []
+        # In this order, those who waited for its end have written before the next one starts.
         self._sync_ended.set()
+        asyncio.get_running_loop().call_soon(self._start_next_sync)
         # A sync can succeed after an earlier one failed and lost its pages.
         if error or self.failure:
             refusal = self._fail(error)
@@ -318,6 +327,9 @@ class Log:
             self.durable_seq = group.seq
             self._held.append(group)
             self.release()
+
+    def _start_next_sync(self) -> None:
+        self._is_syncing = False
         if self._waiters:
             self._start_sync()
 

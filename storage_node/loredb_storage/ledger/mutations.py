@@ -27,7 +27,7 @@ from loredb_storage.ledger.view import Version, is_visible
 
 _STORED_ELSEWHERE = ("namespace", "collection", "embeddings")
 _INSTRUCTIONS = ("ttl_ms", "supersedes", "supersedes_key", "trim_history")
-_NOT_STORED = (*_STORED_ELSEWHERE, *_INSTRUCTIONS, *SET_BY_SERVER)
+_NOT_STORED = {*_STORED_ELSEWHERE, *_INSTRUCTIONS, *SET_BY_SERVER}
 _EPISODIC_EDITS = {"visibility", "ended_at", "pinned"}  # all that an update may change in one
 # The fields of an update that say where and how to make it, and are no part of the memory.
 _ADDRESSING = {
@@ -45,8 +45,9 @@ def stamp(memory: Memory, author: str, now: int) -> None:
     """Turn a writer's record into what is stored of it: their fields, the defaults, the author."""
     ttl_ms = memory.ttl_ms
     memory.DiscardUnknownFields()
-    for name in _NOT_STORED:
-        memory.ClearField(name)
+    for field, _ in memory.ListFields():
+        if field.name in _NOT_STORED:
+            memory.ClearField(field.name)
     if not memory.HasField("confidence"):
         memory.confidence = 1.0
     memory.visibility = memory.visibility or rec.VISIBILITY_SHARED

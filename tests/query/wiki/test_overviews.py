@@ -9,6 +9,7 @@ import pytest
 from loredb.model.collections import OVERVIEWS
 from loredb.model.limits import DAY_MS
 from loredb.v1.memory_pb2 import CountRequest
+from loredb.v1.safety_pb2 import EraseRequest
 from loredb_query.wiki.cards import MAX_OF_TYPE
 from loredb_query.wiki.overviews import Stored
 from tests.storage.harness import Store
@@ -171,6 +172,16 @@ def test_the_task_shows_each_note_on_a_line_of_its_own(ann, notes):
     text = ann.task(overviews=True)["text"]
     assert len(re.findall("(?m)^END OF THE NOTES", text)) == 1
     assert len(re.findall(r"(?m)^#\d+ ", text)) == len(notes) + 1
+
+
+def test_an_erasure_also_scrubs_the_overviews_that_no_longer_cite_the_note(tmp_path):
+    with closing(Store(tmp_path)) as store:
+        gone, kept = store.insert({}, {})
+        store.write(*Stored("1", sources={str(kept): ""}).mutations(""))
+        scrubbed = []
+        store.node.log.on_erasure.append(scrubbed.append)
+        store.call("erase", EraseRequest(id=gone))
+        assert {store.node.log.view.collection(each).name for each in scrubbed} == {"", OVERVIEWS}
 
 
 def test_retention_takes_an_overview_with_its_note(tmp_path):

@@ -1,10 +1,12 @@
 """Small inserts that arrive together: one batch for RocksDB, and an outcome for each."""
 
 import asyncio
+import threading
 
 from loredb.model.access import Caller, Grant
 from loredb.model.errors import Code
 from loredb.v1 import storage_pb2 as st
+from loredb.v1.safety_pb2 import AuditRequest
 from loredb_storage.disk.database import Database
 
 ANN = Caller("ann", grants=(Grant("a*", writable=True),))
@@ -17,11 +19,12 @@ def inserting(*texts, namespace="a", key="", **fields):
 
 
 def together(store, *requests, callers=()):
-    """Send the requests in one round of the loop, and give each one's response or error."""
+    """Send the requests during a sync, and give each one's response or error."""
 
     async def send():
         writes = map(store.node.write, requests, callers or [ANN] * len(requests))
-        return await asyncio.gather(*writes, return_exceptions=True)
+        _, *answers = await asyncio.gather(store.node.log.sync(), *writes, return_exceptions=True)
+        return answers
 
     return store.run(send())
 
@@ -97,10 +100,11 @@ def test_one_that_is_given_up_while_it_waits_is_not_made(open_store):
     store = open_store()
 
     async def send():
+        syncing = asyncio.create_task(store.node.log.sync())
         writes = [asyncio.create_task(store.node.write(inserting(text), ANN)) for text in "abc"]
         await asyncio.sleep(0)
         writes[0].cancel()
-        await asyncio.wait(writes)
+        await asyncio.wait([syncing, *writes])
 
     store.run(send())
     assert [each.data for each in stored(store)] == ["b", "c"]
@@ -109,10 +113,63 @@ def test_one_that_is_given_up_while_it_waits_is_not_made(open_store):
 def test_a_failed_sync_fails_them_all(open_store, monkeypatch):
     store = open_store()
 
-    def fail(_):
-        raise OSError("the disk has gone")
+    syncs = []
 
-    monkeypatch.setattr(Database, "sync", fail)
+    def fail_after_the_first(_):
+        syncs.append(None)
+        if len(syncs) > 1:
+            raise OSError("the disk has gone")
+
+    monkeypatch.setattr(Database, "sync", fail_after_the_first)
     answers = together(store, inserting("a"), inserting("b"))
     assert [answer.code for answer in answers] == [Code.INTERNAL] * 2
     assert not stored(store)
+
+
+def held_syncs(monkeypatch):
+    """Make every sync wait for an event. Give that event, and a list with an item for each."""
+    release = threading.Event()
+    syncs = []
+    monkeypatch.setattr(Database, "sync", lambda _: syncs.append(release.wait(30)))
+    return release, syncs
+
+
+def test_all_callers_who_come_during_a_sync_share_the_next(open_store, monkeypatch):
+    store = open_store()
+    release, syncs = held_syncs(monkeypatch)
+
+    async def send():
+        writes = [asyncio.create_task(store.node.write(inserting("first"), ANN))]
+        await asyncio.sleep(0.05)
+        for request, caller in ((inserting("a"), ANN), (inserting("b"), BOB)):
+            writes.append(asyncio.create_task(store.node.write(request, caller)))
+        await asyncio.sleep(0.05)
+        release.set()
+        await asyncio.gather(*writes)
+
+    store.run(send())
+    assert (len(syncs), len(stored(store))) == (2, 3)
+
+
+def test_without_durable_commits_none_waits_for_a_sync(open_store, monkeypatch):
+    store = open_store(durability="interval")
+    release, syncs = held_syncs(monkeypatch)
+
+    async def send():
+        syncing = asyncio.create_task(store.node.log.sync())
+        await asyncio.sleep(0)
+        await store.node.write(inserting("a"), ANN)
+        assert not syncs
+        release.set()
+        await syncing
+
+    store.run(send())
+
+
+def test_a_shards_audit_page_never_ends_among_them(open_store):
+    store = open_store(in_cluster=True)
+    together(store, inserting("earlier"))
+    store.now += 1
+    together(store, *(inserting(text) for text in "abcde"))
+    page = store.call("audit", AuditRequest(limit=2))
+    assert (len(page.events), page.cursor) == (5, 1)
