@@ -33,6 +33,7 @@ _PATTERNS = {
     ("nicht mehr",): rf"nicht mehr (?:mit |in |auf |über )?{_THING}, sondern",
 }
 _COMPILED = {cues: re.compile(rf"(?<!\w)(?:{pattern})") for cues, pattern in _PATTERNS.items()}
+_BY_CUE = [(cue, pattern) for cues, pattern in _COMPILED.items() for cue in cues]
 
 
 def replaced_names(text: str) -> set[str]:
@@ -41,10 +42,9 @@ def replaced_names(text: str) -> set[str]:
         return set()  # a document that tells of a change is not the decision to make it
     lowered = text.casefold()
     names: set[str] = set()
-    for cues, pattern in _COMPILED.items():
-        if any(map(lowered.__contains__, cues)):
-            for match in pattern.finditer(lowered):
-                names.update(filter(None, match.groups()))
+    for pattern in {pattern for cue, pattern in _BY_CUE if cue in lowered}:
+        for match in pattern.finditer(lowered):
+            names.update(filter(None, match.groups()))
     return {name for name in names if count_subjects(name) or name[0].isdigit()}
 
 

@@ -99,6 +99,9 @@ def without_idle_case(words: Sequence[str]) -> list[str]:
     """Fold the case of words, except where it is meaning: in "aBcD", and in the unit of "5 Mb"."""
     folded = []
     for before, word in pairwise(["", *words]):
+        if word.islower() and word.isascii():  # as most are, and folding changes none of those
+            folded.append(word)
+            continue
         is_unit = before[-1:].isdigit() and len(word) <= MAX_UNIT_CHARS
         has_inner_capital = word[1:] != word[1:].lower()
         folded.append(word if is_unit or has_inner_capital else word.casefold())

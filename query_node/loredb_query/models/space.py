@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from math import sqrt
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -41,12 +42,11 @@ class Space:
     steering: Floats  # the vectors of the prompts in probes.py
     work: Floats
 
-    def likeness(self, question: Floats) -> Floats:
+    def likeness(self, question: Floats) -> list[float]:
         """Give a question's mean cosine with the nearest two prompts of steering, and of work."""
-        question = _unit(question)
-        return np.array(
-            [np.sort(prompts @ question)[-2:].mean() for prompts in (self.steering, self.work)]
-        )
+        length = sqrt(question.dot(question)) or 1.0
+        products = (prompts.dot(question).tolist() for prompts in (self.steering, self.work))
+        return [sum(sorted(each)[-2:]) / 2 / length for each in products]
 
 
 class Embedding(NamedTuple):

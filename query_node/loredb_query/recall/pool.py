@@ -39,8 +39,10 @@ class Pool:
             space = question.space
             stretch = (RELATED - UNRELATED) / max(space.related - space.unrelated, 0.01)
             self.cosines = UNRELATED + (self.cosines - space.unrelated) * stretch
-            likeness = UNRELATED + (space.likeness(question.vector) - space.unrelated) * stretch
-            self.like_steering, self.like_work = likeness
+            self.like_steering, self.like_work = (
+                UNRELATED + (cosine - space.unrelated) * stretch
+                for cosine in space.likeness(question.vector)
+            )
 
     def column(self, name: str) -> NDArray[Any]:
         """Make an array of one of the response's columns."""
