@@ -121,7 +121,11 @@ def test_a_past_session_shows_its_notes_as_they_were(page, visit, ann, host):
     page.get_by_role("link", name="Your past sessions").click()
     page.get_by_role("link", name="add a retry to the uploader").click()
     shown = page.locator(".panel", has_text="The briefing").get_by_role("listitem")
-    expect(shown).to_have_text([f"We ship on Tuesdays#{note}edited since"])
+    # Other tests leave personal notes of hers, which every briefing has too.
+    expect(shown.filter(has_text="We ship")).to_have_text(
+        [f"We ship on Tuesdays#{note}edited since"]
+    )
+    expect(shown.filter(has_text="Saved afterwards")).to_have_count(0)
 
 
 def test_the_timeline_has_every_session_with_its_counts(page, visit, ann):

@@ -24,6 +24,7 @@ ENDLESS = re.compile(r"loredb watch|curl -N")
 # These need a registry, a kubelet, a service manager or a certificate for another host.
 NOT_RUN = re.compile(r"docker |helm |kubectl |loredb service |loredb login \S+ --tls|pip ")
 NEEDS_ETCD = re.compile(r".*--etcd |loredb cluster ")  # which tests/system/cluster has
+NEEDS_AN_AGENT = "loredb distil"  # which tests/system/hosts has
 PLACEHOLDERS = {
     "cd your-project": "true",
     "loredb init": "loredb init --yes --agent claude",
@@ -148,6 +149,8 @@ def test_commands(block, terminal):
         elif NEEDS_ETCD.match(line):
             _, role, *flags = shlex.split(line)
             terminal.run(f"{line} --help") if role == "cluster" else read_settings(role, flags)
+        elif line == NEEDS_AN_AGENT:
+            terminal.run(f"{line} --dry-run")
         elif SERVER.search(line) or ENDLESS.match(line):
             terminal.start(line, psutil.CONN_ESTABLISHED if ENDLESS.match(line) else "LISTEN")
         else:
