@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from time import perf_counter
-from typing import Literal, TypeVar, TypeVarTuple
+from typing import Any, Literal, TypeVar, TypeVarTuple
 
 from loredb.runtime.scheduling import never_preempt
 
@@ -21,6 +21,7 @@ MAX_BACKGROUND_THREADS = 32  # more than the jobs use at once, so that none queu
 _background_threads = ThreadPoolExecutor(MAX_BACKGROUND_THREADS, "background", never_preempt)
 
 log = logging.getLogger(__name__)
+_unawaited: set[asyncio.Task[None]] = set()  # the loop alone would not keep them
 
 
 class Pacer:
@@ -96,6 +97,13 @@ async def finish_in_background_thread(
         return await asyncio.shield(call)
     finally:
         await asyncio.wait([call])
+
+
+def start_unawaited(work: Coroutine[Any, Any, None]) -> None:
+    """Run a coroutine as a task that nobody waits for, and keep that task until it ends."""
+    task = asyncio.create_task(work)
+    _unawaited.add(task)
+    task.add_done_callback(_unawaited.discard)
 
 
 async def wait_for_event(event: asyncio.Event, seconds: float) -> bool:

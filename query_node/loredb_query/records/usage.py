@@ -13,6 +13,7 @@ from loredb.model.access import Caller
 from loredb.model.errors import LoreError
 from loredb.rpc.interfaces import StorageService
 from loredb.rpc.messages import add_up
+from loredb.runtime.tasks import start_unawaited
 from loredb.v1.agent_pb2 import BriefingRequest, BriefingResponse
 from loredb.v1.curation_pb2 import Tally
 from loredb.v1.memory_pb2 import RecallRequest, RecallResponse
@@ -31,7 +32,6 @@ class _Sender(NamedTuple):
 
 
 _gathered: dict[_Sender, NoteUsageRequest] = {}  # for each sender whose task is running
-_under_way: set[asyncio.Task[None]] = set()  # the loop alone would not keep them
 
 
 def note_usage(
@@ -45,9 +45,7 @@ def note_usage(
     sender = _Sender(storage, caller, namespace, tally.day)
     if sender not in _gathered:
         _gathered[sender] = NoteUsageRequest(namespace=namespace)
-        task = asyncio.create_task(_send_gathered(sender))
-        _under_way.add(task)
-        task.add_done_callback(_under_way.discard)
+        start_unawaited(_send_gathered(sender))
     note = _gathered[sender]
     note.tally.day = tally.day
     add_up(note.tally, tally)

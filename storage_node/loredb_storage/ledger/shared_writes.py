@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from loredb.model.access import Caller
-from loredb.runtime.tasks import Pacer
+from loredb.runtime.tasks import Pacer, start_unawaited
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.transaction import Transaction
 
@@ -29,18 +29,14 @@ class SharedWrites:
     def __init__(self, log: Log) -> None:
         self._log = log
         self._gathering: dict[Caller, list[_Write]] = {}
-        self._under_way: set[asyncio.Task[None]] = set()  # the loop alone would not keep them
 
     def write(self, caller: Caller, stage: Stage) -> asyncio.Future[None]:
         """Stage a write that only adds new memories. The future ends when it is committed."""
-        loop = asyncio.get_running_loop()
         group = self._gathering.get(caller)
         if group is None or len(group) == MAX_SHARERS:
             group = self._gathering[caller] = []
-            task = loop.create_task(self._run(caller, group))
-            self._under_way.add(task)
-            task.add_done_callback(self._under_way.discard)
-        outcome = loop.create_future()
+            start_unawaited(self._run(caller, group))
+        outcome = asyncio.get_running_loop().create_future()
         group.append(_Write(stage, outcome))
         return outcome
 
