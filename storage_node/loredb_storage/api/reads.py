@@ -41,7 +41,7 @@ class ReadCalls(Calls):
             now = self.log.now()
             read = st.ReadRequest(locators=request.locators)
             pacer = Pacer()
-            for collection, record in self._lookup.records(read, caller, Form()):
+            for collection, record in self._lookup.records(read, caller, Form(edges=False)):
                 self._usage.recalls(collection.number, record.id, add_at=now)
                 await pacer.yield_if_due()
         if request.HasField("tally") and caller.may_read(request.namespace):
