@@ -164,7 +164,8 @@ def _by_reciprocal_rank(found: CandidatesResponse, page: slice) -> _Ranked:
     bm25 = np.asarray(found.bm25)
     lexical = _ranks(np.where(bm25 == 0, np.nan, bm25), ids)
     semantic = _ranks(np.asarray(found.similarities), ids)
-    scores = (lexical > 0) / (RRF_K + lexical) + (semantic > 0) / (RRF_K + semantic)
+    scores = np.where(lexical > 0, 1 / (RRF_K + lexical), 0)
+    scores += np.where(semantic > 0, 1 / (RRF_K + semantic), 0)
     rows = np.lexsort((ids, -scores))[page]
     return _Ranked(found, rows.tolist(), scores.tolist(), lexical, semantic)
 
