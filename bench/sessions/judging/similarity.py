@@ -67,8 +67,8 @@ class Similarity:
         rows = self._database.execute("select vector from vectors where digest = ?", [digest])
         if row := rows.fetchone():
             return bytes(row[0])
-        vector = self._model.embed_question(text)
-        unit = (vector / np.linalg.norm(vector)).astype(np.float32).tobytes()
+        vector = self._model.embed_questions([text])[0]
+        unit: bytes = (vector / np.linalg.norm(vector)).astype(np.float32).tobytes()
         self._database.execute("insert or ignore into vectors values (?, ?)", [digest, unit])
         return unit
 

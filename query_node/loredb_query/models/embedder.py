@@ -43,15 +43,20 @@ class Embedder:
         self._question_threads = ThreadPoolExecutor(2, "embed-question")
         _missing_gauge().set_function(lambda: bool(self.name) and not self.loader.model)
 
-    async def embed_question(self, question: str) -> Embedding:
-        """Embed a question, or raise an EmbeddingError that says why not."""
+    async def embed_question(self, question: str, under_way: asyncio.Event) -> Embedding:
+        """Embed a question, or raise an EmbeddingError that says why not.
+
+        `under_way` is set once the model has no more need of the GIL. Work that is to go on beside
+        the model must wait for that, or it would only put off the model's start.
+        """
         space = await self.loader.soon()
         if space is None:
             raise EmbeddingError(self.loader.status)
         if len(question) > MAX_QUESTION_CHARS:
             half = MAX_QUESTION_CHARS // 2
             question = f"{question[:half]} {question[-half:]}"
-        embed = partial(space.model.embed_question, question)
+        announce = partial(asyncio.get_running_loop().call_soon_threadsafe, under_way.set)
+        embed = partial(space.model.embed_question, question, announce)
         if space.model.is_remote:
             vector = await in_background(embed)
         else:

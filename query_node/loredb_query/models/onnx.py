@@ -3,7 +3,7 @@
 Each text runs alone: int8 scaling would make its result depend on the rest of a batch.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -69,11 +69,13 @@ class OnnxEmbedder:
         digests = " ".join(map(sha256_of, self._network.weights))
         self.fingerprint = f"{digests} {self._pooling.fingerprint}"
 
-    def embed_question(self, question: str) -> Floats:
-        return self._embed(self._passages(self._question_prefix, question)[0])
+    def embed_question(self, question: str, on_start: Callable[[], object]) -> Floats:
+        token_ids = self._question_tokens(question)
+        on_start()
+        return self._embed(token_ids)
 
     def embed_questions(self, questions: Sequence[str]) -> Floats:
-        return np.stack(list(map(self.embed_question, questions)))
+        return np.stack([self._embed(self._question_tokens(question)) for question in questions])
 
     def embed_texts(self, texts: Sequence[str]) -> list[Floats]:
         by_text = (self._passages(self._text_prefix, text)[:MAX_PASSAGES] for text in texts)
@@ -86,6 +88,9 @@ class OnnxEmbedder:
         bare = encode("a", add_special_tokens=False).ids
         start = whole.index(bare[0])
         return whole[:start], whole[start + len(bare) :]
+
+    def _question_tokens(self, question: str) -> list[int]:
+        return self._passages(self._question_prefix, question)[0]
 
     def _passages(self, prefix: str, text: str) -> list[list[int]]:
         """Cut a text's tokens into passages, each with the prefix and the special tokens."""

@@ -1,6 +1,6 @@
 """Embedding APIs: OpenAI's and those like it (Ollama among them), and Voyage."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from itertools import chain
@@ -56,7 +56,8 @@ class RemoteEmbedder:
         # it, a call that needs more requests than a rate limit allows at once could never finish.
         self._unfinished: dict[bytes, Floats | None] = {}
 
-    def embed_question(self, question: str) -> Floats:
+    def embed_question(self, question: str, on_start: Callable[[], object]) -> Floats:
+        on_start()
         vector: Floats = self._post_questions([question], QUESTION_TIMEOUT_S, Retry.NEVER)[0]
         return vector
 

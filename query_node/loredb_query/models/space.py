@@ -20,8 +20,11 @@ class Model(Protocol):
     is_remote: bool
     fingerprint: str
 
-    def embed_question(self, question: str) -> Floats:
-        """Give the vector of a question for which someone is waiting."""
+    def embed_question(self, question: str, on_start: Callable[[], object]) -> Floats:
+        """Give the vector of a question for which someone is waiting.
+
+        It calls `on_start` just before the long step, which releases the GIL.
+        """
 
     def embed_questions(self, questions: Sequence[str]) -> Floats:
         """Give a row for each of a few questions, for which nobody is waiting."""

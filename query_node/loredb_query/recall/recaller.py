@@ -98,6 +98,7 @@ class _Recall:
         self._caller = caller
         self._top_k = min(request.top_k or DEFAULT_TOP_K, limits.MAX_TOP_K)
         self._without = set(request.without)
+        self._model_under_way = asyncio.Event()
         self._storage = recaller.storage
         self._embedder = recaller.embedder
         self._reranker = None if RecallRequest.STAGE_RERANK in self._without else recaller.reranker
@@ -142,7 +143,7 @@ class _Recall:
         ranking = asyncio.create_task(self._rank_by_words(search))
         try:
             embedding = await self._embed()
-            if not ranking.done():
+            if self._model_under_way.is_set() and not ranking.done():
                 await asyncio.wait([ranking], timeout=WORDS_GRACE_S)
         finally:
             ranking.cancel()
@@ -150,6 +151,7 @@ class _Recall:
 
     async def _rank_by_words(self, search: CandidatesRequest) -> None:
         """Add to the search its best by words. If they are not whole, the search finds its own."""
+        await self._model_under_way.wait()
         early = copy(search)
         early.context.words_only = True
         early.context.index_wait_ms = self._index_wait_ms()
@@ -166,7 +168,8 @@ class _Recall:
             return None
         try:
             async with asyncio.timeout(self._seconds_left(EMBEDDING_SHARE)):
-                return await self._embedder.embed_question(self._question.text)
+                text = self._question.text
+                return await self._embedder.embed_question(text, self._model_under_way)
         except (TimeoutError, EmbeddingError) as error:
             cause = str(error) or "embedding the question would have missed the deadline"
             self._degrade(f"matched by words alone: {cause}")

@@ -67,7 +67,7 @@ def load(folder, **settings):
 )
 def test_the_pooling_is_obeyed(tmp_path, pooling, vector):
     model = load(make_model(tmp_path, pooling))
-    assert model.embed_question("a b c").tolist() == vector
+    assert model.embed_questions(["a b c"])[0].tolist() == vector
     assert model.embed_texts([""])[0].shape == (1, len(vector))
 
 
@@ -132,7 +132,8 @@ def hub(tmp_path):
         program = (
             "from loredb_query.models import files, onnx;"
             "found = files.ModelFiles('maker/model', lambda: None);"
-            "print(onnx.OnnxEmbedder(found, onnx.QueryConfig()).embed_question('a b c').tolist())"
+            "model = onnx.OnnxEmbedder(found, onnx.QueryConfig());"
+            "print(model.embed_questions(['a b c'])[0].tolist())"
         )
         environment = {
             "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",

@@ -68,7 +68,7 @@ from loredb_query.models.files import ModelFiles
 from loredb_query.models.onnx import OnnxEmbedder
 import loredb_client.langgraph, loredb_client.toolkit
 model = OnnxEmbedder(ModelFiles(DEFAULT_EMBEDDER, lambda: None), QueryConfig())
-model.embed_question("anything")
+model.embed_questions(["anything"])
 time.sleep({QUIET_S})
 """
     return subprocess.Popen([sys.executable, "-c", program])
