@@ -10,11 +10,10 @@ cycle, and a dropped client's connections would stay open until a garbage collec
 import asyncio
 import select
 import socket
-from contextlib import ExitStack
 
 from loredb_client.endpoint import Endpoint
 
-READ_BYTES = 1 << 18
+READ_BYTES = 1 << 16  # malloc would map a larger buffer anew for each reply
 MAX_LINE_BYTES = 1 << 30
 CLOSED = "it closed the connection"
 
@@ -29,15 +28,17 @@ class Pool:
 
     def exchange(self, endpoint: Endpoint, request: bytes) -> bytes:
         """Send a line, and give the line that answers it. Any failure is an OSError."""
-        with ExitStack() as on_failure:
-            connection = on_failure.enter_context(self._take_idle() or _connect(endpoint))
+        connection = self._take_idle() or _connect(endpoint)
+        try:
             connection.sendall(request)
             chunks = [connection.recv(READ_BYTES)]
             while not chunks[-1].endswith(b"\n"):
                 if not chunks[-1]:
                     raise ConnectionError(CLOSED)
                 chunks.append(connection.recv(READ_BYTES))
-            on_failure.pop_all()
+        except BaseException:
+            connection.close()
+            raise
         self._idle.append(connection)
         return b"".join(chunks)
 
@@ -78,13 +79,14 @@ class AsyncPool:
         reader, writer = self._take_idle() or await asyncio.open_connection(
             endpoint.host, endpoint.port, ssl=endpoint.tls_context, limit=MAX_LINE_BYTES
         )
-        with ExitStack() as on_failure:
-            on_failure.callback(writer.close)
+        try:
             writer.write(request)
             reply = await reader.readline()
             if not reply.endswith(b"\n"):
                 raise ConnectionError(CLOSED)
-            on_failure.pop_all()
+        except BaseException:
+            writer.close()
+            raise
         self._idle.append((reader, writer))
         return reply
 
