@@ -7,7 +7,7 @@ NODE_BIN := .tools/web/node_modules/.bin
 PRETTIER := $(NODE_BIN)/prettier --print-width 100 --object-wrap collapse --log-level warn $(WEB)
 
 .PHONY: run test test-agent test-faults test-slow test-hosts test-kubernetes test-image
-.PHONY: test-browser test-cluster test-docs test-examples test-reftable
+.PHONY: test-browser test-cluster test-docs test-examples test-reftable test-upgrade
 .PHONY: install check check-protos freeze format stubs pins fuzz bench bench-hooks bench-redaction bench-cluster eval eval-hooks eval-curation
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
@@ -49,6 +49,10 @@ test-browser: .venv/dev.done .tools/web ## The web page: types, format and Chrom
 test-docs: .venv/dev.done .tools/proto ## The commands in the docs, on their own ports
 	$(BIN)/python -m loredb_query.models.files
 	PATH="$(CURDIR)/.tools/proto/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/system/docs $(ARGS)
+
+test-upgrade: .venv/dev.done .tools/proto ## The last release upgraded in place, and its docs' programs
+	$(BIN)/python -m loredb_query.models.files
+	PATH="$(CURDIR)/.tools/proto/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/system/upgrade $(ARGS)
 
 test-examples: .venv/dev.done ## The examples; needs npm
 	$(BIN)/pytest -q tests/system/examples $(ARGS)
