@@ -9,7 +9,7 @@ if [ "${1:-}" = --check ]; then
 fi
 
 protoc() { .venv/bin/python -m grpc_tools.protoc -Iproto "$@"; }
-protoc --python_out="$out/proto" --pyi_out="$out/proto" proto/loredb/v1/*.proto
+protoc --python_out="$out/proto" --pyi_out="$out/proto" proto/loredb/*/*.proto
 protoc --grpc_python_out="$out/proto" proto/loredb/v1/memory.proto proto/loredb/v1/token.proto
 protoc -Istorage_node --python_out="$out/storage_node" --pyi_out="$out/storage_node" \
   storage_node/loredb_storage/disk/format.proto

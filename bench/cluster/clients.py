@@ -10,9 +10,9 @@ import grpc
 
 from bench.cluster.checker import GATEWAY, Ack, History
 from bench.cluster.lab import SECRET, STORAGE_PORT, Lab
+from loredb.internal.storage_pb2 import Mutation, WriteRequest, WriteResponse
 from loredb.model.access import ANYONE
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
-from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
 from loredb_client import Client, Code, LoreError
 from loredb_server.links.config import ClusterConfig
 from loredb_server.links.protocol import OPTIONS, headers_of, metadata_of

@@ -3,8 +3,8 @@
 import asyncio
 from contextlib import AsyncExitStack
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import ANYONE
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Memory
 from loredb_query.language.index_rules import ENGLISH
 from loredb_storage.config import StorageConfig

@@ -11,11 +11,11 @@ from hypothesis import settings
 from hypothesis import strategies as some
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import ANYONE, Caller, Grant
 from loredb.model.errors import Code, LoreError
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
-from loredb.v1 import storage_pb2 as st
 from tests.storage.harness import Store
 
 NAMESPACES = ["a", "b"]

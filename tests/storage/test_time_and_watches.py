@@ -7,11 +7,11 @@ from copy import deepcopy
 
 import pytest
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import ANYONE, Caller, Grant
 from loredb.model.edge_kinds import CONFLICTS
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import DAY_MS
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.changes_pb2 import Change, ChangesRequest
 from loredb.v1.curation_pb2 import ConflictsRequest
 from loredb.v1.memory_pb2 import CountRequest, TraverseRequest

@@ -9,6 +9,7 @@ They are written out so that mypy can check each role. A test holds them to the 
 from collections.abc import Awaitable, Callable
 from typing import Protocol
 
+from loredb.internal import storage_pb2 as storage
 from loredb.model.access import Caller
 from loredb.v1 import agent_pb2 as agent
 from loredb.v1 import cluster_pb2 as cluster
@@ -16,7 +17,6 @@ from loredb.v1 import curation_pb2 as curation
 from loredb.v1 import distil_pb2 as distil
 from loredb.v1 import memory_pb2 as memory
 from loredb.v1 import safety_pb2 as safety
-from loredb.v1 import storage_pb2 as storage
 from loredb.v1.changes_pb2 import (
     ChangesRequest,
     ChangesResponse,

@@ -1,6 +1,7 @@
 """The tables of RPCs, read from the .proto files so that no second list can drift from them.
 
-What the server must know about an RPC is one of its options, which v1/options.proto explains.
+What the server must know about an RPC is one of its options, which v1/options.proto and
+internal/routing.proto explain.
 """
 
 import re
@@ -11,7 +12,8 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from loredb.v1 import memory_pb2, options_pb2, record_pb2, storage_pb2, token_pb2
+from loredb.internal import routing_pb2, storage_pb2
+from loredb.v1 import memory_pb2, options_pb2, record_pb2, token_pb2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -28,7 +30,7 @@ class Method:
     strict: bool
     call: options_pb2.CallOptions
     gateway: options_pb2.GatewayOptions
-    storage: options_pb2.StorageOptions
+    storage: routing_pb2.StorageOptions
 
     def takes(self, field: str) -> bool:
         """Say whether the request has a field of this name."""
@@ -48,7 +50,7 @@ def _method(rpc: MethodDescriptor) -> Method:
         strict=options[record_pb2.strict],
         call=options[options_pb2.call],
         gateway=options[options_pb2.gateway],
-        storage=options[options_pb2.storage],
+        storage=options[routing_pb2.storage],
     )
 
 

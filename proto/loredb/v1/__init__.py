@@ -1,1 +1,1 @@
-"""The .proto files and the stubs generated from them."""
+"""The public .proto files, from which clients are generated, and their stubs."""

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17loredb/v1/options.proto\x12\tloredb.v1\x1a google/protobuf/descriptor.proto\"^\n\x0b\x43\x61llOptions\x12\x12\n\nrepeatable\x18\x01 \x01(\x08\x12\x14\n\x0clong_running\x18\x02 \x01(\x08\x12\x11\n\tlong_poll\x18\x03 \x01(\x08\x12\x12\n\nbackground\x18\x04 \x01(\x08\"\xc6\x01\n\x0eGatewayOptions\x12\r\n\x05phase\x18\x01 \x01(\r\x12#\n\x07removal\x18\x02 \x01(\x0e\x32\x12.loredb.v1.Removal\x12\x0c\n\x04\x62ulk\x18\x03 \x01(\x08\x12\x15\n\rone_namespace\x18\x04 \x01(\x08\x12\x18\n\x10spans_namespaces\x18\x05 \x01(\x08\x12\x10\n\x08\x66iltered\x18\x06 \x01(\x08\x12\x0f\n\x07lenient\x18\x07 \x01(\x08\x12\x0f\n\x07\x63ounted\x18\x08 \x01(\x08\x12\r\n\x05timed\x18\t \x01(\x08\"\xa3\x01\n\x0eStorageOptions\x12#\n\x07routing\x18\x01 \x01(\x0e\x32\x12.loredb.v1.Routing\x12(\n\non_replica\x18\x02 \x01(\x0e\x32\x14.loredb.v1.OnReplica\x12\x0f\n\x07partial\x18\x03 \x01(\x08\x12\x1b\n\x13retried_on_failover\x18\x04 \x01(\x08\x12\x14\n\x0c\x66or_replicas\x18\x05 \x01(\x08*K\n\x07Removal\x12\x17\n\x13REMOVAL_UNSPECIFIED\x10\x00\x12\x13\n\x0fREMOVAL_DELETES\x10\x01\x12\x12\n\x0eREMOVAL_ERASES\x10\x02*z\n\x07Routing\x12\x17\n\x13ROUTING_UNSPECIFIED\x10\x00\x12\x16\n\x12ROUTING_BY_ADDRESS\x10\x01\x12\x13\n\x0fROUTING_PLACING\x10\x02\x12\x15\n\x11ROUTING_BY_BACKUP\x10\x03\x12\x12\n\x0eROUTING_CUSTOM\x10\x04*\xa3\x01\n\tOnReplica\x12\x1a\n\x16ON_REPLICA_UNSPECIFIED\x10\x00\x12\x16\n\x12ON_REPLICA_REFUSED\x10\x01\x12\x15\n\x11ON_REPLICA_ALWAYS\x10\x02\x12\x17\n\x13ON_REPLICA_AS_IT_IS\x10\x03\x12\x18\n\x14ON_REPLICA_CAUGHT_UP\x10\x04\x12\x18\n\x14ON_REPLICA_PREFERRED\x10\x05:F\n\x04\x63\x61ll\x12\x1e.google.protobuf.MethodOptions\x18\x85\x8e\x03 \x01(\x0b\x32\x16.loredb.v1.CallOptions:L\n\x07gateway\x12\x1e.google.protobuf.MethodOptions\x18\x86\x8e\x03 \x01(\x0b\x32\x19.loredb.v1.GatewayOptions:L\n\x07storage\x12\x1e.google.protobuf.MethodOptions\x18\x87\x8e\x03 \x01(\x0b\x32\x19.loredb.v1.StorageOptionsB/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17loredb/v1/options.proto\x12\tloredb.v1\x1a google/protobuf/descriptor.proto\"^\n\x0b\x43\x61llOptions\x12\x12\n\nrepeatable\x18\x01 \x01(\x08\x12\x14\n\x0clong_running\x18\x02 \x01(\x08\x12\x11\n\tlong_poll\x18\x03 \x01(\x08\x12\x12\n\nbackground\x18\x04 \x01(\x08\"\xc6\x01\n\x0eGatewayOptions\x12\r\n\x05phase\x18\x01 \x01(\r\x12#\n\x07removal\x18\x02 \x01(\x0e\x32\x12.loredb.v1.Removal\x12\x0c\n\x04\x62ulk\x18\x03 \x01(\x08\x12\x15\n\rone_namespace\x18\x04 \x01(\x08\x12\x18\n\x10spans_namespaces\x18\x05 \x01(\x08\x12\x10\n\x08\x66iltered\x18\x06 \x01(\x08\x12\x0f\n\x07lenient\x18\x07 \x01(\x08\x12\x0f\n\x07\x63ounted\x18\x08 \x01(\x08\x12\r\n\x05timed\x18\t \x01(\x08*K\n\x07Removal\x12\x17\n\x13REMOVAL_UNSPECIFIED\x10\x00\x12\x13\n\x0fREMOVAL_DELETES\x10\x01\x12\x12\n\x0eREMOVAL_ERASES\x10\x02:F\n\x04\x63\x61ll\x12\x1e.google.protobuf.MethodOptions\x18\x85\x8e\x03 \x01(\x0b\x32\x16.loredb.v1.CallOptions:L\n\x07gateway\x12\x1e.google.protobuf.MethodOptions\x18\x86\x8e\x03 \x01(\x0b\x32\x19.loredb.v1.GatewayOptionsB/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,16 +33,10 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'loredb.v1.options_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.loredb.v1P\001Z\035loredb/gen/loredb/v1;loredbv1'
-  _globals['_REMOVAL']._serialized_start=535
-  _globals['_REMOVAL']._serialized_end=610
-  _globals['_ROUTING']._serialized_start=612
-  _globals['_ROUTING']._serialized_end=734
-  _globals['_ONREPLICA']._serialized_start=737
-  _globals['_ONREPLICA']._serialized_end=900
+  _globals['_REMOVAL']._serialized_start=369
+  _globals['_REMOVAL']._serialized_end=444
   _globals['_CALLOPTIONS']._serialized_start=72
   _globals['_CALLOPTIONS']._serialized_end=166
   _globals['_GATEWAYOPTIONS']._serialized_start=169
   _globals['_GATEWAYOPTIONS']._serialized_end=367
-  _globals['_STORAGEOPTIONS']._serialized_start=370
-  _globals['_STORAGEOPTIONS']._serialized_end=533
 # @@protoc_insertion_point(module_scope)

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from math import inf
 
+from loredb.internal.storage_pb2 import Mutation, ScanRequest, WriteRequest
 from loredb.model.access import Caller, namespace_of
 from loredb.model.limits import DAY_MS
 from loredb.model.weights import importance_of
 from loredb.rpc.interfaces import StorageService
 from loredb.v1 import memory_pb2 as api
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
-from loredb.v1.storage_pb2 import Mutation, ScanRequest, WriteRequest
 from loredb_query.api import validation
 from loredb_query.api.group import RpcGroup
 from loredb_query.api.search import MIN_HALF_LIFE_MS

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from loredb.internal.storage_pb2 import CandidatesRequest, Mutation, ReadRequest, WriteRequest
 from loredb.model import limits
 from loredb.model.access import Caller, namespace_of
 from loredb.model.edge_kinds import SUPERSEDES
@@ -17,7 +18,6 @@ from loredb.v1.memory_pb2 import (
     UpdateRequest,
 )
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Filter, Memory, TagList
-from loredb.v1.storage_pb2 import CandidatesRequest, Mutation, ReadRequest, WriteRequest
 from loredb_query.api import validation
 from loredb_query.api.group import RpcGroup
 from loredb_query.records.deletion import deletion_of

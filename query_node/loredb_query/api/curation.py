@@ -1,9 +1,9 @@
 """Running curation, seeing what it did, and overruling it."""
 
+from loredb.internal.storage_pb2 import Mutation
 from loredb.model.access import Caller
 from loredb.model.limits import MAX_TIME
 from loredb.v1 import curation_pb2 as api
-from loredb.v1.storage_pb2 import Mutation
 from loredb_query.api import validation
 from loredb_query.api.group import RpcGroup
 from loredb_query.curation.resolution import resolve

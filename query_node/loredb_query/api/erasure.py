@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
+from loredb.internal.storage_pb2 import ReadRequest
 from loredb.model.access import Caller, namespace_of
 from loredb.model.collections import ARCHIVE
 from loredb.model.errors import Code, LoreError, invalid
@@ -20,7 +21,6 @@ from loredb.rpc.messages import altered
 from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
 from loredb.v1.safety_pb2 import EraseRequest, EraseResponse, ErasuresRequest, ErasuresResponse
-from loredb.v1.storage_pb2 import ReadRequest
 from loredb_query.api import validation
 from loredb_query.api.group import RpcGroup
 from loredb_query.notes.details import Details

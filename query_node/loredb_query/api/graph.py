@@ -1,5 +1,6 @@
 """Making edges between memories, and walking along them."""
 
+from loredb.internal.storage_pb2 import EdgesRequest, Mutation, ReadRequest
 from loredb.model import limits
 from loredb.model.access import Caller, namespace_of
 from loredb.model.edge_kinds import MENTIONS, SUPERSEDES
@@ -8,7 +9,6 @@ from loredb.rpc.interfaces import StorageService
 from loredb.rpc.messages import optional
 from loredb.v1.memory_pb2 import RelateRequest, RelateResponse, TraverseRequest, TraverseResponse
 from loredb.v1.record_pb2 import Edge, Traversal
-from loredb.v1.storage_pb2 import EdgesRequest, Mutation, ReadRequest
 from loredb_query.api import validation
 from loredb_query.api.group import RpcGroup
 

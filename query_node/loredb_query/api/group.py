@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from loredb.internal.storage_pb2 import Mutation, WriteRequest, WriteResponse
 from loredb.model.access import Caller
 from loredb.rpc.interfaces import StorageService
 from loredb.runtime.worker import Worker
-from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
 from loredb_query.api import validation
 from loredb_query.config import QueryConfig
 from loredb_query.curation.curator import Curator

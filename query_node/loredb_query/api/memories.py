@@ -2,6 +2,7 @@
 
 import re
 
+from loredb.internal.storage_pb2 import Mutation, ReadRequest, ScanRequest, WriteRequest
 from loredb.model import limits
 from loredb.model.access import Caller, namespace_of
 from loredb.model.errors import LoreError, invalid, not_found
@@ -10,7 +11,6 @@ from loredb.runtime.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
 from loredb.v1.changes_pb2 import ChangesRequest, ChangesResponse
 from loredb.v1.record_pb2 import Filter
-from loredb.v1.storage_pb2 import Mutation, ReadRequest, ScanRequest, WriteRequest
 from loredb_query.api import validation
 from loredb_query.api.group import RpcGroup
 from loredb_query.api.responses import with_records_of

@@ -1,5 +1,6 @@
 """Running a server: its health and statistics, the audit trail, backups and the cluster."""
 
+from loredb.internal.storage_pb2 import StorageStatsRequest
 from loredb.model import limits
 from loredb.model.access import Caller
 from loredb.model.errors import invalid
@@ -7,7 +8,6 @@ from loredb.v1 import cluster_pb2 as cluster
 from loredb.v1 import safety_pb2 as safety
 from loredb.v1.memory_pb2 import PingRequest, PingResponse
 from loredb.v1.stats_pb2 import StatsRequest, StatsResponse
-from loredb.v1.storage_pb2 import StorageStatsRequest
 from loredb_query.api import validation
 from loredb_query.api.group import RpcGroup
 

@@ -1,12 +1,12 @@
 """Giving an agent memories for its prompt, and hearing whether they helped."""
 
+from loredb.internal.storage_pb2 import Mutation
 from loredb.model import limits
 from loredb.model.access import Caller
 from loredb.model.errors import invalid
 from loredb.v1.agent_pb2 import BriefingRequest, BriefingResponse, FeedbackRequest, FeedbackResponse
 from loredb.v1.curation_pb2 import Tally
 from loredb.v1.memory_pb2 import RecallRequest, RecallResponse
-from loredb.v1.storage_pb2 import Mutation
 from loredb_query.api import validation
 from loredb_query.api.group import RpcGroup
 from loredb_query.notes.briefing import briefing

@@ -2,8 +2,8 @@
 
 from typing import TypeVar
 
+from loredb.internal.storage_pb2 import ReadResponse, WriteResponse
 from loredb.v1.memory_pb2 import InsertResponse, SearchResponse
-from loredb.v1.storage_pb2 import ReadResponse, WriteResponse
 
 Response = TypeVar("Response", InsertResponse, SearchResponse)
 

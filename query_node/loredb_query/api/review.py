@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from loredb.internal.storage_pb2 import ReadRequest, ScanRequest
 from loredb.model import ids, limits
 from loredb.model.access import Caller, namespace_of
 from loredb.rpc.messages import optional
@@ -9,7 +10,6 @@ from loredb.v1.changes_pb2 import ListVersionsRequest, ListVersionsResponse
 from loredb.v1.memory_pb2 import CountRequest
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb.v1.review_pb2 import ReviewRequest, ReviewResponse
-from loredb.v1.storage_pb2 import ReadRequest, ScanRequest
 from loredb_query.api import validation
 from loredb_query.api.group import RpcGroup
 from loredb_query.notes.evidence import with_evidence

@@ -9,6 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from loredb.internal.storage_pb2 import (
+    WEIGHTING_SEARCH,
+    CandidatesRequest,
+    CandidatesResponse,
+    ReadRequest,
+    ScanRequest,
+)
 from loredb.model import limits
 from loredb.model.access import Caller, namespace_of
 from loredb.model.errors import Code, refused
@@ -16,13 +23,6 @@ from loredb.model.weights import search_weight
 from loredb.rpc.interfaces import StorageService
 from loredb.v1.memory_pb2 import CountRequest, CountResponse, SearchRequest, SearchResponse
 from loredb.v1.record_pb2 import Filter, Memory
-from loredb.v1.storage_pb2 import (
-    WEIGHTING_SEARCH,
-    CandidatesRequest,
-    CandidatesResponse,
-    ReadRequest,
-    ScanRequest,
-)
 from loredb_query.api import validation
 from loredb_query.api.group import RpcGroup
 from loredb_query.api.responses import with_records_of

@@ -1,11 +1,11 @@
 """Several writes that happen together or not at all, if their conditions hold."""
 
+from loredb.internal.storage_pb2 import Mutation, WriteRequest
 from loredb.model import limits
 from loredb.model.access import Caller
 from loredb.model.errors import LoreError, invalid
 from loredb.runtime.tasks import Pacer
 from loredb.v1.memory_pb2 import TransactRequest, TransactResponse, Write
-from loredb.v1.storage_pb2 import Mutation, WriteRequest
 from loredb_query.api import validation
 from loredb_query.api.graph import edge_mutation
 from loredb_query.api.group import RpcGroup

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from loredb.internal import storage_pb2 as st
 from loredb.model import limits
 from loredb.model.access import Caller
 from loredb.model.errors import Code, LoreError, invalid
 from loredb.rpc.interfaces import StorageService
 from loredb.runtime.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.ingest_pb2 import IngestItem, IngestRequest, IngestResponse
 from loredb.v1.record_pb2 import MEMORY_TYPE_WORKING, Filter, Memory
 from loredb_query.api import validation as rules

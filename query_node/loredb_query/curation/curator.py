@@ -4,11 +4,11 @@ import asyncio
 import logging
 from collections.abc import Callable
 
+from loredb.internal.storage_pb2 import ListDueRequest, PutProgressRequest
 from loredb.model.access import SYSTEM, Caller
 from loredb.model.errors import Code, LoreError
 from loredb.runtime.worker import Worker
 from loredb.v1.curation_pb2 import CurateRequest, CurateResponse
-from loredb.v1.storage_pb2 import ListDueRequest, PutProgressRequest
 from loredb_query.config import QueryConfig
 from loredb_query.curation.advisor import Advisor
 from loredb_query.curation.cycle import Cycle

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from math import nan
 from uuid import uuid4
 
+from loredb.internal import storage_pb2 as st
 from loredb.model import limits
 from loredb.model.access import SYSTEM, Caller, Grant
 from loredb.model.errors import Code, LoreError
 from loredb.model.memories import owner_of
 from loredb.rpc.priority import giving_way
 from loredb.runtime.worker import Worker
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import CurateResponse, CurationAction, Tally
 from loredb.v1.memory_pb2 import Condition
 from loredb.v1.record_pb2 import Filter, Memory

@@ -4,6 +4,7 @@ from typing import Any
 
 import orjson
 
+from loredb.internal.storage_pb2 import Mutation
 from loredb.model import limits
 from loredb.model.edge_kinds import DERIVED_FROM, MERGED, SUPPORTED_BY
 from loredb.model.memories import owner_of, true_from
@@ -12,7 +13,6 @@ from loredb.model.weights import importance_of
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
 from loredb.v1.record_pb2 import Memory, TagList
-from loredb.v1.storage_pb2 import Mutation
 from loredb_query.curation.cycle import Cycle
 from loredb_query.notes.details import MAX_PEOPLE, Details, first_and_latest, more_important
 from loredb_query.records.deletion import deletion_of

@@ -2,6 +2,7 @@
 
 import orjson
 
+from loredb.internal.storage_pb2 import EdgesRequest, Mutation
 from loredb.model.access import SYSTEM
 from loredb.model.edge_kinds import DERIVED_FROM
 from loredb.model.limits import MAX_BATCH
@@ -9,7 +10,6 @@ from loredb.model.notes import metadata_of
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.memory_pb2 import UpdateRequest
 from loredb.v1.record_pb2 import DIRECTION_IN, Memory
-from loredb.v1.storage_pb2 import EdgesRequest, Mutation
 from loredb_query.curation.cycle import DERIVED_CONFIDENCE, Cycle
 from loredb_query.records.kinds import RETRACTED, is_current
 

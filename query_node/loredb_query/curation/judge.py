@@ -6,6 +6,7 @@ Nothing is done on a suspicion. Either the words of the two make it certain, or 
 from dataclasses import dataclass
 from math import isnan
 
+from loredb.internal.storage_pb2 import Mutation
 from loredb.model.access import SYSTEM
 from loredb.model.edge_kinds import AMENDS, COEXISTS, CONFLICTS, REVERTS, SUPERSEDES
 from loredb.model.memories import owner_of, true_from
@@ -13,7 +14,6 @@ from loredb.model.notes import DISTILLED, details_of, is_guess, is_note
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.memory_pb2 import RelateRequest
 from loredb.v1.record_pb2 import Filter, Memory
-from loredb.v1.storage_pb2 import Mutation
 from loredb_query.curation.advisor import Advisor
 from loredb_query.curation.batches import read_each
 from loredb_query.curation.cycle import RULES, Cycle

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from loredb.internal.storage_pb2 import Mentions, Mutation
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
-from loredb.v1.storage_pb2 import Mentions, Mutation
 from loredb_query.curation.batches import read_each
 from loredb_query.curation.cycle import Cycle
 from loredb_query.language.entities import MAX_CHARS, entities_in

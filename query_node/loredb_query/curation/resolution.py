@@ -1,11 +1,11 @@
 """A person's word on a pair of memories that may conflict."""
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import Caller, namespace_of
 from loredb.model.edge_kinds import COEXISTS, CONFLICTS, SUPERSEDES
 from loredb.model.errors import Code, invalid, refused
 from loredb.model.memories import owner_of, true_from
 from loredb.rpc.interfaces import StorageService
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import ResolveRequest, ResolveResponse, Tally
 from loredb.v1.memory_pb2 import Condition, RelateRequest
 from loredb_query.records.usage import note_usage

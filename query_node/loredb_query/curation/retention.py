@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from math import log2
 
+from loredb.internal.storage_pb2 import Mutation
 from loredb.model.access import SYSTEM
 from loredb.model.limits import DAY_MS
 from loredb.model.notes import is_captured
@@ -10,7 +11,6 @@ from loredb.model.weights import importance_of
 from loredb.runtime.tasks import Pacer
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
-from loredb.v1.storage_pb2 import Mutation
 from loredb_query.curation.cycle import Cycle
 from loredb_query.records.deletion import deletion_of
 from loredb_query.records.kinds import is_held, is_prose

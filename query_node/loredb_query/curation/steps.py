@@ -8,10 +8,10 @@ from contextlib import suppress
 from copy import copy
 from math import inf
 
+from loredb.internal.storage_pb2 import ClaimRowsResponse, Progress
 from loredb.model.errors import LoreError
 from loredb.model.memories import true_from
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
-from loredb.v1.storage_pb2 import ClaimRowsResponse, Progress
 from loredb_query.curation.advisor import Advisor
 from loredb_query.curation.cycle import Cycle
 from loredb_query.curation.evidence import follow_evidence

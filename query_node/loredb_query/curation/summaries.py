@@ -5,12 +5,12 @@ from textwrap import shorten
 
 import orjson
 
+from loredb.internal.storage_pb2 import Mutation
 from loredb.model.edge_kinds import DERIVED_FROM
 from loredb.model.memories import owner_of, true_from
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.memory_pb2 import RelateRequest
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, VISIBILITY_PRIVATE, Filter, Memory
-from loredb.v1.storage_pb2 import Mutation
 from loredb_query.curation.cycle import DERIVED_CONFIDENCE, RULES, Cycle
 from loredb_query.notes.episodes import key_of
 from loredb_query.records.kinds import is_current, is_prose

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import SYSTEM, SYSTEM_NAMESPACE
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import DAY_MS
 from loredb.rpc.interfaces import StorageService
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import Condition
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
 

@@ -12,13 +12,13 @@ from math import ceil
 
 from prometheus_client import Gauge
 
+from loredb.internal.storage_pb2 import ClaimTextsRequest, PutVectorsRequest
 from loredb.model.access import SYSTEM
 from loredb.model.errors import Code, LoreError
 from loredb.model.vectors import Floats
 from loredb.rpc.interfaces import StorageService
 from loredb.runtime.priority import foreground
 from loredb.runtime.tasks import RETRY_S, in_background_thread
-from loredb.v1.storage_pb2 import ClaimTextsRequest, PutVectorsRequest
 from loredb_query.config import NO_EMBEDDER, QueryConfig
 from loredb_query.models.loader import Loader, in_background
 from loredb_query.models.remote import EmbeddingError

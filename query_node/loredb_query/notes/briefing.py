@@ -2,6 +2,7 @@
 
 from time import perf_counter
 
+from loredb.internal.storage_pb2 import ScanRequest
 from loredb.model.access import Caller, namespace_of
 from loredb.model.edge_kinds import CONFLICTS, SUPERSEDES
 from loredb.rpc.interfaces import StorageService
@@ -10,7 +11,6 @@ from loredb.runtime.tasks import Pacer
 from loredb.v1.agent_pb2 import BriefingRequest, BriefingResponse, MissedNote
 from loredb.v1.memory_pb2 import LeftOut
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
-from loredb.v1.storage_pb2 import ScanRequest
 from loredb_query.language.tokens import estimate_tokens
 from loredb_query.language.words import on_one_line
 from loredb_query.notes.episodes import OPENING, turn_kind

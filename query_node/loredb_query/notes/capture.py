@@ -5,6 +5,7 @@ from typing import Any
 
 import orjson
 
+from loredb.internal import storage_pb2 as st
 from loredb.model import limits
 from loredb.model.access import Caller
 from loredb.model.edge_kinds import DERIVED_FROM, SUPPORTED_BY
@@ -13,7 +14,6 @@ from loredb.rpc.interfaces import StorageService
 from loredb.rpc.messages import optional
 from loredb.runtime.worker import Worker
 from loredb.v1 import record_pb2 as rec
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.agent_pb2 import CaptureRequest, CaptureResponse, Turn
 from loredb.v1.curation_pb2 import Tally
 from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import orjson
 
+from loredb.internal.storage_pb2 import Mutation
 from loredb.model import limits
 from loredb.model.access import SYSTEM
 from loredb.model.citations import COMMAND, command_tag
@@ -22,7 +23,6 @@ from loredb.v1 import record_pb2 as rec
 from loredb.v1.curation_pb2 import Tally
 from loredb.v1.distil_pb2 import DistilSubmitRequest
 from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest
-from loredb.v1.storage_pb2 import Mutation
 from loredb_query.language import likeness
 from loredb_query.language.answers import Change
 from loredb_query.language.task import MAX_NOTE_CHARS

@@ -10,6 +10,7 @@ from dataclasses import replace
 from math import ceil
 from secrets import token_hex
 
+from loredb.internal.storage_pb2 import Mutation, WriteRequest, WriteResponse
 from loredb.model import limits
 from loredb.model.access import Caller
 from loredb.model.collections import DISTILLED
@@ -22,7 +23,6 @@ from loredb.runtime.worker import Worker
 from loredb.v1 import distil_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.curation_pb2 import Tally
-from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
 from loredb_query.config import QueryConfig
 from loredb_query.language import answers, task
 from loredb_query.language.tokens import estimate_tokens

@@ -6,13 +6,13 @@ caller, which is what keeps another person's words private.
 
 from typing import Any
 
+from loredb.internal.storage_pb2 import ReadRequest
 from loredb.model.edge_kinds import SUPERSEDES
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import KIB, MAX_KEY_BYTES, MAX_TIME
 from loredb.v1.memory_pb2 import HistoryRequest
 from loredb.v1.record_pb2 import Memory
 from loredb.v1.review_pb2 import Quotation, ReviewedNote, Testimony
-from loredb.v1.storage_pb2 import ReadRequest
 from loredb_query.notes.details import Details
 from loredb_query.notes.episodes import episode_of
 from loredb_query.records.reader import Reader

@@ -3,11 +3,11 @@
 Distilling a session replaces its guesses with notes.
 """
 
+from loredb.internal.storage_pb2 import Mutation
 from loredb.model.limits import MAX_BATCH
 from loredb.model.notes import is_guess
 from loredb.v1.memory_pb2 import UpdateRequest
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Filter, Memory
-from loredb.v1.storage_pb2 import Mutation
 from loredb_query.records.clock import now_ms
 from loredb_query.records.reader import Reader
 

@@ -10,11 +10,11 @@ from typing import Self
 
 import orjson
 
+from loredb.internal.storage_pb2 import Mutation
 from loredb.model.collections import DISTILLED
 from loredb.model.memories import true_from
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.memory_pb2 import Condition
-from loredb.v1.storage_pb2 import Mutation
 from loredb_query.notes.episodes import key_of
 from loredb_query.records.reader import Reader
 

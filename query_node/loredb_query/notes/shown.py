@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from google.protobuf import json_format
 
+from loredb.internal.storage_pb2 import ReadRequest, WriteRequest
 from loredb.model import limits
 from loredb.model.collections import SHOWN
 from loredb.model.errors import Code, LoreError
@@ -16,7 +17,6 @@ from loredb.v1 import record_pb2 as rec
 from loredb.v1.agent_pb2 import Injection
 from loredb.v1.memory_pb2 import Condition
 from loredb.v1.sessions_pb2 import ShownResponse
-from loredb.v1.storage_pb2 import ReadRequest, WriteRequest
 from loredb_query.notes.episodes import key_of
 from loredb_query.records.clock import now_ms
 from loredb_query.records.reader import Reader

@@ -3,13 +3,13 @@
 from collections import Counter
 from math import log2, prod, sqrt
 
+from loredb.internal.storage_pb2 import ScanRequest
 from loredb.model.limits import DAY_MS
 from loredb.model.memories import true_from
 from loredb.model.notes import metadata_of
 from loredb.model.weights import importance_of
 from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import Filter, Memory
-from loredb.v1.storage_pb2 import ScanRequest
 from loredb_query.notes.details import Details
 from loredb_query.records.clock import now_ms
 from loredb_query.records.reader import Reader

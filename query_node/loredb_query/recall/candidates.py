@@ -1,9 +1,9 @@
 """What a recall asks storage to search for."""
 
+from loredb.internal.storage_pb2 import WEIGHTING_RECALL, CandidatesRequest
 from loredb.model.access import namespace_of
 from loredb.model.limits import DAY_MS
 from loredb.v1.memory_pb2 import RecallRequest
-from loredb.v1.storage_pb2 import WEIGHTING_RECALL, CandidatesRequest
 from loredb_query.language.question import Question
 from loredb_query.recall.stages.dates import DAYS_AFTER
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from loredb.v1.storage_pb2 import CandidatesResponse
+from loredb.internal.storage_pb2 import CandidatesResponse
 from loredb_query.models.space import Embedding
 
 Scores = NDArray[np.float64]

@@ -9,6 +9,11 @@ from itertools import islice
 from math import inf
 from time import monotonic, perf_counter
 
+from loredb.internal.storage_pb2 import (
+    CandidatesRequest,
+    CandidatesResponse,
+    ReadRequest,
+)
 from loredb.model import limits, vectors
 from loredb.model.access import Caller
 from loredb.model.errors import LoreError
@@ -17,11 +22,6 @@ from loredb.rpc.messages import optional
 from loredb.runtime.tasks import Pacer
 from loredb.v1.memory_pb2 import RecallRequest, RecallResponse
 from loredb.v1.record_pb2 import Memory
-from loredb.v1.storage_pb2 import (
-    CandidatesRequest,
-    CandidatesResponse,
-    ReadRequest,
-)
 from loredb_query.language.question import read_question
 from loredb_query.models.embedder import Embedder
 from loredb_query.models.remote import EmbeddingError

@@ -2,11 +2,11 @@
 
 from collections.abc import AsyncIterator, Sequence
 
+from loredb.internal.storage_pb2 import ReadRequest, ScanRequest
 from loredb.model.access import Caller
 from loredb.model.limits import MAX_BATCH
 from loredb.rpc.interfaces import StorageService
 from loredb.v1.record_pb2 import Filter, Memory
-from loredb.v1.storage_pb2 import ReadRequest, ScanRequest
 
 
 async def matching_records(

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import Caller
 from loredb.rpc.interfaces import StorageService
 from loredb.rpc.messages import optional
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import HistoryRequest
 from loredb.v1.record_pb2 import Filter, Memory
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from time import perf_counter
 from typing import NamedTuple
 
+from loredb.internal.storage_pb2 import NoteUsageRequest
 from loredb.model.access import Caller
 from loredb.model.errors import LoreError
 from loredb.rpc.interfaces import StorageService
@@ -17,7 +18,6 @@ from loredb.runtime.tasks import start_unawaited
 from loredb.v1.agent_pb2 import BriefingRequest, BriefingResponse
 from loredb.v1.curation_pb2 import Tally
 from loredb.v1.memory_pb2 import RecallRequest, RecallResponse
-from loredb.v1.storage_pb2 import NoteUsageRequest
 
 GATHER_S = 0.05
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from loredb.cluster.topology import Topology
+from loredb.internal.storage_pb2 import Mutation
 from loredb.model.access import Caller, namespace_of
 from loredb.model.ids import shard_of
-from loredb.v1.storage_pb2 import Mutation
 from loredb_query.routing.leaders import Leaders
 from loredb_query.routing.placement import Placement
 

@@ -8,11 +8,11 @@ from time import monotonic
 from prometheus_client import Gauge
 
 from loredb.cluster.topology import Node, Topology
+from loredb.internal.storage_pb2 import PositionRequest, PositionResponse
 from loredb.model.access import SYSTEM, Caller
 from loredb.model.errors import Code, LoreError, invalid
 from loredb.rpc.interfaces import Dial
 from loredb.v1 import cluster_pb2 as api
-from loredb.v1.storage_pb2 import PositionRequest, PositionResponse
 from loredb_query.routing.leaders import Leaders
 from loredb_query.routing.placement import Placement
 

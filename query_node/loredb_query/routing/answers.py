@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, repeat
 from typing import Any
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.ids import shard_of, shard_of_locator
 from loredb.rpc.messages import add_up
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import ConflictsRequest, ConflictsResponse, ReportResponse, Tally
 from loredb.v1.record_pb2 import Memory
 from loredb.v1.safety_pb2 import AuditResponse

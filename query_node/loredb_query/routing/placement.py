@@ -10,10 +10,10 @@ from contextlib import aclosing, suppress
 
 from loredb.cluster.etcd import Etcd
 from loredb.cluster.topology import PLACEMENT, Topology, placement_key
+from loredb.internal.storage_pb2 import PositionRequest
 from loredb.model.access import SYSTEM, SYSTEM_NAMESPACE
 from loredb.model.errors import Code, LoreError
 from loredb.runtime.tasks import RETRY_S
-from loredb.v1.storage_pb2 import PositionRequest
 from loredb_query.routing.leaders import Leaders
 from loredb_query.routing.roll import Roll
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
+from loredb.internal.routing_pb2 import ON_REPLICA_PREFERRED
 from loredb.model.access import Caller
 from loredb.model.errors import LoreError
 from loredb.rpc.interfaces import StorageService
 from loredb.rpc.methods import STORAGE
 from loredb.rpc.priority import Rpc
-from loredb.v1.options_pb2 import ON_REPLICA_PREFERRED
 
 SEARCHES = {
     name for name, method in STORAGE.items() if method.storage.on_replica == ON_REPLICA_PREFERRED

@@ -10,11 +10,11 @@ from contextlib import suppress
 
 from loredb.cluster.etcd import Etcd
 from loredb.cluster.topology import ROLL, Shard, Topology
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import SYSTEM, SYSTEM_NAMESPACE
 from loredb.model.errors import LoreError
 from loredb.model.ids import MAX_SHARDS
 from loredb.runtime.tasks import RETRY_S
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Filter, Memory
 from loredb_query.routing.leaders import Leaders
 

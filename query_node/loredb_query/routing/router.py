@@ -13,6 +13,8 @@ from typing import Any
 
 from loredb.cluster.etcd import Etcd
 from loredb.cluster.topology import Topology
+from loredb.internal import storage_pb2 as st
+from loredb.internal.routing_pb2 import ROUTING_BY_BACKUP, ROUTING_PLACING
 from loredb.model import ids
 from loredb.model.access import Caller
 from loredb.model.errors import Code, LoreError, invalid, refused
@@ -20,10 +22,8 @@ from loredb.rpc.interfaces import Dial
 from loredb.rpc.messages import altered
 from loredb.rpc.methods import STORAGE
 from loredb.runtime.tasks import repeating
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.changes_pb2 import ChangesRequest, ChangesResponse
 from loredb.v1.memory_pb2 import NamespaceRenameRequest, PingRequest
-from loredb.v1.options_pb2 import ROUTING_BY_BACKUP, ROUTING_PLACING
 from loredb.v1.safety_pb2 import AuditRequest, BackupStartRequest
 from loredb_query.routing.addresses import Addresses
 from loredb_query.routing.admin import ClusterAdmin, no_such_shard

@@ -12,13 +12,13 @@ from typing import Any
 
 from loredb.cluster.etcd import Etcd
 from loredb.cluster.topology import LAST_TOKEN_CHANGE, Topology
+from loredb.internal import storage_pb2 as st
 from loredb.model import ids
 from loredb.model.access import SYSTEM, SYSTEM_NAMESPACE, Caller
 from loredb.model.collections import TOKENS
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import MAX_BATCH
 from loredb.runtime.tasks import wait_for_event
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import Condition, DeleteRequest
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Filter, Memory
 from loredb_query.routing.leaders import Leaders

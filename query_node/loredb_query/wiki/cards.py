@@ -7,6 +7,7 @@ from functools import cached_property
 from hashlib import blake2b
 from itertools import product
 
+from loredb.internal.storage_pb2 import ReadRequest, ScanRequest
 from loredb.model.memories import owner_of, true_from
 from loredb.model.notes import STATED
 from loredb.runtime.tasks import Pacer
@@ -19,7 +20,6 @@ from loredb.v1.record_pb2 import (
     Filter,
     Memory,
 )
-from loredb.v1.storage_pb2 import ReadRequest, ScanRequest
 from loredb_query.curation.batches import read_each
 from loredb_query.language.entities import MAX_CHARS
 from loredb_query.language.topics import Entry, Topic, topic_of

@@ -11,12 +11,12 @@ from typing import Self
 
 import orjson
 
+from loredb.internal.storage_pb2 import Mutation, ReadRequest
 from loredb.model.access import SYSTEM
 from loredb.model.collections import OVERVIEWS
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.curation_pb2 import Overview
 from loredb.v1.memory_pb2 import Condition
-from loredb.v1.storage_pb2 import Mutation, ReadRequest
 from loredb_query.language.overviews import Sentence
 from loredb_query.language.topics import area_key
 from loredb_query.notes.episodes import key_of

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from pathlib import PurePosixPath
 
+from loredb.internal.storage_pb2 import ReadRequest, ScanDocumentsRequest, ScanDocumentsResponse
 from loredb.model.access import Caller, namespace_of
 from loredb.model.limits import MAX_TIME
 from loredb.rpc.interfaces import StorageService
@@ -11,7 +12,6 @@ from loredb.rpc.messages import optional
 from loredb.runtime.worker import Worker
 from loredb.v1.curation_pb2 import ReportRequest, WikiRequest, WikiResponse
 from loredb.v1.record_pb2 import Memory
-from loredb.v1.storage_pb2 import ReadRequest, ScanDocumentsRequest, ScanDocumentsResponse
 from loredb.v1.wiki_pb2 import WikiPageRequest, WikiPageResponse
 from loredb_query.language.topics import profile
 from loredb_query.records.reader import Reader

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from secrets import token_hex
 
+from loredb.internal.storage_pb2 import WriteRequest
 from loredb.model.access import Caller
 from loredb.model.errors import Code, LoreError, refused
 from loredb.rpc.interfaces import StorageService
@@ -11,7 +12,6 @@ from loredb.rpc.priority import giving_way
 from loredb.runtime.worker import Worker
 from loredb.v1 import distil_pb2 as api
 from loredb.v1.curation_pb2 import Tally
-from loredb.v1.storage_pb2 import WriteRequest
 from loredb_query.language import answers, overviews
 from loredb_query.language.task import MAX_NOTE_CHARS, Note
 from loredb_query.language.tokens import estimate_tokens

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from loredb.internal import storage_pb2 as st
 from loredb.model import limits
 from loredb.model.access import ANYONE, SYSTEM, Caller, namespace_of
 from loredb.model.ids import locator_base
@@ -9,7 +10,6 @@ from loredb.model.limits import DAY_MS
 from loredb.rpc.messages import add_up, optional
 from loredb.runtime.tasks import Pacer
 from loredb.v1 import curation_pb2 as api
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Filter
 from loredb_storage.api.base import Calls, require
 from loredb_storage.ledger.catalog import Collection, require_grant

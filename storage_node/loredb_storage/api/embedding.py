@@ -1,7 +1,7 @@
 """ClaimTexts and PutVectors."""
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import Caller
-from loredb.v1 import storage_pb2 as st
 from loredb_storage.api.base import Calls, require
 
 

@@ -1,9 +1,9 @@
 """Read, NoteUsage and ListWorking."""
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import Caller, namespace_of
 from loredb.runtime.tasks import Pacer
 from loredb.v1 import memory_pb2 as api
-from loredb.v1 import storage_pb2 as st
 from loredb_storage.api.base import Calls
 from loredb_storage.ledger.records import Form, Page, page_bytes
 

@@ -1,10 +1,10 @@
 """Follow, Position, ClusterStatus and Switchover, as a node that is in no shard answers them."""
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import Caller
 from loredb.model.errors import Code, LoreError
 from loredb.runtime.tasks import Pacer
 from loredb.v1 import cluster_pb2 as cluster
-from loredb.v1 import storage_pb2 as st
 from loredb_storage.api.base import Calls, require
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Shipment

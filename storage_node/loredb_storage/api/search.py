@@ -1,8 +1,8 @@
 """Candidates, the scans, Count and Edges."""
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import Caller, namespace_of
 from loredb.v1 import memory_pb2 as api
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.sessions_pb2 import SessionsRequest
 from loredb_storage.api.base import Calls
 from loredb_storage.search.traversal import follow_edges

@@ -1,10 +1,10 @@
 """Ping and Stats."""
 
+from loredb.internal.storage_pb2 import StorageStatsRequest
 from loredb.model.access import Caller
 from loredb.model.ids import SHARD_SHIFT
 from loredb.v1.memory_pb2 import PingRequest, PingResponse
 from loredb.v1.stats_pb2 import IndexCounts, StatsResponse
-from loredb.v1.storage_pb2 import StorageStatsRequest
 from loredb_storage.api.base import Calls, require
 from loredb_storage.index.sizes import index_counts
 from loredb_storage.ledger.backlog import backlog_size

@@ -3,6 +3,7 @@
 from copy import copy
 from functools import cached_property
 
+from loredb.internal.storage_pb2 import Mutation, WriteRequest, WriteResponse
 from loredb.model.access import SYSTEM, Caller, namespace_of
 from loredb.model.errors import Code, LoreError, not_found, refused
 from loredb.model.limits import KIB, MAX_WRITE_GROWTH_BYTES
@@ -13,7 +14,6 @@ from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
 from loredb.v1.record_pb2 import Memory
-from loredb.v1.storage_pb2 import Mutation, WriteRequest, WriteResponse
 from loredb_storage.api.base import Calls
 from loredb_storage.disk.format_pb2 import LogEntry
 from loredb_storage.ledger.catalog import require_grant

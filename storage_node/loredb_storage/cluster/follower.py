@@ -9,6 +9,7 @@ from time import monotonic
 from typing import Any
 from uuid import uuid4
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import SYSTEM, Caller
 from loredb.model.errors import Code, LoreError, StartupError
 from loredb.rpc.interfaces import StorageService
@@ -16,7 +17,6 @@ from loredb.runtime.manifest import Manifest
 from loredb.runtime.syncing import sync_path
 from loredb.runtime.tasks import RETRY_S, Interruptions
 from loredb.v1 import safety_pb2 as safety
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.stats_pb2 import Replication
 from loredb_storage.cluster.divergence import is_part_of
 from loredb_storage.config import StorageConfig

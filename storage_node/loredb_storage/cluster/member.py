@@ -13,12 +13,12 @@ from uuid import uuid4
 
 from loredb.cluster.etcd import Etcd
 from loredb.cluster.topology import Node, Shard, Topology, placement_key
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import Caller
 from loredb.model.errors import NOT_BEGUN, Code, LoreError, StartupError, invalid
 from loredb.rpc.interfaces import Dial
 from loredb.rpc.methods import STORAGE
 from loredb.runtime.tasks import Interruptions, repeating, wait_for_event
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.cluster_pb2 import SwitchoverRequest, SwitchoverResponse
 from loredb_storage.cluster import decisions
 from loredb_storage.cluster.config import FailoverConfig

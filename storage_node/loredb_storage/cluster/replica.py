@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from loredb.internal import routing_pb2 as routing
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import ANYONE, SYSTEM, SYSTEM_NAMESPACE, Caller
 from loredb.model.collections import TOKENS
 from loredb.model.errors import Code, LoreError
 from loredb.rpc.interfaces import StorageService
 from loredb.rpc.methods import STORAGE
 from loredb.runtime.tasks import repeating
-from loredb.v1 import options_pb2 as options
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.stats_pb2 import StatsResponse
 from loredb_storage.cluster.follower import Follower
 from loredb_storage.config import StorageConfig
@@ -23,13 +23,13 @@ CATCH_UP_S = 0.25  # how long a read waits for the writes that came before it
 MAX_POLL_MS = 2000  # of a call to `changes`, as replacing the data waits for every call to end
 
 
-def _calls_marked(*marks: options.OnReplica) -> set[str]:
+def _calls_marked(*marks: routing.OnReplica) -> set[str]:
     return {name for name, method in STORAGE.items() if method.storage.on_replica in marks}
 
 
-_READS = _calls_marked(options.ON_REPLICA_CAUGHT_UP, options.ON_REPLICA_PREFERRED)
-_WRITES = _calls_marked(options.ON_REPLICA_REFUSED)
-_ABOUT_ITSELF = _calls_marked(options.ON_REPLICA_ALWAYS)
+_READS = _calls_marked(routing.ON_REPLICA_CAUGHT_UP, routing.ON_REPLICA_PREFERRED)
+_WRITES = _calls_marked(routing.ON_REPLICA_REFUSED)
+_ABOUT_ITSELF = _calls_marked(routing.ON_REPLICA_ALWAYS)
 
 
 @asynccontextmanager

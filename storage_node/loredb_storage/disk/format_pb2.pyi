@@ -1,5 +1,5 @@
 from loredb.v1 import record_pb2 as _record_pb2
-from loredb.v1 import storage_pb2 as _storage_pb2
+from loredb.internal import storage_pb2 as _storage_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from loredb.internal.storage_pb2 import TRAIT_ASKS, TRAIT_TELLS_TIME, TRAIT_TURN
 from loredb.model.language import Language
 from loredb.model.memories import searched_text
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Memory
-from loredb.v1.storage_pb2 import TRAIT_ASKS, TRAIT_TELLS_TIME, TRAIT_TURN
 from loredb_storage.index.arrays import Mask, Positions, view
 from loredb_storage.index.postings import COUNT_BITS, Postings
 from loredb_storage.index.state_file import State

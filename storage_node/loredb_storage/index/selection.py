@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from loredb.v1.storage_pb2 import WEIGHTING_RECALL, WEIGHTING_SEARCH, Weighting
+from loredb.internal.storage_pb2 import WEIGHTING_RECALL, WEIGHTING_SEARCH, Weighting
 from loredb_storage.index.arrays import NO_POSITIONS, NO_SCORES, Mask, Positions, Scores, best, view
 from loredb_storage.index.table import Table
 

@@ -7,10 +7,10 @@ and setting it to zero starts again with another model.
 import asyncio
 from time import monotonic
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import is_internal
 from loredb.model.memories import searched_text
 from loredb.runtime.tasks import wait_for_event
-from loredb.v1 import storage_pb2 as st
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Row
 from loredb_storage.ledger.catalog import Catalog, Collection

@@ -11,11 +11,11 @@ from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple
 
+from loredb.internal.storage_pb2 import FollowRequest, FollowResponse
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import MIB
 from loredb.runtime.tasks import wait_for_event
 from loredb.v1.stats_pb2 import Replication
-from loredb.v1.storage_pb2 import FollowRequest, FollowResponse
 from loredb_storage.disk.codec import Codec
 from loredb_storage.disk.database import Range, Writes
 from loredb_storage.disk.format_pb2 import Shipment

@@ -2,10 +2,10 @@
 
 from hashlib import blake2b
 
+from loredb.internal.storage_pb2 import WriteRequest
 from loredb.model.access import Caller
 from loredb.model.errors import Code, refused
 from loredb.model.limits import DAY_MS
-from loredb.v1.storage_pb2 import WriteRequest
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import LogEntry
 from loredb_storage.ledger.transaction import Transaction

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
+from loredb.internal.storage_pb2 import ReadRequest
 from loredb.model import ids, limits
 from loredb.model.access import Caller, namespace_of
 from loredb.model.edge_kinds import PRECEDES, SUPERSEDES
 from loredb.model.errors import invalid
 from loredb.model.memories import is_true_at
 from loredb.rpc.messages import optional
-from loredb.v1.storage_pb2 import ReadRequest
 from loredb_storage.ledger.catalog import Collection, require_history
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.record_cache import Encoded

@@ -3,6 +3,7 @@
 from copy import copy
 from typing import Any
 
+from loredb.internal.storage_pb2 import Mentions
 from loredb.model import limits
 from loredb.model.access import Caller, namespace_of
 from loredb.model.collections import ARCHIVE
@@ -18,7 +19,6 @@ from loredb.v1 import record_pb2 as rec
 from loredb.v1.agent_pb2 import FeedbackRequest
 from loredb.v1.curation_pb2 import UndoRequest
 from loredb.v1.record_pb2 import Edge, Memory
-from loredb.v1.storage_pb2 import Mentions
 from loredb_storage.ledger import deletion, entities, retraction, revision
 from loredb_storage.ledger.catalog import Collection, require_grant, require_public
 from loredb_storage.ledger.removal import trim_history

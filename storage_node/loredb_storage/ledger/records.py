@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from loredb.internal.storage_pb2 import ReadResponse, WriteResponse
 from loredb.model import ids, limits, vectors
 from loredb.model.access import Caller
 from loredb.model.memories import owner_of, written_at
 from loredb.model.record_json import close_record, open_record
 from loredb.v1.record_pb2 import Memory
-from loredb.v1.storage_pb2 import ReadResponse, WriteResponse
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.record_cache import Encoded, RecordCache

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import Caller
 from loredb.model.collections import ENTITIES
 from loredb.model.ids import ROW_BITS, locator_base
 from loredb.model.limits import MAX_TIME
 from loredb.model.vectors import Floats
 from loredb.rpc.messages import optional
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Filter
 from loredb_storage.index.arrays import NO_POSITIONS, Mask, Positions, view
 from loredb_storage.index.index import Index

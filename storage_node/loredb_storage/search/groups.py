@@ -5,8 +5,8 @@ from collections import Counter
 
 import numpy as np
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.errors import invalid
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC
 from loredb.v1.sessions_pb2 import SessionsRequest
 from loredb_storage.index.arrays import Mask, Positions, view

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from loredb.internal.storage_pb2 import ScanRequest
 from loredb.model.limits import MAX_TIME
-from loredb.v1.storage_pb2 import ScanRequest
 from loredb_storage.index.arrays import Mask, Positions, best, view
 from loredb_storage.index.index import Index
 from loredb_storage.index.table import Columns

@@ -10,13 +10,13 @@ from typing import TypeVar
 
 import numpy as np
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import SYSTEM, Caller, is_internal, namespace_of
 from loredb.model.errors import Code, refused
 from loredb.model.limits import MAX_TIME
 from loredb.model.vectors import check_width
 from loredb.rpc.messages import optional
 from loredb.runtime.tasks import Pacer
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import Filter
 from loredb.v1.sessions_pb2 import SessionsRequest
 from loredb_storage.index.arrays import Mask, view

@@ -5,11 +5,11 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import Caller
 from loredb.model.ids import locator_base, row_of
 from loredb.model.vectors import Floats, to_array
 from loredb.rpc.messages import optional
-from loredb.v1 import storage_pb2 as st
 from loredb_storage.index.arrays import Mask, Positions, view
 from loredb_storage.index.index import Index
 from loredb_storage.index.selection import Ranking, Selection

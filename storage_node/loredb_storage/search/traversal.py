@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from loredb.internal.storage_pb2 import EdgesRequest, EdgesResponse
 from loredb.model.access import Caller, namespace_of
 from loredb.model.collections import ENTITIES
 from loredb.model.edge_kinds import MENTIONS
@@ -10,7 +11,6 @@ from loredb.model.memories import is_true_at
 from loredb.rpc.messages import optional
 from loredb.runtime.tasks import Pacer
 from loredb.v1 import record_pb2 as rec
-from loredb.v1.storage_pb2 import EdgesRequest, EdgesResponse
 from loredb_storage.ledger.catalog import Collection, require_history
 from loredb_storage.ledger.view import Version, View
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from loredb.internal.storage_pb2 import ScanRequest
 from loredb.model.ids import locator_base
 from loredb.v1.record_pb2 import Filter
-from loredb.v1.storage_pb2 import ScanRequest
 from loredb_storage.index.arrays import Positions, view
 from loredb_storage.index.index import Index
 from loredb_storage.search.scan import Listed

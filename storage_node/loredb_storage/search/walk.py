@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from loredb.internal.storage_pb2 import CandidatesResponse
 from loredb.model.edge_kinds import COEXISTS, CONFLICTS, MENTIONS, SUPERSEDES
 from loredb.model.ids import FIRST_INTERNAL_ID
 from loredb.model.memories import is_true_at
 from loredb.v1.record_pb2 import DIRECTION_BOTH
-from loredb.v1.storage_pb2 import CandidatesResponse
 from loredb_storage.index.arrays import Mask, Positions, view
 from loredb_storage.index.index import Index
 from loredb_storage.ledger.view import Version, View

@@ -2,9 +2,9 @@
 
 import pytest
 
+from loredb.internal.routing_pb2 import ROUTING_CUSTOM
 from loredb.rpc.interfaces import MemoryService, StorageService
 from loredb.rpc.methods import MEMORY, PUBLIC, STORAGE
-from loredb.v1.options_pb2 import ROUTING_CUSTOM
 from loredb.v1.record_pb2 import SCOPE_RW
 from loredb_query.routing.router import Router
 

@@ -8,13 +8,13 @@ from itertools import count
 
 import pytest
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import ANYONE, SYSTEM, Caller, Grant
 from loredb.model.errors import Code, LoreError
 from loredb.model.ids import ARCHIVED
 from loredb.model.limits import DAY_MS
 from loredb.rpc.methods import PUBLIC
 from loredb.runtime.worker import Worker
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.memory_pb2 import UpdateRequest
 from loredb_query.config import QueryConfig
 from loredb_query.curation import steps

@@ -2,9 +2,9 @@
 
 import asyncio
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import ANYONE
 from loredb.model.limits import DAY_MS
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.curation_pb2 import Tally
 from loredb_query.records.usage import note_usage
 from tests.storage.harness import Store

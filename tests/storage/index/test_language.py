@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.language import Language
-from loredb.v1 import storage_pb2 as st
 from loredb_query.language.index_rules import ENGLISH
 
 TURN = st.TRAIT_TURN

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from loredb.v1.storage_pb2 import WEIGHTING_SEARCH
+from loredb.internal.storage_pb2 import WEIGHTING_SEARCH
 from tests.storage.harness import Store
 
 SIZE = 12_000

@@ -1,7 +1,7 @@
 """Texts wait for a vector from whichever model is in use."""
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import SYSTEM
-from loredb.v1 import storage_pb2 as st
 
 
 def test_another_model_starts_the_backlog_again(open_store):

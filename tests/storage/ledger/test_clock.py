@@ -1,9 +1,9 @@
 """The system's clock steps back or jumps, and nothing is lost or misdated."""
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import ANYONE
 from loredb.model.limits import DAY_MS
 from loredb.v1 import memory_pb2 as api
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC as SEMANTIC
 from loredb.v1.safety_pb2 import AuditRequest
 from loredb_query.api.bulk_delete import forget

@@ -5,10 +5,10 @@ import threading
 
 import pytest
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import ANYONE
 from loredb.model.errors import Code, LoreError
 from loredb.model.ids import COLLECTION_BITS
-from loredb.v1 import storage_pb2 as st
 from loredb_storage.disk.database import Database
 
 

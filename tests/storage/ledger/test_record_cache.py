@@ -3,12 +3,12 @@
 import orjson
 import pytest
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import ANYONE, Caller, Grant
 from loredb.model.limits import MIB
 from loredb.model.record_json import record_json
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import safety_pb2 as safety
-from loredb.v1 import storage_pb2 as st
 from loredb_storage.disk.database import Database
 
 ANN = Caller("ann", grants=(Grant("*", writable=True),))

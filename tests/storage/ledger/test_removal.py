@@ -2,10 +2,10 @@
 
 import pytest
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.errors import LoreError
 from loredb.model.limits import DAY_MS
 from loredb.v1 import memory_pb2 as api
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.safety_pb2 import EraseRequest
 from tests.support import files_holding
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from loredb.internal.storage_pb2 import ReadRequest
 from loredb.model.edge_kinds import COEXISTS, CONFLICTS, SUPPORTED_BY
 from loredb.v1.curation_pb2 import ConflictsRequest
-from loredb.v1.storage_pb2 import ReadRequest
 
 NOTE = {"data": "A", "metadata": '{"note": {"origin": "stated"}}'}
 

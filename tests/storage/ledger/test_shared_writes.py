@@ -3,9 +3,9 @@
 import asyncio
 import threading
 
+from loredb.internal import storage_pb2 as st
 from loredb.model.access import Caller, Grant
 from loredb.model.errors import Code
-from loredb.v1 import storage_pb2 as st
 from loredb.v1.safety_pb2 import AuditRequest
 from loredb_storage.disk.database import Database
 

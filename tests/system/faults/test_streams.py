@@ -13,12 +13,12 @@ import grpc
 import pytest
 
 from bench.harness.deployment import free_port
+from loredb.internal.storage_pb2 import PositionRequest
 from loredb.model.access import ANYONE, Caller, Grant
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import MAX_GRANTS, MAX_NAME_BYTES, MIB
 from loredb.rpc.telemetry import request_id
 from loredb.v1.memory_pb2 import GetRequest, GetResponse, UpdateRequest
-from loredb.v1.storage_pb2 import PositionRequest
 from loredb_server.links import client, protocol, streams
 from loredb_server.links.config import ClusterConfig
 from tests.support import ROOT, eventually

@@ -6,7 +6,7 @@ were stored from the same session, which are its conclusions.
 
 import numpy as np
 
-from loredb.v1.storage_pb2 import TRAIT_ASKS
+from loredb.internal.storage_pb2 import TRAIT_ASKS
 from loredb_query.recall.pool import NO_TURN, Mask, Pool, Scores
 from loredb_query.recall.ranking import Ranking
 

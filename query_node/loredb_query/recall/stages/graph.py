@@ -2,8 +2,8 @@
 
 from itertools import compress
 
+from loredb.internal.storage_pb2 import TRAIT_ENDED
 from loredb.model.edge_kinds import CONFLICTS, MENTIONS, SUPERSEDES
-from loredb.v1.storage_pb2 import TRAIT_ENDED
 from loredb_query.recall.ranking import Ranking
 
 NAMES_GAIN = 0.15  # times the match squared: one tag says little, and a whole file name much

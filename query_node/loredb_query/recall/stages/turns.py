@@ -2,7 +2,12 @@
 
 import numpy as np
 
-from loredb.v1.storage_pb2 import TRAIT_ASKS, TRAIT_OTHER_SPEAKER, TRAIT_TELLS_TIME, TRAIT_TURN
+from loredb.internal.storage_pb2 import (
+    TRAIT_ASKS,
+    TRAIT_OTHER_SPEAKER,
+    TRAIT_TELLS_TIME,
+    TRAIT_TURN,
+)
 from loredb_query.recall.pool import NO_TURN, relative_to_best
 from loredb_query.recall.ranking import INHERITED_RELEVANCE, Ranking
 

@@ -1,3 +1,4 @@
+from loredb.internal import routing_pb2 as _routing_pb2
 from loredb.v1 import agent_pb2 as _agent_pb2
 from loredb.v1 import changes_pb2 as _changes_pb2
 from loredb.v1 import cluster_pb2 as _cluster_pb2

@@ -1,0 +1,1 @@
+"""The .proto files that only the roles use, between themselves, and their stubs."""
