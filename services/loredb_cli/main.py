@@ -4,9 +4,7 @@ import io
 import sys
 
 from loredb import __version__
-
-ROLES = ("serve", "storage", "query", "gateway")
-AEGIS_TOOLS = ("client", "gen-token", "gen-key")
+from loredb_cli.table import AEGIS_TOOLS, ROLES, module_of
 
 
 def main() -> None:
@@ -17,6 +15,12 @@ def main() -> None:
         sys.exit(_dispatch(sys.argv[1:]))
     except KeyboardInterrupt:
         sys.exit(130)  # as a shell reports SIGINT
+    except ModuleNotFoundError:
+        from loredb.runtime.distributions import is_full, needs_full
+
+        if is_full():
+            raise
+        sys.exit(f"loredb: {needs_full('this command')}")
 
 
 def _dispatch(arguments: list[str]) -> int:
@@ -34,17 +38,35 @@ def _dispatch(arguments: list[str]) -> int:
         from loredb_cli.aegis.tools import run_tool
 
         return run_tool(arguments)
+    if arguments in ([], ["-h"], ["--help"]):
+        from loredb.runtime.distributions import is_full
+
+        if not is_full():  # where there is a server, it answers these
+            return _dispatch(["help"])
     if command in ROLES or command.startswith("-") or not arguments:
-        from loredb_cli.aegis.server_flags import run_one_shot
-        from loredb_server.process import run_server
-        from loredb_server.settings import FLAG_FORM
-
-        if command in ROLES:
-            run_server(command, arguments[1:], run_one_shot)
-        else:
-            run_server(FLAG_FORM, arguments, run_one_shot)
-
-    from loredb_cli.commands.app import app
-
-    app(["--help"] if command == "help" else arguments, prog_name="loredb")
+        _serve(command, arguments)
+    _run_with_typer(command, arguments)
     return 0
+
+
+def _serve(command: str, arguments: list[str]) -> None:
+    """Run a role. With only flags, or no arguments at all, be a server in place of AegisDB."""
+    from loredb_cli.aegis.server_flags import run_one_shot
+    from loredb_server.process import run_server
+    from loredb_server.settings import FLAG_FORM
+
+    if command in ROLES:
+        run_server(command, arguments[1:], run_one_shot)
+    else:
+        run_server(FLAG_FORM, arguments, run_one_shot)
+
+
+def _run_with_typer(command: str, arguments: list[str]) -> None:
+    if module := module_of(command):
+        from loredb_cli.commands.loading import add_commands, empty_app
+
+        app = empty_app()
+        add_commands(app, module)
+    else:  # the help, or a mistake for which Typer suggests the nearest command
+        from loredb_cli.commands.app import app
+    app(["--help"] if command == "help" else arguments, prog_name="loredb")

@@ -1,81 +1,51 @@
-"""The list of commands."""
+"""Every command at once, for the help. Running one command does not import this."""
 
 from typing import Any
 
 import typer
 
-from loredb_cli.commands import (
-    backups,
-    capture,
-    cluster,
-    curation,
-    diagnostics,
-    diff,
-    distil,
-    erasure,
-    exports,
-    history,
-    imports,
-    init,
-    mcp,
-    memories,
-    namespaces,
-    profiles,
-    project,
-    report,
-    review,
-    service,
-    stats,
-    tokens,
-    watch,
-)
-from loredb_server.settings import DESCRIPTIONS
+from loredb.runtime.distributions import is_full
+from loredb_cli.commands.loading import SUMMARY, add_commands, empty_app
+from loredb_cli.table import MODULES, ROLES
 
-SUMMARY = "Long-term memory for AI agents."
-
-# In the order of the help. Each has a Typer, `app`, that holds its commands.
-_MODULES = (
-    init,
-    profiles,
-    service,
-    diagnostics,
-    capture,
-    mcp,
-    project,
-    distil,
-    memories,
-    history,
-    diff,
-    watch,
-    review,
-    curation,
-    report,
-    imports,
-    exports,
-    stats,
-    tokens,
-    namespaces,
-    cluster,
-    backups,
-    erasure,
-)
-# main.py runs these itself. They are registered so that help lists them.
-_ELSEWHERE = {
-    "Servers": DESCRIPTIONS,
-    "Run by agents": {"hook": "Answer the event on standard input. It always exits with 0."},
-    "As in AegisDB": {
-        "client": "Send one request, and print the reply.",
-        "gen-token": "Print a token and its line for a token file.",
-        "gen-key": "Print 32 random bytes in hex.",
-    },
+_RUN_BY_AGENTS = {"hook": "Answer the event on standard input. It always exits with 0."}
+_AS_IN_AEGISDB = {
+    "client": "Send one request, and print the reply.",
+    "gen-token": "Print a token and its line for a token file.",
+    "gen-key": "Print 32 random bytes in hex.",
 }
 
-app = typer.Typer(help=SUMMARY, add_completion=False, pretty_exceptions_enable=False)
-for _module in _MODULES:
-    app.add_typer(_module.app)
-for _panel, _commands in _ELSEWHERE.items():
-    for _name, _help in _commands.items():
-        app.command(_name, help=_help, rich_help_panel=_panel)(lambda: None)
+
+def _whole_app() -> typer.Typer:
+    whole = empty_app()
+    absent: list[str] = []
+    for module, names in MODULES.items():
+        try:
+            add_commands(whole, module)
+        except ModuleNotFoundError:
+            if is_full():
+                raise
+            absent += names
+
+    if is_full():
+        from loredb_server.settings import DESCRIPTIONS
+
+        _list(whole, "Servers", DESCRIPTIONS)
+    else:
+        advice = dict.fromkeys([*ROLES, *absent], "Not installed. Run it to see what to add.")
+        _list(whole, "In the full LoreDB", advice)
+    _list(whole, "Run by agents", _RUN_BY_AGENTS)
+    _list(whole, "As in AegisDB", _AS_IN_AEGISDB)
+    return whole
+
+
+def _list(whole: typer.Typer, panel: str, descriptions: dict[str, str]) -> None:
+    """Have the help list commands that main.py does not run through this Typer."""
+    for name, description in descriptions.items():
+        whole.command(name, help=description, rich_help_panel=panel)(lambda: None)
+
+
+app = _whole_app()
 
 
 def overview() -> str:
