@@ -5,21 +5,53 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from loredb.model.errors import invalid
+from loredb.model.errors import Code, LoreError, StartupError, invalid
+from loredb.settings.client import Server, read_client_settings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Endpoint:
-    """A client's settings. Both clients take these as their arguments."""
+    """A client's settings. Both clients take these as their arguments.
 
-    host: str = "127.0.0.1"
-    port: int = 9470
-    token: str | None = field(default=None, repr=False, kw_only=True)
-    # Without one, writes go to the default namespace and reads cover all that are granted.
-    namespace: str | None = field(default=None, kw_only=True)
-    # True trusts the system's authorities; a path trusts the one in that PEM file.
-    tls: bool | str | Path = field(default=False, kw_only=True)
-    timeout_s: float = field(default=60.0, kw_only=True)
+    With neither a host nor a port, what is left out comes from where the `loredb` command finds
+    it: the LOREDB_* variables, and then `profile` or the default one. With either, nothing is
+    looked up, so no saved token goes to an address that it was not saved for.
+
+    Without a namespace, writes go to the default one and reads cover all that are granted. For
+    `tls`, True trusts the system's authorities, and a path trusts the one in that PEM file.
+    """
+
+    host: str
+    port: int
+    token: str | None = field(repr=False)
+    namespace: str | None
+    tls: bool | str | Path
+    timeout_s: float
+
+    def __init__(
+        self,
+        host: str | None = None,
+        port: int | None = None,
+        *,
+        token: str | None = None,
+        namespace: str | None = None,
+        tls: bool | str | Path | None = None,
+        timeout_s: float = 60.0,
+        profile: str | None = None,
+    ) -> None:
+        server = Server()
+        if host is None and port is None:
+            server, namespace = _look_up(profile, namespace)
+        elif profile is not None:
+            raise invalid("profile", "names a server, so it cannot go with a host or a port")
+        vars(self).update(  # as the class is frozen
+            host=server.host if host is None else host,
+            port=server.port if port is None else port,
+            token=server.token if token is None else token,
+            namespace=namespace,
+            tls=server.tls if tls is None else tls,
+            timeout_s=timeout_s,
+        )
 
     @cached_property
     def tls_context(self) -> ssl.SSLContext | None:
@@ -30,6 +62,18 @@ class Endpoint:
             return ssl.create_default_context(cafile=None if self.tls is True else self.tls)
         except OSError as error:  # which does not name the file
             raise OSError(f"cannot read {self.tls}: {error.strerror}") from error
+
+
+def _look_up(profile: str | None, namespace: str | None) -> tuple[Server, str | None]:
+    """Give the server and the namespace that the user's settings name.
+
+    A project's file is not read: where a program connects should not depend on its folder.
+    """
+    try:
+        settings = read_client_settings({"profile": profile, "namespace": namespace})
+    except StartupError as error:
+        raise LoreError(Code.INVALID_REQUEST, str(error)) from None
+    return settings.server, settings.values.get("namespace")
 
 
 def require_namespace(endpoint: Endpoint) -> None:

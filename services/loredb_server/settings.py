@@ -8,9 +8,9 @@ from typing import Any, NoReturn, TypeVar, cast
 
 from loredb.cluster.config import EtcdConfig
 from loredb.model.errors import StartupError
-from loredb_agent.config.parsers import switch
-from loredb_agent.config.sources import SettingsReader, flag_of, read_config
-from loredb_agent.state.places import config_path, data_folder
+from loredb.settings.parsers import switch
+from loredb.settings.places import config_path, data_folder
+from loredb.settings.sources import SettingsReader, flag_of, read_config
 from loredb_gateway.config import GatewayConfig
 from loredb_query.config import NO_EMBEDDER, QueryConfig
 from loredb_server.links.config import ClusterConfig, ReplicationConfig

@@ -12,7 +12,7 @@ from typing import Any
 from loredb.model.ids import MAX_SHARDS
 from loredb.model.limits import MIB
 from loredb.runtime.paths import local_path
-from loredb_agent.config.parsers import Parser, number, one_of, switch
+from loredb.settings.parsers import Parser, number, one_of, switch
 
 
 class Repeats(Enum):

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from loredb.settings.client import Server
 from loredb_agent.config.clients import connect
-from loredb_agent.config.settings import Server, Settings, load_settings
+from loredb_agent.config.settings import Settings, load_settings
 from loredb_agent.hosts.host import Host
 from loredb_agent.namespaces.full_client import settled
 from loredb_client.endpoint import Endpoint

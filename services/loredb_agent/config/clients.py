@@ -1,6 +1,6 @@
 """The full client for a configured server. The hook has a smaller one of its own."""
 
-from loredb_agent.config.settings import Server
+from loredb.settings.client import Server
 from loredb_client import Client
 
 

@@ -1,8 +1,4 @@
-"""The settings that hooks, MCP and commands all go by.
-
-Each comes from the first of: a flag, a variable, the project's file, the chosen profile, and
-[client] in the user's settings file.
-"""
+"""The settings that hooks, MCP and commands all go by: a client's, and its project's namespace."""
 
 import json
 import os
@@ -10,39 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from loredb.model.errors import StartupError
-from loredb.runtime.network import address_of
-from loredb_agent.config.parsers import Parser, number, one_of, switch
-from loredb_agent.config.sources import Layer, SettingsReader, read_config, read_toml
+from loredb.settings.client import DISTIL_OFF, Server, read_client_settings, read_project_file
 from loredb_agent.git.directory import fingerprint
 from loredb_agent.git.project import Project, find_project, settlement_path
-from loredb_agent.state.places import config_path
 
-LOCAL = "local"  # the profile that everyone has
-CAPTURE_MODES = ("off", "private", "shared")  # strictest first
-DISTIL_OFF = "off"
-
-_OF_A_SERVER = ("host", "port", "token", "tls", "tls_ca")
-_OF_A_PROFILE = (*_OF_A_SERVER, "personal_namespace", "also")
-# Anyone can write a repository's file, so it cannot say where prompts and tokens are sent.
-_OF_A_PROJECT = ("namespace", "profile", "also", "capture")
 _OF_DISTILLING = ("distil", "distil_daily_tokens", "distil_timeout_s")
-
-_Values = dict[str, Any]
-
-
-class Server(NamedTuple):
-    """Where a server's NDJSON port is, and how to be let in."""
-
-    host: str = "127.0.0.1"
-    port: int = 9470
-    token: str | None = None
-    tls: bool | str = False  # or the file of the authority to trust
-
-    @property
-    def address(self) -> str:
-        """Its HOST:PORT."""
-        return address_of(self.host, self.port)
 
 
 class Settings(NamedTuple):
@@ -84,52 +52,6 @@ class Settings(NamedTuple):
         return self.namespace if self.project.git or self.named_namespace else None
 
 
-def _names(value: object) -> tuple[str, ...]:
-    """Parse a list, or text with commas."""
-    names = value if isinstance(value, list) else str(value).split(",")
-    return tuple(filter(None, (str(name).strip() for name in names)))
-
-
-def _capture_mode(value: object) -> object:
-    mode = "off" if value is False else str(value).lower()
-    return one_of(*CAPTURE_MODES)(mode)
-
-
-def _runner(value: object) -> str:
-    """Read a switch as well as a runner, as `true` would otherwise be taken for a command."""
-    try:
-        return "claude" if switch(value) else DISTIL_OFF
-    except ValueError:
-        return str(value).strip() or DISTIL_OFF
-
-
-_PARSERS: dict[str, Parser] = {
-    "host": str,
-    "port": number(1, 65535, noun="port"),
-    "token": str,
-    "tls": switch,
-    "tls_ca": str,
-    "namespace": str,
-    "profile": str,
-    "also": _names,
-    "capture": _capture_mode,
-    "personal_namespace": str,
-    "distil": _runner,
-    "distil_daily_tokens": number(0, 10**12),
-    "distil_timeout_s": number(1, 840),  # within the 15 minutes of a task's lease
-}
-_OTHER_VARIABLES = {
-    "host": ("AEGIS_HOST",),
-    "port": ("AEGIS_PORT",),
-    "token": ("LOREDB_AUTH_TOKEN", "AEGIS_TOKEN", "AEGIS_AUTH_TOKEN"),
-    "namespace": ("AEGIS_NAMESPACE",),
-}
-_READER = SettingsReader(_PARSERS, _OTHER_VARIABLES)
-
-# Every variable that bears on the settings, for a host that passes on only those that are named.
-VARIABLES = (*_READER.variables(), "LOREDB_CONFIG", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
-
-
 def load_settings(
     folder: Path, flags: Mapping[str, Any] | None = None, use_environment: bool = True
 ) -> Settings:
@@ -137,35 +59,18 @@ def load_settings(
 
     `flags` are named like the settings; one that is None is looked up.
     """
-    config = read_config()
     project = find_project(folder)
-    given = _given(flags or {}, use_environment)
-    of_client = _parse(_READER.from_section(config, "client"))
-    of_project = _of_project(project.settings_file)
-
-    profile = (of_client | of_project | given).get("profile")
-    of_user = of_client
-    if profile:
-        of_profile = _of_profile(config, profile, given)
-        if _server(of_profile | given).address != _server(of_profile).address:
-            # A flag or a variable names another server, and the profile's token is not for that.
-            profile = None
-            of_profile = {}
-        of_user = {name: value for name, value in of_client.items() if name not in _OF_A_SERVER}
-        of_user |= of_profile
-
-    values = of_user | of_project | given
-    # A repository can ask for less capture than its user allows, never for more.
-    allowed_capture = (of_user | given).get("capture", "shared")
-    asked_capture = of_project.get("capture", "shared")
+    server, profile, values = read_client_settings(
+        flags or {}, project.settings_file, use_environment
+    )
     settings = Settings(
-        server=_server(values),
+        server=server,
         project=project,
         profile=profile,
         named_namespace=values.get("namespace"),
         personal_namespace=values.get("personal_namespace"),
         also=values.get("also", ()),
-        capture=min(allowed_capture, asked_capture, key=CAPTURE_MODES.index),
+        capture=values["capture"],
         **{name: values[name] for name in _OF_DISTILLING if name in values},
     )
     if settings.named_namespace or not project.git:
@@ -173,14 +78,9 @@ def load_settings(
     return settings._replace(settled_namespace=_settled_namespace(project.git, settings.server))
 
 
-def parse_server(address: str) -> Server:
-    """Read HOST or HOST:PORT."""
-    return _server(_parse({"host": (address, "the server's port")}))
-
-
 def named_profile(folder: Path) -> str | None:
     """Give the profile that a project's own file names, if any."""
-    return _of_project(find_project(folder).settings_file).get("profile")
+    return read_project_file(find_project(folder).settings_file).get("profile")
 
 
 def project_folder(cwd: object = None) -> Path:
@@ -200,52 +100,3 @@ def _settled_namespace(git: Path, server: Server) -> str | None:
         return str(record["namespace"]) if record["fingerprint"] == fingerprint(git) else None
     except (OSError, ValueError, LookupError, TypeError):
         return None
-
-
-def _given(flags: Mapping[str, Any], use_environment: bool) -> _Values:
-    """Read the variables and the flags. A variable that a flag overrides is not even parsed."""
-    from_flags = _READER.from_flags(flags)
-    variables = _READER.from_environment() if use_environment else {}
-    in_force = {name: found for name, found in variables.items() if name not in from_flags}
-    return _parse(in_force) | _parse(from_flags)
-
-
-def _of_project(path: Path) -> _Values:
-    table = read_toml(path) if path.is_file() else {}
-    table.pop("import", None)  # `loredb import` reads that
-    for key in _OF_A_SERVER:
-        if key in table:
-            remedy = "use `loredb login`, and name the profile"
-            raise StartupError(f"{path} may not set {key}: {remedy}")
-    return _parse(_READER.from_table(table, str(path), _OF_A_PROJECT))
-
-
-def _of_profile(config: Mapping[str, Any], name: str, given: _Values) -> _Values:
-    """Read a saved profile. It need not exist if a flag or a variable says where the server is."""
-    profiles: dict[str, Any] = {LOCAL: {}} | config.get("profiles", {})
-    if name not in profiles and "host" not in given and "port" not in given:
-        raise StartupError(
-            f"there is no server profile {name!r}: run `loredb login HOST --profile {name}`"
-        )
-    place = f"{config_path()} [profiles.{name}]"
-    return _parse(_READER.from_table(profiles.get(name, {}), place, _OF_A_PROFILE))
-
-
-def _parse(layer: Layer) -> _Values:
-    """Parse one layer. Its host may be HOST:PORT, which gives the port unless the layer has one."""
-    values = _READER.parse(layer)
-    if "host" not in values:
-        return values
-    host, _, port = values["host"].rpartition(":")
-    is_bare_ipv6 = ":" in host and not host.endswith("]")
-    if host and port.isdecimal() and not is_bare_ipv6:
-        _, origin = layer["host"]
-        values = _READER.parse({"port": (port, origin)}) | values
-        values["host"] = host
-    values["host"] = values["host"].strip("[]")
-    return values
-
-
-def _server(values: _Values) -> Server:
-    server = Server(**{name: values[name] for name in Server._fields if name in values})
-    return server._replace(tls=values["tls_ca"]) if "tls_ca" in values else server

@@ -9,8 +9,8 @@ from typing import Any
 
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import MIB
+from loredb.settings.client import Server
 from loredb_agent import Json
-from loredb_agent.config.settings import Server
 from loredb_agent.state.spool import Unsettled
 
 MAX_REPLY_BYTES = 8 * MIB

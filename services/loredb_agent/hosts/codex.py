@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from loredb.settings.client import VARIABLES
 from loredb_agent import Json
-from loredb_agent.config.settings import VARIABLES
 from loredb_agent.hosts.events import Event, ToolUse, tool_called
 from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading
 from loredb_agent.hosts.parts import NAME, Document, Hooks, McpEntry, Part, Setting, drop
@@ -263,7 +263,7 @@ def _read_answers(call_id: str, arguments: Json, result: Json) -> Iterator[Happe
 
 def _config() -> Json:
     """Read the user's config.toml of Codex."""
-    from loredb_agent.config.sources import read_toml
+    from loredb.settings.sources import read_toml
 
     path = _home() / "config.toml"
     return read_toml(path) if path.is_file() else {}

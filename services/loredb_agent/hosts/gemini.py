@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from loredb.settings.client import VARIABLES
 from loredb_agent import Json
-from loredb_agent.config.settings import VARIABLES
 from loredb_agent.hosts.events import Event, ToolUse, tool_called
 from loredb_agent.hosts.host import (
     DISTILLER_PROMPT,

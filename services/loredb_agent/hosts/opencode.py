@@ -12,11 +12,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from loredb.settings.places import xdg_folder
 from loredb_agent import Json
 from loredb_agent.hosts.events import Event, ToolUse, tool_called
 from loredb_agent.hosts.host import Host, OneShot, PastSession, Reading
 from loredb_agent.hosts.parts import McpEntry, Part, Plugin
-from loredb_agent.state.places import xdg_folder
 from loredb_agent.transcripts.happenings import (
     Answered,
     Edited,

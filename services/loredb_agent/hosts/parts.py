@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from loredb.settings.places import xdg_folder
 from loredb_agent import Json
 from loredb_agent.state import digest
-from loredb_agent.state.places import xdg_folder
 
 Document = MutableMapping[str, Any]
 

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from loredb.settings.client import Server
 from loredb_agent import Json
 from loredb_agent.config.identity import further_namespaces, personal_namespace
-from loredb_agent.config.settings import Server, load_settings
+from loredb_agent.config.settings import load_settings
 from loredb_agent.git.checkout import Checkout
 from loredb_agent.mcp.memories import Memories
 from loredb_agent.mcp.server import make_server

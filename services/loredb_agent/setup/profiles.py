@@ -4,10 +4,11 @@ import tomlkit
 
 from loredb.model.errors import invalid
 from loredb.runtime.network import is_loopback
-from loredb_agent.config.settings import LOCAL, Server
+from loredb.settings.client import LOCAL, Server
+from loredb.settings.places import config_path
 from loredb_agent.hosts.parts import Document
 from loredb_agent.setup.edits import Change, plan
-from loredb_agent.state.places import PRIVATE_MODE, config_path
+from loredb_agent.state.places import PRIVATE_MODE
 
 
 def usual_name(server: Server) -> str:

@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 
 from loredb.model.errors import StartupError
-from loredb_agent.state.places import replace_file, state_folder, xdg_folder
+from loredb.settings.places import xdg_folder
+from loredb_agent.state.places import replace_file, state_folder
 
 LABEL = "io.loredb.serve"
 UNIT = """[Unit]

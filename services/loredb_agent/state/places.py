@@ -1,36 +1,16 @@
-"""Where LoreDB keeps a user's files. platformdirs would agree, but takes too long to import."""
+"""Where this machine's state is kept, and how a file of it is replaced."""
 
 import os
-import sys
 from pathlib import Path
+
+from loredb.settings.places import own_folder
 
 PRIVATE_MODE = 0o600  # of a file that only its user may read
 
 
-def config_path() -> Path:
-    """Give the user's settings file."""
-    return Path(os.environ.get("LOREDB_CONFIG") or _folder("CONFIG", ".config") / "config.toml")
-
-
-def data_folder() -> Path:
-    """Give the data directory that a server has unless it is told another."""
-    return _folder("DATA", ".local/share") / "data"
-
-
 def state_folder() -> Path:
     """Give the folder for what the hook and the commands remember between runs."""
-    return _folder("STATE", ".local/state") / "agent"
-
-
-def xdg_folder(kind: str, usual: str) -> Path:
-    """Give the folder that XDG_<kind>_HOME names, or else the `usual` one in the user's home."""
-    return Path(os.environ.get(f"XDG_{kind}_HOME") or Path.home() / usual)
-
-
-def _folder(kind: str, usual: str) -> Path:
-    if sys.platform == "darwin":
-        usual = "Library/Application Support"
-    return xdg_folder(kind, usual) / "loredb"
+    return own_folder("STATE", ".local/state") / "agent"
 
 
 def replace_file(path: Path, content: bytes, mode: int = PRIVATE_MODE) -> None:

@@ -12,7 +12,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 
 from loredb.model.errors import StartupError, invalid
 from loredb.model.limits import MAX_TURN_BYTES
-from loredb_agent.config.settings import DISTIL_OFF, Settings
+from loredb.settings.client import DISTIL_OFF
+from loredb.settings.places import config_path
+from loredb_agent.config.settings import Settings
 from loredb_agent.distiller.background import PROBLEM, distil_in_background
 from loredb_agent.distiller.runners import (
     Runner,
@@ -25,7 +27,6 @@ from loredb_agent.distiller.tasks import Outcome, Tasks
 from loredb_agent.hosts import NAMES
 from loredb_agent.setup import profiles
 from loredb_agent.state.activity import Activity
-from loredb_agent.state.places import config_path
 from loredb_cli.invocation.options import DryRun, Yes, standard_input
 from loredb_cli.invocation.session import LONG_S, Session, command
 from loredb_cli.terminal.output import (

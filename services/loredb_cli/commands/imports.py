@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from loredb.model.errors import invalid
+from loredb.settings.client import Server, parse_server
 from loredb_agent.config.clients import connect
-from loredb_agent.config.settings import Server, parse_server
 from loredb_cli.invocation.options import DryRun, Private, hosts_named
 from loredb_cli.invocation.session import Session, command
 from loredb_cli.terminal.accounts import print_account, watched

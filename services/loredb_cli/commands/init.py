@@ -8,9 +8,11 @@ from typing import Annotated
 import typer
 
 from loredb.model.errors import Code, LoreError, StartupError, invalid
+from loredb.settings.client import DISTIL_OFF, Server
+from loredb.settings.places import config_path
 from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import is_granted
-from loredb_agent.config.settings import DISTIL_OFF, Server, Settings, load_settings
+from loredb_agent.config.settings import Settings, load_settings
 from loredb_agent.distiller.runners import usual_runner
 from loredb_agent.git.project import Project
 from loredb_agent.hook.last_runs import forget_runs
@@ -29,7 +31,6 @@ from loredb_agent.setup.installation import (
 )
 from loredb_agent.setup.journal import Journal
 from loredb_agent.setup.program import own_command
-from loredb_agent.state.places import config_path
 from loredb_cli.commands import distil, imports, service
 from loredb_cli.invocation.options import AGENTS, DryRun, Yes, hosts_named
 from loredb_cli.invocation.session import Session, command

@@ -9,9 +9,10 @@ import typer
 
 from loredb.model.errors import Code, LoreError
 from loredb.runtime.network import is_loopback
+from loredb.settings.client import Server, parse_server
+from loredb.settings.sources import read_config
 from loredb_agent.config.clients import connect
-from loredb_agent.config.settings import Server, named_profile, parse_server
-from loredb_agent.config.sources import read_config
+from loredb_agent.config.settings import named_profile
 from loredb_agent.setup import profiles
 from loredb_cli.invocation.session import reporting_errors
 from loredb_cli.terminal.output import (

@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from pathspec import GitIgnoreSpec
 
 from loredb.model.errors import StartupError, invalid
-from loredb_agent.config.sources import read_toml
+from loredb.settings.sources import read_toml
 from loredb_agent.git.project import Project
 from loredb_transfer.files import kinds
 

@@ -3,7 +3,8 @@
 import pytest
 
 from loredb.model.errors import StartupError
-from loredb_agent.config.settings import Server, load_settings, parse_server
+from loredb.settings.client import Server, parse_server
+from loredb_agent.config.settings import load_settings
 
 
 def test_a_repository_chooses_among_its_users_servers_and_no_others(tmp_path, monkeypatch):

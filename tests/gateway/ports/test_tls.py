@@ -13,8 +13,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from loredb.settings.client import Server
 from loredb.v1.memory_pb2 import CountRequest, CountResponse
-from loredb_agent.config.settings import Server
 from loredb_agent.hook.wire import Wire as HookWire
 from loredb_client import AsyncClient, Client, LoreError
 from tests.support import Wire, loredb, rpc

@@ -1,7 +1,4 @@
-"""The one reader of settings, for servers and clients: from flags, variables and TOML files.
-
-The hook imports it, so it uses only the standard library.
-"""
+"""The one reader of settings, for servers and clients: from flags, variables and TOML files."""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -10,8 +7,8 @@ from typing import Any
 
 from loredb.model.errors import StartupError
 from loredb.runtime.files import read_setting_file
-from loredb_agent.config.parsers import Parser
-from loredb_agent.state.places import config_path
+from loredb.settings.parsers import Parser
+from loredb.settings.places import config_path
 
 # What one source says. By a setting's name: its value, unparsed, and where that is, for errors.
 # Layers are laid over each other with `|`, the strongest last.

@@ -1,0 +1,177 @@
+"""Which server a client uses, and its other settings: for hooks, MCP, commands and Python alike.
+
+Each comes from the first of: a flag, a variable, the project's file, the chosen profile, and
+[client] in the user's settings file.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from loredb.model.errors import StartupError
+from loredb.runtime.network import address_of
+from loredb.settings.parsers import Parser, number, one_of, switch
+from loredb.settings.places import config_path
+from loredb.settings.sources import Layer, SettingsReader, read_config, read_toml
+
+LOCAL = "local"  # the profile that everyone has
+CAPTURE_MODES = ("off", "private", "shared")  # strictest first
+DISTIL_OFF = "off"
+
+_OF_A_SERVER = ("host", "port", "token", "tls", "tls_ca")
+_OF_A_PROFILE = (*_OF_A_SERVER, "personal_namespace", "also")
+# Anyone can write a repository's file, so it cannot say where prompts and tokens are sent.
+_OF_A_PROJECT = ("namespace", "profile", "also", "capture")
+
+_Values = dict[str, Any]
+
+
+class Server(NamedTuple):
+    """Where a server's NDJSON port is, and how to be let in."""
+
+    host: str = "127.0.0.1"
+    port: int = 9470
+    token: str | None = None
+    tls: bool | str = False  # or the file of the authority to trust
+
+    @property
+    def address(self) -> str:
+        """Its HOST:PORT."""
+        return address_of(self.host, self.port)
+
+
+class ClientSettings(NamedTuple):
+    """What all of the sources say together."""
+
+    server: Server
+    profile: str | None
+    values: _Values  # by the name of the setting, for those that some source has
+
+
+def _names(value: object) -> tuple[str, ...]:
+    """Parse a list, or text with commas."""
+    names = value if isinstance(value, list) else str(value).split(",")
+    return tuple(filter(None, (str(name).strip() for name in names)))
+
+
+def _capture_mode(value: object) -> object:
+    mode = "off" if value is False else str(value).lower()
+    return one_of(*CAPTURE_MODES)(mode)
+
+
+def _runner(value: object) -> str:
+    """Read a switch as well as a runner, as `true` would otherwise be taken for a command."""
+    try:
+        return "claude" if switch(value) else DISTIL_OFF
+    except ValueError:
+        return str(value).strip() or DISTIL_OFF
+
+
+_PARSERS: dict[str, Parser] = {
+    "host": str,
+    "port": number(1, 65535, noun="port"),
+    "token": str,
+    "tls": switch,
+    "tls_ca": str,
+    "namespace": str,
+    "profile": str,
+    "also": _names,
+    "capture": _capture_mode,
+    "personal_namespace": str,
+    "distil": _runner,
+    "distil_daily_tokens": number(0, 10**12),
+    "distil_timeout_s": number(1, 840),  # within the 15 minutes of a task's lease
+}
+_OTHER_VARIABLES = {
+    "host": ("AEGIS_HOST",),
+    "port": ("AEGIS_PORT",),
+    "token": ("LOREDB_AUTH_TOKEN", "AEGIS_TOKEN", "AEGIS_AUTH_TOKEN"),
+    "namespace": ("AEGIS_NAMESPACE",),
+}
+_READER = SettingsReader(_PARSERS, _OTHER_VARIABLES)
+
+# Every variable that bears on the settings, for a host that passes on only those that are named.
+VARIABLES = (*_READER.variables(), "LOREDB_CONFIG", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
+
+
+def read_client_settings(
+    flags: Mapping[str, Any], project_file: Path | None = None, use_environment: bool = True
+) -> ClientSettings:
+    """Read the settings. `flags` are named like them; one that is None is looked up."""
+    config = read_config()
+    given = _given(flags, use_environment)
+    of_client = _parse(_READER.from_section(config, "client"))
+    of_project = read_project_file(project_file) if project_file else {}
+
+    profile = (of_client | of_project | given).get("profile")
+    of_user = of_client
+    if profile:
+        of_profile = _of_profile(config, profile, given)
+        if _server(of_profile | given).address != _server(of_profile).address:
+            # A flag or a variable names another server, and the profile's token is not for that.
+            profile = None
+            of_profile = {}
+        of_user = {name: value for name, value in of_client.items() if name not in _OF_A_SERVER}
+        of_user |= of_profile
+
+    values = of_user | of_project | given
+    # A repository can ask for less capture than its user allows, never for more.
+    allowed_capture = (of_user | given).get("capture", "shared")
+    asked_capture = of_project.get("capture", "shared")
+    values["capture"] = min(allowed_capture, asked_capture, key=CAPTURE_MODES.index)
+    return ClientSettings(_server(values), profile, values)
+
+
+def parse_server(address: str) -> Server:
+    """Read HOST or HOST:PORT."""
+    return _server(_parse({"host": (address, "the server's port")}))
+
+
+def _given(flags: Mapping[str, Any], use_environment: bool) -> _Values:
+    """Read the variables and the flags. A variable that a flag overrides is not even parsed."""
+    from_flags = _READER.from_flags(flags)
+    variables = _READER.from_environment() if use_environment else {}
+    in_force = {name: found for name, found in variables.items() if name not in from_flags}
+    return _parse(in_force) | _parse(from_flags)
+
+
+def read_project_file(path: Path) -> _Values:
+    """Read what a project's own file says, which is nothing if there is no such file."""
+    table = read_toml(path) if path.is_file() else {}
+    table.pop("import", None)  # `loredb import` reads that
+    for key in _OF_A_SERVER:
+        if key in table:
+            remedy = "use `loredb login`, and name the profile"
+            raise StartupError(f"{path} may not set {key}: {remedy}")
+    return _parse(_READER.from_table(table, str(path), _OF_A_PROJECT))
+
+
+def _of_profile(config: Mapping[str, Any], name: str, given: _Values) -> _Values:
+    """Read a saved profile. It need not exist if a flag or a variable says where the server is."""
+    profiles: dict[str, Any] = {LOCAL: {}} | config.get("profiles", {})
+    if name not in profiles and "host" not in given and "port" not in given:
+        raise StartupError(
+            f"there is no server profile {name!r}: run `loredb login HOST --profile {name}`"
+        )
+    place = f"{config_path()} [profiles.{name}]"
+    return _parse(_READER.from_table(profiles.get(name, {}), place, _OF_A_PROFILE))
+
+
+def _parse(layer: Layer) -> _Values:
+    """Parse one layer. Its host may be HOST:PORT, which gives the port unless the layer has one."""
+    values = _READER.parse(layer)
+    if "host" not in values:
+        return values
+    host, _, port = values["host"].rpartition(":")
+    is_bare_ipv6 = ":" in host and not host.endswith("]")
+    if host and port.isdecimal() and not is_bare_ipv6:
+        _, origin = layer["host"]
+        values = _READER.parse({"port": (port, origin)}) | values
+        values["host"] = host
+    values["host"] = values["host"].strip("[]")
+    return values
+
+
+def _server(values: _Values) -> Server:
+    server = Server(**{name: values[name] for name in Server._fields if name in values})
+    return server._replace(tls=values["tls_ca"]) if "tls_ca" in values else server
