@@ -1,6 +1,6 @@
 """Reading the files that an operator writes by hand."""
 
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+import json
 from pathlib import Path
 
 from loredb.model.errors import StartupError
@@ -11,9 +11,8 @@ MAX_FILE_BYTES = 16 * MIB
 
 def decode_text(raw: bytes) -> str:
     """Decode text as editors save it: in UTF-8 or UTF-16, with any line endings."""
-    encoding = "utf-16" if raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
     try:
-        text = raw.decode(encoding)
+        text = raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise ValueError(f"line {line} is not UTF-8: save it as UTF-8") from None
