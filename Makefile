@@ -7,7 +7,7 @@ NODE_BIN := .tools/web/node_modules/.bin
 PRETTIER := $(NODE_BIN)/prettier --print-width 100 --object-wrap collapse --log-level warn $(WEB)
 
 .PHONY: run test test-agent test-faults test-slow test-hosts test-kubernetes test-image
-.PHONY: test-browser test-cluster test-docs test-examples test-reftable test-upgrade
+.PHONY: test-browser test-cluster test-docs test-examples test-reftable test-s3 test-upgrade
 .PHONY: install check check-protos freeze format stubs pins fuzz bench bench-hooks bench-redaction bench-cluster eval eval-hooks eval-curation
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
@@ -56,6 +56,9 @@ test-upgrade: .venv/dev.done .tools/proto ## The last release upgraded in place,
 
 test-examples: .venv/dev.done ## The examples; needs npm
 	$(BIN)/pytest -q tests/system/examples $(ARGS)
+
+test-s3: .venv/dev.done .tools/s3 ## Backups, on a real object store; needs micromamba
+	PATH="$(CURDIR)/.tools/s3/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/system/s3 $(ARGS)
 
 test-image: .venv/dev.done ## The Dockerfile's install steps, in a clean folder
 	$(BIN)/pytest -q -m slow tests/system/test_image.py
@@ -127,6 +130,9 @@ eval-curation: .venv/dev.done ## Recall before and after a cycle, and load; see 
 
 .tools/git:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge git=2.56.0
+
+.tools/s3:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge seaweedfs=4.18
 
 .tools/proto:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge buf=1.66.0 grpcurl=1.9.3

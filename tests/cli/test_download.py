@@ -6,7 +6,8 @@ from base64 import b64decode, b64encode
 import pytest
 
 from loredb.model.errors import StartupError
-from loredb_cli.backups.download import download_folder, download_tar
+from loredb_cli.backups.download import download_files, download_tar
+from loredb_cli.backups.places import Folder
 from loredb_client import Client
 
 DAMAGES = {
@@ -26,6 +27,7 @@ def umask_restored():
 def test_a_file_that_arrives_damaged_leaves_no_backup(launch, tmp_path):
     port = launch().port
     home = tmp_path / "backups"
+    to = home / "backup"
     for damage in DAMAGES.values():
 
         class Damaging(Client):
@@ -35,7 +37,7 @@ def test_a_file_that_arrives_damaged_leaves_no_backup(launch, tmp_path):
                     reply["content"] = b64encode(damage(b64decode(reply["content"])))
                 return reply
 
-        for download in (download_folder, download_tar):
+        for download, place in ((download_files, Folder(to)), (download_tar, to)):
             with Damaging(port=port) as client, pytest.raises(StartupError, match="damaged"):
-                download(client, home / "backup", [0])
+                download(client, place, [0])
             assert list(home.iterdir()) == []

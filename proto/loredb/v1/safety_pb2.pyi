@@ -60,10 +60,12 @@ class BackupReadResponse(_message.Message):
     def __init__(self, content: _Optional[bytes] = ...) -> None: ...
 
 class BackupEndRequest(_message.Message):
-    __slots__ = ("backup",)
+    __slots__ = ("backup", "stored_backup_ms")
     BACKUP_FIELD_NUMBER: _ClassVar[int]
+    STORED_BACKUP_MS_FIELD_NUMBER: _ClassVar[int]
     backup: str
-    def __init__(self, backup: _Optional[str] = ...) -> None: ...
+    stored_backup_ms: int
+    def __init__(self, backup: _Optional[str] = ..., stored_backup_ms: _Optional[int] = ...) -> None: ...
 
 class BackupEndResponse(_message.Message):
     __slots__ = ()

@@ -1,1 +1,1 @@
-"""Backups on this machine: fetching them from a server, as folders or tar files."""
+"""Backups as the command sees them: fetched from a server, and kept in a folder or a bucket."""

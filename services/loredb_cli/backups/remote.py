@@ -13,7 +13,6 @@ from rich.console import Console
 from rich.progress import Progress
 
 from loredb.model.errors import Code, LoreError, StartupError
-from loredb.runtime import manifest
 from loredb.runtime.manifest import Manifest
 from loredb_client import Client
 
@@ -29,8 +28,10 @@ class BackupFile(NamedTuple):
 class Backup(NamedTuple):
     """One shard's backup."""
 
+    name: str  # by which the server knows it
     manifest: Manifest
-    files: list[BackupFile]  # the manifest's is last, so that only a whole copy has one
+    manifest_bytes: bytes  # as the server wrote it, which may be a later release
+    files: list[BackupFile]
 
 
 def shards_of(client: Client) -> list[int]:
@@ -67,15 +68,18 @@ def open_backup(client: Client, shard: int) -> Iterator[Backup]:
         size = int(listed["size"])
         content = _RemoteFile(name, size, str(listed["sha256"]), partial(fetch, name))
         files.append(BackupFile(name, size, io.BufferedReader(content)))
-    text = started["manifest"].encode()
-    files.append(BackupFile(manifest.NAME, len(text), io.BytesIO(text)))
 
     with progress:
         try:
-            yield Backup(listing, files)
+            yield Backup(started["backup"], listing, started["manifest"].encode(), files)
         finally:
             with suppress(LoreError):
                 client.call("backup_end", backup=started["backup"])
+
+
+def report_stored(client: Client, backup: Backup) -> None:
+    """Tell the server that a backup is whole where it was sent, which its metrics then show."""
+    client.call("backup_end", backup=backup.name, stored_backup_ms=backup.manifest.created_ms)
 
 
 class _RemoteFile(io.RawIOBase):

@@ -1,4 +1,4 @@
-"""What `restore` and `verify` read: a folder as it is, or a tar, which is unpacked first."""
+"""What `restore` and `verify` read: a folder as it is, or else a tar or a bucket, copied first."""
 
 import sys
 import tarfile
@@ -6,37 +6,84 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from loredb.model.errors import StartupError
 from loredb.runtime import manifest
+from loredb.runtime.manifest import Manifest
+from loredb_cli.backups.dated import latest_whole
+from loredb_cli.backups.places import Folder, Place
+from loredb_cli.backups.stored import MAX_MANIFEST_BYTES, SHARD_FOLDER, UNFINISHED
+
+if TYPE_CHECKING:
+    from loredb_cli.backups.bucket import Bucket
 
 STANDARD_STREAM = Path("-")
 
 
 @contextmanager
-def unpacked(source: Path, scratch_parent: Path | None) -> Iterator[Path]:
+def unpacked(source: "Folder | Bucket", scratch_parent: Path | None) -> Iterator[Path]:
     """Give a backup as a folder.
 
-    A tar, compressed or not, is unpacked for the block: inside `scratch_parent`, or else among the
-    system's temporary files.
+    One in a bucket, or a tar, compressed or not, is copied for the block: inside `scratch_parent`,
+    or else among the system's temporary files.
     """
-    if not (source.is_file() or source == STANDARD_STREAM):
-        yield source
+    if isinstance(source, Folder) and not (source.path.is_file() or source.path == STANDARD_STREAM):
+        if not (source.path / manifest.NAME).exists():  # as a data directory has none
+            _refuse_near_misses(source, is_unfinished=(source.path / UNFINISHED).exists())
+        yield source.path
         return
     with ExitStack() as held:
         try:
             if scratch_parent:
                 scratch_parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder = Path(held.enter_context(tempfile.TemporaryDirectory(dir=scratch_parent)))
-            stream = sys.stdin.buffer
-            if source != STANDARD_STREAM:
-                stream = held.enter_context(source.open("rb"))
-            with tarfile.open(fileobj=stream, mode="r|*") as archive:
-                archive.extractall(folder, filter="data")
+            if isinstance(source, Folder):
+                folder = _extract(source.path, folder)
+            else:
+                _fetch(source, folder)
         except (OSError, EOFError, tarfile.TarError) as error:
             raise StartupError(f"cannot unpack {source}: {error}") from None
-        manifests = list(folder.rglob(manifest.NAME))
-        if not manifests:
-            raise StartupError(f"{source} has no {manifest.NAME}: it is cut short, or no backup")
-        outermost = min(manifests, key=lambda path: len(path.parts))
-        yield outermost.parent
+        yield folder
+
+
+def _extract(tar: Path, folder: Path) -> Path:
+    """Unpack a tar into a folder, and find the backup in that."""
+    with ExitStack() as held:
+        stream = sys.stdin.buffer
+        if tar != STANDARD_STREAM:
+            stream = held.enter_context(tar.open("rb"))
+        with tarfile.open(fileobj=stream, mode="r|*") as archive:
+            archive.extractall(folder, filter="data")
+    manifests = list(folder.rglob(manifest.NAME))
+    if not manifests:
+        raise StartupError(f"{tar} has no {manifest.NAME}: it is cut short, or no backup")
+    outermost = min(manifests, key=lambda path: len(path.parts))
+    return outermost.parent
+
+
+def _fetch(source: "Bucket", folder: Path) -> None:
+    """Copy a backup's manifest and files. One that is missing is for verifying to report."""
+    present = source.sizes()
+    if manifest.NAME not in present:
+        _refuse_near_misses(source, is_unfinished=UNFINISHED in present)
+        raise StartupError(f"there is no backup at {source}: it has no {manifest.NAME}")
+    text = source.read(manifest.NAME, MAX_MANIFEST_BYTES).decode(errors="replace")
+    for name in Manifest.parse(text, f"{source}/{manifest.NAME}").files:
+        if name in present:
+            (folder / name).parent.mkdir(exist_ok=True)
+            source.download(name, folder / name)
+    (folder / manifest.NAME).write_text(text)
+
+
+def _refuse_near_misses(place: Place, is_unfinished: bool) -> None:
+    """Refuse a place without a manifest if it is part of a backup, or has backups inside."""
+    if is_unfinished:
+        raise StartupError(f"{place} is an unfinished backup: use another")
+    folders = place.folders()
+    if "loredb.db" in folders:
+        return
+    if shards := sorted(filter(SHARD_FOLDER.fullmatch, folders)):
+        raise StartupError(f"{place} has a folder for each shard: name one, as {place / shards[0]}")
+    if latest := latest_whole(place):
+        raise StartupError(f"{place} holds dated backups: name one. The latest is {latest}")

@@ -38,4 +38,6 @@ class BackupCalls(Calls):
     ) -> safety.BackupEndResponse:
         require(caller.admin)
         await self._snapshots.end_download(request.backup)
+        if request.stored_backup_ms:
+            await self._snapshots.note_stored(request.stored_backup_ms)
         return safety.BackupEndResponse()

@@ -7,6 +7,7 @@ It is built aside and renamed, so a snapshot that has its name is whole.
 import asyncio
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic
@@ -20,13 +21,14 @@ from loredb.runtime.manifest import Manifest
 from loredb.runtime.tasks import in_background_thread
 from loredb.v1 import safety_pb2 as api
 from loredb_storage.disk.crash_points import crash_point
-from loredb_storage.disk.directory import Directory, rename_durably
+from loredb_storage.disk.directory import Directory, rename_durably, write_durably
 from loredb_storage.disk.snapshot import STAGING, copy_database, write_manifest
 from loredb_storage.ledger.log import Log
 
 CHUNK_BYTES = 256 * KIB  # putting one into JSON takes the gateway about half a millisecond
 MAX_DOWNLOADS = 4
 SENT = ".sent"  # the folder with a manifest for each backup that has been downloaded
+STORED = "stored"  # an empty file beside such a manifest, once its backup is safely stored
 REPLACED = ".replaced"  # where a snapshot waits while a newer one takes its name
 
 
@@ -50,6 +52,12 @@ class Snapshots:
                 old.rename(self._folder / old.name)
         for name in (STAGING, REPLACED):
             shutil.rmtree(self._folder / name, ignore_errors=True)
+        # When the latest backup that is known to be stored was taken, or zero.
+        self.last_stored_ms = 0
+        for mark in self._folder.glob(f"{SENT}/backup-*/{STORED}"):
+            with suppress(ValueError):  # a name that is not ours
+                created_ms = int(mark.parent.name.removeprefix("backup-"))
+                self.last_stored_ms = max(self.last_stored_ms, created_ms)
 
     async def take(self, name: str) -> api.SnapshotResponse:
         """Keep a snapshot under a name, in place of any that has it."""
@@ -72,7 +80,7 @@ class Snapshots:
             staged, made = await self._stage()
             self._downloads[staged.name] = _Download(made, monotonic())
             if remembered:
-                record = self._folder / SENT / f"backup-{made.created_ms}"
+                record = self._record_of(made.created_ms)
                 record.mkdir(parents=True, exist_ok=True)
                 (record / manifest.NAME).write_text(replace(made, files={}).text())
         return api.BackupStartResponse(backup=staged.name, manifest=made.text())
@@ -100,6 +108,14 @@ class Snapshots:
         if self._downloads.pop(backup, None):
             await in_background_thread(shutil.rmtree, self._folder / STAGING / backup)
 
+    async def note_stored(self, created_ms: int) -> None:
+        """Remember that the download which was taken at this time has been safely stored."""
+        record = self._record_of(created_ms)
+        if not record.is_dir():
+            raise refused(Code.NOT_FOUND, "stored_backup_ms", "this node gave no backup then")
+        await in_background_thread(write_durably, record / STORED, b"")
+        self.last_stored_ms = max(self.last_stored_ms, created_ms)
+
     async def end_downloads(self, idle_s: float = 0) -> None:
         """End every download that has gone unread for this long."""
         async with self._lock:
@@ -121,6 +137,9 @@ class Snapshots:
         names = [folder.name for folder in kept if may_hold(folder)]
         names += [f"{folder.name} (downloaded)" for folder in sent if may_hold(folder)]
         return sorted(names)
+
+    def _record_of(self, created_ms: int) -> Path:
+        return self._folder / SENT / f"backup-{created_ms}"
 
     async def _stage(self) -> tuple[Path, Manifest]:
         """Write a whole snapshot into a new folder in STAGING."""

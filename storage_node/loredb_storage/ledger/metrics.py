@@ -23,11 +23,14 @@ class _Metrics:
 metrics = cache(_Metrics)  # made on first use, so that other roles do not export them
 
 
-def export_gauge(name: str, description: str, read: Callable[[], float]) -> None:
+def export_gauge(name: str, description: str, read: Callable[[], float], **labels: str) -> None:
     """Have a gauge show what `read` returns. A node that is opened again replaces the function."""
-    _gauge(name, description).set_function(read)
+    gauge = _gauge(name, description, tuple(labels))
+    if labels:
+        gauge = gauge.labels(**labels)
+    gauge.set_function(read)
 
 
 @cache
-def _gauge(name: str, description: str) -> Gauge:
-    return Gauge(name, description)
+def _gauge(name: str, description: str, label_names: tuple[str, ...]) -> Gauge:
+    return Gauge(name, description, label_names)

@@ -40,3 +40,9 @@ def export_gauges(directory: Directory, upkeep: Upkeep) -> None:
         "The size of the indexes in memory.",
         lambda: upkeep.index_memory().index_bytes_total,
     )
+    export_gauge(
+        "loredb_backup_last_success_timestamp_seconds",
+        "When this node gave the latest backup that was then wholly stored, or 0.",
+        lambda: upkeep.snapshots.last_stored_ms / 1000,
+        shard=str(log.config.shard),
+    )

@@ -5,6 +5,7 @@ import shutil
 import time
 from pathlib import Path
 
+import httpx
 import pytest
 
 from loredb.model.errors import StartupError
@@ -83,12 +84,13 @@ def test_a_backup_under_load_holds_all_acknowledged_before_it(
 
 def test_old_backups_are_pruned_and_a_damaged_one_is_refused(launch, tmp_path):
     Wire(port := launch().port).put("precious")
-    (old := tmp_path / "all/backup-20200101T000000Z").mkdir(parents=True)
-    (old / "manifest.json").touch()
+    loredb("backup", old := tmp_path / "all/backup-20200101T000000Z", "--port", port)
+    assert loredb("verify", old).returncode == 0
     loredb("backup", old.parent, "--keep", 1, "--port", port)
     (backup,) = old.parent.iterdir()
     assert "exists" in loredb("backup", backup, "--port", port).stderr
-    flip_a_bit(next(backup.glob("loredb.db/*.sst")), b"precious")
+    tables = backup.glob("loredb.db/*.sst")
+    flip_a_bit(next(each for each in tables if b"precious" in each.read_bytes()), b"precious")
     assert "checksum" in loredb("verify", backup).stdout
     assert "damaged" in loredb("restore", backup, "--data-dir", tmp_path / "new").stderr
     wire = Wire(port)
@@ -98,13 +100,34 @@ def test_old_backups_are_pruned_and_a_damaged_one_is_refused(launch, tmp_path):
 
 def test_a_backup_in_the_same_second_as_the_last_gets_its_own_name(launch, tmp_path):
     port = launch().port
+    loredb("backup", tmp_path / "earlier", "--port", port)
     for second in range(3):
         name = time.strftime("backup-%Y%m%dT%H%M%SZ", time.gmtime(time.time() + second))
-        (tmp_path / "all" / name).mkdir(parents=True, exist_ok=True)
-        (tmp_path / "all" / name / "manifest.json").touch()
+        shutil.copytree(tmp_path / "earlier", tmp_path / "all" / name, dirs_exist_ok=True)
     assert loredb("backup", tmp_path / "all", "--keep", 1, "--port", port).returncode == 0
     (backup,) = (tmp_path / "all").iterdir()
     assert loredb("verify", backup).returncode == 0
+
+
+def last_stored_s(server):
+    page = httpx.get(f"http://127.0.0.1:{server.http_port}/metrics").text
+    series = 'loredb_backup_last_success_timestamp_seconds{shard="0"} '
+    return float(page.partition(series)[2].split()[0])
+
+
+def test_the_metric_has_the_time_of_the_last_backup_that_was_stored(launch, tmp_path):
+    wire = Wire((server := launch(wiring="serve")).port)
+    wire.ok("snapshot")
+    abandoned = wire.ok("backup_start")["backup"]
+    wire.ok("backup_end", backup=abandoned)
+    assert wire.code("backup_end", backup=abandoned, stored_backup_ms=1) == "NOT_FOUND"
+    assert last_stored_s(server) == 0
+    for name in ("folder", "backup.tar"):
+        made = json.loads(loredb("backup", tmp_path / name, "--json", "--port", server.port).stdout)
+        assert last_stored_s(server) == made["created_ms"] / 1000
+    server.kill()
+    server.start()
+    assert last_stored_s(server) == made["created_ms"] / 1000
 
 
 def test_a_restore_to_a_point_in_time(launch, restored):
@@ -168,7 +191,7 @@ def test_an_upgrade_backs_up_first_and_checks_counts(tmp_path, monkeypatch):
         Store(tmp_path)
 
 
-@pytest.mark.parametrize("url", ["s3://bucket/loredb", "https://me:pw@host/x.tar", "me@host:/x"])
+@pytest.mark.parametrize("url", ["gs://bucket/loredb", "https://me:pw@host/x.tar", "me@host:/x"])
 def test_a_url_is_refused_and_never_taken_for_a_folder(launch, tmp_path, monkeypatch, url):
     server = launch()
     snapshot = Wire(server.port).ok("snapshot")["snapshot"]
