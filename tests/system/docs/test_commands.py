@@ -1,115 +1,33 @@
 """The docs' code blocks, run as written. `make test-docs` gives them a network of their own."""
 
-import json
-import os
-import re
-import shlex
-import signal
-import subprocess
-import sys
-from contextlib import ExitStack, suppress
-from datetime import UTC, datetime
-from pathlib import Path
+from contextlib import ExitStack
 
-import psutil
 import pytest
 
-from bench.harness.deployment import LOREDB
-from loredb_server.settings import read_settings
-from tests.support import ROOT, Wire, eventually, git
+from tests.support import git
+from tests.system.docs.running import (
+    PAGES,
+    Terminal,
+    blocks_of,
+    run_python_block,
+    run_session,
+    run_shell_block,
+    shows,
+)
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SERVER = re.compile(r"loredb (serve|storage|query|gateway|--data-dir)\b(?!.*--encrypt-migrate)")
-ENDLESS = re.compile(r"loredb watch|curl -N")
-# These need a registry, a kubelet, a service manager or a certificate for another host.
-NOT_RUN = re.compile(r"docker |helm |kubectl |loredb service |loredb login \S+ --tls|pip ")
-NEEDS_ETCD = re.compile(r".*--etcd |loredb cluster ")  # which tests/system/cluster has
-NEEDS_AN_AGENT = "loredb distil"  # which tests/system/hosts has
-PLACEHOLDERS = {
-    "cd your-project": "true",
-    "loredb init": "loredb init --yes --agent claude",
-    "loredb import --agent codex": "LOREDB_NAMESPACE= loredb import --agent codex",
-    "PRIMARY": "127.0.0.1",
-    "SESSION": "monday",
-    "old-host:9470": "127.0.0.1:9600",
-    "3f2a9c01b7de": "$(loredb token list | awk '/dev1/ {print $1}')",
-    "DATA_DIR": "stopped",
-    "2026-03-04T15:30": "$SEEDED",
-}
-DUMP = "import json, os; print(json.dumps(dict(os.environ)))"
-PREAMBLE = """
-from langgraph.graph import START, StateGraph
-from loredb_client import Client
-memory = client = Client(namespace="shop")
-memory.remember("to do", key="todo/7")
-march, april, may = 1, 2, 3
-builder = StateGraph(dict).add_node("step", lambda state: state).add_edge(START, "step")
-"""
+REMOTE = "git@github.com:acme/shop.git"
 
 
 def blocks(language):
     for page in PAGES:
-        for text in re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text()):
+        for text in blocks_of(page.read_text(), language):
             yield pytest.param(text, id=f"{page.name}: {text[:30]}")
 
 
-class Terminal:
-    """In a small project, with an empty home."""
-
-    def __init__(self, folder, cleanup):
-        self.project, self.cleanup = folder / "shop", cleanup
-        path = f"{Path(LOREDB[0]).parent}:{os.environ['PATH']}"
-        models = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
-        usual = {
-            k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "LOREDB", "AEGIS"))
-        }
-        own = {"HOME": str(folder), "PATH": path, "HF_HOME": models, "HF_HUB_OFFLINE": "1"}
-        self.environment = usual | own
-        git(self.project, "init")
-        git(self.project, "commit", "--allow-empty", "-m", "Use Postgres, because of refunds")
-        (self.project / "notes.csv").write_text("text\nWe ship on Tuesdays\n")
-        (folder / ".claude/projects").mkdir(parents=True)
-        (folder / ".claude/projects/notes.md").write_text("Lint first")
-
-    def run(self, line):
-        script = f"set -eo pipefail; {line}\necho; {sys.executable} -c '{DUMP}'"
-        done = subprocess.run(
-            ["bash", "-c", script],
-            cwd=self.project,
-            env=self.environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0 and '"ok":false' not in done.stdout, (
-            line,
-            done.stdout,
-            done.stderr,
-        )
-        self.environment = json.loads(done.stdout.splitlines()[-1])
-
-    def start(self, line, state=psutil.CONN_LISTEN):
-        process = psutil.Popen(
-            ["bash", "-c", line], cwd=self.project, env=self.environment, start_new_session=True
-        )
-        self.cleanup.callback(self.stop, process)
-
-        def has_its_socket():
-            assert process.poll() is None, line
-            return any(each.status == state for each in process.net_connections())
-
-        eventually(has_its_socket)
-        return process
-
-    def stop(self, process, how=signal.SIGKILL):
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, how)
-        process.wait()
-
-    def serve(self, flags="", port=9470):
-        server = self.start(f"loredb serve {flags}")
-        eventually(lambda: any(each.laddr.port == port for each in server.net_connections()))
-        return server
+def sessions():
+    for page in PAGES:
+        if found := blocks_of(page.read_text(), "console"):
+            yield pytest.param(found, id=page.name)
 
 
 @pytest.fixture
@@ -118,46 +36,24 @@ def terminal(tmp_path):
         yield Terminal(tmp_path, cleanup)
 
 
-def prepare(terminal, block):
-    """What the text around the block takes for granted."""
-    if "DATA_DIR --" in block or "--encrypt-migrate" in block:
-        earlier = terminal.serve("--data-dir stopped" * ("DATA_DIR" in block))
-        terminal.stop(earlier, signal.SIGTERM)
-    if "old-host" in block:
-        terminal.start("loredb --data-dir old --port 9600")
-    if not SERVER.search(block):
-        terminal.serve()
-        terminal.environment["LOREDB_NAMESPACE"] = "shop"
-        wire = Wire(9470, agent_id="shop")
-        wire.put_many([{"data": f"Note {number}"} for number in range(42)])
-        wire.ok("relate", from_id=41, to_id=17, kind="conflicts")
-        terminal.environment["SEEDED"] = datetime.now(UTC).isoformat()
-
-
 @pytest.mark.parametrize("block", list(blocks("sh")))
 def test_commands(block, terminal):
-    lines = [re.sub(r"(^|\s+)# .*", "", each) for each in block.replace("\\\n", "").splitlines()]
-    lines = [line for line in lines if line and not NOT_RUN.match(line)]
-    if any(not (line.startswith("make ") or NEEDS_ETCD.match(line)) for line in lines):
-        prepare(terminal, "\n".join(lines))
-    for written in lines:
-        line = written
-        for placeholder, value in PLACEHOLDERS.items():
-            line = line.replace(placeholder, value)
-        if line.startswith("make "):
-            terminal.run(f"make --dry-run --directory {shlex.quote(str(ROOT))} {line[5:]}")
-        elif NEEDS_ETCD.match(line):
-            _, role, *flags = shlex.split(line)
-            terminal.run(f"{line} --help") if role == "cluster" else read_settings(role, flags)
-        elif line == NEEDS_AN_AGENT:
-            terminal.run(f"{line} --dry-run")
-        elif SERVER.search(line) or ENDLESS.match(line):
-            terminal.start(line, psutil.CONN_ESTABLISHED if ENDLESS.match(line) else "LISTEN")
-        else:
-            terminal.run(line)
+    run_shell_block(terminal, block)
 
 
 @pytest.mark.parametrize("block", list(blocks("python")))
 def test_python(block, terminal):
+    run_python_block(terminal, block)
+
+
+@pytest.mark.parametrize("session", list(sessions()))
+def test_commands_print_what_is_shown(session, terminal):
+    git(terminal.project, "remote", "add", "origin", REMOTE)
     terminal.serve()
-    terminal.run(f"python -c {shlex.quote(PREAMBLE + block)}")
+    run_session(terminal, session)
+
+
+def test_output_that_differs_is_noticed():
+    assert shows("Remembered as #3 in …\n", "Remembered as #12 in acme/shop")
+    assert not shows("Remembered as #3\n", "Remembered as #3 in acme/shop")
+    assert not shows("", "Note: a secret was left out.")

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from tests.frozen.surface import surface
-from tests.system.docs.test_commands import PAGES, ROOT
+from tests.support import ROOT
+from tests.system.docs.running import PAGES
 
 
 def anchors(page):
