@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import grpc
+import psutil
 import pytest
 
 from bench.harness.deployment import LOREDB, clean_environment
@@ -168,3 +169,10 @@ def flip_a_bit(path, near):
     raw[raw.index(near)] ^= 1
     path.unlink()  # a snapshot may share the file
     path.write_bytes(raw)
+
+
+def on_demand_servers(data_dir):
+    """The processes that were started on demand for a data directory, and still run."""
+    wanted = {"loredb_server.on_demand", str(data_dir)}
+    found = psutil.process_iter(["cmdline"])
+    return [each for each in found if wanted <= set(each.info["cmdline"] or ())]

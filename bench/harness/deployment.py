@@ -50,11 +50,14 @@ def free_port() -> int:
 
 
 def clean_environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
-    """Copy this process's environment, without the LoreDB settings of whoever runs it."""
+    """Copy this process's environment, without the LoreDB settings of whoever runs it.
+
+    Starting a server on demand is off, so that a `loredb init` leaves no process behind.
+    """
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith(_SETTING_PREFIXES)
     }
-    return inherited | {"LOREDB_CONFIG": os.devnull} | dict(extra or {})
+    return inherited | {"LOREDB_CONFIG": os.devnull, "LOREDB_AUTOSTART": "off"} | dict(extra or {})
 
 
 def as_variables(settings: Mapping[str, object]) -> dict[str, str]:

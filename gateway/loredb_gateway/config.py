@@ -30,6 +30,8 @@ class GatewayConfig:
     tls_cert: Path | None = None
     tls_key: Path | None = None
     tls_ports: Sequence[str] = ("ndjson", "grpc", "http")
+    # A Unix socket for NDJSON, in place of its port. Its folder's mode says who may connect.
+    socket: Path | None = None
     # No other gateway can reach the same storage node, so only this one changes tokens.
     alone: bool = True
     # Replicas, which do not have this gateway's flags or token file, must go by its decisions.

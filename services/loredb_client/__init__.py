@@ -3,6 +3,8 @@
 with Client(namespace="shop") as memory:
     memory.remember("Orders live in Postgres", tags=["db"])
     print(memory.recall("where are purchases stored?").context)
+
+With no server to join, `local("./memory")` takes the place of `Client()`.
 """
 
 from loredb.model.errors import Code, LoreError
@@ -22,6 +24,8 @@ from loredb_client.results import (
 from loredb_client.toolkit.documents import Document, Documents
 from loredb_client.toolkit.leases import Lease
 from loredb_client.toolkit.logs import Message
+
+local = Client.local
 
 __all__ = [
     "AsyncClient",
@@ -45,4 +49,5 @@ __all__ = [
     "Page",
     "Recall",
     "Visibility",
+    "local",
 ]

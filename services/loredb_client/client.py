@@ -5,6 +5,7 @@ Neither holds any logic of a call: both are made from `calls` and `toolkit`.
 
 import asyncio
 import inspect
+import os
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -17,6 +18,7 @@ from loredb_client.calls import Call, ChangeFilters
 from loredb_client.endpoint import Endpoint, require_namespace
 from loredb_client.ndjson.codec import decode, encode, unavailable
 from loredb_client.ndjson.pools import AsyncPool, Pool
+from loredb_client.private_server import PrivateServer, private_server
 from loredb_client.results import Changes
 from loredb_client.toolkit import documents, leases, logs, signals, versions
 from loredb_client.toolkit.leases import DEFAULT_TTL_MS, Lease
@@ -25,6 +27,7 @@ from loredb_client.toolkit.watches import Watch
 
 P = ParamSpec("P")
 T = TypeVar("T")
+E = TypeVar("E", bound=Endpoint)
 
 
 def _describe(method: Any, build: Callable[..., Any]) -> None:
@@ -75,8 +78,45 @@ def _awaitable(
     return method
 
 
+def _open_local(
+    kind: type[E],
+    path: str | os.PathLike[str],
+    arguments: dict[str, Any],
+    settings: dict[str, object],
+) -> E:
+    """Make a client of a folder's private server, and see that the server is ready for it."""
+    server = private_server(os.fspath(path), settings)
+    client = kind(str(server.folder), 0, _on_demand=server, **arguments)
+    try:
+        server.connect(client.timeout_s).close()
+        server.wait_for_model()
+    except OSError as error:
+        server.release()
+        raise unavailable(client, error) from None
+    return client
+
+
 class Client(Endpoint):
     """A blocking client of one server. Calls raise LoreError, whose `code` says what went wrong."""
+
+    @classmethod
+    def local(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        namespace: str | None = None,
+        token: str | None = None,
+        timeout_s: float = 60.0,
+        **settings: object,
+    ) -> Self:
+        """Open the memories in a folder, with no server to start. It is made if need be.
+
+        Any of this user's processes may have it open at once. They share a private server, which
+        ends when the last of them closes its client or ends. `settings` are that server's, named
+        like the flags of `loredb serve`, and count only for the client that starts it.
+        """
+        arguments = {"namespace": namespace, "token": token, "timeout_s": timeout_s}
+        return _open_local(cls, path, arguments, settings)
 
     call = _blocking(calls.call)
     ping = _blocking(calls.ping)
@@ -143,6 +183,8 @@ class Client(Endpoint):
     def close(self) -> None:
         """Close the connections that are not in use. A later call opens a new one."""
         self._pool.close()
+        if isinstance(self._on_demand, PrivateServer):
+            self._on_demand.release()
 
     def __enter__(self) -> Self:
         return self
@@ -171,6 +213,20 @@ class Client(Endpoint):
 
 class AsyncClient(Endpoint):
     """A client with Client's calls, to be awaited. It belongs to one event loop."""
+
+    @classmethod
+    async def local(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        namespace: str | None = None,
+        token: str | None = None,
+        timeout_s: float = 60.0,
+        **settings: object,
+    ) -> Self:
+        """Open the memories in a folder, as Client.local does."""
+        arguments = {"namespace": namespace, "token": token, "timeout_s": timeout_s}
+        return await asyncio.to_thread(_open_local, cls, path, arguments, settings)
 
     call = _awaitable(calls.call)
     ping = _awaitable(calls.ping)
@@ -234,6 +290,8 @@ class AsyncClient(Endpoint):
     async def close(self) -> None:
         """Close the connections that are not in use. A later call opens a new one."""
         self._pool.close()
+        if isinstance(self._on_demand, PrivateServer):
+            await asyncio.to_thread(self._on_demand.release)
 
     async def __aenter__(self) -> Self:
         return self

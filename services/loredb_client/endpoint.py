@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from loredb.model.errors import Code, LoreError, StartupError, invalid
+from loredb.runtime.on_demand import OnDemandServer
 from loredb.settings.client import Server, read_client_settings
 
 
@@ -27,6 +28,7 @@ class Endpoint:
     namespace: str | None
     tls: bool | str | Path
     timeout_s: float
+    _on_demand: OnDemandServer | None = field(repr=False, compare=False)
 
     def __init__(
         self,
@@ -38,10 +40,12 @@ class Endpoint:
         tls: bool | str | Path | None = None,
         timeout_s: float = 60.0,
         profile: str | None = None,
+        _on_demand: OnDemandServer | None = None,  # what to start if nothing listens
     ) -> None:
         server = Server()
         if host is None and port is None:
             server, namespace = _look_up(profile, namespace)
+            _on_demand = on_demand_server(server)
         elif profile is not None:
             raise invalid("profile", "names a server, so it cannot go with a host or a port")
         vars(self).update(  # as the class is frozen
@@ -51,6 +55,7 @@ class Endpoint:
             namespace=namespace,
             tls=server.tls if tls is None else tls,
             timeout_s=timeout_s,
+            _on_demand=_on_demand,
         )
 
     @cached_property
@@ -74,6 +79,11 @@ def _look_up(profile: str | None, namespace: str | None) -> tuple[Server, str | 
     except StartupError as error:
         raise LoreError(Code.INVALID_REQUEST, str(error)) from None
     return settings.server, settings.values.get("namespace")
+
+
+def on_demand_server(server: Server) -> OnDemandServer | None:
+    """Give what a client should start if nothing listens at a configured server's address."""
+    return OnDemandServer(server.autostart_dir) if server.autostart_dir else None
 
 
 def require_namespace(endpoint: Endpoint) -> None:

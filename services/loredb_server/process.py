@@ -7,9 +7,9 @@ import os
 import resource
 import signal
 import sys
-from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
-from typing import NoReturn
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, nullcontext, suppress
+from typing import NoReturn, Protocol
 
 import uvloop
 
@@ -18,6 +18,7 @@ from loredb.model.errors import StartupError
 from loredb.runtime.network import address_of
 from loredb_server.observability.banner import banner
 from loredb_server.settings import FLAG_FORM, Values, config_from, read_settings
+from loredb_server.takeover import taking_over
 from loredb_storage.config import StorageConfig
 
 # Read when the libraries are first imported.
@@ -33,11 +34,23 @@ log = logging.getLogger("loredb")
 
 # Answers the flags that ask for no server, with an exit code. It gives None if there are none.
 OneShot = Callable[[Values], int | None]
+ReadinessChecks = Sequence[Callable[[], Awaitable[str]]]  # each gives its obstacle, if any
 
 
-def run_server(role: str, arguments: list[str], one_shot: OneShot) -> NoReturn:
+class Keeper(Protocol):
+    """What looks after a server that no person has started."""
+
+    settings: Values  # these override all others
+
+    async def until_unneeded(self, checks: ReadinessChecks) -> None:
+        """Return once the server, which is listening by now, should end."""
+
+
+def run_server(
+    role: str, arguments: list[str], one_shot: OneShot | None = None, keeper: Keeper | None = None
+) -> NoReturn:
     """Run a role until it is told to stop, and end the process."""
-    exit_code = _run(role, arguments, one_shot)
+    exit_code = _run(role, arguments, one_shot, keeper)
     # Everything is closed by now, but a model may still be loading in a thread, and finalising
     # Python under its native code would abort the process.
     sys.stdout.flush()
@@ -45,10 +58,12 @@ def run_server(role: str, arguments: list[str], one_shot: OneShot) -> NoReturn:
     os._exit(exit_code)
 
 
-def _run(role: str, arguments: list[str], one_shot: OneShot) -> int:
+def _run(role: str, arguments: list[str], one_shot: OneShot | None, keeper: Keeper | None) -> int:
     try:
         values = read_settings(role, arguments)
-        if role == FLAG_FORM and (exit_code := one_shot(values)) is not None:
+        if keeper:
+            values |= keeper.settings
+        if role == FLAG_FORM and one_shot and (exit_code := one_shot(values)) is not None:
             return exit_code
         for name, value in _LIBRARY_SETTINGS.items():
             os.environ.setdefault(name, value)
@@ -61,7 +76,7 @@ def _run(role: str, arguments: list[str], one_shot: OneShot) -> int:
         elif values.get("encrypt_migrate"):
             _encrypt(values)
         else:
-            uvloop.run(_serve(role, values))
+            uvloop.run(_serve(role, values, keeper))
     except StartupError as error:
         print(f"loredb: {error}", file=sys.stderr)
         return 1
@@ -94,7 +109,7 @@ def _encrypt(values: Values) -> None:
     print(f"Encrypted {config.data_dir}")
 
 
-async def _serve(role: str, values: Values) -> None:
+async def _serve(role: str, values: Values, keeper: Keeper | None) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -110,9 +125,15 @@ async def _serve(role: str, values: Values) -> None:
             await running.enter_async_context(
                 monitoring_port(monitor, values["bind"], metrics_port, is_required)
             )
-        gateway = await Wiring(values, running, monitor).start(role)
+        may_take_over = role == "serve" and not keeper
+        with taking_over(values["data_dir"]) if may_take_over else nullcontext():
+            gateway = await Wiring(values, running, monitor).start(role)
         monitor.obstacle = ""
-        if gateway and role == "serve" and values["log_format"] == "text":
+        if keeper:
+            log.info("LoreDB %s was started on demand", __version__)
+            keeping = asyncio.create_task(keeper.until_unneeded(monitor.checks))
+            keeping.add_done_callback(lambda _: stop.set())
+        elif gateway and role == "serve" and values["log_format"] == "text":
             print(banner(values, gateway.keyring.required), flush=True)
         else:
             address = address_of(values["bind"], _main_port(role, values))

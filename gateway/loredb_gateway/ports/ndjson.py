@@ -2,7 +2,7 @@
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from time import monotonic
 from typing import cast
@@ -15,7 +15,7 @@ from loredb_gateway.aegis.operations import answer, failure, stream
 from loredb_gateway.dispatch.gateway import Gateway
 from loredb_gateway.json.parsing import Json
 from loredb_gateway.json.replies import encode
-from loredb_gateway.ports.common import listen
+from loredb_gateway.ports.common import listen, listen_at_path
 
 READ_AHEAD_BYTES = 256 * KIB
 WRITE_AHEAD_BYTES = 4 * MIB
@@ -28,9 +28,18 @@ DRAIN_S = 2.0
 async def ndjson_port(gateway: Gateway, tls: ssl.SSLContext | None) -> AsyncIterator[None]:
     """Listen while the block lasts, and then give requests under way a moment to finish."""
     connections: set[Connection] = set()
-    server = await asyncio.get_running_loop().create_server(
+    config = gateway.config
+    loop = asyncio.get_running_loop()
+    create: Callable[..., Awaitable[asyncio.Server]]
+    if config.socket:
+        create = loop.create_unix_server
+        listener = listen_at_path(config.socket)
+    else:
+        create = loop.create_server
+        listener = listen(config.bind, config.port, "--port")
+    server = await create(
         lambda: Connection(gateway, connections),
-        sock=listen(gateway.config.bind, gateway.config.port, "--port"),
+        sock=listener,
         ssl=tls,
         backlog=1024,
     )
@@ -38,6 +47,8 @@ async def ndjson_port(gateway: Gateway, tls: ssl.SSLContext | None) -> AsyncIter
         yield
     finally:
         server.close()
+        if config.socket:
+            config.socket.unlink(missing_ok=True)
         serving = [connection.finish() for connection in connections]
         if serving:
             await asyncio.wait(serving, timeout=DRAIN_S)

@@ -54,6 +54,7 @@ STATUS = {
 
 
 NOT_BEGUN = "leader"  # the field of an UNAVAILABLE after which nothing can have been stored
+STARTING = "autostart"  # the field of a hook's UNAVAILABLE while its own server is starting
 
 
 class LoreError(Exception):

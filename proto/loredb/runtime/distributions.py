@@ -17,7 +17,8 @@ LIGHT = "loredb-client"
 
 def is_full() -> bool:
     """Say whether the server is installed, as it is by the full distribution alone."""
-    return find_spec("loredb_server") is not None
+    spec = find_spec("loredb_server")
+    return bool(spec and spec.origin)  # a folder that an uninstall left behind has no origin
 
 
 def needs_full(what: str) -> str:
@@ -29,6 +30,13 @@ def needs_full(what: str) -> str:
         f"  {pip} uninstall --yes {LIGHT}\n"
         f"  {pip} install {shlex.quote(full_source(_light_origin()))}"
     )
+
+
+def no_server_advice() -> str:
+    """Say what to do when no server answers, which depends on whether there is one to start."""
+    if is_full():
+        return "Start one with `loredb serve`, or name yours with `loredb login HOST`"
+    return "Name your team's server with `loredb login HOST`"
 
 
 def full_source(origin: dict[str, Any]) -> str:

@@ -51,7 +51,7 @@ class Foreground:
     def spare_cores(self, limit: int) -> int:
         """Say how many threads a job may keep busy. While requests come, they keep a core."""
         cores = min(os.cpu_count() or 1, limit)
-        if not self._is_quiet_for(IDLE_S):
+        if not self.is_quiet_for(IDLE_S):
             cores -= 1
         return max(cores, 1)
 
@@ -63,7 +63,7 @@ class Foreground:
         while not self._may_step():
             now = self._clock()
             is_rested = now >= self._turn_ends_at + REST_S
-            is_gap = self._is_quiet_for(GAP_S)
+            is_gap = self.is_quiet_for(GAP_S)
             if (is_rested and is_gap) or now >= give_up:
                 self._turn_ends_at = now + TURN_S
                 self._is_turn_forced = not is_gap
@@ -82,9 +82,10 @@ class Foreground:
     def _may_step(self) -> bool:
         if self._clock() < self._turn_ends_at:
             return self._is_turn_forced or not self.is_busy
-        return self._is_quiet_for(IDLE_S)
+        return self.is_quiet_for(IDLE_S)
 
-    def _is_quiet_for(self, seconds: float) -> bool:
+    def is_quiet_for(self, seconds: float) -> bool:
+        """Say whether no request has been under way for this long."""
         return not self.is_busy and self._clock() >= self._answered_at + seconds
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from loredb.model.errors import StartupError
 from loredb.runtime.network import address_of
 from loredb.settings.parsers import Parser, number, one_of, switch
-from loredb.settings.places import config_path
+from loredb.settings.places import config_path, data_folder
 from loredb.settings.sources import Layer, SettingsReader, read_config, read_toml
 
 LOCAL = "local"  # the profile that everyone has
@@ -22,6 +22,7 @@ _OF_A_SERVER = ("host", "port", "token", "tls", "tls_ca")
 _OF_A_PROFILE = (*_OF_A_SERVER, "personal_namespace", "also")
 # Anyone can write a repository's file, so it cannot say where prompts and tokens are sent.
 _OF_A_PROJECT = ("namespace", "profile", "also", "capture")
+_IPV4_LOOPBACK = ("127.0.0.1", "localhost")
 
 _Values = dict[str, Any]
 
@@ -33,6 +34,8 @@ class Server(NamedTuple):
     port: int = 9470
     token: str | None = None
     tls: bool | str = False  # or the file of the authority to trust
+    # The data directory of the user's own server, if this is it and it is started on demand.
+    autostart_dir: Path | None = None
 
     @property
     def address(self) -> str:
@@ -73,6 +76,7 @@ _PARSERS: dict[str, Parser] = {
     "token": str,
     "tls": switch,
     "tls_ca": str,
+    "autostart": switch,
     "namespace": str,
     "profile": str,
     "also": _names,
@@ -119,7 +123,35 @@ def read_client_settings(
     allowed_capture = (of_user | given).get("capture", "shared")
     asked_capture = of_project.get("capture", "shared")
     values["capture"] = min(allowed_capture, asked_capture, key=CAPTURE_MODES.index)
-    return ClientSettings(_server(values), profile, values)
+    server = _server(values)
+    if values.get("autostart") and is_own_address(server, config):
+        server = server._replace(autostart_dir=own_data_dir(config))
+    return ClientSettings(server, profile, values)
+
+
+def own_data_dir(config: Mapping[str, Any]) -> Path:
+    """Give the data directory of a server that goes by the user's settings file alone."""
+    named = _of_own_server(config).get("data_dir", data_folder())
+    return Path.home() / Path(named).expanduser()
+
+
+def is_own_address(server: Server, config: Mapping[str, Any]) -> bool:
+    """Say whether a server that goes by the user's settings file would listen at this address.
+
+    Any other address is someone else's to start, even on this machine: it may be a tunnel.
+    """
+    own = _of_own_server(config)
+    usual = Server()
+    return (
+        server.host in _IPV4_LOOPBACK
+        and own.get("bind", usual.host) in (*_IPV4_LOOPBACK, "0.0.0.0", "::")
+        and own.get("port", str(usual.port)) == str(server.port)
+    )
+
+
+def _of_own_server(config: Mapping[str, Any]) -> dict[str, str]:
+    """Give [server] as text. Checking it is left to the server, which has the table for that."""
+    return {key.replace("-", "_"): str(value) for key, value in config.get("server", {}).items()}
 
 
 def parse_server(address: str) -> Server:

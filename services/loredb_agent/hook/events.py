@@ -7,7 +7,7 @@ the handler that needs it.
 from collections.abc import Callable
 from contextlib import suppress
 
-from loredb.model.errors import Code, LoreError, StartupError
+from loredb.model.errors import STARTING, Code, LoreError, StartupError
 from loredb.model.limits import MAX_EXCLUDED
 from loredb_agent import Json, state
 from loredb_agent.config.identity import further_namespaces
@@ -67,6 +67,8 @@ def respond(fields: Json, started: float) -> Json | None:
     try:
         context = _HANDLERS[event.moment](session)
     except LoreError as error:
+        if error.field == STARTING:  # no fault: a briefing stays owed, and a capture spooled
+            return _output(host, event, "", "")
         session.note_problem(error.code, error.message)
         return _output(host, event, "", _warning(error.message))
     message = _start_message(session, namespace_notice) if event.moment == "start" else ""

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
-from loredb.model.errors import Code, LoreError
+from loredb.model.errors import STARTING, Code, LoreError
 from loredb.model.limits import MIB
 from loredb.settings.client import Server
 from loredb_agent import Json
@@ -15,6 +15,7 @@ from loredb_agent.state.spool import Unsettled
 
 MAX_REPLY_BYTES = 8 * MIB
 RECEIVE_BYTES = 1 << 16
+LOOPBACK_S = 0.01  # a connection to this machine is accepted or refused sooner
 
 _spare: dict[Server, _socket.socket] = {}  # connections that one Wire has left for the next
 
@@ -84,6 +85,11 @@ class Wire:
     def _give_up(self, cause: str) -> LoreError:
         """Close a connection that can no longer be trusted, and give the error to raise."""
         self.close()
+        if self._server.autostart_dir:
+            from loredb_agent.hook.autostart import is_starting
+
+            if is_starting(self._server.autostart_dir):
+                return LoreError(Code.UNAVAILABLE, "the server is starting", STARTING)
         return LoreError(Code.UNAVAILABLE, f"no answer from {self._server.address}: {cause}")
 
     def _exchange(self, line: bytes) -> bytearray:
@@ -102,33 +108,50 @@ class Wire:
         return reply
 
     def _connect(self) -> _socket.socket:
+        """Connect, and if nothing listens where the user's own server should, start that."""
+        try:
+            return self._open()
+        except ConnectionRefusedError:
+            if not self._server.autostart_dir:
+                raise
+        from loredb_agent.hook.autostart import start_and_reach
+
+        return start_and_reach(self._server.autostart_dir, self._open, self.left_s())
+
+    def _open(self) -> _socket.socket:
         """Connect to the first of the server's addresses that accepts."""
-        host, port, _, tls = self._server
+        host = self._server.host
+        port = self._server.port
         failure = OSError("it has no address")
         # As bytes, an ASCII name spares the import of the IDNA tables.
         name = host.encode() if host.isascii() else host
         for family, kind, *_, address in _socket.getaddrinfo(name, port, 0, _socket.SOCK_STREAM):
             connection = _socket.socket(family, kind)
             try:
-                connection.settimeout(self._timeout_s())
+                connection.settimeout(self._connect_timeout_s())
                 connection.connect(address)
             except OSError as error:
                 connection.close()
                 failure = error
             else:
-                return self._secured(connection) if tls else connection
+                return self._secured(connection) if self._server.tls else connection
         raise failure
 
     def _secured(self, connection: _socket.socket) -> _socket.socket:
         import socket
         import ssl
 
-        host, _, _, tls = self._server
+        tls = self._server.tls
         plain = socket.socket(fileno=connection.detach())
         plain.settimeout(self._timeout_s())
         authority_file = tls if isinstance(tls, str) else None
         context = ssl.create_default_context(cafile=authority_file)
-        return context.wrap_socket(plain, server_hostname=host)
+        return context.wrap_socket(plain, server_hostname=self._server.host)
+
+    def _connect_timeout_s(self) -> float:
+        if self._server.autostart_dir:  # even a late hook must find out that it is not running
+            return max(self.left_s(), LOOPBACK_S)
+        return self._timeout_s()
 
     def _timeout_s(self) -> float:
         left_s = self.left_s()

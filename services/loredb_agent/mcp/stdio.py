@@ -7,6 +7,7 @@ from typing import Any
 
 from loredb.settings.client import Server
 from loredb_agent import Json
+from loredb_agent.config.clients import connect_async
 from loredb_agent.config.identity import further_namespaces, personal_namespace
 from loredb_agent.config.settings import load_settings
 from loredb_agent.git.checkout import Checkout
@@ -25,10 +26,7 @@ def serve_stdio(folder: Path, flags: Mapping[str, Any], toolsets: Toolsets) -> N
 
     def client_for(server: Server, namespace: str) -> AsyncClient:
         if (server, namespace) not in clients:
-            host, port, token, tls = server
-            clients[server, namespace] = AsyncClient(
-                host, port, token=token, tls=tls, namespace=namespace, timeout_s=TIMEOUT_S
-            )
+            clients[server, namespace] = connect_async(server, namespace, TIMEOUT_S)
         return clients[server, namespace]
 
     async def memories_for(_: object) -> Memories:

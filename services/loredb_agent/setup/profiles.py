@@ -20,6 +20,7 @@ def usual_name(server: Server) -> str:
 def save_profile(name: str, server: Server, default: bool) -> None:
     """Save a server under a name. With `default`, it is used wherever no other is named."""
     settings = server._asdict()
+    del settings["autostart_dir"]
     settings["tls"] = bool(server.tls)
     settings["tls_ca"] = server.tls if isinstance(server.tls, str) else None
 
@@ -37,11 +38,11 @@ def save_profile(name: str, server: Server, default: bool) -> None:
     _change_config(change)
 
 
-def save_setting(name: str, value: str) -> None:
-    """Save one of the user's settings that hold for every server."""
+def save_setting(name: str, value: str | bool, section: str = "client") -> None:
+    """Save one of the user's settings that are no profile's."""
 
     def change(document: Document) -> None:
-        document.setdefault("client", {})[name] = value
+        document.setdefault(section, {})[name] = value
 
     _change_config(change)
 

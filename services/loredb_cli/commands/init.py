@@ -1,6 +1,7 @@
 """init: setting up the agents of a project or a user, and taking that back."""
 
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from loredb.model.errors import Code, LoreError, StartupError, invalid
+from loredb.runtime.distributions import is_full, no_server_advice
 from loredb.settings.client import DISTIL_OFF, Server
 from loredb.settings.places import config_path
 from loredb_agent.config.clients import connect
@@ -18,7 +20,9 @@ from loredb_agent.git.project import Project
 from loredb_agent.hook.last_runs import forget_runs
 from loredb_agent.hosts.host import Host
 from loredb_agent.hosts.parts import NAME, Document
+from loredb_agent.namespaces.full_client import settled
 from loredb_agent.setup import profiles
+from loredb_agent.setup.autostart import offered_data_dir, turn_on_autostart
 from loredb_agent.setup.edits import Edit
 from loredb_agent.setup.host_checks import obstacle_to
 from loredb_agent.setup.installation import (
@@ -96,35 +100,55 @@ def _set_up(session: Session, root: Path, chosen: list[Host], yes: bool, dry_run
         _offer_to_replace_aegisdb(root, installation, yes)
 
     # What a flag or a variable said is saved: the agent may be started without either.
-    is_unsaved = settings.server != _saved_server(settings)
+    is_unsaved = settings.server._replace(autostart_dir=None) != _saved_server(settings)
     profile = session.flags["profile"] or None
     if is_unsaved and not profile:
         profile = profiles.usual_name(settings.server)
 
+    own_data = offered_data_dir(settings.server)
     namespace = "its own for each project"
     if not for_user:
-        namespace = _granted_namespace(settings, yes)
+        namespace = _granted_namespace(settings, yes, will_start=bool(own_data))
         usual = settings.settled_namespace or settings.project.default_namespace()
         is_derived = settings.project.git and namespace == usual  # so the file need not name it
         change = partial(_name_in_project_file, None if is_derived else namespace, profile)
         installation.changes[settings.project.settings_file].append(change)
 
     edits = installation.edits()
+    if own_data:
+        print(plain(f"A server will be started when it is needed, with its data in {own_data}."))
     if not _confirmed(edits, yes, dry_run):
         return False
     if profile and (is_unsaved or for_user):
         profiles.save_profile(profile, settings.server, default=for_user)
         print(f"Saved the server as the profile {profile}, in {config_path()}")
     Journal(root).make(edits, relies_on=installation.paths)
+    if own_data:
+        session = _with_own_server(session, own_data)
     titles = ", ".join(host.title for host in chosen)
     print(plain(f"Set up {titles}. Server: {settings.server.address}. Namespace: {namespace}."))
     _after_edits(chosen, root, edits, None if for_user else settings.project)
     print("Start a new session. `loredb doctor` checks it; `loredb init --undo` removes it.")
-    if not for_user and settings.project.git:
+    if not for_user and settings.project.git and is_full():
         _offer_to_import(session, yes)
     if own_command() != [NAME] and not for_user:
-        note("these files name this copy of loredb. To commit them, `make install` and init again")
+        install = "make install" if is_full() else "make install-client"
+        note(f"these files name this copy of loredb. To commit them, `{install}` and init again")
     return True
+
+
+def _with_own_server(session: Session, data_dir: Path) -> Session:
+    """Turn starting on demand on, and try it now, while there is someone to tell of a failure."""
+    turn_on_autostart(data_dir)
+    print(plain(f"Saved `autostart = true` in {config_path()}"))
+    settings = load_settings(Path(), session.flags)
+    try:
+        with connect(settings.server) as client:
+            client.ping()
+        return replace(session, settings=settled(settings, may_claim=False))
+    except LoreError as error:
+        note(str(error))
+        return session
 
 
 def _after_edits(hosts: list[Host], root: Path, edits: list[Edit], project: Project | None) -> None:
@@ -223,19 +247,21 @@ def _saved_server(settings: Settings) -> Server | None:
     """Give the server that the files alone lead to, or None if they cannot be read that way."""
     flags = {"profile": settings.profile}
     try:
-        return load_settings(settings.project.root, flags, use_environment=False).server
+        server = load_settings(settings.project.root, flags, use_environment=False).server
     except StartupError:
         return None
+    return server._replace(autostart_dir=None)
 
 
-def _granted_namespace(settings: Settings, yes: bool) -> str:
+def _granted_namespace(settings: Settings, yes: bool, will_start: bool) -> str:
     """Give the project's namespace, or offer the token's only one if it has no grant for that."""
     try:
         whoami = connect(settings.server, timeout_s=5).call("whoami")
     except LoreError as error:
         if error.code is not Code.UNAVAILABLE:
             raise
-        note(f"{error}. Start one with `loredb serve`, or `loredb service install`")
+        if not will_start:
+            note(f"{error}. {no_server_advice()}")
         return settings.namespace
     if is_granted(whoami, settings.namespace):
         return settings.namespace

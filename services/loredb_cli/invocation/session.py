@@ -12,6 +12,7 @@ from typing import Annotated, Any, Concatenate
 import typer
 
 from loredb.model.errors import Code, LoreError, StartupError, invalid
+from loredb.runtime.distributions import no_server_advice
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Settings, load_settings
 from loredb_agent.namespaces.full_client import settled
@@ -24,7 +25,7 @@ LONG_S = 3600  # the timeout of a command that may go through all of the data
 _CLAIMING = ("remember", "import", "doctor")
 _USEFUL_WITHOUT_A_SERVER = ("init", "doctor", "status", "distil")
 _HINTS = {
-    Code.UNAVAILABLE: "Start one with `loredb serve`, or name yours with --host and --port.",
+    Code.UNAVAILABLE: f"{no_server_advice()}.",
     Code.UNAUTHORIZED: "Pass a token with --token, set LOREDB_TOKEN, or use `loredb login`.",
 }
 

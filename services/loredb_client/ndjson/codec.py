@@ -46,5 +46,5 @@ def decode(endpoint: Endpoint, call: Call[T], line: bytes) -> T:
 def unavailable(endpoint: Endpoint, cause: OSError | str) -> LoreError:
     """Make the error for a call that got no reply."""
     detail = getattr(cause, "strerror", None) or str(cause) or "timed out"
-    address = address_of(endpoint.host, endpoint.port)
+    address = address_of(endpoint.host, endpoint.port) if endpoint.port else endpoint.host
     return LoreError(Code.UNAVAILABLE, f"no answer from LoreDB at {address}: {detail}")

@@ -8,10 +8,12 @@ cycle, and a dropped client's connections would stay open until a garbage collec
 """
 
 import asyncio
+import os
 import select
 import socket
 
 from loredb_client.endpoint import Endpoint
+from loredb_client.private_server import PrivateServer
 
 READ_BYTES = 1 << 16  # malloc would map a larger buffer anew for each reply
 MAX_LINE_BYTES = 1 << 30
@@ -25,6 +27,7 @@ class Pool:
 
     def __init__(self) -> None:
         self._idle: list[socket.socket] = []
+        self._process_id = os.getpid()
 
     def exchange(self, endpoint: Endpoint, request: bytes) -> bytes:
         """Send a line, and give the line that answers it. Any failure is an OSError."""
@@ -48,6 +51,9 @@ class Pool:
             self._idle.pop().close()
 
     def _take_idle(self) -> socket.socket | None:
+        if self._process_id != os.getpid():  # a forked child would share its parent's replies
+            self.close()
+            self._process_id = os.getpid()
         while True:
             try:
                 connection = self._idle.pop()  # another thread may take the last at any time
@@ -61,11 +67,38 @@ class Pool:
 
 
 def _connect(endpoint: Endpoint) -> socket.socket:
-    connection = socket.create_connection((endpoint.host, endpoint.port), endpoint.timeout_s)
-    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    connection = _open_socket(endpoint)
     if endpoint.tls_context:
         return endpoint.tls_context.wrap_socket(connection, server_hostname=endpoint.host)
     return connection
+
+
+def _open_socket(endpoint: Endpoint) -> socket.socket:
+    """Connect, without TLS as yet. A server that is started on demand is waited for."""
+
+    def open_port() -> socket.socket:
+        connection = socket.create_connection((endpoint.host, endpoint.port), endpoint.timeout_s)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return connection
+
+    server = endpoint._on_demand
+    if isinstance(server, PrivateServer):
+        return server.connect(endpoint.timeout_s)
+    return server.reach(open_port) if server else open_port()
+
+
+async def _open_streams(endpoint: Endpoint) -> _Streams:
+    tls = endpoint.tls_context
+    if endpoint._on_demand is None:
+        return await asyncio.open_connection(
+            endpoint.host, endpoint.port, ssl=tls, limit=MAX_LINE_BYTES
+        )
+    return await asyncio.open_connection(
+        sock=await asyncio.to_thread(_open_socket, endpoint),
+        ssl=tls,
+        server_hostname=endpoint.host if tls else None,
+        limit=MAX_LINE_BYTES,
+    )
 
 
 class AsyncPool:
@@ -76,9 +109,7 @@ class AsyncPool:
 
     async def exchange(self, endpoint: Endpoint, request: bytes) -> bytes:
         """Send a line, and give the line that answers it. The caller sets the timeout."""
-        reader, writer = self._take_idle() or await asyncio.open_connection(
-            endpoint.host, endpoint.port, ssl=endpoint.tls_context, limit=MAX_LINE_BYTES
-        )
+        reader, writer = self._take_idle() or await _open_streams(endpoint)
         try:
             writer.write(request)
             reply = await reader.readline()

@@ -1,0 +1,45 @@
+"""How `loredb serve` takes the place of a server that was started on demand."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from loredb.model.errors import StartupError
+from loredb.runtime.on_demand import OnDemandServer
+from loredb.settings.client import own_data_dir
+from loredb.settings.sources import read_config
+
+log = logging.getLogger("loredb")
+
+
+@contextmanager
+def taking_over(data_dir: Path) -> Iterator[None]:
+    """Stop the directory's on-demand server, and keep another from starting during the block.
+
+    A private one is left alone, as its clients could not follow it to a port.
+    """
+    server = OnDemandServer(data_dir)
+    if server.running_mode() != server.mode:
+        try:
+            yield
+        except StartupError as error:
+            raise StartupError(f"{error}{_advice_on_ports(error)}") from None
+        return
+    log.info("taking over from the server that was started in the background")
+    try:
+        marker = server.stop()
+    except OSError as error:
+        raise StartupError(str(error)) from None
+    with closing(marker):
+        yield
+
+
+def _advice_on_ports(error: StartupError) -> str:
+    """Name the user's on-demand server, which has other data, if it may be what has a port."""
+    if not str(error).startswith("cannot listen"):
+        return ""
+    folder = own_data_dir(read_config())
+    if not OnDemandServer(folder).is_running():
+        return ""
+    return f". LoreDB is serving {folder} in the background, which `loredb service stop` ends"
