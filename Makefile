@@ -54,8 +54,8 @@ test-upgrade: .venv/dev.done .tools/proto ## The last release upgraded in place,
 	$(BIN)/python -m loredb_query.models.files
 	PATH="$(CURDIR)/.tools/proto/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/system/upgrade $(ARGS)
 
-test-examples: .venv/dev.done ## The examples; needs npm
-	$(BIN)/pytest -q tests/system/examples $(ARGS)
+test-examples: .venv/dev.done .tools/proto .tools/go/bin/protoc-gen-go ## The examples; needs npm and micromamba
+	PATH="$(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/proto/bin:$$PATH" $(BIN)/pytest -q tests/system/examples $(ARGS)
 
 test-s3: .venv/dev.done .tools/s3 ## Backups, on a real object store; needs micromamba
 	PATH="$(CURDIR)/.tools/s3/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/system/s3 $(ARGS)
@@ -72,7 +72,7 @@ install: ## Put loredb on your PATH, apart from this checkout
 	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; \
 	  *) echo 'Add this to your shell profile: export PATH="$(PREFIX)/bin:$$PATH"' ;; esac
 
-check: .venv/dev.done ## Lint, types, import rules and stale stubs
+check: .venv/dev.done ## Lint, types, import rules, and stale stubs or OpenAPI
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -130,6 +130,9 @@ eval-curation: .venv/dev.done ## Recall before and after a cycle, and load; see 
 
 .tools/git:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge git=2.56.0
+
+.tools/go/bin/protoc-gen-go:
+	scripts/go-tools.sh $(CURDIR)/.tools/go
 
 .tools/s3:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge seaweedfs=4.18

@@ -11,7 +11,8 @@ from tests.support import Wire, wait_for_model
 
 OPTIONAL_TOOLS = {
     "npm": "test-hosts, test-browser and test-examples",
-    "micromamba": "test-kubernetes, test-cluster, test-docs, test-reftable and check-protos",
+    "micromamba": "test-kubernetes, test-cluster, test-docs, test-reftable, test-examples, "
+    "test-s3 and check-protos",
     "unshare": "test-faults, test-hosts, test-kubernetes, test-cluster and test-docs",
     "chromium": "test-browser, which installs it on Debian",
 }

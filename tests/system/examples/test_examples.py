@@ -1,5 +1,6 @@
 """Every example, run as its reader would run it, against a server that needs a token."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -53,3 +54,36 @@ def test_node(run, tmp_path):
     assert recalled == "recalled: Releases go out on Tuesdays"
     assert refused.startswith("refused: INVALID_ARGUMENT data: is required")
     assert "UNAUTHENTICATED" in run("node", folder / "memory.js", token="wrong").stderr
+
+
+@pytest.mark.timeout(300)  # the first build compiles gRPC
+def test_go(run, tmp_path):
+    """Generate the client and build the example, in GOPATH mode, which needs no module proxy."""
+    folder = tmp_path / "examples/go"
+    shutil.copytree(ROOT / "examples/go", folder, ignore=shutil.ignore_patterns("gen"))
+    subprocess.run(["buf", "generate", "--output", tmp_path], cwd=ROOT, check=True)
+    generated = {path.name.partition(".")[0] for path in folder.rglob("*.pb.go")}
+    public = {path.stem for path in ROOT.glob("proto/loredb/v1/*.proto")}
+    assert generated == public | {"memory_grpc", "token_grpc"}
+
+    module = (folder / "go.mod").read_text().split()[1]
+    (in_gopath := tmp_path / "gopath/src" / module).parent.mkdir(parents=True)
+    folder.rename(in_gopath)
+    tools = ROOT / ".tools/go"
+    settings = {
+        "GO111MODULE": "off",
+        "GOPATH": f"{tmp_path / 'gopath'}:{tools / 'gopath'}",
+        "GOCACHE": str(tools / "cache"),
+        "CGO_ENABLED": "0",
+    }
+    program = tmp_path / "memory"
+    subprocess.run(["go", "build", "-o", program, module], env=os.environ | settings, check=True)
+    assert subprocess.check_output(["gofmt", "-l", in_gopath / "main.go"]) == b""
+
+    done = run(program)
+    assert done.returncode == 0, done.stderr
+    watched, recalled, refused = done.stdout.splitlines()
+    assert watched == "watched: KIND_INSERT Invoices are sent on the first of the month"
+    assert recalled == "recalled: Invoices are sent on the first of the month"
+    assert refused.startswith("refused: INVALID_REQUEST data: is required")
+    assert "Unauthenticated" in run(program, token="wrong").stderr
