@@ -21,10 +21,11 @@ from loredb_gateway.aegis.operations import answer, failure, stream
 from loredb_gateway.dispatch.gateway import Gateway
 from loredb_gateway.json.parsing import Json, parse_object
 from loredb_gateway.json.replies import encode
+from loredb_gateway.openapi import DESCRIPTION
 from loredb_gateway.ports.common import Pages, bearer_token, listen
 from loredb_gateway.ports.events import event_stream, fields_in_query
 from loredb_gateway.ports.http_server import http_server
-from loredb_gateway.web.page import page_routes
+from loredb_gateway.web.page import file_route, page_routes
 
 CHUNK_BYTES = 256 * KIB
 
@@ -115,6 +116,7 @@ def http_port(
         Route("/v1/{operation}", operation, methods=["POST"]),
         *(Route(path, _Mounted(gateway, app), methods=["POST"]) for path, app in mounts.items()),
         *(Route(path, page) for path in pages),
+        file_route(gateway, "/openapi.json", DESCRIPTION),
         *page_routes(gateway),
     ]
     config = gateway.config

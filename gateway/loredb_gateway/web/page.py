@@ -15,6 +15,7 @@ _TYPES = {
     ".html": "text/html",
     ".css": "text/css",
     ".js": "text/javascript",
+    ".json": "application/json",
     ".svg": "image/svg+xml",
 }
 # With trusted types and no policy, the browser refuses to parse any string as markup.
@@ -32,22 +33,28 @@ _HEADERS = {
 
 
 def page_routes(gateway: Gateway) -> list[Route]:
-    """Give a route for each of the page's files, which are read once, now."""
+    """Give a route for each of the page's files."""
 
-    def route(file: Path) -> Route:
+    def path_of(file: Path) -> str:
         name = file.relative_to(STATIC).as_posix()
-        content = file.read_bytes()
-        headers = _HEADERS | {"etag": f'"{sha256(content).hexdigest()[:16]}"'}
+        return "/" if name == "index.html" else f"/static/{name}"
 
-        async def serve(request: Request) -> Response:
-            try:
-                gateway.check_site(request.headers)
-            except LoreError as error:
-                return Response(f"{error.message}\n", 403, _HEADERS, "text/plain")
-            if request.headers.get("if-none-match") == headers["etag"]:
-                return Response(None, 304, headers)
-            return Response(content, 200, headers, _TYPES[file.suffix])
+    files = (file for file in STATIC.rglob("*") if file.suffix in _TYPES)
+    return [file_route(gateway, path_of(file), file) for file in files]
 
-        return Route("/" if name == "index.html" else f"/static/{name}", serve)
 
-    return [route(file) for file in STATIC.rglob("*") if file.suffix in _TYPES]
+def file_route(gateway: Gateway, path: str, file: Path) -> Route:
+    """Give a route that serves a file, which is read once, now."""
+    content = file.read_bytes()
+    headers = _HEADERS | {"etag": f'"{sha256(content).hexdigest()[:16]}"'}
+
+    async def serve(request: Request) -> Response:
+        try:
+            gateway.check_site(request.headers)
+        except LoreError as error:
+            return Response(f"{error.message}\n", 403, _HEADERS, "text/plain")
+        if request.headers.get("if-none-match") == headers["etag"]:
+            return Response(None, 304, headers)
+        return Response(content, 200, headers, _TYPES[file.suffix])
+
+    return Route(path, serve)
