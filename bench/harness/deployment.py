@@ -21,7 +21,7 @@ LOREDB = [str(Path(sys.executable).with_name("loredb"))]
 START_TIMEOUT_S = 60
 STOP_TIMEOUT_S = 120
 
-_SETTING_PREFIXES = ("LOREDB_", "AEGIS")
+_SETTING_PREFIXES = ("LOREDB_", "AEGIS", "OTEL_")
 # Below the ephemeral range, so that no outgoing connection takes a port before its server does.
 _PORTS = range(12_000, 32_000)
 _CLAIMS_KEPT = 128

@@ -114,9 +114,13 @@ async def _serve(role: str, values: Values, keeper: Keeper | None) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     # Only now, so that the library settings apply.
+    from loredb.rpc.telemetry import reporting
     from loredb_server.observability.monitoring import Monitor, monitoring_port
+    from loredb_server.observability.tracing import tracing
     from loredb_server.wiring import Wiring
 
+    if values["slow_request_ms"]:
+        reporting.slow_s = values["slow_request_ms"] / 1000
     monitor = Monitor()
     async with AsyncExitStack() as running:
         # First, so that probes are answered while the roles start.
@@ -125,6 +129,8 @@ async def _serve(role: str, values: Values, keeper: Keeper | None) -> None:
             await running.enter_async_context(
                 monitoring_port(monitor, values["bind"], metrics_port, is_required)
             )
+        is_whole = role in (FLAG_FORM, "serve")
+        running.enter_context(tracing("loredb" if is_whole else f"loredb-{role}"))
         may_take_over = role == "serve" and not keeper
         with taking_over(values["data_dir"]) if may_take_over else nullcontext():
             gateway = await Wiring(values, running, monitor).start(role)

@@ -51,6 +51,7 @@ _ONLY_FOR = {
 _PROCESS_DEFAULTS = {
     "log_level": "info",
     "log_format": "text",
+    "slow_request_ms": 500,
     "drain_sec": 0,
     "metrics_port": None,
 }

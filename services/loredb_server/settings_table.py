@@ -191,6 +191,7 @@ SETTINGS = (
     Setting("drain_sec", _count, "on SIGTERM, serve on this long while reporting not ready"),
     Setting("log_format", one_of("text", "json"), "text or json"),
     Setting("log_level", one_of("error", "warn", "info", "debug"), "error, warn, info or debug"),
+    Setting("slow_request_ms", _count, "log a request that takes this long; 0 is never"),
 )
 
 # AegisDB's variables, which are tried after a setting's own.

@@ -14,6 +14,7 @@ from loredb.model.errors import LoreError, StartupError
 from loredb.rpc import methods
 from loredb.rpc.interfaces import Dial, MemoryService, StorageService
 from loredb.rpc.methods import Method
+from loredb.rpc.timing import timed_storage
 from loredb.runtime.network import address_of
 from loredb.v1.memory_pb2 import PingRequest
 from loredb_gateway.config import GatewayConfig
@@ -62,7 +63,7 @@ class Wiring:
 
     async def _start_together(self) -> Gateway:
         storage = await self._storage(apart=False)
-        query = await self._query(storage)
+        query = await self._query(timed_storage(storage))
         return await self._gateway(
             query,
             alone=not self._replication.primary,  # on a replica, tokens change without its doing

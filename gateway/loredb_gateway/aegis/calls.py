@@ -3,6 +3,7 @@
 It is pure work, so a request that would hold up the event loop is read in a worker process.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from google.protobuf.message import Message
@@ -29,6 +30,8 @@ class Call:
     token: str | None
     namespace: str | None
     request_id: str | None
+    asks_for_id: bool  # its `request_id` is true, so the reply gives the one that the server chose
+    trace_headers: Json
     strict_namespace: bool  # a token's only namespace may not override the request's
     deadline_ms: float | None
     is_batch: bool
@@ -73,12 +76,19 @@ def call_of(body: Json) -> Call:
         token=_text(body, "token"),
         namespace=_text(body, "agent_id") or _text(body, "namespace"),
         request_id=_text(body, "request_id"),
+        asks_for_id=body.get("request_id") is True,
+        trace_headers=trace_headers_in(body) if "traceparent" in body else {},
         strict_namespace=body.get("strict_namespace") is True,
         deadline_ms=deadline_ms if type(deadline_ms) in (int, float) else None,
         is_batch=type(body.get("records")) is list,
         empty_namespace=_empty_namespace(body) if operation in ("insert", "export") else "",
         decoded=decoded,
     )
+
+
+def trace_headers_in(fields: Mapping[str, object]) -> Json:
+    """Pick W3C's trace context out of a request's fields or headers."""
+    return {name: fields[name] for name in ("traceparent", "tracestate") if name in fields}
 
 
 def _empty_namespace(body: Json) -> str:

@@ -8,10 +8,11 @@ from typing import TypeVar
 
 from loredb.model.errors import Code, LoreError, internal, invalid
 from loredb.rpc import methods
-from loredb.rpc.telemetry import begin_request
+from loredb.rpc.telemetry import adopt_id, trace_request
+from loredb.runtime.timeline import Timeline
 from loredb.v1.memory_pb2 import InsertResponse
 from loredb_gateway.aegis.calls import Call
-from loredb_gateway.dispatch.counters import BUCKET_NAMES
+from loredb_gateway.dispatch.counters import BUCKET_NAMES, label_of
 from loredb_gateway.dispatch.deadline import late_answer, within_deadline
 from loredb_gateway.dispatch.gateway import Gateway
 from loredb_gateway.json.parsing import Json
@@ -39,13 +40,17 @@ def failure(error: LoreError) -> Json:
     return {"ok": False, "error": {"code": error.code.value, "message": message}}
 
 
-async def answer(gateway: Gateway, call: Call, deliver: Callable[[Json], T], token_wins: bool) -> T:
+async def answer(
+    gateway: Gateway, call: Call, timeline: Timeline, deliver: Callable[[Json], T], token_wins: bool
+) -> T:
     """Pass `deliver` the reply to a request, which reports any error, and give what that returns.
 
     The request is counted afterwards, so that its client need not wait for that. `token_wins` lets
     a one-namespace token override the request's `agent_id`.
     """
-    started = begin_request(call.request_id)
+    if call.request_id:
+        adopt_id(timeline, call.request_id)
+    trace_request(timeline, "gateway", label_of(call.named_operation), call.trace_headers)
     code = None
     try:
         running = _run(gateway, call, token_wins and not call.strict_namespace)
@@ -56,25 +61,27 @@ async def answer(gateway: Gateway, call: Call, deliver: Callable[[Json], T], tok
         reply = {"ok": True} | done
     except Exception as error:
         code, reply = _failed(call.operation, error)
-    delivered = deliver(_with_request_id(reply, call))
-    gateway.counters.count_request(call.named_operation, started, code)
+    delivered = deliver(_with_request_id(reply, call, timeline))
+    gateway.counters.count_request(call.named_operation, timeline, code)
     return delivered
 
 
-async def stream(gateway: Gateway, call: Call, token_wins: bool) -> AsyncGenerator[Json, None]:
+async def stream(
+    gateway: Gateway, call: Call, timeline: Timeline, token_wins: bool
+) -> AsyncGenerator[Json, None]:
     """Yield the replies to a `watch`, as `answer` would give them. Only a failure ends it."""
-    started = begin_request(call.request_id)
+    adopt_id(timeline, call.request_id)
     token_wins = token_wins and not call.strict_namespace
     responses = gateway.watch(call.token, call.namespace, call.message, token_wins)
     try:
         async with aclosing(responses):
             async for response in responses:
-                yield _with_request_id({"ok": True} | await reply_json(response), call)
+                yield _with_request_id({"ok": True} | await reply_json(response), call, timeline)
     except Exception as error:
         code, reply = _failed("watch", error)
-        gateway.counters.count_request("watch", started, code)
+        gateway.counters.count_request("watch", timeline, code)
         await gateway.round_robin.wait_for_turn(None)
-        yield _with_request_id(reply, call)
+        yield _with_request_id(reply, call, timeline)
 
 
 def _failed(operation: str, error: Exception) -> tuple[Code, Json]:
@@ -87,9 +94,11 @@ def _failed(operation: str, error: Exception) -> tuple[Code, Json]:
     return error.code, failure(error)
 
 
-def _with_request_id(reply: Json, call: Call) -> Json:
+def _with_request_id(reply: Json, call: Call, timeline: Timeline) -> Json:
     if call.request_id is not None:
         reply["request_id"] = call.request_id
+    elif call.asks_for_id:
+        reply["request_id"] = timeline.request_id
     return reply
 
 

@@ -21,6 +21,8 @@ _ENVELOPE = (
     "operation",
     "token",
     "request_id",
+    "traceparent",
+    "tracestate",
     "strict_namespace",
     "agent_id",
     "namespace",

@@ -7,6 +7,7 @@ trusts its copy for under a second; after that a request waits for a fresh one, 
 import asyncio
 import logging
 from contextlib import suppress
+from contextvars import Context
 from dataclasses import replace
 from hmac import compare_digest
 from time import monotonic
@@ -16,6 +17,7 @@ from loredb.model.collections import TOKENS
 from loredb.model.errors import Code, LoreError, StartupError
 from loredb.model.limits import MAX_BATCH
 from loredb.rpc.interfaces import MemoryService
+from loredb.runtime.timeline import Stage
 from loredb.v1 import memory_pb2 as api
 from loredb.v1.record_pb2 import MEMORY_TYPE_SEMANTIC, Memory
 from loredb.v1.safety_pb2 import AuditAction
@@ -123,12 +125,15 @@ class Keyring:
         if arrived - self._checked_at > REFRESH_AFTER_S:
             self._shared_refresh()
         while arrived - self._checked_at > TRUSTED_FOR_S:
-            await asyncio.shield(self._shared_refresh())
+            with Stage("tokens"):
+                await asyncio.shield(self._shared_refresh())
 
     def _shared_refresh(self) -> asyncio.Task[None]:
         """Give the refresh under way, or start one. Requests wait for it together, not in turn."""
         if self._refreshing is None or self._refreshing.done():
-            self._refreshing = asyncio.create_task(self.refresh(REFRESH_AFTER_S))
+            # In a context of its own, as its time is not that of the request which starts it.
+            refresh = self.refresh(REFRESH_AFTER_S)
+            self._refreshing = asyncio.create_task(refresh, context=Context())
             # If nobody waits for it, its failure shows on the first request that must.
             self._refreshing.add_done_callback(lambda task: task.cancelled() or task.exception())
         return self._refreshing

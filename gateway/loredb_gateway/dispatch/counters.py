@@ -9,6 +9,7 @@ from typing import Any
 from loredb.model.errors import Code
 from loredb.rpc.methods import PUBLIC
 from loredb.rpc.telemetry import end_request
+from loredb.runtime.timeline import Timeline
 from loredb.v1.stats_pb2 import Latency, StatsResponse
 
 _COUNTED = tuple(name for name, method in PUBLIC.items() if method.gateway.counted)
@@ -17,6 +18,11 @@ BOUNDS_MICROS = (100, 250, 500, 1000, 2500, 5000, 10_000, 25_000, 50_000, 100_00
 BUCKET_NAMES = (*map(str, BOUNDS_MICROS), "+Inf")
 # By operation: the field of its response that adds to the `memories_` counter of the same name.
 _OUTCOMES = {"consolidate": "merged", "forget": "forgotten", "purge": "purged"}
+
+
+def label_of(operation: str) -> str:
+    """Give the name by which metrics, logs and traces know an operation that a caller named."""
+    return operation if operation in PUBLIC else "other"
 
 
 class Counters:
@@ -29,10 +35,10 @@ class Counters:
         self._buckets = [0] * len(BUCKET_NAMES)
         self._recall_micros = 0
 
-    def count_request(self, operation: str, started: float, failure: Code | None) -> None:
+    def count_request(self, operation: str, timeline: Timeline, failure: Code | None) -> None:
         """Count a request that has ended, here and in the metrics. `operation` may be any text."""
-        micros = round((perf_counter() - started) * 1e6)
-        end_request("gateway", operation if operation in PUBLIC else "other", started, failure)
+        micros = round((perf_counter() - timeline.started) * 1e6)
+        end_request(timeline, "gateway", label_of(operation), failure)
         if operation == "delete_matching":  # which in JSON is a form of `delete`
             operation = "delete"
         self._by_op[operation if operation in self._by_op else "other"] += 1

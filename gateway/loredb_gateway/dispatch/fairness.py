@@ -9,6 +9,7 @@ from time import monotonic
 from typing import Any
 
 from loredb.model.errors import Code, LoreError
+from loredb.runtime.timeline import Stage
 
 _FEW_BUCKETS = 1024  # not worth pruning
 
@@ -67,7 +68,8 @@ class RoundRobin:
         else:
             turn = loop.create_future()
             queue.append(turn)
-            await turn
+            with Stage("queue"):
+                await turn
 
     def _start_next(self, tenant: Hashable, loop: asyncio.AbstractEventLoop) -> None:
         if queue := self._queues[tenant]:

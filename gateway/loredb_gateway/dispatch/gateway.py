@@ -8,11 +8,12 @@ from google.protobuf.message import Message
 from loredb import __version__
 from loredb.model.access import SYSTEM, Caller
 from loredb.model.errors import Code, LoreError, StartupError
-from loredb.model.limits import MAX_WATCHERS
+from loredb.model.limits import MAX_NAME_BYTES, MAX_WATCHERS
 from loredb.rpc import methods
 from loredb.rpc.interfaces import MemoryService
 from loredb.rpc.methods import Method
 from loredb.rpc.priority import prioritised
+from loredb.runtime.timeline import Stage, current_timeline
 from loredb.runtime.worker import Worker
 from loredb.v1.changes_pb2 import ChangesResponse
 from loredb.v1.memory_pb2 import PingRequest, PingResponse
@@ -91,6 +92,9 @@ class Gateway:
 
         The order of the checks is AegisDB's, which decides the error when several would fail.
         """
+        if timeline := current_timeline.get():
+            timeline.caller = caller
+            timeline.namespace = caller.home or (namespace or "")[:MAX_NAME_BYTES]
         tenant = caller.user or ("namespace", namespace)
         await self.round_robin.wait_for_turn(tenant)
         policy.check_write(method, caller, self.config)
@@ -136,10 +140,18 @@ class Gateway:
             slots = self._bulk_writes if size > SMALL_BATCH else self._writes
         else:
             slots = self._writes
-        async with slots(tenant):
+        slot = slots(tenant)
+        if slot.locked():
+            with Stage("queue"):
+                await slot.acquire()
+        else:
+            await slot.acquire()
+        try:
             response = await self._handlers[method.name](
                 request, policy.reading_as(request, caller)
             )
+        finally:
+            slot.release()
         self.counters.count_outcome(method.name, response)
         if method.name == "stats":
             self._complete_stats(response)

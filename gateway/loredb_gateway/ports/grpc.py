@@ -11,8 +11,9 @@ from loredb.model.errors import Code, LoreError
 from loredb.rpc import methods
 from loredb.rpc.grpc_server import Context, abort, grpc_server
 from loredb.rpc.methods import Method
-from loredb.rpc.telemetry import begin_request
+from loredb.rpc.telemetry import ID_HEADER, begin_request, trace_request
 from loredb.runtime.network import address_of
+from loredb.runtime.timeline import Stage
 from loredb_gateway.dispatch.deadline import late_answer, within_deadline
 from loredb_gateway.dispatch.fairness import slots_by_tenant
 from loredb_gateway.dispatch.gateway import Gateway
@@ -53,16 +54,21 @@ class _Handlers:
 
         async def handle(_: object, context: Context) -> bytes:
             metadata = dict(context.invocation_metadata() or ())
-            started = begin_request(metadata.get("x-request-id"))
+            timeline = begin_request(metadata.get(ID_HEADER))
+            trace_request(timeline, "gateway", method.name, metadata)
+            id_header = ((ID_HEADER, timeline.request_id),)
             code = None
             try:
+                if method.streams:  # whose trailers may be a long time coming
+                    await context.send_initial_metadata(id_header)
                 secret = bearer_token(str(metadata.get("authorization", "")))
                 reply = serialized(method, await self._answer(method, secret, context))
             except Exception as error:
                 code = error.code if isinstance(error, LoreError) else Code.INTERNAL
-                await abort(context, error)
+                await abort(context, error, id_header)
             finally:
-                gateway.counters.count_request(method.name, started, code)
+                gateway.counters.count_request(method.name, timeline, code)
+            context.set_trailing_metadata(id_header)
             gateway.budget.hold_for_task(len(reply))
             return reply
 
@@ -78,8 +84,10 @@ class _Handlers:
         # A recall's deadline is in its message, so only once that is read may it wait for tokens.
         is_recall = method.name == "recall"
         caller = await gateway.keyring.authenticate(secret, provisional=is_recall)
-        async with self._uploads(caller.user or context.peer()), asyncio.timeout(UPLOAD_TIMEOUT_S):
-            request = _parse(method, await context.read())
+        upload_slot = self._uploads(caller.user or context.peer())
+        with Stage("receive"):
+            async with upload_slot, asyncio.timeout(UPLOAD_TIMEOUT_S):
+                request = _parse(method, await context.read())
         gateway.budget.hold_for_task(request.ByteSize())
         bound_page(request)
         addressed = request.records[0] if method.name == "insert" and request.records else request

@@ -9,14 +9,17 @@ from functools import partial
 
 import orjson
 from starlette.applications import Starlette
+from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from loredb.model.errors import STATUS, Code, LoreError
 from loredb.model.limits import KIB
-from loredb_gateway.aegis.calls import MAX_LIGHT_BYTES, Call, call_of, read_call
+from loredb.rpc.telemetry import ID_HEADER, begin_request
+from loredb.runtime.timeline import Stage
+from loredb_gateway.aegis.calls import MAX_LIGHT_BYTES, Call, call_of, read_call, trace_headers_in
 from loredb_gateway.aegis.operations import answer, failure, stream
 from loredb_gateway.dispatch.gateway import Gateway
 from loredb_gateway.json.parsing import Json, parse_object
@@ -28,6 +31,7 @@ from loredb_gateway.ports.http_server import http_server
 from loredb_gateway.web.page import file_route, page_routes
 
 CHUNK_BYTES = 256 * KIB
+_TIMELINE = "loredb.timeline"  # the key in a request's scope
 
 
 class _Reply(Response):
@@ -47,6 +51,25 @@ class _Reply(Response):
             await send({"type": "http.response.body", **chunk})
 
 
+class _Identified:
+    """An app whose requests are timed from their arrival, and whose replies all give their id."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        timeline = begin_request(Headers(scope=scope).get(ID_HEADER))
+        scope[_TIMELINE] = timeline
+
+        async def send_with_id(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                id_header = (ID_HEADER.encode(), timeline.request_id.encode())
+                message["headers"] = [*message.get("headers", ()), id_header]
+            await send(message)
+
+        await self._app(scope, receive, send_with_id)
+
+
 class _Mounted:
     """Another app, behind the same checks. It reaches memories by `scope["loredb.call"]` alone.
 
@@ -63,9 +86,11 @@ class _Mounted:
         token = bearer_token(request.headers.get("authorization", ""))
 
         async def call(operation: str, fields: Json) -> Json:
-            asked = call_of(fields | {"operation": operation, "token": token})
+            envelope = {"operation": operation, "token": token} | trace_headers_in(request.headers)
+            asked = call_of(fields | envelope)
+            timeline = begin_request(scope[_TIMELINE].request_id)
             # Parts of a reply may be encoded already, or be arrays, so it is read back.
-            encoded = await answer(gateway, asked, encode, token_wins=False)
+            encoded = await answer(gateway, asked, timeline, encode, token_wins=False)
             reply: Json = orjson.loads(encoded)
             if not reply["ok"]:
                 raise LoreError(Code(reply["error"]["code"]), reply["error"]["message"])
@@ -98,9 +123,11 @@ def http_port(
             return _respond(gateway, failure(error))
         except ClientDisconnect:
             return Response(status_code=400)
+        timeline = request.scope[_TIMELINE]
         if call.operation != "watch":
-            return await answer(gateway, call, partial(_respond, gateway), token_wins=False)
-        replies = stream(gateway, call, token_wins=False)
+            respond = partial(_respond, gateway)
+            return await answer(gateway, call, timeline, respond, token_wins=False)
+        replies = stream(gateway, call, timeline, token_wins=False)
         first = await anext(replies)
         if not first["ok"]:  # so that a refusal has its own status
             return _respond(gateway, first)
@@ -121,7 +148,7 @@ def http_port(
     ]
     config = gateway.config
     return http_server(
-        Starlette(routes=routes),
+        _Identified(Starlette(routes=routes)),
         listen(config.bind, config.http_port, "--http-port"),
         idle_timeout_s=config.idle_timeout_sec,
         max_connections=config.max_connections,
@@ -131,7 +158,8 @@ def http_port(
 
 async def _read_call(gateway: Gateway, request: Request) -> Call:
     """Read a request from its body, its path, its headers and, in a GET, its query."""
-    text = await _read_body(gateway, request, gateway.config.max_request_bytes)
+    with Stage("receive"):
+        text = await _read_body(gateway, request, gateway.config.max_request_bytes)
     headers = request.headers
     operation = request.url.path.removeprefix("/v1/")
     overrides = fields_in_query(request) if request.method == "GET" else {}
@@ -139,7 +167,7 @@ async def _read_call(gateway: Gateway, request: Request) -> Call:
     overrides["token"] = bearer_token(headers.get("authorization", ""))
     if operation == "watch" and (position := headers.get("last-event-id")):
         overrides["after"] = position
-    defaults = {"request_id": headers.get("x-request-id")}
+    defaults = {"request_id": headers.get(ID_HEADER)} | trace_headers_in(headers)
     return await read_call(gateway.worker, text, defaults, overrides)
 
 

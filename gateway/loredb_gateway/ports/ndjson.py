@@ -9,6 +9,8 @@ from typing import cast
 
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import KIB, MIB
+from loredb.rpc.telemetry import begin_request
+from loredb.runtime.timeline import Timeline
 from loredb_gateway.aegis.calls import Call, read_call
 from loredb_gateway.aegis.framing import Fatal, LineDecoder
 from loredb_gateway.aegis.operations import answer, failure, stream
@@ -153,6 +155,7 @@ class Connection(asyncio.Protocol):
             self._transport.close()  # sends what is buffered first
 
     async def _reply_to(self, line: bytes) -> None:
+        timeline = begin_request()
         try:
             call = await read_call(self._gateway.worker, line, {}, {})
         except LoreError as error:
@@ -160,14 +163,14 @@ class Connection(asyncio.Protocol):
             self._send(failure(error))
             return
         if call.operation != "watch":
-            await answer(self._gateway, call, self._send, token_wins=True)
+            await answer(self._gateway, call, timeline, self._send, token_wins=True)
             return
-        self._watching = asyncio.create_task(self._watch(call))
+        self._watching = asyncio.create_task(self._watch(call, timeline))
         await asyncio.wait([self._watching])
 
-    async def _watch(self, call: Call) -> None:
+    async def _watch(self, call: Call, timeline: Timeline) -> None:
         """Stream changes. The connection does nothing else, unless the watch fails."""
-        async with aclosing(stream(self._gateway, call, token_wins=True)) as replies:
+        async with aclosing(stream(self._gateway, call, timeline, token_wins=True)) as replies:
             async for reply in replies:
                 self._send(reply)
                 while self._write_blocked:

@@ -62,7 +62,9 @@ async def grpc_server(
         await server.stop(DRAIN_S)
 
 
-async def abort(context: Context, error: Exception) -> NoReturn:
+async def abort(
+    context: Context, error: Exception, trailers: Sequence[tuple[str, str]] = ()
+) -> NoReturn:
     """End a call with an error. Any but a LoreError is a bug, which is logged and not shown."""
     if not isinstance(error, LoreError):
         log.error("a gRPC call failed", exc_info=error)
@@ -73,8 +75,8 @@ async def abort(context: Context, error: Exception) -> NoReturn:
     if error.field:
         violation = {"field": error.field, "description": error.message}
         status.details.add().Pack(error_details_pb2.BadRequest(field_violations=[violation]))
-    trailers = ((DETAILS_KEY, status.SerializeToString()),)
-    await context.abort(code, error.message, trailers)
+    details = (DETAILS_KEY, status.SerializeToString())
+    await context.abort(code, error.message, (details, *trailers))
 
 
 def error_of(failure: grpc.aio.AioRpcError) -> LoreError | None:

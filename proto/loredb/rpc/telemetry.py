@@ -1,21 +1,30 @@
-"""What every role reports of a request: metrics, and log lines that carry one id throughout."""
+"""What every role reports of a request: metrics, a trace, and log lines that carry one id.
+
+None of them holds a token, a question or a memory's text. An error's message may quote the request,
+so only its code is reported.
+"""
 
 import logging
 import os
 import re
-from contextvars import ContextVar
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cache
 from itertools import count
-from time import perf_counter
+from time import monotonic, perf_counter
+from typing import Any
 
 from prometheus_client import Counter, Histogram, disable_created_metrics
 
 from loredb.model.errors import Code
 from loredb.rpc.methods import PUBLIC, STORAGE
+from loredb.runtime.timeline import Timeline, Trace, current_timeline
 
 # The buckets of every histogram of time.
 SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
-SLOW_S = 2.0
+ID_HEADER = "x-request-id"
+MAX_LINES_A_SECOND = 50  # in an overload every request is slow, and logging would add to it
+SERVER_FAULTS = (Code.INTERNAL, Code.UNAVAILABLE)
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 _LABELS = "role", "operation"
@@ -28,36 +37,110 @@ _USABLE_ID = re.compile(r"[\w.:-]{1,48}", re.ASCII)
 _PROCESS = os.urandom(4).hex()
 _NUMBERS = count(1)
 
-request_id: ContextVar[str] = ContextVar("request_id", default="")
+# Begins the trace of a request, given its role, operation and headers, unless it is not sampled.
+Tracer = Callable[[Timeline, str, str, Mapping[str, Any]], Trace | None]
 
 log = logging.getLogger("loredb.requests")
 
 
-def begin_request(given_id: object) -> float:
-    """Give the current request an id, the caller's if it is fit for a log, and return the time."""
-    usable = isinstance(given_id, str) and _USABLE_ID.fullmatch(given_id)
-    request_id.set(str(given_id) if usable else f"{_PROCESS}-{next(_NUMBERS)}")
-    return perf_counter()
+@dataclass(slots=True)
+class _Reporting:
+    """What a server sets when it starts."""
+
+    slow_s: float = float("inf")
+    tracer: Tracer | None = None
 
 
-def end_request(role: str, operation: str, started: float, failure: Code | None) -> None:
-    """Count and log a request that began at the time which `begin_request` gave.
+class _LineBudget:
+    """Limits the lines of each second, and counts those that are left out."""
 
-    `operation` becomes a label, so it must not be a caller's text. An error's message may quote the
-    request, so it is left out.
+    def __init__(self) -> None:
+        self.left_out = 0  # since the last line
+        self._second = 0
+        self._lines = 0
+
+    def spend(self) -> bool:
+        """Say whether another line may be written now."""
+        second = int(monotonic())
+        if second != self._second:
+            self._second = second
+            self._lines = 0
+        self._lines += 1
+        if self._lines > MAX_LINES_A_SECOND:
+            self.left_out += 1
+        return self._lines <= MAX_LINES_A_SECOND
+
+
+reporting = _Reporting()
+_budget = _LineBudget()
+
+
+def begin_request(given_id: object = None) -> Timeline:
+    """Begin to time a request that has just arrived, and make it the current one."""
+    timeline = Timeline(f"{_PROCESS}-{next(_NUMBERS)}")
+    if given_id:
+        adopt_id(timeline, given_id)
+    current_timeline.set(timeline)
+    return timeline
+
+
+def adopt_id(timeline: Timeline, given_id: object) -> None:
+    """Know a request by its caller's id, if that is fit for a log and for a header."""
+    if isinstance(given_id, str) and _USABLE_ID.fullmatch(given_id):
+        timeline.request_id = given_id
+
+
+def trace_request(
+    timeline: Timeline, role: str, operation: str, headers: Mapping[str, Any]
+) -> None:
+    """Begin a request's trace if tracing is on, below the `traceparent` that its headers name."""
+    if reporting.tracer and operation not in _LONG_POLLS:
+        timeline.trace = reporting.tracer(timeline, role, operation, headers)
+
+
+def end_request(timeline: Timeline, role: str, operation: str, failure: Code | None) -> None:
+    """Count a request, end its trace, and log it if it was slow or the server failed it.
+
+    `operation` becomes a label, so it must not be a caller's text.
     """
-    if operation in _LONG_POLLS and not failure:
+    is_long_poll = operation in _LONG_POLLS
+    if is_long_poll and not failure:
         return
-    seconds = perf_counter() - started
+    now = perf_counter()
+    seconds = now - timeline.started
     code = failure or "OK"
     requests, duration = _series(role, operation, code)
     requests.inc()
     duration.observe(seconds)
-    notable = seconds > SLOW_S or failure in (Code.INTERNAL, Code.UNAVAILABLE)
-    level = logging.INFO if notable else logging.DEBUG
-    if log.isEnabledFor(level):
-        fields = {"operation": operation, "code": code, "ms": round(1000 * seconds, 2)}
+
+    is_slow = seconds >= reporting.slow_s and not is_long_poll
+    is_notable = is_slow or failure in SERVER_FAULTS
+    if log.isEnabledFor(logging.DEBUG) or (is_notable and _budget.spend()):
+        fields = {"operation": operation, "code": code} | _account(timeline, now)
+        level = logging.INFO if is_notable else logging.DEBUG
         log.log(level, "%s answered", role, extra={"fields": fields})
+    if timeline.trace:
+        timeline.trace.end(timeline, failure)
+        timeline.trace = None  # what the request left running is no part of it
+
+
+def _account(timeline: Timeline, now: float) -> dict[str, object]:
+    """Give the fields of a log line that say whose a request was, and where its time went."""
+    stages = sorted(timeline.seconds_by_stage(now).items(), key=lambda stage: -stage[1])
+    fields: dict[str, object] = {
+        "ms": _in_ms(now - timeline.started),
+        "namespace": timeline.namespace,
+        "user": timeline.caller.user if timeline.caller else "",
+        "stages_ms": {name: _in_ms(seconds) for name, seconds in stages},
+    }
+    if _budget.left_out:
+        fields["lines_left_out"] = _budget.left_out
+        _budget.left_out = 0
+    return fields
+
+
+def _in_ms(seconds: float) -> float:
+    return round(1000 * seconds, 2)
 
 
 @cache

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, TypeVarTuple, cast
 
 from loredb.model.errors import Code, LoreError
+from loredb.runtime.timeline import Stage
 from loredb.runtime.worker_process import LENGTH_BYTES
 
 T = TypeVar("T")
@@ -52,7 +53,8 @@ class Worker:
         """Call a function of some module, and give its result or raise its error."""
         call = pickle.dumps((function, arguments, self._max_cpu_s))
         # A caller who gives up must not leave half of an exchange on the socket.
-        succeeded, result = await asyncio.shield(self._exchange(call))
+        with Stage("worker"):
+            succeeded, result = await asyncio.shield(self._exchange(call))
         if not succeeded:
             raise result
         return cast(T, result)

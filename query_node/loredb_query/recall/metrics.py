@@ -5,6 +5,7 @@ from functools import cache
 from prometheus_client import Counter, Histogram
 
 from loredb.rpc.telemetry import SECONDS
+from loredb.runtime.timeline import Stage
 
 
 class _Metrics:
@@ -25,3 +26,8 @@ class _Metrics:
 
 
 metrics = cache(_Metrics)
+
+
+def timed_step(step: str) -> Stage:
+    """Give the stage that times a step of a recall, for its histogram too."""
+    return Stage(step, metrics().steps[step].observe)

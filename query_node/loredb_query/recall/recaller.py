@@ -20,6 +20,7 @@ from loredb.model.errors import LoreError
 from loredb.rpc.interfaces import StorageService
 from loredb.rpc.messages import optional
 from loredb.runtime.tasks import Pacer
+from loredb.runtime.timeline import Stage
 from loredb.v1.memory_pb2 import RecallRequest, RecallResponse
 from loredb.v1.record_pb2 import Memory
 from loredb_query.language.question import read_question
@@ -30,7 +31,7 @@ from loredb_query.models.space import Embedding
 from loredb_query.recall import selection, stages
 from loredb_query.recall.candidates import add_surroundings, search_by_words
 from loredb_query.recall.explanation import explain_omissions, explain_record
-from loredb_query.recall.metrics import metrics
+from loredb_query.recall.metrics import metrics, timed_step
 from loredb_query.recall.packer import Packer, budget_of
 from loredb_query.recall.pool import Pool
 from loredb_query.recall.ranking import Ranking, Shortlist
@@ -104,7 +105,6 @@ class _Recall:
         self._reranker = None if RecallRequest.STAGE_RERANK in self._without else recaller.reranker
 
         self._started = monotonic()
-        self._step_started = self._started
         deadline_ms = min(request.deadline_ms or limits.DEFAULT_DEADLINE_MS, limits.MAX_DEADLINE_MS)
         self._deadline_s = deadline_ms / 1000
         asked_at = request.asked_at or max(request.filter.as_of, 0) or now_ms()
@@ -116,24 +116,22 @@ class _Recall:
             return
         wanted = self._top_k + SPARES + len(self._request.exclude_ids)
         search = search_by_words(self._request, self._question, wanted)
-        embedding = await self._embed_beside_words(search)
-        self._end_step("embed")
+        with timed_step("embed"):
+            embedding = await self._embed_beside_words(search)
 
-        found = await self._search(search, embedding)
-        if found is None:
-            return
-        self._end_step("search")
-        if not found.ids:
+        with timed_step("search"):
+            found = await self._search(search, embedding)
+        if found is None or not found.ids:
             return
 
-        ranking = Ranking(Pool(found, embedding), self._question, self._request)
-        stages.rank(ranking)
-        self._end_step("rank")
+        with timed_step("rank"):
+            ranking = Ranking(Pool(found, embedding), self._question, self._request)
+            stages.rank(ranking)
 
-        await self._pack(ranking)
-        if self._request.explain:
-            self._explain_omissions(ranking)
-        self._end_step("pack")
+        with timed_step("pack"):
+            await self._pack(ranking)
+            if self._request.explain:
+                self._explain_omissions(ranking)
 
     async def _embed_beside_words(self, search: CandidatesRequest) -> Embedding | None:
         """Embed the question. Meanwhile storage ranks by words, which is added to the search."""
@@ -255,7 +253,8 @@ class _Recall:
         """Get the reranker's verdicts on as many of the first records as there is time for."""
         texts = [record.data for record in records[:MAX_RERANKED]]
         until = monotonic() + self._seconds_left(RERANK_SHARE)
-        verdicts = await reranker.scores(self._question.text, texts, until)
+        with Stage("rerank"):
+            verdicts = await reranker.scores(self._question.text, texts, until)
         if len(verdicts) < len(texts):
             cause = "the deadline came first" if reranker.loader.model else reranker.loader.status
             self._degrade(f"not all were reranked: {cause}")
@@ -294,8 +293,3 @@ class _Recall:
     def _seconds_left(self, share: float = 1) -> float:
         """Give the time until this share of the deadline has gone."""
         return self._started + share * self._deadline_s - monotonic()
-
-    def _end_step(self, step: str) -> None:
-        now = monotonic()
-        metrics().steps[step].observe(now - self._step_started)
-        self._step_started = now

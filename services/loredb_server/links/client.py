@@ -11,8 +11,9 @@ import grpc
 from loredb.model.access import Caller
 from loredb.model.errors import Code, LoreError
 from loredb.rpc.grpc_server import error_of
-from loredb.rpc.methods import Method
+from loredb.rpc.methods import STORAGE, Method
 from loredb.runtime.tasks import repeating
+from loredb.runtime.timeline import Stage
 from loredb.v1.record_pb2 import SCOPE_OPEN, SCOPE_RO
 from loredb_server.links.config import ClusterConfig
 from loredb_server.links.peers import DEADLINE_S, Peer, Peers
@@ -61,6 +62,8 @@ class _Stub:
     ) -> None:
         self._role_name = role_name
         self._method = method
+        role = "storage" if method in STORAGE.values() else "query"
+        self._stage_name = f"{role}.{method.name}"
         self._peers = peers
         self._wait_s = wait_s
         self._proof = cluster.proof
@@ -74,6 +77,10 @@ class _Stub:
 
     async def call(self, request: Any, caller: Caller) -> Any:
         """Give a peer's response, or raise its error. After UNAVAILABLE, it may have acted."""
+        with Stage(self._stage_name, is_remote_call=True):
+            return await self._call(request, caller)
+
+    async def _call(self, request: Any, caller: Caller) -> Any:
         if self._is_keyed and not request.idempotency_key:
             request.idempotency_key = uuid4().hex
         message = request.SerializeToString()

@@ -21,12 +21,13 @@ import orjson
 from loredb.model.access import Caller, Grant
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import KIB
-from loredb.rpc.telemetry import request_id
+from loredb.rpc.telemetry import ID_HEADER
+from loredb.runtime.timeline import current_timeline
 
 CALLER_KEY = "loredb-caller-bin"  # on whose behalf the call is made, with their grants
 BACKGROUND_KEY = "loredb-background"  # that nobody is waiting for it
 PROOF_KEY = "loredb-cluster"  # that the calling role has the link's secret
-ID_KEY = "x-request-id"
+NAMESPACE_KEY = "loredb-namespace-bin"  # that of the public request, for logs and traces only
 TIMEOUT_KEY = "loredb-timeout-ms"  # gRPC's own would be for the whole stream
 KEPT_KEY = "loredb-kept"  # in a reply's headers: that the stream takes later calls
 
@@ -48,13 +49,18 @@ OPTIONS = [
 
 def metadata_of(caller: Caller, proof: str, timeout_s: float) -> dict[str, str]:
     """Give the metadata of a call that is made for the current request."""
-    return {
+    metadata = {
         CALLER_KEY: _encode_caller(caller),
         BACKGROUND_KEY: "1" if caller.background else "",
         PROOF_KEY: proof,
-        ID_KEY: request_id.get(),
         TIMEOUT_KEY: str(round(1000 * timeout_s)),
     }
+    if timeline := current_timeline.get():
+        metadata[ID_HEADER] = timeline.request_id
+        metadata[NAMESPACE_KEY] = timeline.namespace
+        if timeline.trace:
+            metadata |= timeline.trace.headers()
+    return metadata
 
 
 def headers_of(metadata: Mapping[str, str]) -> tuple[tuple[str, str | bytes], ...]:

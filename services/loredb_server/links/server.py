@@ -16,9 +16,10 @@ from loredb.model.errors import Code, LoreError, StartupError
 from loredb.rpc.grpc_server import Context, abort, grpc_server
 from loredb.rpc.methods import Method
 from loredb.rpc.priority import Rpc, prioritised
-from loredb.rpc.telemetry import begin_request, end_request
+from loredb.rpc.telemetry import ID_HEADER, begin_request, end_request, trace_request
 from loredb.runtime.network import address_of, is_loopback
 from loredb.runtime.renewal import Renewable
+from loredb.runtime.timeline import Timeline
 from loredb_server.links import protocol
 from loredb_server.links.config import ClusterConfig
 from loredb_server.links.tls import LinkTls
@@ -74,24 +75,29 @@ class _Handler:
         else:
             metadata, message = protocol.unpack_later_call(message)
 
-        started = begin_request(metadata.get(protocol.ID_KEY))
+        timeline = begin_request(metadata.get(ID_HEADER))
+        trace_request(timeline, self._role_name, self._method.name, metadata)
         code = None
         try:
-            reply = await self._answer(message, metadata)
+            reply = await self._answer(message, metadata, timeline)
         except Exception as error:
             code = error.code if isinstance(error, LoreError) else Code.INTERNAL
             await abort(context, error)
         finally:
-            end_request(self._role_name, self._method.name, started, code)
+            end_request(timeline, self._role_name, self._method.name, code)
         await context.write(reply)
         return True
 
-    async def _answer(self, message: bytes, metadata: Mapping[str, str]) -> bytes:
+    async def _answer(
+        self, message: bytes, metadata: Mapping[str, str], timeline: Timeline
+    ) -> bytes:
         # A secret on one side only is refused too: it would guard nothing.
         if not compare_digest(metadata.get(protocol.PROOF_KEY, ""), self._cluster.proof):
             flag = "--replication-token" if self._cluster.secret else "--cluster-secret-file"
             raise LoreError(Code.UNAUTHORIZED, f"both ends need the same {flag}")
         caller = protocol.caller_in(metadata)
+        timeline.caller = caller
+        timeline.namespace = metadata.get(protocol.NAMESPACE_KEY, "")
         request = self._method.request.FromString(message)
 
         # A caller cancels its call at the deadline, but not if it is paused or cut off.

@@ -1,15 +1,18 @@
 """The form of log lines. They never hold a token or a memory's text."""
 
+import json
 import logging
+import re
 import traceback
 from datetime import UTC, datetime
 
 import orjson
 
 from loredb.model.errors import Code, LoreError
-from loredb.rpc.telemetry import request_id
+from loredb.runtime.timeline import current_timeline
 
 PACKAGES = ("loredb", "loredb_storage", "loredb_query", "loredb_gateway")
+_PLAIN = re.compile(r"[\w./:@+-]*")
 
 
 class _Formatter(logging.Formatter):
@@ -20,13 +23,26 @@ class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         head = {"time": time, "level": record.levelname.lower(), "message": record.getMessage()}
-        fields = getattr(record, "fields", {}) | {"request_id": request_id.get()}
+        fields = dict(getattr(record, "fields", {}))
+        if timeline := current_timeline.get():
+            fields["request_id"] = timeline.request_id
+            fields["trace_id"] = timeline.trace.id if timeline.trace else ""
         if record.exc_info and (error := record.exc_info[1]):
             fields["error"] = _described(error)
         fields = {name: value for name, value in fields.items() if value != ""}
         if self._as_json:
             return orjson.dumps(head | fields).decode()
-        return " ".join((*head.values(), *(f"{name}={value}" for name, value in fields.items())))
+        pairs = [f"{name}={_as_text(name, value)}" for name, value in fields.items()]
+        return " ".join([*head.values(), *pairs])
+
+
+def _as_text(name: str, value: object) -> str:
+    """Write a field's value for a line of text, so that a caller's cannot pass for more fields."""
+    if isinstance(value, dict):
+        return ",".join(f"{key}:{each}" for key, each in value.items())
+    text = str(value)
+    is_traceback = name == "error"
+    return text if is_traceback or _PLAIN.fullmatch(text) else json.dumps(text)
 
 
 def _described(error: BaseException) -> str:

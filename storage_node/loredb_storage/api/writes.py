@@ -10,6 +10,7 @@ from loredb.model.limits import KIB, MAX_WRITE_GROWTH_BYTES
 from loredb.model.memories import owner_of
 from loredb.model.vectors import check_width
 from loredb.runtime.tasks import Pacer
+from loredb.runtime.timeline import Stage
 from loredb.v1 import memory_pb2 as api
 from loredb.v1 import record_pb2 as rec
 from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
@@ -39,7 +40,8 @@ class WriteCalls(Calls):
         self._require_writable(caller)
         write = _Write(request, caller, self._records, self._working, self.upkeep.indexes_full)
         if self.log.delays_writes and _may_share(request):
-            await self._shared_writes.write(caller, write.stage)
+            with Stage("commit"):
+                await self._shared_writes.write(caller, write.stage)
         else:
             async with self.log.transaction(caller.user, request.dry_run) as transaction:
                 await write.stage(transaction)

@@ -15,6 +15,7 @@ from time import monotonic
 from loredb.model.memories import searched_text
 from loredb.model.notes import is_guess, vouches_for
 from loredb.runtime.tasks import Pacer, WatchedLock
+from loredb.runtime.timeline import Stage
 from loredb.v1.record_pb2 import Edge, Filter, Memory
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
@@ -120,7 +121,9 @@ class Index:
 
     async def catch_up(self, max_rows: int = 1 << 40) -> None:
         """Apply what was committed before this call. Safe to cancel and repeat."""
-        if not self.is_level:
+        if self.is_level:
+            return
+        with Stage("index"):
             async with self._lock:
                 pacer = Pacer()
                 state = self.collection.state  # as it is now: later writes replace it

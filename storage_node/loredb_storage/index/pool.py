@@ -9,6 +9,7 @@ from time import monotonic
 from loredb.model.access import is_internal
 from loredb.runtime.priority import foreground
 from loredb.runtime.tasks import wait_for_event
+from loredb.runtime.timeline import Stage
 from loredb_storage.disk.format_pb2 import Change
 from loredb_storage.index.checkpoints import Checkpoints
 from loredb_storage.index.index import Index
@@ -66,7 +67,8 @@ class IndexPool:
             return index
         if number not in self._loading:
             self._loading[number] = asyncio.create_task(self._load(collection))
-        return await asyncio.shield(self._loading[number])
+        with Stage("index"):
+            return await asyncio.shield(self._loading[number])
 
     async def level(self, collection: Collection) -> Index:
         """Return a collection's index once it has all that is committed now."""

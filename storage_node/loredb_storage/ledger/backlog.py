@@ -11,6 +11,7 @@ from loredb.internal import storage_pb2 as st
 from loredb.model.access import is_internal
 from loredb.model.memories import searched_text
 from loredb.runtime.tasks import wait_for_event
+from loredb.runtime.timeline import Stage
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Row
 from loredb_storage.ledger.catalog import Catalog, Collection
@@ -87,7 +88,8 @@ class Backlog:
         give_up = monotonic() + wait_s
         while _embedded_row(collection, model) < target and monotonic() < give_up:
             self.progress.clear()
-            await wait_for_event(self.progress, give_up - monotonic())
+            with Stage("vectors"):
+                await wait_for_event(self.progress, give_up - monotonic())
 
     def _note(self, collection: Collection) -> None:
         if self._model and not is_internal(collection.name):

@@ -23,6 +23,7 @@ from typing import NamedTuple
 
 from loredb.model.errors import NOT_BEGUN, Code, LoreError, StartupError
 from loredb.runtime.tasks import Pacer
+from loredb.runtime.timeline import Stage
 from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
@@ -178,7 +179,8 @@ class Log:
 
     async def sync(self) -> None:
         """Return once everything written so far is on disk."""
-        await self._join_next_sync()
+        with Stage("commit"):
+            await self._join_next_sync()
 
     async def end_of_sync(self) -> None:
         """Wait out any sync that is under way. What the caller then writes is in the next one."""

@@ -14,7 +14,7 @@ import grpc
 from loredb.model.errors import Code, LoreError
 from loredb.rpc.grpc_server import grpc_server
 from loredb.rpc.methods import MEMORY, STORAGE
-from loredb.rpc.telemetry import request_id
+from loredb.runtime.timeline import current_timeline
 from loredb_server.links.config import ClusterConfig
 from loredb_server.links.server import serve_role
 
@@ -32,7 +32,7 @@ class Puppet:
         response = METHODS["get"].response()
         response.record.id = os.getpid()
         response.record.key = request.key
-        response.record.data = f"{caller!r} {request_id.get()}"
+        response.record.data = f"{caller!r} {current_timeline.get().request_id}"
         return response
 
     async def update(self, request, caller):

@@ -287,7 +287,7 @@ def page(server, role, path):
 
 def test_probes_metrics_and_one_id_through_the_logs(launch):
     server = launch(wiring="apart", log_format="json", log_level="debug", drain_sec=2)
-    wire = Wire(server.port, agent_id="zqspace", token="zqtoken")
+    wire = Wire(server.port, agent_id="space", token="zqtoken")
     wire.put("zqtext", request_id="trace-1")
     wire.send("insert", type="semantic", data="x", tags=["zqtag\n"], request_id="zq text")
     wire.send("zqoperation")

@@ -17,7 +17,7 @@ from loredb.internal.storage_pb2 import PositionRequest
 from loredb.model.access import ANYONE, Caller, Grant
 from loredb.model.errors import Code, LoreError
 from loredb.model.limits import MAX_GRANTS, MAX_NAME_BYTES, MIB
-from loredb.rpc.telemetry import request_id
+from loredb.rpc.telemetry import begin_request
 from loredb.v1.memory_pb2 import GetRequest, GetResponse, UpdateRequest
 from loredb_server.links import client, protocol, streams
 from loredb_server.links.config import ClusterConfig
@@ -137,12 +137,12 @@ async def test_calls_share_a_stream_and_each_has_its_own_caller_and_id(puppet, l
     callers += [Caller(**{field.name: True}) for field in fields(Caller) if field.type is bool]
     async with link(await puppet()) as role:
         for number, caller in enumerate(callers):
-            request_id.set(f"id-{number}")
+            begin_request(f"id-{number}")
             assert (await get(role, caller=caller)).data == f"{caller!r} id-{number}"
         assert len(opened) == 1
 
         await refusal(get(role, "refuse"))  # so the next call is a stream's first
-        assert (await get(role, caller=callers[0])).data == f"{callers[0]!r} {request_id.get()}"
+        assert (await get(role, caller=callers[0])).data == f"{callers[0]!r} id-{number}"
         assert len(opened) == 2
 
 
