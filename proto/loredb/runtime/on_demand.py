@@ -168,10 +168,11 @@ class OnDemandServer:
     def _spawn(self, marker: int) -> None:
         import subprocess  # a hook that finds its server running is spared this
 
+        # OTEL_* variables here are meant for the agent that happens to start the server.
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("LOREDB_", "AEGIS"))
+            if not name.startswith(("LOREDB_", "AEGIS", "OTEL_"))
         }
         # -P keeps a project's own modules from being imported in place of ours.
         server = [sys.executable, "-P", "-m", "loredb_server.on_demand"]

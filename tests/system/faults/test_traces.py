@@ -152,10 +152,11 @@ def test_one_process_samples_as_its_caller_does(start, collector):
     wire.ok("recall", query="deployed", traceparent=traceparent(unsampled, flags="00"))
     wire.ok("count", traceparent=["no header"], tracestate=7)
     wire.ok("count", traceparent=traceparent(sampled), tracestate="zqstate is malformed")
-    call = {"name": "recall", "arguments": {"query": "deployed"}}
+    call = {"name": "memory_search", "arguments": {"query": "deployed"}}
     body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})
     headers = {"content_type": "application/json", "accept": "application/json, text/event-stream"}
-    over_http(server, "/mcp", body, traceparent=traceparent(through_mcp), **headers).read()
+    headers["traceparent"] = traceparent(through_mcp)
+    over_http(server, "/mcp?namespace=shop", body, **headers).read()
     server.stop()
 
     assert "gateway.recall > search > storage.candidates" in paths_of(collector.spans(sampled))
