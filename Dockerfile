@@ -1,26 +1,45 @@
-FROM python:3.11-slim-bookworm AS build
-# hnswlib is compiled here, and would otherwise use every instruction that the builder's CPU has.
-ENV PREFIX=/opt/loredb HNSWLIB_NO_NATIVE=1 PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+ARG BASE=python:3.11-slim-bookworm
+
+# hnswlib publishes no wheel. It is compiled here, so that the image needs no compiler.
+FROM $BASE AS compiler
 # hadolint ignore=DL3008
 RUN apt-get update && apt-get install --yes --no-install-recommends g++ && rm -rf /var/lib/apt/lists/*
+COPY requirements/run.txt /requirements.txt
+# It would otherwise use every instruction that the builder's CPU has.
+RUN python -m venv /tools && HNSWLIB_NO_NATIVE=1 /tools/bin/pip wheel --quiet --no-cache-dir \
+  --no-deps --constraint /requirements.txt --wheel-dir /wheels hnswlib
+
+# The dependencies are a layer of their own, so that a change to LoreDB alone neither installs them
+# again nor makes a node pull them again.
+FROM $BASE AS dependencies
+RUN useradd --uid 10001 --no-create-home loredb && install -d -o loredb -m 700 /var/lib/loredb /backups
+COPY --from=compiler /wheels /usr/src/loredb
+COPY requirements/run.txt /usr/src/loredb/
+RUN python -m venv /opt/loredb && /opt/loredb/bin/pip install --quiet --no-cache-dir \
+  --find-links /usr/src/loredb --requirement /usr/src/loredb/run.txt
+
+# This stage puts LoreDB and its model under /product, laid out as they are in the image.
+FROM dependencies AS product
 WORKDIR /src
-COPY requirements/run.txt requirements/
-RUN python -m venv "$PREFIX" && "$PREFIX/bin/pip" install --quiet --requirement requirements/run.txt
 COPY . .
-RUN "$PREFIX/bin/pip" install --quiet --no-deps .
+RUN /opt/loredb/bin/pip install --quiet --no-cache-dir --no-deps --no-warn-script-location --root /product .
 # The name of a folder in deploy/models, to use in place of the default model and the hub.
 ARG MODEL=
-RUN if [ -n "$MODEL" ]; then mkdir "$PREFIX/models" && cp -RL "deploy/models/$MODEL" "$PREFIX/models/"; fi
-RUN if [ -z "$MODEL" ]; then HF_HOME="$PREFIX/models" "$PREFIX/bin/python" -m loredb_query.models.files; fi
-RUN chmod -R a+rX "$PREFIX/models"
+ENV HF_HOME=/product/opt/loredb/models
+RUN mkdir "$HF_HOME" \
+  && if [ -n "$MODEL" ]; then cp -RL "deploy/models/$MODEL" "$HF_HOME/"; \
+     else PYTHONPATH=proto:query_node /opt/loredb/bin/python -m loredb_query.models.files; fi \
+  && chmod -R a+rX "$HF_HOME"
 
-FROM python:3.11-slim-bookworm
-COPY --from=build /opt/loredb /opt/loredb
-ENV PATH=/opt/loredb/bin:$PATH HF_HOME=/opt/loredb/models HF_HUB_OFFLINE=1
+FROM dependencies
+COPY --from=product /product/opt/loredb /opt/loredb
 ARG MODEL=
-ENV LOREDB_EMBEDDER=${MODEL:+/opt/loredb/models/$MODEL}
-ENV LOREDB_DATA_DIR=/var/lib/loredb LOREDB_BIND=0.0.0.0
-RUN useradd --uid 10001 --no-create-home loredb && install -d -o loredb -m 700 /var/lib/loredb
+ENV PATH=/opt/loredb/bin:$PATH \
+  HF_HOME=/opt/loredb/models \
+  HF_HUB_OFFLINE=1 \
+  LOREDB_EMBEDDER=${MODEL:+/opt/loredb/models/$MODEL} \
+  LOREDB_DATA_DIR=/var/lib/loredb \
+  LOREDB_BIND=0.0.0.0
 USER 10001
 VOLUME /var/lib/loredb
 EXPOSE 9470 9471 9472

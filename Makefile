@@ -33,9 +33,11 @@ test-hosts: .venv/dev.done .tools/hosts ## The real coding agents against a mock
 test-reftable: .venv/dev.done .tools/git ## Repositories that need a newer git; needs micromamba
 	PATH="$(CURDIR)/.tools/git/bin:$$PATH" NEEDS_REFTABLE=1 $(BIN)/pytest -q tests/agent/git/test_reftable.py $(ARGS)
 
-test-kubernetes: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 ## The chart, its pods and Prometheus
+test-kubernetes: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 .tools/delivery .tools/s3 ## The chart, its pods and its ingress
+	scripts/require.sh ip iproute2
 	$(BIN)/python -m loredb_query.models.files
-	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/system/kubernetes $(ARGS)
+	PATH="$(CURDIR)/.tools/kubernetes/bin:$(CURDIR)/.tools/delivery/bin:$(CURDIR)/.tools/s3/bin:$$PATH" \
+	  scripts/isolated.sh $(BIN)/pytest -q tests/system/kubernetes $(ARGS)
 
 test-cluster: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 ## Shards and failover, on a real etcd
 	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/system/cluster $(ARGS)
@@ -60,8 +62,11 @@ test-examples: .venv/dev.done .tools/proto .tools/go/bin/protoc-gen-go ## The ex
 test-s3: .venv/dev.done .tools/s3 ## Backups, on a real object store; needs micromamba
 	PATH="$(CURDIR)/.tools/s3/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/system/s3 $(ARGS)
 
-test-image: .venv/dev.done ## The Dockerfile's install steps, in a clean folder
-	$(BIN)/pytest -q -m slow tests/system/test_image.py
+test-image: .venv/dev.done ## Builds the image with buildah, and runs it; needs Debian and root
+	scripts/require.sh buildah buildah
+	scripts/require.sh mmdebstrap mmdebstrap
+	$(BIN)/python -m tests.system.image.build
+	scripts/isolated.sh $(BIN)/pytest -q tests/system/image $(ARGS)
 
 install: ## Put loredb on your PATH, apart from this checkout
 	@scripts/make-venv.sh "$(PYTHON)" "$(PREFIX)/lib/loredb"
@@ -127,6 +132,9 @@ eval-curation: .venv/dev.done ## Recall before and after a cycle, and load; see 
 
 .tools/kubernetes/bin/etcd-3.5:
 	scripts/kubernetes-tools.sh $(CURDIR)/.tools/kubernetes
+
+.tools/delivery:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge traefik=3.7.1 actionlint=1.7.12
 
 .tools/git:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge git=2.56.0
