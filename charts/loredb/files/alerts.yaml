@@ -69,6 +69,11 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations: { summary: "etcd does not answer, and shards stop without it." }
+      - alert: LoreDBMirrorBehind
+        expr: time() - max by (namespace, job) (loredb_mirror_in_step_timestamp_seconds) > 300
+        for: 15m
+        labels: { severity: warning }
+        annotations: { summary: "PostgreSQL is not being kept in step. The mirror's log says why." }
       - alert: LoreDBQuotaReached
         expr: increase(loredb_quota_refusals_total[15m]) > 0
         labels: { severity: info }

@@ -1,3 +1,26 @@
+{{- define "loredb.plainBackupPod" -}}
+metadata:
+  labels: {{- include "loredb.selector" (list . "client") | nindent 4 }}
+spec:
+  restartPolicy: Never
+  containers:
+    - name: loredb
+      command: [loredb]
+      args: [backup, {{ include "loredb.backupPlace" . | quote }}, --keep={{ int .Values.backup.keep }}]
+      env:
+        {{- include "loredb.adminEnv" . | nindent 8 }}
+        {{- include "loredb.backupEnv" . | nindent 8 }}
+      envFrom: {{- include "loredb.backupEnvFrom" . | nindent 8 }}
+      resources:
+        requests: { cpu: 100m, memory: 128Mi }
+      volumeMounts:
+        {{- include "loredb.clientMounts" . | nindent 8 }}
+        {{- include "loredb.backupMounts" . | nindent 8 }}
+  volumes:
+    {{- include "loredb.clientVolumes" . | nindent 4 }}
+    {{- include "loredb.backupVolumes" . | nindent 4 }}
+{{- end }}
+
 {{- with .Values.backup }}{{ if .enabled }}
 apiVersion: batch/v1
 kind: CronJob
@@ -6,13 +29,14 @@ spec:
   schedule: {{ quote .schedule }}
   concurrencyPolicy: Forbid
   jobTemplate:
+    metadata:
+      labels: {{- include "loredb.labels" (list $ "backup") | nindent 8 }}
     spec:
       backoffLimit: 2
-      template:
-        metadata:
-          labels: {{- include "loredb.labels" (list $ "client") | nindent 12 }}
-        spec: {{- include "loredb.clientPodSpec" (dict "root" $ "args" (list "backup" "/backups" (print "--keep=" .keep)) "claim" (include "loredb.backupClaim" $)) | nindent 10 }}
-{{- if not .existingClaim }}
+      # A job that hangs would otherwise keep every later one from starting.
+      activeDeadlineSeconds: {{ mul (include "loredb.backupMaxAgeHours" $) 3600 }}
+      template: {{- include "loredb.pod" (dict "root" $ "section" "backup" "pod" (include "loredb.plainBackupPod" $)) | nindent 8 }}
+{{- if not (or .existingClaim (.s3).url) }}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim

@@ -10,35 +10,18 @@ apiVersion: v1
 kind: Service
 metadata:
   {{- include "loredb.metadata" (list $ "gateway") | nindent 2 }}
-  annotations: {{ toJson .Values.service.annotations }}
+  {{- $forIngress := dict }}
+  {{- if and .Values.ingress.enabled .Values.tls.existingSecret }}
+  {{- $forIngress = include "loredb.traefikTlsAnnotations" . | fromYaml }}
+  {{- end }}
+  annotations: {{ include "loredb.overlay" (list $forIngress .Values.service.annotations) }}
 spec:
   type: {{ .Values.service.type }}
+  {{- with .Values.service.loadBalancerSourceRanges }}
+  loadBalancerSourceRanges: {{ toJson . }}
+  {{- end }}
   selector: {{- include "loredb.selector" (list $ "gateway") | nindent 4 }}
   ports:
     {{- range $name, $port := $ports }}
     - { name: {{ $name }}, port: {{ $port }} }
     {{- end }}
-{{- with .Values.ingress }}{{ if .enabled }}
----
-apiVersion: networking.k8s.io/v1
-kind: Ingress
-metadata:
-  {{- include "loredb.metadata" (list $ "gateway") | nindent 2 }}
-  annotations: {{ toJson .annotations }}
-spec:
-  {{- with .className }}
-  ingressClassName: {{ quote . }}
-  {{- end }}
-  {{- if .tlsSecret }}
-  tls: [{ hosts: [{{ quote .host }}], secretName: {{ quote .tlsSecret }} }]
-  {{- end }}
-  rules:
-    - host: {{ quote .host }}
-      http:
-        paths: # not /metrics, which needs no token
-          {{- range list "/v1" "/mcp" }}
-          - path: {{ . }}
-            pathType: Prefix
-            backend: { service: { name: {{ $name }}-gateway, port: { name: http } } }
-          {{- end }}
-{{- end }}{{ end }}

@@ -19,7 +19,10 @@
 {{- $apart = dict "requiredDuringSchedulingIgnoredDuringExecution" (list $term) }}
 {{- end }}
 {{- $pod := dict "root" $ "role" "storage" "args" $args "ports" (dict "grpc" 9480) "shard" $shard }}
-{{- $pod = merge $pod (dict "secrets" (dict "encryption" .Values.encryption.existingSecret) "affinity" (dict "podAntiAffinity" $apart)) }}
+{{- $_ := set $pod "secrets" (dict "encryption" .Values.encryption.existingSecret) }}
+{{- if not .Values.storage.affinity }}
+{{- $_ = set $pod "affinity" (dict "podAntiAffinity" $apart) }}
+{{- end }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -38,6 +41,7 @@ spec:
   persistentVolumeClaimRetentionPolicy: { whenDeleted: Retain, whenScaled: Retain }
   selector: {{ toJson $selector }}
   template: {{- include "loredb.serverPod" $pod | nindent 4 }}
+  {{- /* Kubernetes refuses any change to these, so they get no labels. */}}
   volumeClaimTemplates:
     - apiVersion: v1
       kind: PersistentVolumeClaim

@@ -16,6 +16,8 @@ tests:
       - { series: loredb_embedding_backlog, values: 90000-1000x40 }
       - { series: loredb_replica_lag_seconds, values: 0x40 }
       - { series: loredb_quota_refusals_total, values: 5x40 }
+      - { series: 'loredb_mirror_in_step_timestamp_seconds{pod="working"}', values: 0+60x40 }
+      - { series: 'loredb_mirror_in_step_timestamp_seconds{pod="waiting"}', values: 0x40 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 30m, exp_samples: [] }
 
@@ -42,6 +44,7 @@ tests:
       - { series: 'loredb_shard_promotions_total{cause="failover"}', values: 0+1x40 }
       - { series: 'loredb_shard_promotions_total{cause="switchover"}', values: 0+1x40 }
       - { series: loredb_etcd_missing, values: 1x40 }
+      - { series: loredb_mirror_in_step_timestamp_seconds, values: 60x40 }
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 30m
@@ -60,3 +63,4 @@ tests:
           - { labels: '{alertname="LoreDBFailedOver"}', value: 1 }
           - { labels: '{alertname="LoreDBSwitchingOften"}', value: 1 }
           - { labels: '{alertname="LoreDBEtcdMissing"}', value: 1 }
+          - { labels: '{alertname="LoreDBMirrorBehind"}', value: 1 }

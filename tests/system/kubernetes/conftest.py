@@ -2,16 +2,17 @@
 
 import os
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from tests.system.kubernetes.api_server import Namespace, start_control_plane
 
-@pytest.fixture(scope="module")
-def spawn(tmp_path_factory):
+
+@contextmanager
+def spawning(logs):
     if "HOSTS" not in os.environ:
         pytest.exit("run these with `make test-kubernetes`: they write to /etc/hosts")
-    logs = tmp_path_factory.mktemp("logs")
     with ExitStack() as running:
 
         def start(name, command, **options):
@@ -25,3 +26,21 @@ def spawn(tmp_path_factory):
             return process
 
         yield start
+
+
+@pytest.fixture(scope="module")
+def spawn(tmp_path_factory):
+    with spawning(tmp_path_factory.mktemp("logs")) as start:
+        yield start
+
+
+@pytest.fixture(scope="session")
+def control_plane(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    with spawning(folder) as start:
+        yield start_control_plane(folder, start)
+
+
+@pytest.fixture
+def cluster(control_plane, namespace):
+    return Namespace(control_plane, namespace)

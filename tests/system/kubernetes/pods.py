@@ -16,17 +16,24 @@ from tests.support import eventually
 
 
 class Pods:
-    def __init__(self, folder, spawn, rendered, secret):
-        self.rendered, self.processes, self.addresses = rendered, {}, {}
-        self._folder, self._spawn, self._secret = folder, spawn, secret
+    def __init__(self, folder, spawn, rendered, secret, subnet="127.0.1"):
+        self.rendered = rendered
+        self.processes = {}
+        self.addresses = {}
+        self._folder = folder
+        self._spawn = spawn
+        self._secret = secret
+        self._subnet = subnet
+        # The names of an earlier test's pods would be found too.
+        Path("/etc/hosts").write_text(f"127.0.0.1 localhost etcd {os.uname().nodename}\n")
 
     def start(self, kind, owner, ordinal=0):
         name, spec = f"{owner}-{ordinal}", self.rendered[kind, owner]["spec"]["template"]["spec"]
-        address = self.addresses.setdefault(name, f"127.0.1.{len(self.addresses) + 1}")
+        address = self.addresses.setdefault(name, f"{self._subnet}.{len(self.addresses) + 1}")
         for container in spec.get("initContainers", ()):
             self.finish(name, spec, container)
         if service := self.rendered[kind, owner]["spec"].get("serviceName"):
-            self._publish(address, f"{name}.{service}")  # ready or not
+            self.publish(address, f"{name}.{service}")  # ready or not
         self.processes[name] = self._run(name, spec, container := spec["containers"][0])
         for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
             port = next(
@@ -38,9 +45,9 @@ class Pods:
             eventually(lambda url=url: self.processes[name].poll() is not None or answers(url), 60)
             assert self.processes[name].poll() is None, self.processes[name].log.read_text()
         if not service:
-            self._publish(address, owner)
+            self.publish(address, owner)
 
-    def _publish(self, address, name):
+    def publish(self, address, name):
         with Path("/etc/hosts").open("a") as hosts:
             print(address, name, file=hosts)
 
@@ -81,6 +88,10 @@ class Pods:
             m["mountPath"]: self.volume(name, spec, m["name"]) for m in container["volumeMounts"]
         }
         variables = {each["name"]: value_of(each) for each in container.get("env", ())}
+        if {"secretRef": {"name": "given"}} in container.get("envFrom", ()):
+            variables = {
+                key: text for key, text in self._secret.items() if key.isupper()
+            } | variables
 
         def local(text):
             text = re.sub(r"\$\((\w+)\)", lambda match: variables[match[1]], text)
@@ -90,14 +101,18 @@ class Pods:
                 text,
             )
 
-        path = {
+        command = [local(word) for word in (*container["command"], *container["args"])]
+        return self.run_command(
+            name, command, {key: local(text) for key, text in variables.items()}
+        )
+
+    def run_command(self, name, command, variables):
+        """Start a command as the image would."""
+        image = {
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
             "HF_HUB_OFFLINE": "1",
         }
-        environment = clean_environment(
-            path | {key: local(value) for key, value in variables.items()}
-        )
-        command = [local(word) for word in (*container["command"], *container["args"])]
+        environment = clean_environment(image | variables)
         return self._spawn(name, command, env=environment, cwd=self._folder)
 
 

@@ -9,7 +9,16 @@ import pytest
 from loredb_client import Client
 from tests.support import eventually
 from tests.system.kubernetes.pods import Pods, answers
-from tests.system.kubernetes.tools import CHART, FULLEST, ROOT, copy_default_model, render, run
+from tests.system.kubernetes.tools import (
+    CHART,
+    FULLEST,
+    ROOT,
+    copy_default_model,
+    pod_of,
+    render,
+    run,
+    self_signed,
+)
 
 STORAGE, QUERY, GATEWAY = (
     ("StatefulSet", "loredb-storage"),
@@ -21,13 +30,8 @@ STORAGE, QUERY, GATEWAY = (
 @pytest.fixture(scope="module")
 def pods(spawn, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pods")
-    names = "subjectAltName=DNS:loredb-gateway,DNS:loredb-query,DNS:*.loredb-storage"
-    names += ",DNS:loredb-storage-0.loredb-storage,DNS:loredb-storage-1.loredb-storage"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out crt"
-    run(*request.split(), "-addext", names, cwd=folder)
-    secret = dict.fromkeys(("ca.crt", "tls.crt"), (folder / "crt").read_text()) | {
-        "tls.key": (folder / "key").read_text()
-    }
+    storage = [f"{pod}.loredb-storage" for pod in ("*", "loredb-storage-0", "loredb-storage-1")]
+    secret = self_signed(folder, "loredb-gateway", "loredb-query", *storage)
     secret |= {"admin-token": "root", "cluster-secret": "c" * 32, "key": "ab" * 32}
     copy_default_model(folder / "models/own")
     pods = Pods(folder, spawn, render("--values", FULLEST), secret)
@@ -96,9 +100,7 @@ def test_prometheus_scrapes_every_role_and_every_panel_has_data(pods, spawn, tmp
 
 
 def test_a_replica_is_promoted_and_a_backup_restored_as_the_docs_say(pods):
-    job = pods.rendered["CronJob", "loredb-backup"]["spec"]["jobTemplate"]["spec"]["template"][
-        "spec"
-    ]
+    job = pod_of(pods.rendered["CronJob", "loredb-backup"])["spec"]
     pods.finish("backup", job)
     (backup,) = pods.volume("backup", job, "backups").iterdir()
 
@@ -116,13 +118,3 @@ def test_a_replica_is_promoted_and_a_backup_restored_as_the_docs_say(pods):
     for _ in upgrade(f"storage.replicas=1,storage.restoreFrom={backup.name}", STORAGE):
         shutil.rmtree(pods.volume("loredb-storage-0", job, "data"))
     eventually(lambda: recalls(pods))
-
-
-def test_the_compose_file_is_valid():
-    command = "docker-compose", "--profile", "monitoring", "config", "--format", "json"
-    services = json.loads(run("env", "LOREDB_TOKEN=x", *command, cwd=ROOT))["services"]
-    mounted = [
-        v["source"] for each in services.values() for v in each["volumes"] if v["type"] == "bind"
-    ]
-    assert len(mounted) == 5 and all((ROOT / path).is_file() for path in mounted)
-    run("promtool", "check", "config", "--syntax-only", ROOT / "deploy/prometheus.yaml")

@@ -1,27 +1,16 @@
 """The sharded values' pods, running against an etcd that needs TLS."""
 
-import os
-from pathlib import Path
-
 from loredb.model.ids import shard_of
 from loredb_client import Client
 from tests.system.kubernetes.pods import Pods
-from tests.system.kubernetes.tools import SHARDED, render, run
+from tests.system.kubernetes.tools import SHARDED, render, self_signed
 
 
 def test_the_pods_form_shards_and_change_leader(spawn, tmp_path):
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out crt"
-    run(*request.split(), "-addext", "subjectAltName=DNS:etcd", cwd=tmp_path)
-    Path("/etc/hosts").write_text(f"127.0.0.1 localhost etcd {os.uname().nodename}\n")
+    secret = self_signed(tmp_path, "etcd") | {"admin-token": "root", "cluster-secret": "c" * 32}
     flags = """--listen-client-urls=https://127.0.0.1:2379 --advertise-client-urls=https://etcd:2379
         --cert-file=crt --key-file=key --trusted-ca-file=crt --client-cert-auth"""
     spawn("etcd", ["etcd", *flags.split()], cwd=tmp_path)
-    secret = dict.fromkeys(("ca.crt", "tls.crt"), (tmp_path / "crt").read_text())
-    secret |= {
-        "tls.key": (tmp_path / "key").read_text(),
-        "admin-token": "root",
-        "cluster-secret": "c" * 32,
-    }
     values = "auth.existingSecret=given,query.settings.embedder=none"
     pods = Pods(tmp_path, spawn, render("--values", SHARDED, "--set", values), secret)
     for owner in ("loredb-storage", "loredb-storage-s1"):

@@ -1,3 +1,5 @@
+import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,6 +13,7 @@ from tests.support import ROOT
 CHART = ROOT / "charts/loredb"
 FULLEST = Path(__file__).with_name("fullest.yaml")
 SHARDED = Path(__file__).with_name("sharded.yaml")
+TEAM = Path(__file__).with_name("team.yaml")
 
 
 def run(*command, stdin=None, **options):
@@ -21,10 +24,36 @@ def run(*command, stdin=None, **options):
     return done.stdout
 
 
-def render(*options):
+def render(*options, chart=CHART):
     """By kind and name."""
-    documents = filter(None, yaml.safe_load_all(run("helm", "template", "loredb", CHART, *options)))
+    documents = filter(None, yaml.safe_load_all(run("helm", "template", "loredb", chart, *options)))
     return {(each["kind"], each["metadata"]["name"]): each for each in documents}
+
+
+def compose_services(*profiles, **variables):
+    flags = [f"--profile={profile}" for profile in profiles]
+    environment = {"PATH": os.environ["PATH"], "LOREDB_TOKEN": "root"} | variables
+    config = run("docker-compose", *flags, "config", "--format=json", cwd=ROOT, env=environment)
+    return json.loads(config)["services"]
+
+
+def variables_of(service):
+    return {name: value for name, value in service["environment"].items() if value is not None}
+
+
+def pod_of(workload):
+    if workload["kind"] == "Pod":
+        return workload
+    return workload["spec"].get("jobTemplate", workload)["spec"]["template"]
+
+
+def self_signed(folder, *names):
+    """The keys of a Secret, for a certificate that is its own authority. It is left in `crt`."""
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out crt"
+    alternatives = ",".join(f"DNS:{name}" for name in names)
+    run(*request.split(), "-addext", f"subjectAltName={alternatives}", cwd=folder)
+    certificate = (folder / "crt").read_text()
+    return {"ca.crt": certificate, "tls.crt": certificate, "tls.key": (folder / "key").read_text()}
 
 
 def copy_default_model(folder):

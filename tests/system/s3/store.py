@@ -62,8 +62,8 @@ def object_store(folder):
             process.kill()
 
 
-def _make_bucket(endpoint):
-    client = boto3.client(
+def client_of(endpoint):
+    return boto3.client(
         "s3",
         endpoint_url=endpoint,
         aws_access_key_id="owner",
@@ -71,6 +71,10 @@ def _make_bucket(endpoint):
         region_name="us-east-1",
         config=Config(retries={"total_max_attempts": 1}, proxies={}),
     )
+
+
+def _make_bucket(endpoint):
+    client = client_of(endpoint)
 
     def takes_writes():
         try:
