@@ -68,6 +68,7 @@ class Terminal:
         }
         own = {"HOME": str(folder), "PATH": path, "HF_HOME": models, "HF_HUB_OFFLINE": "1"}
         self.environment = usual | own
+        cleanup.callback(self.stop_the_server_on_demand)
         git(self.project, "init")
         git(self.project, "commit", "--allow-empty", "-m", "Use Postgres, because of refunds")
         (self.project / "notes.csv").write_text("text\nWe ship on Tuesdays\n")
@@ -107,6 +108,10 @@ class Terminal:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, how)
         process.wait()
+
+    def stop_the_server_on_demand(self):
+        if any(self.project.parent.rglob("loredb.ondemand")):
+            self.run("loredb service stop")
 
     def serve(self, flags="", port=9470):
         server = self.start(f"loredb serve {flags}")
@@ -175,7 +180,7 @@ def shows(shown, printed):
 
 def _steady(text):
     """Take out what differs from run to run: spacing, numbers, and ids in hexadecimal."""
-    return re.sub(r"[0-9a-f]{12,}|\d+", "0", " ".join(text.split()))
+    return re.sub(r"[0-9a-f]{10,}|\d+", "0", " ".join(text.split()))
 
 
 def without_comment(line):

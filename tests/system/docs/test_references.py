@@ -1,5 +1,6 @@
 """What the docs' prose names is there."""
 
+import ast
 import re
 
 import pytest
@@ -31,3 +32,20 @@ def test_commands_and_targets_exist():
     assert {each for each in flags if each[1] != "--help"} <= known
     targets = set(re.findall(r"(?m)^([\w-]+):", (ROOT / "Makefile").read_text()))
     assert set(re.findall(r"`make ([\w-]+)", prose)) <= targets
+
+
+def texts_in_the_product():
+    for folder in ("proto", "gateway", "query_node", "storage_node", "services"):
+        for path in (ROOT / folder).rglob("*.py"):
+            for node in ast.walk(ast.parse(path.read_text())):
+                if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                    yield node.value
+
+
+def test_troubleshooting_quotes_the_products_own_messages():
+    product = "\n".join(texts_in_the_product())
+    cells = re.findall(r"(?m)^\| (`[^|]*) \|", (ROOT / "docs/troubleshooting.md").read_text())
+    messages = re.findall(r"`([^`]*)`", " ".join(cells))
+    parts = [part.strip() for message in messages for part in message.split("…")]
+    assert parts
+    assert [part for part in parts if part not in product] == []
