@@ -8,7 +8,7 @@ PRETTIER := $(NODE_BIN)/prettier --print-width 100 --object-wrap collapse --log-
 
 .PHONY: run test test-agent test-faults test-slow test-hosts test-kubernetes test-image
 .PHONY: test-browser test-cluster test-docs test-examples test-reftable test-s3 test-upgrade
-.PHONY: install check check-protos freeze format stubs pins fuzz bench bench-hooks bench-redaction bench-cluster eval eval-hooks eval-curation
+.PHONY: install check check-protos freeze format stubs reference pins fuzz bench bench-hooks bench-redaction bench-cluster eval eval-hooks eval-curation
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
 	@exec $(BIN)/loredb serve $(ARGS)
@@ -98,6 +98,9 @@ format: .venv/dev.done
 
 stubs: .venv/dev.done ## After changing a .proto file
 	scripts/stubs.sh
+
+reference: .venv/dev.done ## After changing a command or a setting
+	$(BIN)/python -m scripts.reference
 
 pins: ## After changing dependencies in pyproject.toml; needs uv
 	$(PIN) --group dev --group bench -o requirements/dev.txt

@@ -14,7 +14,7 @@ from loredb.settings.sources import SettingsReader, flag_of, read_config
 from loredb_gateway.config import GatewayConfig
 from loredb_query.config import NO_EMBEDDER, QueryConfig
 from loredb_server.links.config import ClusterConfig, ReplicationConfig
-from loredb_server.settings_table import OTHER_VARIABLES, SETTINGS, Setting, path
+from loredb_server.settings_table import GROUPS, OTHER_VARIABLES, SETTINGS, Setting, path
 from loredb_storage.cluster.config import FailoverConfig
 from loredb_storage.config import StorageConfig
 
@@ -82,7 +82,7 @@ def read_settings(role: str, arguments: list[str]) -> Values:
     )
     taken = [setting.name for setting in SETTINGS if setting.name in flags]
     chosen = _READER.parse({name: found[name] for name in taken if name in found})
-    values = flags | _defaults(role) | chosen
+    values = flags | defaults_of(role) | chosen
     if flags.get("restore") is not None:
         try:
             values["restore"] = path(flags["restore"])
@@ -116,10 +116,12 @@ def make_parser(role: str) -> argparse.ArgumentParser:
         allow_abbrev=False,
         add_help=role != FLAG_FORM,
     )
-    defaults = _defaults(role)
-    for setting in SETTINGS:
-        if setting.name in defaults:
-            _add_flag(parser, role, setting, defaults[setting.name])
+    defaults = defaults_of(role)
+    for heading, settings in GROUPS.items():
+        group = parser.add_argument_group(heading)
+        for setting in settings:
+            if setting.name in defaults:
+                _add_flag(group, role, setting, defaults[setting.name])
     if role == FLAG_FORM:
         parser.add_argument("--hash-token", metavar="TOKEN", help="print its hash, and exit")
         parser.add_argument("--health-check", action="store_true", help="ping --port, and exit")
@@ -135,7 +137,7 @@ def make_parser(role: str) -> argparse.ArgumentParser:
     return parser
 
 
-def _add_flag(parser: argparse.ArgumentParser, role: str, setting: Setting, default: Any) -> None:
+def _add_flag(group: argparse._ArgumentGroup, role: str, setting: Setting, default: Any) -> None:
     flags = [flag_of(setting.name)]
     if setting.name == f"{role}_port":
         flags.append("--port")
@@ -146,13 +148,13 @@ def _add_flag(parser: argparse.ArgumentParser, role: str, setting: Setting, defa
         description += f" (default: {shown.replace('%', '%%')})"  # argparse formats it with %
 
     if setting.parse_text is switch:
-        parser.add_argument(*flags, action="append_const", const="true", help=description)
+        group.add_argument(*flags, action="append_const", const="true", help=description)
     else:
         placeholder = "PATH" if setting.parse_text is path else "VALUE"
-        parser.add_argument(*flags, action="append", metavar=placeholder, help=description)
+        group.add_argument(*flags, action="append", metavar=placeholder, help=description)
 
 
-def _defaults(role: str) -> Values:
+def defaults_of(role: str) -> Values:
     """Give a role's defaults. It takes exactly the settings that have one."""
     defaults: Values = dict(_PROCESS_DEFAULTS)
     for config in _CONFIGS[role]:

@@ -19,9 +19,9 @@ CAPTURE_MODES = ("off", "private", "shared")  # strictest first
 DISTIL_OFF = "off"
 
 _OF_A_SERVER = ("host", "port", "token", "tls", "tls_ca")
-_OF_A_PROFILE = (*_OF_A_SERVER, "personal_namespace", "also")
+OF_A_PROFILE = (*_OF_A_SERVER, "personal_namespace", "also")
 # Anyone can write a repository's file, so it cannot say where prompts and tokens are sent.
-_OF_A_PROJECT = ("namespace", "profile", "also", "capture")
+OF_A_PROJECT = ("namespace", "profile", "also", "capture")
 _IPV4_LOOPBACK = ("127.0.0.1", "localhost")
 
 _Values = dict[str, Any]
@@ -70,7 +70,7 @@ def _runner(value: object) -> str:
         return str(value).strip() or DISTIL_OFF
 
 
-_PARSERS: dict[str, Parser] = {
+PARSERS: dict[str, Parser] = {
     "host": str,
     "port": number(1, 65535, noun="port"),
     "token": str,
@@ -86,13 +86,13 @@ _PARSERS: dict[str, Parser] = {
     "distil_daily_tokens": number(0, 10**12),
     "distil_timeout_s": number(1, 840),  # within the 15 minutes of a task's lease
 }
-_OTHER_VARIABLES = {
+OTHER_VARIABLES = {
     "host": ("AEGIS_HOST",),
     "port": ("AEGIS_PORT",),
     "token": ("LOREDB_AUTH_TOKEN", "AEGIS_TOKEN", "AEGIS_AUTH_TOKEN"),
     "namespace": ("AEGIS_NAMESPACE",),
 }
-_READER = SettingsReader(_PARSERS, _OTHER_VARIABLES)
+_READER = SettingsReader(PARSERS, OTHER_VARIABLES)
 
 # Every variable that bears on the settings, for a host that passes on only those that are named.
 VARIABLES = (*_READER.variables(), "LOREDB_CONFIG", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
@@ -175,7 +175,7 @@ def read_project_file(path: Path) -> _Values:
         if key in table:
             remedy = "use `loredb login`, and name the profile"
             raise StartupError(f"{path} may not set {key}: {remedy}")
-    return _parse(_READER.from_table(table, str(path), _OF_A_PROJECT))
+    return _parse(_READER.from_table(table, str(path), OF_A_PROJECT))
 
 
 def _of_profile(config: Mapping[str, Any], name: str, given: _Values) -> _Values:
@@ -186,7 +186,7 @@ def _of_profile(config: Mapping[str, Any], name: str, given: _Values) -> _Values
             f"there is no server profile {name!r}: run `loredb login HOST --profile {name}`"
         )
     place = f"{config_path()} [profiles.{name}]"
-    return _parse(_READER.from_table(profiles.get(name, {}), place, _OF_A_PROFILE))
+    return _parse(_READER.from_table(profiles.get(name, {}), place, OF_A_PROFILE))
 
 
 def _parse(layer: Layer) -> _Values:

@@ -51,8 +51,12 @@ def remember(
     text: Annotated[list[str], typer.Argument(help="What to remember; - reads standard input.")],
     tags: Tags = None,
     type: Annotated[Type, typer.Option(help="A fact, an event or a how-to.")] = Type.semantic,
-    importance: Annotated[float | None, typer.Option(min=0, max=1, help="0.5 is usual.")] = None,
-    confidence: Annotated[float | None, typer.Option(min=0, max=1, help="1 is sure.")] = None,
+    importance: Annotated[
+        float | None, typer.Option(min=0, max=1, help="From 0 to 1; 0.5 is usual.")
+    ] = None,
+    confidence: Annotated[
+        float | None, typer.Option(min=0, max=1, help="From 0 to 1; 1 is sure.")
+    ] = None,
     key: Annotated[str | None, typer.Option("--key", help="Replace what has this key.")] = None,
     source: Annotated[str | None, typer.Option(help="Where it came from.")] = None,
     private: Private = False,

@@ -30,7 +30,7 @@ class Type(StrEnum):
 
 Id = Annotated[int, typer.Argument(min=0, help="The memory's id.", show_default=False)]
 Tags = Annotated[
-    list[str] | None, typer.Option("--tag", "--tags", "-t", help="Repeat it, or use commas.")
+    list[str] | None, typer.Option("--tag", "--tags", "-t", help="A tag, or several with commas.")
 ]
 OfType = Annotated[Type | None, typer.Option(help="Only memories of this type.")]
 Private = Annotated[bool, typer.Option("--private", help="Hide it from teammates.")]
