@@ -61,7 +61,7 @@ def erase(
 @command(app, namespaced=False, timeout_s=LONG_S)
 def purge(
     session: Session,
-    namespace: str,
+    namespace: Annotated[str, typer.Argument(help="The namespace to remove.")],
     dry_run: DryRun = False,
     yes: Yes = False,
 ) -> None:

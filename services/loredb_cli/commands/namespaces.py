@@ -1,5 +1,7 @@
 """The namespace commands."""
 
+from typing import Annotated
+
 import typer
 from rich.filesize import decimal
 
@@ -24,7 +26,11 @@ def list_namespaces(session: Session) -> None:
 
 
 @command(namespaces, namespaced=False)
-def rename(session: Session, old: str, new: str) -> None:
+def rename(
+    session: Session,
+    old: Annotated[str, typer.Argument(help="Its name now.")],
+    new: Annotated[str, typer.Argument(help="The name to give it.")],
+) -> None:
     """Rename a namespace. Tokens name namespaces, so their grants do not follow."""
     session.final_call("namespace_rename", old_name=old, new_name=new)
     print(f"Renamed {old or '(default)'} to {new}")

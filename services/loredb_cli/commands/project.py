@@ -22,7 +22,9 @@ app = typer.Typer()
 project = typer.Typer(help="Show or change this repository's namespace.", no_args_is_help=True)
 app.add_typer(project, name="project")
 
-Name = Annotated[str, typer.Argument(metavar="NAMESPACE", show_default=False)]
+Name = Annotated[
+    str, typer.Argument(metavar="NAMESPACE", show_default=False, help="The other namespace.")
+]
 
 
 @command(project, namespaced=False)
