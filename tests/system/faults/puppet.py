@@ -32,7 +32,8 @@ class Puppet:
         response = METHODS["get"].response()
         response.record.id = os.getpid()
         response.record.key = request.key
-        response.record.data = f"{caller!r} {current_timeline.get().request_id}"
+        if timeline := current_timeline.get():  # an older release has none
+            response.record.data = f"{caller!r} {timeline.request_id}"
         return response
 
     async def update(self, request, caller):
