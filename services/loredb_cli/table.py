@@ -21,6 +21,7 @@ MODULES = {
     "imports": ("import",),
     "exports": ("export",),
     "stats": ("stats",),
+    "loadtest": ("loadtest",),
     "tokens": ("adopt", "token"),
     "namespaces": ("namespace",),
     "cluster": ("cluster",),

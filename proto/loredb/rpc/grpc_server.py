@@ -1,7 +1,7 @@
 """What every role's gRPC port has in common: health, reflection and the form of errors."""
 
 import logging
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from itertools import groupby
 from typing import Any, NoReturn
@@ -81,7 +81,11 @@ async def abort(
 
 def error_of(failure: grpc.aio.AioRpcError) -> LoreError | None:
     """Give the error that a peer passed to `abort`, or None if the transport failed."""
-    trailers = failure.trailing_metadata() or grpc.aio.Metadata()
+    return error_in(failure.trailing_metadata() or grpc.aio.Metadata())
+
+
+def error_in(trailers: grpc.aio.Metadata | Mapping[str, str | bytes]) -> LoreError | None:
+    """Give the error that `abort` put in a call's trailers, if it did."""
     encoded = trailers.get(DETAILS_KEY)
     if not isinstance(encoded, bytes):
         return None

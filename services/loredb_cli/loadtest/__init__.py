@@ -1,0 +1,1 @@
+"""`loredb loadtest`. The speed benchmarks use its drivers, pacing, percentiles and plot too."""
