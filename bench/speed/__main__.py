@@ -15,14 +15,14 @@ from bench.harness.deployment import Wiring
 from bench.harness.tables import rewrite_section, show
 from bench.speed.adhoc import run_adhoc
 from bench.speed.builds import CHECKOUT, LAST_RELEASE, BuildError, unpack
-from bench.speed.drivers.base import RefusedError
 from bench.speed.drivers.peer import DEFAULT_EF
 from bench.speed.lab import FULL_RECORDS, Lab
 from bench.speed.loading import BATCH
 from bench.speed.progress import step
 from bench.speed.report import Results, save
-from bench.speed.runner import Mix
 from bench.speed.sections import core, encryption, namespaces, peers, recall, replicas, scale
+from loredb_cli.loadtest.drivers.base import RequestError
+from loredb_cli.loadtest.traffic import Mix, parse_mix
 
 # They run in this order. The peers join the shared load, and `core` then writes to its servers.
 SECTIONS = {
@@ -51,9 +51,9 @@ def main() -> None:
             failed = _run_sections(flags)
     except BuildError as error:
         raise SystemExit(str(error)) from None
-    except (RefusedError, ConnectionError) as error:
+    except (RequestError, ConnectionError) as error:
         raise SystemExit(f"a server refused: {error}") from None
-    print(f"Wrote speed.json and speed.png in {flags.out}")
+    print(f"Wrote speed.json and speed.svg in {flags.out}")
     if failed:
         raise SystemExit(f"these sections failed: {', '.join(failed)}")
 
@@ -86,13 +86,10 @@ def _run_sections(flags: argparse.Namespace) -> list[str]:
 
 
 def _parse_mix(text: str) -> Mix:
-    mix = {}
-    for part in text.split(","):
-        kind, _, share = part.partition("=")
-        mix[kind.strip()] = float(share or 1)
-    if not mix.keys() <= set(KINDS) or min(mix.values()) <= 0:
-        raise argparse.ArgumentTypeError(f"takes {_MIX_SYNTAX}")
-    return mix
+    try:
+        return parse_mix(text, KINDS)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _parser() -> argparse.ArgumentParser:

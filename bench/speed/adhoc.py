@@ -9,15 +9,17 @@ from typing import NamedTuple
 
 from bench.datasets.workload import Workload
 from bench.harness.tables import Row, show, table
+from bench.speed.drivers.bare import BareDriver
 from bench.speed.drivers.base import Driver
-from bench.speed.drivers.grpc import GrpcDriver
-from bench.speed.drivers.ndjson import NdjsonDriver
 from bench.speed.drivers.postgres import PostgresDriver
 from bench.speed.drivers.redis import RedisDriver
 from bench.speed.loading import load
 from bench.speed.report import Results
-from bench.speed.runner import Connect, Mix, check_recall, run_for
+from bench.speed.runner import Connect, check_recall, run_for
 from bench.speed.servers import LocalServer, local_postgres, local_redis, local_server
+from loredb_cli.loadtest.report import figure
+from loredb_cli.loadtest.timing import percentiles
+from loredb_cli.loadtest.traffic import Mix
 
 HEADINGS = ("Server", "Work", "p50 ms", "p99", "p99.9", "A second", "Errors", "Recall@10")
 
@@ -44,9 +46,9 @@ def _targets(flags: Namespace) -> Iterator[_Target]:
         with local_server(wiring, embedding_dim=flags.dimensions or 1) as server:
             yield _Target(f"LoreDB, {wiring}", server.connect, server)
     for address in flags.ndjson:
-        yield _Target(f"NDJSON {address}", partial(NdjsonDriver, address, flags.token))
+        yield _Target(f"NDJSON {address}", partial(BareDriver, "ndjson", address, flags.token))
     for address in flags.grpc:
-        yield _Target(f"gRPC {address}", partial(GrpcDriver, address, flags.token))
+        yield _Target(f"gRPC {address}", partial(BareDriver, "grpc", address, flags.token))
     for given in flags.redis:
         with _address(given, local_redis) as address:
             yield _Target("Redis", partial(RedisDriver, address, flags.ef))
@@ -77,7 +79,9 @@ def _measure(target: _Target, flags: Namespace, results: Results) -> list[Row]:
         timings = run_for(drivers, workload, mix, flags.seconds, flags.rate)
         for kind, timing in timings.items():
             results.timings[f"{target.name}: {kind}"] = timing
-            rows.append((target.name, kind, *timing.summary().values(), recalls.get(kind, "")))
+            latencies = map(figure, percentiles(timing.latencies_ms, (50, 99, 99.9)))
+            counts = (round(timing.per_second), timing.errors.total())
+            rows.append((target.name, kind, *latencies, *counts, recalls.get(kind, "")))
 
     figures = {"loaded_per_second": round(loading.per_second), "index_s": round(loading.index_s, 1)}
     if server := target.server:

@@ -1,20 +1,16 @@
 """A run's results as figures for a table, as a JSON file and as a plot."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 import orjson
-from matplotlib.figure import Figure
 
 from bench.harness.tables import Row, machine, table
 from bench.speed.builds import Build
-from bench.speed.runner import Timing
-
-PLOTTED_PERCENTILES = np.array([10, 50, 75, 90, 95, 99, 99.5, 99.9])
-COLOURS = 10  # in matplotlib's cycle, after which lines must differ by their style
-STYLES = ("o-", "s--", "^:", "x-.")
+from loredb_cli.loadtest.plot import plot_svg
+from loredb_cli.loadtest.report import figure
+from loredb_cli.loadtest.timing import Timing
 
 
 @dataclass(frozen=True)
@@ -31,13 +27,6 @@ class Results:
 
     timings: dict[str, Timing] = field(default_factory=dict)
     figures: dict[str, object] = field(default_factory=dict)
-
-
-def figure(value: float) -> str:
-    """Write a number with three significant digits, or all of its digits before the point."""
-    if value >= 99.95:
-        return f"{value:,.0f}"
-    return f"{value:#.3g}"
 
 
 def ratio(numerator: float, denominator: float) -> str:
@@ -58,7 +47,7 @@ def comparison_table(builds: Sequence[Build], *rows: Row) -> str:
 
 
 def save(folder: Path, results: Results) -> None:
-    """Write speed.json and speed.png."""
+    """Write speed.json and speed.svg."""
     folder.mkdir(parents=True, exist_ok=True)
     document = {
         "machine": machine(),
@@ -66,20 +55,4 @@ def save(folder: Path, results: Results) -> None:
         "figures": results.figures,
     }
     (folder / "speed.json").write_bytes(orjson.dumps(document, option=orjson.OPT_INDENT_2))
-    _plot(results.timings).savefig(folder / "speed.png")
-
-
-def _plot(timings: Mapping[str, Timing]) -> Figure:
-    plot = Figure(figsize=(12, 8), layout="constrained")
-    axes = plot.subplots()
-    nines = -np.log10(1 - PLOTTED_PERCENTILES / 100)  # so that the tail gets room
-    for number, (name, timing) in enumerate(timings.items()):
-        latencies = [timing.percentile(percent) for percent in PLOTTED_PERCENTILES]
-        style = STYLES[number // COLOURS % len(STYLES)]
-        axes.plot(nines, latencies, style, label=name, markersize=4)
-    axes.set_xticks(nines, [f"p{percent:g}" for percent in PLOTTED_PERCENTILES])
-    axes.set(yscale="log", ylabel="milliseconds", title="Latency by percentile")
-    axes.grid(alpha=0.3, which="both")
-    if timings:
-        plot.legend(loc="outside right upper")
-    return plot
+    (folder / "speed.svg").write_text(plot_svg("Speed", results.timings), encoding="utf-8")

@@ -13,8 +13,8 @@ from time import perf_counter, sleep
 from bench.harness.deployment import Deployment, Wiring, free_port, wait_for_port
 from bench.speed import processes
 from bench.speed.builds import CHECKOUT, PROGRAM, Build
-from bench.speed.drivers.base import RefusedError
-from bench.speed.drivers.ndjson import NdjsonDriver
+from bench.speed.drivers.bare import BareDriver
+from loredb_cli.loadtest.drivers.base import RequestError
 from loredb_client.results import Json
 
 PEER_PROGRAMS = ("redis-server", "initdb", "postgres")
@@ -38,9 +38,9 @@ class LocalServer(Deployment):
         if wiring == "flags":
             self.commands["flags"].append(f"--grpc-port={self.grpc_port}")
 
-    def connect(self, *, compact: bool = False) -> NdjsonDriver:
+    def connect(self, *, compact: bool = False) -> BareDriver:
         """Open a new connection."""
-        return NdjsonDriver(f"127.0.0.1:{self.port}", compact=compact)
+        return BareDriver("ndjson", f"127.0.0.1:{self.port}", compact=compact)
 
     @property
     def pids(self) -> list[int]:
@@ -60,11 +60,11 @@ class LocalServer(Deployment):
         self.kill()
         started = perf_counter()
         self.start()
-        driver = self.connect()
         while perf_counter() < started + RESTART_TIMEOUT_S:
             try:
+                driver = self.connect()
                 driver.send(driver.encode(request))
-            except RefusedError:
+            except RequestError:
                 sleep(0.02)
             else:
                 return perf_counter() - started

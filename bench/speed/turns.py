@@ -10,8 +10,9 @@ from bench.harness.stopwatch import seconds_taken
 from bench.speed.drivers.base import Driver
 from bench.speed.loading import BATCH, Loader, LoadTiming
 from bench.speed.progress import step
-from bench.speed.runner import Timing, recall_at_10, time_kind
+from bench.speed.runner import recall_at_10, time_kind
 from bench.speed.servers import LocalServer
+from loredb_cli.loadtest.timing import Timing
 
 T = TypeVar("T")
 
@@ -88,13 +89,15 @@ def time_reads(
     return list(timings.values())
 
 
-def time_inserts(subjects: Sequence[LocalSubject], requests: int, writers: int = 1) -> list[Timing]:
+def time_inserts(
+    subjects: Sequence[LocalSubject], requests: int, writers: int = 1, rounds: int = WRITE_ROUNDS
+) -> list[Timing]:
     """Time so many single inserts into each subject. Each is idle before the next starts."""
     timings = {subject: Timing() for subject in subjects}
     drivers = {subject: [subject.server.connect() for _ in range(writers)] for subject in subjects}
     with step(f"Timing inserts, {writers} at a time"):
-        for subject in take_turns(subjects, WRITE_ROUNDS):
-            share = ceil(requests / WRITE_ROUNDS)
+        for subject in take_turns(subjects, rounds):
+            share = ceil(requests / rounds)
             timings[subject].add(time_kind(drivers[subject], subject.workload, "insert", share))
             subject.settle()
     return list(timings.values())

@@ -13,7 +13,6 @@ from bench.datasets.workload import Workload
 from bench.harness.deployment import clean_environment
 from bench.harness.waiting import wait_until
 from bench.speed.builds import BuildError, unpack
-from bench.speed.drivers.base import RefusedError
 from bench.speed.loading import load
 from bench.speed.memories import FILE_EVERY, curated_up_to, draw_memories
 from bench.speed.processes import paused, resumed
@@ -21,6 +20,7 @@ from bench.speed.runner import check_recall, run_for, time_kind
 from bench.speed.sections.recall import curation_note
 from bench.speed.servers import local_server
 from bench.speed.turns import take_turns
+from loredb_cli.loadtest.drivers.base import RequestError
 from loredb_client import Client
 
 
@@ -82,10 +82,10 @@ def test_loaded_records_are_found_by_every_kind_of_search(compact):
 def test_refusals_end_a_timing_and_are_counted_in_a_mix():
     workload = Workload(100, dimensions=8)
     with local_server("flags", embedding_dim=4) as server:
-        with pytest.raises(RefusedError, match="3 requests"):
+        with pytest.raises(RequestError, match="3 requests"):
             time_kind([server.connect()], workload, "insert", 3)
         timing = run_for([server.connect()], workload, {"insert": 1}, seconds=1, rate=10)["insert"]
-    assert timing.refusals
+    assert timing.errors
     assert not timing.latencies_ms
 
 

@@ -1,22 +1,12 @@
-"""What the load generator needs from a connection to any server."""
+"""What the benchmarks need from a connection to any server, beyond what a load test does."""
 
 from typing import Any, Protocol
 
-from loredb_client.results import Json
+from loredb_cli.loadtest.drivers import base
 
 
-class RefusedError(Exception):
-    """The server answered with an error."""
-
-
-class Driver(Protocol):
-    """A connection. Encoding, sending and decoding are apart, so that sending is timed alone."""
-
-    def encode(self, request: Json) -> Any:
-        """Translate an NDJSON request, or raise NotImplementedError if the server cannot do it."""
-
-    def send(self, encoded: Any) -> Any:
-        """Send a request and return its reply, or raise RefusedError."""
+class Driver(base.Driver, Protocol):
+    """A connection. Its `encode` raises NotImplementedError for what the server cannot do."""
 
     def ids(self, reply: Any) -> list[int]:
         """List the ids of the records in a reply."""

@@ -1,8 +1,8 @@
 """LoreDB over NDJSON, through the Python client that its users have."""
 
 from bench.harness.waiting import wait_until_embedded
-from bench.speed.drivers.base import RefusedError
-from bench.speed.drivers.ndjson import compact_form, ids_in
+from bench.speed.drivers.bare import compact_form, ids_in
+from loredb_cli.loadtest.drivers.base import RequestError
 from loredb_client import Client, LoreError
 from loredb_client.results import Json
 
@@ -24,7 +24,7 @@ class ClientDriver:
         try:
             return self._client.call(operation, **fields)
         except LoreError as error:
-            raise RefusedError(str(error)) from None
+            raise RequestError(error.code.value, error.message) from None
 
     def ids(self, reply: Json) -> list[int]:
         return ids_in(reply)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from bench.harness.tables import Row, table
 from bench.speed.lab import Lab, Loaded
 from bench.speed.progress import step
-from bench.speed.report import Section, compared, comparison_table, figure, ratio
-from bench.speed.runner import Timing
-from bench.speed.turns import LocalSubject, take_turns, time_inserts, time_reads
+from bench.speed.report import Section, compared, comparison_table, ratio
+from bench.speed.turns import WRITE_ROUNDS, LocalSubject, take_turns, time_inserts, time_reads
+from loredb_cli.loadtest.report import figure
+from loredb_cli.loadtest.timing import Timing
 
 
 class Work(NamedTuple):
@@ -34,6 +35,7 @@ INSERT = Work("insert, synced", 0.89)
 REQUESTS = 3000
 WRITERS = 16
 WRITERS_REQUESTS = 30_000
+WRITERS_ROUNDS = 30  # a turn then lasts a fraction of a second, in which a machine drifts little
 RESTARTS = 3
 
 
@@ -50,7 +52,8 @@ def measure(lab: Lab) -> Section:
     timings[INSERT] = time_inserts(subjects, lab.scaled(REQUESTS))
     rows.append(_row(INSERT, subjects, timings[INSERT], is_scored=False))
     restart_s = _time_restarts(subjects)
-    writers = time_inserts(subjects, lab.scaled(WRITERS_REQUESTS), WRITERS)
+    rounds = max(lab.scaled(WRITERS_ROUNDS), WRITE_ROUNDS)
+    writers = time_inserts(subjects, lab.scaled(WRITERS_REQUESTS), WRITERS, rounds)
 
     figures = comparison_table(
         lab.builds,

@@ -5,9 +5,10 @@ from tempfile import NamedTemporaryFile
 
 from bench.harness.tables import Row, table
 from bench.speed.lab import Lab
-from bench.speed.report import Section, figure
+from bench.speed.report import Section
 from bench.speed.servers import local_server
 from bench.speed.turns import LocalSubject, load_in_turns, time_inserts, time_reads
+from loredb_cli.loadtest.report import figure
 
 READS = ("vector", "text", "tag", "get")
 REQUESTS = 2000

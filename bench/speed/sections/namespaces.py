@@ -6,9 +6,10 @@ from bench.harness.tables import table
 from bench.speed.lab import Lab
 from bench.speed.loading import load
 from bench.speed.progress import step
-from bench.speed.report import Section, figure
-from bench.speed.runner import Timing
+from bench.speed.report import Section
 from bench.speed.servers import local_server
+from loredb_cli.loadtest.report import figure
+from loredb_cli.loadtest.timing import Timing
 
 MAX_SEARCHED = 2000
 

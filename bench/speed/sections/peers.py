@@ -3,17 +3,18 @@
 import shutil
 
 from bench.harness.tables import Row, table
+from bench.speed.drivers.bare import BareDriver
 from bench.speed.drivers.client import ClientDriver
-from bench.speed.drivers.grpc import GrpcDriver
 from bench.speed.drivers.peer import PeerDriver
 from bench.speed.drivers.postgres import PostgresDriver
 from bench.speed.drivers.redis import RedisDriver
 from bench.speed.lab import Lab, Loaded
 from bench.speed.progress import step
-from bench.speed.report import Section, figure, ratio
+from bench.speed.report import Section, ratio
 from bench.speed.runner import CHECKED_SEARCHES, check_recall
 from bench.speed.servers import PEER_PROGRAMS, local_postgres, local_redis
 from bench.speed.turns import LocalSubject, Subject, time_reads
+from loredb_cli.loadtest.report import figure
 
 PEERS_RECALL = 0.99
 SEARCH_WIDTHS = (10, 15, 20, 25, 30, 40, 50, 60, 100, 200, 400)
@@ -52,7 +53,7 @@ def _loredb_subjects(loaded: Loaded) -> list[Subject]:
     """Reach the shared servers in each of the ways that a user can."""
     current, *baselines = loaded.builds
     compact = loaded.compact
-    grpc = GrpcDriver(f"127.0.0.1:{compact.server.grpc_port}")
+    grpc = BareDriver("grpc", f"127.0.0.1:{compact.server.grpc_port}")
     return [
         _through_client("LoreDB, JSON numbers", current),
         _through_client("LoreDB, base64 and ids only", compact, compact=True),

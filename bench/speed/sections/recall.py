@@ -36,9 +36,10 @@ from bench.speed.memories import (
 from bench.speed.processes import pause, paused, resumed
 from bench.speed.progress import step
 from bench.speed.report import Section, compared, comparison_table
-from bench.speed.runner import Timing, Volley, time_kind
+from bench.speed.runner import Volley, time_kind
 from bench.speed.servers import LocalServer, local_server
 from bench.speed.turns import TURN_REQUESTS, take_turns
+from loredb_cli.loadtest.timing import Timing
 from loredb_client import Client
 
 CLOSED_LOOP_TURNS = 12

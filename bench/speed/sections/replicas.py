@@ -10,9 +10,12 @@ from bench.harness.waiting import wait_until
 from bench.speed.lab import Lab
 from bench.speed.loading import load
 from bench.speed.progress import step
-from bench.speed.report import Section, figure
-from bench.speed.runner import Mix, Timing, run_for
+from bench.speed.report import Section
+from bench.speed.runner import run_for
 from bench.speed.servers import LocalServer, local_server
+from loredb_cli.loadtest.report import figure
+from loredb_cli.loadtest.timing import Timing
+from loredb_cli.loadtest.traffic import Mix
 from loredb_client import Client
 
 CATCH_UP_TIMEOUT_S = 3600
@@ -91,7 +94,7 @@ def _rolling_restart_row(records: int) -> Row:
                 server.stop(node)
                 server.start(node)
         timings = traffic.result().values()
-    failed = sum(len(timing.refusals) for timing in timings)
+    failed = sum(timing.errors.total() for timing in timings)
     sent = failed + sum(len(timing.latencies_ms) for timing in timings)
     name = "Failed while two query nodes restart in turn"
     return name, f"{failed} of {sent:,}"

@@ -5,9 +5,10 @@ from bench.harness.tables import Row, table
 from bench.speed.lab import Lab
 from bench.speed.loading import load
 from bench.speed.progress import step
-from bench.speed.report import Section, figure, ratio
+from bench.speed.report import Section, ratio
 from bench.speed.servers import local_server
 from bench.speed.turns import LocalSubject, time_reads
+from loredb_cli.loadtest.report import figure
 
 REQUESTS = 2000
 
