@@ -19,6 +19,7 @@ from loredb_query.api.recall import RecallRpcs
 from loredb_query.api.review import ReviewRpcs
 from loredb_query.api.search import SearchRpcs
 from loredb_query.api.sessions import SessionRpcs
+from loredb_query.api.sync import SyncRpcs
 from loredb_query.api.transactions import TransactionRpcs
 from loredb_query.api.wiki import WikiRpcs
 from loredb_query.config import QueryConfig
@@ -49,6 +50,7 @@ class QueryNode(
     ReviewRpcs,
     SearchRpcs,
     SessionRpcs,
+    SyncRpcs,
     TransactionRpcs,
     WikiRpcs,
 ):

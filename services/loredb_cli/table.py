@@ -20,6 +20,7 @@ MODULES = {
     "report": ("report",),
     "imports": ("import",),
     "exports": ("export",),
+    "sync": ("sync",),
     "stats": ("stats",),
     "loadtest": ("loadtest",),
     "tokens": ("adopt", "token"),

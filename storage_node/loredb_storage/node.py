@@ -15,6 +15,7 @@ from loredb_storage.api.reads import ReadCalls
 from loredb_storage.api.replication import ReplicationCalls
 from loredb_storage.api.search import SearchCalls
 from loredb_storage.api.stats import StatsCalls
+from loredb_storage.api.sync import SyncCalls
 from loredb_storage.api.writes import WriteCalls
 from loredb_storage.backup.snapshots import Snapshots
 from loredb_storage.config import StorageConfig
@@ -64,6 +65,7 @@ class StorageNode(
     ReplicationCalls,
     SearchCalls,
     StatsCalls,
+    SyncCalls,
     WriteCalls,
 ):
     """StorageService. The RPCs are in `api`, and this makes the parts that they share."""

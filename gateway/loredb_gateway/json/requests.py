@@ -139,6 +139,8 @@ class Decoder:
             return partial(values.to_integer, values.INTEGER_RANGES[field.type])
         if field.type == FieldDescriptor.TYPE_DOUBLE:
             return values.to_float
+        if field.type == FieldDescriptor.TYPE_BYTES:
+            return values.to_bytes
         if field.type == FieldDescriptor.TYPE_BOOL:
             return partial(of_type, bool, "true or false")
         return partial(of_type, str, "text")

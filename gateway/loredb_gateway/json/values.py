@@ -78,6 +78,14 @@ def to_strings(value: Any) -> list[str]:
     return texts
 
 
+def to_bytes(value: Any) -> bytes:
+    """Convert base64."""
+    try:
+        return binascii.a2b_base64(of_type(str, "base64 text", value), strict_mode=True)
+    except ValueError:
+        raise ValueError("must be base64") from None
+
+
 def to_metadata(value: Any) -> str:
     """Convert an object to the JSON text that a `metadata` field holds."""
     try:

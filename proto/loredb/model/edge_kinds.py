@@ -12,4 +12,5 @@ PRECEDES = "precedes"  # was an earlier value of, under the same key
 CONFLICTS = "conflicts"  # may contradict, and is newer than
 COEXISTS = "coexists"  # does not contradict or repeat, as a person has said
 MERGED = "merged"  # has absorbed
+CROSSED = "crossed"  # was written at once with, on another server; each has one to the other
 MENTIONS = "mentions"  # is named by; only entities have these

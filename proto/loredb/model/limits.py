@@ -60,6 +60,13 @@ MAX_INJECTED = 100  # memories, in one of those
 DISTIL_IDLE_MS = 30 * 60_000
 DISTIL_MAX_AGE_MS = 7 * DAY_MS
 
+# Sync between servers.
+SYNC_PROTOCOL = 1
+UID_BYTES = 16
+MAX_SYNC_WRITERS = 256  # the servers that a text's clock lists
+MAX_SYNC_PARTS = 32_768  # more than one memory's metadata could have
+MAX_SYNC_SKIPPED = 32  # collections
+
 # The graph.
 MAX_EDGES = 4096
 MAX_KIND_BYTES = 64

@@ -43,6 +43,7 @@ _IF_SET = (
     "pinned",
     "derived_by",
     "archived",
+    "synced",
 )
 _read_if_set = attrgetter(*_IF_SET)
 # Those that are shown whenever they are present, even as zero.

@@ -17,6 +17,7 @@ from loredb.v1 import curation_pb2 as curation
 from loredb.v1 import distil_pb2 as distil
 from loredb.v1 import memory_pb2 as memory
 from loredb.v1 import safety_pb2 as safety
+from loredb.v1 import sync_pb2 as sync
 from loredb.v1.changes_pb2 import (
     ChangesRequest,
     ChangesResponse,
@@ -62,6 +63,15 @@ class _Shared(Protocol):
         self, request: memory.NamespaceRenameRequest, caller: Caller
     ) -> memory.NamespaceRenameResponse: ...
     async def ingest(self, request: IngestRequest, caller: Caller) -> IngestResponse: ...
+    async def sync_read(
+        self, request: sync.SyncReadRequest, caller: Caller
+    ) -> sync.SyncReadResponse: ...
+    async def sync_write(
+        self, request: sync.SyncWriteRequest, caller: Caller
+    ) -> sync.SyncWriteResponse: ...
+    async def sync_erase(
+        self, request: sync.SyncEraseRequest, caller: Caller
+    ) -> sync.SyncEraseResponse: ...
     async def erase(self, request: safety.EraseRequest, caller: Caller) -> safety.EraseResponse: ...
     async def erasures(
         self, request: safety.ErasuresRequest, caller: Caller

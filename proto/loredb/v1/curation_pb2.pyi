@@ -76,20 +76,22 @@ class CurationAction(_message.Message):
     def __init__(self, kind: _Optional[_Union[CurationAction.Kind, str]] = ..., id: _Optional[int] = ..., other_id: _Optional[int] = ..., text: _Optional[str] = ..., other_text: _Optional[str] = ..., by: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class ConflictsRequest(_message.Message):
-    __slots__ = ("namespace", "limit", "as_of", "after_a", "after_b", "as_person")
+    __slots__ = ("namespace", "limit", "as_of", "after_a", "after_b", "as_person", "collection")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     AS_OF_FIELD_NUMBER: _ClassVar[int]
     AFTER_A_FIELD_NUMBER: _ClassVar[int]
     AFTER_B_FIELD_NUMBER: _ClassVar[int]
     AS_PERSON_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     limit: int
     as_of: int
     after_a: int
     after_b: int
     as_person: bool
-    def __init__(self, namespace: _Optional[str] = ..., limit: _Optional[int] = ..., as_of: _Optional[int] = ..., after_a: _Optional[int] = ..., after_b: _Optional[int] = ..., as_person: _Optional[bool] = ...) -> None: ...
+    collection: str
+    def __init__(self, namespace: _Optional[str] = ..., limit: _Optional[int] = ..., as_of: _Optional[int] = ..., after_a: _Optional[int] = ..., after_b: _Optional[int] = ..., as_person: _Optional[bool] = ..., collection: _Optional[str] = ...) -> None: ...
 
 class ConflictsResponse(_message.Message):
     __slots__ = ("conflicts", "total", "capped", "truncated")
@@ -115,20 +117,22 @@ class ConflictsResponse(_message.Message):
     def __init__(self, conflicts: _Optional[_Iterable[_Union[ConflictsResponse.Conflict, _Mapping]]] = ..., total: _Optional[int] = ..., capped: _Optional[bool] = ..., truncated: _Optional[bool] = ...) -> None: ...
 
 class ResolveRequest(_message.Message):
-    __slots__ = ("namespace", "id", "other_id", "keep_both", "expected_version", "other_expected_version")
+    __slots__ = ("namespace", "id", "other_id", "keep_both", "expected_version", "other_expected_version", "collection")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     OTHER_ID_FIELD_NUMBER: _ClassVar[int]
     KEEP_BOTH_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_VERSION_FIELD_NUMBER: _ClassVar[int]
     OTHER_EXPECTED_VERSION_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     id: int
     other_id: int
     keep_both: bool
     expected_version: int
     other_expected_version: int
-    def __init__(self, namespace: _Optional[str] = ..., id: _Optional[int] = ..., other_id: _Optional[int] = ..., keep_both: _Optional[bool] = ..., expected_version: _Optional[int] = ..., other_expected_version: _Optional[int] = ...) -> None: ...
+    collection: str
+    def __init__(self, namespace: _Optional[str] = ..., id: _Optional[int] = ..., other_id: _Optional[int] = ..., keep_both: _Optional[bool] = ..., expected_version: _Optional[int] = ..., other_expected_version: _Optional[int] = ..., collection: _Optional[str] = ...) -> None: ...
 
 class ResolveResponse(_message.Message):
     __slots__ = ()

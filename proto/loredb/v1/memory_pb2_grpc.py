@@ -14,6 +14,7 @@ from loredb.v1 import review_pb2 as loredb_dot_v1_dot_review__pb2
 from loredb.v1 import safety_pb2 as loredb_dot_v1_dot_safety__pb2
 from loredb.v1 import sessions_pb2 as loredb_dot_v1_dot_sessions__pb2
 from loredb.v1 import stats_pb2 as loredb_dot_v1_dot_stats__pb2
+from loredb.v1 import sync_pb2 as loredb_dot_v1_dot_sync__pb2
 from loredb.v1 import wiki_pb2 as loredb_dot_v1_dot_wiki__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
@@ -239,6 +240,21 @@ class MemoryServiceStub:
                 '/loredb.v1.MemoryService/Ingest',
                 request_serializer=loredb_dot_v1_dot_ingest__pb2.IngestRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_ingest__pb2.IngestResponse.FromString,
+                _registered_method=True)
+        self.SyncRead = channel.unary_unary(
+                '/loredb.v1.MemoryService/SyncRead',
+                request_serializer=loredb_dot_v1_dot_sync__pb2.SyncReadRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_sync__pb2.SyncReadResponse.FromString,
+                _registered_method=True)
+        self.SyncWrite = channel.unary_unary(
+                '/loredb.v1.MemoryService/SyncWrite',
+                request_serializer=loredb_dot_v1_dot_sync__pb2.SyncWriteRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_sync__pb2.SyncWriteResponse.FromString,
+                _registered_method=True)
+        self.SyncErase = channel.unary_unary(
+                '/loredb.v1.MemoryService/SyncErase',
+                request_serializer=loredb_dot_v1_dot_sync__pb2.SyncEraseRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_sync__pb2.SyncEraseResponse.FromString,
                 _registered_method=True)
         self.Purge = channel.unary_unary(
                 '/loredb.v1.MemoryService/Purge',
@@ -589,6 +605,28 @@ class MemoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SyncRead(self, request, context):
+        """Gives what another server needs to keep a namespace the same, a page at a time.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SyncWrite(self, request, context):
+        """Merges such items into a namespace. Each stands or falls alone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SyncErase(self, request, context):
+        """Erases memories that were erased on another server, with this one's own copies
+        of their words. Only an admin erases another's.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Purge(self, request, context):
         """Erases a namespace: every collection, version and working memory. It needs an
         admin if the namespace holds a memory of anyone but the caller.
@@ -888,6 +926,21 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Ingest,
                     request_deserializer=loredb_dot_v1_dot_ingest__pb2.IngestRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_ingest__pb2.IngestResponse.SerializeToString,
+            ),
+            'SyncRead': grpc.unary_unary_rpc_method_handler(
+                    servicer.SyncRead,
+                    request_deserializer=loredb_dot_v1_dot_sync__pb2.SyncReadRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_sync__pb2.SyncReadResponse.SerializeToString,
+            ),
+            'SyncWrite': grpc.unary_unary_rpc_method_handler(
+                    servicer.SyncWrite,
+                    request_deserializer=loredb_dot_v1_dot_sync__pb2.SyncWriteRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_sync__pb2.SyncWriteResponse.SerializeToString,
+            ),
+            'SyncErase': grpc.unary_unary_rpc_method_handler(
+                    servicer.SyncErase,
+                    request_deserializer=loredb_dot_v1_dot_sync__pb2.SyncEraseRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_sync__pb2.SyncEraseResponse.SerializeToString,
             ),
             'Purge': grpc.unary_unary_rpc_method_handler(
                     servicer.Purge,
@@ -2013,6 +2066,87 @@ class MemoryService:
             '/loredb.v1.MemoryService/Ingest',
             loredb_dot_v1_dot_ingest__pb2.IngestRequest.SerializeToString,
             loredb_dot_v1_dot_ingest__pb2.IngestResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SyncRead(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/SyncRead',
+            loredb_dot_v1_dot_sync__pb2.SyncReadRequest.SerializeToString,
+            loredb_dot_v1_dot_sync__pb2.SyncReadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SyncWrite(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/SyncWrite',
+            loredb_dot_v1_dot_sync__pb2.SyncWriteRequest.SerializeToString,
+            loredb_dot_v1_dot_sync__pb2.SyncWriteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SyncErase(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/SyncErase',
+            loredb_dot_v1_dot_sync__pb2.SyncEraseRequest.SerializeToString,
+            loredb_dot_v1_dot_sync__pb2.SyncEraseResponse.FromString,
             options,
             channel_credentials,
             insecure,

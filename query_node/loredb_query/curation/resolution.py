@@ -1,5 +1,7 @@
 """A person's word on a pair of memories that may conflict."""
 
+from functools import partial
+
 from loredb.internal import storage_pb2 as st
 from loredb.model.access import Caller, namespace_of
 from loredb.model.edge_kinds import COEXISTS, CONFLICTS, SUPERSEDES
@@ -17,7 +19,10 @@ async def resolve(
     """Retire the other memory in favour of the first, or record that both are true."""
     if request.id == request.other_id:
         raise invalid("other_id", "must differ from id")
-    read = st.ReadRequest(namespace=namespace_of(request), ids=[request.id, request.other_id])
+    collection = request.collection
+    read = st.ReadRequest(
+        namespace=namespace_of(request), collection=collection, ids=[request.id, request.other_id]
+    )
     found = (await storage.read(read, caller)).records
     for field, memory_id in (("id", request.id), ("other_id", request.other_id)):
         if all(memory.id != memory_id for memory in found):
@@ -29,21 +34,22 @@ async def resolve(
     for memory_id, version in expected.items():
         if version:
             write.namespace = kept.namespace
-            write.mutations.add(check=Condition(id=memory_id, version=version))
+            write.mutations.add(
+                check=Condition(collection=collection, id=memory_id, version=version)
+            )
+    relate = partial(RelateRequest, collection=collection)
     if request.keep_both:
         older, newer = sorted(found, key=lambda memory: (true_from(memory), memory.id))
         for start, end in ((older, newer), (newer, older)):
-            edge = RelateRequest(from_id=start.id, to_id=end.id, kind=CONFLICTS, remove=True)
+            edge = relate(from_id=start.id, to_id=end.id, kind=CONFLICTS, remove=True)
             write.mutations.add(relate=edge)
-        write.mutations.add(relate=RelateRequest(from_id=newer.id, to_id=older.id, kind=COEXISTS))
+        write.mutations.add(relate=relate(from_id=newer.id, to_id=older.id, kind=COEXISTS))
     elif owner_of(kept) not in (None, owner_of(other)):
         raise refused(
             Code.CONFLICT, "id", "is private: share it before it replaces what others see"
         )
     else:
-        write.mutations.add(
-            supersede=RelateRequest(from_id=kept.id, to_id=other.id, kind=SUPERSEDES)
-        )
+        write.mutations.add(supersede=relate(from_id=kept.id, to_id=other.id, kind=SUPERSEDES))
     await storage.write(write, caller)
     note_usage(storage, caller, kept.namespace, Tally(retired=0 if request.keep_both else 1))
     return ResolveResponse()

@@ -35,6 +35,8 @@ def fades_at(memory: Memory) -> int | None:
     # What has a source was brought in to be kept, as a commit is.
     if is_held(memory) or memory.source or not (is_prose(memory) or is_captured(memory)):
         return None
+    if memory.synced:  # it fades on the server that it came from, and that travels
+        return None
     strength = 1 + log2(1 + memory.recall_count) + 2 * memory.helpful
     if memory.derived_by:
         strength *= SUMMARY_STRENGTH

@@ -127,7 +127,7 @@ async def waiting_sessions(reader: Reader) -> list[Waiting]:
     waiting = []
     for turn in await reader.at(unread[:MAX_WAITING]):
         progress = by_session.get(turn.session_id) or Progress(turn.session_id)
-        if turn.id > progress.done_id:
+        if turn.id > progress.done_id and not turn.synced:  # its own server distils that
             waiting.append(Waiting(progress, true_from(turn)))
     return sorted(waiting, key=lambda each: each.last_time)
 
@@ -148,6 +148,6 @@ async def turns_of(reader: Reader, progress: Progress) -> Window:
 
 
 def _standing(turns: Sequence[rec.Memory], user: str) -> list[rec.Memory]:
-    """Leave out others' turns, and those that were undone or whose note a person took away."""
-    own = (turn for turn in turns if turn.author == user and not turn.HasField("ended_at"))
-    return sorted(own, key=place_of)
+    """Keep the user's turns from this server, unless they were undone or lost their note."""
+    own = (turn for turn in turns if turn.author == user and not turn.synced)
+    return sorted((turn for turn in own if not turn.HasField("ended_at")), key=place_of)

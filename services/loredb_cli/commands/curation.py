@@ -22,6 +22,8 @@ from loredb_transfer.exports.wiki import write_wiki
 
 app = typer.Typer()
 
+Collection = Annotated[str | None, typer.Option(help="In place of the default one.")]
+
 # By the kind of an action: the words that lead to the other memory in it.
 _RELATIONS = {
     "retired": "replaced by",
@@ -73,10 +75,14 @@ def _print_action(action: Json) -> None:
 
 @command(app)
 def conflicts(
-    session: Session, limit: Annotated[int, typer.Option(min=1, help="The most pairs.")] = 50
+    session: Session,
+    limit: Annotated[int, typer.Option(min=1, help="The most pairs.")] = 50,
+    collection: Collection = None,
 ) -> None:
     """List the pairs of memories that may contradict each other."""
-    reply = session.final_call("conflicts", namespace=session.home, limit=limit)
+    reply = session.final_call(
+        "conflicts", namespace=session.home, limit=limit, collection=collection
+    )
     for conflict in reply["conflicts"]:
         for record in (conflict["newer"], conflict["older"]):
             date = local_date(record.get("occurred_at") or record["created"])
@@ -96,17 +102,18 @@ def resolve(
     keep: Annotated[int, typer.Argument(min=0, help="The id that is right.")],
     other: Annotated[int, typer.Argument(min=0, help="The id to retire.")],
     both: Annotated[bool, typer.Option("--both", help="Keep the other as well.")] = False,
+    collection: Collection = None,
 ) -> None:
     """Settle a conflict."""
-    session.final_call("resolve", id=keep, other_id=other, keep_both=both)
+    session.final_call("resolve", id=keep, other_id=other, keep_both=both, collection=collection)
     outcome = f"#{other}" if both else f"retired #{other}"
     print(f"Kept #{keep} and {outcome}. `loredb undo {other}` reverses it.")
 
 
 @command(app)
-def undo(session: Session, id: Id) -> None:
+def undo(session: Session, id: Id, collection: Collection = None) -> None:
     """Bring back a memory that was deleted, archived, merged or retired."""
-    record = session.final_call("undo", id=id)["record"]
+    record = session.final_call("undo", id=id, collection=collection)["record"]
     print(plain(f"#{record['id']} stands as it did before: {brief(record['data'])}"))
 
 

@@ -26,7 +26,9 @@ FULL_REPLY_BYTES = limits.MIB
 _POSITION = re.compile(r"(\d{1,4})\.(\d{1,10})\.(\d{1,19})(?:\+(\d{1,9}))?", re.ASCII)
 
 
-class _Position(NamedTuple):
+class Position(NamedTuple):
+    """How far into the log a reader has got."""
+
     seq: int  # of the last commit that has been given whole
     further: int = 0  # how many changes of the next have been passed
 
@@ -49,15 +51,13 @@ class ChangeCalls(Calls):
                     position = await self._add_changes(position, request, caller, response)
             response.has_more = position.seq < log.committed_seq
             if response.changes or response.has_more or loop.time() >= give_up:
-                response.position = f"{log.config.shard}.{log.counters.lineage}.{position.seq}"
-                if position.further:
-                    response.position += f"+{position.further}"
+                response.position = position_text(log, position)
                 return response
-            position = _Position(await self._watchers.wait(request, give_up))
+            position = Position(await self._watchers.wait(request, give_up))
 
     async def _add_changes(
-        self, start: _Position, request: ChangesRequest, caller: Caller, into: ChangesResponse
-    ) -> _Position:
+        self, start: Position, request: ChangesRequest, caller: Caller, into: ChangesResponse
+    ) -> Position:
         """Add whole commits until the reply is full. Only one that is too large alone is split."""
         log = self.log
         pacer = Pacer()
@@ -77,16 +77,16 @@ class ChangeCalls(Calls):
                 size += change.ByteSize()
                 if size > limits.GRPC_PAGE_BYTES and of_earlier_commits:
                     del into.changes[of_earlier_commits:]
-                    return _Position(seq)
+                    return Position(seq)
                 if size > limits.GRPC_PAGE_BYTES and into.changes:
-                    return _Position(seq, passed + place)
+                    return Position(seq, passed + place)
                 into.changes.append(change)
                 await pacer.yield_if_due()
             seq += 1
             passed = 0
             if pacer.is_due():
                 await pacer.yield_if_due()
-        return _Position(seq, passed)
+        return Position(seq, passed)
 
     def _visible_changes(
         self, entry: disk.LogEntry, request: ChangesRequest, caller: Caller
@@ -116,19 +116,25 @@ class ChangeCalls(Calls):
                 yield place, change
 
 
-def _start(log: Log, request: ChangesRequest) -> _Position:
+def _start(log: Log, request: ChangesRequest) -> Position:
     """Find where a request starts: after its position, else at its time, else at the end."""
     if request.after:
-        return _parse_position(log, request.after)
+        return parse_position(log, request.after)
     if not request.HasField("since"):
-        return _Position(log.committed_seq)
+        return Position(log.committed_seq)
     if 0 < request.since <= log.counters.trimmed_time:
         rule = f"is before retention: changes are kept from {log.counters.trimmed_time + 1}"
         raise refused(Code.OUT_OF_RANGE, "since", rule)
-    return _Position(log.first_from(request.since) - 1)
+    return Position(log.first_from(request.since) - 1)
 
 
-def _parse_position(log: Log, text: str) -> _Position:
+def position_text(log: Log, position: Position) -> str:
+    """Write a position as clients hold it."""
+    text = f"{log.config.shard}.{log.counters.lineage}.{position.seq}"
+    return f"{text}+{position.further}" if position.further else text
+
+
+def parse_position(log: Log, text: str) -> Position:
     """Read this shard's part of a position, which has one for each shard."""
     for part in text.split(","):
         found = _POSITION.fullmatch(part)
@@ -140,8 +146,8 @@ def _parse_position(log: Log, text: str) -> _Position:
         if lineage != log.counters.lineage or seq > log.committed_seq:
             rule = "is from another database, or from before a restore: start afresh"
             raise refused(Code.OUT_OF_RANGE, "after", rule)
-        return _Position(seq, further)
-    return _Position(0)  # this shard has been added since
+        return Position(seq, further)
+    return Position(0)  # this shard has been added since
 
 
 def _may_see(view: View, version: Version, caller: Caller) -> bool:

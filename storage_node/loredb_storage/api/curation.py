@@ -172,7 +172,9 @@ class CurationCalls(Calls):
 
         pacer = Pacer()
         pairs = []
-        for collection in self._view.catalog.select(caller, namespace_of(request), ""):
+        for collection in self._view.catalog.select(
+            caller, namespace_of(request), request.collection
+        ):
             for ids in await self._searcher.conflicts(collection, as_of):
                 newer, older = map(standing, ids)
                 if newer and older:

@@ -3,6 +3,7 @@
 It cannot be undone, so only an admin's takes a memory of another user.
 """
 
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
 
 from loredb.model.access import Caller, is_internal, namespace_of
@@ -14,10 +15,11 @@ from loredb.model.memories import whole_session
 from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb.v1.safety_pb2 import EraseRequest, EraseResponse, ErasuresRequest, ErasuresResponse
+from loredb.v1.sync_pb2 import SyncEraseRequest, SyncEraseResponse
 from loredb_storage.api.base import Calls
 from loredb_storage.index.pool import IndexPool
 from loredb_storage.index.unindexed import passing
-from loredb_storage.ledger import erased_sessions, retraction
+from loredb_storage.ledger import erased_sessions, retraction, sync_records
 from loredb_storage.ledger.catalog import require_grant, require_public
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.reach import Reach, may_erase
@@ -51,12 +53,7 @@ class ErasureCalls(Calls):
                 session_records = await self._erase_session(namespace, session_id, caller)
             if reach.kept:
                 await _retract_kept_turns(self.log, public, caller)
-            archived_copies = [ARCHIVED + memory_id for memory_id in public]
-            # The derived first: were this cut short, a repeat would still find its way to them.
-            ids = [*session_records, *reversed(reach.doomed), *archived_copies]
-            await _open_indexes(self._view, self._pool, ids)
-            await self._eraser.remove(ids, caller.user)
-            await self._eraser.scrub()
+            await self._remove([*reach.doomed, *session_records], caller)
         if reach.doomed:
             oldest = min(reach.doomed) % (1 << SHARD_SHIFT)
             response.snapshots.extend(self._snapshots.holding(lambda made: made.next_id > oldest))
@@ -67,6 +64,37 @@ class ErasureCalls(Calls):
         return erased_sessions.read_erasures(
             self._view, request, caller.user, self.log.committed_seq, self.log.now()
         )
+
+    async def sync_erase(self, request: SyncEraseRequest, caller: Caller) -> SyncEraseResponse:
+        self._require_writable(caller)
+        require_grant(caller, request.namespace, write=True)
+        response = SyncEraseResponse()
+        by_author = defaultdict(list)
+        for memory_id in request.ids:
+            version = self._view.latest_or_archived(memory_id)
+            if version is None or not _awaits_erasure(self._view, version, request.namespace):
+                continue
+            if may_erase(caller, version.content):
+                by_author[version.content.author].append(memory_id)
+            elif is_visible(version.content, caller):
+                response.kept.append(memory_id)
+        doomed: dict[int, None] = {}
+        for author, ids in by_author.items():
+            # With an admin's reach, one user's erasure elsewhere would take others' memories here.
+            reach = Reach(self._view, Caller(author))
+            await reach.extend_from_elsewhere(ids)
+            doomed |= reach.doomed
+        await self._remove(list(doomed), caller)
+        return response
+
+    async def _remove(self, doomed: list[int], caller: Caller) -> None:
+        """Take memories off the disk, with their copies in the archive."""
+        archived_copies = [ARCHIVED + each for each in doomed if each < FIRST_INTERNAL_ID]
+        # The derived first: were this cut short, a repeat would still find its way to them.
+        ids = [*reversed(doomed), *archived_copies]
+        await _open_indexes(self._view, self._pool, ids)
+        await self._eraser.remove(ids, caller.user)
+        await self._eraser.scrub()
 
     async def _chosen_ids(self, request: EraseRequest, caller: Caller) -> list[int]:
         """List the memory that the request names, or all that have ever passed its filter."""
@@ -138,6 +166,14 @@ def _require_erasable(
     if not may_erase(caller, version.content):
         rule = "only its author or an admin may erase it; `delete` hides it, and can be undone"
         raise refused(Code.FORBIDDEN, "id", rule)
+
+
+def _awaits_erasure(view: View, version: Version, namespace: str) -> bool:
+    """Say whether SyncWrite has been told that this memory of the namespace is erased."""
+    if version.collection.namespace.name != namespace:
+        return False
+    found = sync_records.find_home_and_record(view, version)
+    return found is not None and found[1].is_erased_elsewhere
 
 
 async def _visible_ids(view: View, ids: Iterable[int], caller: Caller) -> list[int]:

@@ -18,7 +18,15 @@ from loredb_storage.config import StorageConfig
 from loredb_storage.disk import keys
 from loredb_storage.disk.codec import DamagedError
 from loredb_storage.disk.database import Database, Writes
-from loredb_storage.disk.format_pb2 import CollectionState, Counters, Identity, LogEntry, Row
+from loredb_storage.disk.format_pb2 import (
+    CollectionState,
+    Counters,
+    Identity,
+    LogEntry,
+    Row,
+    SyncRecord,
+)
+from loredb_storage.ledger import sync_records
 from loredb_storage.ledger.catalog import Catalog
 from loredb_storage.ledger.log import new_identity
 from loredb_storage.ledger.view import View
@@ -135,9 +143,28 @@ class Rebuild:
         if lost > 0 and not unwanted:
             self.losses.append(f"{lost} versions in the namespace {(name or b'').decode()!r}")
         self._copy_origins_and_tallies(number, copied)
-        if kept:
-            self._write_state(number, name, _new_state(number, old, copied, kept))
-        return bool(kept)
+        has_erasures = self._copy_sync_records(number, copied)
+        if not (kept or has_erasures):
+            return False
+        self._write_state(number, name, _new_state(number, old, copied, kept))
+        return True
+
+    def _copy_sync_records(self, number: int, copied: dict[int, _Copied]) -> bool:
+        """Copy what sync knows of the memories that are kept or erased, and say if any is erased.
+
+        What is undone here was no edit or deletion, and must not reach other servers as one.
+        """
+        has_erasures = False
+        with suppress(DamagedError):
+            for _, value in self._source.pages(keys.section(number, keys.SYNCED)):
+                record = SyncRecord.FromString(value)
+                last = copied.get(record.id)
+                if last and last.row_number < record.row:
+                    sync_records.forget_stamps(record)
+                if last or record.is_erased:
+                    self._target.write(sync_records.writes_of(number, record))
+                has_erasures |= record.is_erased
+        return has_erasures
 
     def _copy_origins_and_tallies(self, number: int, copied: dict[int, _Copied]) -> None:
         with suppress(DamagedError):
@@ -275,7 +302,7 @@ def _new_state(
         complete_from=old.complete_from,
     )
     state.curation.off = old.curation.off
-    last_copied = max(each.row_number for each in copied.values())
+    last_copied = max(each.row_number for each in copied.values()) if copied else 0
     state.rows = max(last_copied, old.rows)  # no number is used again, as the log names them
     state.removed_rows = state.rows - kept_rows
     for _, row in copied.values():

@@ -1,3 +1,4 @@
+from loredb.internal import sync_state_pb2 as _sync_state_pb2
 from loredb.v1 import record_pb2 as _record_pb2
 from loredb.internal import storage_pb2 as _storage_pb2
 from google.protobuf.internal import containers as _containers
@@ -221,3 +222,60 @@ class Baseline(_message.Message):
     texts: _containers.RepeatedScalarFieldContainer[int]
     withdrawn: _containers.RepeatedScalarFieldContainer[int]
     def __init__(self, parts: _Optional[_Mapping[int, int]] = ..., texts: _Optional[_Iterable[int]] = ..., withdrawn: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class SyncRecord(_message.Message):
+    __slots__ = ("uid", "id", "created", "author", "is_private", "was_shared", "original", "row", "text", "text_digest", "parts", "links", "level_with", "is_erased", "is_erased_elsewhere", "is_withdrawn")
+    class Stamp(_message.Message):
+        __slots__ = ("time", "digest")
+        TIME_FIELD_NUMBER: _ClassVar[int]
+        DIGEST_FIELD_NUMBER: _ClassVar[int]
+        time: int
+        digest: int
+        def __init__(self, time: _Optional[int] = ..., digest: _Optional[int] = ...) -> None: ...
+    class PartsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: SyncRecord.Stamp
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[_Union[SyncRecord.Stamp, _Mapping]] = ...) -> None: ...
+    class LinksEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: SyncRecord.Stamp
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[_Union[SyncRecord.Stamp, _Mapping]] = ...) -> None: ...
+    UID_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    CREATED_FIELD_NUMBER: _ClassVar[int]
+    AUTHOR_FIELD_NUMBER: _ClassVar[int]
+    IS_PRIVATE_FIELD_NUMBER: _ClassVar[int]
+    WAS_SHARED_FIELD_NUMBER: _ClassVar[int]
+    ORIGINAL_FIELD_NUMBER: _ClassVar[int]
+    ROW_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    TEXT_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    PARTS_FIELD_NUMBER: _ClassVar[int]
+    LINKS_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_WITH_FIELD_NUMBER: _ClassVar[int]
+    IS_ERASED_FIELD_NUMBER: _ClassVar[int]
+    IS_ERASED_ELSEWHERE_FIELD_NUMBER: _ClassVar[int]
+    IS_WITHDRAWN_FIELD_NUMBER: _ClassVar[int]
+    uid: bytes
+    id: int
+    created: int
+    author: str
+    is_private: bool
+    was_shared: bool
+    original: bytes
+    row: int
+    text: _sync_state_pb2.SyncState.Text
+    text_digest: int
+    parts: _containers.MessageMap[int, SyncRecord.Stamp]
+    links: _containers.MessageMap[int, SyncRecord.Stamp]
+    level_with: int
+    is_erased: bool
+    is_erased_elsewhere: bool
+    is_withdrawn: bool
+    def __init__(self, uid: _Optional[bytes] = ..., id: _Optional[int] = ..., created: _Optional[int] = ..., author: _Optional[str] = ..., is_private: _Optional[bool] = ..., was_shared: _Optional[bool] = ..., original: _Optional[bytes] = ..., row: _Optional[int] = ..., text: _Optional[_Union[_sync_state_pb2.SyncState.Text, _Mapping]] = ..., text_digest: _Optional[int] = ..., parts: _Optional[_Mapping[int, SyncRecord.Stamp]] = ..., links: _Optional[_Mapping[int, SyncRecord.Stamp]] = ..., level_with: _Optional[int] = ..., is_erased: _Optional[bool] = ..., is_erased_elsewhere: _Optional[bool] = ..., is_withdrawn: _Optional[bool] = ...) -> None: ...

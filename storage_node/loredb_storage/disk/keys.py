@@ -31,6 +31,9 @@ TALLIES = b"t"  # the start of a day -> Tally
 USER_KEYS = b"k"  # digest of a key -> ID
 ERASED_LINES = b"l"  # digest of an erased line -> those of its passage; see erased_passages.py
 ORIGINS = b"g"  # digest of an imported item's origin -> a record, which origins.py describes
+SYNCED = b"s"  # uid -> SyncRecord
+UIDS = b"d"  # id -> the uid of its SyncRecord
+SYNCED_IMPORTS = b"p"  # digest of what a synced memory was imported from -> ID
 
 HEAD = Struct(">IQ")  # collection, latest row
 RECALLS = Struct(">Qq")  # count, last time

@@ -54,6 +54,13 @@ def note_purge(transaction: Transaction, namespace: str, caller: Caller) -> None
     _note(transaction, namespace, user, [PURGE], whole=True)
 
 
+def last_purge(view: View, namespace: str) -> int:
+    """Give the time at which anyone last purged a namespace, or zero."""
+    stored = view.database.scan(_place(view, namespace, None))
+    sessions = (each for _, value in stored for each in ErasedSessions.FromString(value).sessions)
+    return max((each.whole_at for each in sessions if each.digest == PURGE), default=0)
+
+
 def read_erasures(
     view: View, request: ErasuresRequest, user: str, committed_seq: int, now: int
 ) -> ErasuresResponse:

@@ -17,7 +17,7 @@ from loredb.model.vectors import to_bytes
 from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, VISIBILITY_PRIVATE
 from loredb_storage.disk.format_pb2 import Baseline
-from loredb_storage.ledger import erased_passages, merge, revision
+from loredb_storage.ledger import erased_passages, merge, revision, synced_imports
 from loredb_storage.ledger.mutations import stamp
 from loredb_storage.ledger.origins import Origin
 from loredb_storage.ledger.replay import FIXED_IN_AN_EPISODE, Replay, Result
@@ -25,6 +25,7 @@ from loredb_storage.ledger.view import Version
 
 REMEMBERED_TEXTS = 32
 _WITHDRAWN = "its text was deleted or erased here"
+_NO_ITEM = bytes(16)  # in place of the digest of an item that was imported elsewhere
 
 
 class Mirror(Replay):
@@ -32,7 +33,7 @@ class Mirror(Replay):
 
     async def stage(self, pacer: Pacer) -> Result:
         """Stage the item. What refuses an item does so before it has a version."""
-        known = self._find_origin()
+        known = self._or_synced(self._find_origin())
         if known is None or not known.digest:
             return await self._stage_unknown(known, pacer)
         latest = self._transaction.latest(known.memory_id)
@@ -65,6 +66,26 @@ class Mirror(Replay):
             if former and former.digest and self._may_take_over(former):
                 return former
         return present
+
+    def _or_synced(self, known: Origin | None) -> Origin | None:
+        """Go by what another server imported from the item, unless this one's own memory lives."""
+        transaction = self._transaction
+        content = self._contents[0]
+        owner = self._caller.user if self._is_private else None
+        memory_id = synced_imports.find(transaction, self._collection, content, owner)
+        if not memory_id:
+            return known
+        synced = transaction.latest(memory_id)
+        if known and known.digest:
+            own = transaction.latest(known.memory_id)
+            is_replaced = own and not own.is_live(transaction.now) and own.row.memory.archived
+            if not (is_replaced and synced and synced.is_live(transaction.now)):
+                return known
+        baseline = b""
+        if synced and imported_of(synced.content).get("text") == imported_of(content).get("text"):
+            baseline = self._next_baseline(Baseline())  # whatever differs was changed by hand
+        place = self._origins.place(self._item.origin, owner)
+        return Origin(place, memory_id, _NO_ITEM, baseline=baseline)
 
     def _visible_origin(self, name: str) -> Origin | None:
         """Give the caller's own record of an origin, or else the team's."""

@@ -1,6 +1,6 @@
 """How far an erasure reaches: which other memories hold the words of those that were chosen."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from loredb.model.access import Caller
 from loredb.model.collections import ARCHIVE, ENTITIES
@@ -9,6 +9,7 @@ from loredb.model.notes import is_captured
 from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge, Memory
 from loredb_storage.disk import keys
+from loredb_storage.ledger import sync_records
 from loredb_storage.ledger.twins import twins_of
 from loredb_storage.ledger.view import Version, View, is_visible
 
@@ -39,7 +40,7 @@ class Reach:
         self.chosen += len(asked)
 
         same = await self._with_twins(asked)
-        await self._follow(same, only_servers=False)
+        await self._follow(same, is_wanted=lambda source, edge: True)
         # A turn may have given other notes too, which say something else and stay.
         turns = []
         for memory_id in same:
@@ -47,7 +48,20 @@ class Reach:
                 if self._doom(turn_id, is_turn=True):
                     turns.append(turn_id)
             await self._pacer.yield_if_due()
-        await self._follow(turns, only_servers=True)
+        await self._follow(turns, is_wanted=lambda source, edge: False)
+
+    async def extend_from_elsewhere(self, erased: Iterable[int]) -> None:
+        """Take in memories that another server has erased, and what it could not know of.
+
+        That server has judged all the rest, and each memory that it took comes by itself.
+        """
+
+        def is_unknown_there(source: Version, edge: Edge) -> bool:
+            is_synced = sync_records.uid_of(self._view, source.collection, edge.from_id)
+            return edge.kind == PRECEDES or not is_synced
+
+        same = await self._with_twins(list(filter(self._doom, erased)))
+        await self._follow(same, is_unknown_there)
 
     def _doom(self, memory_id: int, is_servers: bool = False, is_turn: bool = False) -> bool:
         """Add a memory if the caller may erase it, and say whether it is new."""
@@ -75,8 +89,8 @@ class Reach:
             await self._pacer.yield_if_due()
         return same
 
-    async def _follow(self, ids: list[int], only_servers: bool) -> None:
-        """Add what was made from these, or with `only_servers`, what the server made from them."""
+    async def _follow(self, ids: list[int], is_wanted: Callable[[Version, Edge], bool]) -> None:
+        """Add what the server made from these, and what people did if that is wanted."""
         queue = list(ids)
         for memory_id in queue:  # the list grows meanwhile
             for edge in self._edges_ever_to(memory_id):
@@ -84,8 +98,8 @@ class Reach:
                 if source is None or edge.from_id in self.doomed:
                     continue
                 is_servers = bool(source.content.derived_by)
-                is_wanted = is_servers or not only_servers
-                if is_wanted and self._falls(source, edge) and self._doom(edge.from_id, is_servers):
+                may_go = is_servers or is_wanted(source, edge)
+                if may_go and self._falls(source, edge) and self._doom(edge.from_id, is_servers):
                     queue += await self._with_twins([edge.from_id])
                 await self._pacer.yield_if_due()
             await self._pacer.yield_if_due()

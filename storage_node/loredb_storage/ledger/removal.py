@@ -6,6 +6,7 @@ from loredb.model.memories import owner_of
 from loredb.v1.record_pb2 import Edge
 from loredb_storage.disk import keys
 from loredb_storage.disk.format_pb2 import Change, CollectionState
+from loredb_storage.ledger import sync_records
 from loredb_storage.ledger.transaction import Transaction, content_size, count_live
 from loredb_storage.ledger.view import Version
 
@@ -25,6 +26,8 @@ def remove_memory(transaction: Transaction, latest: Version, kind: Change.Kind) 
             if transaction.get(place) == keys.ID.pack(content.id):
                 doomed.append(place)
     transaction.changes |= dict.fromkeys(doomed)
+    if kind == Change.KIND_ERASE:
+        sync_records.note_erasure(transaction, latest)
 
     state = transaction.state(latest.collection)
     if latest.row.memory.deleted:

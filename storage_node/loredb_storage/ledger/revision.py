@@ -38,9 +38,18 @@ def is_vacated(holder: Version, author: str, now: int) -> bool:
 
 
 def revise(
-    transaction: Transaction, old: Version, content: Memory, vectors: bytes, writer: str
+    transaction: Transaction,
+    old: Version,
+    content: Memory,
+    vectors: bytes,
+    writer: str,
+    *,
+    keeps_conflicts: bool = False,
 ) -> Version:
-    """Store the next version, in which `writer` has written any new text, and what follows."""
+    """Store the next version, in which `writer` has written any new text, and what follows.
+
+    `keeps_conflicts` is for an edit from another server, whose writer may not have seen them.
+    """
     is_rewritten = content.data != old.content.data
     content.author = old.content.author
     if not is_rewritten:
@@ -60,8 +69,9 @@ def revise(
         supersession.release(transaction, version)
     if is_rewritten and not old.collection.name:  # only the default collection has notes
         retraction.retract(transaction, old, edited_at=version.row.memory.updated)
-        deletion.clear_conflicts(transaction, version)
-        reversion.restore(transaction, version)
+        if not keeps_conflicts:
+            deletion.clear_conflicts(transaction, version)
+            reversion.restore(transaction, version)
     return transaction.current(version)
 
 

@@ -6,6 +6,7 @@ and so knows where each marker stands and who may see it there.
 
 import json
 import re
+from base64 import b64decode
 from collections import Counter, defaultdict
 from itertools import count
 
@@ -127,7 +128,8 @@ class Machine:
             self.world = World(self._wires["root"], before)
         if user != "root":
             known = markers_in(fields) | before.markers_for(user) | self.world.markers_for(user)
-            if leaked := markers_in(reply) - known:
+            states = [str(b64decode(item["state"])) for item in reply.get("items", ())]
+            if leaked := markers_in([reply, states]) - known:
                 raise Learned(f"{leaked}, as {what}")
             _check_ids(user, reply, before, self.world, what)
             _check_effects(user, before, self.world, what)

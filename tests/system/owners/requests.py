@@ -1,7 +1,10 @@
 """For each RPC, a way to make a random request that has a fair chance to do harm."""
 
 import json
+from base64 import b64decode, b64encode
 
+from loredb.internal.sync_state_pb2 import SyncState
+from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, VISIBILITY_SHARED
 from tests.system.owners.machine import SESSIONS
 
 VISIBILITIES = ("shared", "private")
@@ -90,6 +93,34 @@ def ingest(machine, user):
     return {"agent_id": "team", "items": [item], "dry_run": machine.random.random() < 0.2}
 
 
+def sync_write(machine, user):
+    """Send back what someone was given, claiming a later change of some kind."""
+    choose = machine.random.choice
+    given = machine.last_replies.get((choose([user, "root"]), "sync_read"), {}).get("items")
+    item = dict(choose(given or [{"uid": "0" * 32, "state": ""}]))
+    state = SyncState.FromString(b64decode(item["state"]))
+    is_new = machine.random.random() < 0.3
+    if is_new:
+        item["uid"] = machine.random.randbytes(16).hex()
+    state.fate = choose([SyncState.FATE_WHOLE] * 4 + SyncState.Fate.values())
+    state.memory.data = machine.text()
+    state.memory.visibility = choose([VISIBILITY_SHARED, VISIBILITY_PRIVATE])
+    state.memory.key = choose([state.memory.key, "k1"])
+    state.text.clock[machine.random.getrandbits(32)] = 1
+    state.text.time += 1
+    for number in state.times:
+        state.times[number] += 1
+    if user == "root":  # who may speak for others, so this one does not
+        state.fate = SyncState.FATE_GONE
+    item["state"] = b64encode(state.SerializeToString()).decode()
+    return {"agent_id": "team", "protocol": 1, "items": [item], "refill": True}
+
+
+def sync_erase(machine, user):
+    written = machine.last_replies.get((user, "sync_write"), {}).get("results", ())
+    return {"agent_id": "team", "ids": [any_id(machine), *(each["id"] for each in written)]}
+
+
 def capture(machine, user):
     texts = [machine.text(), f"I prefer {machine.marker()} over the others."]
     texts += [machine.text(), machine.text()]
@@ -174,6 +205,9 @@ REQUESTS = {
     "update": update,
     "transact": transact,
     "ingest": ingest,
+    "sync_read": in_team(after=""),
+    "sync_write": sync_write,
+    "sync_erase": sync_erase,
     "capture": capture,
     "relate": relate,
     "promote": promote,

@@ -30,6 +30,7 @@ FREQUENT = (
 # Each of these needs what the one before it gave.
 CHAINS = (
     ("distil_next", "distil_submit"),
+    ("sync_read", "sync_write", "sync_erase"),
     ("backup_start", "backup_read", "backup_end"),
     ("token_add", "token_revoke"),
     ("token_add", "own_token_revoke"),
