@@ -4,10 +4,10 @@ ARG BASE=python:3.11-slim-bookworm
 FROM $BASE AS compiler
 # hadolint ignore=DL3008
 RUN apt-get update && apt-get install --yes --no-install-recommends g++ && rm -rf /var/lib/apt/lists/*
-COPY requirements/run.txt /requirements.txt
-# It would otherwise use every instruction that the builder's CPU has.
+# Without the variable, it would use every instruction that the builder's CPU has. The version is
+# that of requirements/run.txt, which is not read here so that no other pin compiles it again.
 RUN python -m venv /tools && HNSWLIB_NO_NATIVE=1 /tools/bin/pip wheel --quiet --no-cache-dir \
-  --no-deps --constraint /requirements.txt --wheel-dir /wheels hnswlib
+  --no-deps --wheel-dir /wheels hnswlib==0.8.0
 
 # The dependencies are a layer of their own, so that a change to LoreDB alone neither installs them
 # again nor makes a node pull them again.

@@ -114,7 +114,8 @@ capabilities: { drop: [ALL] }
 {{- end -}}
 
 metadata:
-  labels: {{ merge (deepCopy $selector) ($own.podLabels | default dict) (include "loredb.labels" (list $ "any") | fromYaml) | toJson }}
+  {{- $usual := include "loredb.labels" (list $ (get $selector "app.kubernetes.io/component")) | fromYaml }}
+  labels: {{ merge (deepCopy $selector) ($own.podLabels | default dict) $usual | toJson }}
   annotations: {{ $own.podAnnotations | default dict | toJson }}
 spec:
   {{- with include "loredb.serviceAccount" $ }}

@@ -69,7 +69,7 @@ def start_control_plane(folder, spawn):
 
     # With no kubelet to report, the controller of nodes would mark every pod as not ready.
     flags = f"""--kubeconfig={config} --secure-port=0 --leader-elect=false --kube-api-qps=500
-        --controllers=*,-node-lifecycle-controller"""
+        --controllers=*,-node-lifecycle-controller --horizontal-pod-autoscaler-sync-period=1s"""
     spawn("controllers", ["kube-controller-manager", *flags.split()])
     definitions = [
         json.dumps(definition(api_version, kind))

@@ -28,7 +28,8 @@ class Pods:
         Path("/etc/hosts").write_text(f"127.0.0.1 localhost etcd {os.uname().nodename}\n")
 
     def start(self, kind, owner, ordinal=0):
-        name, spec = f"{owner}-{ordinal}", self.rendered[kind, owner]["spec"]["template"]["spec"]
+        name = f"{owner}-{ordinal}"
+        spec = self.rendered[kind, owner]["spec"]["template"]["spec"]
         address = self.addresses.setdefault(name, f"{self._subnet}.{len(self.addresses) + 1}")
         for container in spec.get("initContainers", ()):
             self.finish(name, spec, container)
@@ -78,11 +79,9 @@ class Pods:
             source = variable.get("valueFrom", {})
             if "secretKeyRef" in source:
                 return self._secret[source["secretKeyRef"]["key"]]
-            return (
-                name
-                if "fieldRef" in source
-                else variable["value"].replace("0.0.0.0", self.addresses.get(name, ""))
-            )
+            if "fieldRef" in source:
+                return name
+            return variable["value"].replace("0.0.0.0", self.addresses.get(name, ""))
 
         mounts = {
             m["mountPath"]: self.volume(name, spec, m["name"]) for m in container["volumeMounts"]
