@@ -8,6 +8,7 @@ PRETTIER := $(NODE_BIN)/prettier --print-width 100 --object-wrap collapse --log-
 
 .PHONY: run test test-agent test-faults test-slow test-hosts test-kubernetes test-image
 .PHONY: test-browser test-cluster test-docs test-examples test-reftable test-s3 test-upgrade
+.PHONY: test-install install-client bench-start
 .PHONY: install check check-protos freeze format stubs reference pins fuzz bench bench-hooks bench-redaction bench-cluster eval eval-hooks eval-curation
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
@@ -62,20 +63,38 @@ test-examples: .venv/dev.done .tools/proto .tools/go/bin/protoc-gen-go ## The ex
 test-s3: .venv/dev.done .tools/s3 ## Backups, on a real object store; needs micromamba
 	PATH="$(CURDIR)/.tools/s3/bin:$$PATH" scripts/isolated.sh $(BIN)/pytest -q tests/system/s3 $(ARGS)
 
+test-install: .venv/dev.done ## Both distributions, from wheels and from a git URL
+	$(BIN)/python -m loredb_query.models.files
+	$(BIN)/pytest -q tests/system/install $(ARGS)
+
 test-image: .venv/dev.done ## Builds the image with buildah, and runs it; needs Debian and root
 	scripts/require.sh buildah buildah
 	scripts/require.sh mmdebstrap mmdebstrap
 	$(BIN)/python -m tests.system.image.build
 	scripts/isolated.sh $(BIN)/pytest -q tests/system/image $(ARGS)
 
+# The two distributions share files, so neither is installed over the other.
 install: ## Put loredb on your PATH, apart from this checkout
 	@scripts/make-venv.sh "$(PYTHON)" "$(PREFIX)/lib/loredb"
-	"$(PREFIX)/lib/loredb/bin/python" -m pip install --quiet -r requirements/run.txt
-	"$(PREFIX)/lib/loredb/bin/python" -m pip install --quiet --no-deps --force-reinstall .
-	@mkdir -p "$(PREFIX)/bin" && ln -sf "$(PREFIX)/lib/loredb/bin/loredb" "$(PREFIX)/bin/loredb"
-	@echo "Installed $(PREFIX)/bin/loredb"
-	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; \
-	  *) echo 'Add this to your shell profile: export PATH="$(PREFIX)/bin:$$PATH"' ;; esac
+	@echo "Installing into $(PREFIX)/lib/loredb. The first time takes a minute or two."
+	@$(INSTALLED_PIP) install -r requirements/run.txt
+	@$(INSTALLED_PIP) uninstall --quiet --yes loredb-client
+	@$(INSTALLED_PIP) install --no-deps --force-reinstall .
+	@$(LINK_COMMAND)
+
+# It is not held to the pins, so that pip may take an older release where the pin has no wheel.
+install-client: ## The same without the server: small, and with no compiler
+	@scripts/make-venv.sh "$(PYTHON)" "$(PREFIX)/lib/loredb" light
+	@$(INSTALLED_PIP) install --prefer-binary ./client
+	@$(LINK_COMMAND)
+
+INSTALLED_PIP = "$(PREFIX)/lib/loredb/bin/python" -m pip --quiet --disable-pip-version-check
+define LINK_COMMAND
+mkdir -p "$(PREFIX)/bin" && ln -sf "$(PREFIX)/lib/loredb/bin/loredb" "$(PREFIX)/bin/loredb"
+@echo "Installed $(PREFIX)/bin/loredb"
+@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; \
+  *) echo 'Add this to your shell profile: export PATH="$(PREFIX)/bin:$$PATH"' ;; esac
+endef
 
 check: .venv/dev.done ## Lint, types, import rules, and stale stubs or OpenAPI
 	$(BIN)/ruff check .
@@ -105,6 +124,7 @@ reference: .venv/dev.done ## After changing a command or a setting
 pins: ## After changing dependencies in pyproject.toml; needs uv
 	$(PIN) --group dev --group bench -o requirements/dev.txt
 	$(PIN) -c requirements/dev.txt -o requirements/run.txt
+	$(PIN) -c requirements/run.txt --format pylock.toml | $(PYTHON) scripts/wheels.py --record
 PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 fuzz: .venv/dev.done ## Fuzz the NDJSON decoder for FUZZ_SECONDS (Linux)
@@ -116,6 +136,10 @@ bench: .venv/dev.done ## Speed and memory; see docs/benchmarks.md
 
 bench-hooks: .venv/dev.done ## The speed of the hook and of importing; see docs/agents.md
 	$(BIN)/python -m bench.agent $(ARGS)
+
+bench-start: .venv/dev.done ## How long commands take, and a server on demand; see docs/install.md
+	$(BIN)/python -m compileall -q proto services
+	$(BIN)/python -m bench.start $(ARGS)
 
 bench-redaction: .venv/dev.done ## Redaction's mistakes on real sessions; see docs/redaction.md
 	$(BIN)/python -m bench.redaction $(ARGS)

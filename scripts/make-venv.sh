@@ -1,5 +1,6 @@
 #!/bin/sh
-# Usage: make-venv.sh PYTHON FOLDER. Checks the prerequisites, then makes the environment.
+# Usage: make-venv.sh PYTHON FOLDER [light]. Checks the prerequisites, then makes the environment.
+# One for the light distribution needs no compiler, and starts out empty.
 set -eu
 python=$1
 folder=$2
@@ -15,6 +16,9 @@ missing() {
   missing "Python 3.11 or later" "python3.11 python3.11-venv python3.11-dev" "brew install python@3.13"
 "$python" -c 'import ensurepip, venv' 2>/dev/null ||
   missing "Python's venv module" python3-venv "brew install python@3.13"
+if [ "${3:-}" = light ]; then exec "$python" -m venv --clear "$folder"; fi
+
+[ "${CHECK_WHEELS:-}" = no ] || "$python" "$(dirname "$0")/wheels.py"
 compiler=${CXX:-c++}
 "${compiler%% *}" --version >/dev/null 2>&1 ||
   missing "a C++ compiler, to build hnswlib" g++ "xcode-select --install"

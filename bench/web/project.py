@@ -15,7 +15,7 @@ from bench.datasets.statements import BATCH, statements
 from bench.harness.deployment import LOREDB, Deployment, clean_environment
 from bench.harness.waiting import wait_until_embedded
 from loredb.model.limits import DAY_MS
-from loredb.model.notes import KINDS
+from loredb.model.note_kinds import KINDS
 from loredb_client import Client
 from loredb_client.results import Json
 from loredb_query.notes.episodes import key_of

@@ -1,5 +1,6 @@
 """The entry point. It imports only what the chosen command needs, so each starts quickly."""
 
+import gc
 import io
 import sys
 
@@ -51,6 +52,10 @@ def _dispatch(arguments: list[str]) -> int:
 
 def _serve(command: str, arguments: list[str]) -> None:
     """Run a role. With only flags, or no arguments at all, be a server in place of AegisDB."""
+    from loredb.runtime.distributions import mixed_versions
+
+    if problem := mixed_versions():
+        sys.exit(f"loredb: {problem}")
     from loredb_cli.aegis.server_flags import run_one_shot
     from loredb_server.process import run_server
     from loredb_server.settings import FLAG_FORM
@@ -62,6 +67,10 @@ def _serve(command: str, arguments: list[str]) -> None:
 
 
 def _run_with_typer(command: str, arguments: list[str]) -> None:
+    # What is imported lasts as long as the process, so looking through it for garbage is wasted.
+    gc.disable()
+    from typer.main import get_command
+
     if module := module_of(command):
         from loredb_cli.commands.loading import add_commands, empty_app
 
@@ -69,4 +78,7 @@ def _run_with_typer(command: str, arguments: list[str]) -> None:
         add_commands(app, module)
     else:  # the help, or a mistake for which Typer suggests the nearest command
         from loredb_cli.commands.app import app
-    app(["--help"] if command == "help" else arguments, prog_name="loredb")
+    run = get_command(app)  # which imports the rest of Typer
+    gc.freeze()
+    gc.enable()
+    run(["--help"] if command == "help" else arguments, prog_name="loredb")

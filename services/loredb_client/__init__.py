@@ -7,9 +7,11 @@ with Client(namespace="shop") as memory:
 With no server to join, `local("./memory")` takes the place of `Client()`.
 """
 
+from typing import TYPE_CHECKING
+
 from loredb.model.errors import Code, LoreError
 from loredb_client.calls import ChangeFilters, Content, Filters, NewMemory
-from loredb_client.client import AsyncClient, Client
+from loredb_client.client import Client
 from loredb_client.results import (
     Change,
     Changes,
@@ -24,6 +26,19 @@ from loredb_client.results import (
 from loredb_client.toolkit.documents import Document, Documents
 from loredb_client.toolkit.leases import Lease
 from loredb_client.toolkit.logs import Message
+
+if TYPE_CHECKING:
+    from loredb_client.async_client import AsyncClient
+else:
+
+    def __getattr__(name: str) -> type:
+        """Import the async client on first use, as asyncio is a tenth of a command's start."""
+        if name != "AsyncClient":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from loredb_client.async_client import AsyncClient
+
+        return AsyncClient
+
 
 local = Client.local
 

@@ -1,13 +1,16 @@
 """Where a server is, and how a client presents itself to it."""
 
-import ssl
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from loredb.model.errors import Code, LoreError, StartupError, invalid
 from loredb.runtime.on_demand import OnDemandServer
 from loredb.settings.client import Server, read_client_settings
+
+if TYPE_CHECKING:
+    import ssl
 
 
 @dataclass(frozen=True, init=False)
@@ -59,10 +62,12 @@ class Endpoint:
         )
 
     @cached_property
-    def tls_context(self) -> ssl.SSLContext | None:
+    def tls_context(self) -> "ssl.SSLContext | None":
         """What connections are secured with, or None without TLS."""
         if not self.tls:
             return None
+        import ssl  # slow to import, and a server on this machine seldom needs it
+
         try:
             return ssl.create_default_context(cafile=None if self.tls is True else self.tls)
         except OSError as error:  # which does not name the file

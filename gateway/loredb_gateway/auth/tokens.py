@@ -19,6 +19,7 @@ from time import time
 from loredb.model import limits
 from loredb.model.access import Caller, Grant
 from loredb.model.errors import LoreError, StartupError, invalid
+from loredb.model.expiry import parse_expiry
 from loredb.runtime.files import read_setting_file
 from loredb.runtime.syncing import sync_descriptor, sync_path
 
@@ -105,7 +106,7 @@ def parse_line(line: str) -> Token:
         if key == "name":
             name = value
         elif key == "expires":
-            expires_at = parse_time(value)
+            expires_at = parse_expiry(value)
         elif grants:  # an admin token needs no further grant
             namespace, _, scope = value.rpartition(":")
             grants.append(_grant(namespace, scope))
@@ -125,19 +126,6 @@ def _first_grant(fields: list[str]) -> list[Grant]:
             return [_grant(namespace, scope)]
         case _:
             raise invalid("scope", "only name=, expires= and grant= may follow it; no comments")
-
-
-def parse_time(text: str) -> int:
-    """Read a time in Unix milliseconds, or in ISO 8601, which is UTC unless it says otherwise."""
-    if re.fullmatch("[0-9]{12,15}", text):
-        return int(text)
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise invalid("expires", "must look like 2027-06-30 or 2027-06-30T17:00+02:00") from None
-    if moment.tzinfo is None:
-        moment = moment.replace(tzinfo=UTC)
-    return round(moment.timestamp() * 1000) or 1  # zero would mean never
 
 
 def read_token_file(path: Path) -> dict[str, Token]:

@@ -10,20 +10,13 @@ from typing import Any
 
 import orjson
 
+from loredb.model.note_kinds import DISTILLED, HOST, STATED
 from loredb.v1.record_pb2 import (
     MEMORY_TYPE_PROCEDURAL,
     MEMORY_TYPE_SEMANTIC,
     VISIBILITY_PRIVATE,
     Memory,
 )
-
-KINDS = ("rule", "decision", "dead_end", "gotcha", "how_to", "map")
-
-# Where a note came from. One with no origin was stored through the API or `loredb remember`.
-DISTILLED = "distilled"  # a model wrote it from a session
-STATED = "stated"  # a person laid it down, in these words
-SAVED = "saved"  # the working agent saved it
-HOST = "host"  # it is one of the host's own memory files
 
 _MADE_KEY_DIGITS = range(20, 30)  # of a 96-bit digest
 

@@ -8,9 +8,10 @@ import json
 import shlex
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-from loredb import __version__
+import loredb
 
 LIGHT = "loredb-client"
 
@@ -23,12 +24,34 @@ def is_full() -> bool:
 
 def needs_full(what: str) -> str:
     """Say that something is beyond the light distribution, and give the commands that add it."""
-    pip = f"{shlex.quote(sys.executable)} -m pip"
+    python = shlex.quote(sys.executable)
+    source = shlex.quote(full_source(json.loads(_record_of_light("direct_url.json") or "{}")))
     # The two share files, so the light one goes first: removed later, it would take those along.
+    if _record_of_light("INSTALLER").strip() == "uv":  # whose environments have no pip
+        removal = f"uv pip uninstall --python {python} {LIGHT}"
+        installation = f"uv pip install --python {python} {source}"
+    else:
+        removal = f"{python} -m pip uninstall --yes {LIGHT}"
+        installation = f"{python} -m pip install {source}"
     return (
         f"{what} needs the full LoreDB, and only {LIGHT} is installed. To replace it:\n"
-        f"  {pip} uninstall --yes {LIGHT}\n"
-        f"  {pip} install {shlex.quote(full_source(_light_origin()))}"
+        f"  {removal}\n  {installation}"
+    )
+
+
+def mixed_versions() -> str:
+    """Say what is wrong if one distribution was installed over another version of the other."""
+    site_packages = Path(loredb.__file__).parents[1]
+    found = sorted(
+        record.stem
+        for name in ("loredb", "loredb_client")
+        for record in site_packages.glob(f"{name}-*.dist-info")
+    )
+    if len({each.partition("-")[2] for each in found}) < 2:
+        return ""
+    return (
+        f"{' and '.join(found)} are both installed, and have overwritten each other's files: "
+        "uninstall both, and then install the full one, which has all that the other has"
     )
 
 
@@ -50,14 +73,14 @@ def full_source(origin: dict[str, Any]) -> str:
     if "dir_info" in origin:
         return parent
     if url.endswith(".whl"):
-        return f"{parent}/loredb-{__version__}-py3-none-any.whl"
+        return f"{parent}/loredb-{loredb.__version__}-py3-none-any.whl"
     return "/path/to/a/checkout/of/loredb"
 
 
-def _light_origin() -> dict[str, Any]:
-    """Give the installer's record of where the light distribution came from, if it kept one."""
+def _record_of_light(name: str) -> str:
+    """Read one of the files in which an installer describes the light distribution."""
     from importlib import metadata  # slow to import, and only needed for advice
 
     for distribution in metadata.distributions(name=LIGHT):
-        return dict(json.loads(distribution.read_text("direct_url.json") or "{}"))
-    return {}
+        return distribution.read_text(name) or ""
+    return ""

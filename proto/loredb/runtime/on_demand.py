@@ -126,10 +126,12 @@ class OnDemandServer:
 
     def start(self) -> bool:
         """Start the server unless it is running, without waiting. Say whether this call did."""
-        from loredb.runtime.distributions import is_full
+        from loredb.runtime.distributions import is_full, mixed_versions
 
         if not is_full():
             raise OSError("it is not running, and only the full LoreDB can start it")
+        if problem := mixed_versions():
+            raise OSError(problem)
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
         marker = FileLock(self.marker)
         try:

@@ -8,7 +8,8 @@ from loredb.internal.storage_pb2 import Mutation
 from loredb.model import limits
 from loredb.model.edge_kinds import DERIVED_FROM, MERGED, SUPPORTED_BY
 from loredb.model.memories import owner_of, true_from
-from loredb.model.notes import STATED, details_of, metadata_of
+from loredb.model.note_kinds import STATED
+from loredb.model.notes import details_of, metadata_of
 from loredb.model.weights import importance_of
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.memory_pb2 import RelateRequest, UpdateRequest

@@ -10,7 +10,8 @@ from loredb.internal.storage_pb2 import Mutation
 from loredb.model.access import SYSTEM
 from loredb.model.edge_kinds import AMENDS, COEXISTS, CONFLICTS, REVERTS, SUPERSEDES
 from loredb.model.memories import owner_of, true_from
-from loredb.model.notes import DISTILLED, details_of, is_guess, is_note
+from loredb.model.note_kinds import DISTILLED
+from loredb.model.notes import details_of, is_guess, is_note
 from loredb.v1.curation_pb2 import CurationAction
 from loredb.v1.memory_pb2 import RelateRequest
 from loredb.v1.record_pb2 import Filter, Memory

@@ -9,7 +9,8 @@ from loredb.internal import storage_pb2 as st
 from loredb.model import limits
 from loredb.model.access import Caller
 from loredb.model.edge_kinds import DERIVED_FROM, SUPPORTED_BY
-from loredb.model.notes import STATED, comes_from_a_session
+from loredb.model.note_kinds import STATED
+from loredb.model.notes import comes_from_a_session
 from loredb.rpc.interfaces import StorageService
 from loredb.rpc.messages import optional
 from loredb.runtime.worker import Worker

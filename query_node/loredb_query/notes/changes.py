@@ -16,7 +16,8 @@ from loredb.model.access import SYSTEM
 from loredb.model.citations import COMMAND, command_tag
 from loredb.model.edge_kinds import CONFLICTS, DERIVED_FROM, SUPPORTED_BY
 from loredb.model.memories import owner_of, true_from
-from loredb.model.notes import DISTILLED, details_of, metadata_of
+from loredb.model.note_kinds import DISTILLED
+from loredb.model.notes import details_of, metadata_of
 from loredb.model.weights import importance_of
 from loredb.runtime.worker import Worker
 from loredb.v1 import record_pb2 as rec

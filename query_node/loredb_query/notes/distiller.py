@@ -16,7 +16,8 @@ from loredb.model.access import Caller
 from loredb.model.collections import DISTILLED
 from loredb.model.errors import Code, LoreError, refused
 from loredb.model.memories import true_from
-from loredb.model.notes import KINDS, metadata_of
+from loredb.model.note_kinds import KINDS
+from loredb.model.notes import metadata_of
 from loredb.rpc.messages import optional
 from loredb.rpc.priority import giving_way
 from loredb.runtime.worker import Worker

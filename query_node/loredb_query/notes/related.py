@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from loredb.model.access import Caller
-from loredb.model.notes import HOST, KINDS, details_of, metadata_of
+from loredb.model.note_kinds import HOST, KINDS
+from loredb.model.notes import details_of, metadata_of
 from loredb.runtime.priority import foreground
 from loredb.v1.memory_pb2 import RecallRequest
 from loredb.v1.record_pb2 import Filter, Memory

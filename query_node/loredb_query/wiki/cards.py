@@ -9,7 +9,7 @@ from itertools import product
 
 from loredb.internal.storage_pb2 import ReadRequest, ScanRequest
 from loredb.model.memories import owner_of, true_from
-from loredb.model.notes import STATED
+from loredb.model.note_kinds import STATED
 from loredb.runtime.tasks import Pacer
 from loredb.runtime.worker import Worker
 from loredb.v1.record_pb2 import (

@@ -3,23 +3,17 @@
 from typing import Any
 
 from loredb.settings.client import Server
-from loredb_client import AsyncClient, Client
+from loredb_client import Client
 from loredb_client.endpoint import on_demand_server
 
 
 def connect(server: Server, namespace: str | None = None, timeout_s: float = 60) -> Client:
     """Make a client. It opens no connection until its first call."""
-    return Client(namespace=namespace, timeout_s=timeout_s, **_arguments_for(server))
+    return Client(namespace=namespace, timeout_s=timeout_s, **client_arguments(server))
 
 
-def connect_async(
-    server: Server, namespace: str | None = None, timeout_s: float = 60
-) -> AsyncClient:
-    """Make an async client, as `connect` does a blocking one."""
-    return AsyncClient(namespace=namespace, timeout_s=timeout_s, **_arguments_for(server))
-
-
-def _arguments_for(server: Server) -> dict[str, Any]:
+def client_arguments(server: Server) -> dict[str, Any]:
+    """Give the arguments with which either client reaches a server."""
     return {
         "host": server.host,
         "port": server.port,

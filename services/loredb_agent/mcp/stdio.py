@@ -7,7 +7,7 @@ from typing import Any
 
 from loredb.settings.client import Server
 from loredb_agent import Json
-from loredb_agent.config.clients import connect_async
+from loredb_agent.config.clients import client_arguments
 from loredb_agent.config.identity import further_namespaces, personal_namespace
 from loredb_agent.config.settings import load_settings
 from loredb_agent.git.checkout import Checkout
@@ -26,7 +26,9 @@ def serve_stdio(folder: Path, flags: Mapping[str, Any], toolsets: Toolsets) -> N
 
     def client_for(server: Server, namespace: str) -> AsyncClient:
         if (server, namespace) not in clients:
-            clients[server, namespace] = connect_async(server, namespace, TIMEOUT_S)
+            clients[server, namespace] = AsyncClient(
+                namespace=namespace, timeout_s=TIMEOUT_S, **client_arguments(server)
+            )
         return clients[server, namespace]
 
     async def memories_for(_: object) -> Memories:

@@ -10,7 +10,7 @@ from pydantic import Field
 from loredb.model.citations import command_tag
 from loredb.model.edge_kinds import SUPERSEDES
 from loredb.model.errors import Code, invalid, refused
-from loredb.model.notes import SAVED
+from loredb.model.note_kinds import SAVED
 from loredb_agent import Json
 from loredb_agent.mcp.memories import Memories
 from loredb_agent.mcp.results import MAX_WHOLE_CHARS, listing, shown, time_of

@@ -8,13 +8,10 @@ from contextlib import closing
 from pathlib import Path
 
 from loredb.model.errors import LoreError, StartupError
-from loredb.v1.record_pb2 import Scope
-from loredb.v1.token_pb2 import TokenAddRequest
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import load_settings
 from loredb_client.ndjson.pools import Pool
 from loredb_client.results import Json
-from loredb_gateway.auth.service import new_token
 
 
 def run_tool(arguments: list[str]) -> int:
@@ -27,22 +24,14 @@ def run_tool(arguments: list[str]) -> int:
             print(secrets.token_hex(32))
             return 0
         case "gen-token":
+            from loredb_cli.aegis.gen_token import gen_token
+
             try:
-                return _gen_token(fields)
+                return gen_token(fields)
             except LoreError as error:
                 parser.error(str(error))
         case _:
             return _client(fields)
-
-
-def _gen_token(fields: Json) -> int:
-    scope = Scope.Value(f"SCOPE_{fields.pop('scope', 'unspecified').upper()}")
-    token, secret = new_token(TokenAddRequest(scope=scope, **fields))  # type: ignore[arg-type]
-    print(token.line())
-    print(f"token: {secret}")
-    advice = "Put the first line in --auth-token-file, and give the client the token."
-    print(advice, file=sys.stderr)
-    return 0
 
 
 def _client(request: Json) -> int:

@@ -9,7 +9,7 @@ import typer
 from rich.text import Text
 
 from loredb.model.errors import Code, LoreError
-from loredb.model.notes import HOST
+from loredb.model.note_kinds import HOST
 from loredb_agent.redaction import redact
 from loredb_cli.invocation.session import Session, command
 from loredb_cli.notes import changes

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from loredb.model.errors import invalid
+from loredb.model.expiry import parse_expiry
 from loredb_agent.config.identity import personal_namespace_of
 from loredb_cli.invocation.options import DryRun, Yes, require_a_way_to_confirm, span_ms
 from loredb_cli.invocation.session import LONG_S, Session, command
@@ -16,7 +17,6 @@ from loredb_cli.terminal.output import (
     print_table,
 )
 from loredb_client.results import Json
-from loredb_gateway.auth.tokens import parse_time
 
 app = typer.Typer()
 tokens = typer.Typer(help="Add, list and revoke tokens.", no_args_is_help=True)
@@ -114,7 +114,7 @@ def _expiry(text: str) -> int:
     now_ms = round(time.time() * 1000)
     if span := span_ms(text):
         return now_ms + span
-    expires_at = parse_time(text)
+    expires_at = parse_expiry(text)
     if expires_at <= now_ms:
         raise invalid("expires", "is in the past")
     return expires_at

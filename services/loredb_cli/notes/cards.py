@@ -9,7 +9,7 @@ from rich.text import Text
 
 from loredb.model.edge_kinds import SUPERSEDES
 from loredb.model.limits import MAX_TIME
-from loredb.model.notes import DISTILLED, KINDS, SAVED, STATED
+from loredb.model.note_kinds import DISTILLED, KINDS, SAVED, STATED
 from loredb_cli.notes.reader import Reader, count_in, details_of, is_private, namespace_of
 from loredb_cli.terminal.output import (
     brief,

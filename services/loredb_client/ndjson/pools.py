@@ -1,4 +1,4 @@
-"""Connections to one server: a line goes out on one, and a line comes back.
+"""Blocking connections to one server: a line goes out on one, and a line comes back.
 
 A connection carries one request at a time. It goes back to its pool only after a whole reply, and
 is closed after any failure or cancellation, so no caller is ever given another's reply.
@@ -7,7 +7,6 @@ A pool is lent its endpoint for each request. If it kept that, a client and its 
 cycle, and a dropped client's connections would stay open until a garbage collection.
 """
 
-import asyncio
 import os
 import select
 import socket
@@ -16,10 +15,7 @@ from loredb_client.endpoint import Endpoint
 from loredb_client.private_server import PrivateServer
 
 READ_BYTES = 1 << 16  # malloc would map a larger buffer anew for each reply
-MAX_LINE_BYTES = 1 << 30
 CLOSED = "it closed the connection"
-
-_Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
 class Pool:
@@ -67,13 +63,13 @@ class Pool:
 
 
 def _connect(endpoint: Endpoint) -> socket.socket:
-    connection = _open_socket(endpoint)
+    connection = open_socket(endpoint)
     if endpoint.tls_context:
         return endpoint.tls_context.wrap_socket(connection, server_hostname=endpoint.host)
     return connection
 
 
-def _open_socket(endpoint: Endpoint) -> socket.socket:
+def open_socket(endpoint: Endpoint) -> socket.socket:
     """Connect, without TLS as yet. A server that is started on demand is waited for."""
 
     def open_port() -> socket.socket:
@@ -85,52 +81,3 @@ def _open_socket(endpoint: Endpoint) -> socket.socket:
     if isinstance(server, PrivateServer):
         return server.connect(endpoint.timeout_s)
     return server.reach(open_port) if server else open_port()
-
-
-async def _open_streams(endpoint: Endpoint) -> _Streams:
-    tls = endpoint.tls_context
-    if endpoint._on_demand is None:
-        return await asyncio.open_connection(
-            endpoint.host, endpoint.port, ssl=tls, limit=MAX_LINE_BYTES
-        )
-    return await asyncio.open_connection(
-        sock=await asyncio.to_thread(_open_socket, endpoint),
-        ssl=tls,
-        server_hostname=endpoint.host if tls else None,
-        limit=MAX_LINE_BYTES,
-    )
-
-
-class AsyncPool:
-    """Connections on one event loop, which its tasks may share."""
-
-    def __init__(self) -> None:
-        self._idle: list[_Streams] = []
-
-    async def exchange(self, endpoint: Endpoint, request: bytes) -> bytes:
-        """Send a line, and give the line that answers it. The caller sets the timeout."""
-        reader, writer = self._take_idle() or await _open_streams(endpoint)
-        try:
-            writer.write(request)
-            reply = await reader.readline()
-            if not reply.endswith(b"\n"):
-                raise ConnectionError(CLOSED)
-        except BaseException:
-            writer.close()
-            raise
-        self._idle.append((reader, writer))
-        return reply
-
-    def close(self) -> None:
-        """Close the idle connections."""
-        while self._idle:
-            _, writer = self._idle.pop()
-            writer.close()
-
-    def _take_idle(self) -> _Streams | None:
-        while self._idle:
-            reader, writer = self._idle.pop()
-            if not (reader.at_eof() or writer.is_closing()):
-                return reader, writer
-            writer.close()
-        return None

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from loredb.model.notes import KINDS
+from loredb.model.note_kinds import KINDS
 from tests.older import GUESS, imported
 from tests.support import Wire, loredb
 
