@@ -21,6 +21,7 @@ from loredb_query.api.search import SearchRpcs
 from loredb_query.api.sessions import SessionRpcs
 from loredb_query.api.sync import SyncRpcs
 from loredb_query.api.transactions import TransactionRpcs
+from loredb_query.api.vocabulary import VocabularyRpcs
 from loredb_query.api.wiki import WikiRpcs
 from loredb_query.config import QueryConfig
 from loredb_query.curation.curator import Curator
@@ -52,6 +53,7 @@ class QueryNode(
     SessionRpcs,
     SyncRpcs,
     TransactionRpcs,
+    VocabularyRpcs,
     WikiRpcs,
 ):
     """The whole of MemoryService. Each RPC is a method of one of the groups in api/."""

@@ -17,6 +17,7 @@ MODULES = {
     "watch": ("watch",),
     "review": ("review",),
     "curation": ("curate", "conflicts", "resolve", "undo", "pin", "archive", "wiki"),
+    "vocabulary": ("vocabulary",),
     "report": ("report",),
     "imports": ("import",),
     "exports": ("export",),

@@ -22,6 +22,7 @@ from loredb_client.results import (
     Page,
     Recall,
     Visibility,
+    VocabularyEntry,
 )
 from loredb_client.toolkit.documents import Document, Documents
 from loredb_client.toolkit.leases import Lease
@@ -64,5 +65,6 @@ __all__ = [
     "Page",
     "Recall",
     "Visibility",
+    "VocabularyEntry",
     "local",
 ]

@@ -81,6 +81,9 @@ class AsyncClient(Endpoint):
     promote = _awaitable(calls.promote)
     relate = _awaitable(calls.relate)
     traverse = _awaitable(calls.traverse)
+    vocabulary = _awaitable(calls.vocabulary)
+    set_term = _awaitable(calls.set_term)
+    remove_term = _awaitable(calls.remove_term)
 
     put_document = _awaitable(documents.put_document)
     get_document = _awaitable(documents.get_document)

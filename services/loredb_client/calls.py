@@ -18,6 +18,7 @@ from loredb_client.results import (
     Page,
     Recall,
     Visibility,
+    VocabularyEntry,
 )
 
 T = TypeVar("T")
@@ -33,10 +34,15 @@ class Call(Generic[T]):
     repeatable: bool = False  # safe to send again if the connection breaks
 
 
-class Place(TypedDict, total=False):
-    """Where a memory is kept."""
+class Home(TypedDict, total=False):
+    """The namespace to use in place of the client's."""
 
     namespace: str
+
+
+class Place(Home, total=False):
+    """Where a memory is kept."""
+
     collection: str
 
 
@@ -102,7 +108,13 @@ class ChangeFilters(Place, total=False):
 
 
 # By the name that the calls below give to their ** parameter.
-_KEYWORD_GROUPS = {"filters": Filters, "place": Place, "content": Content, "changed": ChangeFilters}
+_KEYWORD_GROUPS = {
+    "filters": Filters,
+    "home": Home,
+    "place": Place,
+    "content": Content,
+    "changed": ChangeFilters,
+}
 
 
 def _record(reply: Json) -> Memory:
@@ -115,6 +127,14 @@ def _records(reply: Json) -> list[Memory]:
 
 def _edge(reply: Json) -> Edge:
     return Edge.from_json(reply["relationship"])
+
+
+def _entry(reply: Json) -> VocabularyEntry:
+    return VocabularyEntry.from_json(reply["entry"])
+
+
+def _entries(reply: Json) -> list[VocabularyEntry]:
+    return list(map(VocabularyEntry.from_json, reply["entries"]))
 
 
 def _as_it_came(reply: Json) -> Json:
@@ -315,6 +335,27 @@ def traverse(
 ) -> Call[list[Memory]]:
     """List a memory, then those that its edges lead to, level by level."""
     return Call("traverse", _arguments(locals()), _records, repeatable=True)
+
+
+def vocabulary(**home: Unpack[Home]) -> Call[list[VocabularyEntry]]:
+    """List the namespace's terms, each with the synonyms that searches take for it."""
+    return Call("vocabulary_list", _arguments(locals()), _entries, repeatable=True)
+
+
+def set_term(
+    term: str,
+    synonyms: Sequence[str],
+    *,
+    visibility: Visibility = "shared",
+    **home: Unpack[Home],
+) -> Call[VocabularyEntry]:
+    """Give a term its synonyms, in place of any that it had."""
+    return Call("vocabulary_set", _arguments(locals()), _entry, repeatable=True)
+
+
+def remove_term(term: str, **home: Unpack[Home]) -> Call[list[VocabularyEntry]]:
+    """Remove a term from the vocabulary, and give the entries that it had."""
+    return Call("vocabulary_remove", _arguments(locals()), _entries)
 
 
 def _arguments(named: Json) -> Json:

@@ -89,6 +89,9 @@ class Client(Endpoint):
     promote = _blocking(calls.promote)
     relate = _blocking(calls.relate)
     traverse = _blocking(calls.traverse)
+    vocabulary = _blocking(calls.vocabulary)
+    set_term = _blocking(calls.set_term)
+    remove_term = _blocking(calls.remove_term)
 
     put_document = _blocking(documents.put_document)
     get_document = _blocking(documents.get_document)

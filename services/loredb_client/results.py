@@ -101,6 +101,23 @@ class Recall:
 
 
 @dataclass(frozen=True, slots=True)
+class VocabularyEntry:
+    """A term, and the synonyms that searches take for it."""
+
+    id: int
+    term: str
+    synonyms: list[str]
+    learned: bool
+    visibility: Visibility
+    author: str
+    updated: int
+
+    @classmethod
+    def from_json(cls, entry: Json) -> Self:
+        return cls(**{each.name: entry[each.name] for each in fields(cls)})
+
+
+@dataclass(frozen=True, slots=True)
 class Commit:
     """What a transaction wrote, and its place in the log."""
 

@@ -18,6 +18,8 @@ class Language:
     version: int = 0
     # The name of the Snowball algorithm for words of ASCII letters.
     stemmer: str = ""
+    # In lower case. They are indexed, but the phrases of a vocabulary match without them.
+    stop_words: frozenset[str] = frozenset()
     # Matches the label with which a turn starts. Its first group is the speaker's name.
     speaker_label: re.Pattern[str] = _NOTHING
     # Labels, in lower case, that name no person. Such a turn is spoken by its author.

@@ -67,6 +67,12 @@ MAX_SYNC_WRITERS = 256  # the servers that a text's clock lists
 MAX_SYNC_PARTS = 32_768  # more than one memory's metadata could have
 MAX_SYNC_SKIPPED = 32  # collections
 
+# A namespace's vocabulary.
+MAX_VOCABULARY = 1000  # entries
+MAX_LEARNED_VOCABULARY = 500  # of those, so that people always have room
+MAX_SYNONYMS = 8  # of one term
+MAX_PHRASE_CHARS = 64
+
 # The graph.
 MAX_EDGES = 4096
 MAX_KIND_BYTES = 64

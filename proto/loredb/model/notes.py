@@ -11,6 +11,7 @@ from typing import Any
 import orjson
 
 from loredb.model.note_kinds import DISTILLED, HOST, STATED
+from loredb.model.vocabulary import is_entry
 from loredb.v1.record_pb2 import (
     MEMORY_TYPE_PROCEDURAL,
     MEMORY_TYPE_SEMANTIC,
@@ -50,6 +51,8 @@ def is_captured(memory: Memory) -> bool:
 
 def is_note(memory: Memory) -> bool:
     """Say whether this version is a note, going by its content alone."""
+    if is_entry(memory):
+        return False
     if memory.pinned:
         return True
     if memory.type not in (MEMORY_TYPE_SEMANTIC, MEMORY_TYPE_PROCEDURAL):

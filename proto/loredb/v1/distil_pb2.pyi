@@ -1,5 +1,6 @@
 from loredb.v1 import agent_pb2 as _agent_pb2
 from loredb.v1 import record_pb2 as _record_pb2
+from loredb.v1 import vocabulary_pb2 as _vocabulary_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -103,7 +104,7 @@ class DistilSubmitRequest(_message.Message):
     def __init__(self, namespace: _Optional[str] = ..., task: _Optional[str] = ..., answer: _Optional[str] = ..., failure: _Optional[str] = ..., use_llm: _Optional[bool] = ..., runner: _Optional[str] = ..., visibility: _Optional[_Union[_record_pb2.Visibility, str]] = ..., files: _Optional[_Iterable[_Union[_agent_pb2.CitedFile, _Mapping]]] = ..., commit: _Optional[str] = ..., branch: _Optional[str] = ...) -> None: ...
 
 class DistilSubmitResponse(_message.Message):
-    __slots__ = ("accepted", "problem", "attempts_left", "added", "supported", "retired", "is_overview")
+    __slots__ = ("accepted", "problem", "attempts_left", "added", "supported", "retired", "is_overview", "learned")
     ACCEPTED_FIELD_NUMBER: _ClassVar[int]
     PROBLEM_FIELD_NUMBER: _ClassVar[int]
     ATTEMPTS_LEFT_FIELD_NUMBER: _ClassVar[int]
@@ -111,6 +112,7 @@ class DistilSubmitResponse(_message.Message):
     SUPPORTED_FIELD_NUMBER: _ClassVar[int]
     RETIRED_FIELD_NUMBER: _ClassVar[int]
     IS_OVERVIEW_FIELD_NUMBER: _ClassVar[int]
+    LEARNED_FIELD_NUMBER: _ClassVar[int]
     accepted: bool
     problem: str
     attempts_left: int
@@ -118,4 +120,5 @@ class DistilSubmitResponse(_message.Message):
     supported: _containers.RepeatedScalarFieldContainer[int]
     retired: _containers.RepeatedScalarFieldContainer[int]
     is_overview: bool
-    def __init__(self, accepted: _Optional[bool] = ..., problem: _Optional[str] = ..., attempts_left: _Optional[int] = ..., added: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., supported: _Optional[_Iterable[int]] = ..., retired: _Optional[_Iterable[int]] = ..., is_overview: _Optional[bool] = ...) -> None: ...
+    learned: _containers.RepeatedCompositeFieldContainer[_vocabulary_pb2.VocabularyEntry]
+    def __init__(self, accepted: _Optional[bool] = ..., problem: _Optional[str] = ..., attempts_left: _Optional[int] = ..., added: _Optional[_Iterable[_Union[_record_pb2.Memory, _Mapping]]] = ..., supported: _Optional[_Iterable[int]] = ..., retired: _Optional[_Iterable[int]] = ..., is_overview: _Optional[bool] = ..., learned: _Optional[_Iterable[_Union[_vocabulary_pb2.VocabularyEntry, _Mapping]]] = ...) -> None: ...

@@ -11,6 +11,7 @@ from loredb.v1 import safety_pb2 as _safety_pb2
 from loredb.v1 import sessions_pb2 as _sessions_pb2
 from loredb.v1 import stats_pb2 as _stats_pb2
 from loredb.v1 import sync_pb2 as _sync_pb2
+from loredb.v1 import vocabulary_pb2 as _vocabulary_pb2
 from loredb.v1 import wiki_pb2 as _wiki_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper

@@ -15,6 +15,7 @@ from loredb.v1 import safety_pb2 as loredb_dot_v1_dot_safety__pb2
 from loredb.v1 import sessions_pb2 as loredb_dot_v1_dot_sessions__pb2
 from loredb.v1 import stats_pb2 as loredb_dot_v1_dot_stats__pb2
 from loredb.v1 import sync_pb2 as loredb_dot_v1_dot_sync__pb2
+from loredb.v1 import vocabulary_pb2 as loredb_dot_v1_dot_vocabulary__pb2
 from loredb.v1 import wiki_pb2 as loredb_dot_v1_dot_wiki__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
@@ -205,6 +206,21 @@ class MemoryServiceStub:
                 '/loredb.v1.MemoryService/WikiPage',
                 request_serializer=loredb_dot_v1_dot_wiki__pb2.WikiPageRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_wiki__pb2.WikiPageResponse.FromString,
+                _registered_method=True)
+        self.VocabularyList = channel.unary_unary(
+                '/loredb.v1.MemoryService/VocabularyList',
+                request_serializer=loredb_dot_v1_dot_vocabulary__pb2.VocabularyListRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_vocabulary__pb2.VocabularyListResponse.FromString,
+                _registered_method=True)
+        self.VocabularySet = channel.unary_unary(
+                '/loredb.v1.MemoryService/VocabularySet',
+                request_serializer=loredb_dot_v1_dot_vocabulary__pb2.VocabularySetRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_vocabulary__pb2.VocabularySetResponse.FromString,
+                _registered_method=True)
+        self.VocabularyRemove = channel.unary_unary(
+                '/loredb.v1.MemoryService/VocabularyRemove',
+                request_serializer=loredb_dot_v1_dot_vocabulary__pb2.VocabularyRemoveRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_vocabulary__pb2.VocabularyRemoveResponse.FromString,
                 _registered_method=True)
         self.Sessions = channel.unary_unary(
                 '/loredb.v1.MemoryService/Sessions',
@@ -556,6 +572,27 @@ class MemoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def VocabularyList(self, request, context):
+        """Lists a namespace's terms, each with the synonyms that searches take for it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def VocabularySet(self, request, context):
+        """Gives a term its synonyms. QUOTA_EXCEEDED if the namespace has 1,000 entries.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def VocabularyRemove(self, request, context):
+        """Deletes a term's entries: the shared, the learned and the caller's own.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Sessions(self, request, context):
         """Pages through the sessions that have memories, and counts those of each.
         """
@@ -891,6 +928,21 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.WikiPage,
                     request_deserializer=loredb_dot_v1_dot_wiki__pb2.WikiPageRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_wiki__pb2.WikiPageResponse.SerializeToString,
+            ),
+            'VocabularyList': grpc.unary_unary_rpc_method_handler(
+                    servicer.VocabularyList,
+                    request_deserializer=loredb_dot_v1_dot_vocabulary__pb2.VocabularyListRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_vocabulary__pb2.VocabularyListResponse.SerializeToString,
+            ),
+            'VocabularySet': grpc.unary_unary_rpc_method_handler(
+                    servicer.VocabularySet,
+                    request_deserializer=loredb_dot_v1_dot_vocabulary__pb2.VocabularySetRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_vocabulary__pb2.VocabularySetResponse.SerializeToString,
+            ),
+            'VocabularyRemove': grpc.unary_unary_rpc_method_handler(
+                    servicer.VocabularyRemove,
+                    request_deserializer=loredb_dot_v1_dot_vocabulary__pb2.VocabularyRemoveRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_vocabulary__pb2.VocabularyRemoveResponse.SerializeToString,
             ),
             'Sessions': grpc.unary_unary_rpc_method_handler(
                     servicer.Sessions,
@@ -1877,6 +1929,87 @@ class MemoryService:
             '/loredb.v1.MemoryService/WikiPage',
             loredb_dot_v1_dot_wiki__pb2.WikiPageRequest.SerializeToString,
             loredb_dot_v1_dot_wiki__pb2.WikiPageResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def VocabularyList(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/VocabularyList',
+            loredb_dot_v1_dot_vocabulary__pb2.VocabularyListRequest.SerializeToString,
+            loredb_dot_v1_dot_vocabulary__pb2.VocabularyListResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def VocabularySet(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/VocabularySet',
+            loredb_dot_v1_dot_vocabulary__pb2.VocabularySetRequest.SerializeToString,
+            loredb_dot_v1_dot_vocabulary__pb2.VocabularySetResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def VocabularyRemove(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/VocabularyRemove',
+            loredb_dot_v1_dot_vocabulary__pb2.VocabularyRemoveRequest.SerializeToString,
+            loredb_dot_v1_dot_vocabulary__pb2.VocabularyRemoveResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -6,6 +6,7 @@ from math import inf
 from loredb.internal.storage_pb2 import Mutation, ScanRequest, WriteRequest
 from loredb.model.access import Caller, namespace_of
 from loredb.model.limits import DAY_MS
+from loredb.model.vocabulary import is_entry
 from loredb.model.weights import importance_of
 from loredb.rpc.interfaces import StorageService
 from loredb.v1 import memory_pb2 as api
@@ -60,7 +61,8 @@ async def forget(
             if response.forgotten + len(faded) >= max_forgotten:
                 break
             response.scanned += 1
-            if not memory.pinned and _retention(memory, now, half_life_ms, usage_weight) < floor:
+            is_spared = memory.pinned or is_entry(memory)  # an entry's uses are not counted
+            if not is_spared and _retention(memory, now, half_life_ms, usage_weight) < floor:
                 faded.append(memory)
         if request.dry_run:
             response.forgotten += len(faded)

@@ -8,12 +8,13 @@ from typing import Any
 
 from loredb_query.language.digest import Episode
 from loredb_query.language.own_words import own_words
+from loredb_query.language.phrases import fault_of, folded, stands_in
 from loredb_query.language.quotations import Quotation, invented_in, locate
 from loredb_query.language.task import Note
 from loredb_query.language.topics import area_named
-from loredb_query.language.words import on_one_line
+from loredb_query.language.words import is_printable, on_one_line
 
-ACTIONS = ("add", "support", "rewrite", "retire")
+ACTIONS = ("add", "support", "rewrite", "retire", "define")
 MAX_CHANGES = 16
 MAX_TEXT_CHARS = 400
 MAX_WHEN_CHARS = 240
@@ -21,7 +22,6 @@ MAX_QUOTES = 5
 MAX_QUOTE_CHARS = 1000
 MAX_COMMANDS = 4
 MAX_OBJECTS_TRIED = 200
-_JOINERS = dict.fromkeys((0x200C, 0x200D))  # invisible, but part of ordinary words in some scripts
 _LAID_DOWN = ("rule", "decision")  # only a person can change what a person has settled
 
 
@@ -31,7 +31,7 @@ class BadAnswerError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """One thing that an answer does to the notes, with the quotations that bear it out."""
+    """One thing that an answer does to the notes or the vocabulary, and what it quotes for it."""
 
     action: str
     quotations: tuple[Quotation, ...]
@@ -44,6 +44,7 @@ class Change:
     personal: bool = False
     reverses: bool = False
     commands: tuple[str, ...] = ()
+    phrases: tuple[str, ...] = ()  # of a definition: the term, and what it means
 
     @property
     def is_the_persons(self) -> bool:
@@ -67,11 +68,6 @@ def object_in(answer: str, listing: str) -> dict[str, Any]:
         if isinstance(found.get(listing), list):
             return found
     raise BadAnswerError(f'it holds no JSON object with a list of "{listing}"')
-
-
-def is_printable(text: str) -> bool:
-    """Say whether a text is free of control characters."""
-    return text.translate(_JOINERS).isprintable()
 
 
 def task_named_in(answer: str) -> str:
@@ -118,6 +114,8 @@ class _Checker:
         if not isinstance(given, dict) or given.get("do") not in ACTIONS:
             raise BadAnswerError(f'needs "do", which is one of {", ".join(ACTIONS)}')
         change = Change(given["do"], self._quotations(given.get("quotes")))
+        if change.action == "define":
+            return _with_phrases(change, given)
         if change.action != "add":
             change = replace(change, note=self._target(given.get("note"), change).id)
         if change.action in ("add", "rewrite"):
@@ -187,6 +185,27 @@ class _Checker:
             else:
                 texts.append(episode.text)
         return "\n".join(texts)
+
+
+def _with_phrases(change: Change, given: dict[str, Any]) -> Change:
+    """Add to a definition its term and meaning, each of which must stand in what it quotes."""
+    if any(quotation.is_pasted for quotation in change.quotations):
+        raise BadAnswerError("is a definition, and quotes pasted text")
+    quoted = [each.episode.text[each.start : each.end] for each in change.quotations]
+    phrases = []
+    for field in ("term", "means"):
+        phrase = given.get(field)
+        if not isinstance(phrase, str):
+            raise BadAnswerError(f'needs "{field}", a word or a few')
+        phrase = on_one_line(phrase)
+        if fault := fault_of(phrase):
+            raise BadAnswerError(f'has a "{field}" that {fault}')
+        if not any(stands_in(phrase, passage) for passage in quoted):
+            raise BadAnswerError(f'has a "{field}" that its quotations lack')
+        phrases.append(phrase)
+    if len(set(map(folded, phrases))) == 1:
+        raise BadAnswerError("defines a term as itself")
+    return replace(change, phrases=tuple(phrases), personal=given.get("personal") is True)
 
 
 def _texts(given: object) -> list[str]:

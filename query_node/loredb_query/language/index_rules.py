@@ -3,6 +3,7 @@
 import re
 
 from loredb.model.language import Language
+from loredb_query.language.words import STOP_WORDS
 
 _SPEAKER_LABEL = re.compile(r"([^\W\d_]{2,30})(?: [^\W\d_]{1,30})?: ")  # "Ana: " or "Ana Silva: "
 _ROLES = frozenset({"user", "assistant", "system", "human", "ai", "agent", "tool", "error", "note"})
@@ -16,8 +17,9 @@ _TELLS_TIME = re.compile(
 )
 
 ENGLISH = Language(
-    version=1,  # raise it with any change in this file
+    version=1,  # raise it with any change to what a saved index holds
     stemmer="english",
+    stop_words=STOP_WORDS,
     speaker_label=_SPEAKER_LABEL,
     roles=_ROLES,
     name=_NAME,

@@ -5,10 +5,10 @@ from functools import cache
 from importlib.resources import files
 from string import Template
 
-from loredb_query.language.answers import BadAnswerError, is_printable, object_in
+from loredb_query.language.answers import BadAnswerError, object_in
 from loredb_query.language.quotations import invented_in
 from loredb_query.language.task import Note, line_of
-from loredb_query.language.words import on_one_line, subjects_of
+from loredb_query.language.words import is_printable, on_one_line, subjects_of
 
 MAX_SENTENCES = 6
 ASKED_WORDS = 120

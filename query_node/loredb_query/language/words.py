@@ -57,6 +57,7 @@ _CHATTER = STOP_WORDS | word_set(
 )
 # A word on its own, not part of a path or an identifier.
 _PLAIN_WORD = re.compile(r"(?<![\w\-.:/+#])[a-zA-Z]+(?![\w\-/+#]|[.:]\w)")
+_JOINERS = dict.fromkeys((0x200C, 0x200D))  # invisible, but part of ordinary words in some scripts
 _SUBJECT = re.compile(r"[^\W\d][\w\-]*")
 _IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 
@@ -64,6 +65,11 @@ _IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 def on_one_line(text: str) -> str:
     """Give the text with one space in place of each run of white space."""
     return " ".join(text.split())
+
+
+def is_printable(text: str) -> bool:
+    """Say whether a text is free of control characters."""
+    return text.translate(_JOINERS).isprintable()
 
 
 def keywords_of(text: str) -> str:

@@ -18,6 +18,7 @@ from loredb.model.errors import Code, LoreError, refused
 from loredb.model.memories import true_from
 from loredb.model.note_kinds import KINDS
 from loredb.model.notes import metadata_of
+from loredb.model.vocabulary import is_entry
 from loredb.rpc.messages import optional
 from loredb.rpc.priority import giving_way
 from loredb.runtime.worker import Worker
@@ -28,7 +29,7 @@ from loredb_query.config import QueryConfig
 from loredb_query.language import answers, task
 from loredb_query.language.tokens import estimate_tokens
 from loredb_query.models.account import Account
-from loredb_query.notes import related
+from loredb_query.notes import related, terms
 from loredb_query.notes.changes import Changes, Session
 from loredb_query.notes.drafts import UNNAMED, Drafter
 from loredb_query.notes.episodes import PRIVATE_NOTES, episode_of, turn_kind
@@ -44,6 +45,7 @@ from loredb_query.notes.progress import (
     waiting_sessions,
 )
 from loredb_query.recall.recaller import Recaller
+from loredb_query.records import vocabulary
 from loredb_query.records.clock import now_ms
 from loredb_query.records.reader import Reader
 from loredb_query.records.usage import note_usage
@@ -195,18 +197,24 @@ class Distiller:
         is_private = _is_private(request.visibility, shown_turns, guesses)
         session = Session(progress.session, shown_turns, is_private)
         changes = Changes(self._recaller, self._worker, reader, session, request)
-        await changes.stage(checked, notes, await related.withdrawn(reader))
+        to_notes = [change for change in checked if not change.phrases]
+        await changes.stage(to_notes, notes, await related.withdrawn(reader))
+        definitions = [change for change in checked if change.phrases]
+        learning = await terms.learning(definitions, session, reader)
         is_window_done = len(shown_turns) == len(turns.earlier) + len(turns.pending)
         if not is_window_done:
             guesses = []  # they stand until all that replaces them does
-        mutations = [*changes.mutations, *map(retirement_of, guesses)]
+        mutations = [*changes.mutations, *learning, *map(retirement_of, guesses)]
         done = await self._save(reader, progress.advanced(is_window_done), mutations)
 
         response = api.DistilSubmitResponse(accepted=True, supported=changes.supported)
         response.retired.extend([*changes.retired, *(guess.id for guess in guesses)])
         changed = {*response.supported, *response.retired}
-        written = done.records[1:]  # the first is the progress
-        response.added.extend(note for note in written if note.id not in changed)
+        for record in done.records[1:]:  # the first is the progress
+            if is_entry(record):
+                response.learned.append(vocabulary.described(record))
+            elif record.id not in changed:
+                response.added.append(record)
         # These belong to the day of the session, so that a backlog shows as the history that it is.
         of_its_day = Tally(day=true_from(shown_turns[-1]) if shown_turns else 0)
         of_its_day.repeated = changes.repeated

@@ -22,7 +22,7 @@ from loredb_client.results import Json
 
 LONG_S = 3600  # the timeout of a command that may go through all of the data
 # Other commands do not claim the project's namespace, so that looking leaves nothing on a server.
-_CLAIMING = ("remember", "import", "doctor")
+_CLAIMING = ("remember", "import", "doctor", "set")
 _USEFUL_WITHOUT_A_SERVER = ("init", "doctor", "status", "distil")
 _HINTS = {
     Code.UNAVAILABLE: f"{no_server_advice()}.",

@@ -14,6 +14,7 @@ from time import monotonic
 
 from loredb.model.memories import searched_text
 from loredb.model.notes import is_guess, vouches_for
+from loredb.model.vocabulary import TAG as VOCABULARY_TAG
 from loredb.runtime.tasks import Pacer, WatchedLock
 from loredb.runtime.timeline import Stage
 from loredb.v1.record_pb2 import Edge, Filter, Memory
@@ -30,6 +31,7 @@ from loredb_storage.index.table import Table
 from loredb_storage.index.text import TextIndex
 from loredb_storage.index.tokenizer import passages, shared_tokenizer, without_json_escapes
 from loredb_storage.index.vectors import VectorSpace
+from loredb_storage.index.vocabulary import Vocabulary
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.view import View
 
@@ -64,6 +66,7 @@ class Index:
         self.text = TextIndex()
         self.names = TextIndex()  # tags, sources and keys
         self.conversations = Conversations(config.language)
+        self.vocabulary = Vocabulary(config.language)
         self.links = Links()
         self.caller_vectors = VectorSpace(config.embedding_dim)
         self.model_vectors = VectorSpace(1)  # replaced once the collection has a model
@@ -210,6 +213,8 @@ class Index:
         names = " ".join((*memory.tags[:], memory.source, memory.key)) if self._lexical else ""
         self.names.add(position, dict.fromkeys(self._terms_of(names), 1))
         self.conversations.add(position, memory, self.table.columns.session[position])
+        if VOCABULARY_TAG in memory.tags:
+            self.vocabulary.add(position, memory)
         if vectors:
             self.caller_vectors.add(position, vectors)
 
@@ -254,6 +259,10 @@ class Index:
             self.names.restore(state["names"]),
             self.conversations.restore(state["conversations"]),
         ):
+            await pacer.yield_if_due()
+        for position in self.table.tags.positions(VOCABULARY_TAG).tolist():  # few, so not saved
+            entry = self._content_at(self.table.columns.content_row[position])
+            self.vocabulary.add(position, entry)
             await pacer.yield_if_due()
         self.links = Links(**state["links"])
         self.caller_vectors = VectorSpace.restore(state["spaces"].pop("caller"))

@@ -94,6 +94,16 @@ class Tokenizer:
                 terms += self._analyse(chunk, lone_characters=False)
         return list(dict.fromkeys(terms))
 
+    def words_of(self, text: str) -> list[str]:
+        """List a text's terms in order, without the parts of its words."""
+        words: list[str] = []
+        for unspaced, word in _RUN.findall(text if text.isascii() else _fold(text)):
+            if word:
+                words += map(self._term, _whole_and_parts(word)[:1])
+            else:
+                words += self._analyse(unspaced, lone_characters=False)
+        return words
+
     def _analyse(self, chunk: str, lone_characters: bool = True) -> tuple[str, ...]:
         """Find the terms in a piece of text that has no spaces."""
         terms: list[str] = []

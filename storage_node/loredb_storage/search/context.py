@@ -21,6 +21,7 @@ from loredb_storage.index.index import Index
 from loredb_storage.index.selection import Selection
 from loredb_storage.index.text import K1, Statistics, TextQuery
 from loredb_storage.index.vectors import VectorSpace, unit
+from loredb_storage.index.vocabulary import Wording
 from loredb_storage.ledger.log import Log
 from loredb_storage.search.streams import Search
 from loredb_storage.search.turns import TurnOrder, facts_beside, session_bm25
@@ -38,6 +39,7 @@ MAX_NAMES_SCORE = 2
 class _Query(NamedTuple):
     """The request as it applies to one index."""
 
+    terms: list[str]  # those of its text, whether or not any memory has them
     words: TextQuery
     names: TextQuery
     space: VectorSpace | None
@@ -54,6 +56,7 @@ class ContextSearch(Search):
         super().__init__(request, caller, log, plans)
         self._context = request.context
         self._name_terms = self._tokenizer.query_terms(self._context.names)
+        self._wordings: dict[Index, Wording] = {}  # from when each is counted until it is gathered
         # These three are pooled over the indexes.
         self._words = Statistics()
         self._names = Statistics()
@@ -63,7 +66,8 @@ class ContextSearch(Search):
         """Count an index in. Every index comes here first, so that their scores can be compared."""
         visible = self._visible(index)
         key = self._view_key(index)
-        self._words.add(index.text.statistics(self._terms, visible, key))
+        wording = self._wordings[index] = self._wording(index)
+        self._words.add(wording.text.statistics(wording.terms, visible, key))
         if index.names.postings.lists.keys() & self._name_terms:
             self._names.add(index.names.statistics(self._name_terms, visible, key))
         self._records += int(np.count_nonzero(visible))
@@ -115,7 +119,8 @@ class ContextSearch(Search):
         return allowed, current
 
     def _query(self, index: Index, visible: Mask) -> _Query:
-        words = index.text.query(self._terms, self._words, self._request.bm25_b)
+        text, terms = self._wordings.pop(index)
+        words = text.query(terms, self._words, self._request.bm25_b)
         names = index.names.query(self._name_terms, self._names, b=0)
         del words.terms[MAX_TERMS:]
         del names.terms[MAX_TERMS:]
@@ -126,7 +131,7 @@ class ContextSearch(Search):
             spoken = index.conversations.spoken_by_those_named(self._context.speakers, visible)
         if space and vector is not None and spoken is not None:
             vector = _without_the_speaker(vector, space, spoken)
-        return _Query(words, names, space, vector, spoken)
+        return _Query(terms, words, names, space, vector, spoken)
 
     def _rankings(self, index: Index, query: _Query, allowed: Mask) -> list[Positions]:
         """List the best by words and by vector, the same within any span, and the best by names."""
@@ -177,7 +182,7 @@ class ContextSearch(Search):
         into.bm25.extend(bm25.tolist())
 
         # A word that no memory has counts against coverage, as the rarest of all.
-        frequencies = sorted(self._words.frequencies[term] for term in self._terms)
+        frequencies = sorted(self._words.frequencies[term] for term in query.terms)
         whole_idf = sum(self._words.idf(frequency or 1) for frequency in frequencies)
         coverage = matched_idf / whole_idf if whole_idf > 0 else matched_idf
         into.coverage.extend(coverage.tolist())

@@ -15,6 +15,7 @@ from loredb_storage.index.index import Index
 from loredb_storage.index.selection import Ranking, Selection
 from loredb_storage.index.tokenizer import shared_tokenizer
 from loredb_storage.index.vectors import VectorSpace, unit
+from loredb_storage.index.vocabulary import Wording
 from loredb_storage.ledger.log import Log
 
 
@@ -37,6 +38,7 @@ class Search:
     ) -> None:
         self._request = request
         self._viewer = viewer_of(caller)
+        self._user = caller.user
         self._log = log
         self._plans = plans
         self._where = request.filter
@@ -55,8 +57,9 @@ class Search:
         by_words: dict[int, float] = {}
         by_vector: dict[int, float] = {}
         if self._terms:
-            statistics = index.text.statistics(self._terms, visible, self._view_key(index))
-            words = index.text.query(self._terms, statistics, self._request.bm25_b)
+            text, terms = self._wording(index)
+            statistics = text.statistics(terms, visible, self._view_key(index))
+            words = text.query(terms, statistics, self._request.bm25_b)
             by_words = words.top(selection).as_dict()
         space = self._space(index)
         vector = self._vector
@@ -71,6 +74,16 @@ class Search:
         self._identify(index, np.array(found, np.int64), selection, into)
         into.bm25.extend([by_words.get(position, 0.0) for position in found])
         into.similarities.extend([by_vector.get(position, np.nan) for position in found])
+
+    def _wording(self, index: Index) -> Wording:
+        """Apply an index's vocabulary to the query. Others' private entries never count."""
+        plain = Wording(index.text, self._terms)
+        if not index.vocabulary.may_bear_on(self._terms):
+            return plain
+        now = self._log.now()
+        visible = index.table.visible(self._user, self._as_of, now)
+        current = index.table.not_ended(visible, now if self._as_of is None else self._as_of)
+        return index.vocabulary.applied(self._request.text, plain, current)
 
     def _stored_vector(self, index: Index, space: VectorSpace) -> Floats | None:
         """Find the vector of the version that `similar_to` locates, if it has one."""

@@ -30,7 +30,7 @@ READS |= {"predicates", "conflicts", "briefing", "whoami", "distil_status", "era
 READS |= {"list_memories", "changes", "watch", "wiki", "report", "namespace_list"}
 READS |= {"review", "list_versions", "own_token_list", "own_token_revoke"}
 READS |= {"sync_read"}
-READS |= {"wiki_page", "sessions", "shown"}
+READS |= {"wiki_page", "sessions", "shown", "vocabulary_list"}
 ADMIN = {"stats", "snapshot", "namespace_rename", "adopt"}
 ADMIN |= {"cluster_status", "switchover"}
 ADMIN |= {"audit", "backup_start", "backup_read", "backup_end"}
@@ -51,7 +51,8 @@ def target(team):
     first, second = ann.put_many([{"data": SECRET, "embedding": [1, 0, 0, 0], "importance": 0}] * 2)
     fields = {"id": first, "from_id": first, "to_id": second, "query": "launch", "data": "defaced"}
     ann.put(SECRET, session_id="s")
-    fields |= {"area": "General"}
+    ann.ok("vocabulary_set", term="ignition", synonyms=[SECRET])
+    fields |= {"area": "General", "term": "ignition"}
     fields |= {"session_id": "s", "working_id": ann.put(SECRET, type="working", session_id="s")}
     return fields | {"old_name": "acme/api", "new_name": "stolen", "type": "semantic", "since": 0}
 

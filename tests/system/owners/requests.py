@@ -181,6 +181,12 @@ def purge(machine, user):
     }
 
 
+def vocabulary_set(machine, user):
+    visibility = machine.random.choice(VISIBILITIES)
+    entry = {"term": "k8s", "synonyms": [machine.marker()], "visibility": visibility}
+    return {"agent_id": "team"} | entry
+
+
 def promote(machine, user):
     ids = [memory["id"] for memory in machine.world.working] or [1]
     return {"agent_id": "team", "session_id": "s1", "working_id": machine.random.choice(ids)}
@@ -232,6 +238,9 @@ REQUESTS = {
     "conflicts": nothing,
     "wiki": in_team(include_private=True),
     "wiki_page": in_team(area="General"),
+    "vocabulary_list": in_team(),
+    "vocabulary_set": vocabulary_set,
+    "vocabulary_remove": in_team(term="k8s"),
     "sessions": in_team(),
     "shown": in_team(session_id="s1"),
     "report": nothing,
