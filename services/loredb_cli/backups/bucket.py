@@ -16,6 +16,7 @@ from boto3.exceptions import Boto3Error
 from boto3.s3.transfer import TransferConfig
 from botocore import exceptions as faults
 from botocore.config import Config
+from botocore.parsers import ResponseParserError
 
 from loredb.model.errors import StartupError
 
@@ -38,6 +39,7 @@ _ADVICE = {
     "AccessDenied": "access is denied: check the credentials, and what their policy allows",
     "AuthorizationHeaderMalformed": _CHECK_THE_REGION,
     "PermanentRedirect": _CHECK_THE_REGION,
+    "404": "nothing is there: check the bucket's name, and that AWS_ENDPOINT_URL is a store's",
 }
 
 
@@ -86,6 +88,12 @@ class Bucket:
     def is_taken(self) -> bool:
         return any(self._objects())
 
+    def has(self, name: str) -> bool:
+        key = self.prefix + name
+        with self._explained("list"):  # as the reply to a HEAD would not say why it failed
+            page = self.client.list_objects_v2(Bucket=self.name, Prefix=key, MaxKeys=1)
+        return any(each["Key"] == key for each in page.get("Contents", ()))
+
     def folders(self) -> list[str]:
         paginator = self.client.get_paginator("list_objects_v2")
         with self._explained("list"):
@@ -132,7 +140,7 @@ class Bucket:
     def _explained(self, action: str) -> Iterator[None]:
         try:
             yield
-        except (faults.BotoCoreError, faults.ClientError, Boto3Error) as error:
+        except (faults.BotoCoreError, faults.ClientError, Boto3Error, ResponseParserError) as error:
             raise StartupError(f"cannot {action} {self}: {self._cause(error)}") from None
 
     def _cause(self, error: Exception) -> str:
@@ -145,8 +153,10 @@ class Bucket:
             return f"TLS with {endpoint} failed: check AWS_ENDPOINT_URL and AWS_CA_BUNDLE"
         if isinstance(error, faults.ConnectionError | faults.HTTPClientError):
             return f"{endpoint} does not answer: check AWS_ENDPOINT_URL and the network"
+        if isinstance(error, ResponseParserError):
+            return f"{endpoint} does not speak S3: check AWS_ENDPOINT_URL"
         if isinstance(error, faults.ClientError):
             code = error.response.get("Error", {}).get("Code", "")
             if code in _ADVICE:
                 return f"{_ADVICE[code]} ({endpoint} said {code})"
-        return str(error)
+        return " ".join(str(error).split())

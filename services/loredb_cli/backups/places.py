@@ -26,6 +26,9 @@ class Place(Protocol):
     def is_taken(self) -> bool:
         """Say whether anything is here."""
 
+    def has(self, name: str) -> bool:
+        """Say whether a file is here."""
+
     def folders(self) -> list[str]:
         """Name the folders directly inside."""
 
@@ -60,6 +63,10 @@ class Folder:
     def is_taken(self) -> bool:
         with _explained("read", self.path):
             return self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir()))
+
+    def has(self, name: str) -> bool:
+        with _explained("read", self.path):
+            return (self.path / name).is_file()
 
     def folders(self) -> list[str]:
         with _explained("read", self.path):

@@ -1,5 +1,8 @@
 """What `restore` and `verify` read: a folder as it is, or else a tar or a bucket, copied first."""
 
+import fcntl
+import os
+import shutil
 import sys
 import tarfile
 import tempfile
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from loredb_cli.backups.bucket import Bucket
 
 STANDARD_STREAM = Path("-")
+_SCRATCH_PREFIX = "loredb.unpacking-"
 
 
 @contextmanager
@@ -29,15 +33,16 @@ def unpacked(source: "Folder | Bucket", scratch_parent: Path | None) -> Iterator
     or else among the system's temporary files.
     """
     if isinstance(source, Folder) and not (source.path.is_file() or source.path == STANDARD_STREAM):
-        if not (source.path / manifest.NAME).exists():  # as a data directory has none
-            _refuse_near_misses(source, is_unfinished=(source.path / UNFINISHED).exists())
+        if not source.has(manifest.NAME):  # as a data directory has none
+            _refuse_near_misses(source)
         yield source.path
         return
     with ExitStack() as held:
         try:
             if scratch_parent:
-                scratch_parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            folder = Path(held.enter_context(tempfile.TemporaryDirectory(dir=scratch_parent)))
+                held.enter_context(_cleared_of_scratch(scratch_parent))
+            scratch = tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=scratch_parent)
+            folder = Path(held.enter_context(scratch))
             if isinstance(source, Folder):
                 folder = _extract(source.path, folder)
             else:
@@ -45,6 +50,23 @@ def unpacked(source: "Folder | Bucket", scratch_parent: Path | None) -> Iterator
         except (OSError, EOFError, tarfile.TarError) as error:
             raise StartupError(f"cannot unpack {source}: {error}") from None
         yield folder
+
+
+@contextmanager
+def _cleared_of_scratch(parent: Path) -> Iterator[None]:
+    """Remove the copies that killed commands left in a folder, and make others wait for the block.
+
+    Otherwise a restore that is retried would fill the disk, with data that no erasure reaches.
+    """
+    parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor = os.open(parent, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        for left in parent.glob(f"{_SCRATCH_PREFIX}*"):
+            shutil.rmtree(left)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _extract(tar: Path, folder: Path) -> Path:
@@ -64,10 +86,10 @@ def _extract(tar: Path, folder: Path) -> Path:
 
 def _fetch(source: "Bucket", folder: Path) -> None:
     """Copy a backup's manifest and files. One that is missing is for verifying to report."""
-    present = source.sizes()
-    if manifest.NAME not in present:
-        _refuse_near_misses(source, is_unfinished=UNFINISHED in present)
+    if not source.has(manifest.NAME):
+        _refuse_near_misses(source)
         raise StartupError(f"there is no backup at {source}: it has no {manifest.NAME}")
+    present = source.sizes()
     text = source.read(manifest.NAME, MAX_MANIFEST_BYTES).decode(errors="replace")
     for name in Manifest.parse(text, f"{source}/{manifest.NAME}").files:
         if name in present:
@@ -76,9 +98,9 @@ def _fetch(source: "Bucket", folder: Path) -> None:
     (folder / manifest.NAME).write_text(text)
 
 
-def _refuse_near_misses(place: Place, is_unfinished: bool) -> None:
+def _refuse_near_misses(place: Place) -> None:
     """Refuse a place without a manifest if it is part of a backup, or has backups inside."""
-    if is_unfinished:
+    if place.has(UNFINISHED):
         raise StartupError(f"{place} is an unfinished backup: use another")
     folders = place.folders()
     if "loredb.db" in folders:

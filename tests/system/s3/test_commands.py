@@ -45,8 +45,9 @@ def test_an_encrypted_backup_of_several_parts_is_restored(launch, bucket, tmp_pa
 
     restored = Deployment(tmp_path / "restored", embedder="none", embedding_dim=4)
     assert "key" in refusal("restore", bucket, "--data-dir", restored.data_dir)
+    (restored.data_dir / "loredb.unpacking-killed").mkdir()
     succeeds("restore", bucket, "--data-dir", restored.data_dir, with_key)
-    assert not list(restored.data_dir.glob("tmp*"))
+    assert not list(restored.data_dir.glob("loredb.unpacking-*"))
     with restored.running(with_key):
         assert missing(restored, stored) == []
 
@@ -123,6 +124,15 @@ def test_a_wrong_setting_is_named(source, bucket, environment, advice):
     assert advice in said
     assert "hunter2" not in said
     assert bucket.sizes() == {}
+
+
+@pytest.mark.parametrize(
+    ("url", "advice"),
+    [(f"s3://{BUCKET}", "AWS_ENDPOINT_URL is a store's"), ("s3://metrics", "does not speak S3")],
+)
+def test_an_endpoint_that_is_no_store_is_named(source, url, advice):
+    endpoint = f"http://127.0.0.1:{source.http_port}"  # which has a page /metrics, and no /backups
+    assert advice in refusal("verify", url, AWS_ENDPOINT_URL=endpoint)
 
 
 @pytest.mark.parametrize(
