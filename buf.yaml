@@ -12,3 +12,5 @@ breaking:
     ENUM_NO_DELETE: [proto/loredb/v1/options.proto]
     EXTENSION_NO_DELETE: [proto/loredb/v1/options.proto]
     MESSAGE_NO_DELETE: [proto/loredb/v1/options.proto]
+    # With 0.1.0's name, protoc could not generate Java at all.
+    FILE_SAME_JAVA_OUTER_CLASSNAME: [proto/loredb/v1/memory.proto]

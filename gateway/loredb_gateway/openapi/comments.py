@@ -4,26 +4,33 @@ from typing import Any
 
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
+_DEFINITIONS = {"message_type", "nested_type", "field", "enum_type", "value", "service", "method"}
+
 
 def read_comments(descriptor_set: bytes) -> dict[str, str]:
     """Give the comment above each definition that has one, by the definition's full name."""
     comments = {}
     for file in FileDescriptorSet.FromString(descriptor_set).file:
         for location in file.source_code_info.location:
-            is_a_definition = len(location.path) % 2 == 0
-            if location.leading_comments and is_a_definition:
-                name = _full_name(file, location.path)
+            if location.leading_comments and (name := _full_name(file, location.path)):
                 comments[name] = _as_markdown(location.leading_comments)
     return comments
 
 
-def _full_name(file: Any, path: Any) -> str:
-    """Follow a location's path, in which each pair is a list's field number and an index in it."""
+def _full_name(file: Any, path: Any) -> str | None:
+    """Name the definition at a location, or give None for anything else, such as an option.
+
+    Each pair in the path is the field number of a list, and an index in that list.
+    """
+    if len(path) % 2:
+        return None
     names = [file.package]
     definition = file
     for number, index in zip(path[::2], path[1::2], strict=True):
-        members = getattr(definition, definition.DESCRIPTOR.fields_by_number[number].name)
-        definition = members[index]
+        members = definition.DESCRIPTOR.fields_by_number[number].name
+        if members not in _DEFINITIONS:
+            return None
+        definition = getattr(definition, members)[index]
         names.append(definition.name)
     return ".".join(names)
 

@@ -16,7 +16,6 @@ from boto3.exceptions import Boto3Error
 from boto3.s3.transfer import TransferConfig
 from botocore import exceptions as faults
 from botocore.config import Config
-from botocore.parsers import ResponseParserError
 
 from loredb.model.errors import StartupError
 
@@ -39,6 +38,8 @@ _ADVICE = {
     "AccessDenied": "access is denied: check the credentials, and what their policy allows",
     "AuthorizationHeaderMalformed": _CHECK_THE_REGION,
     "PermanentRedirect": _CHECK_THE_REGION,
+    # boto3 gives the status in place of a code if the reply is not in S3's form.
+    "500": "the reply is not S3's: check AWS_ENDPOINT_URL, and that the store is up",
     "404": "nothing is there: check the bucket's name, and that AWS_ENDPOINT_URL is a store's",
 }
 
@@ -140,7 +141,7 @@ class Bucket:
     def _explained(self, action: str) -> Iterator[None]:
         try:
             yield
-        except (faults.BotoCoreError, faults.ClientError, Boto3Error, ResponseParserError) as error:
+        except (faults.BotoCoreError, faults.ClientError, Boto3Error) as error:
             raise StartupError(f"cannot {action} {self}: {self._cause(error)}") from None
 
     def _cause(self, error: Exception) -> str:
@@ -153,10 +154,8 @@ class Bucket:
             return f"TLS with {endpoint} failed: check AWS_ENDPOINT_URL and AWS_CA_BUNDLE"
         if isinstance(error, faults.ConnectionError | faults.HTTPClientError):
             return f"{endpoint} does not answer: check AWS_ENDPOINT_URL and the network"
-        if isinstance(error, ResponseParserError):
-            return f"{endpoint} does not speak S3: check AWS_ENDPOINT_URL"
         if isinstance(error, faults.ClientError):
             code = error.response.get("Error", {}).get("Code", "")
             if code in _ADVICE:
-                return f"{_ADVICE[code]} ({endpoint} said {code})"
+                return f"{_ADVICE[code]} ({code}, at {endpoint})"
         return " ".join(str(error).split())

@@ -128,11 +128,11 @@ def test_a_wrong_setting_is_named(source, bucket, environment, advice):
 
 @pytest.mark.parametrize(
     ("url", "advice"),
-    [(f"s3://{BUCKET}", "AWS_ENDPOINT_URL is a store's"), ("s3://metrics", "does not speak S3")],
+    [(f"s3://{BUCKET}", "AWS_ENDPOINT_URL is a store's"), ("s3://metrics", "is not S3's")],
 )
 def test_an_endpoint_that_is_no_store_is_named(source, url, advice):
     endpoint = f"http://127.0.0.1:{source.http_port}"  # which has a page /metrics, and no /backups
-    assert advice in refusal("verify", url, AWS_ENDPOINT_URL=endpoint)
+    assert advice in refusal("verify", url, AWS_ENDPOINT_URL=endpoint, AWS_MAX_ATTEMPTS=1)
 
 
 @pytest.mark.parametrize(
