@@ -4,34 +4,30 @@ None of them holds a token, a question or a memory's text. An error's message ma
 so only its code is reported.
 """
 
+import asyncio
 import logging
 import os
 import re
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from itertools import count
 from time import monotonic, perf_counter
 from typing import Any
 
-from prometheus_client import Counter, Histogram, disable_created_metrics
+from prometheus_client import REGISTRY
 
 from loredb.model.errors import Code
 from loredb.rpc.methods import PUBLIC, STORAGE
+from loredb.rpc.request_metrics import RequestMetrics
 from loredb.runtime.timeline import Timeline, Trace, current_timeline
 
-# The buckets of every histogram of time.
-SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 ID_HEADER = "x-request-id"
 MAX_LINES_A_SECOND = 50  # in an overload every request is slow, and logging would add to it
 SERVER_FAULTS = (Code.INTERNAL, Code.UNAVAILABLE)
 
-disable_created_metrics()  # type: ignore[no-untyped-call]
-_LABELS = "role", "operation"
-_REQUESTS = Counter("loredb_requests_total", "Requests, by how they ended.", (*_LABELS, "code"))
-_DURATION = Histogram(
-    "loredb_request_duration_seconds", "Time to answer.", _LABELS, buckets=SECONDS
-)
+_METRICS = RequestMetrics()
+REGISTRY.register(_METRICS)
 _LONG_POLLS = {name for name, method in (PUBLIC | STORAGE).items() if method.call.long_poll}
 _USABLE_ID = re.compile(r"[\w.:-]{1,48}", re.ASCII)
 _PROCESS = os.urandom(4).hex()
@@ -109,9 +105,7 @@ def end_request(timeline: Timeline, role: str, operation: str, failure: Code | N
     now = perf_counter()
     seconds = now - timeline.started
     code = failure or "OK"
-    requests, duration = _series(role, operation, code)
-    requests.inc()
-    duration.observe(seconds)
+    _METRICS.observe(role, operation, code, seconds)
 
     is_slow = seconds >= reporting.slow_s and not is_long_poll
     is_notable = is_slow or failure in SERVER_FAULTS
@@ -133,6 +127,8 @@ def _account(timeline: Timeline, now: float) -> dict[str, object]:
         "user": timeline.caller.user if timeline.caller else "",
         "stages_ms": {name: _in_ms(seconds) for name, seconds in stages},
     }
+    if isinstance(sys.exception(), asyncio.CancelledError):  # its caller gave up, or went away
+        fields["cancelled"] = True
     if _budget.left_out:
         fields["lines_left_out"] = _budget.left_out
         _budget.left_out = 0
@@ -141,8 +137,3 @@ def _account(timeline: Timeline, now: float) -> dict[str, object]:
 
 def _in_ms(seconds: float) -> float:
     return round(1000 * seconds, 2)
-
-
-@cache
-def _series(role: str, operation: str, code: str) -> tuple[Counter, Histogram]:
-    return _REQUESTS.labels(role, operation, code), _DURATION.labels(role, operation)

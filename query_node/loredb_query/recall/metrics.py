@@ -4,7 +4,7 @@ from functools import cache
 
 from prometheus_client import Counter, Histogram
 
-from loredb.rpc.telemetry import SECONDS
+from loredb.rpc.request_metrics import SECONDS
 from loredb.runtime.timeline import Stage
 
 

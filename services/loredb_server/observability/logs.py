@@ -40,7 +40,7 @@ def _as_text(name: str, value: object) -> str:
     """Write a field's value for a line of text, so that a caller's cannot pass for more fields."""
     if isinstance(value, dict):
         return ",".join(f"{key}:{each}" for key, each in value.items())
-    text = str(value)
+    text = str(value).lower() if isinstance(value, bool) else str(value)
     is_traceback = name == "error"
     return text if is_traceback or _PLAIN.fullmatch(text) else json.dumps(text)
 

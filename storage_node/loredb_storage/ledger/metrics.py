@@ -8,7 +8,7 @@ from functools import cache
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from loredb.rpc.telemetry import SECONDS
+from loredb.rpc.request_metrics import SECONDS
 
 
 class _Metrics:

@@ -4,9 +4,11 @@ from contextvars import copy_context
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 
 from loredb.model.errors import Code
 from loredb.rpc import telemetry
+from loredb.rpc.request_metrics import SECONDS, RequestMetrics
 from loredb.runtime.timeline import Stage
 from loredb_server.observability.spans import MAX_SPANS, RequestTracer
 
@@ -32,6 +34,25 @@ def test_a_flood_of_lines_is_cut_and_the_next_says_by_how_many(caplog, monkeypat
     monkeypatch.setattr(telemetry, "monotonic", lambda: 2)
     fail_a_request()
     assert caplog.records[-1].fields["lines_left_out"] == 7
+
+
+def test_request_metrics_read_as_the_librarys_own_would():
+    ours = CollectorRegistry()
+    ours.register(metrics := RequestMetrics())
+    theirs = CollectorRegistry()
+    labels = ("role", "operation")
+    total = Counter("loredb_requests_total", "", (*labels, "code"), registry=theirs)
+    name = "loredb_request_duration_seconds"
+    duration = Histogram(name, "", labels, buckets=SECONDS, registry=theirs)
+    for code, seconds in [("OK", 0.0001), ("OK", 1), (Code.NOT_FOUND, 0.3), ("OK", 99)]:
+        metrics.observe("gateway", "get", code, seconds)
+        total.labels("gateway", "get", code).inc()
+        duration.labels("gateway", "get").observe(seconds)
+
+    def samples(registry):
+        return [line for line in generate_latest(registry).splitlines() if b"# HELP" not in line]
+
+    assert samples(ours) == samples(theirs)
 
 
 def test_a_request_has_a_bounded_number_of_spans(monkeypatch):

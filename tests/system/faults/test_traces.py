@@ -252,6 +252,18 @@ def test_waiting_behind_other_requests_is_a_stage(start):
     assert sorted(map(longest_stage, lines)) == ["query.count"] * READS + ["queue"]
 
 
+def test_a_request_whose_caller_gave_up_is_marked(start):
+    server = start("apart", slow_request_ms=100)
+    Wire(server.port).ok("count")
+    stub = stub_of(server)
+    stub.Recall(RecallRequest(query="connected"))
+    pause_storage(server)
+    with pytest.raises(grpc.RpcError):
+        stub.Get(GetRequest(id=1), timeout=PAUSE_S / 2, metadata=[("x-request-id", "gone")])
+    eventually(lambda: len(lines_of(server, "gone")) == 2)
+    assert [line["cancelled"] for line in lines_of(server, "gone").values()] == [True, True]
+
+
 def test_the_threshold_can_be_turned_off(start):
     server = start("apart", slow_request_ms=0)
     wire = Wire(server.port)
