@@ -131,6 +131,13 @@ def call_the_rest(client):
     client.ok("capture", "web", session_id="friday", turns=turns)
     task = client.ok("distil_next", "web")
     client.ok("distil_submit", "web", answer=json.dumps({"task": task["task"], "changes": []}))
+    client.ok("vocabulary_set", term="k8s", synonyms=["kubernetes"])
+    assert client.ok("vocabulary_list")["entries"]
+    client.ok("vocabulary_remove", term="k8s")
+    peer = {"user": "web", "link": "test"}
+    page = client.ok("sync_read", "web", peer=peer, after="")
+    client.ok("sync_write", "web", peer=peer, protocol=page["protocol"], items=page["items"])
+    client.ok("sync_erase", "web", ids=[1])
     backup = client.ok("backup_start")["backup"]
     client.ok("backup_read", backup=backup, file="loredb.format")
     client.ok("backup_end", backup=backup)
@@ -182,6 +189,8 @@ def examples(schema):
     schema = resolved(schema)
     if "oneOf" in schema:  # a vector
         yield from ([0.5], "AACAPw==")
+    elif "contentEncoding" in schema:
+        yield "eA=="
     elif "enum" in schema:
         yield from schema["enum"]
     elif "properties" in schema:
