@@ -8,7 +8,7 @@ PRETTIER := $(NODE_BIN)/prettier --print-width 100 --object-wrap collapse --log-
 
 .PHONY: run test test-agent test-faults test-slow test-hosts test-kubernetes test-image
 .PHONY: test-browser test-cluster test-docs test-examples test-reftable test-s3 test-upgrade
-.PHONY: test-install install-client bench-start
+.PHONY: test-install install-client bench-start test-sql bench-sql
 .PHONY: install check check-protos freeze format stubs reference pins fuzz bench bench-hooks bench-redaction bench-cluster eval eval-hooks eval-curation
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
@@ -33,6 +33,10 @@ test-hosts: .venv/dev.done .tools/hosts ## The real coding agents against a mock
 
 test-reftable: .venv/dev.done .tools/git ## Repositories that need a newer git; needs micromamba
 	PATH="$(CURDIR)/.tools/git/bin:$$PATH" NEEDS_REFTABLE=1 $(BIN)/pytest -q tests/agent/git/test_reftable.py $(ARGS)
+
+test-sql: .venv/dev.done .tools/postgres ## The mirror and `loredb sql`, on a real PostgreSQL; needs micromamba
+	$(BIN)/python -m loredb_query.models.files
+	PATH="$(CURDIR)/.tools/postgres/bin:$$PATH" $(BIN)/pytest -q -n 2 tests/system/sql $(ARGS)
 
 test-kubernetes: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 .tools/delivery .tools/s3 ## The chart, its pods and its ingress
 	scripts/require.sh ip iproute2
@@ -148,6 +152,9 @@ bench-cluster: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 ## Faults and sizin
 	$(BIN)/python -m loredb_query.models.files
 	PATH="$(CURDIR)/.tools/kubernetes/bin:$$PATH" scripts/isolated.sh $(BIN)/python -m bench.cluster $(ARGS)
 
+bench-sql: .venv/dev.done .tools/postgres ## The mirror's lag, and the time of a copy; see docs/sql.md
+	PATH="$(CURDIR)/.tools/postgres/bin:$$PATH" $(BIN)/python -m bench.sql $(ARGS)
+
 eval: .venv/dev.done ## Recall quality; see docs/recall.md
 	$(BIN)/python -m bench.quality $(ARGS)
 
@@ -162,6 +169,9 @@ eval-curation: .venv/dev.done ## Recall before and after a cycle, and load; see 
 
 .tools/delivery:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge traefik=3.7.1 actionlint=1.7.12
+
+.tools/postgres:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge postgresql=18.6 pgvector=0.8.1
 
 .tools/git:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge git=2.56.0

@@ -8,6 +8,7 @@ from loredb.runtime.tasks import repeating
 from loredb.runtime.worker import Worker
 from loredb_query.api.bulk_delete import BulkDeleteRpcs
 from loredb_query.api.consolidation import ConsolidationRpcs
+from loredb_query.api.copy import CopyRpcs
 from loredb_query.api.curation import CurationRpcs
 from loredb_query.api.erasure import ErasureRpcs
 from loredb_query.api.graph import GraphRpcs
@@ -40,6 +41,7 @@ from loredb_query.wiki.writer import OverviewWriter
 class QueryNode(
     BulkDeleteRpcs,
     ConsolidationRpcs,
+    CopyRpcs,
     CurationRpcs,
     ErasureRpcs,
     GraphRpcs,

@@ -22,6 +22,7 @@ MODULES = {
     "imports": ("import",),
     "exports": ("export",),
     "sync": ("sync",),
+    "sql": ("sql", "mirror"),
     "stats": ("stats",),
     "loadtest": ("loadtest",),
     "tokens": ("adopt", "token"),

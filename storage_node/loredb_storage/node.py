@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, closing
 from loredb_storage.api.admin import AdminCalls
 from loredb_storage.api.backups import BackupCalls
 from loredb_storage.api.changes import ChangeCalls
+from loredb_storage.api.copy import CopyCalls
 from loredb_storage.api.curation import CurationCalls
 from loredb_storage.api.embedding import EmbeddingCalls
 from loredb_storage.api.erasure import ErasureCalls
@@ -56,6 +57,7 @@ class StorageNode(
     AdminCalls,
     BackupCalls,
     ChangeCalls,
+    CopyCalls,
     CurationCalls,
     EmbeddingCalls,
     ErasureCalls,

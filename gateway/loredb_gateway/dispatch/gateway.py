@@ -122,9 +122,10 @@ class Gateway:
         tenant = await self.admit(method, caller, namespace)
         request: Any = build_request()
         caller = policy.bind_namespace(method, request, caller, token_wins)
-        if method.name == "changes" and request.wait_ms:  # it must not hold a slot as it waits
+        if method.name in ("changes", "copy") and request.wait_ms:  # it holds no slot as it waits
             with self._watchers.counting(tenant):
-                return await self._query.changes(request, policy.reading_as(request, caller))
+                handler = self._handlers[method.name]
+                return await handler(request, policy.reading_as(request, caller))
         if self.config.phase < FULL_PHASE:
             policy.check_phase(method, request, self.config.phase)
         if self._rates and not caller.admin:

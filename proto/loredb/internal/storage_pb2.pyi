@@ -2,6 +2,7 @@ from loredb.internal import routing_pb2 as _routing_pb2
 from loredb.v1 import agent_pb2 as _agent_pb2
 from loredb.v1 import changes_pb2 as _changes_pb2
 from loredb.v1 import cluster_pb2 as _cluster_pb2
+from loredb.v1 import copy_pb2 as _copy_pb2
 from loredb.v1 import curation_pb2 as _curation_pb2
 from loredb.v1 import ingest_pb2 as _ingest_pb2
 from loredb.v1 import memory_pb2 as _memory_pb2

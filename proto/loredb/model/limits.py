@@ -45,6 +45,7 @@ MAX_DEADLINE_MS = 60_000
 
 # Waiting for changes.
 MAX_WAIT_MS = 30_000
+MAX_COPIED_VECTORS = 128  # memories in one CopyVectors
 MAX_WATCHERS = 2000  # of one tenant, on one gateway
 
 # Superseding, importing, capture and distilling.

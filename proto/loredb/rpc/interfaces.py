@@ -25,6 +25,7 @@ from loredb.v1.changes_pb2 import (
     ListVersionsRequest,
     ListVersionsResponse,
 )
+from loredb.v1.copy_pb2 import CopyRequest, CopyResponse, CopyVectorsRequest, CopyVectorsResponse
 from loredb.v1.ingest_pb2 import IngestRequest, IngestResponse
 from loredb.v1.review_pb2 import ReviewRequest, ReviewResponse
 from loredb.v1.sessions_pb2 import SessionsRequest, SessionsResponse, ShownRequest, ShownResponse
@@ -37,6 +38,10 @@ class _Shared(Protocol):
 
     async def ping(self, request: memory.PingRequest, caller: Caller) -> memory.PingResponse: ...
     async def changes(self, request: ChangesRequest, caller: Caller) -> ChangesResponse: ...
+    async def copy(self, request: CopyRequest, caller: Caller) -> CopyResponse: ...
+    async def copy_vectors(
+        self, request: CopyVectorsRequest, caller: Caller
+    ) -> CopyVectorsResponse: ...
     async def conflicts(
         self, request: curation.ConflictsRequest, caller: Caller
     ) -> curation.ConflictsResponse: ...

@@ -6,6 +6,7 @@ import warnings
 from loredb.v1 import agent_pb2 as loredb_dot_v1_dot_agent__pb2
 from loredb.v1 import changes_pb2 as loredb_dot_v1_dot_changes__pb2
 from loredb.v1 import cluster_pb2 as loredb_dot_v1_dot_cluster__pb2
+from loredb.v1 import copy_pb2 as loredb_dot_v1_dot_copy__pb2
 from loredb.v1 import curation_pb2 as loredb_dot_v1_dot_curation__pb2
 from loredb.v1 import distil_pb2 as loredb_dot_v1_dot_distil__pb2
 from loredb.v1 import ingest_pb2 as loredb_dot_v1_dot_ingest__pb2
@@ -116,6 +117,16 @@ class MemoryServiceStub:
                 '/loredb.v1.MemoryService/Watch',
                 request_serializer=loredb_dot_v1_dot_changes__pb2.ChangesRequest.SerializeToString,
                 response_deserializer=loredb_dot_v1_dot_changes__pb2.ChangesResponse.FromString,
+                _registered_method=True)
+        self.Copy = channel.unary_unary(
+                '/loredb.v1.MemoryService/Copy',
+                request_serializer=loredb_dot_v1_dot_copy__pb2.CopyRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_copy__pb2.CopyResponse.FromString,
+                _registered_method=True)
+        self.CopyVectors = channel.unary_unary(
+                '/loredb.v1.MemoryService/CopyVectors',
+                request_serializer=loredb_dot_v1_dot_copy__pb2.CopyVectorsRequest.SerializeToString,
+                response_deserializer=loredb_dot_v1_dot_copy__pb2.CopyVectorsResponse.FromString,
                 _registered_method=True)
         self.Search = channel.unary_unary(
                 '/loredb.v1.MemoryService/Search',
@@ -441,6 +452,21 @@ class MemoryServiceServicer:
     def Watch(self, request, context):
         """Streams them: each once, in order and with no gap. The first response comes
         at once, and an empty one every 15 seconds. It ends if the token does.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Copy(self, request, context):
+        """Gives every version and edge, and then whatever keeps a copy of them the same,
+        waiting for some if asked to.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CopyVectors(self, request, context):
+        """Gives the vectors of copied memories, which the server makes after the write.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -838,6 +864,16 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Watch,
                     request_deserializer=loredb_dot_v1_dot_changes__pb2.ChangesRequest.FromString,
                     response_serializer=loredb_dot_v1_dot_changes__pb2.ChangesResponse.SerializeToString,
+            ),
+            'Copy': grpc.unary_unary_rpc_method_handler(
+                    servicer.Copy,
+                    request_deserializer=loredb_dot_v1_dot_copy__pb2.CopyRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_copy__pb2.CopyResponse.SerializeToString,
+            ),
+            'CopyVectors': grpc.unary_unary_rpc_method_handler(
+                    servicer.CopyVectors,
+                    request_deserializer=loredb_dot_v1_dot_copy__pb2.CopyVectorsRequest.FromString,
+                    response_serializer=loredb_dot_v1_dot_copy__pb2.CopyVectorsResponse.SerializeToString,
             ),
             'Search': grpc.unary_unary_rpc_method_handler(
                     servicer.Search,
@@ -1443,6 +1479,60 @@ class MemoryService:
             '/loredb.v1.MemoryService/Watch',
             loredb_dot_v1_dot_changes__pb2.ChangesRequest.SerializeToString,
             loredb_dot_v1_dot_changes__pb2.ChangesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Copy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/Copy',
+            loredb_dot_v1_dot_copy__pb2.CopyRequest.SerializeToString,
+            loredb_dot_v1_dot_copy__pb2.CopyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CopyVectors(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/loredb.v1.MemoryService/CopyVectors',
+            loredb_dot_v1_dot_copy__pb2.CopyVectorsRequest.SerializeToString,
+            loredb_dot_v1_dot_copy__pb2.CopyVectorsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -22,7 +22,8 @@ from loredb.rpc.interfaces import Dial
 from loredb.rpc.messages import altered
 from loredb.rpc.methods import STORAGE
 from loredb.runtime.tasks import repeating
-from loredb.v1.changes_pb2 import ChangesRequest, ChangesResponse
+from loredb.v1.changes_pb2 import ChangesRequest
+from loredb.v1.copy_pb2 import CopyRequest
 from loredb.v1.memory_pb2 import NamespaceRenameRequest, PingRequest
 from loredb.v1.safety_pb2 import AuditRequest, BackupStartRequest
 from loredb_query.routing.addresses import Addresses
@@ -189,7 +190,15 @@ class Router:
         requests[home] = altered(request, locators=groups.get(home, ()))
         return (await self._leaders.call_each("note_usage", requests, caller))[home]
 
-    async def changes(self, request: ChangesRequest, caller: Caller) -> ChangesResponse:
+    async def changes(self, request: ChangesRequest, caller: Caller) -> Any:
+        return await self._follow("changes", request, caller)
+
+    async def copy(self, request: CopyRequest, caller: Caller) -> Any:
+        return await self._follow("copy", request, caller)
+
+    async def _follow(
+        self, name: str, request: ChangesRequest | CopyRequest, caller: Caller
+    ) -> Any:
         """Give what any shard has now, or else wait for the first that has something."""
         home = None
         if request.HasField("namespace"):
@@ -198,14 +207,14 @@ class Router:
         shards = self._topology.founded if home is None else [home]
         first_wait_ms = request.wait_ms if len(shards) == 1 else 0
         requests = dict.fromkeys(shards, altered(request, wait_ms=first_wait_ms))
-        answers = await self._leaders.call_each("changes", requests, caller)
-        whole: ChangesResponse = merged("changes", request, list(answers.values()))
+        answers = await self._leaders.call_each(name, requests, caller)
+        whole = merged(name, request, list(answers.values()))
         if request.wait_ms > first_wait_ms and not (whole.changes or whole.has_more):
             requests = {
                 number: altered(request, after=answer.position)
                 for number, answer in answers.items()
             }
-            number, whole = await self._leaders.call_for_first("changes", requests, caller)
+            number, whole = await self._leaders.call_for_first(name, requests, caller)
             answers[number] = whole
         whole.position = ",".join(answer.position for answer in answers.values())
         return whole

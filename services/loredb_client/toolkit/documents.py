@@ -16,6 +16,7 @@ from loredb_client.toolkit.checks import MAX_TTL_MS, as_json, check_name, check_
 from loredb_client.toolkit.filters import comparable, conditions
 from loredb_client.toolkit.steps import Steps, step, unless
 
+COLLECTION_PREFIX = "documents/"  # and then the kind
 SEARCH_DEADLINE_MS = 10_000
 # The arguments of `put_document`, by the field of its transaction that each is sent in.
 _ARGUMENTS = {
@@ -156,7 +157,7 @@ def search_documents(
 
 def _collection(kind: str) -> str:
     check_name("kind", kind)
-    return f"documents/{kind}"
+    return COLLECTION_PREFIX + kind
 
 
 def _place(kind: str, key: str) -> dict[str, Any]:

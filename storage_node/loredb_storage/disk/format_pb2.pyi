@@ -79,7 +79,7 @@ class LogEntry(_message.Message):
     def __init__(self, epoch: _Optional[int] = ..., seq: _Optional[int] = ..., time: _Optional[int] = ..., actor: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., action: _Optional[str] = ..., namespace: _Optional[int] = ..., subject: _Optional[str] = ..., subject_user: _Optional[str] = ..., name_digest: _Optional[bytes] = ..., idempotency_key: _Optional[bytes] = ..., request: _Optional[bytes] = ..., answers: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., deleted: _Optional[int] = ...) -> None: ...
 
 class Change(_message.Message):
-    __slots__ = ("kind", "collection", "row", "id", "owner")
+    __slots__ = ("kind", "collection", "row", "id", "owner", "had_other_readers", "trims_history")
     class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         KIND_UNSPECIFIED: _ClassVar[Change.Kind]
@@ -103,12 +103,16 @@ class Change(_message.Message):
     ROW_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     OWNER_FIELD_NUMBER: _ClassVar[int]
+    HAD_OTHER_READERS_FIELD_NUMBER: _ClassVar[int]
+    TRIMS_HISTORY_FIELD_NUMBER: _ClassVar[int]
     kind: Change.Kind
     collection: int
     row: int
     id: int
     owner: str
-    def __init__(self, kind: _Optional[_Union[Change.Kind, str]] = ..., collection: _Optional[int] = ..., row: _Optional[int] = ..., id: _Optional[int] = ..., owner: _Optional[str] = ...) -> None: ...
+    had_other_readers: bool
+    trims_history: bool
+    def __init__(self, kind: _Optional[_Union[Change.Kind, str]] = ..., collection: _Optional[int] = ..., row: _Optional[int] = ..., id: _Optional[int] = ..., owner: _Optional[str] = ..., had_other_readers: _Optional[bool] = ..., trims_history: _Optional[bool] = ...) -> None: ...
 
 class Row(_message.Message):
     __slots__ = ("memory", "previous_row", "content_row", "ended_row", "vectors", "edges", "size", "edges_size", "former_holder")

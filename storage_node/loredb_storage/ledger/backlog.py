@@ -70,7 +70,7 @@ class Backlog:
         claim = request.claim
         async with self._log.transaction() as transaction:
             collection = transaction.collection(claim.collection)
-            if collection is None or claim.after_row != _embedded_row(collection, claim.model):
+            if collection is None or claim.after_row != embedded_row(collection, claim.model):
                 return None
             if collection.state.model != claim.model:
                 _change_model(transaction, collection, claim.model)
@@ -86,7 +86,7 @@ class Backlog:
         """Wait for vectors up to a row, or up to the last, but no longer than `wait_s`."""
         target = row or collection.committed_rows
         give_up = monotonic() + wait_s
-        while _embedded_row(collection, model) < target and monotonic() < give_up:
+        while embedded_row(collection, model) < target and monotonic() < give_up:
             self.progress.clear()
             with Stage("vectors"):
                 await wait_for_event(self.progress, give_up - monotonic())
@@ -102,7 +102,7 @@ class Backlog:
         chosen = None
         for collection, leased_until in self._behind.items():
             purged = self._view.collection(collection.number) is None
-            if purged or _embedded_row(collection, self._model) >= collection.committed_rows:
+            if purged or embedded_row(collection, self._model) >= collection.committed_rows:
                 level.append(collection)
             elif leased_until <= monotonic():
                 chosen = collection
@@ -115,7 +115,7 @@ class Backlog:
         self, collection: Collection, request: st.ClaimTextsRequest
     ) -> st.ClaimTextsResponse:
         number = collection.number
-        after = _embedded_row(collection, request.model)
+        after = embedded_row(collection, request.model)
         claim = st.Claim(collection=number, after_row=after, model=request.model)
         claim.last_row = min(collection.committed_rows, after + MAX_ROWS_PER_CLAIM)
         texts: list[str] = []
@@ -133,7 +133,8 @@ class Backlog:
         return st.ClaimTextsResponse(claim=claim, texts=texts)
 
 
-def _embedded_row(collection: Collection, model: str) -> int:
+def embedded_row(collection: Collection, model: str) -> int:
+    """Give the row up to which a collection has its vectors from this model."""
     return collection.state.embedded_row if collection.state.model == model else 0
 
 

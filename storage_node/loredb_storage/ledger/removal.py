@@ -39,8 +39,14 @@ def remove_memory(transaction: Transaction, latest: Version, kind: Change.Kind) 
     state.last_removed_row = max(state.last_removed_row, latest.row_number)
     if kind == Change.KIND_RETIRE:
         state.complete_from = max(state.complete_from, latest.row.memory.updated)
+    owners = {owner_of(each.content) for each in versions}
+    is_trimmed = versions[-1].row.memory.version > 1
     transaction.entry.changes.add(
-        kind=kind, collection=number, id=content.id, owner=owner_of(content)
+        kind=kind,
+        collection=number,
+        id=content.id,
+        owner=owner_of(content),
+        had_other_readers=len(owners) > 1 or is_trimmed,
     )
 
 
@@ -62,6 +68,8 @@ def trim_history(transaction: Transaction, latest: Version) -> None:
     place = keys.item(collection.number, keys.ROWS, oldest_kept.row_number)
     transaction.changes[place] = row.SerializeToString()
     _count_removed(transaction.state(collection), trimmed)
+    logged = reversed(transaction.entry.changes)
+    next(each for each in logged if each.id == latest.content.id).trims_history = True
 
 
 def _may_begin_history(version: Version) -> bool:

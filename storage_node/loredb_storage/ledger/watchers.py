@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 
 from loredb.model.access import namespace_of
+from loredb.runtime.tasks import wait_for_event
 from loredb.v1.changes_pb2 import ChangesRequest
 from loredb.v1.record_pb2 import Memory
 from loredb_storage.disk.format_pb2 import Change, LogEntry
@@ -58,6 +59,7 @@ class Watchers:
         self._log = log
         self._places: dict[Place, _Topics] = {}
         self._noticed = log.committed_seq  # the watchers of entries up to this have been woken
+        self._progress = asyncio.Event()
         # A commit may wake thousands, who take turns so as not to run in one round of the loop.
         self.turn_to_read = asyncio.Semaphore(READERS_AT_ONCE)
         log.on_progress.append(self._wake)
@@ -86,7 +88,13 @@ class Watchers:
             if not topics.watchers:
                 del self._places[place]
 
+    async def wait_for_any_commit(self, until: float) -> None:
+        """Wait for the log to move, or until a time of the event loop's."""
+        self._progress.clear()
+        await wait_for_event(self._progress, until - asyncio.get_running_loop().time())
+
     def _wake(self) -> None:
+        self._progress.set()
         first = self._noticed + 1
         self._noticed = self._log.committed_seq
         if not self._places:

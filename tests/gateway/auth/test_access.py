@@ -31,6 +31,8 @@ READS |= {"list_memories", "changes", "watch", "wiki", "report", "namespace_list
 READS |= {"review", "list_versions", "own_token_list", "own_token_revoke"}
 READS |= {"sync_read"}
 READS |= {"wiki_page", "sessions", "shown", "vocabulary_list"}
+READS |= {"copy", "copy_vectors"}
+READS |= {"wiki_page", "sessions", "shown"}
 ADMIN = {"stats", "snapshot", "namespace_rename", "adopt"}
 ADMIN |= {"cluster_status", "switchover"}
 ADMIN |= {"audit", "backup_start", "backup_read", "backup_end"}
@@ -131,6 +133,7 @@ def test_those_attempts_do_reveal_the_text_to_someone_who_may_see_it(attempt):
         "own_token_revoke",
         "shown",
         "sync_read",  # its states are encoded, and tests/system/owners reads them
+        "copy_vectors",
     }:
         assert SECRET in attempt(operation, "reader", "acme/api")[1], operation
 

@@ -135,6 +135,24 @@ def test_a_watch_begun_before_a_namespace_is_placed_follows_it(lab):
         assert [change.id for change in coming.result().changes] == [written.id]
 
 
+def test_a_copy_reads_every_shard_and_then_follows_them(lab):
+    statement = "SELECT DISTINCT namespace FROM memories WHERE data LIKE 'The otter%'"
+    rows = json.loads(run(lab, "sql", "--all", "--json", statement).stdout)["rows"]
+    assert {"old", "early", "late"} <= {namespace for (namespace,) in rows}
+    response = {"position": "", "has_more": True}
+    while response["has_more"]:
+        response = lab.client.call("copy", namespace=None, after=response["position"])
+    for namespace in ("early", "late"):
+        written = lab.client.remember("copied", namespace=namespace, collection="c")
+        ids = []
+        while written.id not in ids:
+            after = response["position"]
+            response = lab.client.call("copy", namespace=None, after=after, wait_ms=5000)
+            ids += [change["id"] for change in response["changes"]]
+        found = lab.client.call("copy_vectors", namespace=None, memory_ids=[written.id])
+        assert [memory["id"] for memory in found["memories"]] == [written.id]
+
+
 def test_a_switchover_or_a_stop_fails_no_write(lab):
     before = lab.leader(1)
     with ThreadPoolExecutor() as pool:

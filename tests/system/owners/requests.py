@@ -234,6 +234,8 @@ REQUESTS = {
     "list_working": in_team(session_id="s1"),
     "changes": changes,
     "watch": changes,
+    "copy": lambda machine, user: {"include_private": True},
+    "copy_vectors": lambda machine, user: {"memory_ids": [any_id(machine)]},
     "export": export,
     "conflicts": nothing,
     "wiki": in_team(include_private=True),
