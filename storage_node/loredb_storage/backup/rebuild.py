@@ -143,28 +143,32 @@ class Rebuild:
         if lost > 0 and not unwanted:
             self.losses.append(f"{lost} versions in the namespace {(name or b'').decode()!r}")
         self._copy_origins_and_tallies(number, copied)
-        has_erasures = self._copy_sync_records(number, copied)
-        if not (kept or has_erasures):
+        has_removals = self._copy_sync_records(number, copied)
+        if not (kept or has_removals):
             return False
         self._write_state(number, name, _new_state(number, old, copied, kept))
         return True
 
     def _copy_sync_records(self, number: int, copied: dict[int, _Copied]) -> bool:
-        """Copy what sync knows of the memories that are kept or erased, and say if any is erased.
+        """Copy what sync knows of kept and of removed memories, and say if there was the latter.
 
         What is undone here was no edit or deletion, and must not reach other servers as one.
         """
-        has_erasures = False
+        has_removals = False
         with suppress(DamagedError):
             for _, value in self._source.pages(keys.section(number, keys.SYNCED)):
                 record = SyncRecord.FromString(value)
                 last = copied.get(record.id)
+                is_removed = record.is_erased or not (last or record.row)
                 if last and last.row_number < record.row:
                     sync_records.forget_stamps(record)
-                if last or record.is_erased:
+                if last or is_removed:
                     self._target.write(sync_records.writes_of(number, record))
-                has_erasures |= record.is_erased
-        return has_erasures
+                has_removals |= is_removed
+            for key, value in self._source.pages(keys.section(number, keys.SYNCED_IMPORTS)):
+                if int.from_bytes(value) in copied:
+                    self._target.write({key: value})
+        return has_removals
 
     def _copy_origins_and_tallies(self, number: int, copied: dict[int, _Copied]) -> None:
         with suppress(DamagedError):

@@ -263,7 +263,8 @@ class _Arrival:
         record.level_with = 0
         tracker.save(record)
         self.result.outcome = "withdrawn"
-        if record.author != self._caller.user:
+        has_tokens_off = not self._caller.user
+        if has_tokens_off and record.author:
             for memory_id in {change.id for change in logged[logged_before:]}:
                 self._put_away(memory_id, record.author)
 

@@ -2,6 +2,8 @@
 
 import time
 
+from loredb.v1.record_pb2 import Memory
+from loredb_query.curation.retention import fades_at
 from tests.query.notes.people import RULE, Person, add
 from tests.support import eventually, files_holding
 from tests.system.faults.sync.places import Place
@@ -266,6 +268,29 @@ def test_a_laptop_cannot_hide_a_teammates_memory(laptop, ann, bob, sync):
     ((_, reason),) = sync().refused
     assert "only the author or an admin may change it" in reason
     assert ann["bob's"]["visibility"] == "shared"
+
+
+def test_an_admin_who_hides_a_memory_leaves_it_to_its_author(laptop, bob, root, link):
+    bob.put("bob's")
+    sync = link(laptop, root).sync
+    sync()
+    laptop.edit("bob's", visibility="private")
+    sync()
+    assert bob["bob's"]["visibility"] == "private"
+    bob.edit("bob's", visibility="shared", data="for all")
+    sync()
+    assert laptop["for all"]["visibility"] == "shared"
+
+
+def test_an_episode_fades_only_where_it_was_written(laptop, ann, sync):
+    content = {"type": "episodic", "data": "a passing remark", "created": 1}
+    laptop.call("ingest", items=[{"origin": "o", "steps": [{"content": content, "time": 1}]}])
+    sync()
+    assert fades_at(Memory(type="MEMORY_TYPE_EPISODIC", data="x", synced=True)) is None
+    assert ann["a passing remark"]["synced"]
+    assert laptop.call("curate")["counts"] == {"archived": 1}
+    sync()
+    assert (ann.texts(), ann.texts(collection="_archive")) == ([], ["a passing remark"])
 
 
 def person_at(place):
