@@ -6,6 +6,7 @@ place of each mount. Its command, arguments, environment and probes are otherwis
 
 import os
 import re
+import socket
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,8 @@ from urllib.request import urlopen
 
 from bench.harness.deployment import clean_environment
 from tests.support import eventually
+
+PROBES = ("startupProbe", "livenessProbe", "readinessProbe")
 
 
 class Pods:
@@ -35,16 +38,14 @@ class Pods:
             self.finish(name, spec, container)
         if service := self.rendered[kind, owner]["spec"].get("serviceName"):
             self.publish(address, f"{name}.{service}")  # ready or not
-        self.processes[name] = self._run(name, spec, container := spec["containers"][0])
-        for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
-            port = next(
-                p["containerPort"]
-                for p in container["ports"]
-                if p["name"] == container[probe]["httpGet"]["port"]
+        container = spec["containers"][0]
+        process = self.processes[name] = self._run(name, spec, container)
+        ports = {each["name"]: each["containerPort"] for each in container["ports"]}
+        for probe in (container[kind] for kind in PROBES if kind in container):
+            eventually(
+                lambda probe=probe: process.poll() is not None or passes(probe, address, ports), 60
             )
-            url = f"http://{address}:{port}{container[probe]['httpGet']['path']}"
-            eventually(lambda url=url: self.processes[name].poll() is not None or answers(url), 60)
-            assert self.processes[name].poll() is None, self.processes[name].log.read_text()
+            assert process.poll() is None, process.log.read_text()
         if not service:
             self.publish(address, owner)
 
@@ -113,6 +114,13 @@ class Pods:
         }
         environment = clean_environment(image | variables)
         return self._spawn(name, command, env=environment, cwd=self._folder)
+
+
+def passes(probe, address, ports):
+    if request := probe.get("httpGet"):
+        return answers(f"http://{address}:{ports[request['port']]}{request['path']}")
+    with socket.socket() as connection:
+        return connection.connect_ex((address, ports[probe["tcpSocket"]["port"]])) == 0
 
 
 def answers(url):

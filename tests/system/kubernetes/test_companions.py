@@ -1,4 +1,4 @@
-"""What the chart and Compose run beside the server, against a real object store.
+"""What the chart and Compose run beside the server, against a real object store and PostgreSQL.
 
 With no kubelet and no Docker engine, their commands run as local processes.
 """
@@ -6,10 +6,13 @@ With no kubelet and no Docker engine, their commands run as local processes.
 import json
 import re
 import shutil
+from contextlib import suppress
 
 import psutil
+import psycopg
 import pytest
 
+from bench.harness.postgres import temporary_postgres
 from loredb_client import Client
 from tests.support import eventually
 from tests.system.kubernetes.pods import Pods, answers
@@ -28,6 +31,15 @@ def endpoint(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def postgres():
+    with temporary_postgres(fsync="off") as running:
+        with psycopg.connect(running.url, autocommit=True) as connection:
+            connection.execute("CREATE ROLE loredb LOGIN PASSWORD 'given'")
+            connection.execute("CREATE DATABASE loredb OWNER loredb")
+        yield running
+
+
+@pytest.fixture(scope="module")
 def values(endpoint, tmp_path_factory):
     s3 = {"url": f"s3://{store.BUCKET}/chart", "endpoint": endpoint, "existingSecret": "given"}
     chosen = {
@@ -35,6 +47,7 @@ def values(endpoint, tmp_path_factory):
         "drainSeconds": 0,
         "query": {"settings": {"embedder": "none"}},
         "backup": {"enabled": True, "keep": 1, "s3": s3},
+        "mirror": {"enabled": True, "existingSecret": "given", "settings": {"schema": "chart"}},
     }
     file = tmp_path_factory.mktemp("values") / "values.json"
     file.write_text(json.dumps(chosen))
@@ -42,9 +55,10 @@ def values(endpoint, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def pods(spawn, endpoint, values, tmp_path_factory):
+def pods(spawn, endpoint, postgres, values, tmp_path_factory):
     secret = store.variables(endpoint) | {"admin-token": "root", "cluster-secret": "c" * 32}
     del secret["AWS_ENDPOINT_URL"]  # which the chart must give
+    secret |= {"url": f"{postgres.url}/loredb", "token": "root"}
     pods = Pods(tmp_path_factory.mktemp("pods"), spawn, render(*values), secret)
     pods.start(*STORAGE)
     pods.start("Deployment", "loredb-query")
@@ -102,3 +116,28 @@ def test_composes_service_backs_up_again_and_again(pods, endpoint):
         for process in (*shell.children(), shell):
             process.kill()
     assert len(backups_under(endpoint, "compose/")) >= 2
+
+
+def mirrored(postgres, schema):
+    with psycopg.connect(f"{postgres.url}/loredb") as db, suppress(psycopg.errors.UndefinedTable):
+        return db.execute(f"SELECT data FROM {schema}.memories").fetchall()
+
+
+def test_the_charts_mirror_fills_postgresql_and_has_the_alerts_metric(pods, postgres):
+    pods.start("Deployment", "loredb-mirror")
+    eventually(lambda: mirrored(postgres, "chart") == [(FACT,)])
+    metrics = answers(f"http://{pods.addresses['loredb-mirror-0']}:9490/metrics")
+    assert b"\nloredb_mirror_in_step_timestamp_seconds " in metrics
+    pods.stop("loredb-mirror-0")
+
+
+def test_composes_mirror_fills_postgresql(pods, postgres):
+    services = compose_services("mirror", POSTGRES_PASSWORD="given")
+    assert variables_of(services["postgres"]) == {
+        "POSTGRES_USER": "loredb",
+        "POSTGRES_PASSWORD": "given",
+    }
+    pods.publish("127.0.0.1", "postgres")
+    variables = variables_of(services["mirror"]) | {"PGPORT": str(postgres.port)}
+    pods.run_command("compose-mirror", ["loredb", *services["mirror"]["command"]], variables)
+    eventually(lambda: mirrored(postgres, "loredb") == [(FACT,)])
