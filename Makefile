@@ -38,10 +38,10 @@ test-sql: .venv/dev.done .tools/postgres ## The mirror and `loredb sql`, on a re
 	$(BIN)/python -m loredb_query.models.files
 	PATH="$(CURDIR)/.tools/postgres/bin:$$PATH" $(BIN)/pytest -q -n 2 tests/system/sql $(ARGS)
 
-test-kubernetes: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 .tools/delivery .tools/s3 ## The chart, its pods and its ingress
+test-kubernetes: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 .tools/delivery .tools/s3 .tools/postgres ## The chart, its pods and its ingress
 	scripts/require.sh ip iproute2
 	$(BIN)/python -m loredb_query.models.files
-	PATH="$(CURDIR)/.tools/kubernetes/bin:$(CURDIR)/.tools/delivery/bin:$(CURDIR)/.tools/s3/bin:$$PATH" \
+	PATH="$(CURDIR)/.tools/kubernetes/bin:$(CURDIR)/.tools/delivery/bin:$(CURDIR)/.tools/s3/bin:$(CURDIR)/.tools/postgres/bin:$$PATH" \
 	  scripts/isolated.sh $(BIN)/pytest -q tests/system/kubernetes $(ARGS)
 
 test-cluster: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 ## Shards and failover, on a real etcd

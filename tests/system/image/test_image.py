@@ -47,6 +47,8 @@ def test_it_serves_as_its_own_user_with_a_read_only_root(container):
 
     # The chart's jobs and `docker exec` run commands in it, and its user has no home.
     succeeds(image, "loredb doctor --server-only")
+    succeeds(image, "loredb sql 'SELECT data FROM memories' | grep Monday")
+    succeeds(image, "python -c 'import boto3, psycopg'")  # which only those jobs load
     succeeds(image, "loredb backup /backups --keep=1")
 
     server.terminate()

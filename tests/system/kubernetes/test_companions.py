@@ -124,9 +124,12 @@ def mirrored(postgres, schema):
 
 
 def test_the_charts_mirror_fills_postgresql_and_has_the_alerts_metric(pods, postgres):
-    pods.start("Deployment", "loredb-mirror")
+    # It listens on every address, and here the other pods share its network.
+    mirror = "Deployment", "loredb-mirror"
+    pods.rendered[mirror] = json.loads(json.dumps(pods.rendered[mirror]).replace("9490", "9499"))
+    pods.start(*mirror)
     eventually(lambda: mirrored(postgres, "chart") == [(FACT,)])
-    metrics = answers(f"http://{pods.addresses['loredb-mirror-0']}:9490/metrics")
+    metrics = answers(f"http://{pods.addresses['loredb-mirror-0']}:9499/metrics")
     assert b"\nloredb_mirror_in_step_timestamp_seconds " in metrics
     pods.stop("loredb-mirror-0")
 
