@@ -91,8 +91,8 @@ def run_for(
         for kind, timing in sent.items():
             timing.exchanges.clear()
             timings[kind].add(timing)
-        spent_s += max(timing.seconds for timing in sent.values())
-        if rate:
+        spent_s += max((timing.seconds for timing in sent.values()), default=0)
+        if rate or not sent:
             break
     for timing in timings.values():
         timing.seconds = spent_s

@@ -38,7 +38,8 @@ def made_up_memory(random: Random) -> str:
 
 def questions_about(memories: Sequence[str], random: Random) -> Iterator[str]:
     """Make questions without end. Each is a few words in a row from a memory, if there is any."""
-    word_lists = [words for text in memories if (words := text[: 4 * KIB].split())]
+    beginnings = [text[: 4 * KIB] for text in memories]
+    word_lists = [text.split() for text in beginnings if text.strip()]
     while True:
         words = random.choice(word_lists) if word_lists else made_up_memory(random).split()
         start = random.randint(0, max(len(words) - QUESTION_WORDS, 0))

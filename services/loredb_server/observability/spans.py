@@ -46,11 +46,11 @@ class RequestTracer:
         Only a gateway starts a trace. A call between roles that names none is background work, or
         is for a request that was not sampled.
         """
-        carrier = {
-            name: value
-            for name in _PROPAGATOR.fields
-            if isinstance(value := headers.get(name), str) and len(value) <= MAX_HEADER_CHARACTERS
-        }
+        carrier = {}
+        for name in _PROPAGATOR.fields:
+            value = headers.get(name)
+            if isinstance(value, str) and len(value) <= MAX_HEADER_CHARACTERS:
+                carrier[name] = value
         if role != "gateway" and not carrier:
             return None
         span = self._tracer.start_span(
