@@ -11,6 +11,7 @@ import { ownTokens } from "./own-tokens.js";
 import { review } from "./review.js";
 import { search } from "./search.js";
 import { timeline } from "./timeline.js";
+import { vocabulary } from "./vocabulary.js";
 import { wiki } from "./wiki.js";
 
 /** @type {Map<string, { title: string, draw: (place: Place) => Promise<Child>, icon?: string }>} */
@@ -23,6 +24,7 @@ export const VIEWS = new Map(
       icon: "M4 10.5a6.5 6.5 0 1 0 13 0a6.5 6.5 0 1 0-13 0M15.5 15.5L20 20",
     },
     wiki: { title: "Wiki", draw: wiki, icon: "M12 7L3 5v13l9 2l9-2V5zv13" },
+    vocabulary: { title: "Vocabulary", draw: vocabulary, icon: "M5 20l7-16l7 16M8 14h8" },
     overview: { title: "Overview", draw: overview, icon: "M5 20v-7M12 20V5M19 20V9" },
     agent: { title: "Agent’s view", draw: agent, icon: "M3 5h18v14H3zM7 10l3 2.5L7 15M13 15h4" },
     feed: { title: "Live feed", draw: feed, icon: "M3 12h4l3-7l4 14l3-7h4" },
