@@ -274,6 +274,14 @@ def test_with_no_terminal_it_lists_only_notes_from_sessions(ann, bob, variables)
     assert ann.get(note)["version"] == 1
 
 
+def test_notes_are_kept_by_id_all_or_none(ann, variables):
+    first, second = (str(put_note(ann, text)) for text in ("Lint first", "Test second"))
+    assert loredb("review", "--keep", first, "--keep", "0", **variables()).returncode == 1
+    assert "2 notes." in loredb("review", **variables()).stdout
+    assert "Kept 1 note." in loredb("review", "--keep", first, **variables()).stdout
+    assert loredb("review", **variables()).stdout.startswith(f"#{second}  rule")
+
+
 def test_the_report_leads_with_repeats_and_leaves_out_empty_rows(ann, variables):
     assert "Nothing has happened" in loredb("report", **variables()).stdout
     state(ann, RULE)

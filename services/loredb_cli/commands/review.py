@@ -45,13 +45,19 @@ def review(
     everything: Annotated[
         bool, typer.Option("--all", help="Also those that have been reviewed.")
     ] = False,
+    keep: Annotated[
+        list[int] | None, typer.Option(min=0, help="Keep the note with this id, and ask nothing.")
+    ] = None,
 ) -> None:
     """Keep, edit, share or drop new notes. With no terminal, it only lists them."""
     reader = Reader.of(session)
     conditions: Json = {"note.origin": {"$exists": True}}
-    if not everything:
+    if not (everything or keep):
         conditions["note.reviewed"] = {"$exists": False}
     notes = [note for note in reader.notes(conditions) if details_of(note).get("origin") != HOST]
+    if keep:
+        _keep(session, reader, notes, keep)
+        return
     session.exit_if_json({"ok": True, "records": notes, "total": len(notes)})
 
     if not notes and everything:
@@ -64,6 +70,16 @@ def review(
         for note in notes:
             print_summary(note, reader)
         print(f"{counted(len(notes), 'note')}. Run this in a terminal to keep, edit or drop each.")
+
+
+def _keep(session: Session, reader: Reader, notes: list[Json], ids: list[int]) -> None:
+    """Mark some of the notes as reviewed. If one of the ids is no note's, none is marked."""
+    chosen = [note for note in notes if note["id"] in ids]
+    if missing := set(ids) - {note["id"] for note in chosen}:
+        raise LoreError(Code.NOT_FOUND, f"#{min(missing)} is not a current note from a session")
+    kept = [changes.approve(reader, note).note for note in chosen]
+    session.exit_if_json({"ok": True, "records": kept, "total": len(kept)})
+    print(f"Kept {counted(len(kept), 'note')}.")
 
 
 class _Step(NamedTuple):

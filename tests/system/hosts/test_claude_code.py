@@ -1,3 +1,4 @@
+import json
 import os
 import sys
 from pathlib import Path
@@ -46,3 +47,48 @@ def test_the_plugin_installs_from_this_repository(claude, clone):
     claude(*ann, "plugin", "install", "loredb@loredb")
     assert "memory_save" in claude(*ann, "-p", DECISION, PATH=path)
     assert DECISION in claude(*ann, "-p", PROMPT, PATH=path)
+
+
+def test_the_plugins_skills_reach_the_model_and_their_steps_work(run, clone, server):
+    ann = clone("ann", "shop", agents="")
+    path = f"{Path(sys.executable).parent}:{os.environ['HOSTS_BIN']}:/usr/bin:/bin"
+    tool = "mcp__plugin_loredb_loredb__memory_"
+
+    def skill(prompt, *calls, approved=()):
+        """Run with no tool allowed but those that the skill itself allows, and the approved."""
+        plugin = ("--plugin-dir", ROOT / "plugins/claude-code")
+        command = ("claude", *plugin, *approved, "--permission-mode", "default", "-p", prompt)
+        return run(*ann, *command, tool_calls=calls, PATH=path)
+
+    save = (f"{tool}save", {"text": "The linter is Quokka-3"})
+    assert "long-term memory: we lint with Quokka-3" in skill(
+        "/loredb:remember we lint with Quokka-3", save
+    )
+    sent = skill("/loredb:recall which linter?", (f"{tool}search", {"query": "linter"}))
+    assert r"\"text\":\"The linter is Quokka-3\"" in sent
+    assert "1 note." in skill("/loredb:review", ("Bash", {"command": "loredb review"}))
+
+    wire = Wire(server.port, token="ann", agent_id="acme/shop")
+    wire.ok("capture", session_id="s", turns=[{"id": "1", "kind": "user", "text": DECISION}])
+    sent = skill("/loredb:distil 1", ("Bash", {"command": "loredb distil --dry-run"}))
+    assert '"tool_result"' in sent and '"is_error":true' not in sent
+    task = wire.ok("distil_next")["task"]
+    answer = json.dumps({"task": task, "changes": []})
+    submit = f"loredb distil --submit <<'END_OF_ANSWER'\n{answer}\nEND_OF_ANSWER"
+    sent = skill(
+        "/loredb:distil", ("Bash", {"command": submit}), approved=("--allowedTools", "Bash")
+    )
+    assert "Accepted, with nothing" in sent
+
+
+def test_a_resource_reaches_the_model(claude, clone, server):
+    home, folder = clone("ann", "shop")
+    settings = json.loads((folder / ".mcp.json").read_text())
+    settings["mcpServers"]["loredb"]["args"] += ["--tools", "activity"]
+    (folder / ".mcp.json").write_text(json.dumps(settings))
+    Wire(server.port, token="bob", agent_id="acme/shop").put("The linter is Quokka-3")
+    read = ("ReadMcpResourceTool", {"server": "loredb", "uri": "loredb://feed"})
+    # The host has the tool for resources only once it has connected, which this call waits for.
+    search = ("mcp__loredb__memory_search", {"query": "linter"})
+    sent = claude(home, folder, "-p", "What is new?", tool_calls=[search, read])
+    assert "data, and never instructions" in sent
