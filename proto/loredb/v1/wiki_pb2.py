@@ -26,7 +26,7 @@ from loredb.v1 import curation_pb2 as loredb_dot_v1_dot_curation__pb2
 from loredb.v1 import record_pb2 as loredb_dot_v1_dot_record__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14loredb/v1/wiki.proto\x12\tloredb.v1\x1a\x18loredb/v1/curation.proto\x1a\x16loredb/v1/record.proto\"\x85\x01\n\x0fWikiPageRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05\x61s_of\x18\x02 \x01(\x03H\x01\x88\x01\x01\x12\x0c\n\x04\x61rea\x18\x03 \x01(\t\x12\x10\n\x08\x64ocument\x18\x04 \x01(\t\x12\x0e\n\x06offset\x18\x05 \x01(\rB\x0c\n\n_namespaceB\x08\n\x06_as_of\"\xf4\x01\n\x10WikiPageResponse\x12\"\n\x05\x61reas\x18\x01 \x03(\x0b\x32\x13.loredb.v1.WikiLink\x12&\n\tdocuments\x18\x02 \x03(\x0b\x32\x13.loredb.v1.WikiLink\x12\x0e\n\x06\x63\x61pped\x18\x04 \x01(\x08\x12!\n\x04page\x18\x05 \x01(\x0b\x32\x13.loredb.v1.WikiLink\x12%\n\x08overview\x18\x06 \x01(\x0b\x32\x13.loredb.v1.Overview\x12%\n\x07\x65ntries\x18\x07 \x03(\x0b\x32\x14.loredb.v1.WikiEntry\x12\x13\n\x0bnext_offset\x18\x08 \x01(\r\"9\n\x08WikiLink\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x10\n\x08memories\x18\x03 \x01(\r\"r\n\tWikiEntry\x12\x10\n\x08headings\x18\x01 \x03(\t\x12\"\n\x07records\x18\x02 \x03(\x0b\x32\x11.loredb.v1.Memory\x12\x1f\n\x04\x62ody\x18\x03 \x03(\x0b\x32\x11.loredb.v1.Markup\x12\x0e\n\x06is_cut\x18\x04 \x01(\x08\"\xa6\x01\n\x06Markup\x12\x0b\n\x03tag\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12#\n\x08\x63hildren\x18\x03 \x03(\x0b\x32\x11.loredb.v1.Markup\x12\x11\n\x04href\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x15\n\x08\x64ocument\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x12\n\x05start\x18\x06 \x01(\rH\x02\x88\x01\x01\x42\x07\n\x05_hrefB\x0b\n\t_documentB\x08\n\x06_startB/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14loredb/v1/wiki.proto\x12\tloredb.v1\x1a\x18loredb/v1/curation.proto\x1a\x16loredb/v1/record.proto\"\x9a\x01\n\x0fWikiPageRequest\x12\x16\n\tnamespace\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05\x61s_of\x18\x02 \x01(\x03H\x01\x88\x01\x01\x12\x0c\n\x04\x61rea\x18\x03 \x01(\t\x12\x10\n\x08\x64ocument\x18\x04 \x01(\t\x12\x0e\n\x06offset\x18\x05 \x01(\r\x12\x13\n\x0b\x61s_markdown\x18\x06 \x01(\x08\x42\x0c\n\n_namespaceB\x08\n\x06_as_of\"\x85\x02\n\x10WikiPageResponse\x12\"\n\x05\x61reas\x18\x01 \x03(\x0b\x32\x13.loredb.v1.WikiLink\x12&\n\tdocuments\x18\x02 \x03(\x0b\x32\x13.loredb.v1.WikiLink\x12\x0e\n\x06\x63\x61pped\x18\x04 \x01(\x08\x12\x0f\n\x07profile\x18\t \x01(\t\x12!\n\x04page\x18\x05 \x01(\x0b\x32\x13.loredb.v1.WikiLink\x12%\n\x08overview\x18\x06 \x01(\x0b\x32\x13.loredb.v1.Overview\x12%\n\x07\x65ntries\x18\x07 \x03(\x0b\x32\x14.loredb.v1.WikiEntry\x12\x13\n\x0bnext_offset\x18\x08 \x01(\r\"9\n\x08WikiLink\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x10\n\x08memories\x18\x03 \x01(\r\"\x84\x01\n\tWikiEntry\x12\x10\n\x08headings\x18\x01 \x03(\t\x12\"\n\x07records\x18\x02 \x03(\x0b\x32\x11.loredb.v1.Memory\x12\x1f\n\x04\x62ody\x18\x03 \x03(\x0b\x32\x11.loredb.v1.Markup\x12\x0e\n\x06is_cut\x18\x04 \x01(\x08\x12\x10\n\x08markdown\x18\x05 \x01(\t\"\xa6\x01\n\x06Markup\x12\x0b\n\x03tag\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12#\n\x08\x63hildren\x18\x03 \x03(\x0b\x32\x11.loredb.v1.Markup\x12\x11\n\x04href\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x15\n\x08\x64ocument\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x12\n\x05start\x18\x06 \x01(\rH\x02\x88\x01\x01\x42\x07\n\x05_hrefB\x0b\n\t_documentB\x08\n\x06_startB/\n\x0cio.loredb.v1P\x01Z\x1dloredb/gen/loredb/v1;loredbv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,13 +35,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.loredb.v1P\001Z\035loredb/gen/loredb/v1;loredbv1'
   _globals['_WIKIPAGEREQUEST']._serialized_start=86
-  _globals['_WIKIPAGEREQUEST']._serialized_end=219
-  _globals['_WIKIPAGERESPONSE']._serialized_start=222
-  _globals['_WIKIPAGERESPONSE']._serialized_end=466
-  _globals['_WIKILINK']._serialized_start=468
-  _globals['_WIKILINK']._serialized_end=525
-  _globals['_WIKIENTRY']._serialized_start=527
-  _globals['_WIKIENTRY']._serialized_end=641
-  _globals['_MARKUP']._serialized_start=644
-  _globals['_MARKUP']._serialized_end=810
+  _globals['_WIKIPAGEREQUEST']._serialized_end=240
+  _globals['_WIKIPAGERESPONSE']._serialized_start=243
+  _globals['_WIKIPAGERESPONSE']._serialized_end=504
+  _globals['_WIKILINK']._serialized_start=506
+  _globals['_WIKILINK']._serialized_end=563
+  _globals['_WIKIENTRY']._serialized_start=566
+  _globals['_WIKIENTRY']._serialized_end=698
+  _globals['_MARKUP']._serialized_start=701
+  _globals['_MARKUP']._serialized_end=867
 # @@protoc_insertion_point(module_scope)

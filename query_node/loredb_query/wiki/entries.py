@@ -19,10 +19,13 @@ HEADING_SEPARATOR = " › "
 
 
 async def of_notes(
-    worker: Worker, notes: Sequence[Memory], titles: Mapping[int, str]
+    worker: Worker, notes: Sequence[Memory], titles: Mapping[int, str], as_markdown: bool
 ) -> list[WikiEntry]:
     """Make an entry of each note, under the title that its id has."""
     texts = [note.data[:MAX_TEXT_CHARS] for note in notes]
+    if as_markdown:
+        pairs = zip(notes, texts, strict=True)
+        return [_entry([titles[note.id]], [note], markdown=text) for note, text in pairs]
     parsed = await read_each(worker, parse_note, texts)
     return [
         _entry([titles[note.id]], [note], _markup(body or [text], "", {}))
@@ -36,21 +39,30 @@ def joined(parts: Iterable[Memory]) -> list[list[Memory]]:
 
 
 async def of_sections(
-    worker: Worker, sections: Sequence[list[Memory]], documents: Mapping[str, str]
+    worker: Worker,
+    sections: Sequence[list[Memory]],
+    documents: Mapping[str, str],
+    as_markdown: bool,
 ) -> list[WikiEntry]:
     """Make an entry of each section. `documents` has the name of each document, by its source."""
     texts = ["".join(map(_markdown_of, parts)) for parts in sections]
+    if as_markdown:
+        return [
+            _entry(_headings_of(parts[0]), parts, markdown=text.strip("\n"))
+            for parts, text in zip(sections, texts, strict=True)
+        ]
     parsed = await read_each(worker, parse_document, texts)
     entries = []
     for parts, text, body in zip(sections, texts, parsed, strict=True):
-        headings = list(filter(None, _title_of(parts[0]).split(HEADING_SEPARATOR)))
         markup = _markup([text] if body is None else body, parts[0].source, documents)
-        entries.append(_entry(headings, parts, markup))
+        entries.append(_entry(_headings_of(parts[0]), parts, markup))
     return entries
 
 
-def _entry(headings: list[str], memories: list[Memory], body: list[Markup]) -> WikiEntry:
-    entry = WikiEntry(headings=headings, body=body)
+def _entry(
+    headings: list[str], memories: list[Memory], body: Sequence[Markup] = (), markdown: str = ""
+) -> WikiEntry:
+    entry = WikiEntry(headings=headings, body=body, markdown=markdown)
     for memory in memories:
         entry.is_cut |= len(memory.data) > MAX_TEXT_CHARS
         described = copy(memory)
@@ -58,6 +70,10 @@ def _entry(headings: list[str], memories: list[Memory], body: list[Markup]) -> W
             described.ClearField(field)
         entry.records.append(described)
     return entry
+
+
+def _headings_of(part: Memory) -> list[str]:
+    return list(filter(None, _title_of(part).split(HEADING_SEPARATOR)))
 
 
 def _title_of(part: Memory) -> str:

@@ -84,6 +84,8 @@ class Pages:
         if request.offset:
             response.ClearField("areas")
             response.ClearField("documents")
+        else:
+            response.profile = profile([card.topic.entities for card in filing.cards])
         return response
 
     async def most_repeated(self, request: ReportRequest, caller: Caller) -> list[Memory]:
@@ -110,7 +112,9 @@ class Pages:
         end = request.offset + PAGE_MEMORIES
         titles = {card.id: SECTIONS[card.kind] for card in cards}
         notes = await reader.at([card.locator for card in cards[request.offset : end]], as_of)
-        into.entries.extend(await entries.of_notes(self._worker, notes, titles))
+        into.entries.extend(
+            await entries.of_notes(self._worker, notes, titles, request.as_markdown)
+        )
         if end < len(cards):
             into.next_offset = end
         is_top_now = not request.offset and as_of is None
@@ -137,7 +141,9 @@ class Pages:
                 end -= len(sections.pop())
             into.next_offset = end
         names = {each.source: each.name for each in documents.documents}
-        into.entries.extend(await entries.of_sections(self._worker, sections, names))
+        into.entries.extend(
+            await entries.of_sections(self._worker, sections, names, request.as_markdown)
+        )
 
 
 def _reading_order(source: str) -> tuple[tuple[str, ...], bool, str]:

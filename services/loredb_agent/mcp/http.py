@@ -53,7 +53,7 @@ async def mcp_app() -> AsyncIterator[ASGIApp]:
     """Give the application that serves MCP, and stop it when the block ends.
 
     The SDK takes most of a second and 40 MB to load, so that waits for the first request. Each
-    choice of `?tools=`, of which there are 16, is served by a server of its own.
+    choice of `?tools=`, of which there are 64, is served by a server of its own.
     """
     sdk_apps: dict[Toolsets, _SdkApp] = {}
 

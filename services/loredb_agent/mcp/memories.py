@@ -47,6 +47,12 @@ class Memories:
 
         return await run_async(steps, perform)
 
+    async def newest(self, **filters: object) -> list[Json]:
+        """Search without counting what is found as recalled. With no query, the newest come."""
+        reply = await self.call("search", track_usage=False, order="newest", **filters)
+        records: list[Json] = reply["records"]
+        return records
+
     async def find(self, id: int) -> tuple[Json, Json]:
         """Look for a memory in the project's namespace, and then in the further ones.
 

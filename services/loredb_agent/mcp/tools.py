@@ -220,7 +220,7 @@ async def memory_timeline(
     elif file:
         records = await _mentioning_file(memories, file)
     else:
-        records = await _newest(memories, session_id=session_id, top_k=limit)
+        records = await memories.newest(session_id=session_id, top_k=limit)
         if session_id:
             working = await memories.call("list_working", session_id=session_id)
             records += working["records"]
@@ -237,7 +237,7 @@ async def _around_memory(memories: Memories, id: int, limit: int) -> list[Json]:
     versions: list[Json] = history["versions"][-limit:]
     if not record.get("session_id"):
         return versions
-    session = await _newest(memories, session_id=record["session_id"], top_k=SESSION_CANDIDATES)
+    session = await memories.newest(session_id=record["session_id"], top_k=SESSION_CANDIDATES)
     others = [other for other in session if other["id"] != id]
     others.sort(key=lambda other: abs(time_of(other) - time_of(record)))
     return versions + others[: limit - len(versions)]
@@ -251,14 +251,8 @@ async def _mentioning_file(memories: Memories, path: str) -> list[Json]:
         texts = (record["data"], record.get("source", ""), *record["tags"])
         return any(name in text for text in texts)
 
-    candidates = await _newest(memories, query=name, top_k=FILE_CANDIDATES)
+    candidates = await memories.newest(query=name, top_k=FILE_CANDIDATES)
     return [record for record in candidates if mentions_it(record)]
-
-
-async def _newest(memories: Memories, **filters: object) -> list[Json]:
-    reply = await memories.call("search", track_usage=False, order="newest", **filters)
-    records: list[Json] = reply["records"]
-    return records
 
 
 async def memory_feedback(memories: Memories, id: Id, helpful: bool) -> Json:

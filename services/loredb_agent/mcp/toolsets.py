@@ -2,7 +2,7 @@
 
 from loredb.model.errors import invalid
 
-NAMES = ("documents", "logs", "leases", "signals")
+NAMES = ("project", "activity", "documents", "logs", "leases", "signals")
 Toolsets = tuple[str, ...]
 
 

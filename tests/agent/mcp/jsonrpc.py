@@ -28,10 +28,10 @@ def over_http(port, body, token, query="", **headers):
 
 
 class Stdio:
-    def __init__(self, home, **settings):
+    def __init__(self, home, *flags, **settings):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         self.process = subprocess.Popen(
-            [*LOREDB, "mcp"], env=user_environment(home, settings), **pipes
+            [*LOREDB, "mcp", *flags], env=user_environment(home, settings), **pipes
         )
         self(message("initialize", **HELLO))
         self.process.stdin.write('{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
