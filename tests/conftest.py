@@ -13,7 +13,7 @@ OPTIONAL_TOOLS = {
     "npm": "test-hosts, test-browser and test-examples",
     "micromamba": "test-kubernetes, test-cluster, test-docs, test-reftable, test-examples, "
     "test-s3 and check-protos",
-    "unshare": "test-faults, test-hosts, test-kubernetes, test-cluster and test-docs",
+    "unshare": "test-faults, test-hosts, test-kubernetes, test-image, test-cluster and test-docs",
     "chromium": "test-browser, which installs it on Debian",
 }
 

@@ -29,9 +29,10 @@ class Container:
         self.config = json.loads(buildah("inspect", self._name))["Docker"]["config"]
         self.root = Path(buildah("mount", self._name))
 
-        # An engine gives a new volume the owner and the mode of the image's folder.
+        # An engine gives a new volume the owner and the mode of the image's folder. buildah
+        # does so itself for the image's VOLUME, and given another there, would use either.
         self._flags = ["--cap-drop=all"]
-        for target in ("/tmp", "/backups", *self.config["Volumes"]):
+        for target in ("/tmp", "/backups"):
             volume = folder / Path(target).name
             run("cp", "--archive", f"{self.root}{target}", volume)
             self._flags.append(f"--volume={volume}:{target}")
