@@ -13,9 +13,9 @@ from loredb.runtime.tasks import Pacer
 from loredb.v1 import sync_pb2 as api
 from loredb_query.api import validation as rules
 from loredb_query.api.group import RpcGroup
+from loredb_query.records.clock import now_ms
 
 _UID = re.compile(f"[0-9a-f]{{{2 * limits.UID_BYTES}}}")
-_MAX_STAMP = 1 << 62  # far beyond any time, as each change is dated after the one before
 
 Result = api.SyncWriteResponse.Result
 
@@ -106,9 +106,11 @@ def _checked_state(item: api.SyncItem, caller: Caller, max_payload: int) -> Sync
     rules.check_count("links", state.links, limits.MAX_EDGES)
     rules.check_count("clock", list(state.text.clock), limits.MAX_SYNC_WRITERS)
     rules.check_count("times", list(state.times), limits.MAX_SYNC_PARTS)
+    # Each change is dated after the one before, so a fixed limit could be the last that passes.
+    latest_stamp = now_ms() + limits.MAX_TIME
     link_times = (link.time for link in state.links)
     for time in (state.text.time, *state.text.clock.values(), *state.times.values(), *link_times):
-        rules.check_number("times", time, 0, _MAX_STAMP)
+        rules.check_number("times", time, 0, latest_stamp)
     for link in state.links:
         rules.check_label("kind", link.edge.kind)
         rules.check_time("occurred_at", link.edge.occurred_at)

@@ -22,7 +22,7 @@ from loredb_storage.disk.format_pb2 import Change, SyncRecord
 from loredb_storage.ledger import sync_records
 from loredb_storage.ledger.catalog import Collection, require_grant
 from loredb_storage.ledger.log import Log
-from loredb_storage.ledger.quotas import check_history_quota, check_quotas, indexes_full
+from loredb_storage.ledger.quotas import indexes_full
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import View
 from loredb_storage.sync.listing import Bookmark, Found, listed
@@ -67,8 +67,6 @@ class SyncCalls(Calls):
             results = await receive(transaction, request, courier)
             if self.upkeep.indexes_full and any(each.outcome == "added" for each in results):
                 raise indexes_full()
-            check_quotas(transaction, caller)
-            check_history_quota(transaction, caller)
         if transaction.changes or self.log.durable_seq < self.log.counters.seq:
             await self.log.sync()
         return api.SyncWriteResponse(results=results, copy=_copy_named(self.log, request.namespace))

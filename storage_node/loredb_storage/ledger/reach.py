@@ -19,6 +19,11 @@ def may_erase(caller: Caller, memory: Memory) -> bool:
     return caller.controls(memory.author) or bool(memory.derived_by and not memory.author)
 
 
+def _is_of_a_session(memory: Memory) -> bool:
+    """Say whether a memory is a captured turn, or a summary of some."""
+    return memory.type == MEMORY_TYPE_EPISODIC and (is_captured(memory) or bool(memory.derived_by))
+
+
 class Reach:
     """Works out which memories one caller's erasure takes, and which it has to leave."""
 
@@ -51,17 +56,20 @@ class Reach:
         await self._follow(turns, is_wanted=lambda source, edge: False)
 
     async def extend_from_elsewhere(self, erased: Iterable[int]) -> None:
-        """Take in memories that another server has erased, and what it could not know of.
+        """Take in memories that another server has erased, and what goes with them here.
 
-        That server has judged all the rest, and each memory that it took comes by itself.
+        Each memory that it took comes by itself. A turn may have gone only as the source of a note,
+        which spares its other notes, so a turn takes only those that sync has yet to carry.
         """
 
-        def is_unknown_there(source: Version, edge: Edge) -> bool:
-            is_synced = sync_records.uid_of(self._view, source.collection, edge.from_id)
-            return edge.kind == PRECEDES or not is_synced
+        def is_wanted(source: Version, edge: Edge) -> bool:
+            target = self._view.latest_or_archived(edge.to_id)
+            if target is None or not _is_of_a_session(target.content):
+                return True
+            return not sync_records.uid_of(self._view, source.collection, edge.from_id)
 
         same = await self._with_twins(list(filter(self._doom, erased)))
-        await self._follow(same, is_unknown_there)
+        await self._follow(same, is_wanted)
 
     def _doom(self, memory_id: int, is_servers: bool = False, is_turn: bool = False) -> bool:
         """Add a memory if the caller may erase it, and say whether it is new."""

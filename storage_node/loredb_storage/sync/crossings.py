@@ -9,6 +9,7 @@ from hashlib import blake2b
 
 from loredb.internal.sync_state_pb2 import SyncState
 from loredb.model import limits
+from loredb.model.access import Caller
 from loredb.model.edge_kinds import CONFLICTS, CROSSED
 from loredb.rpc.messages import altered
 from loredb.v1.record_pb2 import VISIBILITY_PRIVATE, Edge
@@ -72,7 +73,7 @@ def tie(tracker: Tracker, original: SyncRecord, displaced: SyncRecord) -> None:
     _link(tracker, displaced, original, CROSSED)
 
 
-def settle_rivals(tracker: Tracker, one: SyncRecord, rival: Version) -> int:
+def settle_rivals(tracker: Tracker, one: SyncRecord, rival: Version, caller: Caller) -> int:
     """Of two live memories that stand for the same thing, archive the one that was made later.
 
     If its text is another, that is kept apart, and this returns the id under which it is.
@@ -87,8 +88,10 @@ def settle_rivals(tracker: Tracker, one: SyncRecord, rival: Version) -> int:
     assert gone is not None
     conflict_id = 0
     if gone.content.data == kept.content.data:
-        _absorb(tracker, kept, gone)
-        _link(tracker, first, later, CROSSED)
+        # Only its author's word may tie a memory to another that its erasure would then take.
+        by_teammate = not caller.controls(first.author)
+        _absorb(tracker, kept, gone, by_teammate or later.author != first.author)
+        _link(tracker, first, later, CROSSED, by_teammate)
     else:
         conflict_id = keep_apart(tracker, later, tracker.state_of(later), rival=first)
     storing.remove(transaction, transaction.current(gone), archived=True)
@@ -102,7 +105,7 @@ def _uid_for(original: SyncRecord, text: SyncState.Text, reason: str) -> bytes:
     return blake2b(seed, digest_size=limits.UID_BYTES).digest()
 
 
-def _absorb(tracker: Tracker, kept: Version, gone: Version) -> None:
+def _absorb(tracker: Tracker, kept: Version, gone: Version, is_teammates: bool) -> None:
     """Give a memory the pin, the tags and the edges of its duplicate."""
     transaction = tracker.transaction
     content = copy(kept.content)
@@ -110,7 +113,6 @@ def _absorb(tracker: Tracker, kept: Version, gone: Version) -> None:
     content.tags[:] = list(dict.fromkeys([*content.tags, *gone.content.tags]))[: limits.MAX_TAGS]
     if content != kept.content:
         transaction.put_next(kept, content)
-    is_teammates = gone.content.author != kept.content.author
     for edge in tracker.last_edge_changes(gone):
         source = transaction.current(kept)
         is_known = transaction.last_change(source, edge.to_id, edge.kind)
@@ -120,11 +122,14 @@ def _absorb(tracker: Tracker, kept: Version, gone: Version) -> None:
             transaction.link(source, altered(edge, from_id=content.id, by_teammate=by_teammate))
 
 
-def _link(tracker: Tracker, source: SyncRecord, target: SyncRecord, kind: str) -> None:
+def _link(
+    tracker: Tracker, source: SyncRecord, target: SyncRecord, kind: str, by_teammate: bool = False
+) -> None:
     version = tracker.latest(source)
     if version is None or version.row.memory.deleted or version.row.edges >= limits.MAX_EDGES:
         return
     edge = Edge(from_id=source.id, to_id=target.id, kind=kind, rewords=kind == CROSSED)
+    edge.by_teammate = by_teammate
     if tracker.transaction.last_change(version, target.id, kind):
         return
     tracker.transaction.link(version, edge)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from loredb.internal.sync_state_pb2 import SyncState
 from loredb.model import limits
+from loredb.model.access import Caller
 from loredb.model.edge_kinds import MERGED, SUPERSEDES
 from loredb.rpc.messages import altered
 from loredb.v1.record_pb2 import Edge
@@ -41,7 +42,7 @@ def join_links(tracker: Tracker, record: SyncRecord, there: SyncState, courier: 
         times_there[link_number(edge)] = link.time
         if target_id != record.id:
             if not there.memory.deleted:
-                _settle_opposite(tracker, record, edge, link.time)
+                _settle_opposite(tracker, record, edge, link.time, courier.caller)
             _join_edge(tracker, record, edge, link.time, courier)
     tracker.refresh(record)
     tracker.save(record)
@@ -87,7 +88,9 @@ def _retract_replaced(tracker: Tracker, source: Version, edge: Edge) -> None:
         retraction.retract(tracker.transaction, old)
 
 
-def _settle_opposite(tracker: Tracker, record: SyncRecord, edge: Edge, time: int) -> None:
+def _settle_opposite(
+    tracker: Tracker, record: SyncRecord, edge: Edge, time: int, caller: Caller
+) -> None:
     """If each of two memories has replaced the other somewhere, let the later decision hold.
 
     Joined part by part, both would go.
@@ -105,15 +108,17 @@ def _settle_opposite(tracker: Tracker, record: SyncRecord, edge: Edge, time: int
     opposite_time = other.links[link_number(Edge(to_id=record.id, kind=edge.kind))].time
     now = max(transaction.now, time + 1, opposite_time + 1)
     if (time, record.uid) > (opposite_time, other.uid):
-        _keep_standing(tracker, record, edge.kind, now)
+        _keep_standing(tracker, record, edge.kind, now, caller)
         if not version.row.memory.deleted:
             transaction.unlink(version, record.id, edge.kind)
     else:
-        _keep_standing(tracker, other, edge.kind, now)
+        _keep_standing(tracker, other, edge.kind, now, caller)
         _join_removal(tracker, record, edge, now)
 
 
-def _keep_standing(tracker: Tracker, record: SyncRecord, kind: str, time: int) -> None:
+def _keep_standing(
+    tracker: Tracker, record: SyncRecord, kind: str, time: int, caller: Caller
+) -> None:
     """Take back a memory's retirement or archiving, also one that has yet to come here."""
     tracker.refresh(record)
     state = tracker.state_of(record)
@@ -128,7 +133,7 @@ def _keep_standing(tracker: Tracker, record: SyncRecord, kind: str, time: int) -
     retraction.reinstate(tracker.transaction, latest)
     tracker.date_part(record, END if kind == SUPERSEDES else DELETION, time)
     if rival:
-        crossings.settle_rivals(tracker, record, rival)
+        crossings.settle_rivals(tracker, record, rival, caller)
 
 
 def _join_removal(tracker: Tracker, record: SyncRecord, edge: Edge, time: int) -> None:

@@ -31,6 +31,12 @@ class Courier:
         """Say whether a memory's content may pass: it is shared, or is this person's own."""
         return not is_private or (self.is_one_person and author == self.caller.user)
 
+    def author_of(self, state: SyncState) -> str:
+        """Name the user whose memory this would be here, if it were new."""
+        if self.caller.admin and state.fate == SyncState.FATE_WHOLE:
+            return str(self._name_here(state.memory.author))
+        return self.caller.user
+
     def vouch(self, state: SyncState, predecessors: list[Version]) -> None:
         """Put this server's names into a state from the other. Only an admin speaks for others."""
         memory = state.memory

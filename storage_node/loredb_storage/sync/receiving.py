@@ -9,6 +9,7 @@ from itertools import islice
 from loredb.internal.sync_state_pb2 import SyncState
 from loredb.model.edge_kinds import MERGED, SUPERSEDES
 from loredb.model.errors import Code, LoreError, refused
+from loredb.model.limits import MAX_WRITE_GROWTH_BYTES
 from loredb.model.memories import owner_of
 from loredb.model.vectors import check_width
 from loredb.runtime.tasks import Pacer
@@ -19,6 +20,7 @@ from loredb_storage.ledger import revision, sync_records
 from loredb_storage.ledger.catalog import require_public
 from loredb_storage.ledger.erased_sessions import last_purge
 from loredb_storage.ledger.merge import VISIBILITY
+from loredb_storage.ledger.quotas import check_history_quota, check_quotas
 from loredb_storage.ledger.replay import FIXED_IN_AN_EPISODE
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version, is_visible
@@ -26,11 +28,13 @@ from loredb_storage.sync import crossings, joining, storing
 from loredb_storage.sync.joining import time_of
 from loredb_storage.sync.linking import join_links
 from loredb_storage.sync.offering import is_carried
-from loredb_storage.sync.parts import DELETION, number_of
+from loredb_storage.sync.parts import DELETION, number_of, parts_of
 from loredb_storage.sync.people import Courier
 from loredb_storage.sync.tracking import MAX_VERSIONS_READ, Tracker
 
 TOMBSTONE_BYTES = 64  # what the erasure of a memory that was never here counts for in quotas
+_KEY = ("key", "")
+_RESERVED = (VISIBILITY, _KEY, ("type", ""))
 
 Result = SyncWriteResponse.Result
 
@@ -42,7 +46,7 @@ class PurgedError(LoreError):
 async def receive(
     transaction: Transaction, request: SyncWriteRequest, courier: Courier
 ) -> list[Result]:
-    """Stage every item, and give their results in order."""
+    """Stage every item within the limits of a write, and give their results in order."""
     purged_at = cache(partial(last_purge, transaction, request.namespace))
     trackers: dict[str, Tracker] = {}
     arrivals = []
@@ -58,13 +62,20 @@ async def receive(
         purge = None if request.refill else purged_at
         arrivals.append(_Arrival(trackers[item.collection], uid, state, courier, purge))
     pacer = Pacer()
+    most_bytes = MAX_WRITE_GROWTH_BYTES + request.ByteSize()
     # Those that let a key go come before those that may take it, and edges come after both ends.
     for arrival in sorted(arrivals, key=lambda each: each.may_take_a_key):
         arrival.stage_content()
+        if transaction.content_bytes > most_bytes and len(arrivals) > 1:
+            rule = f"a write may store {MAX_WRITE_GROWTH_BYTES} bytes more than it sends"
+            raise LoreError(Code.PAYLOAD_TOO_LARGE, f"{rule}: split it")
         await pacer.yield_if_due()
     for arrival in arrivals:
         arrival.stage_links()
         await pacer.yield_if_due()
+    check_quotas(transaction, courier.caller)
+    if not all(arrival.only_withdraws for arrival in arrivals):
+        check_history_quota(transaction, courier.caller)
     return [arrival.result for arrival in arrivals]
 
 
@@ -88,6 +99,7 @@ class _Arrival:
         self._purged_at = purged_at
         self._joined: SyncRecord | None = None  # once its content has been joined
         self.result = Result(outcome="unchanged")
+        self.only_withdraws = True  # it has staged nothing but hiding and deleting
 
     @property
     def may_take_a_key(self) -> bool:
@@ -117,8 +129,10 @@ class _Arrival:
         self._transaction.editor = self._there.memory.editor
         linked = join_links(tracker, record, self._there, self._courier)
         self._transaction.editor = self._caller.user
-        if record.row != row and result.outcome == "unchanged":
-            result.outcome = "changed"
+        if record.row != row:
+            self.only_withdraws = False
+            if result.outcome == "unchanged":
+                result.outcome = "changed"
         result.lacks_target = linked.lacks_target
         result.is_ahead = linked.is_ahead or joining.has_more(tracker.state_of(record), self._there)
         record.level_with = 0 if result.is_ahead else self._courier.link
@@ -126,8 +140,8 @@ class _Arrival:
 
     def _stage(self, record: SyncRecord | None) -> None:
         there = self._there
-        if record is None:
-            self._stage_unknown()
+        if record is None or self._is_hearsay(record):
+            self._stage_unknown(record)
             return
         latest = self._transaction.latest_or_archived(record.id)
         is_hidden = record.is_private and not self._caller.controls(record.author)
@@ -150,11 +164,21 @@ class _Arrival:
         else:
             self._join(record)
 
-    def _stage_unknown(self) -> None:
-        """Stage a memory that this server has never heard of."""
+    def _is_hearsay(self, record: SyncRecord) -> bool:
+        """Say whether a memory is erased only by the word of a user whose it may not be."""
+        if not record.is_erased or record.id or record.was_shared:
+            return False
+        return record.author != self._courier.author_of(self._there)
+
+    def _stage_unknown(self, hearsay: SyncRecord | None) -> None:
+        """Stage a memory that this server has never had."""
         there = self._there
         original = self._tracker.find(there.original) if there.original else None
+        if original and self._is_hearsay(original):
+            original = None
         if there.fate == SyncState.FATE_ERASED or (original and original.is_erased):
+            if hearsay and not self._caller.admin:
+                return  # the first word stands
             self._remember_erasure(there.was_shared or bool(original and original.was_shared))
             self.result.is_ahead = there.fate != SyncState.FATE_ERASED
             return
@@ -187,9 +211,11 @@ class _Arrival:
         if latest is None:
             self._revive(record, here)
             return
-        if not self._courier.carries(record.author, record.is_private):
+        if record.is_withdrawn:
             # Its owner has shared it again. What was written here was written while it was shared.
             here.memory.visibility = self._there.memory.visibility
+        if not self._caller.controls(record.author):
+            self._keep_reserved_times(here)
         joined = joining.join(here, self._there, tracker.own_copy)
         memory = joined.state.memory
         memory.author = record.author
@@ -201,6 +227,14 @@ class _Arrival:
         elif now_latest.row_number != latest.row_number:
             self.result.outcome = "changed"
 
+    def _keep_reserved_times(self, here: SyncState) -> None:
+        """Let no teammate date anew a part that is the author's, and so outweigh their change."""
+        ours = parts_of(here.memory)
+        theirs = parts_of(self._there.memory)
+        for name in _RESERVED:
+            if ours.get(name) == theirs.get(name):
+                self._there.times.pop(number_of(name), None)
+
     def _revive(self, record: SyncRecord, gone: SyncState) -> None:
         """Bring back what retention has removed, if it has been edited or restored since."""
         there = self._there
@@ -211,6 +245,13 @@ class _Arrival:
             return
         state = copy(there)
         state.memory.author = record.author
+        if not self._caller.controls(record.author):  # nothing is left to compare these with
+            if state.memory.type == MEMORY_TYPE_EPISODIC:
+                raise refused(Code.FORBIDDEN, "type", "only its author may bring an episode back")
+            state.times.pop(number_of(VISIBILITY), None)
+            if state.memory.key:
+                state.memory.ClearField("key")
+                state.times[number_of(_KEY)] += 1
         if not record.is_withdrawn:
             latest_time = max(time_of(there, DELETION), time_of(gone, DELETION) + 1)
             state.times[number_of(DELETION)] = latest_time
@@ -222,12 +263,13 @@ class _Arrival:
     ) -> None:
         tracker = self._tracker
         self._transaction.editor = self._there.memory.editor
+        self.only_withdraws &= not displaced and storing.only_withdraws(tracker, record, state)
         rival = storing.store(tracker, record, state)
         self._joined = record
         self.result.id = record.id
         if displaced:
             self.result.conflict_id = crossings.keep_apart(tracker, record, displaced)
-        if rival and (conflict_id := crossings.settle_rivals(tracker, record, rival)):
+        if rival and (conflict_id := crossings.settle_rivals(tracker, record, rival, self._caller)):
             self.result.conflict_id = conflict_id
 
     def _delete(self, record: SyncRecord) -> None:
@@ -307,7 +349,13 @@ class _Arrival:
             storing.remove(self._transaction, latest)
 
     def _remember_erasure(self, was_shared: bool) -> None:
-        """Keep out a memory that is erased, though it has yet to come here."""
+        """Keep out a memory that is erased, though it has yet to come here.
+
+        Nothing here says whose it was. So unless the caller is an admin, the record binds only
+        them and is given to nobody else, who might have the right to erase it elsewhere.
+        """
+        was_shared &= self._caller.admin
+        self.only_withdraws = False
         record = SyncRecord(
             uid=self._uid,
             author=self._caller.user,
@@ -344,8 +392,10 @@ class _Arrival:
         there = self._there
         latest = self._tracker.latest(original)
         may_be_theirs = owner_of(there.memory) in (None, original.author)
-        if not (is_carried(latest, self._courier) and may_be_theirs):
+        if latest is None or not (is_carried(latest, self._courier) and may_be_theirs):
             return False
+        if there.memory.key or (there.memory.type == MEMORY_TYPE_EPISODIC != latest.content.type):
+            return False  # no edit of a teammate's could have given it these
         there.memory.author = original.author
         for version in islice(self._transaction.back_from(latest), MAX_VERSIONS_READ):
             content = version.content

@@ -45,6 +45,17 @@ def store(tracker: Tracker, record: SyncRecord, state: SyncState) -> Version | N
     return rival
 
 
+def only_withdraws(tracker: Tracker, record: SyncRecord, state: SyncState) -> bool:
+    """Say whether storing a state would at most hide or delete, which no quota may prevent."""
+    latest = tracker.latest(record)
+    if latest is None or (latest.row.memory.deleted and not state.memory.deleted):
+        return False
+    here = tracker.state_of(record).memory
+    if owner_of(state.memory) is not None:
+        here.visibility = state.memory.visibility
+    return not _differs(here, state.memory)
+
+
 def remove(
     transaction: Transaction, version: Version, archived: bool = False, has_expired: bool = False
 ) -> None:

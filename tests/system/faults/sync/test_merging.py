@@ -159,6 +159,21 @@ def test_a_server_that_heard_of_an_erasure_never_takes_the_memory(laptop, ann, d
     assert ann.versions() == desktop.versions() == []
 
 
+def test_erasing_a_note_spares_the_other_notes_of_its_turn(laptop, ann, sync):
+    person = person_at(laptop)
+    person.say(
+        "these tests need no server, and please keep the logs short", ("assistant", "I will.")
+    )
+    person.distil(add(), add("Keep the logs short.", "please keep the logs short"))
+    sync()
+    laptop.call("erase", id=laptop.id(RULE))
+    sync()
+    assert laptop.texts(type="procedural") + laptop.texts(type="semantic") == [
+        "Keep the logs short."
+    ]
+    assert ann.texts() == laptop.texts()
+
+
 def test_an_erasure_that_is_not_allowed_only_deletes(laptop, bob, root, sync):
     memory_id = bob.put("bob's")
     sync()
