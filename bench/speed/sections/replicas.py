@@ -20,6 +20,7 @@ from loredb_client import Client
 
 CATCH_UP_TIMEOUT_S = 3600
 WRITES_PER_S = 200
+WRITERS = 8  # one alone could not hold that rate on a disk that syncs slowly
 PROBES = 500
 RESTART_RECORDS = 10_000
 RESTART_CONNECTIONS = 4
@@ -60,10 +61,11 @@ def _replica_rows(workload: Workload) -> list[Row]:
 def _lag_under_writes(primary: LocalServer, reader: Client, workload: Workload) -> Timing:
     """Time some writes from their acknowledgement until the replica has them."""
     writer = Client(port=primary.port)
+    writers = [primary.connect() for _ in range(WRITERS)]
     lag = Timing()
     with ThreadPoolExecutor(1) as pool:
         writes = pool.submit(
-            run_for, [primary.connect()], workload, {"insert": 1}, seconds=15, rate=WRITES_PER_S
+            run_for, writers, workload, {"insert": 1}, seconds=15, rate=WRITES_PER_S
         )
         sleep(3)
         for _ in range(PROBES):
