@@ -27,6 +27,7 @@ app = typer.Typer()
 
 DEFAULT_MIX = "recall=9,insert=1"
 READ_ONLY_MIX = "recall"
+USUAL_PORTS = {"ndjson": 9470, "grpc": 9471, "http": 9472}
 SIGNALS_TO_GIVE_UP = 3  # an impatient second Ctrl-C must not leave the test's memories behind
 INTERRUPTED = 130  # as a shell reports SIGINT
 
@@ -52,8 +53,12 @@ def loadtest(
     protocol: Annotated[
         str, typer.Option(help="ndjson, grpc or http. Several, with commas, take turns.")
     ] = "ndjson",
-    grpc_port: Annotated[int, typer.Option(min=1, max=65_535, help="For grpc.")] = 9471,
-    http_port: Annotated[int, typer.Option(min=1, max=65_535, help="For http.")] = 9472,
+    grpc_port: Annotated[
+        int | None, typer.Option(min=1, max=65_535, help="9471, if --port is the usual one.")
+    ] = None,
+    http_port: Annotated[
+        int | None, typer.Option(min=1, max=65_535, help="9472, if --port is the usual one.")
+    ] = None,
     connections: Annotated[
         int, typer.Option(min=1, max=1000, help="Each has one request out at a time.")
     ] = 16,
@@ -98,15 +103,22 @@ def loadtest(
 
 
 def _endpoints(
-    session: Session, protocols: str, ports: dict[str, int], timeout_s: float
+    session: Session, protocols: str, ports: dict[str, int | None], timeout_s: float
 ) -> dict[str, Endpoint]:
     server = session.settings.server
     endpoints = {}
     for name in map(str.strip, protocols.lower().split(",")):
         if name not in ports:
             raise invalid("--protocol", f"{name!r} is none of {', '.join(ports)}")
+        port = ports[name]
+        if port is None:
+            if server.port != USUAL_PORTS["ndjson"]:  # the usual port would be another server's
+                raise invalid(
+                    f"--{name}-port", f"is needed, as the server is on port {server.port}"
+                )
+            port = USUAL_PORTS[name]
         endpoints[name] = Endpoint(
-            server.host, ports[name], token=server.token, tls=server.tls, timeout_s=timeout_s
+            server.host, port, token=server.token, tls=server.tls, timeout_s=timeout_s
         )
     return endpoints
 

@@ -89,10 +89,13 @@ class LoadTest:
         plan = self._plan
         for protocol, endpoint in plan.endpoints.items():
             _require_reachable(protocol, endpoint)
-        # The calls that are not timed use a tested protocol, as no other port may be open.
-        protocol, endpoint = next(iter(plan.endpoints.items()))
-        with closing(connect(protocol, _patient(endpoint))) as driver:
-            site = Site(driver, plan.namespace, self._ttl_s(), reads_own=bool(plan.memories))
+        # The calls that are not timed use the tested ports, as no other may be open.
+        with ExitStack() as opened:
+            drivers = [
+                opened.enter_context(closing(connect(protocol, _patient(endpoint))))
+                for protocol, endpoint in plan.endpoints.items()
+            ]
+            site = Site(drivers, plan.namespace, self._ttl_s(), reads_own=bool(plan.memories))
             if plan.writes:
                 _require_erasable(site)
             try:

@@ -28,16 +28,16 @@ class Sample(NamedTuple):
 
 
 class Site:
-    """A run's place on a server. `driver` is for the calls that are not timed.
+    """A run's place on a server. `drivers` has one for each tested port, for untimed calls.
 
     With `reads_own`, reads go to the test's collection, and otherwise to the real memories.
     """
 
     def __init__(
-        self, driver: LoreDriver, namespace: str | None, ttl_s: float, *, reads_own: bool
+        self, drivers: Sequence[LoreDriver], namespace: str | None, ttl_s: float, *, reads_own: bool
     ) -> None:
         self.tag = f"loadtest-{token_hex(6)}"
-        self._driver = driver
+        self._drivers = drivers
         self._ttl_ms = round(1000 * ttl_s)
         self._read_from = {"collection": COLLECTION} if reads_own else {}
         # Strictly, or in NDJSON alone a token's only namespace would stand in for the one named.
@@ -60,17 +60,9 @@ class Site:
             "records": [{"type": "semantic", "data": text, "tags": [self.tag]} for text in texts],
         }
 
-    def call(self, request: Json, retried: Sequence[str] = (Code.RATE_LIMITED,)) -> Json:
-        """Make a call that is not timed, and try it again for a while after these errors."""
-        encoded = self._driver.encode(request)
-        give_up = monotonic() + PATIENCE_S
-        while True:
-            try:
-                return self._driver.decode(self._driver.send(encoded))
-            except RequestError as error:
-                if error.code not in retried or monotonic() > give_up:
-                    raise
-            sleep(RETRY_S)
+    def call(self, request: Json) -> Json:
+        """Make a call that is not timed, and wait out a rate limit."""
+        return _call(self._drivers[0], request, retried=[Code.RATE_LIMITED])
 
     def sample(self) -> Sample:
         """Read the newest of the memories that the test's reads will find."""
@@ -81,15 +73,30 @@ class Site:
 
     def check_may_erase(self) -> None:
         """Raise RequestError unless the server would let this run erase what it writes."""
-        self.call(self._erasure() | {"dry_run": True})
+        for driver in self._drivers:
+            _call(driver, self._erasure() | {"dry_run": True}, retried=[Code.RATE_LIMITED])
 
     def erase(self) -> int:
         """Erase all that this run wrote, and give how many memories that was."""
         total = 0
-        # Until none is found, as a write that timed out may have been committed meanwhile.
-        while erased := int(self.call(self._erasure(), _PASSING).get("erased", 0)):
-            total += erased
+        for driver in self._drivers:  # nothing proves that the ports lead to one server
+            # Until none is found, as a write that timed out may have been committed meanwhile.
+            while erased := int(_call(driver, self._erasure(), _PASSING).get("erased", 0)):
+                total += erased
         return total
 
     def _erasure(self) -> Json:
         return self._envelope | {"operation": "erase", "collection": COLLECTION, "tags": [self.tag]}
+
+
+def _call(driver: LoreDriver, request: Json, retried: Sequence[str]) -> Json:
+    """Give the fields of a request's reply. It is tried again for a while after these errors."""
+    encoded = driver.encode(request)
+    give_up = monotonic() + PATIENCE_S
+    while True:
+        try:
+            return driver.decode(driver.send(encoded))
+        except RequestError as error:
+            if error.code not in retried or monotonic() > give_up:
+                raise
+        sleep(RETRY_S)

@@ -125,6 +125,20 @@ def test_a_test_that_cannot_work_says_why(team, project, flags, message):
     assert message in done.stderr
 
 
+def test_no_port_is_guessed_beside_an_unusual_one(team):
+    done = loredb("loadtest", f"--port={team.port}", "-n", "shop", "--protocol=ndjson,http")
+    assert done.returncode == 1
+    assert "--http-port: is needed" in done.stderr
+
+
+def test_what_was_written_is_erased_even_if_a_port_is_another_servers(team, project, launch):
+    other = launch(wiring="serve", auth_token="bob")
+    flags = [*flags_for(team, project), f"--http-port={other.http_port}", "--protocol=ndjson,http"]
+    done = loredb(*flags, "--mix=insert", "--rate=5", "--seconds=1", "--json")
+    assert json.loads(done.stdout)["erased"] == 3 + 5 + 5
+    assert Wire(other.port, token="bob").ok("count", collection="loadtest")["count"] == 0
+
+
 def test_tls_and_refusals_that_are_counted_but_do_not_stop_the_erasing(launch, tmp_path):
     authority = issue_certificate(tmp_path, "authority")
     (tmp_path / "tokens").write_text(TOKENS)
