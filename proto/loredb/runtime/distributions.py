@@ -55,13 +55,6 @@ def mixed_versions() -> str:
     )
 
 
-def no_server_advice() -> str:
-    """Say what to do when no server answers, which depends on whether there is one to start."""
-    if is_full():
-        return "Start one with `loredb serve`, or name yours with `loredb login HOST`"
-    return "Name your team's server with `loredb login HOST`"
-
-
 def full_source(origin: dict[str, Any]) -> str:
     """Give what to pass to pip for the full distribution, from the light one's direct_url.json."""
     url: str = origin.get("url", "")

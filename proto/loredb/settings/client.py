@@ -142,10 +142,12 @@ def is_own_address(server: Server, config: Mapping[str, Any]) -> bool:
     """
     own = _of_own_server(config)
     usual = Server()
+    has_tls = "tls_cert" in own and "ndjson" in own.get("tls_ports", "ndjson")
     return (
         server.host in _IPV4_LOOPBACK
         and own.get("bind", usual.host) in (*_IPV4_LOOPBACK, "0.0.0.0", "::")
         and own.get("port", str(usual.port)) == str(server.port)
+        and has_tls == bool(server.tls)
     )
 
 

@@ -25,14 +25,15 @@ def offered_data_dir(server: Server) -> Path | None:
     can_be_saved = config_path().is_file() or not config_path().exists()
     if not (is_own_address(server, config) and can_be_saved and is_full()):
         return None
+    if server.token or server.tls:  # it is shared, or has flags that the file may lack
+        return None
     if "autostart" in read_client_settings({}).values:
         return None
     if folder == data_folder() and (named := os.environ.get("LOREDB_DATA_DIR")):
         folder = Path(named).expanduser().absolute()
-    if _is_listening(server):
-        return folder if _is_being_served(folder) else None
-    is_anothers = (server.token or server.tls) and not folder.exists()
-    return None if is_anothers else folder
+    if _is_listening(server) and not _is_being_served(folder):
+        return None
+    return folder
 
 
 def turn_on_autostart(folder: Path) -> None:

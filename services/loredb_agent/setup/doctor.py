@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from uuid import uuid4
 
 from loredb.model.errors import Code, LoreError
-from loredb.runtime.distributions import no_server_advice
 from loredb_agent import state
+from loredb_agent.config.advice import no_answer_advice
 from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import further_namespaces, is_granted
 from loredb_agent.config.settings import Settings
@@ -59,7 +59,7 @@ def examine(settings: Settings, server_only: bool = False) -> Iterator[Check]:
 def _remedy(error: LoreError, settings: Settings) -> str:
     login = f"`loredb login {settings.server.address}`"
     remedies = {
-        Code.UNAVAILABLE: f"{no_server_advice()}.",
+        Code.UNAVAILABLE: f"{no_answer_advice(error)}.",
         Code.UNAUTHORIZED: f"Get a token from the server's admin, and save it with {login}.",
         Code.INVALID_REQUEST: "That server is not LoreDB. Is AegisDB still running on its port?",
     }

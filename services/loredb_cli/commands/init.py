@@ -9,9 +9,10 @@ from typing import Annotated
 import typer
 
 from loredb.model.errors import Code, LoreError, StartupError, invalid
-from loredb.runtime.distributions import is_full, no_server_advice
+from loredb.runtime.distributions import is_full
 from loredb.settings.client import DISTIL_OFF, Server
 from loredb.settings.places import config_path
+from loredb_agent.config.advice import no_answer_advice
 from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import is_granted
 from loredb_agent.config.settings import Settings, load_settings
@@ -261,7 +262,7 @@ def _granted_namespace(settings: Settings, yes: bool, will_start: bool) -> str:
         if error.code is not Code.UNAVAILABLE:
             raise
         if not will_start:
-            note(f"{error}. {no_server_advice()}")
+            note(f"{error}. {no_answer_advice(error)}")
         return settings.namespace
     if is_granted(whoami, settings.namespace):
         return settings.namespace

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Concatenate
 import typer
 
 from loredb.model.errors import Code, LoreError, StartupError, invalid
-from loredb.runtime.distributions import no_server_advice
+from loredb_agent.config.advice import no_answer_advice
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Settings, load_settings
 from loredb_agent.namespaces.full_client import settled
@@ -24,10 +24,6 @@ LONG_S = 3600  # the timeout of a command that may go through all of the data
 # Other commands do not claim the project's namespace, so that looking leaves nothing on a server.
 _CLAIMING = ("remember", "import", "doctor", "set")
 _USEFUL_WITHOUT_A_SERVER = ("init", "doctor", "status", "distil")
-_HINTS = {
-    Code.UNAVAILABLE: f"{no_server_advice()}.",
-    Code.UNAUTHORIZED: "Pass a token with --token, set LOREDB_TOKEN, or use `loredb login`.",
-}
 
 
 @dataclass(frozen=True)
@@ -154,5 +150,9 @@ def _report(error: LoreError | StartupError, as_json: bool) -> None:
     message = str(error).replace("agent_id: ", "namespace: ", 1)  # the field has AegisDB's name
     print(f"loredb: {plain(message)}", file=sys.stderr)
     gateway_did_answer = "no answer from the " in message  # it is a role behind it that did not
-    if code in _HINTS and not gateway_did_answer:
-        print(_HINTS[code], file=sys.stderr)
+    if code is Code.UNAUTHORIZED:
+        print(
+            "Pass a token with --token, set LOREDB_TOKEN, or use `loredb login`.", file=sys.stderr
+        )
+    elif isinstance(error, LoreError) and code is Code.UNAVAILABLE and not gateway_did_answer:
+        print(f"{no_answer_advice(error)}.", file=sys.stderr)

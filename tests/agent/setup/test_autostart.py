@@ -184,6 +184,8 @@ def test_it_ends_when_its_data_is_removed_or_it_is_idle(solo):
         ("", {"port": 9500}, False),
         ("port = 9500", {}, False),
         ("port = 9500", {"port": 9500}, True),
+        ("", {"tls": True}, False),
+        ("tls_cert = 'cert.pem'", {"tls": True}, True),
         ("bind = '192.0.2.1'", {}, False),
     ],
 )

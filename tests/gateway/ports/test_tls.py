@@ -92,3 +92,10 @@ def test_mutual_tls_guards_the_inner_ports(launch, tmp_path):
     no_certificate = grpc.ssl_channel_credentials(authority.read_bytes())
     with grpc.secure_channel(f"localhost:{server.ports['query']}", no_certificate) as channel:
         assert rpc(channel, "count", CountRequest()).code() == grpc.StatusCode.UNAVAILABLE
+
+
+def test_a_command_says_which_tls_flag_is_wrong(launch, tmp_path):
+    issue_certificate(tmp_path, "own")
+    server = launch(tls_cert=tmp_path / "cert.pem", tls_key=tmp_path / "key.pem")
+    assert "add --tls" in loredb("stats", "--port", server.port).stderr
+    assert "--tls-ca" in loredb("stats", "--port", server.port, "--tls").stderr
