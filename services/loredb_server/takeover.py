@@ -42,4 +42,4 @@ def _advice_on_ports(error: StartupError) -> str:
     folder = own_data_dir(read_config())
     if not OnDemandServer(folder).is_running():
         return ""
-    return f". LoreDB is serving {folder} in the background, which `loredb service stop` ends"
+    return f"\nLoreDB is serving {folder} in the background. `loredb service stop` ends that."

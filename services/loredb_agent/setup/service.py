@@ -82,4 +82,7 @@ def _run(*command: str, check: bool = True) -> None:
         cause = done.stderr.strip() or f"exit code {done.returncode}"
     if check:
         line = " ".join(command)
-        raise StartupError(f"{service_file()} is written, but `{line}` failed: {cause}")
+        raise StartupError(
+            f"{service_file()} is written, but `{line}` failed: {cause}\n"
+            "No service is needed after `loredb init`, which has the server started on demand."
+        )

@@ -144,6 +144,8 @@ def says_what_to_add(light):
     listed = light.ok("--help")
     for name in (*ROLES, *(name for names in MODULES.values() for name in names)):
         assert f" {name} " in listed
+    absent = re.findall(r"(\S+) +Not installed", listed)
+    assert absent == list(ROLES)  # any other command has at least its help
     light.cwd = light.home
     for command in ONLY_IN_THE_FULL:
         refusal = light.loredb(*command)

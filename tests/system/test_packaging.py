@@ -1,8 +1,12 @@
-"""What `make run` says where a dependency has no wheel, and the advice on adding the server."""
+"""What the light distribution holds, and what is said where something cannot be installed."""
 
 import re
+import tomllib
+from importlib import metadata
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from loredb import __version__
 from loredb.runtime.distributions import full_source
@@ -10,6 +14,13 @@ from scripts import wheels
 from scripts.wheels import Machine
 from tests.support import ROOT
 
+FULL = tomllib.loads((ROOT / "pyproject.toml").read_text())
+LIGHT = tomllib.loads((ROOT / "client/pyproject.toml").read_text())
+[FORBIDDEN] = [
+    set(contract["forbidden_modules"])
+    for contract in FULL["tool"]["importlinter"]["contracts"]
+    if contract["name"].startswith("The light distribution")
+]
 LOCK = """
 [[packages]]
 name = "engine"
@@ -79,3 +90,33 @@ def test_the_table_is_of_the_present_pins():
 )
 def test_the_full_distribution_is_sought_where_the_light_one_came_from(origin, source):
     assert full_source(origin) == source
+
+
+def test_each_of_our_modules_is_in_the_light_distribution_or_forbidden_to_it():
+    shipped = LIGHT["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"].values()
+    decided = FORBIDDEN | {path.removesuffix(".py").replace("/", ".") for path in shipped}
+    undecided = []
+    for package in FULL["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]:
+        folder = ROOT / package
+        if folder.name not in decided:
+            parts = [*folder.glob("*.py"), *(path.parent for path in folder.glob("*/__init__.py"))]
+            undecided += {f"{folder.name}.{part.stem}" for part in parts} - decided
+    assert undecided == []
+
+
+def test_each_library_is_in_the_light_distribution_or_forbidden_to_it():
+    full = {canonicalize_name(Requirement(each).name) for each in FULL["project"]["dependencies"]}
+    only_full = full - set(with_their_own(LIGHT["project"]["dependencies"]))
+    for module, distributions in metadata.packages_distributions().items():
+        if module in FORBIDDEN:
+            only_full -= set(map(canonicalize_name, distributions))
+    assert only_full == set()
+
+
+def with_their_own(requirements, extras=()):
+    """The names of some requirements, and of all that those require."""
+    for requirement in map(Requirement, requirements):
+        marker = requirement.marker
+        if not marker or any(marker.evaluate({"extra": extra}) for extra in ("", *extras)):
+            yield canonicalize_name(requirement.name)
+            yield from with_their_own(metadata.requires(requirement.name) or (), requirement.extras)
