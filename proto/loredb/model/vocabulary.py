@@ -20,9 +20,9 @@ def is_entry(memory: Memory) -> bool:
     return TAG in memory.tags
 
 
-def is_learned(entry: Memory) -> bool:
-    """Say whether distilling made an entry, and not a person."""
-    return entry.key.startswith(LEARNED_KEY_PREFIX)
+def is_learned(memory: Memory) -> bool:
+    """Say whether a memory is an entry that distilling made, and not a person."""
+    return memory.key.startswith(LEARNED_KEY_PREFIX) and is_entry(memory)
 
 
 def text_of(phrases: Iterable[str]) -> str:

@@ -36,7 +36,7 @@ class Wording(NamedTuple):
 
 
 class _Entry(NamedTuple):
-    phrases: list[Phrase]
+    phrases: dict[Phrase, list[str]]  # each with its terms: its words, and their parts
     is_learned: bool
 
 
@@ -48,18 +48,16 @@ class Vocabulary:
         self._stop_words = language.stop_words
         self._entries: dict[int, _Entry] = {}
         self._positions: dict[Phrase, array[int]] = {}  # of the entries that have each phrase
-        self._terms: dict[Phrase, list[str]] = {}  # each phrase's words, and their parts
         self._lengths: dict[str, set[int]] = {}  # of the phrases that start with each word
 
     def add(self, position: int, entry: Memory) -> None:
         """Take in one version of an entry."""
-        phrases = []
+        phrases: dict[Phrase, list[str]] = {}
         for text in map(self._without_stop_words, phrases_of(entry)):
             phrase = tuple(self._tokenizer.words_of(text))
             if phrase and phrase not in phrases:
-                phrases.append(phrase)
+                phrases[phrase] = self._tokenizer.query_terms(text)
                 self._positions.setdefault(phrase, array("q")).append(position)
-                self._terms[phrase] = self._tokenizer.query_terms(text)
                 self._lengths.setdefault(phrase[0], set()).add(len(phrase))
         self._entries[position] = _Entry(phrases, is_learned(entry))
 
@@ -71,8 +69,8 @@ class Vocabulary:
         """Give a query's wording under the entries at the `current` positions."""
         found = {}
         for phrase in self._phrases_in(query):
-            if synonyms := self._synonyms(phrase, current):
-                found[phrase] = synonyms
+            if entries := self._standing_with(phrase, current):
+                found[phrase] = entries
             if len(found) == MAX_PHRASES_OF_QUERY:
                 break
         if not found:
@@ -84,12 +82,14 @@ class Vocabulary:
         repeated: set[str] = set()
         # Of two names for one idea in the query, the longer stays, as its words also match apart.
         for phrase in sorted(found, key=len, reverse=True):
+            own_terms = {term for entry in found[phrase] for term in entry.phrases[phrase]}
             if phrase in covered:
-                repeated.update(self._terms[phrase])
+                repeated |= own_terms
                 continue
-            covered.update(found[phrase])
-            holders = [_holders(postings, synonym) for synonym in found[phrase]]
-            for term in self._terms[phrase]:
+            synonyms = {other for entry in found[phrase] for other in entry.phrases} - {phrase}
+            covered |= synonyms
+            holders = [_holders(postings, synonym) for synonym in synonyms]
+            for term in own_terms:
                 further[term] += holders
         terms = [term for term in plain.terms if term in further or term not in repeated]
 
@@ -112,16 +112,15 @@ class Vocabulary:
         seen = set()
         for words in readings:
             for start, word in enumerate(words):
-                for length in self._lengths.get(word, ()):
+                for length in sorted(self._lengths.get(word, ())):
                     phrase = tuple(words[start : start + length])
                     if phrase in self._positions and phrase not in seen:
                         seen.add(phrase)
                         yield phrase
 
-    def _synonyms(self, phrase: Phrase, current: Mask) -> set[Phrase]:
+    def _standing_with(self, phrase: Phrase, current: Mask) -> list[_Entry]:
         entries = self._entries_with(phrase, current)
-        standing = [entry for entry in entries if not self._is_overruled(entry, current)]
-        return {other for entry in standing for other in entry.phrases} - {phrase}
+        return [entry for entry in entries if not self._is_overruled(entry, current)]
 
     def _entries_with(self, phrase: Phrase, current: Mask) -> list[_Entry]:
         positions = view(self._positions[phrase])

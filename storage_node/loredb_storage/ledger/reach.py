@@ -6,6 +6,7 @@ from loredb.model.access import Caller
 from loredb.model.collections import ARCHIVE, ENTITIES
 from loredb.model.edge_kinds import DERIVED_FROM, MENTIONS, PRECEDES, SUPPORTED_BY
 from loredb.model.notes import is_captured
+from loredb.model.vocabulary import is_learned
 from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge, Memory
 from loredb_storage.disk import keys
@@ -106,7 +107,7 @@ class Reach:
                 if source is None or edge.from_id in self.doomed:
                     continue
                 is_servers = bool(source.content.derived_by)
-                may_go = is_servers or is_wanted(source, edge)
+                may_go = is_servers or is_learned(source.content) or is_wanted(source, edge)
                 if may_go and self._falls(source, edge) and self._doom(edge.from_id, is_servers):
                     queue += await self._with_twins([edge.from_id])
                 await self._pacer.yield_if_due()
@@ -142,7 +143,7 @@ class Reach:
             return False
         if edge.kind == MENTIONS and source.collection.name != ENTITIES:
             return False
-        if edge.kind == DERIVED_FROM and source.content.derived_by:
+        if edge.kind == DERIVED_FROM and (source.content.derived_by or is_learned(source.content)):
             return True  # it may quote any one of its sources
         # Otherwise it falls only with the last memory that it has such an edge to.
         targets = (

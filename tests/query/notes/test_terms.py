@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.query.notes.people import add
 from tests.support import Wire
 
 SAID = "no, the billing box is ledger7"
@@ -35,6 +36,36 @@ def test_a_learned_term_serves_the_team_and_is_erased_with_its_source(ann, bob, 
         ann.ok("erase", session_id=record["session_id"])
     assert bob.ids(query="billing box") == meanings(bob) == []
     assert ann.code("history", id=entry["id"]) == "NOT_FOUND"
+
+
+def test_it_goes_with_a_turn_that_is_erased_for_its_note(ann):
+    ann.say(f"{SAID}, and these tests need no server")
+    reply = ann.distil(add(), define())
+    assert meanings(ann) == [["ledger7"]]
+    ann.ok("erase", id=reply["added"][0]["id"])
+    assert meanings(ann) == []
+
+
+def test_it_goes_with_any_one_of_its_turns(ann):
+    asked, told = "which host is the billing box?", "That one is called ledger7."
+    ann.say(asked, ("assistant", told))
+    (entry,) = ann.distil(define(quotes=[asked, told]))["learned"]
+    _, second = ann.get(entry["id"])["relationships"]
+    ann.ok("erase", id=second["to_id"])
+    assert meanings(ann) == []
+
+
+def test_anothers_private_entry_moves_no_score(ann, bob):
+    def explained():
+        return [
+            hit["explain"] for hit in bob.ok("search", query="BillingBox", explain=True)["records"]
+        ]
+
+    bob.put("ledger7 has a small disk")
+    bob.ok("vocabulary_set", term="BillingBox", synonyms=["ledger7"])
+    before = explained()
+    ann.ok("vocabulary_set", term="billingbox", synonyms=["till"], visibility="private")
+    assert explained() == before != []
 
 
 @pytest.mark.parametrize(
