@@ -12,7 +12,7 @@ from threading import Event
 import numpy as np
 import psycopg
 
-from bench.datasets.statements import load_statements, statements
+from bench.datasets.statements import BATCH, statements
 from bench.harness.deployment import LOREDB, clean_environment, temporary_server
 from bench.harness.postgres import temporary_postgres
 from bench.harness.stopwatch import seconds_taken
@@ -37,7 +37,8 @@ def main() -> None:
         temporary_postgres() as postgres,
     ):
         with Client(port=server.port, namespace="stored") as client:
-            load_statements(client, flags.records)
+            for batch in statements(flags.records).batches(BATCH):
+                client.remember_many({"data": record["data"]} for record in batch)
         environment = clean_environment({"LOREDB_PORT": str(server.port)})
 
         def run(*arguments: str) -> None:

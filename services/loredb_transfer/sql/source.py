@@ -4,12 +4,12 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from loredb import __version__
 from loredb.model.errors import Code, LoreError
 from loredb.runtime.network import address_of
 from loredb_client import Client
 from loredb_client.results import Json
 
+FIRST_RELEASE = "0.2.0"  # that has `copy`
 RATE_LIMIT_PAUSE_S = 1
 
 
@@ -45,4 +45,4 @@ class Source:
         address = address_of(self.client.host, self.client.port)
         version = self.client.call("ping")["version"]
         problem = f"the server at {address} runs LoreDB {version}, which cannot be copied to SQL"
-        return LoreError(Code.NOT_READY, f"{problem}: upgrade it to this command's {__version__}")
+        return LoreError(Code.NOT_READY, f"{problem}: upgrade it to {FIRST_RELEASE} or later")

@@ -32,7 +32,6 @@ READS |= {"review", "list_versions", "own_token_list", "own_token_revoke"}
 READS |= {"sync_read"}
 READS |= {"wiki_page", "sessions", "shown", "vocabulary_list"}
 READS |= {"copy", "copy_vectors"}
-READS |= {"wiki_page", "sessions", "shown"}
 ADMIN = {"stats", "snapshot", "namespace_rename", "adopt"}
 ADMIN |= {"cluster_status", "switchover"}
 ADMIN |= {"audit", "backup_start", "backup_read", "backup_end"}
