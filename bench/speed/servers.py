@@ -1,8 +1,6 @@
 """The servers that the benchmark starts itself, each in a temporary folder."""
 
-import os
 import shutil
-import signal
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,13 +9,14 @@ from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
 
 from bench.harness.deployment import Deployment, Wiring, free_port, wait_for_port
+from bench.harness.postgres import temporary_postgres
 from bench.speed import processes
 from bench.speed.builds import CHECKOUT, PROGRAM, Build
 from bench.speed.drivers.bare import BareDriver
 from loredb_cli.loadtest.drivers.base import RequestError
 from loredb_client.results import Json
 
-PEER_PROGRAMS = ("redis-server", "initdb", "postgres")
+PEER_PROGRAMS = ("redis-server", "initdb", "pg_ctl")
 RESTART_TIMEOUT_S = 600
 SHOWN_LOG_CHARS = 2000
 
@@ -102,29 +101,18 @@ def local_redis() -> Iterator[str]:
 @contextmanager
 def local_postgres() -> Iterator[str]:
     """Run a PostgreSQL with a new database, and give its URL."""
-    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
-    port = free_port()
-    initdb = ["initdb", "-D", "pg", "-U", "postgres", "-A", "trust"]
-    command = ["postgres", "-D", "pg", "-p", str(port), "-h", "127.0.0.1", "-k", "", "-B", "1GB"]
-    with TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-        subprocess.run(initdb, cwd=folder, user=user, check=True, capture_output=True)
-        with _running(command, port, Path(folder), user):
-            yield f"postgresql://postgres@127.0.0.1:{port}"
+    with temporary_postgres(shared_buffers="1GB") as postgres:
+        yield postgres.url
 
 
 @contextmanager
-def _running(
-    command: list[str], port: int, folder: Path, user: str | None = None
-) -> Iterator[None]:
+def _running(command: list[str], port: int, folder: Path) -> Iterator[None]:
     log_path = folder / "log"
     with log_path.open("wb") as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log, cwd=folder, user=user)
+        process = subprocess.Popen(command, stdout=log, stderr=log, cwd=folder)
     try:
         wait_for_port(port, process, log_path)
-        sleep(1)  # PostgreSQL listens before it is ready
         yield
     finally:
-        process.send_signal(signal.SIGINT)  # on SIGTERM, PostgreSQL would wait for its clients
+        process.terminate()
         process.wait()
