@@ -20,6 +20,8 @@ from tests.support import Wire, loredb, wait_for_model
 MARCH, APRIL, MAY = 1_741_000_000_000, 1_743_700_000_000, 1_746_300_000_000
 CENTURY_MS = 3_000_000_000_000
 TURNS = [{"id": "t1", "kind": "user", "text": "From now on, always lint before you commit."}]
+CORRECTION = "No. A k8s deploy on a Friday ruined our weekend."
+PEER = {"user": "web", "link": "frozen"}
 STEPS = [{"time": MARCH, "content": {"type": "episodic", "data": "Imported"}}]
 
 
@@ -118,6 +120,18 @@ OTHERS = [
     admin("snapshot", name="frozen"),
 ]
 
+# Of what only the data directories hold, as its writes depend on their replies.
+STORED_READS = [
+    ask("vocabulary_list"),
+    ask("search", query="kubernetes", track_usage=False),
+    ask("review"),
+    ask("sessions"),
+    ask("shown", session_id="friday"),
+    ask("erasures"),
+    ask("list_versions", deleted=True),
+    ask("sync_read", peer=PEER, after=""),
+]
+
 
 def record(path, server, requests):
     wire = Wire(server.port)
@@ -134,6 +148,20 @@ def store_through_the_client(client):
     LoreStore(client).put(("drafts",), "plan", {"text": "ship it"})
     checkpoint = empty_checkpoint() | {"channel_values": {"trail": ["drafted"]}}
     LoreSaver(client).put({"configurable": {"thread_id": "7"}}, checkpoint, {}, {})
+
+
+def distil_and_sync(wire):
+    turns = [{"id": "t2", "kind": "user", "text": CORRECTION}]
+    updated = wire.get(1)["updated"]
+    shown = {"time": MAY, "occasion": "prompt", "memories": [{"id": 1, "updated": updated}]}
+    wire.ok("capture", session_id="friday", turns=turns, injections=[shown])
+    note = {"do": "add", "kind": "rule", "text": "Never deploy to k8s on a Friday."}
+    note |= {"when": "deploying", "area": "Releases", "quotes": [CORRECTION], "general": True}
+    task = wire.ok("distil_next", ended_session_id="friday", idle_ms=86_400_000)["task"]
+    answer = json.dumps({"task": task, "changes": [note]})
+    assert wire.ok("distil_submit", answer=answer)["added"]
+    wire.ok("vocabulary_set", term="k8s", synonyms=["kubernetes"])
+    wire.ok("sync_read", peer=PEER, after="")  # which gives each memory its sync record
 
 
 def anonymous(member):
@@ -155,8 +183,9 @@ def freeze(release, scratch):
             wait_for_model(server, "root")
             record(scratch / "unused", server, WRITES)
             store_through_the_client(Client(port=server.port, token="web", namespace="shop"))
+            distil_and_sync(Wire(server.port, token="web", agent_id="shop"))
             wait_for_model(server, "root")
-            record(release / f"{name}.jsonl", server, READS)
+            record(release / f"{name}.jsonl", server, READS + STORED_READS)
             Wire(server.port, token="root").ok("snapshot", name="frozen")
             server.stop()
         shutil.move(server.data_dir / "snapshots/frozen", scratch / name / "snapshot")

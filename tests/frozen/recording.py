@@ -8,6 +8,7 @@ KEY = "5a" * 32  # of the encrypted copies
 SETTINGS = {"embedding_dim": 4, "curate_sec": 0, "retention_days": 0, "auth_token": "root"}
 # What may improve, or differs between runs: only its type has to stay.
 FREE = {"message", "position", "snapshot", "snapshots", "log_size", "backup", "manifest", "seq"}
+FREE |= {"copy", "state", "protocol"}  # of sync
 FREE_OPERATIONS = {"ping", "stats", "recall", "briefing", "report"}
 RECORDED_SINCE = 1_780_000_000_000  # later times are the recording's clock
 
