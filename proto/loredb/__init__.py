@@ -1,3 +1,3 @@
 """What LoreDB's roles share: the API, its errors and limits, and the caller."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
