@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from loredb.model.errors import Code, LoreError, StartupError, invalid
 from loredb.runtime.on_demand import OnDemandServer
-from loredb.settings.client import Server, read_client_settings
+from loredb.settings.client import LOCAL, Server, read_client_settings
 
 if TYPE_CHECKING:
     import ssl
@@ -19,7 +19,8 @@ class Endpoint:
 
     With neither a host nor a port, what is left out comes from where the `loredb` command finds
     it: the LOREDB_* variables, and then `profile` or the default one. With either, nothing is
-    looked up, so no saved token goes to an address that it was not saved for.
+    looked up, so no saved token goes to an address that it was not saved for. Likewise a
+    `token` that is given here never goes to the default profile's server.
 
     Without a namespace, writes go to the default one and reads cover all that are granted. For
     `tls`, True trusts the system's authorities, and a path trusts the one in that PEM file.
@@ -47,7 +48,7 @@ class Endpoint:
     ) -> None:
         server = Server()
         if host is None and port is None:
-            server, namespace = _look_up(profile, namespace)
+            server, namespace = _look_up(profile, namespace, token)
             _on_demand = on_demand_server(server)
         elif profile is not None:
             raise invalid("profile", "names a server, so it cannot go with a host or a port")
@@ -74,13 +75,18 @@ class Endpoint:
             raise OSError(f"cannot read {self.tls}: {error.strerror}") from error
 
 
-def _look_up(profile: str | None, namespace: str | None) -> tuple[Server, str | None]:
+def _look_up(
+    profile: str | None, namespace: str | None, token: str | None
+) -> tuple[Server, str | None]:
     """Give the server and the namespace that the user's settings name.
 
     A project's file is not read: where a program connects should not depend on its folder.
     """
+    if token and not profile:  # the default profile's server may not be the one that it is for
+        profile = LOCAL
+    flags = {"profile": profile, "namespace": namespace, "token": token}
     try:
-        settings = read_client_settings({"profile": profile, "namespace": namespace})
+        settings = read_client_settings(flags)
     except StartupError as error:
         raise LoreError(Code.INVALID_REQUEST, str(error)) from None
     return settings.server, settings.values.get("namespace")

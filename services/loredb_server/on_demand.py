@@ -24,6 +24,8 @@ from loredb.runtime.on_demand import (
     OnDemandServer,
 )
 from loredb.runtime.priority import foreground
+from loredb.settings.by_hand import unsaved_overrides
+from loredb.settings.sources import read_config
 from loredb_server.process import ReadinessChecks, run_server
 from loredb_server.settings import Values
 
@@ -85,6 +87,8 @@ def _installed_ns() -> int | None:
 def main(mode: str, folder: str, marker: str) -> None:
     """Serve a data directory. `marker` is the descriptor of its marker, which is locked already."""
     server = OnDemandServer(Path(folder), cast(Mode, mode))
+    if mode == "ports" and (problem := unsaved_overrides(read_config())):
+        sys.exit(f"loredb: {problem}")
     flags = json.loads(os.environ.pop(FLAGS_VARIABLE, "[]"))
     run_server("serve", flags, keeper=OnDemandKeeper(server, int(marker)))
 

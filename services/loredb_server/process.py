@@ -18,7 +18,7 @@ from loredb.model.errors import StartupError
 from loredb.runtime.network import address_of
 from loredb_server.observability.banner import banner
 from loredb_server.settings import FLAG_FORM, Values, config_from, read_settings
-from loredb_server.takeover import taking_over
+from loredb_server.takeover import note_start_by_hand, taking_over
 from loredb_storage.config import StorageConfig
 
 # Read when the libraries are first imported.
@@ -135,6 +135,8 @@ async def _serve(role: str, values: Values, keeper: Keeper | None) -> None:
         with taking_over(values["data_dir"]) if may_take_over else nullcontext():
             gateway = await Wiring(values, running, monitor).start(role)
         monitor.obstacle = ""
+        if role in (FLAG_FORM, "serve") and not keeper:
+            note_start_by_hand(values)
         if keeper:
             log.info("LoreDB %s was started on demand", __version__)
             keeping = asyncio.create_task(keeper.until_unneeded(monitor.checks))

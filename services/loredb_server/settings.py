@@ -8,6 +8,7 @@ from typing import Any, NoReturn, TypeVar, cast
 
 from loredb.cluster.config import EtcdConfig
 from loredb.model.errors import StartupError
+from loredb.settings.client import own_data_dir
 from loredb.settings.parsers import switch
 from loredb.settings.places import config_path, data_folder
 from loredb.settings.sources import SettingsReader, flag_of, read_config
@@ -89,6 +90,16 @@ def read_settings(role: str, arguments: list[str]) -> Values:
         except ValueError as error:
             raise StartupError(f"--restore {error}") from None
     return values
+
+
+def overridden(values: Values) -> list[str]:
+    """Name the settings that `loredb serve` would have otherwise, going by the file alone."""
+    from_file = _READER.from_section(read_config(), "server")
+    usual = defaults_of("serve")
+    usual |= _READER.parse({name: found for name, found in from_file.items() if name in usual})
+    usual["data_dir"] = own_data_dir(read_config()).resolve()
+    actual = values | {"data_dir": values["data_dir"].resolve()}
+    return [each.name for each in SETTINGS if actual.get(each.name) != usual.get(each.name)]
 
 
 def config_from(config: type[Config], values: Values, **overrides: Any) -> Config:

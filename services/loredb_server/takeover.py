@@ -2,13 +2,26 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from loredb.model.errors import StartupError
 from loredb.runtime.on_demand import OnDemandServer
+from loredb.settings.by_hand import record_overrides
 from loredb.settings.client import own_data_dir
 from loredb.settings.sources import read_config
+from loredb_server.settings import Values, overridden
+
+_HARMLESS_TO_LOSE = {
+    "bind",
+    "port",
+    "grpc_port",
+    "http_port",
+    "metrics_port",
+    "drain_sec",
+    "log_format",
+    "log_level",
+}
 
 log = logging.getLogger("loredb")
 
@@ -33,6 +46,14 @@ def taking_over(data_dir: Path) -> Iterator[None]:
         raise StartupError(str(error)) from None
     with closing(marker):
         yield
+
+
+def note_start_by_hand(values: Values) -> None:
+    """Record a server's flags and variables, if it has the port or the data of the user's own."""
+    with suppress(OSError, RuntimeError):  # a container may have no home that it can write to
+        names = set(overridden(values))
+        if not names >= {"port", "data_dir"}:
+            record_overrides(sorted(names - _HARMLESS_TO_LOSE), read_config())
 
 
 def _advice_on_ports(error: StartupError) -> str:

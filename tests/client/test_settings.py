@@ -72,6 +72,11 @@ def test_an_address_in_the_arguments_gets_nothing_from_the_settings(monkeypatch)
     assert Client(port=9470).namespace is None
 
 
+def test_a_token_in_the_arguments_goes_to_a_profile_only_if_that_is_named():
+    assert where(Client(token="mine")) == ("127.0.0.1", 9470, "mine", False)
+    assert where(Client(token="mine", profile="lab")) == ("lab.example", 9500, "mine", False)
+
+
 def test_a_copy_keeps_its_server():
     assert where(replace(Client(profile="lab"), namespace="x")) == where(Client(profile="lab"))
 

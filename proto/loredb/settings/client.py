@@ -19,7 +19,7 @@ CAPTURE_MODES = ("off", "private", "shared")  # strictest first
 DISTIL_OFF = "off"
 
 _OF_A_SERVER = ("host", "port", "token", "tls", "tls_ca")
-OF_A_PROFILE = (*_OF_A_SERVER, "personal_namespace", "also")
+OF_A_PROFILE = (*_OF_A_SERVER, "personal_namespace", "also", "autostart")
 # Anyone can write a repository's file, so it cannot say where prompts and tokens are sent.
 OF_A_PROJECT = ("namespace", "profile", "also", "capture")
 _IPV4_LOOPBACK = ("127.0.0.1", "localhost")
@@ -109,6 +109,7 @@ def read_client_settings(
 
     profile = (of_client | of_project | given).get("profile")
     of_user = of_client
+    of_profile: _Values = {}
     if profile:
         of_profile = _of_profile(config, profile, given)
         if _server(of_profile | given).address != _server(of_profile).address:
@@ -124,14 +125,17 @@ def read_client_settings(
     asked_capture = of_project.get("capture", "shared")
     values["capture"] = min(allowed_capture, asked_capture, key=CAPTURE_MODES.index)
     server = _server(values)
-    if values.get("autostart") and is_own_address(server, config):
+    # A token is often for a tunnel, so it goes with starting only where both are saved together.
+    beside_token = of_profile if profile else of_client
+    may_start = not server.token or ("token" not in given and beside_token.get("autostart"))
+    if values.get("autostart") and may_start and is_own_address(server, config):
         server = server._replace(autostart_dir=own_data_dir(config))
     return ClientSettings(server, profile, values)
 
 
 def own_data_dir(config: Mapping[str, Any]) -> Path:
     """Give the data directory of a server that goes by the user's settings file alone."""
-    named = _of_own_server(config).get("data_dir", data_folder())
+    named = own_server_section(config).get("data_dir", data_folder())
     return Path.home() / Path(named).expanduser()
 
 
@@ -140,7 +144,7 @@ def is_own_address(server: Server, config: Mapping[str, Any]) -> bool:
 
     Any other address is someone else's to start, even on this machine: it may be a tunnel.
     """
-    own = _of_own_server(config)
+    own = own_server_section(config)
     usual = Server()
     has_tls = "tls_cert" in own and "ndjson" in own.get("tls_ports", "ndjson")
     return (
@@ -151,7 +155,7 @@ def is_own_address(server: Server, config: Mapping[str, Any]) -> bool:
     )
 
 
-def _of_own_server(config: Mapping[str, Any]) -> dict[str, str]:
+def own_server_section(config: Mapping[str, Any]) -> dict[str, str]:
     """Give [server] as text. Checking it is left to the server, which has the table for that."""
     return {key.replace("-", "_"): str(value) for key, value in config.get("server", {}).items()}
 

@@ -6,10 +6,19 @@ import socket
 from pathlib import Path
 
 from loredb.runtime.distributions import is_full
-from loredb.settings.client import Server, is_own_address, own_data_dir, read_client_settings
-from loredb.settings.places import config_path, data_folder
+from loredb.settings.by_hand import record_path, unsaved_overrides
+from loredb.settings.client import (
+    VARIABLES,
+    Server,
+    is_own_address,
+    own_data_dir,
+    own_server_section,
+    read_client_settings,
+)
+from loredb.settings.places import config_path
 from loredb.settings.sources import read_config
 from loredb_agent.setup.profiles import save_setting
+from loredb_agent.state.places import state_folder
 
 PROBE_S = 5
 
@@ -17,11 +26,9 @@ PROBE_S = 5
 def offered_data_dir(server: Server) -> Path | None:
     """Give the data directory to serve on demand, or None if this server is not ours to start.
 
-    It is also None once the user has said yes or no. Starting a second, empty server wherever a
-    container or a tunnel was down would split their memories, so any doubt means no.
+    It is also None once the user has said yes or no.
     """
     config = read_config()
-    folder = own_data_dir(config)
     can_be_saved = config_path().is_file() or not config_path().exists()
     if not (is_own_address(server, config) and can_be_saved and is_full()):
         return None
@@ -29,20 +36,47 @@ def offered_data_dir(server: Server) -> Path | None:
         return None
     if "autostart" in read_client_settings({}).values:
         return None
-    if folder == data_folder() and (named := os.environ.get("LOREDB_DATA_DIR")):
-        folder = Path(named).expanduser().absolute()
-    if _is_listening(server) and not _is_being_served(folder):
+    if _is_listening(server) and not is_serving_own_data():
         return None
-    return folder
+    return own_data_dir(config)
+
+
+def doubt_about(folder: Path) -> str:
+    """Say how a server that goes by the settings file might differ from the user's, if it might.
+
+    An empty or differently set server in the place of theirs can lose data, so any doubt counts.
+    """
+    if problem := unsaved_overrides(read_config()):
+        return problem
+    variables = {name for name in os.environ if name.startswith("LOREDB_") and os.environ[name]}
+    if of_a_server := sorted(variables - {*VARIABLES, "LOREDB_HOOKS"}):
+        return f"it would not have {', '.join(of_a_server)}"
+    if record_path().exists():
+        return ""
+    if (folder / "loredb.db").exists():
+        return "it would not have any flags that your server has been run with"
+    if state_folder().exists():
+        return "it would be empty, and you have used some other server"
+    return ""
 
 
 def turn_on_autostart(folder: Path) -> None:
     """Save that the server of this data directory is started on demand."""
     # An agent may be started without the variable that led here.
-    is_from_a_variable = os.environ.get("LOREDB_DATA_DIR") or os.environ.get("XDG_DATA_HOME")
-    if is_from_a_variable and not read_config().get("server", {}).keys() & {"data_dir", "data-dir"}:
+    if os.environ.get("XDG_DATA_HOME") and "data_dir" not in own_server_section(read_config()):
         save_setting("data_dir", str(folder), section="server")
     save_setting("autostart", value=True)
+
+
+def autostart_for_profile(server: Server) -> bool | None:
+    """Say whether a server that has just answered may be started on demand under its profile.
+
+    It is None for an address at which none ever is.
+    """
+    config = read_config()
+    if not is_own_address(server, config):
+        return None
+    return config.get("client", {}).get("autostart") is True and is_serving_own_data()
 
 
 def _is_listening(server: Server) -> bool:
@@ -55,10 +89,10 @@ def _is_listening(server: Server) -> bool:
     return True
 
 
-def _is_being_served(folder: Path) -> bool:
-    """Say whether some server has the lock by which storage keeps a second one out."""
+def is_serving_own_data() -> bool:
+    """Say whether some server holds storage's lock on the user's own data directory."""
     try:
-        with (folder / "loredb.lock").open() as lock:
+        with (own_data_dir(read_config()) / "loredb.lock").open() as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except OSError as error:
         return isinstance(error, BlockingIOError)

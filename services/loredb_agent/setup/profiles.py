@@ -17,7 +17,7 @@ def usual_name(server: Server) -> str:
     return host if server.port == Server().port else f"{host}-{server.port}"
 
 
-def save_profile(name: str, server: Server, default: bool) -> None:
+def save_profile(name: str, server: Server, default: bool, autostart: bool | None = None) -> None:
     """Save a server under a name. With `default`, it is used wherever no other is named."""
     settings = server._asdict()
     del settings["autostart_dir"]
@@ -32,6 +32,8 @@ def save_profile(name: str, server: Server, default: bool) -> None:
                 profile[key] = value
             else:
                 profile.pop(key, None)
+        if autostart is not None:
+            profile["autostart"] = autostart
         if default:
             document.setdefault("client", {})["profile"] = name
 

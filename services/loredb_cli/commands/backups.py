@@ -14,6 +14,8 @@ from loredb.model.errors import LoreError, StartupError, invalid
 from loredb.runtime import manifest
 from loredb.runtime.manifest import Manifest
 from loredb.runtime.scheduling import lower_process_priority
+from loredb.settings.client import own_data_dir
+from loredb.settings.sources import read_config
 from loredb_cli.backups.dated import new_dated_name, remove_old_backups
 from loredb_cli.backups.download import download_files, download_tar
 from loredb_cli.backups.places import Folder, Place
@@ -162,6 +164,18 @@ def restore(
     for loss in losses:
         print(f"Lost: {loss}", file=sys.stderr)
     print(f"Restored into {config.data_dir}")
+    _tell_of_autostart(config.data_dir)
+
+
+def _tell_of_autostart(restored: Path) -> None:
+    """Say how to have the server that is started on demand serve a restored directory."""
+    saved = read_config()
+    if (
+        saved.get("client", {}).get("autostart")
+        and own_data_dir(saved).resolve() != restored.resolve()
+    ):
+        setting = f'data_dir = "{restored.resolve()}"'
+        note(f"to serve it on demand, put {setting} under [server], and run `loredb service stop`")
 
 
 @app.command()

@@ -23,7 +23,7 @@ from loredb_agent.hosts.host import Host
 from loredb_agent.hosts.parts import NAME, Document
 from loredb_agent.namespaces.full_client import settled
 from loredb_agent.setup import profiles
-from loredb_agent.setup.autostart import offered_data_dir, turn_on_autostart
+from loredb_agent.setup.autostart import doubt_about, offered_data_dir, turn_on_autostart
 from loredb_agent.setup.edits import Edit
 from loredb_agent.setup.host_checks import obstacle_to
 from loredb_agent.setup.installation import (
@@ -106,7 +106,7 @@ def _set_up(session: Session, root: Path, chosen: list[Host], yes: bool, dry_run
     if is_unsaved and not profile:
         profile = profiles.usual_name(settings.server)
 
-    own_data = offered_data_dir(settings.server)
+    own_data = _data_to_serve(settings.server, may_ask=not (yes or dry_run))
     namespace = "its own for each project"
     if not for_user:
         namespace = _granted_namespace(settings, yes, will_start=bool(own_data))
@@ -136,6 +136,19 @@ def _set_up(session: Session, root: Path, chosen: list[Host], yes: bool, dry_run
         install = "make install" if is_full() else "make install-client"
         note(f"these files name this copy of loredb. To commit them, `{install}` and init again")
     return True
+
+
+def _data_to_serve(server: Server, may_ask: bool) -> Path | None:
+    """Give the data directory to serve on demand, if any. In doubt, only a typed yes will do."""
+    folder = offered_data_dir(server)
+    if not folder or not (doubt := doubt_about(folder)):
+        return folder
+    note(f"a server that is started on demand goes by [server] in the settings alone, and {doubt}")
+    question = f"Start one on demand all the same, with its data in {folder}?"
+    if may_ask and sys.stdin.isatty() and typer.confirm(question, default=False):
+        return folder
+    print(plain(f"To have one, set `autostart = true` under [client] in {config_path()}"))
+    return None
 
 
 def _with_own_server(session: Session, data_dir: Path) -> Session:

@@ -14,6 +14,7 @@ from loredb.settings.sources import read_config
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import named_profile
 from loredb_agent.setup import profiles
+from loredb_agent.setup.autostart import autostart_for_profile
 from loredb_cli.invocation.session import reporting_errors
 from loredb_cli.terminal.output import (
     note,
@@ -55,7 +56,7 @@ def login(
     name = profile or profiles.usual_name(target)
     if default is None:
         default = _should_be_default(name)
-    profiles.save_profile(name, target, default)
+    profiles.save_profile(name, target, default, autostart_for_profile(target))
 
     who = f" as {user}" if user else ""
     print(plain(f"Logged in to {target.address}{who}, and saved it as the profile {name}."))

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bench.harness.deployment import LOREDB, free_port
+from bench.harness.deployment import LOREDB, Deployment, free_port
 from bench.harness.host import HostSession
 from loredb.settings.client import read_client_settings
 from tests.support import eventually, git, on_demand_servers, user
@@ -50,9 +50,9 @@ class Solo:
     def init(self, *flags, **variables):
         return self.run("init", "--agent", "claude", *flags, **variables)
 
-    def serve(self):
+    def serve(self, *flags):
         server = subprocess.Popen(
-            [*LOREDB, "serve"], env=self.environment, stdout=subprocess.PIPE, text=True
+            [*LOREDB, "serve", *flags], env=self.environment, stdout=subprocess.PIPE, text=True
         )
         assert "is ready" in server.stdout.readline()
         return server
@@ -148,6 +148,63 @@ def test_init_leaves_it_off_beside_a_server_with_other_data(solo, launch):
     solo.config.write_text(solo.config.read_text().replace(str(solo.port), str(container.port)))
     assert solo.init().returncode == 0
     assert not solo.has_autostart()
+
+
+def test_a_tunnel_that_drops_is_not_replaced_by_the_users_own_server(solo):
+    solo.init()
+    solo.run("service", "stop")
+    assert "no answer" in solo.run("stats", LOREDB_TOKEN="for-the-team").stderr
+    team = Deployment(solo.home / "team", embedder="none")
+    team.ports["flags"] = solo.port
+    with team.running():
+        assert solo.run("login", f"localhost:{solo.port}", "--default").returncode == 0
+    solo.session().fire("SessionStart")
+    assert "no answer" in solo.run("stats").stderr
+    assert not solo.servers()
+
+
+def test_a_login_to_the_users_own_server_keeps_it_starting(solo):
+    solo.init()
+    token = solo.run("token", "add", "ops", "--admin").stdout.strip()
+    solo.run("login", f"localhost:{solo.port}", "--default", "--token", token)
+    solo.reboot()
+    assert solo.run("stats").returncode == 0
+
+
+@pytest.mark.parametrize(
+    "sign", [".local/state/loredb/agent", ".local/share/loredb/data/loredb.db"]
+)
+def test_init_does_not_turn_it_on_unasked_for_someone_who_has_had_a_server(solo, sign):
+    (solo.home / sign).mkdir(parents=True)
+    assert "autostart = true" in solo.init("--yes").stdout
+    assert not solo.has_autostart()
+
+
+def test_init_does_not_turn_it_on_if_that_would_drop_a_flag_or_a_variable(solo):
+    assert "LOREDB_RETENTION_DAYS" in solo.init(LOREDB_RETENTION_DAYS="0").stderr
+    with solo.serve("--retention-days=0") as foreground:
+        told = solo.init("--yes").stderr
+        foreground.terminate()
+    assert "--retention-days" in told
+    assert not solo.has_autostart()
+
+
+def test_old_data_is_not_served_after_a_restored_directory_was(solo):
+    solo.init()
+    restored = solo.home / "restored"
+    solo.run("backup", solo.home / "monday")
+    told = solo.run("restore", solo.home / "monday", "--data-dir", restored).stderr
+    assert f'data_dir = "{restored}"' in told
+    solo.run("service", "stop")
+    with solo.serve(f"--data-dir={restored}") as foreground:
+        solo.run("remember", NOTE)
+        foreground.terminate()
+    assert "had --data-dir: put that under [server]" in solo.run("stats").stderr
+
+    saved = solo.config.read_text().replace("[server]", f"[server]\ndata_dir = '{restored}'")
+    solo.config.write_text(saved)
+    solo.data_dir = restored
+    assert NOTE in solo.run("recall", "orders").stdout
 
 
 def test_a_start_that_fails_is_told_of_and_is_not_repeated_by_every_hook(solo):
