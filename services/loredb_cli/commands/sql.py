@@ -50,10 +50,12 @@ def sql(
     if query == "-":
         query = standard_input(MAX_QUERY_BYTES)
     source = Source(session.client, None if everything else session.home, private)
-    with answered(source, query) as (columns, rows):
+    with answered(source, query) as (columns, rows, lacks_vectors):
+        if lacks_vectors:
+            note("some vectors are missing, as the server has not made them or loaded its model")
         if session.as_json or format is Format.json:
             reply = {"ok": True, "columns": columns, "rows": list(rows)}
-            print(json.dumps(reply, ensure_ascii=False))
+            print_verbatim(json.dumps(reply, ensure_ascii=False) + "\n")
         elif format is Format.csv:
             _print_csv(columns, rows)
         else:

@@ -29,6 +29,7 @@ class Answer(NamedTuple):
 
     columns: list[str]
     rows: Iterator[list[Any]]
+    lacks_vectors: bool  # the query may read vectors, and the server has yet to make some
 
 
 class _DuckDb:
@@ -65,13 +66,14 @@ def answered(source: Source, query: str) -> Iterator[Answer]:
             # Vectors are most of the data, so only a query that may read them waits for them.
             engine = _DuckDb(connection, has_vectors=VECTORS.name in query.lower())
             columns = connection.sql(query).columns  # which finds a mistake before the copying
-            _load(source, engine)
-            yield Answer(columns, _rows_of(connection, query))
+            lacks_vectors = _load(source, engine)
+            yield Answer(columns, _rows_of(connection, query), lacks_vectors)
     except duckdb.Error as error:
         raise LoreError(Code.INVALID_REQUEST, str(error)) from None
 
 
-def _load(source: Source, engine: _DuckDb) -> None:
+def _load(source: Source, engine: _DuckDb) -> bool:
+    """Fill the tables, and say whether vectors that were wanted are missing."""
     tables = Tables(engine)
     response = source.changes("")
     tables.apply(response["changes"])
@@ -84,8 +86,11 @@ def _load(source: Source, engine: _DuckDb) -> None:
             tables.empty()
             response = source.changes("")
         tables.apply(response["changes"])
-    while engine.has_vectors and tables.fetch_vectors(source, response.get("model", "")):
+    if not engine.has_vectors:
+        return False
+    while tables.fetch_vectors(source, response.get("model", "")):
         pass
+    return "model" not in response or tables.awaits_vectors()
 
 
 def _rows_of(connection: duckdb.DuckDBPyConnection, query: str) -> Iterator[list[Any]]:

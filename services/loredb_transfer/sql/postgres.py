@@ -157,10 +157,8 @@ class Postgres:
             if version != SCHEMA_VERSION:
                 found = f"has version {version} of the tables in {self._schema}"
                 raise self._unfit(f"{found}, and this command knows {SCHEMA_VERSION}: upgrade it")
-            if self.has_vectors and not self._has_table(VECTORS.name):
-                self.run(f"CREATE TABLE {VECTORS.definition({})}")
-                self.run(f"CREATE TABLE IF NOT EXISTS {AWAITING_VECTORS.definition({})}")
-                self.run("UPDATE mirror SET model = NULL")
+            if self.run("SELECT has_vectors FROM mirror") != [(self.has_vectors,)]:
+                self._create_or_drop_vectors()
             return Place(*self.run("SELECT position, model FROM mirror")[0])
 
     def save(self, old: Place, new: Place, *, is_in_step: bool) -> None:
@@ -191,9 +189,18 @@ class Postgres:
             self.run(f'ALTER TABLE {VERSIONS.name} ALTER "{column}" SET STATISTICS 0')
         self.run(
             """CREATE TABLE mirror (schema_version integer PRIMARY KEY, position text NOT NULL,
-                model text, in_step_at timestamptz)"""
+                has_vectors boolean NOT NULL, model text, in_step_at timestamptz)"""
         )
-        self.run("INSERT INTO mirror VALUES ($1, '')", SCHEMA_VERSION)
+        self.run("INSERT INTO mirror VALUES ($1, '', false)", SCHEMA_VERSION)
+
+    def _create_or_drop_vectors(self) -> None:
+        """Follow pgvector's coming or going. Someone else's table of the same name is an error."""
+        for table in (VECTORS, AWAITING_VECTORS):
+            if self.has_vectors:
+                self.run(f"CREATE TABLE {table.definition({})}")
+            else:
+                self.run(f"DROP TABLE IF EXISTS {self._schema}.{table.name}")
+        self.run("UPDATE mirror SET has_vectors = $1, model = NULL", self.has_vectors)
 
     def _has_table(self, name: str) -> bool:
         return self.run("SELECT to_regclass($1)", f"{self._schema}.{name}") != [(None,)]

@@ -87,7 +87,7 @@ class CopyCalls(Calls):
         log = self.log
         copy = self._copy_for(request, caller)
         mark = int.from_bytes(self._view.digest(f"{log.counters.lineage} {copy.scope()}")[:6])
-        position = _parse_position(log, request.after, mark)
+        position = _parse_position(log, request, mark)
         if position is None:
             await self._note_export(caller, "export", namespace_of(request))
             seq = log.committed_seq
@@ -191,9 +191,9 @@ def _split(raw: bytes, width: int) -> Iterator[Vector]:
     return (vectors.from_bytes(raw[start : start + size]) for start in range(0, len(raw), size))
 
 
-def _parse_position(log: Log, text: str, mark: int) -> _Position | None:
+def _parse_position(log: Log, request: CopyRequest, mark: int) -> _Position | None:
     """Read this shard's part of a position, or give None if the copy has nothing of it yet."""
-    for part in filter(None, text.split(",")):
+    for part in filter(None, request.after.split(",")):
         if not _PART.fullmatch(part):
             raise invalid("after", "must be a position from an earlier response")
         position = _Position(*map(int, part.split(".")))
@@ -207,6 +207,9 @@ def _parse_position(log: Log, text: str, mark: int) -> _Position | None:
         ):
             raise _start_again("is after writes that the server no longer has")
         return position
+    # A copy of everything goes on when a shard is added. Any other was made of something else.
+    if request.after and (request.HasField("namespace") or log.config.shard == 0):
+        raise _start_again("is from another shard")
     return None
 
 

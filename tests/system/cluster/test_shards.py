@@ -153,6 +153,14 @@ def test_a_copy_reads_every_shard_and_then_follows_them(lab):
         assert [memory["id"] for memory in found["memories"]] == [written.id]
 
 
+def test_a_copy_of_one_shard_is_not_continued_on_another(lab):
+    for first, second in (("early", "late"), ("late", "early"), ("late", None)):
+        position = lab.client.call("copy", namespace=first)["position"]
+        with pytest.raises(LoreError, match="from another") as refusal:
+            lab.client.call("copy", namespace=second, after=position)
+        assert refusal.value.code == "OUT_OF_RANGE"
+
+
 def test_a_switchover_or_a_stop_fails_no_write(lab):
     before = lab.leader(1)
     with ThreadPoolExecutor() as pool:

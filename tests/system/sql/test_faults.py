@@ -202,3 +202,15 @@ def test_a_plain_role_gets_vectors_once_pgvector_is_on(server, ann, new_mirror, 
     mirror.catch_up()
     found = query(database, 'SELECT embedding::text FROM "My $1 %s ""x""".vectors')
     assert found == [{"embedding": "[1,0,0,0]"}]
+    query(database, "DROP EXTENSION vector CASCADE")
+    assert "does not have pgvector" in mirror.catch_up()
+    query(database, "CREATE EXTENSION vector")
+    mirror.catch_up()
+    assert query(database, 'SELECT embedding::text FROM "My $1 %s ""x""".vectors') == found
+
+
+@pytest.mark.parametrize("name", ["vectors", "awaiting_vectors"])
+def test_a_users_table_of_the_same_name_is_left_alone(server, new_mirror, database, name):
+    query(database, f"CREATE TABLE public.{name} AS SELECT 7 AS memory_id")
+    assert f'"{name}" already exists' in error_of(new_mirror(server, "--schema=public"))
+    assert query(database, f"TABLE {name}") == [{"memory_id": 7}]

@@ -3,11 +3,13 @@
 import csv
 import io
 import json
+import os
+import pty
 import subprocess
 
 import pytest
 
-from bench.harness.deployment import free_port
+from bench.harness.deployment import LOREDB, clean_environment, free_port
 from loredb.model.limits import MAX_TIME, MIN_TIME
 from loredb_client import Client
 from loredb_transfer.sql.embedded import answered
@@ -27,7 +29,7 @@ def psql(url, statement):
 
 
 def embedded(client, statement):
-    with answered(Source(client, None, include_private=False), statement) as (columns, rows):
+    with answered(Source(client, None, include_private=False), statement) as (columns, rows, _):
         return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
@@ -143,3 +145,25 @@ def test_the_command_prints_a_table_csv_or_json(launch):
         "rows": [[-1, "=1+1 \x1b[2J", ["a"], None], [-2, "mine", [], None]],
     }
     assert "the first 1,000 rows" in printed("SELECT * FROM range(1001)")
+
+
+@pytest.mark.parametrize("format", ["table", "csv", "json"])
+def test_no_format_lets_text_drive_a_terminal(launch, format):
+    server = launch()
+    Wire(server.port, agent_id="shop").put("before \x9b2J \u202e after")
+    screen, terminal = pty.openpty()
+    command = [*LOREDB, "sql", "-n", "shop", f"--format={format}", "SELECT data FROM memories"]
+    environment = clean_environment({"LOREDB_PORT": str(server.port)})
+    subprocess.run(command, stdout=terminal, env=environment, check=True)
+    assert "before \\x9b2J \\u202e after" in os.read(screen, 4096).decode()
+    os.close(screen)
+    os.close(terminal)
+
+
+def test_the_command_says_when_the_model_has_not_made_its_vectors(launch, tmp_path):
+    server = launch(embedder=tmp_path)  # a folder with no model in it
+    Wire(server.port, agent_id="shop").put("text")
+    for table, is_said in (("vectors", True), ("memories", False)):
+        done = loredb("sql", "-n", "shop", f"SELECT 1 FROM {table}", LOREDB_PORT=server.port)
+        assert done.returncode == 0
+        assert ("some vectors are missing" in done.stderr) == is_said
