@@ -157,8 +157,9 @@ def says_what_to_add(light):
 
 
 def works_alone(user, name):
-    """See that a user with no server has a memory, in Python and for a project."""
-    user.cwd = user.home / name
+    """See that a new user with no server has a memory, in Python and for a project."""
+    user.home = user.folder.with_name(name)
+    user.cwd = user.home / "shop"
     git(user.cwd, "init")
     (user.cwd / "README.md").write_text(f"# Shop\n\n{NOTE}.\n")
     assert re.match("False .*beagle", user.run(user.python, "-c", LOCAL).stdout)
