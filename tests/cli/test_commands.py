@@ -80,7 +80,9 @@ def test_flags_beat_variables_which_beat_the_file(launch, tmp_path):
     assert namespace(AEGIS_NAMESPACE="aegis") == "aegis"
     assert namespace(AEGIS_NAMESPACE="aegis", LOREDB_NAMESPACE="lore") == "lore"
     assert namespace("-n", "flag", "--host", f"localhost:{port}", LOREDB_PORT=wrong) == "flag"
-    assert "loredb serve" in loredb("stats", "--port", wrong).stderr
+    advice = loredb("stats", "--port", wrong).stderr
+    assert "loredb serve" in advice
+    assert "loredb login" not in advice  # the server has been named already
     assert "no.pem" in loredb("stats", "--port", port, "--tls-ca", tmp_path / "no.pem").stderr
     assert "LOREDB_PORT must be a port" in loredb("stats", LOREDB_PORT="tcp://x").stderr
     config.write_text("[server]\nprot = 1\n")

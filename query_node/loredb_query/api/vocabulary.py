@@ -59,7 +59,7 @@ class VocabularyRpcs(RpcGroup):
         entries = await vocabulary.current_entries(reader)
         removed = [entry for entry in entries if vocabulary.term_of(entry) == term]
         if not removed:
-            raise refused(Code.NOT_FOUND, "term", "is the term of no entry in this vocabulary")
+            raise refused(Code.NOT_FOUND, "term", "is not in this vocabulary")
         deletions = [
             Mutation(delete=DeleteRequest(namespace=request.namespace, id=entry.id))
             for entry in removed

@@ -10,9 +10,9 @@ from loredb_agent.state.places import state_folder
 
 NOTICE = (
     "LoreDB briefs agents from notes, which your own model can distil from your sessions. Until "
-    "you allow that, it notes only what you or the agent ask it to; the facts that release 0.1.0 "
-    "captured can be searched, but are not injected. `loredb init` turns distilling on, and "
-    "`loredb distil` goes through past sessions. Both state the cost and ask first."
+    "you allow that, it notes only what you or the agent ask it to. `loredb init` turns "
+    "distilling on, and `loredb distil` goes through past sessions. Both state the cost and ask "
+    "first."
 )
 
 

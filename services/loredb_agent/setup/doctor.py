@@ -141,7 +141,8 @@ def _check_spool(settings: Settings, is_server_usable: bool) -> Check:
     if not waiting:
         return Check("spool", "ok", f"delivered {waited} captures" if waited else "empty")
     fullness = spool.size_bytes() / MAX_SPOOL_BYTES
-    finding = f"{waiting} captures wait ({fullness:.0%} full): {cause}"
+    captures = "1 capture waits" if waiting == 1 else f"{waiting} captures wait"
+    finding = f"{captures} ({fullness:.0%} full): {cause}"
     return Check("spool", "fail", finding, "They are delivered once that is mended.")
 
 

@@ -201,7 +201,8 @@ def verify(
             f"Restore a backup, or save the rest: loredb restore --salvage {source} --data-dir NEW"
         )
     else:
-        print(f"Sound: {report.memories:,} memories in {report.versions:,} versions")
+        contents = f"{report.memories:,} memories in {report.versions:,} versions"
+        print(f"Sound: {contents}, counting every collection")
     raise typer.Exit(bool(report.faults))
 
 

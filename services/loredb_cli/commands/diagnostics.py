@@ -35,7 +35,7 @@ app = typer.Typer()
 _STYLES = {"ok": "green", "note": "yellow", "fail": "bold red"}
 _SUMMARIES = {
     "injected": "{tokens} tokens at a {occasion}",
-    "captured": "{exchanges} turns, {facts} notes",
+    "captured": "turns: {exchanges}, notes: {facts}",
 }
 LISTED_MEMORIES = 8  # of the last injection, and of the last capture
 

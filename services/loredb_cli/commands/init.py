@@ -12,6 +12,7 @@ from loredb.model.errors import Code, LoreError, StartupError, invalid
 from loredb.runtime.distributions import is_full
 from loredb.settings.client import DISTIL_OFF, Server
 from loredb.settings.places import config_path
+from loredb.settings.sources import read_config
 from loredb_agent.config.advice import no_answer_advice
 from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import is_granted
@@ -216,6 +217,8 @@ def _undo(root: Path, yes: bool, dry_run: bool) -> None:
             edit.make()
         journal.clear()
         print("Undone. The memories are still on the server.")
+        if read_config().get("client", {}).get("autostart"):
+            print("`loredb service stop` stops your own, until it is next needed.")
 
 
 def _offer_to_replace_aegisdb(root: Path, installation: Installation, yes: bool) -> None:
@@ -247,7 +250,10 @@ def _offer_to_distil(
     if distils is not False:
         print(distil.cost_of_distilling(settings, runner))
     if distils is None:
-        if yes or not (sys.stdin.isatty() and runner):
+        if not runner:
+            print("It is off, as no agent is on the PATH. With one, run `loredb distil --on`.")
+            return
+        if yes or not sys.stdin.isatty():
             print("It is off until you run `loredb init --distil`, or `loredb distil --on`.")
             return
         distils = typer.confirm("Distil your sessions?", default=True)
