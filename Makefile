@@ -100,12 +100,13 @@ mkdir -p "$(PREFIX)/bin" && ln -sf "$(PREFIX)/lib/loredb/bin/loredb" "$(PREFIX)/
   *) echo 'Add this to your shell profile: export PATH="$(PREFIX)/bin:$$PATH"' ;; esac
 endef
 
-check: .venv/dev.done ## Lint, types, import rules, and stale stubs or OpenAPI
+check: .venv/dev.done ## Lint, types, import rules, and stale stubs, OpenAPI or references
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	scripts/stubs.sh --check
+	$(BIN)/python -m scripts.reference --check
 
 check-protos: .tools/proto ## That no .proto file breaks a release's; needs micromamba
 	for each in tests/frozen/*/proto.binpb; do $(BUF) breaking proto --against $$each || exit; done
