@@ -215,7 +215,7 @@ def _facts_about(record: Json) -> list[str]:
 
 def _explanation(record: Json) -> str:
     """Give a hit's score, with the parts that made it, largest first, and its relevance."""
-    parts = sorted(record["explain"]["parts"].items(), key=lambda part: -part[1])
+    parts = sorted(record["explain"]["parts"].items(), key=lambda part: (-part[1], part[0]))
     shown = ", ".join(f"{name} {part:+.2f}" for name, part in parts if round(part, 2))
     score = f"score {record['score']:.2f}"
     if shown:
