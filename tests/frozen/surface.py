@@ -36,6 +36,8 @@ def python_names():
 
 def arguments(name, function):
     for place, each in enumerate(inspect.signature(function).parameters.values()):
+        if each.name.startswith("_"):
+            continue
         by_place = each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
         yield f"{name}({each.name}{f' at {place}' * by_place})"
 
