@@ -82,7 +82,7 @@ def test_only_the_chosen_tools_are_served(server):
     acquire = message("tools/call", name="lease_acquire", arguments={"name": "x"})
     assert "Unknown tool" in str(over_http(server.http_port, acquire, "", "?tools=logs")[1])
 
-    cause = "'locks' is not one of documents, logs, leases, signals"
+    cause = "'locks' is not one of project, activity, documents, logs, leases, signals"
     status, reply = over_http(server.http_port, acquire, "", "?tools=locks")
     assert (status, reply["error"]["message"]) == (400, f"tools: {cause}")
     refused = loredb("mcp", "--tools", "locks", "--port", server.port)

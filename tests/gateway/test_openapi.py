@@ -134,6 +134,8 @@ def call_the_rest(client):
     client.ok("vocabulary_set", term="k8s", synonyms=["kubernetes"])
     assert client.ok("vocabulary_list")["entries"]
     client.ok("vocabulary_remove", term="k8s")
+    assert client.ok("copy", "web")["changes"]
+    assert client.ok("copy_vectors", "web", memory_ids=[1])["memories"]
     peer = {"user": "web", "link": "test"}
     page = client.ok("sync_read", "web", peer=peer, after="")
     client.ok("sync_write", "web", peer=peer, protocol=page["protocol"], items=page["items"])
