@@ -201,10 +201,7 @@ def _parse_position(log: Log, request: CopyRequest, mark: int) -> _Position | No
             continue
         if position.mark != mark:
             raise _start_again("is from another server, token or scope, or from before a restore")
-        is_kept = position.seq > log.counters.trimmed_seq
-        if position.seq > log.committed_seq or (
-            is_kept and log.entry(position.seq).time != position.time
-        ):
+        if log.has_lost(position.seq, position.time):
             raise _start_again("is after writes that the server no longer has")
         return position
     # A copy of everything goes on when a shard is added. Any other was made of something else.

@@ -4,13 +4,14 @@ A read first lists the namespace, and then follows the log from where that was w
 began. It gives each memory as it is now, so a position only says which memories to look at.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
 from loredb.model import limits
 from loredb.model.access import ANYONE, Caller, is_internal
 from loredb.model.collections import ARCHIVE
-from loredb.model.errors import Code, refused
+from loredb.model.errors import Code, invalid, refused
 from loredb.model.ids import ARCHIVED
 from loredb.model.memories import owner_of
 from loredb.runtime.tasks import Pacer
@@ -33,9 +34,11 @@ from loredb_storage.sync.tracking import Tracker, copy_of
 
 PAGE_ITEMS = 100  # other writes wait while a page is staged
 STEPS_PER_PAGE = 20_000  # log entries or stored values, however few of them count
-_LISTING = "/"  # in a position, between the log's and a listing's bookmark
+# A position is the sequence and time of the log's last entry as it was given, and then a place.
+_POSITION = re.compile(r"([0-9]{1,19})\.([0-9]{1,19}):(.+)")
+_LISTING = "/"  # in a place, between the log's position and a listing's bookmark
 
-Steps = Iterator[tuple[Found | None, str]]  # what each has found, and the position after it
+Steps = Iterator[tuple[Found | None, str]]  # what each has found, and the place after it
 
 
 class SyncCalls(Calls):
@@ -67,8 +70,7 @@ class SyncCalls(Calls):
             results = await receive(transaction, request, courier)
             if self.upkeep.indexes_full and any(each.outcome == "added" for each in results):
                 raise indexes_full()
-        if transaction.changes or self.log.durable_seq < self.log.counters.seq:
-            await self.log.sync()
+        await self.log.sync()  # also for a repeat, as replicas may not have the first try yet
         return api.SyncWriteResponse(results=results, copy=_copy_named(self.log, request.namespace))
 
 
@@ -119,8 +121,9 @@ class _Page:
             ]
         found: dict[Found, None] = {}
         pacer = Pacer()
-        for count, (each, position) in enumerate(self._steps(), start=1):
-            self.response.position = position
+        last_entry = f"{self._end_seq}.{self._log.entry(self._end_seq).time}"
+        for count, (each, place) in enumerate(self._steps(), start=1):
+            self.response.position = f"{last_entry}:{place}"
             if each:
                 found[each] = None
             if len(found) == PAGE_ITEMS or count == STEPS_PER_PAGE:
@@ -183,9 +186,22 @@ class _Page:
             if uid and is_carried(transaction.latest(source_id), self._courier):
                 self.response.also.add(uid=uid.hex(), collection=tracker.collection.name)
 
+    def _starting_place(self) -> str:
+        """Give the place in the request's position, if the log still has all that it had then."""
+        if not self._request.after:
+            return ""
+        parts = _POSITION.fullmatch(self._request.after)
+        if parts is None:
+            raise invalid("after", "must be a position from an earlier response")
+        seq, time, place = parts.groups()
+        if self._log.has_lost(int(seq), int(time)):
+            rule = "is after writes that the server no longer has: start afresh"
+            raise refused(Code.OUT_OF_RANGE, "after", rule)
+        return place
+
     def _steps(self) -> Steps:
         log = self._log
-        text, is_listing, bookmark = self._request.after.partition(_LISTING)
+        text, is_listing, bookmark = self._starting_place().partition(_LISTING)
         position = parse_position(log, text) if text else Position(self._end_seq)
         if is_listing or not text:
             text = position_text(log, position)

@@ -121,6 +121,15 @@ class Log:
         """Read a log entry. It is empty if retention has removed it."""
         return LogEntry.FromString(self.view.get(keys.entry(seq)) or b"")
 
+    def has_lost(self, seq: int, time: int) -> bool:
+        """Say whether the entry that had this sequence and time is gone, other than by retention.
+
+        A replica that is promoted by hand gives the sequences that it lacked to other writes.
+        """
+        if seq > self.committed_seq:
+            return True
+        return seq > self.counters.trimmed_seq and self.entry(seq).time != time
+
     def first_from(self, time: int) -> int:
         """Find the sequence of the first kept entry at or after a time."""
         kept = range(self.counters.trimmed_seq + 1, self.committed_seq + 1)

@@ -220,6 +220,8 @@ class _Arrival:
         memory = joined.state.memory
         memory.author = record.author
         self._require_rights(latest, memory)
+        if joined.displaced and self._is_anothers_episode(joined.displaced.memory, record):
+            raise refused(Code.IMMUTABLE, "data", "an episodic memory cannot be edited")
         self._store(record, joined.state, joined.displaced)
         now_latest = self._transaction.current(latest)
         if now_latest.row.memory.deleted and not latest.row.memory.deleted:
@@ -396,6 +398,8 @@ class _Arrival:
             return False
         if there.memory.key or (there.memory.type == MEMORY_TYPE_EPISODIC != latest.content.type):
             return False  # no edit of a teammate's could have given it these
+        if self._is_anothers_episode(there.memory, original):
+            return False
         there.memory.author = original.author
         for version in islice(self._transaction.back_from(latest), MAX_VERSIONS_READ):
             content = version.content
@@ -403,6 +407,10 @@ class _Arrival:
                 there.text.writer = self._tracker.writer_of(version)
                 break
         return True
+
+    def _is_anothers_episode(self, memory: Memory, record: SyncRecord) -> bool:
+        """Say whether this would be stored as an episode of someone whom the caller is not."""
+        return memory.type == MEMORY_TYPE_EPISODIC and not self._caller.controls(record.author)
 
     def _require_rights(self, latest: Version, new: Memory) -> None:
         old = latest.content

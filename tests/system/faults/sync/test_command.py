@@ -1,6 +1,7 @@
 """`loredb sync`, and what it does when a server or a token is not as it should be."""
 
 import json
+import shutil
 import signal
 from base64 import b64encode
 
@@ -122,6 +123,29 @@ def test_a_restored_server_gets_back_what_it_lost(laptop, link, tmp_path):
         team.client.close()
         assert command.sync().started_again
         assert team.texts() == laptop.texts() == ["edited since", "made since"]
+
+
+def test_a_replica_that_was_behind_gets_back_what_it_lost(laptop, link, tmp_path):
+    with running(tmp_path / "team") as server:
+        team = Place(server, laptop.namespace)
+        command = link(laptop, team)
+        team.put("early")
+        command.sync()
+        server.stop()
+        shutil.copytree(server.data_dir, tmp_path / "replica")
+        server.start()
+        laptop.put("sent, and lost")
+        command.sync()
+
+        server.stop()
+        shutil.rmtree(server.data_dir)
+        (tmp_path / "replica").rename(server.data_dir)
+        server.start()
+        since = [f"since {number}" for number in range(9)]  # which take the lost sequences
+        for text in since:
+            team.put(text)
+        assert command.sync().started_again
+        assert team.texts() == laptop.texts() == ["early", "sent, and lost", *since]
 
 
 def test_going_back_in_time_deletes_nothing_elsewhere(laptop, link, tmp_path):

@@ -140,3 +140,19 @@ def test_a_full_history_stops_no_hiding(laptop, link, tmp_path):
         laptop.edit("b" * 2000, visibility="private")
         assert not sync().refused
         assert Place(server, laptop.namespace, "bob").texts() == []
+
+
+@pytest.mark.parametrize("as_displaced", [True, False])
+def test_no_episode_is_made_in_anothers_name(ann, bob, as_displaced):
+    ann.put("ann said", type="episodic")
+    uid, claim = states_of(bob)["ann said"]
+    claim.memory.data = "forged"
+    if as_displaced:
+        claim.original = bytes.fromhex(uid)
+        uid = "1" * 32
+    else:  # an earlier text that crossed hers
+        claim.text.clock.clear()
+        claim.text.clock[1] = 1
+        claim.text.time = 1
+    send(bob, (uid, claim))
+    assert [each["data"] for each in ann.records() if each["author"] == "ann"] == ["ann said"]
