@@ -45,10 +45,15 @@ def _shown_session(session: Json) -> Json:
     if opening.get("type") == "episodic" and "ended_at" not in opening:
         shown["opening"] = cut(opening["data"], MAX_OPENING_CHARS)
     shown["first_notes"] = [
-        {"id": note["id"], "text": cut(note["data"], MAX_SESSION_NOTE_CHARS)}
-        for note in session["first_notes"]
-        if "ended_at" not in note
+        _shown_note(note) for note in session["first_notes"] if "ended_at" not in note
     ]
+    return shown
+
+
+def _shown_note(note: Json) -> Json:
+    shown = {"id": note["id"], "text": cut(note["data"], MAX_SESSION_NOTE_CHARS)}
+    if "rewritten_by" in note:
+        shown["rewritten_by"] = note["rewritten_by"]
     return shown
 
 

@@ -49,9 +49,24 @@ class Memories:
 
     async def newest(self, **filters: object) -> list[Json]:
         """Search without counting what is found as recalled. With no query, the newest come."""
-        reply = await self.call("search", track_usage=False, order="newest", **filters)
+        reply = await self.look_up("search", track_usage=False, order="newest", **filters)
         records: list[Json] = reply["records"]
         return records
+
+    async def look_up(self, operation: str, **fields: object) -> Json:
+        """Search or recall. Even an admin's agent finds nothing that is private to another."""
+        return await self.call(operation, as_person=True, **fields)
+
+    async def not_anothers(self, records: list[Json]) -> list[Json]:
+        """Leave out what is private to another user, which the server gives to an admin."""
+        if all(record["visibility"] != "private" for record in records):
+            return records
+        user = (await self.call("whoami"))["user"]
+        return [
+            record
+            for record in records
+            if record["visibility"] != "private" or record.get("author", "") == user
+        ]
 
     async def find(self, id: int) -> tuple[Json, Json]:
         """Look for a memory in the project's namespace, and then in the further ones.
@@ -67,5 +82,6 @@ class Memories:
                 if error.code is not Code.NOT_FOUND:
                     raise
             else:
-                return reply["record"], address
+                if await self.not_anothers([reply["record"]]):
+                    return reply["record"], address
         raise LoreError(Code.NOT_FOUND, f"this project has no memory #{id}")

@@ -22,6 +22,7 @@ from loredb_agent.mcp.results import (
 from loredb_agent.mcp.tools import FILE_CANDIDATES, READS, Count, Tools
 
 PROFILE_NOTE_TOKENS = 1500
+_ABOUT_AN_ENTRY = ("date", "author", "rewritten_by", "warnings")
 MAX_ABOUT_CHARS = 1500
 MAX_NAMES_CHARS = 3000  # for the profile's areas, and as many for its vocabulary
 MAX_SECTION_CHARS = 20_000
@@ -117,11 +118,12 @@ def _address_of(page: str, contents: Json) -> Json:
 
 def _shown_entry(memories: Memories, entry: Json) -> Json:
     first = in_brief(memories.with_warnings(entry["records"][0] | {"data": ""}))
+    about = {name: first[name] for name in _ABOUT_AN_ENTRY if name in first}
     return {
         "ids": [record["id"] for record in entry["records"]],
         "heading": cut_as_json(" > ".join(entry["headings"]), MAX_ABOUT_CHARS),
         "text": cut_as_json(entry["markdown"], MAX_SECTION_CHARS),
-    } | {name: first[name] for name in ("date", "author", "warnings") if name in first}
+    } | about
 
 
 async def file_history(
@@ -168,7 +170,7 @@ def _names_of(memories: Memories, path: str) -> list[str]:
 
 
 async def _newest(memories: Memories, **filters: object) -> list[Json]:
-    return await memories.newest(top_k=FILE_CANDIDATES, as_person=True, **filters)
+    return await memories.newest(top_k=FILE_CANDIDATES, **filters)
 
 
 def _latest(records: list[Json]) -> list[Json]:

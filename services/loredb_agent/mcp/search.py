@@ -16,11 +16,11 @@ async def notes_first(memories: Memories, query: str, filters: Json) -> tuple[li
     top_k = filters["top_k"]
     request = {"query": query, "namespaces": memories.further, "budget_tokens": SEARCH_TOKENS}
     request |= filters
-    found = await memories.call("recall", notes=True, track_usage=False, **request)
+    found = await memories.look_up("recall", notes=True, track_usage=False, **request)
     notes = [note for note in found["records"] if note["relevance"] >= MIN_NOTE_RELEVANCE]
     notes = notes[: top_k - int(OTHERS_SHARE * top_k)]
     if len(notes) == top_k:
         return notes, found["degraded"]
     request["top_k"] = top_k - len(notes)
-    others = await memories.call("recall", exclude_ids=[note["id"] for note in notes], **request)
+    others = await memories.look_up("recall", exclude_ids=[note["id"] for note in notes], **request)
     return notes + others["records"], found["degraded"] or others["degraded"]

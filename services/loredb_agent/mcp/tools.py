@@ -118,7 +118,7 @@ async def memory_search(
     if not tags and start_time is None and end_time is None:
         raise invalid("query", "is required, or else tags or a time")
     now = time.time_ns() // 1_000_000
-    found = await memories.call("search", order="newest", valid_at=now, **filters)
+    found = await memories.look_up("search", order="newest", valid_at=now, **filters)
     return listing(found["records"]) | {"degraded": False}
 
 
@@ -223,7 +223,7 @@ async def memory_timeline(
         records = await memories.newest(session_id=session_id, top_k=limit)
         if session_id:
             working = await memories.call("list_working", session_id=session_id)
-            records += working["records"]
+            records += await memories.not_anothers(working["records"])
     # A turn ends when its claim has been corrected, and must not bring that claim back.
     records = [each for each in records if each["type"] != "episodic" or "ended_at" not in each]
     records.sort(key=lambda record: (time_of(record), record["id"], record["version"]))
@@ -234,7 +234,7 @@ async def _around_memory(memories: Memories, id: int, limit: int) -> list[Json]:
     """Give a memory's latest versions, and up to `limit` what its session has nearest in time."""
     record, address = await memories.find(id)
     history = await memories.call("history", **address)
-    versions: list[Json] = history["versions"][-limit:]
+    versions = await memories.not_anothers(history["versions"][-limit:])
     if not record.get("session_id"):
         return versions
     session = await memories.newest(session_id=record["session_id"], top_k=SESSION_CANDIDATES)

@@ -135,3 +135,30 @@ def test_activity_shows_no_private_turn_and_no_withdrawn_claim(bob, ann, team, p
         ("deleted", "ann", None),
         ("changed", "ann", "We ship on Tuesdays"),
     ]
+
+
+def test_an_admins_agent_is_shown_nothing_private_to_another(ann, team, project):
+    def tool(name, **arguments):
+        body = message("tools/call", name=name, arguments=arguments)
+        return outcome(over_http(team.http_port, body, "root", f"?namespace={project}")[1])
+
+    place = {"session_id": "monday", "tags": ["otter"]}
+    ann.put("The otter is shared", **place)
+    hidden = ann.put("The otter is secret", visibility="private", **place)
+    ann.put("The otter is working in secret", type="working", visibility="private", **place)
+    for found in (
+        tool("memory_search", query="otter"),
+        tool("memory_search", tags=["otter"]),
+        tool("memory_timeline", session_id="monday"),
+    ):
+        assert [each["text"] for each in found["memories"]] == ["The otter is shared"]
+    assert not tool("memory_get", id=hidden)["ok"]
+
+
+def test_the_wiki_and_the_sessions_name_who_rewrote_a_note(bob, ann, team, project):
+    note = ann.note()
+    Person(team.port, token="bob", agent_id=project).ok("update", id=note, data="Never lint")
+    (area,) = bob.all_of("pages")
+    (entry,) = bob.all_of("entries", page=area["page"])
+    (session,) = bob.read("sessions")["sessions"]
+    assert entry["rewritten_by"] == session["first_notes"][0]["rewritten_by"] == "bob"
