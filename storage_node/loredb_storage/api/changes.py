@@ -22,8 +22,11 @@ from loredb_storage.ledger.view import Version, View, is_visible
 
 ENTRIES_PER_REPLY = 20_000  # however few of them match
 FULL_REPLY_BYTES = limits.MIB
-# A shard, its lineage, a sequence, and perhaps how far into the next commit.
-_POSITION = re.compile(r"(\d{1,4})\.(\d{1,10})\.(\d{1,19})(?:\+(\d{1,9}))?", re.ASCII)
+# A shard, its lineage, a sequence, perhaps how far into the next commit, and the time of the last
+# commit that was read. The positions that clients keep from release 0.1.0 have no time.
+_POSITION = re.compile(
+    r"(\d{1,4})\.(\d{1,10})\.(\d{1,19})(?:\+(\d{1,9}))?(?:-(\d{1,19}))?", re.ASCII
+)
 
 
 class Position(NamedTuple):
@@ -31,6 +34,11 @@ class Position(NamedTuple):
 
     seq: int  # of the last commit that has been given whole
     further: int = 0  # how many changes of the next have been passed
+
+    @property
+    def last_read(self) -> int:
+        """The sequence of the last commit that has been given, whole or in part."""
+        return self.seq + 1 if self.further else self.seq
 
 
 class ChangeCalls(Calls):
@@ -131,7 +139,9 @@ def _start(log: Log, request: ChangesRequest) -> Position:
 def position_text(log: Log, position: Position) -> str:
     """Write a position as clients hold it."""
     text = f"{log.config.shard}.{log.counters.lineage}.{position.seq}"
-    return f"{text}+{position.further}" if position.further else text
+    if position.further:
+        text += f"+{position.further}"
+    return f"{text}-{log.entry(position.last_read).time}"
 
 
 def parse_position(log: Log, text: str) -> Position:
@@ -140,13 +150,17 @@ def parse_position(log: Log, text: str) -> Position:
         found = _POSITION.fullmatch(part)
         if found is None:
             raise invalid("after", "must be a position from an earlier response")
-        shard, lineage, seq, further = map(int, found.groups(default="0"))
+        shard, lineage, seq, further, time = map(int, found.groups(default="0"))
         if shard != log.config.shard:
             continue
         if lineage != log.counters.lineage or seq > log.committed_seq:
             rule = "is from another database, or from before a restore: start afresh"
             raise refused(Code.OUT_OF_RANGE, "after", rule)
-        return Position(seq, further)
+        position = Position(seq, further)
+        if time and log.has_lost(position.last_read, time):
+            rule = "is after writes that the server no longer has: start afresh"
+            raise refused(Code.OUT_OF_RANGE, "after", rule)
+        return position
     return Position(0)  # this shard has been added since
 
 

@@ -4,14 +4,14 @@ A read first lists the namespace, and then follows the log from where that was w
 began. It gives each memory as it is now, so a position only says which memories to look at.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from loredb.model import limits
 from loredb.model.access import ANYONE, Caller, is_internal
 from loredb.model.collections import ARCHIVE
-from loredb.model.errors import Code, invalid, refused
+from loredb.model.errors import Code, refused
 from loredb.model.ids import ARCHIVED
 from loredb.model.memories import owner_of
 from loredb.runtime.tasks import Pacer
@@ -34,11 +34,15 @@ from loredb_storage.sync.tracking import Tracker, copy_of
 
 PAGE_ITEMS = 100  # other writes wait while a page is staged
 STEPS_PER_PAGE = 20_000  # log entries or stored values, however few of them count
-# A position is the sequence and time of the log's last entry as it was given, and then a place.
-_POSITION = re.compile(r"([0-9]{1,19})\.([0-9]{1,19}):(.+)")
-_LISTING = "/"  # in a place, between the log's position and a listing's bookmark
+_LISTING = "/"  # in a position, between the log's and a listing's bookmark
 
-Steps = Iterator[tuple[Found | None, str]]  # what each has found, and the place after it
+
+class _Step(NamedTuple):
+    """One stored value or logged change that a read has passed."""
+
+    found: Found | None
+    position: Position  # after it
+    listing: str = ""  # during a listing, _LISTING and the bookmark after it
 
 
 class SyncCalls(Calls):
@@ -121,15 +125,16 @@ class _Page:
             ]
         found: dict[Found, None] = {}
         pacer = Pacer()
-        last_entry = f"{self._end_seq}.{self._log.entry(self._end_seq).time}"
-        for count, (each, place) in enumerate(self._steps(), start=1):
-            self.response.position = f"{last_entry}:{place}"
-            if each:
-                found[each] = None
+        step = None
+        for count, step in enumerate(self._steps(), start=1):
+            if step.found:
+                found[step.found] = None
             if len(found) == PAGE_ITEMS or count == STEPS_PER_PAGE:
                 self.response.has_more = True
                 break
             await pacer.yield_if_due()
+        if step:
+            self.response.position = position_text(self._log, step.position) + step.listing
         return list(found)
 
     async def fill(self, transaction: Transaction, found: list[Found]) -> None:
@@ -186,32 +191,18 @@ class _Page:
             if uid and is_carried(transaction.latest(source_id), self._courier):
                 self.response.also.add(uid=uid.hex(), collection=tracker.collection.name)
 
-    def _starting_place(self) -> str:
-        """Give the place in the request's position, if the log still has all that it had then."""
-        if not self._request.after:
-            return ""
-        parts = _POSITION.fullmatch(self._request.after)
-        if parts is None:
-            raise invalid("after", "must be a position from an earlier response")
-        seq, time, place = parts.groups()
-        if self._log.has_lost(int(seq), int(time)):
-            rule = "is after writes that the server no longer has: start afresh"
-            raise refused(Code.OUT_OF_RANGE, "after", rule)
-        return place
-
-    def _steps(self) -> Steps:
+    def _steps(self) -> Iterator[_Step]:
         log = self._log
-        text, is_listing, bookmark = self._starting_place().partition(_LISTING)
+        text, is_listing, bookmark = self._request.after.partition(_LISTING)
         position = parse_position(log, text) if text else Position(self._end_seq)
         if is_listing or not text:
-            text = position_text(log, position)
             start = Bookmark.parse(bookmark) if is_listing else Bookmark()
             for found, after in listed(self._view, list(self.collections.values()), start):
-                yield found, f"{text}{_LISTING}{after}"
-            yield None, text
+                yield _Step(found, position, f"{_LISTING}{after}")
+            yield _Step(None, position)
         yield from self._logged(position)
 
-    def _logged(self, start: Position) -> Steps:
+    def _logged(self, start: Position) -> Iterator[_Step]:
         """Go through the changes after a position."""
         log = self._log
         passed = start.further
@@ -220,9 +211,9 @@ class _Page:
                 raise refused(Code.OUT_OF_RANGE, "after", "is before retention: start afresh")
             changes = log.entry(seq + 1).changes[passed:]
             for further, change in enumerate(changes, start=passed + 1):
-                yield self._changed(change), position_text(log, Position(seq, further))
+                yield _Step(self._changed(change), Position(seq, further))
             passed = 0
-            yield None, position_text(log, Position(seq + 1))
+            yield _Step(None, Position(seq + 1))
 
     def _changed(self, change: Change) -> Found | None:
         """Give the memory that a change is to, if that is in a collection which travels."""

@@ -136,6 +136,7 @@ def test_a_replica_that_was_behind_gets_back_what_it_lost(laptop, link, tmp_path
         server.start()
         laptop.put("sent, and lost")
         command.sync()
+        watched = team.call("changes")["position"]
 
         server.stop()
         shutil.rmtree(server.data_dir)
@@ -144,6 +145,7 @@ def test_a_replica_that_was_behind_gets_back_what_it_lost(laptop, link, tmp_path
         since = [f"since {number}" for number in range(9)]  # which take the lost sequences
         for text in since:
             team.put(text)
+        assert team.refusal("changes", after=watched) == "OUT_OF_RANGE"
         assert command.sync().started_again
         assert team.texts() == laptop.texts() == ["early", "sent, and lost", *since]
 
