@@ -1,6 +1,5 @@
 """Sending items and turns to the server in batches. Every reader goes through here."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -13,27 +12,15 @@ from loredb.model.limits import MIB
 from loredb_agent.redaction import REDACTED
 from loredb_client import Client
 from loredb_client.results import Json
+from loredb_transfer.calling import patiently
 from loredb_transfer.destination.account import Account
 from loredb_transfer.destination.items import Item, as_ingested, mended, redacted
 from loredb_transfer.destination.progress import Progress
 
 BATCH_ITEMS = 250
 BATCH_BYTES = 2 * MIB
-PAUSES_S = (0.1, 0.2, 0.5, 1, 2, 4, 8, 15, 30)  # while a server limits the rate
 REDACTION = "a secret or a private passage was taken out"
 _BAD_REQUEST = (Code.INVALID_REQUEST, Code.PAYLOAD_TOO_LARGE)
-
-
-def patiently(call: Callable[[], Json]) -> Json:
-    """Make a call, and wait for a server that says it is coming too fast."""
-    for pause_s in PAUSES_S:
-        try:
-            return call()
-        except LoreError as error:
-            if error.code is not Code.RATE_LIMITED:
-                raise
-        time.sleep(pause_s)
-    return call()
 
 
 class _Waiting(NamedTuple):

@@ -17,7 +17,7 @@ from loredb_client.endpoint import Endpoint
 from loredb_client.ndjson.codec import decode, encode, unavailable
 from loredb_client.ndjson.pools import Pool
 from loredb_client.results import Json
-from loredb_transfer.destination.importer import patiently
+from loredb_transfer.calling import patiently
 from loredb_transfer.destination.items import Home, Item
 from loredb_transfer.destination.marks import mark_of
 from loredb_transfer.readers.context import Context

@@ -25,7 +25,7 @@ LOCK_POLL_S = 0.5
 LOCK_PATIENCE_S = 3  # for PostgreSQL to notice that the last mirror has died
 FIRST_RETRY_S = 0.5
 LONGEST_RETRY_S = 15
-_PASSING = (Code.UNAVAILABLE, Code.INTERNAL)
+_PASSING = (Code.UNAVAILABLE, Code.RATE_LIMITED, Code.INTERNAL)
 
 
 def mirror_once(source: Source, target: Target) -> None:

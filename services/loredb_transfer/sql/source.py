@@ -1,16 +1,16 @@
 """Reading a copy from a LoreDB server."""
 
-import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from loredb.model.errors import Code, LoreError
 from loredb.runtime.network import address_of
 from loredb_client import Client
 from loredb_client.results import Json
+from loredb_transfer.calling import lacks_the_operation, patiently
 
 FIRST_RELEASE = "0.2.0"  # that has `copy`
-RATE_LIMIT_PAUSE_S = 1
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,12 @@ class Source:
 
     def _call(self, operation: str, **fields: Any) -> Json:
         scope: Json = {"namespace": self.namespace, "include_private": self.include_private}
-        while True:
-            try:
-                return self.client.call(operation, **scope, **fields)
-            except LoreError as error:
-                if error.code is Code.INVALID_REQUEST and error.message.startswith("operation: "):
-                    raise self._too_old() from None
-                if error.code is not Code.RATE_LIMITED:
-                    raise
-            time.sleep(RATE_LIMIT_PAUSE_S)
+        try:
+            return patiently(partial(self.client.call, operation, **scope, **fields))
+        except LoreError as error:
+            if lacks_the_operation(error):
+                raise self._too_old() from None
+            raise
 
     def _too_old(self) -> LoreError:
         address = address_of(self.client.host, self.client.port)

@@ -1,8 +1,8 @@
 """One of the two servers, and its calls. An error says which of the two it came from."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from loredb import __version__
@@ -12,10 +12,10 @@ from loredb_agent.setup.doctor import PROBE_COLLECTION
 from loredb_client import Client
 from loredb_client.results import Json
 from loredb_client.toolkit import leases
+from loredb_transfer.calling import lacks_the_operation, patiently
 
 # A lease keeps out the other users of one server, and would mean nothing on another.
 LEFT_OUT = (leases.COLLECTION, PROBE_COLLECTION)
-RATE_PAUSE_S = 0.5
 FIRST_RELEASE = "0.2.0"  # that can sync
 
 
@@ -39,7 +39,7 @@ class End:
         try:
             reply = self.call("sync_read")
         except LoreError as error:
-            if error.code is not Code.INVALID_REQUEST or "operation: " not in error.message:
+            if not lacks_the_operation(error):
                 raise
             version = self.call("ping")["version"]
             rule = f"runs LoreDB {version} without sync: upgrade it to {FIRST_RELEASE} or later"
@@ -60,11 +60,7 @@ class End:
 
     def call(self, operation: str, **fields: Any) -> Json:
         """Make a call, and wait for its turn if the server limits their rate."""
-        give_up = time.monotonic() + self.client.timeout_s
-        while True:
-            try:
-                return self.client.call(operation, **fields)
-            except LoreError as error:
-                if error.code is not Code.RATE_LIMITED or time.monotonic() > give_up:
-                    raise LoreError(error.code, f"{self.name}: {error.message}") from None
-            time.sleep(RATE_PAUSE_S)
+        try:
+            return patiently(partial(self.client.call, operation, **fields))
+        except LoreError as error:
+            raise LoreError(error.code, f"{self.name}: {error.message}") from None
