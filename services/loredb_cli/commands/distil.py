@@ -266,7 +266,7 @@ def _submit(session: Session, tasks: Tasks) -> None:
         raise typer.Exit(1)
     if reply["is_overview"]:
         print("Accepted. The wiki has the overview.")
-    elif not (reply["added"] or reply["supported"] or reply["retired"] or reply.get("learned")):
+    elif not (reply["added"] or reply["supported"] or reply["retired"] or reply["learned"]):
         print("Accepted, with nothing to note.")
 
 
@@ -281,7 +281,7 @@ def _print_reply(reply: Json, area: str = "") -> None:
             facts += ", private"
         heading = plain(f"+ #{note['id']}", "bold cyan") + plain(f" ({facts}) ", "dim")
         print_line(heading + plain(note["data"]))
-    for entry in reply.get("learned", ()):  # which a server of release 0.1.0 does not give
+    for entry in reply["learned"]:
         heading = plain(f"+ #{entry['id']}", "bold cyan") + plain(" (vocabulary) ", "dim")
         print_line(heading + plain(" = ".join([entry["term"], *entry["synonyms"]])))
     for name in ("supported", "retired"):
