@@ -8,7 +8,7 @@ PRETTIER := $(NODE_BIN)/prettier --print-width 100 --object-wrap collapse --log-
 
 .PHONY: run test test-agent test-faults test-slow test-hosts test-kubernetes test-image
 .PHONY: test-browser test-cluster test-docs test-examples test-reftable test-s3 test-upgrade
-.PHONY: test-install install-client bench-start test-sql bench-sql
+.PHONY: test-install install-client bench-start test-sql test-sync bench-sql
 .PHONY: install check check-protos freeze format stubs reference pins fuzz bench bench-hooks bench-redaction bench-cluster eval eval-hooks eval-curation
 
 run: .venv/run.done ## Serve; pass flags as ARGS="--port 9500"
@@ -37,6 +37,9 @@ test-reftable: .venv/dev.done .tools/git ## Repositories that need a newer git; 
 test-sql: .venv/dev.done .tools/postgres ## The mirror and `loredb sql`, on a real PostgreSQL; needs micromamba
 	$(BIN)/python -m loredb_query.models.files
 	PATH="$(CURDIR)/.tools/postgres/bin:$$PATH" $(BIN)/pytest -q -n 2 tests/system/sql $(ARGS)
+
+test-sync: .venv/dev.done ## Sync between servers, with partitions and kills
+	$(BIN)/pytest -q -n 2 tests/system/sync $(ARGS)
 
 test-kubernetes: .venv/dev.done .tools/kubernetes/bin/etcd-3.5 .tools/delivery .tools/s3 .tools/postgres ## The chart, its pods and its ingress
 	scripts/require.sh ip iproute2

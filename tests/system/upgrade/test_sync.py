@@ -2,7 +2,7 @@
 
 from bench.harness.deployment import Deployment
 from bench.speed.builds import CHECKOUT, PROGRAM
-from tests.system.faults.sync.places import SETTINGS, Link, Place, running
+from tests.system.sync.places import SETTINGS, Link, Place, running
 
 
 def test_it_is_refused_by_name_and_loses_nothing(release, tmp_path):

@@ -9,8 +9,8 @@ from loredb.model.limits import MAX_TIME, MIB
 from loredb.v1.record_pb2 import Memory
 from loredb_client import LoreError
 from loredb_storage.sync.parts import number_of
-from tests.system.faults.sync.places import Place, running
-from tests.system.faults.sync.test_merging import later
+from tests.system.sync.places import Place, running
+from tests.system.sync.test_merging import later
 
 
 def elsewhere(place):

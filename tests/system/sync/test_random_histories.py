@@ -8,9 +8,9 @@ from uuid import uuid4
 
 import pytest
 
-from tests.system.faults.sync.history import CameBack, Diverged, History, Lost, try_to_sync
-from tests.system.faults.sync.places import Link, Place, running
-from tests.system.faults.sync.relay import Relay
+from tests.system.sync.history import CameBack, Diverged, History, Lost, try_to_sync
+from tests.system.sync.places import Link, Place, running
+from tests.system.sync.relay import Relay
 
 SEEDS = range(int(os.environ.get("SYNC_SEEDS", "3")))
 STEPS = 150

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.system.faults.sync.places import Link, Place, running
+from tests.system.sync.places import Link, Place, running
 
 
 @pytest.fixture(scope="package")

@@ -11,7 +11,7 @@ from loredb.internal.sync_state_pb2 import SyncState
 from loredb.v1.record_pb2 import Memory
 from loredb_transfer.sync import progress
 from tests.support import eventually, git, loredb
-from tests.system.faults.sync.places import Place, running
+from tests.system.sync.places import Place, running
 
 
 def test_it_says_what_it_has_done(laptop, bob, ann, link):

@@ -6,7 +6,7 @@ from loredb.v1.record_pb2 import Memory
 from loredb_query.curation.retention import fades_at
 from tests.query.notes.people import RULE, Person, add
 from tests.support import eventually, files_holding
-from tests.system.faults.sync.places import Place
+from tests.system.sync.places import Place
 
 
 def later():
