@@ -7,8 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 from enum import Enum
-from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 import typer
 
@@ -26,7 +25,14 @@ from loredb_server.settings_table import GROUPS, OTHER_VARIABLES, Setting
 CONNECTION_PANEL = "Connection"
 # A command that has every option of that panel.
 CONNECTED_COMMAND = "recall"
-PLACEHOLDERS = {int: "N", float: "NUMBER", Path: "PATH"}
+# By the name that Typer gives a parameter's type.
+PLACEHOLDERS = {
+    "int": "N",
+    "int range": "N",
+    "float range": "NUMBER",
+    "path": "PATH",
+    "path_here": "PATH",
+}
 
 # The client's own table has no help, as no one command takes all of it.
 CLIENT_HELP = {
@@ -107,7 +113,7 @@ def _argument(parameter: Any) -> str:
 
 def _parameter_row(parameter: Any) -> Row:
     meaning = [_markdown(parameter.help or "")]
-    if choices := _choices(parameter.type_descriptor.annotation):
+    if choices := getattr(parameter.type, "choices", ()):
         meaning.append(f"One of {_listed(choices)}.")
     if parameter.multiple:
         meaning.append("Can be repeated.")
@@ -123,15 +129,9 @@ def _parameter_row(parameter: Any) -> Row:
     else:
         usage = ", ".join([*parameter.opts, *parameter.secondary_opts])
         if not parameter.is_flag:
-            placeholder = PLACEHOLDERS.get(parameter.type_descriptor.annotation, "VALUE")
+            placeholder = PLACEHOLDERS.get(parameter.type.name, "VALUE")
             usage += f" {parameter.metavar or placeholder}"
     return f"`{usage}`", " ".join(meaning).strip().replace("|", r"\|")
-
-
-def _choices(kind: Any) -> list[str]:
-    if isinstance(kind, type) and issubclass(kind, Enum):
-        return [each.value for each in kind]
-    return list(get_args(kind)) if get_origin(kind) is Literal else []
 
 
 def server_sections() -> Iterator[str]:

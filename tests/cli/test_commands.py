@@ -95,6 +95,15 @@ def test_the_wrong_port_is_named_at_once(launch, idle_timeout_sec):
     assert "this is the HTTP port" in loredb("stats", "--port", server.http_port).stderr
 
 
+@pytest.mark.parametrize(
+    ("command", "flag"),
+    [(["remember", "a fact"], "--importance"), (["loadtest"], "--timeout-sec")],
+)
+def test_nan_is_refused_although_no_range_excludes_it(command, flag):
+    refusal = loredb(*command, flag, "nan", "--port", free_port())
+    assert refusal.stderr == f"loredb: {flag}: must be a number\n"
+
+
 def test_backup_refuses_options_that_would_do_nothing(launch, tmp_path, monkeypatch):
     port = launch().port
     monkeypatch.chdir(tmp_path)

@@ -5,7 +5,6 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from math import isnan
 from pathlib import Path
 from threading import Event
 from typing import Annotated
@@ -68,9 +67,6 @@ def loadtest(
     plot: Annotated[Path | None, typer.Option(help="Draw the latencies in this .svg file.")] = None,
 ) -> None:
     """Put a server under load, report its latency, and erase what the test wrote."""
-    for flag, value in (("--rate", rate), ("--seconds", seconds), ("--timeout-sec", timeout_sec)):
-        if isnan(value):
-            raise invalid(flag, "must be a number")
     if rate * seconds > MAX_REQUESTS:
         raise invalid("--rate", f"times --seconds may be at most {MAX_REQUESTS:,} requests")
     if plot:

@@ -6,12 +6,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from math import isnan
 from pathlib import Path
 from typing import Annotated, Any, Concatenate
 
 import typer
 
 from loredb.model.errors import Code, LoreError, StartupError, invalid
+from loredb.settings.sources import flag_of
 from loredb_agent.config.advice import no_answer_advice
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Settings, load_settings
@@ -105,6 +107,7 @@ def command(
             with _errors_reported(wants_json):
                 if flags.get("namespace") == "":  # as an unset variable gives
                     raise invalid("--namespace", "is empty")
+                _refuse_nan(arguments)
                 settings = load_settings(Path(), flags)
                 if namespaced:
                     settings = _settled_for(title, settings, arguments.get("dry_run", False))
@@ -119,6 +122,13 @@ def command(
         app.command(title, help=function.__doc__)(run)
 
     return register
+
+
+def _refuse_nan(arguments: dict[str, Any]) -> None:
+    """Refuse `nan`, which passes every check of a range."""
+    for name, value in arguments.items():
+        if isinstance(value, float) and isnan(value):
+            raise invalid(flag_of(name), "must be a number")
 
 
 def _settled_for(command_name: str, settings: Settings, is_dry_run: bool) -> Settings:
