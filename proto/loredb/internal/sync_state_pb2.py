@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from loredb.v1 import record_pb2 as loredb_dot_v1_dot_record__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n loredb/internal/sync_state.proto\x12\tloredb.v1\x1a\x16loredb/v1/record.proto\"\xd7\x04\n\tSyncState\x12\'\n\x04\x66\x61te\x18\x01 \x01(\x0e\x32\x19.loredb.v1.SyncState.Fate\x12!\n\x06memory\x18\x02 \x01(\x0b\x32\x11.loredb.v1.Memory\x12\'\n\x04text\x18\x03 \x01(\x0b\x32\x19.loredb.v1.SyncState.Text\x12.\n\x05times\x18\x04 \x03(\x0b\x32\x1f.loredb.v1.SyncState.TimesEntry\x12(\n\x05links\x18\x05 \x03(\x0b\x32\x19.loredb.v1.SyncState.Link\x12\x10\n\x08original\x18\x06 \x01(\x0c\x12\x12\n\nwas_shared\x18\x07 \x01(\x08\x1a\x95\x01\n\x04Text\x12\x33\n\x05\x63lock\x18\x01 \x03(\x0b\x32$.loredb.v1.SyncState.Text.ClockEntry\x12\x0c\n\x04time\x18\x02 \x01(\x03\x12\x0c\n\x04\x63opy\x18\x03 \x01(\x06\x12\x0e\n\x06writer\x18\x04 \x01(\t\x1a,\n\nClockEntry\x12\x0b\n\x03key\x18\x01 \x01(\x06\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a\x43\n\x04Link\x12\x0e\n\x06target\x18\x01 \x01(\x0c\x12\x1d\n\x04\x65\x64ge\x18\x02 \x01(\x0b\x32\x0f.loredb.v1.Edge\x12\x0c\n\x04time\x18\x03 \x01(\x03\x1a,\n\nTimesEntry\x12\x0b\n\x03key\x18\x01 \x01(\x06\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"J\n\x04\x46\x61te\x12\x0e\n\nFATE_WHOLE\x10\x00\x12\x12\n\x0e\x46\x41TE_WITHDRAWN\x10\x01\x12\r\n\tFATE_GONE\x10\x02\x12\x0f\n\x0b\x46\x41TE_ERASED\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n loredb/internal/sync_state.proto\x12\tloredb.v1\x1a\x16loredb/v1/record.proto\"\xeb\x04\n\tSyncState\x12\'\n\x04\x66\x61te\x18\x01 \x01(\x0e\x32\x19.loredb.v1.SyncState.Fate\x12!\n\x06memory\x18\x02 \x01(\x0b\x32\x11.loredb.v1.Memory\x12\'\n\x04text\x18\x03 \x01(\x0b\x32\x19.loredb.v1.SyncState.Text\x12.\n\x05times\x18\x04 \x03(\x0b\x32\x1f.loredb.v1.SyncState.TimesEntry\x12(\n\x05links\x18\x05 \x03(\x0b\x32\x19.loredb.v1.SyncState.Link\x12\x10\n\x08original\x18\x06 \x01(\x0c\x12\x12\n\nwas_shared\x18\x07 \x01(\x08\x12\x12\n\nwas_chosen\x18\x08 \x01(\x08\x1a\x95\x01\n\x04Text\x12\x33\n\x05\x63lock\x18\x01 \x03(\x0b\x32$.loredb.v1.SyncState.Text.ClockEntry\x12\x0c\n\x04time\x18\x02 \x01(\x03\x12\x0c\n\x04\x63opy\x18\x03 \x01(\x06\x12\x0e\n\x06writer\x18\x04 \x01(\t\x1a,\n\nClockEntry\x12\x0b\n\x03key\x18\x01 \x01(\x06\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a\x43\n\x04Link\x12\x0e\n\x06target\x18\x01 \x01(\x0c\x12\x1d\n\x04\x65\x64ge\x18\x02 \x01(\x0b\x32\x0f.loredb.v1.Edge\x12\x0c\n\x04time\x18\x03 \x01(\x03\x1a,\n\nTimesEntry\x12\x0b\n\x03key\x18\x01 \x01(\x06\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"J\n\x04\x46\x61te\x12\x0e\n\nFATE_WHOLE\x10\x00\x12\x12\n\x0e\x46\x41TE_WITHDRAWN\x10\x01\x12\r\n\tFATE_GONE\x10\x02\x12\x0f\n\x0b\x46\x41TE_ERASED\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,15 +37,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SYNCSTATE_TIMESENTRY']._loaded_options = None
   _globals['_SYNCSTATE_TIMESENTRY']._serialized_options = b'8\001'
   _globals['_SYNCSTATE']._serialized_start=72
-  _globals['_SYNCSTATE']._serialized_end=671
-  _globals['_SYNCSTATE_TEXT']._serialized_start=331
-  _globals['_SYNCSTATE_TEXT']._serialized_end=480
-  _globals['_SYNCSTATE_TEXT_CLOCKENTRY']._serialized_start=436
-  _globals['_SYNCSTATE_TEXT_CLOCKENTRY']._serialized_end=480
-  _globals['_SYNCSTATE_LINK']._serialized_start=482
-  _globals['_SYNCSTATE_LINK']._serialized_end=549
-  _globals['_SYNCSTATE_TIMESENTRY']._serialized_start=551
-  _globals['_SYNCSTATE_TIMESENTRY']._serialized_end=595
-  _globals['_SYNCSTATE_FATE']._serialized_start=597
-  _globals['_SYNCSTATE_FATE']._serialized_end=671
+  _globals['_SYNCSTATE']._serialized_end=691
+  _globals['_SYNCSTATE_TEXT']._serialized_start=351
+  _globals['_SYNCSTATE_TEXT']._serialized_end=500
+  _globals['_SYNCSTATE_TEXT_CLOCKENTRY']._serialized_start=456
+  _globals['_SYNCSTATE_TEXT_CLOCKENTRY']._serialized_end=500
+  _globals['_SYNCSTATE_LINK']._serialized_start=502
+  _globals['_SYNCSTATE_LINK']._serialized_end=569
+  _globals['_SYNCSTATE_TIMESENTRY']._serialized_start=571
+  _globals['_SYNCSTATE_TIMESENTRY']._serialized_end=615
+  _globals['_SYNCSTATE_FATE']._serialized_start=617
+  _globals['_SYNCSTATE_FATE']._serialized_end=691
 # @@protoc_insertion_point(module_scope)

@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class SyncState(_message.Message):
-    __slots__ = ("fate", "memory", "text", "times", "links", "original", "was_shared")
+    __slots__ = ("fate", "memory", "text", "times", "links", "original", "was_shared", "was_chosen")
     class Fate(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         FATE_WHOLE: _ClassVar[SyncState.Fate]
@@ -61,6 +61,7 @@ class SyncState(_message.Message):
     LINKS_FIELD_NUMBER: _ClassVar[int]
     ORIGINAL_FIELD_NUMBER: _ClassVar[int]
     WAS_SHARED_FIELD_NUMBER: _ClassVar[int]
+    WAS_CHOSEN_FIELD_NUMBER: _ClassVar[int]
     fate: SyncState.Fate
     memory: _record_pb2.Memory
     text: SyncState.Text
@@ -68,4 +69,5 @@ class SyncState(_message.Message):
     links: _containers.RepeatedCompositeFieldContainer[SyncState.Link]
     original: bytes
     was_shared: bool
-    def __init__(self, fate: _Optional[_Union[SyncState.Fate, str]] = ..., memory: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., text: _Optional[_Union[SyncState.Text, _Mapping]] = ..., times: _Optional[_Mapping[int, int]] = ..., links: _Optional[_Iterable[_Union[SyncState.Link, _Mapping]]] = ..., original: _Optional[bytes] = ..., was_shared: _Optional[bool] = ...) -> None: ...
+    was_chosen: bool
+    def __init__(self, fate: _Optional[_Union[SyncState.Fate, str]] = ..., memory: _Optional[_Union[_record_pb2.Memory, _Mapping]] = ..., text: _Optional[_Union[SyncState.Text, _Mapping]] = ..., times: _Optional[_Mapping[int, int]] = ..., links: _Optional[_Iterable[_Union[SyncState.Link, _Mapping]]] = ..., original: _Optional[bytes] = ..., was_shared: _Optional[bool] = ..., was_chosen: _Optional[bool] = ...) -> None: ...

@@ -21,6 +21,7 @@ from loredb.rpc.messages import altered
 from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Filter, Memory
 from loredb.v1.safety_pb2 import EraseRequest, EraseResponse, ErasuresRequest, ErasuresResponse
+from loredb.v1.sync_pb2 import SyncEraseRequest
 from loredb_query.api import validation
 from loredb_query.api.group import RpcGroup
 from loredb_query.notes.details import Details
@@ -65,21 +66,26 @@ class ErasureRpcs(RpcGroup):
         return await self.storage.erasures(request, caller)
 
 
+async def erase_counterparts(
+    storage: StorageService, request: SyncEraseRequest, caller: Caller
+) -> None:
+    """Erase what other namespaces hold of the memories that were chosen on another server."""
+    wanted: dict[_Place, _Wanted] = defaultdict(_Wanted)
+    async for memory in _chosen_elsewhere(storage, request, caller):
+        if is_captured(memory):
+            _want_counterparts(memory, wanted)
+    await _erase_each(storage, await _counterparts(storage, wanted, caller), caller, dry_run=False)
+
+
 async def _erase(storage: StorageService, request: EraseRequest, caller: Caller) -> EraseResponse:
     """Erase what the request chooses, and its counterparts in other namespaces."""
-    counterparts = await _counterparts(storage, request, caller)
+    wanted = await _wanted_by_place(storage, request, caller)
+    counterparts = await _counterparts(storage, wanted, caller)
     if not counterparts:
         return await storage.erase(request, caller)
     await storage.erase(altered(request, dry_run=True), caller)  # it may be refused
     # These first: were this cut short, a repeat would still find its way to them.
-    parts = []
-    for memory in counterparts:
-        one = EraseRequest(namespace=memory.namespace, id=memory.id, dry_run=request.dry_run)
-        try:
-            parts.append(await storage.erase(one, caller))
-        except LoreError as error:
-            if error.code is not Code.NOT_FOUND:  # else it went with an earlier one
-                raise
+    parts = await _erase_each(storage, counterparts, caller, request.dry_run)
     response = await storage.erase(request, caller)
     for part in parts:
         if not set(part.ids) <= set(response.ids):  # a dry run can come to a memory twice
@@ -89,12 +95,27 @@ async def _erase(storage: StorageService, request: EraseRequest, caller: Caller)
     return response
 
 
+async def _erase_each(
+    storage: StorageService, memories: list[Memory], caller: Caller, dry_run: bool
+) -> list[EraseResponse]:
+    """Erase memories one at a time, each in its own namespace."""
+    responses = []
+    for memory in memories:
+        one = EraseRequest(namespace=memory.namespace, id=memory.id, dry_run=dry_run)
+        try:
+            responses.append(await storage.erase(one, caller))
+        except LoreError as error:
+            if error.code is not Code.NOT_FOUND:  # else it went with an earlier one
+                raise
+    return responses
+
+
 async def _counterparts(
-    storage: StorageService, request: EraseRequest, caller: Caller
+    storage: StorageService, wanted_by_place: dict[_Place, _Wanted], caller: Caller
 ) -> list[Memory]:
-    """Find the turns and notes in other namespaces that go with what the request chooses."""
+    """Find the turns and notes that are wanted in other namespaces."""
     found = {}
-    for place, wanted in (await _wanted_by_place(storage, request, caller)).items():
+    for place, wanted in wanted_by_place.items():
         if not caller.may_write(place.namespace):
             continue
         where = Filter(session_id=place.session_id)
@@ -170,6 +191,23 @@ async def _chosen(
     else:
         async for memory in _ever_matching(storage, namespace, request.filter, caller):
             yield memory
+
+
+async def _chosen_elsewhere(
+    storage: StorageService, request: SyncEraseRequest, caller: Caller
+) -> AsyncIterator[Memory]:
+    """Give those of the request's memories whose erasure someone asked for on another server."""
+    left = sorted({each % ARCHIVED for each in request.ids})
+    while left:
+        page = await storage.read_chosen(
+            SyncEraseRequest(namespace=request.namespace, ids=left), caller
+        )
+        for memory in page.records:
+            yield memory
+        if not page.truncated:
+            return
+        last_id = page.records[-1].id % ARCHIVED
+        left = [each for each in left if each > last_id]
 
 
 async def _ever_matching(

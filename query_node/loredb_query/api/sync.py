@@ -12,6 +12,7 @@ from loredb.rpc.messages import altered
 from loredb.runtime.tasks import Pacer
 from loredb.v1 import sync_pb2 as api
 from loredb_query.api import validation as rules
+from loredb_query.api.erasure import erase_counterparts
 from loredb_query.api.group import RpcGroup
 from loredb_query.records.clock import now_ms
 
@@ -71,6 +72,10 @@ class SyncRpcs(RpcGroup):
         rules.check_namespace(request.namespace, caller)
         if not 0 < len(request.ids) <= limits.MAX_BATCH:
             raise invalid("ids", f"must hold 1 to {limits.MAX_BATCH} ids")
+        if not request.HasField("namespace"):
+            request.namespace = ""  # the default one, and not every shard
+        # These first: were this cut short, a repeat would still find its way to them.
+        await erase_counterparts(self.storage, request, caller)
         return await self.storage.sync_erase(request, caller)
 
 

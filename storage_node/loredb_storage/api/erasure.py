@@ -4,19 +4,21 @@ It cannot be undone, so only an admin's takes a memory of another user.
 """
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Iterator
 
+from loredb.internal.storage_pb2 import ReadResponse
 from loredb.model.access import Caller, is_internal, namespace_of
 from loredb.model.collections import ARCHIVE, DISTILLED, SHOWN
 from loredb.model.errors import Code, not_found, refused
 from loredb.model.ids import ARCHIVED, FIRST_INTERNAL_ID, SHARD_SHIFT
-from loredb.model.limits import MAX_BATCH
+from loredb.model.limits import MAX_BATCH, MIB
 from loredb.model.memories import whole_session
 from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import Filter, Memory
 from loredb.v1.safety_pb2 import EraseRequest, EraseResponse, ErasuresRequest, ErasuresResponse
 from loredb.v1.sync_pb2 import SyncEraseRequest, SyncEraseResponse
 from loredb_storage.api.base import Calls
+from loredb_storage.disk.format_pb2 import SyncRecord
 from loredb_storage.index.pool import IndexPool
 from loredb_storage.index.unindexed import passing
 from loredb_storage.ledger import erased_sessions, retraction, sync_records
@@ -37,8 +39,8 @@ class ErasureCalls(Calls):
         own_working = [memory for memory in working if caller.controls(memory.author)]
         public = [memory_id for memory_id in reach.doomed if memory_id < FIRST_INTERNAL_ID]
         response = EraseResponse(
-            erased=reach.chosen,
-            derived=len(public) - reach.chosen,
+            erased=len(reach.chosen),
+            derived=len(public) - len(reach.chosen),
             ids=await _visible_ids(self._view, public, caller),
             kept=len(reach.kept) + len(working) - len(own_working),
             working=len(own_working),
@@ -53,7 +55,7 @@ class ErasureCalls(Calls):
                 session_records = await self._erase_session(namespace, session_id, caller)
             if reach.kept:
                 await _retract_kept_turns(self.log, public, caller)
-            await self._remove([*reach.doomed, *session_records], caller)
+            await self._remove([*reach.doomed, *session_records], reach.chosen, caller)
         if reach.doomed:
             oldest = min(reach.doomed) % (1 << SHARD_SHIFT)
             response.snapshots.extend(self._snapshots.holding(lambda made: made.next_id > oldest))
@@ -65,35 +67,54 @@ class ErasureCalls(Calls):
             self._view, request, caller.user, self.log.committed_seq, self.log.now()
         )
 
+    async def read_chosen(self, request: SyncEraseRequest, caller: Caller) -> ReadResponse:
+        self._require_writable(caller)
+        require_grant(caller, request.namespace, write=True)
+        response = ReadResponse()
+        size = 0
+        for version, record in _awaiting_erasure(self._view, request):
+            if not (record.was_chosen and may_erase(caller, version.content)):
+                continue
+            if size > MIB:
+                response.truncated = True
+                break
+            if is_visible(version.content, caller):
+                response.records.append(version.content)
+                size += version.content.ByteSize()
+        return response
+
     async def sync_erase(self, request: SyncEraseRequest, caller: Caller) -> SyncEraseResponse:
         self._require_writable(caller)
         require_grant(caller, request.namespace, write=True)
         response = SyncEraseResponse()
         by_author = defaultdict(list)
-        for memory_id in request.ids:
-            version = self._view.latest_or_archived(memory_id)
-            if version is None or not _awaits_erasure(self._view, version, request.namespace):
-                continue
+        chosen = set()
+        for version, record in _awaiting_erasure(self._view, request):
+            memory_id = record.id
             if may_erase(caller, version.content):
                 by_author[version.content.author].append(memory_id)
+                if record.was_chosen:
+                    chosen.add(memory_id)
             elif is_visible(version.content, caller):
                 response.kept.append(memory_id)
         doomed: dict[int, None] = {}
         for author, ids in by_author.items():
             # With an admin's reach, one user's erasure elsewhere would take others' memories here.
             reach = Reach(self._view, Caller(author))
+            # The server where they were chosen may have lacked some of what goes with them.
+            await reach.extend(each for each in ids if each in chosen)
             await reach.extend_from_elsewhere(ids)
             doomed |= reach.doomed
-        await self._remove(list(doomed), caller)
+        await self._remove(list(doomed), chosen, caller)
         return response
 
-    async def _remove(self, doomed: list[int], caller: Caller) -> None:
+    async def _remove(self, doomed: list[int], chosen: set[int], caller: Caller) -> None:
         """Take memories off the disk, with their copies in the archive."""
         archived_copies = [ARCHIVED + each for each in doomed if each < FIRST_INTERNAL_ID]
         # The derived first: were this cut short, a repeat would still find its way to them.
         ids = [*reversed(doomed), *archived_copies]
         await _open_indexes(self._view, self._pool, ids)
-        await self._eraser.remove(ids, caller.user)
+        await self._eraser.remove(ids, caller.user, chosen)
         await self._eraser.scrub()
 
     async def _chosen_ids(self, request: EraseRequest, caller: Caller) -> list[int]:
@@ -168,12 +189,18 @@ def _require_erasable(
         raise refused(Code.FORBIDDEN, "id", rule)
 
 
-def _awaits_erasure(view: View, version: Version, namespace: str) -> bool:
-    """Say whether SyncWrite has been told that this memory of the namespace is erased."""
-    if version.collection.namespace.name != namespace:
-        return False
-    found = sync_records.find_home_and_record(view, version)
-    return found is not None and found[1].is_erased_elsewhere
+def _awaiting_erasure(
+    view: View, request: SyncEraseRequest
+) -> Iterator[tuple[Version, SyncRecord]]:
+    """Yield each of the request's memories of which SyncWrite has been told that it is erased."""
+    for memory_id in request.ids:
+        version = view.latest_or_archived(memory_id)
+        if version is None or version.collection.namespace.name != request.namespace:
+            continue
+        if found := sync_records.find_home_and_record(view, version):
+            _, record = found
+            if record.is_erased_elsewhere:
+                yield version, record
 
 
 async def _visible_ids(view: View, ids: Iterable[int], caller: Caller) -> list[int]:

@@ -228,7 +228,7 @@ class Baseline(_message.Message):
     def __init__(self, parts: _Optional[_Mapping[int, int]] = ..., texts: _Optional[_Iterable[int]] = ..., withdrawn: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class SyncRecord(_message.Message):
-    __slots__ = ("uid", "id", "created", "author", "is_private", "was_shared", "original", "row", "text", "text_digest", "parts", "links", "level_with", "is_erased", "is_erased_elsewhere", "is_withdrawn")
+    __slots__ = ("uid", "id", "created", "author", "is_private", "was_shared", "original", "row", "text", "text_digest", "parts", "links", "level_with", "is_erased", "is_erased_elsewhere", "is_withdrawn", "was_chosen")
     class Stamp(_message.Message):
         __slots__ = ("time", "digest")
         TIME_FIELD_NUMBER: _ClassVar[int]
@@ -266,6 +266,7 @@ class SyncRecord(_message.Message):
     IS_ERASED_FIELD_NUMBER: _ClassVar[int]
     IS_ERASED_ELSEWHERE_FIELD_NUMBER: _ClassVar[int]
     IS_WITHDRAWN_FIELD_NUMBER: _ClassVar[int]
+    WAS_CHOSEN_FIELD_NUMBER: _ClassVar[int]
     uid: bytes
     id: int
     created: int
@@ -282,4 +283,5 @@ class SyncRecord(_message.Message):
     is_erased: bool
     is_erased_elsewhere: bool
     is_withdrawn: bool
-    def __init__(self, uid: _Optional[bytes] = ..., id: _Optional[int] = ..., created: _Optional[int] = ..., author: _Optional[str] = ..., is_private: _Optional[bool] = ..., was_shared: _Optional[bool] = ..., original: _Optional[bytes] = ..., row: _Optional[int] = ..., text: _Optional[_Union[_sync_state_pb2.SyncState.Text, _Mapping]] = ..., text_digest: _Optional[int] = ..., parts: _Optional[_Mapping[int, SyncRecord.Stamp]] = ..., links: _Optional[_Mapping[int, SyncRecord.Stamp]] = ..., level_with: _Optional[int] = ..., is_erased: _Optional[bool] = ..., is_erased_elsewhere: _Optional[bool] = ..., is_withdrawn: _Optional[bool] = ...) -> None: ...
+    was_chosen: bool
+    def __init__(self, uid: _Optional[bytes] = ..., id: _Optional[int] = ..., created: _Optional[int] = ..., author: _Optional[str] = ..., is_private: _Optional[bool] = ..., was_shared: _Optional[bool] = ..., original: _Optional[bytes] = ..., row: _Optional[int] = ..., text: _Optional[_Union[_sync_state_pb2.SyncState.Text, _Mapping]] = ..., text_digest: _Optional[int] = ..., parts: _Optional[_Mapping[int, SyncRecord.Stamp]] = ..., links: _Optional[_Mapping[int, SyncRecord.Stamp]] = ..., level_with: _Optional[int] = ..., is_erased: _Optional[bool] = ..., is_erased_elsewhere: _Optional[bool] = ..., is_withdrawn: _Optional[bool] = ..., was_chosen: _Optional[bool] = ...) -> None: ...

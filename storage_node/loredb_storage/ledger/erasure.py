@@ -6,16 +6,17 @@ and the marker last, so a crash at any point only delays it.
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container
 from itertools import islice
 
 from loredb.model.access import Caller
 from loredb.model.collections import OVERVIEWS
+from loredb.model.ids import ARCHIVED
 from loredb.runtime.tasks import Pacer, finish_in_background_thread
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
 from loredb_storage.disk.format_pb2 import Change, Row
-from loredb_storage.ledger import erased_passages, erased_sessions, supersession
+from loredb_storage.ledger import erased_passages, erased_sessions, supersession, sync_records
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.overviews import overviews_of
@@ -56,11 +57,11 @@ class Eraser:
                 transaction.mark_erasure(collection)
         await self._log.sync()
 
-    async def remove(self, ids: list[int], actor: str) -> None:
-        """Erase memories in the order given, in atomic steps."""
+    async def remove(self, ids: list[int], actor: str, chosen: Container[int] = ()) -> None:
+        """Erase memories in the order given, in atomic steps. `chosen` has those asked for."""
         for start in range(0, len(ids), IDS_PER_WRITE):
             async with self._log.transaction(actor) as transaction:
-                await _remove_some(transaction, ids[start : start + IDS_PER_WRITE])
+                await _remove_some(transaction, ids[start : start + IDS_PER_WRITE], chosen)
         await self._log.sync()
 
     async def scrub(self) -> None:
@@ -96,7 +97,7 @@ class Eraser:
             await asyncio.sleep(0)
 
 
-async def _remove_some(transaction: Transaction, ids: list[int]) -> None:
+async def _remove_some(transaction: Transaction, ids: list[int], chosen: Container[int]) -> None:
     pacer = Pacer()
     sessions: dict[tuple[str, str], set[str]] = defaultdict(set)  # by namespace and author
     homes: set[Collection] = set()
@@ -109,6 +110,8 @@ async def _remove_some(transaction: Transaction, ids: list[int]) -> None:
         content = version.content
         if content.session_id:
             sessions[version.collection.namespace.name, content.author].add(content.session_id)
+        if memory_id % ARCHIVED in chosen:
+            sync_records.note_choice(transaction, version)
         erased_passages.note_erasure(transaction, version)
         _erase(transaction, transaction.current(version))
         homes.add(version.collection)

@@ -10,7 +10,6 @@ from loredb.model.vocabulary import is_learned
 from loredb.runtime.tasks import Pacer
 from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge, Memory
 from loredb_storage.disk import keys
-from loredb_storage.ledger import sync_records
 from loredb_storage.ledger.twins import twins_of
 from loredb_storage.ledger.view import Version, View, is_visible
 
@@ -33,7 +32,7 @@ class Reach:
         self._caller = caller
         self._pacer = Pacer()
         self.doomed: dict[int, None] = {}  # an ordered set: each comes after what led to it
-        self.chosen = 0  # how many of those were asked for
+        self.chosen: set[int] = set()  # those of them that were asked for
         self.kept: set[int] = set()  # those that would have gone, were they the caller's
 
     async def extend(self, chosen: Iterable[int]) -> None:
@@ -43,7 +42,7 @@ class Reach:
             if self._doom(memory_id):
                 asked.append(memory_id)
             await self._pacer.yield_if_due()
-        self.chosen += len(asked)
+        self.chosen.update(asked)
 
         same = await self._with_twins(asked)
         await self._follow(same, is_wanted=lambda source, edge: True)
@@ -57,17 +56,14 @@ class Reach:
         await self._follow(turns, is_wanted=lambda source, edge: False)
 
     async def extend_from_elsewhere(self, erased: Iterable[int]) -> None:
-        """Take in memories that another server has erased, and what goes with them here.
+        """Take in memories that another server erased along with others, and what goes with them.
 
-        Each memory that it took comes by itself. A turn may have gone only as the source of a note,
-        which spares its other notes, so a turn takes only those that sync has yet to carry.
+        A turn that nobody chose went only as the source of a note, which spares its other notes.
         """
 
         def is_wanted(source: Version, edge: Edge) -> bool:
             target = self._view.latest_or_archived(edge.to_id)
-            if target is None or not _is_of_a_session(target.content):
-                return True
-            return not sync_records.uid_of(self._view, source.collection, edge.from_id)
+            return target is None or not _is_of_a_session(target.content)
 
         same = await self._with_twins(list(filter(self._doom, erased)))
         await self._follow(same, is_wanted)

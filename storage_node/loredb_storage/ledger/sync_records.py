@@ -57,6 +57,14 @@ def mark_erased(record: SyncRecord) -> None:
     record.is_erased = True
 
 
+def note_choice(transaction: Transaction, version: Version) -> None:
+    """Record that someone asked for a memory's erasure, if another server may have it."""
+    if found := find_home_and_record(transaction, version):
+        home, record = found
+        record.was_chosen = True
+        transaction.changes |= writes_of(home.number, record)
+
+
 def note_erasure(transaction: Transaction, version: Version) -> None:
     """Record that a memory is being erased, if another server may have it."""
     if found := find_home_and_record(transaction, version):

@@ -24,7 +24,9 @@ def offer(tracker: Tracker, record: SyncRecord, courier: Courier) -> SyncState |
     if not (is_open or record.was_shared):
         return None
     if record.is_erased:
-        return SyncState(fate=SyncState.FATE_ERASED, was_shared=record.was_shared)
+        return SyncState(
+            fate=SyncState.FATE_ERASED, was_shared=record.was_shared, was_chosen=record.was_chosen
+        )
     if not is_open:
         number = number_of(VISIBILITY)
         hidden = record.parts.get(number, SyncRecord.Stamp())

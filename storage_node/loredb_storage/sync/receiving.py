@@ -337,8 +337,12 @@ class _Arrival:
 
     def _erase(self, record: SyncRecord, latest: Version | None) -> None:
         """Delete a memory that was erased elsewhere. Erasing it is SyncErase's, if that may."""
+        is_callers = self._caller.controls(record.author)
+        if is_callers and self._there.was_chosen:  # no teammate's word widens a later erasure
+            record.was_chosen = True
+            self._tracker.save(record)
         if latest is None:
-            if self._caller.controls(record.author):
+            if is_callers:
                 sync_records.mark_erased(record)
                 self._tracker.save(record)
             return
@@ -364,6 +368,7 @@ class _Arrival:
             is_private=not was_shared,
             was_shared=was_shared,
             is_erased=True,
+            was_chosen=self._there.was_chosen,
         )
         self._tracker.save(record)
         self._transaction.state(self._tracker.collection).history_bytes += TOMBSTONE_BYTES
