@@ -4,20 +4,10 @@ import pytest
 
 from tests.query.notes.people import CORRECTION, RULE, add
 from tests.system.sync.places import Place
-from tests.system.sync.test_merging import person_at
+from tests.system.sync.sessions import REPLY, person_at, texts_ever, turn_id
 
 LOGS = "Keep the logs short."
 BOTH = f"{CORRECTION}, and please keep the logs short"
-REPLY = ("assistant", "I will see to that.")
-
-
-def texts_ever(place):
-    return {version["data"] for version in place.versions()}
-
-
-def turn_id(place):
-    (turn,) = (each for each in place.records(type="episodic") if CORRECTION in each["data"])
-    return turn["id"]
 
 
 @pytest.mark.parametrize("whole_session", [False, True])
@@ -111,3 +101,15 @@ def test_only_a_chosen_turn_takes_its_personal_note(laptop, ann, link, is_chosen
     sync()
     assert not [text for text in texts_ever(ann) if CORRECTION in text]
     assert texts_ever(personal) == (set() if is_chosen else {preference})
+
+
+def test_a_note_spares_the_other_notes_of_its_turn_that_were_not_synced_yet(laptop, ann, sync):
+    person = person_at(laptop)
+    person.say(BOTH, REPLY)
+    person.distil(add())
+    sync()
+    ann.call("erase", id=ann.id(RULE))
+    logs = laptop.put(LOGS)
+    laptop.call("relate", from_id=logs, to_id=turn_id(laptop), kind="derived_from")
+    sync()
+    assert laptop.texts() == ann.texts() == [LOGS]

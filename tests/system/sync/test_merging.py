@@ -4,9 +4,10 @@ import time
 
 from loredb.v1.record_pb2 import Memory
 from loredb_query.curation.retention import fades_at
-from tests.query.notes.people import RULE, Person, add
+from tests.query.notes.people import RULE, add
 from tests.support import eventually, files_holding
 from tests.system.sync.places import Place
+from tests.system.sync.sessions import person_at
 
 
 def later():
@@ -306,10 +307,6 @@ def test_an_episode_fades_only_where_it_was_written(laptop, ann, sync):
     assert laptop.call("curate")["counts"] == {"archived": 1}
     sync()
     assert (ann.texts(), ann.texts(collection="_archive")) == ([], ["a passing remark"])
-
-
-def person_at(place):
-    return Person(place.server.port, token=place.token, agent_id=place.namespace)
 
 
 def test_a_session_is_distilled_once_and_support_adds_up(laptop, ann, bob, sync):
