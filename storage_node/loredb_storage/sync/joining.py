@@ -68,7 +68,12 @@ def outlives(live: SyncState, gone: SyncState) -> bool:
 
 def has_more(here: SyncState, there: SyncState) -> bool:
     """Say whether one state holds a change that another lacks, leaving links aside."""
-    return not (has_seen(there.text.clock, here.text.clock) and has_seen(there.times, here.times))
+    if not (has_seen(there.text.clock, here.text.clock) and has_seen(there.times, here.times)):
+        return True
+    # Equal times can hide different values, as when two servers have each kept a text apart.
+    ours = parts_of(here.memory)
+    theirs = parts_of(there.memory)
+    return any(_rank(name, ours, here.times) > _rank(name, theirs, there.times) for name in ours)
 
 
 def has_seen(clock: Clock, other: Clock) -> bool:
@@ -92,18 +97,20 @@ def set_clock(text: Text, clock: Clock) -> None:
 
 
 def _later_parts(sides: tuple[Parts, Parts], times: tuple[Clock, Clock]) -> Parts:
-    """Take each part from the side that changed it last. Their values settle a tie."""
+    """Take each part from the side that changed it last."""
     chosen = {}
     for name in sides[0] | sides[1]:
-        number = number_of(name)
-        ranks = [
-            (side_times.get(number, 0), parts.encoded(side[name]) if name in side else b"")
-            for side, side_times in zip(sides, times, strict=True)
-        ]
-        later = sides[ranks[1] > ranks[0]]
+        is_second_later = _rank(name, sides[1], times[1]) > _rank(name, sides[0], times[0])
+        later = sides[is_second_later]
         if name in later:
             chosen[name] = later[name]
     return chosen
+
+
+def _rank(name: Name, side: Parts, times: Clock) -> tuple[int, bytes]:
+    """Order the changes to one part, in the same way on every server. Values settle a tie."""
+    value = parts.encoded(side[name]) if name in side else b""
+    return times.get(number_of(name), 0), value
 
 
 def _added_up(chosen: Parts, sides: tuple[Parts, Parts]) -> Parts:

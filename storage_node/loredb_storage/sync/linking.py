@@ -30,6 +30,7 @@ def join_links(tracker: Tracker, record: SyncRecord, there: SyncState, courier: 
     """Take in the edges that the other server changed later, if the memory is live here."""
     transaction = tracker.transaction
     lacks_target = False
+    wins_here = False
     times_there = {}
     for link in there.links:
         target_id = tracker.id_of(link.target)
@@ -44,10 +45,11 @@ def join_links(tracker: Tracker, record: SyncRecord, there: SyncState, courier: 
             if not there.memory.deleted:
                 _settle_opposite(tracker, record, edge, link.time, courier.caller)
             _join_edge(tracker, record, edge, link.time, courier)
+            wins_here |= _outranks(tracker, record, edge, link.time)
     tracker.refresh(record)
     tracker.save(record)
-    is_ahead = any(stamp.time > times_there.get(each, 0) for each, stamp in record.links.items())
-    return Linked(lacks_target, is_ahead)
+    has_later = any(stamp.time > times_there.get(each, 0) for each, stamp in record.links.items())
+    return Linked(lacks_target, is_ahead=has_later or wins_here)
 
 
 def _join_edge(
@@ -70,6 +72,16 @@ def _join_edge(
         transaction.link(source, edge)
         _retract_replaced(tracker, source, edge)
     tracker.adopt_link(record, edge, time)
+
+
+def _outranks(tracker: Tracker, record: SyncRecord, edge: Edge, time: int) -> bool:
+    """Say whether this server's last change to an edge wins over another server's."""
+    source = tracker.latest(record)
+    stamp = record.links.get(link_number(edge))
+    if source is None or stamp is None:
+        return False
+    here = tracker.transaction.last_change(source, edge.to_id, edge.kind)
+    return here is not None and _rank(here, stamp.time) > _rank(edge, time)
 
 
 def _rank(edge: Edge, time: int) -> tuple[int, bool, bytes]:
