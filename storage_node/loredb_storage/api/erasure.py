@@ -23,6 +23,7 @@ from loredb_storage.index.pool import IndexPool
 from loredb_storage.index.unindexed import passing
 from loredb_storage.ledger import erased_sessions, retraction, sync_records
 from loredb_storage.ledger.catalog import require_grant, require_public
+from loredb_storage.ledger.erasure import with_archived_copies
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.reach import Reach, may_erase
 from loredb_storage.ledger.view import Version, View, is_visible
@@ -40,7 +41,6 @@ class ErasureCalls(Calls):
         public = [memory_id for memory_id in reach.doomed if memory_id < FIRST_INTERNAL_ID]
         response = EraseResponse(
             erased=len(reach.chosen),
-            derived=len(public) - len(reach.chosen),
             ids=await _visible_ids(self._view, public, caller),
             kept=len(reach.kept) + len(working) - len(own_working),
             working=len(own_working),
@@ -55,7 +55,10 @@ class ErasureCalls(Calls):
                 session_records = await self._erase_session(namespace, session_id, caller)
             if reach.kept:
                 await _retract_kept_turns(self.log, public, caller)
-            await self._remove([*reach.doomed, *session_records], reach.chosen, caller)
+            await self._remove([*reach.doomed, *session_records], [reach], caller)
+        # Counted last, as the erasure also takes what was derived while it ran.
+        taken = sum(memory_id < FIRST_INTERNAL_ID for memory_id in reach.doomed)
+        response.derived = taken - len(reach.chosen)
         if reach.doomed:
             oldest = min(reach.doomed) % (1 << SHARD_SHIFT)
             response.snapshots.extend(self._snapshots.holding(lambda made: made.next_id > oldest))
@@ -98,6 +101,7 @@ class ErasureCalls(Calls):
             elif is_visible(version.content, caller):
                 response.kept.append(memory_id)
         doomed: dict[int, None] = {}
+        reaches = []
         for author, ids in by_author.items():
             # With an admin's reach, one user's erasure elsewhere would take others' memories here.
             reach = Reach(self._view, Caller(author))
@@ -105,16 +109,16 @@ class ErasureCalls(Calls):
             await reach.extend(each for each in ids if each in chosen)
             await reach.extend_from_elsewhere(ids)
             doomed |= reach.doomed
-        await self._remove(list(doomed), chosen, caller)
+            reaches.append(reach)
+        await self._remove(list(doomed), reaches, caller)
         return response
 
-    async def _remove(self, doomed: list[int], chosen: set[int], caller: Caller) -> None:
+    async def _remove(self, doomed: list[int], reaches: list[Reach], caller: Caller) -> None:
         """Take memories off the disk, with their copies in the archive."""
-        archived_copies = [ARCHIVED + each for each in doomed if each < FIRST_INTERNAL_ID]
         # The derived first: were this cut short, a repeat would still find its way to them.
-        ids = [*reversed(doomed), *archived_copies]
+        ids = with_archived_copies(doomed[::-1])
         await _open_indexes(self._view, self._pool, ids)
-        await self._eraser.remove(ids, caller.user, chosen)
+        await self._eraser.remove(ids, caller.user, reaches)
         await self._eraser.scrub()
 
     async def _chosen_ids(self, request: EraseRequest, caller: Caller) -> list[int]:

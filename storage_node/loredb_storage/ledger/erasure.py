@@ -6,12 +6,12 @@ and the marker last, so a crash at any point only delays it.
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Container
+from collections.abc import Awaitable, Callable, Container, Sequence
 from itertools import islice
 
 from loredb.model.access import Caller
 from loredb.model.collections import OVERVIEWS
-from loredb.model.ids import ARCHIVED
+from loredb.model.ids import ARCHIVED, FIRST_INTERNAL_ID
 from loredb.runtime.tasks import Pacer, finish_in_background_thread
 from loredb_storage.disk import keys
 from loredb_storage.disk.crash_points import crash_point
@@ -20,6 +20,7 @@ from loredb_storage.ledger import erased_passages, erased_sessions, supersession
 from loredb_storage.ledger.catalog import Collection
 from loredb_storage.ledger.log import Log
 from loredb_storage.ledger.overviews import overviews_of
+from loredb_storage.ledger.reach import Reach
 from loredb_storage.ledger.removal import remove_memory
 from loredb_storage.ledger.transaction import Transaction
 from loredb_storage.ledger.view import Version
@@ -57,11 +58,19 @@ class Eraser:
                 transaction.mark_erasure(collection)
         await self._log.sync()
 
-    async def remove(self, ids: list[int], actor: str, chosen: Container[int] = ()) -> None:
-        """Erase memories in the order given, in atomic steps. `chosen` has those asked for."""
+    async def remove(self, ids: list[int], actor: str, reaches: Sequence[Reach] = ()) -> None:
+        """Erase memories in the order given, in atomic steps.
+
+        Each step also takes what the `reaches` that doomed its memories have missed.
+        """
+        chosen = {memory_id for reach in reaches for memory_id in reach.chosen}
         for start in range(0, len(ids), IDS_PER_WRITE):
+            step = ids[start : start + IDS_PER_WRITE]
             async with self._log.transaction(actor) as transaction:
-                await _remove_some(transaction, ids[start : start + IDS_PER_WRITE], chosen)
+                missed = []
+                for reach in reaches:
+                    missed += await reach.catch_up(transaction, step)
+                await _remove_some(transaction, [*with_archived_copies(missed), *step], chosen)
         await self._log.sync()
 
     async def scrub(self) -> None:
@@ -95,6 +104,11 @@ class Eraser:
         while ids := [Row.FromString(row).memory.id for _, row in islice(rows, IDS_PER_WRITE)]:
             self._database.write(dict.fromkeys(map(keys.head, ids)))
             await asyncio.sleep(0)
+
+
+def with_archived_copies(ids: list[int]) -> list[int]:
+    """List some memories, and then the ids that their copies in the archive would have."""
+    return [*ids, *(ARCHIVED + each for each in ids if each < FIRST_INTERNAL_ID)]
 
 
 async def _remove_some(transaction: Transaction, ids: list[int], chosen: Container[int]) -> None:

@@ -1,6 +1,8 @@
 """How far an erasure reaches: which other memories hold the words of those that were chosen."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice
 
 from loredb.model.access import Caller
 from loredb.model.collections import ARCHIVE, ENTITIES
@@ -12,6 +14,11 @@ from loredb.v1.record_pb2 import MEMORY_TYPE_EPISODIC, Edge, Memory
 from loredb_storage.disk import keys
 from loredb_storage.ledger.twins import twins_of
 from loredb_storage.ledger.view import Version, View, is_visible
+
+# Says whether a person's memory may go, given its edge to a doomed one.
+_IsWanted = Callable[[Version, Edge], bool]
+# Takes in what goes with some doomed memories.
+_Spread = Callable[[list[int]], Awaitable[None]]
 
 
 def may_erase(caller: Caller, memory: Memory) -> bool:
@@ -34,6 +41,8 @@ class Reach:
         self.doomed: dict[int, None] = {}  # an ordered set: each comes after what led to it
         self.chosen: set[int] = set()  # those of them that were asked for
         self.kept: set[int] = set()  # those that would have gone, were they the caller's
+        self._spreads: dict[int, _Spread] = {}  # how it went on from each doomed memory
+        self._judged: set[bytes] = set()  # the changes to edges that have been followed or passed
 
     async def extend(self, chosen: Iterable[int]) -> None:
         """Take in the chosen memories that the caller may erase, and all that goes with them."""
@@ -43,17 +52,7 @@ class Reach:
                 asked.append(memory_id)
             await self._pacer.yield_if_due()
         self.chosen.update(asked)
-
-        same = await self._with_twins(asked)
-        await self._follow(same, is_wanted=lambda source, edge: True)
-        # A turn may have given other notes too, which say something else and stay.
-        turns = []
-        for memory_id in same:
-            for turn_id in self._turns_behind(memory_id):
-                if self._doom(turn_id, is_turn=True):
-                    turns.append(turn_id)
-            await self._pacer.yield_if_due()
-        await self._follow(turns, is_wanted=lambda source, edge: False)
+        await self._spread_from_chosen(asked)
 
     async def extend_from_elsewhere(self, erased: Iterable[int]) -> None:
         """Take in memories that another server erased along with others, and what goes with them.
@@ -65,8 +64,39 @@ class Reach:
             target = self._view.latest_or_archived(edge.to_id)
             return target is None or not _is_of_a_session(target.content)
 
-        same = await self._with_twins(list(filter(self._doom, erased)))
-        await self._follow(same, is_wanted)
+        await self._spread(list(filter(self._doom, erased)), is_wanted)
+
+    async def catch_up(self, view: View, ids: Iterable[int]) -> list[int]:
+        """Take in and list what has been made from these doomed memories since they were doomed.
+
+        Others go on writing during an erasure, so `view` is the transaction that removes these.
+        """
+        self._view = view
+        known = len(self.doomed)
+        for memory_id in ids:
+            if spread := self._spreads.get(memory_id):
+                await spread([memory_id])
+        return list(islice(reversed(self.doomed), len(self.doomed) - known))
+
+    async def _spread_from_chosen(self, ids: list[int]) -> None:
+        same = await self._with_twins(ids)
+        self._spreads |= dict.fromkeys(same, self._spread_from_chosen)
+        await self._follow(same, is_wanted=lambda source, edge: True)
+        turns = []
+        for memory_id in same:
+            for turn_id in self._turns_behind(memory_id):
+                if self._doom(turn_id, is_turn=True):
+                    turns.append(turn_id)
+            await self._pacer.yield_if_due()
+        await self._spread_from_turns(turns)
+
+    async def _spread_from_turns(self, ids: list[int]) -> None:
+        """Go on from a note's turns. Their other notes say something else, and stay."""
+        self._spreads |= dict.fromkeys(ids, self._spread_from_turns)
+        await self._follow(ids, is_wanted=lambda source, edge: False)
+
+    async def _spread(self, ids: list[int], is_wanted: _IsWanted) -> None:
+        await self._follow(await self._with_twins(ids), is_wanted)
 
     def _doom(self, memory_id: int, is_servers: bool = False, is_turn: bool = False) -> bool:
         """Add a memory if the caller may erase it, and say whether it is new."""
@@ -94,13 +124,15 @@ class Reach:
             await self._pacer.yield_if_due()
         return same
 
-    async def _follow(self, ids: list[int], is_wanted: Callable[[Version, Edge], bool]) -> None:
+    async def _follow(self, ids: list[int], is_wanted: _IsWanted) -> None:
         """Add what the server made from these, and what people did if that is wanted."""
+        spread = partial(self._spread, is_wanted=is_wanted)
         queue = list(ids)
         for memory_id in queue:  # the list grows meanwhile
+            self._spreads.setdefault(memory_id, spread)
             for edge in self._edges_ever_to(memory_id):
                 source = self._view.latest(edge.from_id)
-                if source is None or edge.from_id in self.doomed:
+                if source is None or edge.from_id in self.doomed or not self._is_new(edge):
                     continue
                 is_servers = bool(source.content.derived_by)
                 may_go = is_servers or is_learned(source.content) or is_wanted(source, edge)
@@ -108,6 +140,13 @@ class Reach:
                     queue += await self._with_twins([edge.from_id])
                 await self._pacer.yield_if_due()
             await self._pacer.yield_if_due()
+
+    def _is_new(self, edge: Edge) -> bool:
+        """Say whether an edge is met for the first time. What it spared then stays spared."""
+        encoded = edge.SerializeToString()
+        is_new = encoded not in self._judged
+        self._judged.add(encoded)
+        return is_new
 
     def _turns_behind(self, memory_id: int) -> Iterator[int]:
         """Give the captured turns in which a note was said or repeated."""

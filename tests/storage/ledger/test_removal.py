@@ -1,8 +1,11 @@
 """What retention, purging and erasure take, and what they leave."""
 
+import asyncio
+
 import pytest
 
 from loredb.internal import storage_pb2 as st
+from loredb.model.access import ANYONE
 from loredb.model.errors import LoreError
 from loredb.model.limits import DAY_MS
 from loredb.v1 import memory_pb2 as api
@@ -41,6 +44,28 @@ def test_a_purge_that_was_cut_short_finishes_after_a_restart(open_store):
     store.reopen()
     for marker in (b"zzmarker", b"secretname"):
         store.until(lambda marker=marker: not files_holding(store.config.data_dir, marker))
+
+
+@pytest.mark.parametrize("is_from_the_chosen", [True, False])
+def test_an_erasure_takes_what_is_derived_while_it_runs(open_store, is_from_the_chosen):
+    store = open_store()
+    chosen, derived, other = store.insert({}, {}, {})
+    store.write({"relate": {"from_id": derived, "to_id": chosen, "kind": "derived_from"}})
+    source = chosen if is_from_the_chosen else derived
+    late = [
+        {"insert": {"type": "MEMORY_TYPE_SEMANTIC", "data": "zqlate"}},
+        {"relate": {"from_id": other + 1, "to_id": source, "kind": "derived_from"}},
+    ]
+
+    async def at_once():
+        """The write is waiting for the disk, and so is unseen, when the erasure begins."""
+        writing = store.node.write(st.WriteRequest(mutations=late), ANYONE)
+        return await asyncio.gather(writing, store.node.erase(EraseRequest(id=chosen), ANYONE))
+
+    _, response = store.run(at_once())
+    assert (response.erased, response.derived) == (1, 2)
+    assert store.call("scan", st.ScanRequest(limit=9, with_deleted=True)).ids == [other]
+    assert not files_holding(store.config.data_dir, b"zqlate")
 
 
 def test_an_erasure_leaves_the_others_to_be_found_with_no_wait(open_store):
