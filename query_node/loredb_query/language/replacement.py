@@ -7,30 +7,30 @@ from loredb_query.language.words import count_subjects
 MAX_CHARS = 500
 MAX_SEARCHED_CHARS = 4000
 
-_THING = r"(?:(?:the|our|using|all) )?`?([\w.:+#/~-]{0,80}[\w+#%])`?"
+THING = r"(?:(?:the|our|using|all) )?`?([\w.:+#/~-]{0,80}[\w+#%])`?"
 _MORE = r"(?: [\w.`/-]+){0,3}?"
 # Each is listed under words that it cannot match without. Recall tries them on every winner, and
 # those are much quicker to look for.
 _PATTERNS = {
-    ("drop", "ditch", "scrap"): rf"(?:drop(?:ped|ping)?|ditch(?:ed)?|scrap(?:ped)?) {_THING}"
+    ("drop", "ditch", "scrap"): rf"(?:drop(?:ped|ping)?|ditch(?:ed)?|scrap(?:ped)?) {THING}"
     r"(?:[,;]| and| for| in favou?r| [—-])",
     ("instead of", "no longer use", "stop", "rather than", "in place of"): (
-        rf"(?:instead of|rather than|in place of|no longer uses?|stop(?:ped)? using) {_THING}"
+        rf"(?:instead of|rather than|in place of|no longer uses?|stop(?:ped)? using) {THING}"
     ),
     ("replac", "supersed", "remplac", "reemplaz"): (
-        rf"(?:replac(?:e[ds]?|ing)|supersedes|remplac\w+|reemplaz\w+) (?!by |with ){_THING}"
-        rf"|{_THING} (?:is|was|were|are|has been|have been|got) (?:replaced|superseded)"
+        rf"(?:replac(?:e[ds]?|ing)|supersedes|remplac\w+|reemplaz\w+) (?!by |with ){THING}"
+        rf"|{THING} (?:is|was|were|are|has been|have been|got) (?:replaced|superseded)"
     ),
     ("from",): r"(?:switch|mov|migrat|chang|port|rais|lower|bump|cut|shorten|extend|increas|reduc"
-    rf"|upgrad|downgrad|push|went|renam)\w* (?:[\w'’-]+ ){{0,6}}?from {_THING}{_MORE} to"
-    rf"|(?:took|takes) over from {_THING}",
-    ("renam", "swap"): rf"(?:renamed|swapped) (?:out )?{_THING} (?:to|for)",
-    (" off ", " out of "): rf"(?:moved|migrated|switched) (?:off|out of) {_THING}",
+    rf"|upgrad|downgrad|push|went|renam)\w* (?:[\w'’-]+ ){{0,6}}?from {THING}{_MORE} to"
+    rf"|(?:took|takes) over from {THING}",
+    ("renam", "swap"): rf"(?:renamed|swapped) (?:out )?{THING} (?:to|for)",
+    (" off ", " out of "): rf"(?:moved|migrated|switched) (?:off|out of) {THING}",
     ("→", "->"): r"(\d[\w.:%]*) ?(?:→|->) ?\d",
-    ("not ",): rf"now [^,.]{{1,40}}, not {_THING}|now, not {_THING}",
-    ("previously", "formerly", "(was "): rf"(?:previously|formerly|(?<=\()was) {_THING}{_MORE}\)",
-    (" out", " gone"): rf"{_THING} is (?:out|gone)(?:[,.;]|$)",
-    ("nicht mehr",): rf"nicht mehr (?:mit |in |auf |über )?{_THING}, sondern",
+    ("not ",): rf"now [^,.]{{1,40}}, not {THING}|now, not {THING}",
+    ("previously", "formerly", "(was "): rf"(?:previously|formerly|(?<=\()was) {THING}{_MORE}\)",
+    (" out", " gone"): rf"{THING} is (?:out|gone)(?:[,.;]|$)",
+    ("nicht mehr",): rf"nicht mehr (?:mit |in |auf |über )?{THING}, sondern",
 }
 _COMPILED = {cues: re.compile(rf"(?<!\w)(?:{pattern})") for cues, pattern in _PATTERNS.items()}
 _BY_CUE = [(cue, pattern) for cues, pattern in _COMPILED.items() for cue in cues]

@@ -9,6 +9,7 @@ from enum import Enum
 from functools import lru_cache
 
 from loredb_query.language.certainty import differ_in_substance, says_it_replaces
+from loredb_query.language.choices import reverses_choice
 from loredb_query.language.statements import Statement
 
 # A note is compared with one neighbour after another, and need be read only once.
@@ -53,7 +54,7 @@ def is_certain(texts: tuple[str, str]) -> bool:
 def _verdict(older: Statement, newer: Statement) -> Verdict:
     if older.gist and older.gist == newer.gist:
         return Verdict.DUPLICATE
-    if says_it_replaces(older, newer):
+    if says_it_replaces(older, newer) or reverses_choice(older, newer):
         return Verdict.REPLACES
     return Verdict.UNKNOWN
 

@@ -5,6 +5,7 @@ import pytest
 from loredb_query.language.verdicts import Verdict, compare, is_certain
 
 QUEUE = "Use Redis for the job queue"
+PNPM = "From now on, use pnpm in this repository, never npm."
 
 
 @pytest.mark.parametrize(
@@ -14,6 +15,10 @@ QUEUE = "Use Redis for the job queue"
         (QUEUE, "Use SQS instead of Redis for the job queue"),
         ("The retry limit is 10", "We raised the retry limit from 10 to 20"),
         ("Images are built with Docker", "Images are built with Podman rather than Docker"),
+        (PNPM, "From now on, use yarn in this repository, never pnpm."),
+        (PNPM, "Use npm instead of pnpm in this repository"),
+        ("Always use tabs in Go files", "In Go files, use spaces, not tabs."),
+        ("Use `black`, not yapf", "Use `ruff`, and don't use `black`"),
     ],
 )
 def test_a_statement_replaces_what_it_names(texts):
@@ -45,6 +50,13 @@ def test_a_duplicate_differs_only_in_form(texts):
         ("The cookie lasts 14 days", "The cookie lasts 30 days"),
         ("Release version 1.2", "Release version 1.3"),
         ("Deploys are allowed on Fridays", "Deploys are not allowed on Fridays"),
+        (PNPM, "From now on, use yarn in the docs folder, never pnpm."),
+        (PNPM, "From now on, use yarn in this repository, never npm."),
+        (PNPM, "Maybe use yarn in this repository, not pnpm"),
+        ("Never use pnpm in CI", "Use yarn in CI, not pnpm"),
+        ("Use pytest before a commit", "Use tox after a commit, not pytest"),
+        ("Use pnpm", "Use yarn, not pnpm exec"),
+        ("Use Python 3.11", "Use Python 3.12, not Python 3.11"),
         ("...", "!"),
     ],
 )

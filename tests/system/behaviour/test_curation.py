@@ -381,3 +381,16 @@ def test_the_profile_is_what_the_notes_name_twice(wire):
     wire.put_many({"data": f"Rounding happens in {name}"} for name in ("a.py", "a.py", "b.py"))
     wire.put_many([{"data": "Rounding broke in b.py", "type": "episodic"}] * 2)
     assert wire.ok("wiki")["profile"] == "Files most mentioned: a.py."
+
+
+def test_a_stated_rule_retires_the_one_whose_choice_it_reverses(wire, curate):
+    rules = {
+        "monday": "No. From now on, use pnpm in this repository, never npm.",
+        "friday": "From now on, use yarn in this repository, never pnpm.",
+    }
+    for session, text in rules.items():
+        wire.ok("capture", session_id=session, turns=[{"id": "1", "kind": "user", "text": text}])
+    assert [kind for kind, _, _ in curate()] == ["retired"]
+    context = wire.ok("briefing")["context"]
+    assert "use yarn" in context
+    assert "use pnpm" not in context
