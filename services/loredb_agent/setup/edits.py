@@ -125,6 +125,18 @@ def _updated_toml(text: str, changes: Sequence[Change], expected: Document) -> s
             lines += [line for line in old[start:end] if line.startswith("#") and line not in new]
         lines += new[new_start:new_end]
     after = "".join(lines)
-    if tomllib.loads(after) != expected:
+    # A table with no heading of its own, as `a` is in [a.b], goes with the last thing in it.
+    if _without_empty_tables(tomllib.loads(after)) != _without_empty_tables(expected):
         raise ValueError("it cannot be changed in place: write its dotted keys as [tables]")
     return after
+
+
+def _without_empty_tables(table: Document) -> Document:
+    """Copy a table, leaving out each table in it that holds no value at any depth."""
+    kept = {}
+    for key, value in table.items():
+        if not isinstance(value, dict):
+            kept[key] = value
+        elif inner := _without_empty_tables(value):
+            kept[key] = inner
+    return kept

@@ -6,7 +6,7 @@ from loredb.model.errors import invalid
 from loredb.runtime.network import is_loopback
 from loredb.settings.client import LOCAL, Server
 from loredb.settings.places import config_path
-from loredb_agent.hosts.parts import Document
+from loredb_agent.hosts.parts import Document, drop
 from loredb_agent.setup.edits import Change, plan
 from loredb_agent.state.places import PRIVATE_MODE
 
@@ -23,17 +23,22 @@ def save_profile(name: str, server: Server, default: bool, autostart: bool | Non
     del settings["autostart_dir"]
     settings["tls"] = bool(server.tls)
     settings["tls_ca"] = server.tls if isinstance(server.tls, str) else None
+    settings["tls-ca"] = None  # a spelling that is read too, and would outlast the change
+    values = {key: value for key, value in settings.items() if value}
+    if autostart is not None:
+        values["autostart"] = autostart
 
     def change(document: Document) -> None:
         profiles = document.setdefault("profiles", tomlkit.table(is_super_table=True))
-        profile = profiles.setdefault(name, {})
-        for key, value in settings.items():
-            if value:
-                profile[key] = value
-            else:
+        if name in profiles:
+            profile = profiles[name]
+            for key in settings.keys() - values.keys():
                 profile.pop(key, None)
-        if autostart is not None:
-            profile["autostart"] = autostart
+            profile.update(values)
+        else:
+            # It is added whole: where other tables lie between the profiles, tomlkit's
+            # `setdefault` gives a table that is not the one in the document.
+            profiles[name] = values
         if default:
             document.setdefault("client", {})["profile"] = name
 
@@ -53,10 +58,13 @@ def remove_profile(name: str) -> None:
     """Forget a server and its token. If it was the default, there is then none."""
 
     def change(document: Document) -> None:
-        if document.get("profiles", {}).pop(name, None) is None:
-            raise invalid("profile", f"there is none named {name!r}")
+        saved = document.get("profiles", {})
+        if name not in saved:
+            others = f", only {', '.join(saved)}" if saved else ""
+            raise invalid("profile", f"there is none named {name!r}{others}")
+        drop(document, "profiles", name)
         if document.get("client", {}).get("profile") == name:
-            del document["client"]["profile"]
+            drop(document, "client", "profile")
 
     _change_config(change)
 
