@@ -75,4 +75,5 @@ class Loader(Generic[T]):
 
     def _note_network(self) -> None:
         if self.status == self._loading_from_disk:
-            self.status = f"the {self._what} is being fetched"
+            # The hub's client retries for a while before it tells of a failure.
+            self.status = f"the {self._what} is not here yet, and the server is trying to fetch it"
