@@ -36,8 +36,8 @@ def hook_files(host: Host, root: Path) -> list[Path]:
 
 
 def hosts_in_use(root: Path) -> list[Host]:
-    """List the hosts that `init` sets up unless it is told which. With none, it is Claude Code."""
-    return [host for host in every_host() if host.is_in_use(root)] or [host_named("claude")]
+    """List the hosts that `init` sets up unless it is told which."""
+    return [host for host in every_host() if host.is_in_use(root)]
 
 
 def _all_parts(hosts: Iterable[Host], root: Path) -> list[Part]:

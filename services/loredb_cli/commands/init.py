@@ -17,9 +17,10 @@ from loredb_agent.config.advice import no_answer_advice
 from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import is_granted
 from loredb_agent.config.settings import Settings, load_settings
-from loredb_agent.distiller.runners import usual_runner
+from loredb_agent.distiller.runners import toolless_commands, usual_runner
 from loredb_agent.git.project import Project
 from loredb_agent.hook.last_runs import forget_runs
+from loredb_agent.hosts import host_named
 from loredb_agent.hosts.host import Host
 from loredb_agent.hosts.parts import NAME, Document
 from loredb_agent.namespaces.full_client import settled
@@ -87,14 +88,22 @@ def init(
         _undo(root, yes, dry_run)
         return
     chosen = named or hosts_in_use(root)
-    if _set_up(session, root, chosen, yes, dry_run):
+    is_guess = not chosen
+    if is_guess:
+        chosen = [host_named("claude")]
+    if _set_up(session, root, chosen, is_guess, yes, dry_run):
         _offer_to_distil(session.settings, chosen, distils, yes)
         if with_service:
             service.install()
 
 
-def _set_up(session: Session, root: Path, chosen: list[Host], yes: bool, dry_run: bool) -> bool:
-    """Plan the edits, show them, and make them if the user agrees. Say whether they were made."""
+def _set_up(
+    session: Session, root: Path, chosen: list[Host], is_guess: bool, yes: bool, dry_run: bool
+) -> bool:
+    """Plan the edits, show them, and make them if the user agrees. Say whether they were made.
+
+    `is_guess` means that the chosen hosts were neither named nor found.
+    """
     settings = session.settings
     for_user = root == Path.home()
     installation = Installation(chosen, root)
@@ -128,6 +137,9 @@ def _set_up(session: Session, root: Path, chosen: list[Host], yes: bool, dry_run
     if own_data:
         session = _with_own_server(session, own_data)
     titles = ", ".join(host.title for host in chosen)
+    if is_guess:
+        print(f"No agent was found here, so these files are for {titles}, once you install it.")
+        print("For another agent, run `loredb init --agent NAME`.")
     print(plain(f"Set up {titles}. Server: {settings.server.address}. Namespace: {namespace}."))
     _after_edits(chosen, root, edits, None if for_user else settings.project)
     print("Start a new session. `loredb doctor` checks it; `loredb init --undo` removes it.")
@@ -251,7 +263,8 @@ def _offer_to_distil(
         print(distil.cost_of_distilling(settings, runner))
     if distils is None:
         if not runner:
-            print("It is off, as no agent is on the PATH. With one, run `loredb distil --on`.")
+            programs = " or ".join(f"`{each}`" for each in toolless_commands().values())
+            print(f"It is off, as it needs {programs} on the PATH. Then run `loredb distil --on`.")
             return
         if yes or not sys.stdin.isatty():
             print("It is off until you run `loredb init --distil`, or `loredb distil --on`.")
