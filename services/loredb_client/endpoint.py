@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     import ssl
 
 
+class AuthorityFileError(OSError):
+    """The file of the authority to trust cannot be used, so no server has been asked."""
+
+
 @dataclass(frozen=True, init=False)
 class Endpoint:
     """A client's settings. Both clients take these as their arguments.
@@ -72,7 +76,11 @@ class Endpoint:
         try:
             return ssl.create_default_context(cafile=None if self.tls is True else self.tls)
         except OSError as error:  # which does not name the file
-            raise OSError(f"cannot read {self.tls}: {error.strerror}") from error
+            reason = error.strerror
+            if isinstance(error, ssl.SSLError):
+                reason = "it holds no PEM certificate"
+            message = f"cannot read the authority's certificate {self.tls}: {reason}"
+            raise AuthorityFileError(message) from error
 
 
 def _look_up(

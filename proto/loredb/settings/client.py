@@ -5,6 +5,7 @@ Each comes from the first of: a flag, a variable, the project's file, the chosen
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,6 +58,16 @@ def _names(value: object) -> tuple[str, ...]:
     return tuple(filter(None, (str(name).strip() for name in names)))
 
 
+def _host(value: object) -> str:
+    """Parse HOST or HOST:PORT. The refusal does not repeat a URL, which may hold a password."""
+    if "://" in str(value):
+        raise ValueError(
+            f"must be HOST or HOST:PORT, not a URL. The port is {Server().port} unless given, "
+            "and is not the web page's. For TLS, add --tls"
+        )
+    return str(value)
+
+
 def _capture_mode(value: object) -> object:
     mode = "off" if value is False else str(value).lower()
     return one_of(*CAPTURE_MODES)(mode)
@@ -71,7 +82,7 @@ def _runner(value: object) -> str:
 
 
 PARSERS: dict[str, Parser] = {
-    "host": str,
+    "host": _host,
     "port": number(1, 65535, noun="port"),
     "token": str,
     "tls": switch,
@@ -162,7 +173,17 @@ def own_server_section(config: Mapping[str, Any]) -> dict[str, str]:
 
 def parse_server(address: str) -> Server:
     """Read HOST or HOST:PORT."""
-    return _server(_parse({"host": (address, "the server's port")}))
+    return _server(_parse({"host": (address, "the server's address")}))
+
+
+def saved_servers() -> dict[str, Server]:
+    """Give the server of each saved profile, by the profile's name."""
+    config = read_config()
+    servers = {}
+    for name in config.get("profiles", {}):
+        with suppress(StartupError):  # a fault in a profile is for whoever uses it to report
+            servers[name] = _server(_of_profile(config, name, {}))
+    return servers
 
 
 def _given(flags: Mapping[str, Any], use_environment: bool) -> _Values:
@@ -204,7 +225,7 @@ def _parse(layer: Layer) -> _Values:
     is_bare_ipv6 = ":" in host and not host.endswith("]")
     if host and port.isdecimal() and not is_bare_ipv6:
         _, origin = layer["host"]
-        values = _READER.parse({"port": (port, origin)}) | values
+        values = _READER.parse({"port": (port, f"the end of {origin}")}) | values
         values["host"] = host
     values["host"] = values["host"].strip("[]")
     return values

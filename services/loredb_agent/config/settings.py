@@ -75,7 +75,7 @@ def load_settings(
     )
     if settings.named_namespace or not project.git:
         return settings
-    return settings._replace(settled_namespace=_settled_namespace(project.git, settings.server))
+    return settings._replace(settled_namespace=settled_namespace_at(project.git, server.address))
 
 
 def named_profile(folder: Path) -> str | None:
@@ -93,10 +93,10 @@ def project_folder(cwd: object = None) -> Path:
     return Path(cwd) if isinstance(cwd, str) else Path()
 
 
-def _settled_namespace(git: Path, server: Server) -> str | None:
+def settled_namespace_at(git: Path, address: str) -> str | None:
     """Give the namespace that was settled for a checkout, unless its remotes have changed."""
     try:
-        record = json.loads(settlement_path(git, server.address).read_bytes())
+        record = json.loads(settlement_path(git, address).read_bytes())
         return str(record["namespace"]) if record["fingerprint"] == fingerprint(git) else None
     except (OSError, ValueError, LookupError, TypeError):
         return None

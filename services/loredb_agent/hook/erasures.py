@@ -6,6 +6,7 @@ from pathlib import Path
 
 from loredb_agent import Json, state
 from loredb_agent.hook.session import Session
+from loredb_agent.state.activity import Activity
 from loredb_agent.state.places import state_folder
 
 _WORDS_IN_A_CURSOR = ("failures", "earlier")  # the second is from release 0.1.0
@@ -35,6 +36,11 @@ def clear_erased(session: Session) -> None:
             _drop_if_older(folder / f"{erased['digest']}.prompt", erased["whole_age_ms"])
     if all(cleared):  # else the next call is told of these sessions again
         state.write(positions_file, positions | {user: reply["position"]})
+
+
+def forget_positions(activity: Activity) -> None:
+    """Have the next `clear_erased` ask for every erasure, and not only for the new ones."""
+    activity.clear("erasures")
 
 
 def _drop_spooled(session: Session, reply: Json) -> None:

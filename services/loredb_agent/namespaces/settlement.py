@@ -26,6 +26,7 @@ from loredb_agent.state.spool import Spool, Unsettled
 
 ATTEMPTS = 5  # each one that fails means that a teammate's claim has been stored
 MAX_UNSETTLED = 20  # states of one checkout; `loredb doctor` lists the spools of older ones
+_UNSETTLED = "an unsettled project"
 
 
 class Settlement(NamedTuple):
@@ -182,7 +183,12 @@ class Settler:
 
 def unsettled_name(mark: str) -> Unsettled:
     """Name the spool of a checkout whose namespace is not settled."""
-    return Unsettled(f"an unsettled project ({mark})")
+    return Unsettled(f"{_UNSETTLED} ({mark})")
+
+
+def is_unsettled_name(name: str) -> bool:
+    """Tell whether a name that was read from a file is one that `unsettled_name` gives."""
+    return name.startswith(f"{_UNSETTLED} (")
 
 
 def spool_of(settings: Settings) -> Spool:

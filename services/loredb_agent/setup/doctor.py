@@ -2,34 +2,42 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
+from textwrap import shorten
 from uuid import uuid4
 
 from loredb.model.errors import Code, LoreError
-from loredb_agent import state
 from loredb_agent.config.advice import no_answer_advice
 from loredb_agent.config.clients import connect
 from loredb_agent.config.identity import further_namespaces, is_granted
 from loredb_agent.config.settings import Settings
+from loredb_agent.hook.erasures import clear_erased
 from loredb_agent.hook.session import Session
 from loredb_agent.hosts.events import Event
 from loredb_agent.hosts.host import Host
 from loredb_agent.namespaces.settlement import Settler, spool_of
 from loredb_agent.setup.checks import Check
 from loredb_agent.setup.host_checks import check_hosts
+from loredb_agent.setup.profiles import login_command
+from loredb_agent.setup.stranded import check_other_spools, take_captures_from
 from loredb_agent.state.activity import Activity
 from loredb_agent.state.gaps import is_paused
-from loredb_agent.state.places import state_folder
-from loredb_agent.state.spool import MAX_SPOOL_BYTES, Spool
+from loredb_agent.state.spool import MAX_SPOOL_BYTES
 from loredb_client import Client
 
 TIMEOUT_S = 10
 DELIVERY_S = 60  # for all that waits in the spool
-MAX_ERROR_CHARS = 200
+MAX_ERROR_CHARS = 2000  # above any message of our own, which may end in its remedy
 PROBE_COLLECTION = "doctor"
 
 
-def examine(settings: Settings, server_only: bool = False) -> Iterator[Check]:
-    """Give each check as it is made. Those of the server stop at the first that fails."""
+def examine(
+    settings: Settings, server_only: bool = False, captures_from: str | None = None
+) -> Iterator[Check]:
+    """Give each check as it is made. Those of the server stop at the first that fails.
+
+    The project's captures that wait for the address `captures_from` are delivered with its own.
+    """
     steps = {
         "server": _check_server,
         "token": _check_token,
@@ -42,7 +50,7 @@ def examine(settings: Settings, server_only: bool = False) -> Iterator[Check]:
             try:
                 check = step(settings, client)
             except LoreError as error:
-                check = Check(name, "fail", str(error)[:MAX_ERROR_CHARS], _remedy(error, settings))
+                check = Check(name, "fail", finding_of(error), _remedy(error, settings))
             yield check
             if check.verdict == "fail":
                 is_usable = step is _check_model  # a server stores memories without its model
@@ -51,13 +59,20 @@ def examine(settings: Settings, server_only: bool = False) -> Iterator[Check]:
             yield from _check_project(settings, client)
     if not server_only:
         yield from check_hosts(settings.project)
+        if captures_from and is_usable and settings.is_settled:
+            yield take_captures_from(captures_from, settings)
         yield _check_spool(settings, is_usable)
-        yield from _check_other_spools(spool_of(settings))
+        yield from check_other_spools(settings)
         yield _check_last_capture(settings)
 
 
+def finding_of(error: LoreError) -> str:
+    """Give an error's message on one line. One of absurd length is cut between words."""
+    return shorten(str(error), MAX_ERROR_CHARS, placeholder="…")
+
+
 def _remedy(error: LoreError, settings: Settings) -> str:
-    login = f"`loredb login {settings.server.address}`"
+    login = f"`{login_command(settings.server, settings.profile)}`"
     remedies = {
         Code.UNAVAILABLE: f"{no_answer_advice(error)}.",
         Code.UNAUTHORIZED: f"Get a token from the server's admin, and save it with {login}.",
@@ -108,7 +123,7 @@ def _check_model(settings: Settings, client: Client) -> Check:
         return Check("model", "ok", "memories are matched by meaning")
     # A briefing warns of a model that has failed, but not of one that is still loading.
     has_failed = bool(client.call("briefing", budget_tokens=0)["warnings"])
-    remedy = "Run the server with `loredb serve`, and read its log if this lasts."
+    remedy = "If this lasts, read the server's log, or ask its admin to."
     return Check("model", "fail" if has_failed else "note", "; ".join(reasons), remedy)
 
 
@@ -120,7 +135,7 @@ def _check_project(settings: Settings, client: Client) -> Iterator[Check]:
         namespace, left = Settler(settings, client.call).settle(may_claim=False)
     except LoreError as error:
         remedy = "Name a namespace in .loredb.toml."
-        yield Check("project", "fail", str(error)[:MAX_ERROR_CHARS], remedy)
+        yield Check("project", "fail", finding_of(error), remedy)
         return
     if left:
         yield Check("project", "note", left.notice(namespace))
@@ -133,8 +148,12 @@ def _check_spool(settings: Settings, is_server_usable: bool) -> Check:
     cause = "the server cannot take them"
     if is_server_usable and settings.is_settled:
         event = Event(moment="stop", name="", session_id="", folder=settings.project.root)
+        session = Session(Host(), event, settings, time.monotonic() + DELIVERY_S)
+        if waited:
+            with suppress(LoreError, OSError):  # delivering meets any fault, and reports it
+                clear_erased(session)
         try:
-            Session(Host(), event, settings, time.monotonic() + DELIVERY_S).deliver()
+            session.deliver()
         except LoreError as error:
             cause = str(error)
     waiting = len(spool.waiting())
@@ -144,19 +163,6 @@ def _check_spool(settings: Settings, is_server_usable: bool) -> Check:
     captures = "1 capture waits" if waiting == 1 else f"{waiting} captures wait"
     finding = f"{captures} ({fullness:.0%} full): {cause}"
     return Check("spool", "fail", finding, "They are delivered once that is mended.")
-
-
-def _check_other_spools(own: Spool) -> Iterator[Check]:
-    """Tell of the captures that wait on this machine for other namespaces or servers."""
-    for folder in (state_folder() / "projects").glob("*"):
-        place = state.read(folder / "place.json")
-        if not place:
-            continue
-        spool = Spool(Activity(place["address"], place["namespace"]))
-        if spool.folder != own.folder and spool.waiting():
-            finding = f"captures wait for {place['namespace']} at {place['address']}"
-            remedy = f"Run `loredb doctor` in that project, or delete {spool.folder}."
-            yield Check("spool", "note", finding, remedy)
 
 
 def _check_last_capture(settings: Settings) -> Check:

@@ -1,10 +1,12 @@
 """A user's own settings file, with the servers that they have logged in to."""
 
+import shlex
+
 import tomlkit
 
 from loredb.model.errors import invalid
 from loredb.runtime.network import is_loopback
-from loredb.settings.client import LOCAL, Server
+from loredb.settings.client import LOCAL, Server, saved_servers
 from loredb.settings.places import config_path
 from loredb_agent.hosts.parts import Document, drop
 from loredb_agent.setup.edits import Change, plan
@@ -15,6 +17,33 @@ def usual_name(server: Server) -> str:
     """Name a server's profile alike for every teammate, so that a repository can use the name."""
     host = LOCAL if is_loopback(server.host) else server.host
     return host if server.port == Server().port else f"{host}-{server.port}"
+
+
+def saved_tls(name: str, server: Server) -> bool | str:
+    """Give the TLS setting that is saved for a server: under this name, or else under another."""
+    # Usual names are compared, as they take `localhost` and 127.0.0.1 for one host.
+    settings = {
+        profile: saved.tls
+        for profile, saved in saved_servers().items()
+        if usual_name(saved) == usual_name(server)
+    }
+    if name in settings:
+        return settings[name]
+    return next(filter(None, settings.values()), False)
+
+
+def login_command(server: Server, profile: str | None) -> str:
+    """Write the command that saves a new token for a server, in the profile that is in use."""
+    words = ["loredb", "login", server.address]
+    name = profile or usual_name(server)
+    if name != usual_name(server):
+        words += ["--profile", name]
+    if server.tls != saved_tls(name, server):
+        if isinstance(server.tls, str):
+            words += ["--tls-ca", server.tls]
+        else:
+            words.append("--tls" if server.tls else "--no-tls")
+    return shlex.join(words)
 
 
 def save_profile(name: str, server: Server, default: bool, autostart: bool | None = None) -> None:

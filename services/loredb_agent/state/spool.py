@@ -27,7 +27,7 @@ class Spool:
     """The captures that wait for one namespace of one server, with a file for each."""
 
     def __init__(self, activity: Activity) -> None:
-        self._activity = activity
+        self.activity = activity
         self.folder = activity.folder / "spool"
 
     def waiting(self) -> list[Path]:
@@ -63,7 +63,7 @@ class Spool:
                     path.unlink(missing_ok=True)
                 raise
             path.unlink(missing_ok=True)
-            self._activity.clear("problem")
+            self.activity.clear("problem")
             if reply:
                 self._note_captured(reply)
                 yield capture["session_id"], reply["ids"]
@@ -72,9 +72,9 @@ class Spool:
         exchanges = reply["new_exchanges"]
         facts = reply["new_facts"]
         if exchanges or facts:
-            self._activity.note("captured", ids=reply["ids"], exchanges=exchanges, facts=facts)
+            self.activity.note("captured", ids=reply["ids"], exchanges=exchanges, facts=facts)
 
     def _note_destination(self) -> None:
         """Record whose spool this is, for `loredb doctor`. The folder's name is only a digest."""
-        activity = self._activity
+        activity = self.activity
         activity.note("place", address=activity.address, namespace=activity.namespace)

@@ -7,7 +7,7 @@ import orjson
 from loredb.model.errors import Code, LoreError
 from loredb.runtime.network import address_of
 from loredb_client.calls import Call
-from loredb_client.endpoint import Endpoint
+from loredb_client.endpoint import AuthorityFileError, Endpoint
 
 T = TypeVar("T")
 
@@ -45,6 +45,8 @@ def decode(endpoint: Endpoint, call: Call[T], line: bytes) -> T:
 
 def unavailable(endpoint: Endpoint, cause: OSError | str) -> LoreError:
     """Make the error for a call that got no reply."""
+    if isinstance(cause, AuthorityFileError):
+        return LoreError(Code.UNAVAILABLE, str(cause))
     detail = getattr(cause, "strerror", None) or str(cause) or "timed out"
     address = address_of(endpoint.host, endpoint.port) if endpoint.port else endpoint.host
     return LoreError(Code.UNAVAILABLE, f"no answer from LoreDB at {address}: {detail}")

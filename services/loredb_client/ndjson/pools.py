@@ -63,9 +63,10 @@ class Pool:
 
 
 def _connect(endpoint: Endpoint) -> socket.socket:
+    tls = endpoint.tls_context  # first, so that a bad file is named even if the server is down
     connection = open_socket(endpoint)
-    if endpoint.tls_context:
-        return endpoint.tls_context.wrap_socket(connection, server_hostname=endpoint.host)
+    if tls:
+        return tls.wrap_socket(connection, server_hostname=endpoint.host)
     return connection
 
 
