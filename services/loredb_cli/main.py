@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 
 from loredb import __version__
@@ -44,10 +45,29 @@ def _dispatch(arguments: list[str]) -> int:
 
         if not is_full():  # where there is a server, it answers these
             return _dispatch(["help"])
+    if not arguments and _is_typed_at_a_terminal():
+        from loredb_server.settings import has_server_variable
+
+        if not has_server_variable():  # which stands for a flag, as in the container image
+            return _dispatch(["help"])
     if command in ROLES or command.startswith("-") or not arguments:
         _serve(command, arguments)
     _run_with_typer(command, arguments)
     return 0
+
+
+def _is_typed_at_a_terminal() -> bool:
+    """Say whether a person seems to be waiting for this process.
+
+    One who sends its log elsewhere, or runs it in the background, means it to be a server.
+    """
+    stdin, stderr = 0, 2
+    if not (os.isatty(stdin) and os.isatty(stderr)):
+        return False
+    try:
+        return os.tcgetpgrp(stdin) == os.getpgrp()
+    except OSError:  # it is not the controlling terminal, so it has no background
+        return True
 
 
 def _serve(command: str, arguments: list[str]) -> None:

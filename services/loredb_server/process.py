@@ -136,7 +136,7 @@ async def _serve(role: str, values: Values, keeper: Keeper | None) -> None:
             gateway = await Wiring(values, running, monitor).start(role)
         monitor.obstacle = ""
         if role in (FLAG_FORM, "serve") and not keeper:
-            note_start_by_hand(values)
+            note_start_by_hand(role, values)
         if keeper:
             log.info("LoreDB %s was started on demand", __version__)
             keeping = asyncio.create_task(keeper.until_unneeded(monitor.checks))

@@ -92,6 +92,11 @@ def read_settings(role: str, arguments: list[str]) -> Values:
     return values
 
 
+def has_server_variable() -> bool:
+    """Say whether the environment gives any setting of a server."""
+    return bool(_READER.from_environment())
+
+
 def overridden(values: Values) -> list[str]:
     """Name the settings that `loredb serve` would have otherwise, going by the file alone."""
     from_file = _READER.from_section(read_config(), "server")

@@ -10,7 +10,7 @@ from loredb.runtime.on_demand import OnDemandServer
 from loredb.settings.by_hand import record_overrides
 from loredb.settings.client import own_data_dir
 from loredb.settings.sources import read_config
-from loredb_server.settings import Values, overridden
+from loredb_server.settings import FLAG_FORM, Values, overridden
 
 _HARMLESS_TO_LOSE = {
     "bind",
@@ -48,11 +48,17 @@ def taking_over(data_dir: Path) -> Iterator[None]:
         yield
 
 
-def note_start_by_hand(values: Values) -> None:
-    """Record a server's flags and variables, if it has the port or the data of the user's own."""
+def note_start_by_hand(role: str, values: Values) -> None:
+    """Record a server's flags and variables, if it is the user's own.
+
+    It is if it has their data. With other data, `loredb serve` on their port is their server,
+    moved. AegisDB's form has that port and other data by default, so there it means nothing.
+    """
     with suppress(OSError, RuntimeError):  # a container may have no home that it can write to
         names = set(overridden(values))
-        if not names >= {"port", "data_dir"}:
+        has_own_data = "data_dir" not in names
+        is_moved = role != FLAG_FORM and "port" not in names
+        if has_own_data or is_moved:
             record_overrides(sorted(names - _HARMLESS_TO_LOSE), read_config())
 
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bench.harness.deployment import LOREDB, Deployment, free_port
+from bench.harness.deployment import LOREDB, Deployment, free_port, wait_for_port
 from bench.harness.host import HostSession
 from loredb.settings.client import read_client_settings
 from tests.support import eventually, git, on_demand_servers, user
@@ -56,6 +56,19 @@ class Solo:
         )
         assert "is ready" in server.stdout.readline()
         return server
+
+    def stand_in_for_aegisdb(self, *flags):
+        """Run a server in AegisDB's form until it listens, and stop it."""
+        log = self.home / "aegisdb.log"
+        with log.open("w") as output:
+            server = subprocess.Popen(
+                [*LOREDB, *flags], cwd=self.project, env=self.environment, stderr=output
+            )
+        try:
+            wait_for_port(self.port, server, log)
+        finally:
+            server.terminate()
+            server.wait()
 
     def has_autostart(self):
         return tomllib.loads(self.config.read_text())["client"].get("autostart")
@@ -205,6 +218,20 @@ def test_old_data_is_not_served_after_a_restored_directory_was(solo):
     solo.config.write_text(saved)
     solo.data_dir = restored
     assert NOTE in solo.run("recall", "orders").stdout
+
+
+def test_a_server_in_aegisdbs_form_counts_only_if_it_had_the_users_own_data(solo):
+    solo.init()
+    solo.run("remember", NOTE)
+    solo.run("service", "stop")
+    solo.stand_in_for_aegisdb()
+    assert NOTE in solo.run("recall", "orders").stdout
+
+    solo.run("service", "stop")
+    solo.stand_in_for_aegisdb(f"--data-dir={solo.data_dir}", "--retention-days=0")
+    assert "--retention-days" in solo.run("stats").stderr
+    solo.stand_in_for_aegisdb()
+    assert "--retention-days" in solo.run("stats").stderr
 
 
 def test_a_start_that_fails_is_told_of_and_is_not_repeated_by_every_hook(solo):
