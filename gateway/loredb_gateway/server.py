@@ -60,8 +60,9 @@ async def _load_tokens(config: GatewayConfig, keyring: Keyring) -> None:
         await keyring.tell_replicas()
     if maybe_exposed and not keyring.required:
         raise StartupError(
-            f"anyone who reaches {config.bind} could read and erase every memory: "
-            "pass --auth-token-file (see `loredb gen-token`), or --insecure to accept that"
+            f"anyone who reaches {config.bind} could read and erase every memory, as this data "
+            "has no tokens: serve it on loopback first and run `loredb token add NAME --admin`, "
+            "or pass --auth-token-file (see `loredb gen-token`), or --insecure to accept that"
         )
 
 

@@ -68,6 +68,33 @@ def test_setting_up_a_team(launch):
     assert ann.code("count") == "UNAUTHORIZED"
 
 
+def test_a_refusal_names_what_was_typed_and_json_keeps_the_apis_words(
+    launch, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)  # which is in no project
+    port = launch().port
+    root = loredb("token", "add", "root", "--admin", "--port", port).stdout.strip()
+    admin = ["--port", port, "--token", root]
+    [token] = Wire(port, token=root).ok("token_list")["tokens"]
+    secret = loredb("token", "add", "ann", "--rw", "acme/*", *admin).stdout.strip()
+    ann = ["--port", port, "--token", secret]
+
+    for command, field, start in [
+        (["remember", "", *admin], "data", "TEXT: is required"),
+        (["get", 999, *admin], "id", "#999: no such memory"),
+        (["remember", "x", "--supersedes", 999, *admin], "supersedes", "--supersedes: no such"),
+        (["resolve", 998, 999, *admin], "id", "KEEP: no such memory"),
+        (["remember", "x", *ann], "agent_id", "--namespace or -n: is required; this token has"),
+        (["remember", "x", "-n", "hr", *ann], "agent_id", "--namespace: no grant"),
+        (["token", "revoke", token["id"], *admin], "id", f"{token['id']}: is the last admin"),
+    ]:
+        assert loredb(*command).stderr.startswith(f"loredb: {start}")
+        assert json.loads(loredb(*command, "--json").stdout)["error"]["message"].startswith(field)
+    assert "or pass --force" in loredb("token", "revoke", token["id"], *admin).stderr
+    not_by_a_flag = loredb("remember", "x", *ann, LOREDB_NAMESPACE="hr")
+    assert not_by_a_flag.stderr.startswith("loredb: namespace: no grant")
+
+
 def test_flags_beat_variables_which_beat_the_file(launch, tmp_path):
     port, wrong = launch().port, free_port()
     config = tmp_path / "config.toml"

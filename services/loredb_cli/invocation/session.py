@@ -18,6 +18,7 @@ from loredb_agent.config.advice import no_answer_advice
 from loredb_agent.config.clients import connect
 from loredb_agent.config.settings import Settings, load_settings
 from loredb_agent.namespaces.full_client import settled
+from loredb_cli.invocation.refusals import as_typed
 from loredb_cli.terminal.output import note, plain
 from loredb_client import Client
 from loredb_client.results import Json
@@ -101,10 +102,10 @@ def command(
     def register(function: Callable[Concatenate[Session, ...], None]) -> None:
         title = name or function.__name__
 
-        def run(**arguments: Any) -> None:
+        def run(invocation: typer.Context, **arguments: Any) -> None:
             flags = {option: arguments.pop(option) for option in common}
             wants_json = flags.pop("as_json", False)
-            with _errors_reported(wants_json):
+            with _errors_reported(wants_json, invocation):
                 if flags.get("namespace") == "":  # as an unset variable gives
                     raise invalid("--namespace", "is empty")
                 _refuse_nan(arguments)
@@ -116,7 +117,8 @@ def command(
 
         # Typer makes a command's options from its signature and annotations.
         _session, *own = inspect.signature(function).parameters.values()
-        parameters = [*own, *common.values()]
+        invocation = inspect.signature(run).parameters["invocation"]
+        parameters = [invocation, *own, *common.values()]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {each.name: each.annotation for each in parameters}
         app.command(title, help=function.__doc__)(run)
@@ -142,22 +144,26 @@ def _settled_for(command_name: str, settings: Settings, is_dry_run: bool) -> Set
 
 
 @contextmanager
-def _errors_reported(as_json: bool) -> Iterator[None]:
+def _errors_reported(as_json: bool, invocation: typer.Context | None = None) -> Iterator[None]:
     try:
         yield
     except (LoreError, StartupError) as error:
-        _report(error, as_json)
+        _report(error, as_json, invocation)
         raise typer.Exit(1) from None
 
 
 reporting_errors = _errors_reported(as_json=False)  # a decorator, for commands with no Session
 
 
-def _report(error: LoreError | StartupError, as_json: bool) -> None:
+def _report(
+    error: LoreError | StartupError, as_json: bool, invocation: typer.Context | None
+) -> None:
     code = error.code if isinstance(error, LoreError) else Code.INVALID_REQUEST
     if as_json:
         print(json.dumps({"ok": False, "error": {"code": code, "message": str(error)}}))
     message = str(error).replace("agent_id: ", "namespace: ", 1)  # the field has AegisDB's name
+    if invocation and isinstance(error, LoreError):
+        message = as_typed(message, invocation)
     print(f"loredb: {plain(message)}", file=sys.stderr)
     gateway_did_answer = "no answer from the " in message  # it is a role behind it that did not
     if code is Code.UNAUTHORIZED:

@@ -170,3 +170,4 @@ def test_inner_ports_demand_the_cluster_secret(launch, cluster_secret, tmp_path)
 def test_listening_beyond_loopback_needs_tokens_or_consent(tmp_path):
     result = loredb("--data-dir", tmp_path, "--port", free_port(), "--bind", "0.0.0.0")
     assert (result.returncode, "--insecure" in result.stderr) == (1, True)
+    assert "loredb token add" in result.stderr
