@@ -40,7 +40,7 @@ class CurateResponse(_message.Message):
     def __init__(self, actions: _Optional[_Iterable[_Union[CurationAction, _Mapping]]] = ..., examined: _Optional[int] = ..., enabled: _Optional[bool] = ..., dry_run: _Optional[bool] = ..., counts: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class CurationAction(_message.Message):
-    __slots__ = ("kind", "id", "other_id", "text", "other_text", "by", "reason")
+    __slots__ = ("kind", "id", "other_id", "text", "other_text", "by", "reason", "is_private", "other_is_private")
     class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         KIND_UNSPECIFIED: _ClassVar[CurationAction.Kind]
@@ -66,6 +66,8 @@ class CurationAction(_message.Message):
     OTHER_TEXT_FIELD_NUMBER: _ClassVar[int]
     BY_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
+    IS_PRIVATE_FIELD_NUMBER: _ClassVar[int]
+    OTHER_IS_PRIVATE_FIELD_NUMBER: _ClassVar[int]
     kind: CurationAction.Kind
     id: int
     other_id: int
@@ -73,7 +75,9 @@ class CurationAction(_message.Message):
     other_text: str
     by: str
     reason: str
-    def __init__(self, kind: _Optional[_Union[CurationAction.Kind, str]] = ..., id: _Optional[int] = ..., other_id: _Optional[int] = ..., text: _Optional[str] = ..., other_text: _Optional[str] = ..., by: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
+    is_private: bool
+    other_is_private: bool
+    def __init__(self, kind: _Optional[_Union[CurationAction.Kind, str]] = ..., id: _Optional[int] = ..., other_id: _Optional[int] = ..., text: _Optional[str] = ..., other_text: _Optional[str] = ..., by: _Optional[str] = ..., reason: _Optional[str] = ..., is_private: _Optional[bool] = ..., other_is_private: _Optional[bool] = ...) -> None: ...
 
 class ConflictsRequest(_message.Message):
     __slots__ = ("namespace", "limit", "as_of", "after_a", "after_b", "as_person", "collection")

@@ -192,4 +192,6 @@ class Cycle:
                     other_text=other.data[:SHOWN_CHARS],
                     by=by,
                     reason=reason,
+                    is_private=owner_of(memory) is not None,
+                    other_is_private=owner_of(other) is not None,
                 )

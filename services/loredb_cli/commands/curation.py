@@ -9,10 +9,12 @@ from loredb.model.collections import ARCHIVE
 from loredb.model.ids import ARCHIVED
 from loredb_cli.invocation.options import DryRun, Id, path_here
 from loredb_cli.invocation.session import LONG_S, Session, command
+from loredb_cli.notes.reader import is_private
 from loredb_cli.terminal.output import (
     brief,
     local_date,
     note,
+    numbered,
     plain,
     print_line,
     print_table,
@@ -64,10 +66,15 @@ def curate(
 
 
 def _print_action(action: Json) -> None:
-    name = f"#{action['id']}" if action["id"] else "new"
+    is_hidden = action.get("is_private", False)
+    if action["id"]:
+        name = numbered(action["id"], is_hidden)
+    else:
+        name = "new (private)" if is_hidden else "new"
     print_line(plain(f"{action['kind']:9}", "bold") + plain(f"{name} {brief(action['text'])}"))
     if relation := _RELATIONS.get(action["kind"]):
-        other = f"#{action['other_id']} {brief(action['other_text'])}"
+        other_name = numbered(action["other_id"], action.get("other_is_private", False))
+        other = f"{other_name} {brief(action['other_text'])}"
         print_line(plain(f"{'':9}{relation} {other}", "dim"))
     if action.get("reason"):
         print_line(plain(f"{'':9}why: {action['reason']}", "dim"))
@@ -86,7 +93,8 @@ def conflicts(
     for conflict in reply["conflicts"]:
         for record in (conflict["newer"], conflict["older"]):
             date = local_date(record.get("occurred_at") or record["created"])
-            head = plain(f"#{record['id']}", "bold cyan") + plain(f" {date} ", "dim")
+            name = numbered(record["id"], is_private(record))
+            head = plain(name, "bold cyan") + plain(f" {date} ", "dim")
             print_line(head + plain(brief(record["data"], 300)))
         print()
     settle = "Settle each with `loredb resolve KEEP OTHER`, or add --both."
@@ -114,7 +122,8 @@ def resolve(
 def undo(session: Session, id: Id, collection: Collection = None) -> None:
     """Bring back a memory that was deleted, archived, merged or retired."""
     record = session.final_call("undo", id=id, collection=collection)["record"]
-    print(plain(f"#{record['id']} stands as it did before: {brief(record['data'])}"))
+    name = numbered(record["id"], is_private(record))
+    print(plain(f"{name} stands as it did before: {brief(record['data'])}"))
 
 
 @command(app)
@@ -137,10 +146,10 @@ def archive(
     found = session.final_call(
         "search", query=" ".join(query or ()), top_k=limit, track_usage=False, **where
     )
-    rows = [
-        (f"#{record['id'] % ARCHIVED}", local_date(record["created"]), brief(record["data"]))
-        for record in found["records"]
-    ]
+    rows = []
+    for record in found["records"]:
+        name = numbered(record["id"] % ARCHIVED, is_private(record))
+        rows.append((name, local_date(record["created"]), brief(record["data"])))
     print_table(rows)
     print("`loredb undo ID` brings one back." if rows else "Nothing like that is in the archive.")
 

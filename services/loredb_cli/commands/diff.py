@@ -11,6 +11,7 @@ from loredb_cli.terminal.output import (
     brief,
     console,
     local_time,
+    numbered,
     plain,
     print_line,
 )
@@ -52,9 +53,10 @@ def diff(
             groups[outcome].append(_entry(was, now))
     session.exit_if_json({"ok": True, "since": start} | groups)
 
+    private_ids = {now.id for now in latest.values() if now.visibility == "private"}
     for outcome, entries in groups.items():
         if entries:
-            _print_group(outcome, entries)
+            _print_group(outcome, entries, private_ids)
     if not any(groups.values()):
         print(f"Nothing has changed since {local_time(start or 0)}.")
 
@@ -102,12 +104,13 @@ def _entry(was: Memory | None, now: Memory) -> Json:
     return entry
 
 
-def _print_group(outcome: str, entries: list[Json]) -> None:
+def _print_group(outcome: str, entries: list[Json], private_ids: set[int]) -> None:
     sign, colour = _SIGNS[outcome]
     console.print(plain(outcome.title(), "bold"))
     for entry in entries:
         user = entry["author"] if outcome == "learned" else entry["editor"]
         by = f" ({user})" if user else ""
-        print_line(plain(f"{sign} #{entry['id']} {brief(entry['data'], 200)}{by}", colour))
+        name = numbered(entry["id"], entry["id"] in private_ids)
+        print_line(plain(f"{sign} {name} {brief(entry['data'], 200)}{by}", colour))
         if "was" in entry:
             print_line(plain(f"  was: {brief(entry['was'], 200)}", "dim"))

@@ -37,6 +37,8 @@ def history(session: Session, id: Id) -> None:
     for version in versions:
         number = plain(f"v{version['version']}", "bold cyan")
         head = number + plain(f" {local_time(version['updated'])}", "dim")
+        if version.get("visibility") == "private":
+            head += plain(" (private)")
         what = "; ".join(_differences(before, version)) or "written again"
         print_line(head + plain(f" {what}{_by(before, version)}"))
         if version["data"] != before.get("data"):

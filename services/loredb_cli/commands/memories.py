@@ -123,6 +123,9 @@ def recall(
         valid_at=moment("--valid-at", valid_at),
         unprompted=unprompted,
         explain=explain,
+        # Agents run this too, so it answers an admin as the briefing does. With no token, tokens
+        # are off: there is one user, whose memories may have been imported with other authors.
+        as_person=bool(session.settings.server.token),
     )
     if context:
         print_verbatim(reply["context"])
@@ -201,6 +204,8 @@ def _print_hit(record: Json) -> None:
 def _facts_about(record: Json) -> list[str]:
     facts = [local_date(record.get("occurred_at") or record["updated"])]
     facts += [record.get(name, "") for name in ("agent_id", "author")]
+    if record["visibility"] == "private":
+        facts.append("private")
     if "rewritten_by" in record:
         facts.append(f"rewritten by {record['rewritten_by']}")
     if "source" in record:

@@ -7,7 +7,7 @@ import typer
 
 from loredb.model.errors import Code, LoreError
 from loredb_cli.invocation.session import Session, command
-from loredb_cli.notes.reader import count_in
+from loredb_cli.notes.reader import count_in, is_private
 from loredb_cli.terminal.output import (
     Row,
     brief,
@@ -35,7 +35,7 @@ def report(
     total = Counter[str](reply["total"])
     conflicts_waiting = session.client.call("conflicts", namespace=session.home, limit=0)["total"]
     rows = [
-        *_repetition(total, most_repeated),
+        *_repetition(total, reply["most_repeated"]),
         *_notes(total, sessions_waiting),
         *_spending(total),
         *_use(total),
@@ -76,12 +76,14 @@ def _repetition(total: Counter[str], most_repeated: list[Json]) -> list[Row]:
     elif total["sessions_read"]:  # only distilling can tell
         rows.append(("repeated", "nobody had to say what was already a note"))
     for position, note in enumerate(most_repeated):
-        remarks = f"{counted(note['repeats'], 'time')} in all"
-        if note["pinned"]:
+        remarks = f"{counted(count_in(note, 'repeats'), 'time')} in all"
+        if note.get("pinned"):
             remarks += ", pinned"
+        if is_private(note):
+            remarks += ", private"
         name = "" if position else "most repeated"
         rows.append((name, f"#{note['id']} {brief(note['data'])} ({remarks})"))
-    if unpinned := [note["id"] for note in most_repeated if not note["pinned"]]:
+    if unpinned := [note["id"] for note in most_repeated if not note.get("pinned")]:
         rows.append(("", f"`loredb pin {unpinned[0]}` puts a note first in every briefing."))
     return rows
 

@@ -12,6 +12,7 @@ from loredb_cli.terminal.output import (
     brief,
     console,
     local_time,
+    numbered,
     plain,
     print_line,
 )
@@ -58,8 +59,9 @@ def watch(
 def _print_change(change: Change, with_namespace: bool) -> None:
     namespace = change.namespace if with_namespace else ""
     head = " ".join(f"{local_time(change.time)} {change.user} {namespace}".split())
-    text = brief(change.record.data, 200) if change.record else ""
-    subject = f"#{change.id} {text}" if change.id else ""
+    subject = f"#{change.id}" if change.id else ""
+    if record := change.record:
+        subject = f"{numbered(change.id, record.visibility == 'private')} {brief(record.data, 200)}"
     print_line(plain(head, "dim") + (plain(f" {_verb(change)} ", "bold") + plain(subject)))
 
 

@@ -16,6 +16,7 @@ from loredb_cli.terminal.output import (
     console,
     counted,
     local_date,
+    numbered,
     plain,
     print_line,
 )
@@ -66,7 +67,11 @@ def _rows(note: Json, reader: Reader) -> Iterator[tuple[str, Text]]:
     replaced = [edge["to_id"] for edge in edges if edge.get("kind") == SUPERSEDES]
     for old_id in replaced[:SHOWN]:
         old = reader.get(namespace_of(note), id=old_id)
-        yield "replaces", plain(f"#{old_id} {brief(old['data'], 200) if old else '(deleted)'}")
+        if old:
+            described = f"{numbered(old_id, is_private(old))} {brief(old['data'], 200)}"
+        else:
+            described = f"#{old_id} (deleted)"
+        yield "replaces", plain(described)
     if len(replaced) > SHOWN:
         yield "", plain(f"and {len(replaced) - SHOWN} more", "dim")
     for position, line in enumerate(_evidence(note, reader)):

@@ -28,6 +28,11 @@ def brief(text: str, most: int = 100) -> str:
     return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
+def numbered(memory_id: int, is_private: bool) -> str:
+    """Give a memory's id as it goes before its text, with a mark if teammates do not see it."""
+    return f"#{memory_id} (private)" if is_private else f"#{memory_id}"
+
+
 def counted(count: int, one: str, many: str = "") -> str:
     """Give a count with its noun. `many` is the plural, where adding an s does not make it."""
     if count == 1:
