@@ -83,6 +83,8 @@ def locked_directory(root: Path) -> Iterator[Directory]:
             ) from None
         except OSError as error:
             raise StartupError(f"cannot use {root} as --data-dir: {error.strerror}") from error
+        # Closing the file does not unlock it while a child that has just been forked has a copy.
+        held.callback(fcntl.flock, lock, fcntl.LOCK_UN)
         yield directory
 
 
