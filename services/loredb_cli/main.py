@@ -61,7 +61,8 @@ def _is_typed_at_a_terminal() -> bool:
 
     One who sends its log elsewhere, or runs it in the background, means it to be a server.
     """
-    stdin, stderr = 0, 2
+    stdin = 0
+    stderr = 2
     if not (os.isatty(stdin) and os.isatty(stderr)):
         return False
     try:

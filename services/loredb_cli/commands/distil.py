@@ -29,6 +29,7 @@ from loredb_agent.setup import profiles
 from loredb_agent.state.activity import Activity
 from loredb_cli.invocation.options import DryRun, Yes, standard_input
 from loredb_cli.invocation.session import LONG_S, Session, command
+from loredb_cli.notes.reader import is_private
 from loredb_cli.terminal.output import (
     console,
     counted,
@@ -277,7 +278,7 @@ def _print_reply(reply: Json, area: str = "") -> None:
         print_line(plain(f"  wrote the overview of {area}", "dim"))
     for note in reply["added"]:
         facts = note["metadata"]["kind"].replace("_", " ")
-        if note["visibility"] == "private":
+        if is_private(note):
             facts += ", private"
         heading = plain(f"+ #{note['id']}", "bold cyan") + plain(f" ({facts}) ", "dim")
         print_line(heading + plain(note["data"]))

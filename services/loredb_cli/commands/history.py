@@ -6,6 +6,7 @@ import typer
 
 from loredb_cli.invocation.options import Id
 from loredb_cli.invocation.session import Session, command
+from loredb_cli.notes.reader import is_private
 from loredb_cli.terminal.output import (
     local_time,
     plain,
@@ -37,7 +38,7 @@ def history(session: Session, id: Id) -> None:
     for version in versions:
         number = plain(f"v{version['version']}", "bold cyan")
         head = number + plain(f" {local_time(version['updated'])}", "dim")
-        if version.get("visibility") == "private":
+        if is_private(version):
             head += plain(" (private)")
         what = "; ".join(_differences(before, version)) or "written again"
         print_line(head + plain(f" {what}{_by(before, version)}"))

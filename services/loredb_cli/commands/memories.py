@@ -21,6 +21,7 @@ from loredb_cli.invocation.options import (
     standard_input,
 )
 from loredb_cli.invocation.session import Session, command
+from loredb_cli.notes.reader import is_private
 from loredb_cli.terminal.output import (
     console,
     local_date,
@@ -204,7 +205,7 @@ def _print_hit(record: Json) -> None:
 def _facts_about(record: Json) -> list[str]:
     facts = [local_date(record.get("occurred_at") or record["updated"])]
     facts += [record.get(name, "") for name in ("agent_id", "author")]
-    if record["visibility"] == "private":
+    if is_private(record):
         facts.append("private")
     if "rewritten_by" in record:
         facts.append(f"rewritten by {record['rewritten_by']}")

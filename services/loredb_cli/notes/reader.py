@@ -96,9 +96,9 @@ def namespace_of(note: Json) -> str:
     return str(note.get("agent_id", ""))
 
 
-def is_private(note: Json) -> bool:
-    """Say whether a note is hidden from teammates."""
-    return bool(note["visibility"] == "private")
+def is_private(memory: Json) -> bool:
+    """Say whether a memory is hidden from teammates."""
+    return bool(memory["visibility"] == "private")
 
 
 def has_ended(note: Json) -> bool:
