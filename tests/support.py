@@ -176,3 +176,19 @@ def on_demand_servers(data_dir):
     wanted = {"loredb_server.on_demand", str(data_dir)}
     found = psutil.process_iter(["cmdline"])
     return [each for each in found if wanted <= set(each.info["cmdline"] or ())]
+
+
+def kill_and_wait(process):
+    """Kill a process that is not our child, and wait until its sockets are closed.
+
+    Its command line goes with its first thread, but its files only with its last.
+    """
+
+    def has_ended():
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
+        except psutil.NoSuchProcess:
+            return True
+
+    process.kill()
+    eventually(has_ended)

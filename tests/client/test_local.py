@@ -2,7 +2,6 @@
 
 import asyncio
 import shutil
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,7 @@ import psutil
 import pytest
 
 from loredb_client import AsyncClient, LoreError, local
-from tests.support import eventually, loredb, on_demand_servers
+from tests.support import eventually, kill_and_wait, loredb, on_demand_servers
 
 # Stores a memory for each line that it is sent, and answers with the count.
 WRITER = """
@@ -84,8 +83,8 @@ def test_a_killed_server_is_started_again_and_closing_leaves_the_folder_at_rest(
     with local(folder, embedder="none", namespace="shop") as memory:
         kept = memory.remember("Orders live in Postgres")
         [server] = on_demand_servers(folder)
-        server.send_signal(signal.SIGKILL)
-        eventually(lambda: not on_demand_servers(folder))
+        kill_and_wait(server)
+        assert not on_demand_servers(folder)
         assert memory.get(kept.id).data == "Orders live in Postgres"
     assert not on_demand_servers(folder)
     shutil.copytree(folder, tmp_path / "copy")

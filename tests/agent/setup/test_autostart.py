@@ -11,7 +11,7 @@ import pytest
 from bench.harness.deployment import LOREDB, Deployment, free_port, wait_for_port
 from bench.harness.host import HostSession
 from loredb.settings.client import read_client_settings
-from tests.support import eventually, git, on_demand_servers, user
+from tests.support import eventually, git, kill_and_wait, on_demand_servers, user
 
 NOTE = "Orders live in Postgres, as refunds need transactions"
 
@@ -78,7 +78,7 @@ class Solo:
 
     def reboot(self):
         for server in self.servers():
-            server.kill()
+            kill_and_wait(server)
         eventually(lambda: not self.servers())
 
 
